@@ -1,0 +1,27 @@
+"""A temporary folder for one question, apart from the run folder and its reference answers."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+_PREFIX = "gaia-workspace-"
+
+
+@contextlib.contextmanager
+def workspace() -> Iterator[Path]:
+    _sweep()
+    with tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True) as name:
+        yield Path(name).resolve()
+
+
+def _sweep() -> None:
+    """Remove what a killed process left behind."""
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*-*"):
+        owner = folder.name.removeprefix(_PREFIX).split("-")[0]
+        if owner.isdigit() and not psutil.pid_exists(int(owner)):
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,216 @@
+"""Every setting, typed and described once. A field's variable is its name in capitals."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self, get_args
+from urllib.parse import urlsplit
+
+from dotenv import dotenv_values
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+)
+
+__all__ = ["Settings", "UserError"]
+
+
+class UserError(Exception):
+    """A problem that the user can fix. Its message names the cause and the fix."""
+
+
+def _split(value: object) -> object:
+    if isinstance(value, str):
+        return tuple(item.strip() for item in value.split(",") if item.strip())
+    return value
+
+
+def _check_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("it must be an address that starts with http:// or https://")
+    return url.rstrip("/")
+
+
+def _check_key(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("it holds a line break or another character that no key has; copy it again")
+    return key
+
+
+ProviderId = Literal[
+    "openai", "groq", "cerebras", "google", "openrouter", "hf", "ollama", "llamacpp", "embedded"
+]
+SearchBackend = Literal["searxng", "tavily", "serper", "brave", "ddgs"]
+_Commas = BeforeValidator(_split)
+_Names = Annotated[tuple[str, ...], _Commas]
+_Url = Annotated[str, AfterValidator(_check_url)]
+_Key = Annotated[SecretStr, AfterValidator(_check_key)]
+
+_ALIASES = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "HF_API_KEY": "HF_TOKEN"}
+_SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
+
+
+def _setting(default: Any, description: str) -> Any:
+    return Field(default, description=description)
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+
+class ProviderSettings(_Frozen):
+    """One provider's settings. Their variables start with its id, as in GROQ_MODEL."""
+
+    api_key: _Key | None = _setting(None, "The key. Setting it switches the provider on.")
+    base_url: _Url | None = _setting(None, "The address of its OpenAI-compatible API.")
+    model: _Names = _setting((), "The model, or several to try in order.")
+    request_interval: NonNegativeFloat = _setting(0, "Least seconds between two requests to one model.")
+    max_retries: NonNegativeInt = _setting(3, "Retries after an outage or an empty reply.")
+
+
+class Settings(_Frozen):
+    """The settings of one run. `Settings()` holds the defaults; `Settings.load()` reads the user's."""
+
+    # Models
+    providers: Mapping[ProviderId, ProviderSettings] = Field(default_factory=dict)
+    llm_provider: ProviderId | None = _setting(None, "The provider to try first.")
+    llm_model: _Names = _setting((), "The first provider's model, or several in order (--model).")
+    provider_fallback_order: Annotated[tuple[ProviderId, ...], _Commas] = _setting(
+        (), "The providers to use, in order. Unset: all that are set up, the roomiest first."
+    )
+    provider_fallback_enabled: bool = _setting(True, "Move to another provider when one is used up.")
+    model_timeout_seconds: PositiveFloat = _setting(300, "How long to wait for one reply.")
+    context_tokens: Annotated[int, Field(ge=2000)] | None = _setting(
+        None, "A cap on one request, reply included. Unset: what the model and the key allow."
+    )
+
+    # The agent
+    agent_max_steps: PositiveInt = _setting(12, "Steps before the agent must give its best answer.")
+    question_timeout_seconds: PositiveFloat = _setting(
+        900, "Time before the agent must give its best answer. Waiting for a quota does not count."
+    )
+    concurrency: PositiveInt | None = _setting(None, "Questions at once. Unset: 8, or 1 on a local model.")
+
+    # The sandbox
+    step_timeout_seconds: PositiveFloat = _setting(60, "Time for one step's code, tool calls excluded.")
+    sandbox_memory_mb: Annotated[int, Field(ge=256)] = _setting(4096, "Memory for one question's code.")
+    sandbox_disk_mb: PositiveInt = _setting(2048, "Room for one question's files, singly and together.")
+
+    # Tools
+    tool_timeout_seconds: PositiveFloat = _setting(300, "Time for one tool call.")
+    search_backends: Annotated[tuple[SearchBackend, ...], _Commas] = _setting(
+        get_args(SearchBackend), "Search services in order; those not set up are skipped."
+    )
+    searxng_url: _Url | None = _setting(None, "The address of a SearXNG server with JSON output on.")
+    tavily_api_key: _Key | None = _setting(None, "A key for Tavily search.")
+    serper_api_key: _Key | None = _setting(None, "A key for Serper search.")
+    brave_api_key: _Key | None = _setting(None, "A key for Brave search.")
+    web_contact: str = _setting("", "Your email or URL for the User-Agent; Wikipedia then allows more.")
+    youtube_proxy: _Key | None = _setting(None, "A proxy URL for YouTube, which blocks cloud addresses.")
+    allowed_private_hosts: _Names = _setting((), "Private hosts (or host:port) that web tools may reach.")
+    browser_enabled: bool = _setting(False, "Offer a real browser for script-heavy pages.")
+    browser_path: Path | None = _setting(None, "Chromium's program. Unset: found on PATH or by Playwright.")
+    whisper_model: str = _setting("small", "The local speech model: a faster-whisper size, id or folder.")
+
+    # The course and the Space
+    scoring_api_url: _Url = _setting(
+        "https://agents-course-unit4-scoring.hf.space", "The course's scoring API."
+    )
+    hf_token: _Key | None = _setting(None, "A Hugging Face token, for GAIA's attachments and HF Inference.")
+    hf_endpoint: _Url = _setting("https://huggingface.co", "The Hugging Face Hub.")
+    hf_username: str = _setting("", "The name to submit under, outside a Space.")
+    space_id: str = _setting("", "Your Space as owner/name, for the link to your code. A Space sets it.")
+    allowed_users: _Names = _setting((), "On a Space, who besides its owner may use the owner's keys.")
+    runs_dir: Path = _setting(Path(".runs"), "Where runs are kept.")
+
+    @classmethod
+    def load(cls, **flags: object) -> Self:
+        """Read flags, then the environment, then `.env` in the current folder. Empty means unset."""
+        variables = {
+            name: value.strip()
+            for source in (_read_dotenv(Path(".env")), os.environ)
+            for name, value in source.items()
+            if value and value.strip()
+        }
+        for name, alias in _ALIASES.items():
+            if alias in variables:
+                variables.setdefault(name, variables[alias])
+        values = _pick(cls, variables)
+        values["providers"] = {
+            provider: chosen
+            for provider in get_args(ProviderId)
+            if (chosen := _pick(ProviderSettings, variables, f"{provider}_"))
+        }
+        return cls._checked(values | {name: value for name, value in flags.items() if value is not None})
+
+    def but(self, **changes: object) -> Self:
+        """A copy with some settings changed."""
+        return self._checked(dict(self) | changes)
+
+    def without_secrets(self) -> Self:
+        """A copy with no key and no provider, for someone who may not spend the owner's."""
+        keys = [name for name, value in self if isinstance(value, SecretStr)]
+        return self.but(
+            providers={}, llm_provider=None, llm_model=(), provider_fallback_order=(), **dict.fromkeys(keys)
+        )
+
+    def provider(self, provider: ProviderId) -> ProviderSettings:
+        """One provider's settings, or the defaults."""
+        return self.providers.get(provider) or ProviderSettings()
+
+    def redact(self, text: str) -> str:
+        """The text with every key and password of these settings hidden."""
+        for secret in self._secrets():
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "[secret]")
+        return text
+
+    def _secrets(self) -> Iterator[str]:
+        for group in (self, *self.providers.values()):
+            for _, value in group:
+                if isinstance(value, SecretStr):
+                    value = value.get_secret_value()
+                    yield value
+                if isinstance(value, str) and "://" in value:
+                    login, _, _ = value.split("://")[1].split("/")[0].rpartition("@")
+                    yield login
+                    yield login.partition(":")[2]
+
+    @classmethod
+    def _checked(cls, values: Mapping[str, object]) -> Self:
+        try:
+            return cls.model_validate(values)
+        except ValidationError as error:
+            problems = []
+            for problem in error.errors():
+                name = "_".join(p for p in problem["loc"] if isinstance(p, str) and p != "providers")
+                reason = problem["msg"].removeprefix("Value error, ")
+                problems.append(f"The setting {name.upper()} is not valid: {reason}.")
+            raise UserError("\n".join(problems)) from None
+
+
+def _pick(group: type[BaseModel], variables: Mapping[str, str], prefix: str = "") -> dict[str, object]:
+    names = {field: (prefix + field).upper() for field in group.model_fields}
+    return {field: variables[name] for field, name in names.items() if name in variables}
+
+
+def _read_dotenv(path: Path) -> Mapping[str, str | None]:
+    if not path.is_file():
+        return {}
+    # Windows editors and PowerShell's `>` save with a byte-order mark, or as UTF-16.
+    encoding = "utf-16" if path.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    try:
+        return dotenv_values(path, encoding=encoding)
+    except UnicodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None

@@ -1,0 +1,98 @@
+import ipaddress
+import os
+import socket
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from agent.sandbox.parsers import Parsers
+from settings import Settings
+from tests.fakes.senses import FakeSenses
+from tests.fakes.server import Server
+from tools import ToolContext
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+PROVIDER_PREFIXES = "OPENAI_ GROQ_ CEREBRAS_ GOOGLE_ GEMINI_ OPENROUTER_ OLLAMA_ LLAMACPP_ EMBEDDED_"
+
+
+@pytest.fixture(autouse=True)
+def offline(request, monkeypatch, tmp_path):
+    """No test sees the developer's settings, and only heavy tests reach beyond loopback."""
+    own = {name.upper() for name in Settings.model_fields} - {"HF_ENDPOINT"}
+    for name in list(os.environ):
+        if name in own or name.startswith(tuple(PROVIDER_PREFIXES.split())):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
+    monkeypatch.chdir(tmp_path)
+    if request.node.get_closest_marker("heavy"):
+        return
+    resolve = socket.getaddrinfo
+
+    def loopback_only(host, *args, **kwargs):
+        try:
+            local = host in (None, "localhost") or ipaddress.ip_address(host).is_loopback
+        except ValueError:
+            local = False
+        if not local:
+            raise socket.gaierror(socket.EAI_NONAME, f"tests stay on loopback, not {host}")
+        return resolve(host, *args, **kwargs)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def serve():
+    """`serve(handler)` starts a loopback server for this test. See `tests.fakes.server`."""
+    servers = []
+
+    def start(handler):
+        servers.append(Server(handler))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.close()
+
+
+@pytest.fixture
+def make_context(tmp_path, request):
+    """`make_context(**settings)` gives a ToolContext with real confined parsers.
+
+    Its events are in `context.note.events`, and `context.senses` is a FakeSenses.
+    """
+
+    def make(question="", graded=False, page_chars=20_000, **settings):
+        workspace = (tmp_path / "workspace").resolve()
+        workspace.mkdir(exist_ok=True)
+        chosen, cancelled = Settings(**settings), threading.Event()
+        parsers = Parsers(workspace, chosen, cancelled)
+
+        def note(kind, **data):
+            note.events.append({"type": kind, **data})
+
+        note.events = []
+        context = ToolContext(
+            chosen, workspace, parsers, note, FakeSenses(), question, graded, lambda: page_chars, cancelled
+        )
+        context.cleanup.callback(parsers.close)
+        request.addfinalizer(context.cleanup.close)
+        return context
+
+    return make
+
+
+@pytest.fixture
+def context(make_context):
+    return make_context()
+
+
+@pytest.fixture
+def sample_files():
+    """A folder of other projects' files with a manifest.json, named by GAIA_TEST_FILES."""
+    if not os.environ.get("GAIA_TEST_FILES"):
+        pytest.skip("GAIA_TEST_FILES is not set")
+    return Path(os.environ["GAIA_TEST_FILES"])
