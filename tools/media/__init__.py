@@ -1,0 +1,1 @@
+"""Pictures, sound and video, as text for the reader."""

@@ -1,0 +1,92 @@
+"""Local OCR. Its models ship in rapidocr's wheel, so it needs no network."""
+
+import functools
+import math
+import os
+import statistics
+from typing import Any
+
+from PIL import Image
+
+from tools.context import ToolError
+from tools.media._layout import Fragment, arrange
+
+_MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
+_MAX_SIDE = 12_000
+_LEGIBLE = 0.5
+_UPRIGHT = 0.8
+
+
+def image_text(image: Image.Image) -> str:
+    """The text in a picture, in reading order, with table rows as `|` rows. Empty if there is none."""
+    image = on_plain_ground(image)
+    scale = math.sqrt(_MAX_PIXELS / (image.width * image.height))
+    if scale < 1:
+        image = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)))
+    best = _recognise(image)
+    for angle in (90, 270, 180):
+        if not best or _quality(best) >= _UPRIGHT:
+            break
+        turned = _recognise(image.rotate(angle, expand=True))
+        if _quality(turned) >= _UPRIGHT:
+            best = turned
+    return arrange([fragment for fragment, score in best if score >= _LEGIBLE])
+
+
+def on_plain_ground(image: Image.Image) -> Image.Image:
+    """The picture as 8-bit RGB. What is transparent turns white, or black behind a light drawing."""
+    import numpy as np
+
+    if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
+        values = np.nan_to_num(np.asarray(image, dtype=np.float32))
+        image = Image.fromarray(((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8))
+    if not image.has_transparency_data:
+        return image.convert("RGB")
+    image = image.convert("RGBA")
+    shades = image.convert("L").histogram(mask=image.getchannel("A"))
+    ground = Image.new("RGB", image.size, "white" if any(shades[:200]) else "black")
+    ground.paste(image, mask=image)
+    return ground
+
+
+@functools.cache
+def _engine() -> Any:
+    try:
+        import onnxruntime  # noqa: F401
+        from rapidocr import RapidOCR
+    except (ImportError, OSError) as error:
+        raise ToolError(f"OCR is unavailable ({error}). Reinstall rapidocr and onnxruntime.") from None
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "Global.max_side_len": _MAX_SIDE,
+            "Global.text_score": 0.0,
+            "Global.use_cls": False,  # it flips single lines by mistake, and 6 becomes 9
+            # With no number given, onnxruntime pins its threads, which the confined worker may not do.
+            "EngineConfig.onnxruntime.intra_op_num_threads": min(os.cpu_count() or 1, 4),
+        }
+    )
+
+
+def _recognise(image: Image.Image) -> list[tuple[Fragment, float]]:
+    """Each piece of text with its confidence, placed as if the page were not skewed."""
+    result = _engine()(image)
+    if not getattr(result, "txts", None):
+        return []
+    boxes = [[complex(x, y) for x, y in box.tolist()] for box in result.boxes]
+    baselines = sorted((box[1] - box[0] for box in boxes), key=abs)[len(boxes) // 2 :]
+    skew = statistics.median(math.atan2(line.imag, line.real) for line in baselines)
+    found = []
+    for box, text, score in zip(boxes, result.txts, result.scores, strict=True):
+        corners = [corner * complex(math.cos(skew), -math.sin(skew)) for corner in box]
+        xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
+        if text.strip():
+            found.append((Fragment(text.strip(), min(xs), min(ys), max(xs), max(ys)), float(score)))
+    return found
+
+
+def _quality(found: list[tuple[Fragment, float]]) -> float:
+    """The mean confidence by character. Words that stand on end count for nothing."""
+    total = sum(len(fragment.text) for fragment, _ in found)
+    level = [(f, score) for f, score in found if len(f.text) < 3 or f.right - f.left > f.height * 0.7]
+    return sum(len(fragment.text) * score for fragment, score in level) / max(total, 1)
