@@ -1,0 +1,134 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scoring import course_match, gaia_match, normalize_answer
+
+LIST = "Give the lockers as a comma-separated list."
+TWO = "What did it cost? Give two decimal places."
+COUNT = "How many crates are there?"
+
+CLEANED = [
+    ("FINAL ANSWER: 58", "", "58"),
+    ("Some reasoning.\n\n**Final Answer:** Oslo\nI hope this helps.", "", "Oslo"),
+    ("**FINAL ANSWER: Oslo**", "", "Oslo"),
+    ("<think>FINAL ANSWER: 11</think>58", "", "58"),
+    ("maybe 11</think>\n58", "", "58"),
+    ("The answer is 'Oslo'.", "", "Oslo"),
+    ("I added them up, so the answer is 12.", "", "12"),
+    ("After much searching I believe it is **58** crates.", "", "58"),
+    ("I checked both of the tables.\nOslo", "", "Oslo"),
+    ("Oslo\n\nIt is the only capital in the table.", "", "Oslo"),
+    ("```text\nOslo\n```", "", "Oslo"),
+    ('final_answer("Oslo")', "", "Oslo"),
+    (r"$\boxed{\text{Oslo}}$", "", "Oslo"),
+    ("“Oslo.”", "", "Oslo"),
+    ("`Oslo`", "", "Oslo"),
+    ("1,234,567", "", "1234567"),
+    ("$1,200.75", "", "1200.75"),
+    ("17 km", "", "17"),
+    ("45%", "What percentage? Do not include the % sign.", "45"),
+    ("58 crates", COUNT, "58"),
+    ("2.5 million", COUNT, "2500000"),
+    ("2.5 million", "How many people, in millions?", "2.5"),
+    ("−4", "", "-4"),
+    ("3.0", "", "3"),
+    (0.1 + 0.2, "", "0.3"),
+    ("2.9999999999999996", "", "3"),
+    (1e-7, "", "0.0000001"),
+    (3.5, TWO, "3.50"),
+    (7.0, TWO, "7.00"),
+    (["fig", "kiwi"], "", "fig, kiwi"),
+    ([101, 202.0], "", "101, 202"),
+    ("['fig', 'kiwi']", "", "fig, kiwi"),
+    ("[101,202]", "", "101, 202"),
+    ("fig,kiwi ,  lime", "", "fig, kiwi, lime"),
+    ("- fig\n- kiwi", "", "fig, kiwi"),
+    ("fig; kiwi", LIST, "fig, kiwi"),
+    ("fig, kiwi, and lime.", LIST, "fig, kiwi, lime"),
+    ('"fig", "kiwi"', LIST, "fig, kiwi"),
+    ("**fig**, **kiwi**", LIST, "fig, kiwi"),
+    ("101,202,303", LIST, "101, 202, 303"),
+    ("1,000, 2,500", LIST, "1000, 2500"),
+    ("a, b", "Give a comma-separated list with no spaces.", "a,b"),
+    (None, "", ""),
+]
+KEPT = [
+    *[(answer, "") for answer in ("St. Louis", "Acme Inc.", "007", "Nf3+", "O-O-O", "e8=Q#", "3.10", "1/2")],
+    *[(answer, "") for answer in ("Washington, D.C.", "Martin Luther King Jr.", "5 p.m.", "Wait...", "C++")],
+    *[(answer, "") for answer in ("__init__", "2**3**2", "a*b*c", "1,3-butadiene", "(3,4)", "3,14", "3M")],
+    *[
+        (answer, "")
+        for answer in ("12 Angry Men", "50 Cent", "1.2.3", "10:30", "2020-01-02", "1e3", "5'11\"")
+    ],
+    *[(answer, "") for answer in ("rock 'n' roll", "[citation needed]", "March 3, 2001", "Yahoo!", "1990s")],
+    ("https://example.org/a,b", ""),
+    ("20,000 Leagues Under the Seas", ""),
+    ("3.141592653589793", ""),
+    ("1000000000000001", ""),
+    ("3.50", TWO),
+    ("7", "Round each price to two decimals. How many are above one?"),
+    ("2.0", "Which version added it?"),
+    ("28 days", "What is the title of the film?"),
+    ("17 km", "How far is it? Include the unit."),
+    ("$5.20", "How much? Answer with a dollar sign."),
+    ("45%", "What share? Use the format XX%."),
+    ("1,234", "How many? Use commas as thousands separators."),
+    ("101,202,303", "List the lockers, separated by commas without spaces."),
+    ("Trinidad and Tobago, Peru", LIST),
+    ("Doe, J; Roe, K", "Give a semicolon-separated list."),
+    ("It was late.", "What is the first sentence, including punctuation?"),
+    ("[0, 1]", "Give the closed interval."),
+]
+
+
+@pytest.mark.parametrize(("raw", "question", "clean"), CLEANED)
+def test_cleans(raw, question, clean):
+    assert normalize_answer(raw, question) == clean
+
+
+@pytest.mark.parametrize(("answer", "question"), KEPT)
+def test_a_right_answer_is_left_alone(answer, question):
+    assert normalize_answer(answer, question) == answer
+
+
+PIECES = [
+    *"\"'*`$%,.;:[]()-\n 019aZ",
+    "**",
+    ", ",
+    "000",
+    " km",
+    "Inc",
+    "FINAL ANSWER:",
+    "</think>",
+    " and ",
+    ".0",
+]
+
+
+@settings(max_examples=1500)
+@given(
+    st.lists(st.sampled_from(PIECES), max_size=12).map("".join) | st.text(max_size=20) | st.floats(),
+    st.sampled_from(sorted({question for _, question in KEPT} | {COUNT})),
+)
+def test_twice_is_the_same_as_once(answer, question):
+    once = normalize_answer(answer, question)
+    assert normalize_answer(once, question) == once
+
+
+def test_the_course_compares_strings():
+    assert course_match(" Oslo ", "oslo")
+    assert not any(course_match(a, b) for a, b in [("1,000", "1000"), ("3.0", "3"), ("a,b", "a, b")])
+
+
+@pytest.mark.parametrize(
+    ("answer", "truth", "matches"),
+    [
+        *[(a, t, True) for a, t in [("$1,000", "1000"), ("17.0", "17"), ("1e3", "1000"), ("a; b", "a, b")]],
+        ("12", "1/2", True),
+        *[(a, t, False) for a, t in [("17 km", "17"), ("50%", "0.5"), ("1000", "1,000"), ("a, b.", "a, b")]],
+        *[(a, t, False) for a, t in [("cafe", "café"), ("the fig", "fig"), ("a, b,", "a, b"), ("−1", "-1")]],
+    ],
+)
+def test_gaia_rules(answer, truth, matches):
+    assert gaia_match(answer, truth) is matches
