@@ -1,0 +1,80 @@
+"""Fetches one address into the workspace."""
+
+import contextlib
+import datetime
+import itertools
+import mimetypes
+import os
+import re
+from collections.abc import Iterable
+from email.message import Message
+from pathlib import Path, PurePosixPath
+from urllib.parse import unquote, urlsplit
+
+import requests
+
+from tools import ToolContext, ToolError
+from tools.web import Download, _answer_keys
+from tools.web._http import Client, FetchError
+
+MAX_BYTES = 1024 * 2**20
+_SCREENED_CHUNKS = 256  # 16 MB
+_TYPES = mimetypes.MimeTypes()  # Python's own table, the same on every machine
+_VAGUE_TYPES = ("application/octet-stream", "text/plain")
+_TOO_LARGE = "Look for a smaller file or an API that filters, or delete files that you no longer need."
+
+
+def fetch(context: ToolContext, url: str) -> Download:
+    with Client(context) as client:
+        try:
+            response = client.open(url)
+            chunks = client.chunks(response, room(context), _TOO_LARGE)
+            start = b"".join(itertools.islice(chunks, _SCREENED_CHUNKS if context.graded else 0))
+            _answer_keys.refuse(context, response.url, start.decode(errors="replace"))
+            path = save(context, _file_name(response), itertools.chain([start], chunks))
+        except FetchError as error:
+            raise FetchError(f"{error} {_advice(context, url, error.status)}", error.status) from None
+    return Download(path, response.url, response.headers.get("Content-Type", ""))
+
+
+def room(context: ToolContext) -> int:
+    """The size that one more download may have."""
+    used = 0
+    for folder, _, names in os.walk(context.workspace):
+        for name in names:
+            with contextlib.suppress(OSError):  # running code may delete it meanwhile
+                used += Path(folder, name).lstat().st_size
+    return max(min(MAX_BYTES, context.settings.sandbox_disk_mb * 2**20 - used), 0)
+
+
+def save(context: ToolContext, name: str, chunks: Iterable[bytes]) -> Path:
+    try:
+        return context.save(name, chunks)
+    except OSError as error:
+        raise ToolError(f"The download could not be saved: {error.strerror}.") from None
+
+
+def _file_name(response: requests.Response) -> str:
+    """The server's name for the file or the address's last part, with a suffix that fits its type."""
+    headers = Message()
+    for name in ("Content-Disposition", "Content-Type"):
+        headers[name] = response.headers.get(name, "")
+    parts = urlsplit(response.url)
+    name = headers.get_filename() or PurePosixPath(unquote(parts.path)).name or parts.hostname or "page"
+    kind = headers.get_content_type()
+    suffix = _TYPES.guess_extension(kind) or ""
+    if _TYPES.guess_type(name)[0] == kind or kind in _VAGUE_TYPES:
+        return name
+    # Servers mislabel data files, so a name that looks meant is kept, unless a web page came instead.
+    meant = re.search(
+        r"\.(?!php|asp|jsp|cgi|cfm|do$)[a-z][a-z0-9]{0,7}$", parts.path.rstrip("/"), re.IGNORECASE
+    )
+    return name if (meant or headers.get_filename()) and kind != "text/html" else name + suffix
+
+
+def _advice(context: ToolContext, url: str, status: int) -> str:
+    if status in (400, 405, 422):
+        return "Check the address and its parameters."
+    archive = f"archived({url!r}, '{datetime.date.today().year}') for the Wayback Machine's copy"
+    browser = ", browser()" if context.settings.browser_enabled and status in (401, 403, 429, 503) else ""
+    return f"Try {archive}{browser}, or search for another source."

@@ -1,0 +1,109 @@
+"""Which addresses the web tools may reach, and the only place where they open a connection."""
+
+import ipaddress
+import socket
+from dataclasses import dataclass
+
+from requests.utils import get_environ_proxies, prepend_scheme_if_needed, select_proxy
+from urllib3.util import parse_url
+
+from tools import ToolError
+
+_CONNECT_SECONDS = 10
+_PORTS = {"http": 80, "https": 443}
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_AZURE_HOST_AGENT = ipaddress.ip_address("168.63.129.16")  # a cloud's own service, on a public number
+_LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".home.arpa")
+
+
+class Refused(ToolError):
+    """An address that the web tools do not visit."""
+
+
+def is_public(address: str) -> bool:
+    """Whether an IP address belongs to the open internet, an IPv4 address wrapped in IPv6 included."""
+    ip = ipaddress.ip_address(address)
+    if isinstance(ip, ipaddress.IPv6Address):
+        if ip in _NAT64:
+            return is_public(str(ipaddress.IPv4Address(ip.packed[-4:])))
+        if inner := ip.ipv4_mapped or ip.sixtofour:
+            return is_public(str(inner))
+        if ip.is_site_local:
+            return False
+    return ip.is_global and not (ip.is_multicast or ip.is_reserved or ip == _AZURE_HOST_AGENT)
+
+
+def endpoint(url: str) -> tuple[str, int]:
+    """The host and port of an http or https address, as the HTTP library will understand them."""
+    try:
+        parts = parse_url(url)
+    except ValueError:
+        raise Refused(f"{url[:200]!r} is not a valid URL.") from None
+    if parts.scheme not in _PORTS or not parts.host:
+        raise Refused(f"{url[:200]!r} is not a web address: it must start with http:// or https://.")
+    return parts.host.strip("[]"), parts.port or _PORTS[parts.scheme]
+
+
+@dataclass(frozen=True)
+class Guard:
+    """`allowed` holds the exceptions, each as host or host:port. `proxy` overrides HTTP(S)_PROXY."""
+
+    allowed: tuple[str, ...] = ()
+    proxy: str | None = None
+
+    def addresses(self, host: str, port: int) -> list[str]:
+        """What a host resolves to, provided that all of it may be visited."""
+        found = _resolve(host, port)
+        if not self._allows(host, port) and not all(map(is_public, found)):
+            raise _private(host)
+        return found
+
+    def connect(self, host: str, port: int) -> socket.socket:
+        """Connect to the very addresses that were checked, so that a second DNS answer changes nothing."""
+        *others, last = self.addresses(host, port)[:4]
+        for address in others:
+            try:
+                return socket.create_connection((address, port), _CONNECT_SECONDS)
+            except OSError:
+                continue
+        return socket.create_connection((last, port), _CONNECT_SECONDS)
+
+    def proxy_for(self, url: str) -> str | None:
+        """The user's proxy for an address, if any. A proxy does the connecting, so the check is made here."""
+        host, port = endpoint(url)
+        proxy = self.proxy or select_proxy(url, get_environ_proxies(url))
+        if not proxy:
+            return None
+        try:
+            if not all(map(is_public, self.addresses(host, port))):
+                return None  # an allowed private host, which a distant proxy could not reach
+        except socket.gaierror:  # some networks leave all outside names to the proxy
+            name = host.rstrip(".")
+            if not self._allows(host, port) and ("." not in name or name.endswith(_LOCAL_NAMES)):
+                raise _private(host) from None
+        return str(prepend_scheme_if_needed(proxy, "http"))
+
+    def _allows(self, host: str, port: int) -> bool:
+        host = host.lower().rstrip(".")
+        written = f"[{host}]" if ":" in host else host
+        return any(entry.lower() in (host, written, f"{written}:{port}") for entry in self.allowed)
+
+
+def _resolve(host: str, port: int) -> list[str]:
+    try:
+        return [str(ipaddress.ip_address(host))]
+    except ValueError:
+        pass
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+    except UnicodeError:
+        raise Refused(f"{host[:200]!r} is not a valid host name.") from None
+    # IPv4 first: a broken IPv6 route costs a whole time-out for each address.
+    return sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
+
+
+def _private(host: str) -> Refused:
+    return Refused(
+        f"{host} is a private or local address, which web tools do not visit. "
+        "Use a public source; only the user can allow it, with ALLOWED_PRIVATE_HOSTS."
+    )
