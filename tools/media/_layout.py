@@ -35,7 +35,8 @@ def arrange(fragments: list[Fragment]) -> str:
         return "\n".join(arrange(part) for part in parts if part)
     lines: list[str] = []
     for tabular, group in itertools.groupby(map(_join_neighbours, rows), key=lambda row: len(row) > 1):
-        lines += _table(list(group)) if tabular else [row[0].text for row in group]
+        block = list(group)
+        lines += _table(block) if tabular else [row[0].text for row in block]
     return "\n".join(lines)
 
 
