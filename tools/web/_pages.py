@@ -1,9 +1,22 @@
 """Sends each address to the code that reads it best."""
 
-import itertools
+import calendar
+import re
+from datetime import UTC, datetime
 
-from tools import ToolContext
-from tools.web import Download, _answer_keys, _download
+from tools import ToolContext, ToolError
+from tools.files import file_text
+from tools.reader import is_url, read
+from tools.web import Download, _answer_keys, _download, _video, _wayback, _wikipedia, _youtube
+
+_THIN_CHARS = 200
+# Pages that wrap a file in a viewer, and the file's own address.
+_RAW_ADDRESSES = (
+    (r"^https://github\.com/([^/]+/[^/]+)/blob/([^?#]+).*", r"https://raw.githubusercontent.com/\1/\2"),
+    (r"^(https://huggingface\.co/(?:[^/]+/){2,3})blob/", r"\1resolve/"),
+    (r"^(https://docs\.google\.com/spreadsheets/d/[\w-]+)/(?:edit|view).*", r"\1/export?format=xlsx"),
+    (r"^(https://docs\.google\.com/document/d/[\w-]+)/(?:edit|view).*", r"\1/export?format=docx"),
+)
 
 
 def marked(source: str, text: str) -> str:
@@ -11,17 +24,82 @@ def marked(source: str, text: str) -> str:
 
 
 def text(context: ToolContext, url: str) -> str:
-    from tools.files import file_text
-
-    found = file(context, url)
-    content = file_text(context, found.path, url=found.url, content_type=found.content_type)
-    _answer_keys.refuse(context, found.url, content)
-    return marked(found.url, content)
+    _answer_keys.refuse(context, url)
+    if video := _youtube.video_id(url):
+        content = _youtube.text(context, video)
+    elif _wikipedia.is_history(url):
+        content = _wikipedia.history(context, url)
+    else:
+        return _document(context, file(context, url))
+    _answer_keys.refuse(context, url, content)
+    return marked(url, content)
 
 
 def file(context: ToolContext, url: str) -> Download:
-    for copy in itertools.count():
-        found = context.once(("download", url, copy), lambda: _download.fetch(context, url))
-        if found.path.is_file():
-            break
+    url = url.strip()
+    _answer_keys.refuse(context, url)
+    video = _youtube.video_id(url)
+    address = _youtube.watch_url(video) if video else raw_address(url)
+
+    def fetch() -> Download:
+        return _video.with_sound(context, address) if video else _download.fetch(context, address)
+
+    copy = 0
+    while not (found := context.once(("download", address, copy), fetch)).path.is_file():
+        copy += 1  # the model's code has moved or deleted it
     return found
+
+
+def archived(context: ToolContext, source: str, date: str | None) -> str:
+    """Versions are read by their own addresses, which `read` can then search and page without a new fetch."""
+    if not source:
+        raise ToolError("Give a Wikipedia title or a URL.")
+    moment = _end_of(date) if date else None
+    if re.match(r"www\.\S+$|[a-z0-9.-]+\.[a-z]{2,}/\S*$", source):
+        source = f"https://{source}"
+    page = _wikipedia.page_at(source) if is_url(source) else _wikipedia.Page(_wikipedia.WIKIPEDIA, source)
+    if not moment:
+        return read(context, page.history_url) if page else marked(source, _wayback.captures(context, source))
+    url, summary = (
+        _wikipedia.revision(context, page, moment) if page else _wayback.capture(context, source, moment)
+    )
+    mark, _, content = read(context, url).partition("\n")
+    return f"{mark}\n[{summary}]\n{content}"
+
+
+def raw_address(url: str) -> str:
+    for pattern, replacement in _RAW_ADDRESSES:
+        url = re.sub(pattern, replacement, url)
+    return _wayback.unwrapped(url).partition("#")[0]
+
+
+def _document(context: ToolContext, found: Download) -> str:
+    base = _wayback.original(found.url)
+    content = file_text(context, found.path, url=base, content_type=found.content_type)
+    try:
+        _answer_keys.refuse(context, found.url, content)
+    except ToolError:
+        found.path.unlink(missing_ok=True)
+        raise
+    if "html" in found.content_type and len(content) < _THIN_CHARS:
+        way = (
+            "browser('open', url)" if context.settings.browser_enabled else "download(url) to see its source"
+        )
+        content += f"\n[If text is missing, the page may need scripts: use {way}.]"
+    if paper := re.match(r"(https?://(?:\w+\.)?arxiv\.org)/abs/(.+)", base):
+        content += f"\n[The whole paper: {paper[1]}/pdf/{paper[2]}]"
+    return marked(found.url, content)
+
+
+def _end_of(date: str) -> datetime:
+    """The last second of a year, month or day in UTC, or else the moment that is given."""
+    date = date.strip()
+    try:
+        if parts := re.fullmatch(r"(\d{4})(?:[-/]?(\d\d?)(?:[-/]?(\d\d?))?)?", date):
+            year, month = int(parts[1]), int(parts[2] or 12)
+            day = int(parts[3] or calendar.monthrange(year, month)[1])
+            return datetime(year, month, day, 23, 59, 59, tzinfo=UTC)
+        moment = datetime.fromisoformat(re.sub(r"^(\d{8})(\d{6})$", r"\1T\2", date))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise ToolError(f"{date[:40]!r} is not a date. Write YYYY, YYYY-MM or YYYY-MM-DD.") from None

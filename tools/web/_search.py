@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
 from tools import ToolContext, ToolError
-from tools.web import _answer_keys, _engines
+from tools.web import _answer_keys, _arxiv, _engines, _wikipedia
 from tools.web._deadline import Deadline
 from tools.web._engines import Engine, Hit
 from tools.web._pages import marked
@@ -31,7 +31,7 @@ def search(context: ToolContext, queries: list[str], where: str) -> str:
     if not 1 <= len(queries) <= _MAX_QUERIES or max(map(len, queries)) > _MAX_QUERY_CHARS:
         raise ToolError(f"Give 1 to {_MAX_QUERIES} queries of 1 to {_MAX_QUERY_CHARS:,} characters each.")
     deadline = Deadline(context)
-    find = {"web": _web}[where]
+    find = _SOURCES[where]
     source = (where, *_engines.configured(context.settings))
 
     def attempt(query: str) -> list[Hit] | ToolError:
@@ -81,6 +81,13 @@ def _web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
         + "".join(f"{name}: {error} " for name, error in failures.items())
         + "Use where='wikipedia' or read() a likely URL, and search again later."
     )
+
+
+_SOURCES: dict[str, Callable[[ToolContext, str, Deadline], list[Hit]]] = {
+    "web": _web,
+    "wikipedia": _wikipedia.search,
+    "arxiv": _arxiv.search,
+}
 
 
 def _cached(key: Hashable, find: Callable[[], list[Hit]]) -> list[Hit]:
