@@ -44,7 +44,7 @@ class Page:
 
     @functools.cached_property
     def word_counts(self) -> Counter[str]:
-        return Counter(_words(self.title) * 5 + _words(self.text))
+        return Counter(_words(f"{self.title} {self.text}"))
 
 
 @functools.cache
@@ -62,9 +62,8 @@ def search(query: str, base: str) -> list[dict[str, str]]:
     for word in sorted(set(_words(query))):
         counts = {path: page.word_counts[word] for path, page in indexed.items() if word in page.word_counts}
         for path, count in counts.items():
-            scores[path] = scores.get(path, 0) + math.log(1 + len(indexed) / len(counts)) * count / (
-                count + 2
-            )
+            weight = count / (count + 2) + (word in _words(indexed[path].title))
+            scores[path] = scores.get(path, 0) + weight * math.log(1 + len(indexed) / len(counts))
     return [
         {
             "title": indexed[path].title,
