@@ -6,6 +6,7 @@ import os
 import statistics
 from typing import Any
 
+import numpy as np
 from PIL import Image
 
 from tools.context import ToolError
@@ -35,8 +36,6 @@ def image_text(image: Image.Image) -> str:
 
 def on_plain_ground(image: Image.Image) -> Image.Image:
     """The picture as 8-bit RGB. What is transparent turns white, or black behind a light drawing."""
-    import numpy as np
-
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
         values = np.nan_to_num(np.asarray(image, dtype=np.float32))
         image = Image.fromarray(((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8))

@@ -1,0 +1,57 @@
+import sys
+
+import pypdfium2
+import pytest
+from PIL import Image
+
+from harness.practice.write_media import card
+from tools import ToolError
+from tools.media import _ocr, media_text
+from tools.media._layout import Fragment, arrange
+from tools.media.look import look
+
+
+def place(text, x, line):
+    return Fragment(text, x, 30 * line, x + 10 * len(text), 30 * line + 20)
+
+
+def test_columns_of_prose_are_read_in_turn():
+    left = ["The tide came in at six", "and covered all the flats", "before the boats were out."]
+    right = ["By noon it had gone", "and left the sand bare", "for the birds to search."]
+    title = "A day on the shore, as the harbour master saw it"
+    fragments = [place(title, 50, 0)]
+    fragments += [place(t, x, n) for x, texts in ((0, left), (320, right)) for n, t in enumerate(texts, 1)]
+    assert arrange(fragments[::-1]).splitlines() == [title, *left, *right]
+
+
+def test_an_empty_cell_keeps_its_place():
+    rows = [("Boat", "Crew", "Berth"), ("Skua", "", "12"), ("Petrel", "4", "7")]
+    fragments = [place(t, 200 * x, y) for y, row in enumerate(rows) for x, t in enumerate(row) if t]
+    assert arrange(fragments) == "| Boat | Crew | Berth |\n| Skua |  | 12 |\n| Petrel | 4 | 7 |"
+
+
+@pytest.mark.parametrize("angle", [3, 90, 180])
+def test_a_crooked_or_turned_table_is_read_by_rows(angle):
+    table = card([("Harbour", "Boats"), ("Askray", 69), ("Brennay", 108)], (700, 300))
+    text = _ocr.image_text(table.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white"))
+    assert text == "| Harbour | Boats |\n| Askray | 69 |\n| Brennay | 108 |"
+
+
+def test_a_blank_picture_has_no_text():
+    assert _ocr.image_text(Image.new("1", (1, 1))) == ""
+
+
+def test_a_library_that_does_not_load_is_a_tool_error(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rapidocr", None)
+    with pytest.raises(ToolError, match="OCR is unavailable"):
+        _ocr._engine.__wrapped__()
+
+
+@pytest.mark.heavy
+def test_a_real_scan_is_read_column_by_column(context, sample_files):
+    page = pypdfium2.PdfDocument(sample_files / "ocrmypdf_linn.pdf")[0]
+    page.render(scale=200 / 72).to_pil().save(context.workspace / "scan.png")
+    text = media_text(context, context.path("scan.png"), "image")
+    phrases = ["32 Track MIDI", "Optional remote control", "Editing", "Creating a Song", "Without Compromise"]
+    assert sorted(phrases, key=text.index) == phrases
+    assert "Linn Electronics" in look(context, "scan.png", box=[0, 0.85, 1, 1])
