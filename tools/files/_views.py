@@ -1,34 +1,60 @@
-"""The worker's entry points."""
+"""The worker's entry points: a file as text, as tables, or as cells."""
 
+import itertools
+import time
 from pathlib import Path
 from typing import Any
 
-from tools.files import file_kind
+from tools.context import ToolError
+from tools.files._kinds import blocks
+from tools.files._sheet import Sheet
+from tools.files._source import Media, Source
+from tools.files._table import Table, joined
 
 
-def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[Any]:
-    data = Path(name).read_bytes()
-    if file_kind(name) in ("image", "audio", "video"):
-        return [{"name": name, "kind": file_kind(name)}]
-    if data.startswith(b"%PDF"):
-        import pypdf
+def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[str | dict[str, str]]:
+    """Stretches of text, and between them the media for the parent to read."""
+    found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type))
+    parts: list[str | dict[str, str]] = []
+    for is_media, group in itertools.groupby(found, key=lambda block: isinstance(block, Media)):
+        parts += [b._asdict() for b in group if isinstance(b, Media)] if is_media else [joined(group)]
+    return parts or ["[The file holds no text.]"]
 
-        return [f"## Page {n}\n{p.extract_text()}" for n, p in enumerate(pypdf.PdfReader(name).pages, 1)]
-    if name.endswith(".xlsx"):
-        import openpyxl
 
-        sheets = openpyxl.load_workbook(name, data_only=True)
-        return [f"## {s.title}\n" + "\n".join(f"|{'|'.join(map(str, r))}|" for r in s.values) for s in sheets]
-    if name.endswith(".docx"):
-        import docx
+def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
+    """Every table. The parts of one that runs over several pages are put together."""
+    source = Source(Path(name), time.monotonic() + seconds, url, content_type)
+    found: list[Sheet | Table] = []
+    for block in blocks(source, as_table=True):
+        if isinstance(block, Table) and block.continues:
+            whole = block.first()
+            pairs = zip(whole.rows, block.rows, strict=False)
+            repeated = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+            whole.rows += block.rows[repeated:]
+        elif isinstance(block, Sheet | Table) and block.rows:
+            found.append(block)
+    if not found:
+        raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
+    data = [table.data() for table in found]
+    if time.monotonic() > source.deadline:
+        data[-1]["notes"].append(
+            "Time ran short, so later tables may be missing: read() says where to go on."
+        )
+    return data
 
-        return ["".join(p.xpath(".//w:t/text()")) for p in docx.Document(name).element.xpath("//w:p")]
-    content = data.decode(errors="replace")
-    if "html" in (content_type or name):
-        import lxml.html
-        from markdownify import markdownify
 
-        page = lxml.html.fromstring(content)
-        page.make_links_absolute(url or "")
-        return [markdownify(lxml.html.tostring(page, encoding="unicode"), heading_style="ATX")]
-    return [content]
+def cells(
+    name: str, seconds: float, url: str | None, content_type: str | None, sheet: str | int | None
+) -> Any:
+    found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type), as_table=True)
+    sheets = [block for block in found if isinstance(block, Sheet)]
+    if not sheets:
+        raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")
+    for index, candidate in enumerate(sheets):
+        if sheet is None and (candidate.rows or any(style.fill for style in candidate.styles)):
+            return candidate.cells()
+        if sheet == index or str(sheet).strip().lower() == candidate.name.strip().lower():
+            return candidate.cells()
+    if sheet is None:
+        return {}
+    raise ToolError(f"There is no sheet {sheet!r}. {name} has: {', '.join(s.name for s in sheets)}.")

@@ -1,0 +1,58 @@
+"""Cell addresses such as B12, and short lists of them."""
+
+import functools
+import re
+from collections.abc import Iterable
+
+Place = tuple[int, int]
+"""A row and a column, counted from 1."""
+
+_RANGES_SHOWN = 400
+_REFERENCE = re.compile(r""""[^"]*"|'[^']*'|(?<![\w.])(\$?)([A-Z]{1,3})(\$?)(\d+)(?![\w(!])""")
+
+
+@functools.cache
+def letters(column: int) -> str:
+    return letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
+
+
+@functools.cache
+def column_number(name: str) -> int:
+    return column_number(name[:-1]) * 26 + ord(name[-1].upper()) - ord("A") + 1 if name else 0
+
+
+def address(at: Place) -> str:
+    return f"{letters(at[1])}{at[0]}"
+
+
+def place(name: str) -> Place:
+    column = name.rstrip("0123456789")
+    return int(name[len(column) :]), column_number(column)
+
+
+def ranges(places: Iterable[Place]) -> str:
+    """Places as rectangles, such as `A1:B9 D4`."""
+    runs: list[list[int]] = []  # column, first row, last row
+    for column, row in sorted((column, row) for row, column in places):
+        if runs and runs[-1][0] == column and row - runs[-1][2] <= 1:
+            runs[-1][2] = row
+        else:
+            runs.append([column, row, row])
+    left_edges: dict[tuple[int, int, int], int] = {}
+    for column, top, bottom in runs:
+        left_edges[column, top, bottom] = left_edges.pop((column - 1, top, bottom), column)
+    corners = sorted(((top, left), (bottom, right)) for (right, top, bottom), left in left_edges.items())
+    names = [address(a) if a == b else f"{address(a)}:{address(b)}" for a, b in corners[:_RANGES_SHOWN]]
+    return " ".join(names) + " and more: see cells()" * (len(corners) > _RANGES_SHOWN)
+
+
+def relative(formula: str, at: Place) -> str:
+    """A form of the formula that is the same for all its copies."""
+
+    def offsets(match: re.Match[str]) -> str:
+        if not match[2]:
+            return match[0]
+        column = f"${match[2]}" if match[1] else column_number(match[2]) - at[1]
+        return f"[{column},{f'${match[4]}' if match[3] else int(match[4]) - at[0]}]"
+
+    return _REFERENCE.sub(offsets, formula)

@@ -1,0 +1,69 @@
+"""PowerPoint decks."""
+
+from collections.abc import Iterator
+
+from tools.files import _drawing
+from tools.files._package import Element, Package, value
+from tools.files._source import Block, Source
+from tools.files._table import Cell, Table, joined
+
+
+def read(source: Source) -> Iterator[Block]:
+    package = Package(source)
+    main = package.main_part()
+    for number, entry in enumerate(package.xml(main).iterfind("sldIdLst/sldId"), 1):
+        if not (part := package.target(main, entry.get("r_id"))):
+            yield f"## Slide {number} (missing from the file)"
+            continue
+        slide = package.xml(part)
+        title = ""
+        for shape in slide.xpath(".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]")[:1]:
+            title = " ".join(_drawing.shape_text(package, part, shape).split())
+            shape.getparent().remove(shape)
+        hidden = " (hidden)" * (slide.get("show") in ("0", "false"))
+        yield f"## Slide {number}{hidden}{': ' * bool(title)}{title}"
+        for tree in slide.iter("spTree"):
+            names = {s.get("id"): " ".join(s.xpath("../../txBody//t/text()")) for s in tree.iter("cNvPr")}
+            yield from _shapes(package, part, tree, names)
+        for notes in package.linked(part, "notesSlide"):
+            shapes = package.xml(notes).xpath(".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]")
+            if text := joined(_drawing.shape_text(package, notes, shape) for shape in shapes):
+                yield f"[Speaker notes] {text}"
+        for comments in package.linked(part, "comments"):
+            for comment in package.xml(comments).iter("cm"):
+                yield f"[Comment] {' '.join(comment.xpath('text/text() | .//t/text()'))}"
+
+
+def _shapes(package: Package, part: str, group: Element, names: dict[str, str]) -> Iterator[Block]:
+    for shape in sorted(group, key=_position):
+        if shape.tag in ("grpSp", "AlternateContent", "Choice"):
+            yield from _shapes(package, part, shape, names)
+        elif (table := shape.find(".//tbl")) is not None:
+            rows = [
+                [
+                    Cell(
+                        _drawing.shape_text(package, part, c),
+                        int(c.get("gridSpan", 1)),
+                        int(c.get("rowSpan", 1)),
+                    )
+                    for c in row.xpath("tc[not(@hMerge='1' or @vMerge='1')]")
+                ]
+                for row in table.iter("tr")
+            ]
+            yield Table.from_cells(rows)
+        elif shape.tag == "cxnSp":
+            ends = [names.get(value(shape, f".//{end}", "id") or "") for end in ("stCxn", "endCxn")]
+            if all(ends):
+                head, tail = (
+                    value(shape, f".//{end}", "type") not in (None, "none") for end in ("headEnd", "tailEnd")
+                )
+                yield f"[Line] {ends[0]} {'<' * head}--{'>' * tail} {ends[1]}"
+        elif value(shape, ".//ph", "type") != "sldNum":
+            yield _drawing.shape_text(package, part, shape)
+            yield from _drawing.graphics(package, part, shape)
+
+
+def _position(shape: Element) -> tuple[int, int]:
+    """Top to bottom, in bands of about half a centimetre, then left to right."""
+    top, left = (int(value(shape, ".//xfrm/off", axis) or 0) for axis in "yx")
+    return top // 200_000, left

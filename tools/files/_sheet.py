@@ -1,0 +1,222 @@
+"""One sheet, whatever file it came from: its text, its table and its cells."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from tools.files._addresses import Place, address, letters, place, ranges, relative
+from tools.files._colours import colour_name, describe
+from tools.files._source import MAX_CELLS, too_big
+from tools.files._table import is_header, row_text
+from tools.files._values import typed_table
+
+_TITLE_ROWS = 20
+_FORMULAS_SHOWN = 2000
+
+
+class Style(NamedTuple):
+    format: str | None = None
+    fill: str | None = None
+    fill_origin: str = ""
+    """Such as `theme 2, tint -0.10`."""
+    font: str | None = None
+    """Such as `bold italic FF0000 red`."""
+    borders: str | None = None
+
+
+@dataclass
+class Sheet:
+    """Rows and columns count from 1."""
+
+    name: str
+    about: str = ""
+    rows: dict[int, list[Any]] = field(default_factory=dict)
+    styles: defaultdict[Style, list[Place]] = field(default_factory=lambda: defaultdict(list))
+    formulas: dict[Place, str] = field(default_factory=dict)
+    comments: dict[Place, str] = field(default_factory=dict)
+    merged: list[str] = field(default_factory=list)
+    hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Links, text boxes, charts, pictures and rules, a line each."""
+    usual_mark: str = "."
+    _size: int = 0
+
+    def put(self, row: int, column: int, value: Any, style: Style | None = None) -> None:
+        if style and any(style):
+            self.styles[style].append((row, column))
+            if style.format and type(value) is int and re.fullmatch("00+", style.format):
+                value = f"{value:0{len(style.format)}}"  # a postcode or the like
+        self._size += 1
+        if value is not None and value != "":
+            cells = self.rows.setdefault(row, [])
+            if (missing := column - len(cells)) > 0:
+                cells += [None] * missing
+                self._size += missing - 1
+            cells[column - 1] = value
+        if self._size > MAX_CELLS:
+            raise too_big(f"has a sheet of more than {MAX_CELLS:,} cells")
+
+    def text(self) -> str:
+        width = max(map(len, self.rows.values()), default=0)
+        extent = f"A1:{address((max(self.rows), width))}" if self.rows else "no values"
+        lines = [f"## {self.name} ({extent}{self.about})", *self._cautions()]
+        if self.rows:
+            top = self._header_row()
+            names = self._padded(top, width)
+            left = min(
+                next(i for i, v in enumerate(row) if v not in (None, "")) for row in self.rows.values()
+            )
+            header = [f"{letters(n)}:{shown(name)}".rstrip(":") for n, name in enumerate(names, 1)]
+            lines += [*self._titles(top), row_text([str(top or "row"), *header[left:]])]
+            lines += [
+                row_text([str(number), *map(shown, row[left:])])
+                for number, row in sorted(self.rows.items())
+                if number > top
+            ]
+        return "\n".join([*lines, *self._details(), *self.notes])
+
+    def data(self) -> dict[str, Any]:
+        top = self._header_row()
+        rows = {number: list(row) for number, row in sorted(self.rows.items()) if number > top}
+        for area in self.merged:  # a label merged down a column belongs to each of its rows
+            (first, column), (last, _) = place(area.partition(":")[0]), place(area.rpartition(":")[2])
+            if isinstance(label := self._value((first, column)), str) and first > top:
+                for number in range(first + 1, min(last, max(rows)) + 1):
+                    if (row := rows.get(number)) is not None:
+                        row += [None] * (column - len(row))
+                        row[column - 1] = label
+        names = self._padded(top, max(map(len, [self.rows.get(top, []), *rows.values()])))
+        used = {i for row in (names, *rows.values()) for i, cell in enumerate(row) if cell not in (None, "")}
+        kept = sorted(used)
+        return typed_table(
+            self.name,
+            [shown(names[i]).strip() or letters(i + 1) for i in kept],
+            [[row[i] if i < len(row) else None for i in kept] for row in rows.values()],
+            [*filter(None, [self.about.strip(",; ")]), *self._titles(top), *self._cautions()],
+            self.usual_mark,
+        )
+
+    def cells(self) -> dict[str, dict[str, Any]]:
+        styles = {at: style for style, places in self.styles.items() for at in places}
+        filled = {(n, c) for n, row in self.rows.items() for c, v in enumerate(row, 1) if v not in (None, "")}
+        cells = {}
+        for at in sorted(filled | styles.keys() | self.comments.keys() | self.formulas.keys()):
+            style = styles.get(at, Style())
+            cells[address(at)] = {
+                "row": at[0],
+                "col": at[1],
+                "value": self._value(at),
+                "formula": self.formulas.get(at),
+                "format": style.format,
+                "fill": style.fill,
+                "colour": style.fill and colour_name(style.fill),
+                "font": style.font,
+                "borders": style.borders,
+                "comment": self.comments.get(at),
+            }
+        return cells
+
+    def _value(self, at: Place) -> Any:
+        value = self._padded(at[0], at[1])[at[1] - 1]
+        return None if value == "" else value
+
+    def _padded(self, number: int, width: int) -> list[Any]:
+        row = self.rows.get(number, [])
+        return row if len(row) >= width else row + [None] * (width - len(row))
+
+    def _header_row(self) -> int:
+        """The row that names the columns, below any titles; 0 if there is none."""
+        numbers = sorted(self.rows)[: _TITLE_ROWS * 3]
+        counts = {n: sum(cell not in (None, "") for cell in self.rows[n]) for n in numbers}
+        widest = max(counts.values(), default=0)
+        for index, number in enumerate(numbers[:_TITLE_ROWS]):
+            row, rest = self.rows[number], numbers[index + 1 :]
+            below = self.rows[rest[0]] if rest else []
+            narrow = counts[number] <= widest / 2 and (counts[number] == 1 or not is_header(row))
+            title = rest and counts[rest[0]] > counts[number] and is_header(below)
+            # A narrow row of labels is a title only if a fuller header follows, soon or after a gap.
+            title = title and (counts[number] < widest * 0.7 or rest[0] > number + 1)
+            if not (narrow or title or (counts[number] <= widest / 2 and number + 1 not in self.rows)):
+                return number if rest and is_header(row) else 0
+        return 0
+
+    def _titles(self, header_row: int) -> Iterator[str]:
+        for number in sorted(n for n in self.rows if n < header_row):
+            filled = [(c, v) for c, v in enumerate(self.rows[number], 1) if v not in (None, "")]
+            yield " | ".join(f"{address((number, column))}: {shown(value)}" for column, value in filled)
+
+    def _cautions(self) -> Iterator[str]:
+        """What changes the meaning of the values, and so comes before them."""
+        if self.merged:
+            yield f"Merged: {' '.join(self.merged[:500])}{' …' * (len(self.merged) > 500)}"
+        if self.hidden_rows:
+            yield f"Hidden rows: {ranges((n, 1) for n in self.hidden_rows).replace('A', '')}"
+        if self.hidden_columns:
+            yield f"Hidden columns: {ranges((1, n) for n in self.hidden_columns).replace('1', '')}"
+        formats = ((style.format, self._filled(places)) for style, places in self.styles.items())
+        yield from _listed("Format", formats)
+        if any(self._value(at) == formula for at, formula in self.formulas.items()):
+            yield "Formulas in place of values were saved without a result: compute them."
+
+    def _details(self) -> Iterator[str]:
+        styles = self.styles.items()
+        yield from _listed("Fill", ((fill_text(style), places) for style, places in styles))
+        yield from _listed("Font", ((style.font, self._filled(places)) for style, places in styles))
+        if any(style.borders for style in self.styles):
+            yield "Borders: see cells()."
+        alike = defaultdict(list)
+        for at, formula in self.formulas.items():
+            if self._value(at) != formula:
+                alike[relative(formula, at)].append(at)
+        for first, *others in list(alike.values())[:_FORMULAS_SHOWN]:
+            copies = f" (copied to {ranges(others)})" if others else ""
+            yield f"{address(first)} {self.formulas[first]} -> {shown(self._value(first))}{copies}"
+        if len(alike) > _FORMULAS_SHOWN:
+            yield "More formulas: see cells()."
+        yield from (f"Comment on {address(at)}: {text}" for at, text in sorted(self.comments.items()))
+
+    def _filled(self, places: list[Place]) -> Iterator[Place]:
+        return (at for at in places if self._value(at) is not None)
+
+
+def fill_text(style: Style) -> str | None:
+    return style.fill and describe(style.fill) + f" ({style.fill_origin})" * bool(style.fill_origin)
+
+
+def _listed(what: str, groups: Iterable[tuple[str | None, Iterable[Place]]]) -> Iterator[str]:
+    together: dict[str, list[Place]] = defaultdict(list)
+    for label, places in groups:
+        if label:
+            together[label] += places
+    return (f"{what} {label}: {ranges(places)}" for label, places in together.items() if places)
+
+
+@functools.singledispatch
+def shown(value: Any) -> str:
+    """A value as text: dates in ISO form, numbers to the 15 digits that a spreadsheet keeps."""
+    return "" if value is None else str(value)
+
+
+shown.register(bool, lambda value: str(value).upper())
+shown.register(float, lambda value: f"{value:.15g}")
+
+
+@shown.register
+def _duration(value: timedelta) -> str:
+    minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+    clock = f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}".removesuffix(".000")
+    return "-" * (value < timedelta()) + clock
+
+
+def tidy(value: Any, has_clock: bool = False) -> Any:
+    """A whole number as an int, and midnight as a date unless the cell shows a clock."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return int(value)
+    if isinstance(value, datetime) and value.time() == time() and not has_clock:
+        return value.date()
+    return value

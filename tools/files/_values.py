@@ -1,0 +1,140 @@
+"""Turns the text in a table into numbers and dates, a column at a time, and says what it decided."""
+
+import re
+from collections.abc import Callable
+from datetime import date, datetime
+from typing import Any
+
+_UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|%|USD|EUR|GBP|CHF)"
+_AMOUNT = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−–])?(?P<before>{_UNIT})?\s?(?P<inner>[-−(])?"
+    rf"(?P<digits>[.,]?\d(?:[\d.,'’\s]*\d)?(?:[eE][-+]?\d{{1,3}})?)(?P<trailing>-)?\s?(?P<after>{_UNIT})?(?P<close>\))?"
+)
+_DIGITS = {
+    mark: re.compile(
+        rf"(?:0|[1-9]\d*|[1-9]\d{{0,2}}(?:(?:{group}\d\d)*{group}|(?:[{group}'’\s]\d{{3}})*[{group}'’\s])\d{{3}})?"
+        rf"(?:[{mark}]\d+)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, group in ((".", ","), (",", r"\."))
+}
+_CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")
+_NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ](\d\d?:\d\d\S*(?: ?[AaPp][Mm])?))?")
+_NAMED_DATE = re.compile(r"\d\d?[ -][A-Za-z]{3,9}\.?,?[ -]\d{4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_FOOTNOTE = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\])+$")
+
+
+def looks_like_value(cell: Any) -> bool:
+    """Whether a cell is a number or a date, rather than a label."""
+    if not isinstance(cell, str):
+        return cell is not None
+    return any(pattern.fullmatch(cell.strip()) for pattern in (_AMOUNT, _NUMERIC_DATE, _NAMED_DATE))
+
+
+def decimal_mark(rows: list[list[Any]]) -> str | None:
+    """The decimal mark that the table's unambiguous numbers use."""
+    return _evident_mark({cell.strip() for row in rows[:2000] for cell in row if isinstance(cell, str)})
+
+
+def typed_table(
+    name: str, columns: list[str], rows: list[list[Any]], notes: list[str], usual_mark: str = "."
+) -> dict[str, Any]:
+    """A table as the model's code gets it: unique column names, even rows, None for an empty cell."""
+    names: list[str] = []
+    for column in columns:
+        unique, number = " ".join(column.split()), 1
+        while unique in names:
+            unique = f"{' '.join(column.split())} ({(number := number + 1)})"
+        names.append(unique)
+    table_mark = decimal_mark(rows)
+    typed = []
+    for index, column in enumerate(names):
+        cells = [row[index] if index < len(row) else None for row in rows]
+        cells = [cell.strip() or None if isinstance(cell, str) else cell for cell in cells]
+        texts = {cell for cell in cells if isinstance(cell, str)}
+        values, note = _numbers(texts, table_mark, usual_mark)
+        if not values:
+            values, note = _dates(texts)
+        filled = [cell for cell in cells if cell is not None]
+        words = sum(isinstance(cell, str) and cell not in values for cell in filled)
+        # A few numbers among many different words are names, such as the novel 1984.
+        if words > len(filled) / 2 and len(texts) - len(values) > 3:
+            values, note = {}, ""
+        typed.append([values.get(cell, cell) for cell in cells])
+        notes = [*notes, f"{column}: {note}"] if note else notes
+    return {"name": name, "columns": names, "rows": [*map(list, zip(*typed, strict=True))], "notes": notes}
+
+
+def _evident_mark(texts: set[str]) -> str | None:
+    votes = dict.fromkeys(_DIGITS, 0)
+    for text in texts:
+        if ("," in text or "." in text) and (amount := _AMOUNT.fullmatch(text)):
+            fitting = [mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(amount["digits"])]
+            if len(fitting) == 1:
+                votes[fitting[0]] += 1
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None
+
+
+def _numbers(texts: set[str], table_mark: str | None, usual_mark: str) -> tuple[dict[Any, Any], str]:
+    if any(map(_CODE.fullmatch, texts)):
+        return {}, ""
+    evident = _evident_mark(texts) or table_mark
+    mark = evident or usual_mark
+    values: dict[Any, Any] = {}
+    units, notes = set(), {}
+    for text in texts:
+        amount = _AMOUNT.fullmatch(_FOOTNOTE.sub("", text) if text[-1] == "]" else text)
+        if not amount or text.count("(") != text.count(")"):
+            continue
+        if not _DIGITS[mark].fullmatch(amount["digits"]):
+            notes["odd"] = min(notes.get("odd", text), text)
+            continue
+        plain = re.sub(rf"[^\deE+{mark}-]", "", amount["digits"]).replace(",", ".")
+        number = int(plain) if plain.isdigit() else float(plain)
+        negative = amount["close"] or amount["inner"] or amount["trailing"] or (amount["sign"] or "+") != "+"
+        values[text] = -number if negative else number
+        units.add(amount["before"] or amount["after"] or "")
+        if not evident and ("." in text or "," in text):
+            notes["doubt"] = min(notes.get("doubt", text), text)
+    if len(units := units - {""}) > 1:
+        return {}, "left as text, because its units differ"
+    said = [f"in {unit}" for unit in units]
+    if doubt := notes.get("doubt"):
+        said.append(f"{doubt} is ambiguous, and was read as {values[doubt]}")
+    if "odd" in notes:
+        said.append(f"values such as {notes['odd']} are left as text")
+    return values, "; ".join(said)
+
+
+def _dates(texts: set[str]) -> tuple[dict[Any, Any], str]:
+    dated = [text for text in texts if _NUMERIC_DATE.fullmatch(text) or _NAMED_DATE.fullmatch(text)]
+    readings = []
+    for day_first in (True, False):
+        try:
+            readings.append({text: _date(text, day_first) for text in dated})
+        except ValueError:
+            continue
+    if len(readings) == 2 and readings[0] != readings[1]:
+        return {}, f"dates are left as text, because {min(dated)} may have the day or the month first"
+    if not readings:
+        return {}, f"values such as {min(dated)} are left as text, as their date form is not certain"
+    return readings[0], ""
+
+
+def _date(text: str, day_first: bool) -> date:
+    if not (match := _NUMERIC_DATE.fullmatch(text)):
+        words = re.sub(r"([A-Za-z]{3})[A-Za-z]*", r"\1", " ".join(re.findall(r"\w+", text)))
+        return datetime.strptime(words, "%d %b %Y" if text[0].isdigit() else "%b %d %Y").date()
+    first, _, middle, last, clock = match.groups()
+    if len(first) == 4:
+        day = date(int(first), int(middle), int(last))
+    elif len(last) == 4:
+        order: Callable[[Any], Any] = reversed if day_first else list
+        day = date(int(last), *order((int(first), int(middle))))
+    else:
+        raise ValueError("a short year can stand at either end")
+    if not clock:
+        return day
+    if clock[-1] in "mM":
+        form = "%I:%M:%S%p" if clock.count(":") == 2 else "%I:%M%p"
+        return datetime.combine(day, datetime.strptime(clock.replace(" ", ""), form).time())
+    return datetime.fromisoformat(f"{day}T{'0' * (clock[1] == ':')}{clock}")
