@@ -23,17 +23,18 @@ _KNOWN_DUMP = re.compile(
             rf"(?:{_HUB}datasets/|dataset=)[^/]+/gaia(?:[-_](?:annotated|subset|text|level)[^/]*)?(?:[/?&#]|$)",
             rf"{_HUB}spaces/[^/]+/[^/]*(?:final[-_]?assignment|gaia[-_]?agent)",
             rf"{_CODE_HOST}.*agents?[-_]?course.*(?:final[-_]?(?:assignment|project)|students?[-_]scores)",
-            rf"{_CODE_HOST}.*{_GAIA}.*(?:metadata[^/]*\.(?:jsonl|parquet)|2023/validation|answers|bench)",
+            rf"{_CODE_HOST}.*{_GAIA}.*(?:metadata[^/]*\.(?:jsonl|parquet)|2023/validation|answers)",
         )
     ),
     re.IGNORECASE,
 )
 _DUMP_FIELDS = ("task_id", "Final answer", "Annotator Metadata")
 _CLUE = re.compile(r"answer|solution|truth|task.?id|gaia|gold|expected|\ba:")
-_ANSWER = re.compile(r"\b(?:answers?|solution|gold|expected (?:output|result))\b|\ba:")
+_ANSWER = re.compile(r"\b(?:answers?|solution|gold|ground ?truth|expected (?:output|result))\b|\ba :")
+# With a colon, as a label: research papers use the same terms in their prose.
 _BENCHMARK = re.compile(
-    r"\b(?:(?:final|model|submitted|true|expected|reference) ?answer|ground ?truth|task ?id"
-    r"|gaia (?:benchmark|validation|level|task|question))\b"
+    r"\b(?:(?:(?:final|model|submitted|true|expected|reference) ?answer|ground ?truth|task ?id) :"
+    r"|gaia (?:validation|level|task|question)\b)"
 )
 
 
@@ -76,7 +77,7 @@ def _passages(text: str, reach: int) -> Iterator[str]:
 
 
 def _answers(words: list[str], question: set[tuple[str, ...]]) -> bool:
-    """A source may share a quotation with the question, so a part counts only beside benchmark terms."""
+    """A source may share a quotation with the question, so a part counts only beside a benchmark's labels."""
     shared = {index: run for index, run in enumerate(_runs(words)) if run in question}
     count = len(set(shared.values()))
     whole = count >= 0.8 * len(question)
@@ -88,10 +89,10 @@ def _answers(words: list[str], question: set[tuple[str, ...]]) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    """The words of plain text, HTML or JSON alike."""
+    """The words and colons of plain text, HTML or JSON alike."""
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
     text = html.unescape(re.sub(r"\\[nrt]|</?[a-z]+>", " ", text))
-    return re.findall(r"\ba:|[^\W_]+", text.lower())
+    return re.findall(r"[^\W_]+|:", text.lower())
 
 
 def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:

@@ -56,7 +56,8 @@ def outline(snapshot: str) -> str:
     text = _PLAIN_ROW.sub(
         lambda row: f"| {' | '.join(re.findall(_CELL, row[2]))} |\n", "\n".join(lines) + "\n"
     )
-    text = re.sub(r"(?m)^ *- (?:generic|rowgroup):?\n", "", text)
+    text = re.sub(r"(?m)^ *- (?:generic|rowgroup|list|listitem):?\n", "", text)
+    text = re.sub(r":\n *- /url: ", " -> ", text)
     return re.sub(r"(?m)^ *- (?:(?:generic|paragraph|text): )?", "", text).rstrip()
 
 

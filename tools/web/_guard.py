@@ -81,7 +81,10 @@ class Guard:
             name = host.rstrip(".")
             if not self._allows(host, port) and ("." not in name or name.endswith(_LOCAL_NAMES)):
                 raise _private(host) from None
-        return str(prepend_scheme_if_needed(proxy, "http"))
+        try:
+            return str(prepend_scheme_if_needed(proxy, "http"))
+        except ValueError:  # whose message would show the password
+            raise ToolError("The proxy setting is not a valid URL. The user should check it.") from None
 
     def _allows(self, host: str, port: int) -> bool:
         host = host.lower().rstrip(".")

@@ -55,7 +55,7 @@ def archived(context: ToolContext, source: str, date: str | None) -> str:
     if not source:
         raise ToolError("Give a Wikipedia title or a URL.")
     moment = _end_of(date) if date else None
-    if re.match(r"www\.\S+$|[a-z0-9.-]+\.[a-z]{2,}/\S*$", source):
+    if re.match(r"[a-z0-9.-]+\.[a-z]{2,}(/\S*)?$", source):  # a title such as Node.js has a capital
         source = f"https://{source}"
     page = _wikipedia.page_at(source) if is_url(source) else _wikipedia.Page(_wikipedia.WIKIPEDIA, source)
     if not moment:

@@ -136,6 +136,7 @@ def _run(context: ToolContext, url: str, options: dict[str, Any], deadline: Dead
         if BLOCK.search(str(error)):
             raise Blocked(context) from None
         reason = re.split(r"; please report| Use --", str(error).removeprefix("ERROR: "))[0]
+        reason = re.sub(r"//\S+@", "//", reason)  # a proxy's login
         raise ToolError(
             f"The video could not be downloaded: {context.settings.redact(reason)[:300].rstrip('.')}. "
             "Use its captions, or search for an account of it. The user may need to update yt-dlp."
