@@ -15,7 +15,7 @@ from tools.media._layout import Fragment, arrange
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000
 _LEGIBLE = 0.5
-_UPRIGHT = 0.8
+_UPRIGHT = 0.93  # upright print scores about 0.98, and upside-down print up to 0.85
 
 
 def image_text(image: Image.Image) -> str:
@@ -25,11 +25,11 @@ def image_text(image: Image.Image) -> str:
     if scale < 1:
         image = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)))
     best = _recognise(image)
-    for angle in (90, 270, 180):
+    for angle in (180,) if _quality(best) > _LEGIBLE else (90, 270, 180):
         if not best or _quality(best) >= _UPRIGHT:
             break
         turned = _recognise(image.rotate(angle, expand=True))
-        if _quality(turned) >= _UPRIGHT:
+        if _quality(turned) > max(_quality(best), _LEGIBLE) + 0.1:
             best = turned
     return arrange([fragment for fragment, score in best if score >= _LEGIBLE])
 

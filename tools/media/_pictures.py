@@ -27,13 +27,17 @@ def for_models(name: str, **part: Any) -> dict[str, Any]:
 def by_ocr(name: str, time_limit: float, **part: Any) -> str:
     """The text in each view, read at its full size."""
     deadline = time.monotonic() + time_limit
-    sections = []
+    sections, last = [], ""
     for number, view in enumerate(open_views(name, **part)[1]):
         if number and time.monotonic() > deadline:
             sections.append(f"[Time ran out before {view.label}. Ask look() for the rest.]")
             break
-        if text := _ocr.image_text(view.image):
+        text = _ocr.image_text(view.image)
+        if text and text == last:
+            sections.append(f"[{view.label}: the same text]")
+        elif text:
             sections.append(f"[{view.label}]\n{text}" if view.label else text)
+        last = text
     return "\n".join(sections)
 
 

@@ -139,15 +139,15 @@ def _video(name: str, seconds: list[float] | None, box: Box) -> Opened:
     about = f"Video, {found['about']}."
     if seconds:
         return f"{about} Frames at {', '.join(f'{moment:g}' for moment in moments)} s.", views
-    about += f" One frame every {length / count:.1f} s, repeats left out; look({name!r}, seconds=[…]) gives others."
-    return about, _without_repeats(views)
+    about += f" One frame every {length / count:.1f} s, repeats left out."
+    return f"{about} look({name!r}, seconds=[…]) gives others.", _without_repeats(views)
 
 
 def _without_repeats(views: Iterable[View]) -> Iterator[View]:
     last = None
     for view in views:
         small = view.image.resize((160, 120), Image.Resampling.BOX)
-        if last is None or max(ImageChops.difference(small, last).tobytes()) > 12:  # above codec noise
+        if last is None or max(ImageChops.difference(small, last).tobytes()) > 16:  # above codec noise
             last = small
             yield view
 

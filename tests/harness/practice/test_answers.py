@@ -280,8 +280,9 @@ def two_tone_number(task):
 @solves
 def departure_board(task):
     with av.open(task.file) as video:
-        boards = [image_text(frame.to_image()) for frame in video.decode(video=0) if frame.time % 2 == 1]
-    return sum(number_after("gate", board) for board in boards if "North" in board)
+        boards = [frame.to_image() for frame in video.decode(video=0) if frame.time % 2 == 1]
+    text = image_text(Image.fromarray(np.vstack(boards)))
+    return sum(map(int, re.findall(r"North gate\n(\d+)", text)))
 
 
 @solves

@@ -9,6 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from settings import Settings
+from tests.fakes.server import Reply
 from tools import ToolError
 from tools.media import _hearing, _streams, _whisper, media_text
 from tools.media._job import Job
@@ -109,6 +111,20 @@ def test_the_download_uses_only_the_settings_token(make_context, hub, speech, mo
         media_text(make_context(hf_endpoint=hub.url, hf_token=token), speech, "audio")
     asked = [request for request in hub.requests if "Systran/faster-whisper-small" in request.path]
     assert {request.headers["Authorization"] for request in asked} == {token and f"Bearer {token}"}
+
+
+def test_a_model_is_downloaded_from_the_hub_that_the_settings_name(hub, serve):
+    commit, names = "a" * 40, ["model.bin", "tokenizer.json", "README.md"]
+
+    def answer(request):
+        if "/tree/" in request.path:
+            return [{"type": "file", "path": name, "size": 2, "oid": "b" * 40} for name in names]
+        if "/api/" in request.path:
+            return {"id": "owner/speech", "sha": commit, "siblings": [{"rfilename": n} for n in names]}
+        return Reply(b"{}", headers={"X-Repo-Commit": commit, "ETag": "b" * 40})
+
+    folder = _whisper._folder(Settings(whisper_model="owner/speech", hf_endpoint=serve(answer).url))
+    assert sorted(file.name for file in folder.iterdir()) == names[:2]
 
 
 def test_the_model_is_loaded_once_and_a_failure_is_not_remembered(make_context, hub, tmp_path, monkeypatch):

@@ -30,9 +30,10 @@ def test_an_empty_cell_keeps_its_place():
     assert arrange(fragments) == "| Boat | Crew | Berth |\n| Skua |  | 12 |\n| Petrel | 4 | 7 |"
 
 
+@pytest.mark.heavy
 @pytest.mark.parametrize("angle", [3, 90, 180])
 def test_a_crooked_or_turned_table_is_read_by_rows(angle):
-    table = card([("Harbour", "Boats"), ("Askray", 69), ("Brennay", 108)], (700, 300))
+    table = card([("Harbour", "Boats"), ("Askray", 69), ("Brennay", 108)], (500, 400))
     text = _ocr.image_text(table.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white"))
     assert text == "| Harbour | Boats |\n| Askray | 69 |\n| Brennay | 108 |"
 

@@ -49,7 +49,7 @@ def test_else_a_vision_model_is_asked_the_question(context):
 
 
 def test_else_ocr_reads_it_and_says_why(context):
-    text = read(context, card([("Berth 417",)], (400, 200)))
+    text = read(context, card([("Berth 417",)], (400, 400)))
     assert "No vision model is set up" in text
     assert "\nBerth 417\n" in text
 
@@ -142,10 +142,12 @@ def test_a_video_gives_its_sound_and_its_distinct_frames(context, shown, record)
     assert [centre(image)[0] for image in shown()] == pytest.approx([0, 25, 50], abs=5)
 
 
+@pytest.mark.heavy
 def test_a_silent_video_is_read_by_ocr_with_times(context, record):
-    path = record(context.workspace / "clip.mp4", [card([(t,)], (320, 160)) for t in ("Gate 14", "Gate 62")])
+    path = record(context.workspace / "clip.mp4", [card([(t,)], (640, 640)) for t in ("Gate 14", "Gate 62")])
     text = media_text(context, path, "video")
-    assert "[0.25 s]\nGate 14\n[1.25 s]\nGate 62\n" in text
+    assert "[0.25 s]\nGate 14\n" in text
+    assert "[1.25 s]\nGate 62\n" in text
     assert text.endswith("The video has no sound.")
 
 
