@@ -86,9 +86,11 @@ class Form:
             r"\b(?:as|in|give|provide|return) an? (?:\w+ )?list\b"
         )
         number = has(
-            r"\bhow (?:many|much|old|far|tall|heavy)\b|\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?"
+            r"\bhow (?:many|much|old|far|tall|heavy)\b|"
+            r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?"
             r"(?:total|sum|average|mean|median|number of|count|difference|percentage))|"
-            r"\b(?:as|with|just|only) (?:an?|the) (?:\w+ )?(?:number|integer)\b|decimal places?|to the nearest"
+            r"\b(?:as|with|just|only) (?:an?|the) (?:\w+ )?(?:number|integer)\b|"
+            r"decimal places?|to the nearest"
         )
         asked = re.findall(
             rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)", question

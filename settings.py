@@ -1,5 +1,6 @@
 """Every setting, typed and described once. A field's variable is its name in capitals."""
 
+import functools
 import os
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -52,6 +53,9 @@ ProviderId = Literal[
     "openai", "groq", "cerebras", "google", "openrouter", "hf", "ollama", "llamacpp", "embedded"
 ]
 SearchBackend = Literal["searxng", "tavily", "serper", "brave", "ddgs"]
+Stage = Literal[
+    "compress", "verify", "plan", "crosscheck", "citations", "critic", "correct", "vote", "subagents"
+]
 _Commas = BeforeValidator(_split)
 _Names = Annotated[tuple[str, ...], _Commas]
 _Url = Annotated[str, AfterValidator(_check_url)]
@@ -77,6 +81,11 @@ class ProviderSettings(_Frozen):
     model: _Names = _setting((), "The model, or several to try in order.")
     request_interval: NonNegativeFloat = _setting(0, "Least seconds between two requests to one model.")
     max_retries: NonNegativeInt = _setting(3, "Retries after an outage or an empty reply.")
+    context_length: Annotated[int, Field(ge=2000)] | None = _setting(None, "The models' window, in tokens.")
+    vision: bool | None = _setting(None, "Whether the models take images. Unset: looked up.")
+    price: Annotated[tuple[NonNegativeFloat, NonNegativeFloat], _Commas] | None = _setting(
+        None, "Dollars per million tokens, as input,output. Unset: looked up."
+    )
 
 
 class Settings(_Frozen):
@@ -90,17 +99,39 @@ class Settings(_Frozen):
         (), "The providers to use, in order. Unset: all that are set up, the roomiest first."
     )
     provider_fallback_enabled: bool = _setting(True, "Move to another provider when one is used up.")
+    detect_local_servers: bool = _setting(True, "With no key, look for Ollama and llama.cpp on their ports.")
     model_timeout_seconds: PositiveFloat = _setting(300, "How long to wait for one reply.")
     context_tokens: Annotated[int, Field(ge=2000)] | None = _setting(
         None, "A cap on one request, reply included. Unset: what the model and the key allow."
     )
 
     # The agent
+    solver: Literal["agent", "arithmetic", "model-planner"] = _setting(
+        "agent", "Who answers: the agent, the arithmetic solver, or that solver with a model as its planner."
+    )
     agent_max_steps: PositiveInt = _setting(12, "Steps before the agent must give its best answer.")
     question_timeout_seconds: PositiveFloat = _setting(
         900, "Time before the agent must give its best answer. Waiting for a quota does not count."
     )
     concurrency: PositiveInt | None = _setting(None, "Questions at once. Unset: 8, or 1 on a local model.")
+    pipeline_depth: Literal["minimal", "standard", "full"] = _setting("minimal", "Which stages run.")
+    stages_on: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to add to that depth.")
+    stages_off: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to take out of that depth.")
+    vote_runs: Annotated[int, Field(ge=1, le=16)] = _setting(3, "Attempts in a vote.")
+    think_mode: Literal["auto", "on", "off"] = _setting("auto", "Reasoning; auto decides for each question.")
+    reasoning_effort: Literal["low", "medium", "high"] = _setting(
+        "medium", "How hard to reason when it is on."
+    )
+    self_evolve: bool = _setting(False, "Record which tools solved each question, never its answer.")
+    retriever_enabled: bool = _setting(False, "Give the agent those records as hints on similar questions.")
+
+    # Budgets
+    question_token_budget: PositiveInt | None = _setting(
+        None, "Tokens before a question's best answer is due."
+    )
+    question_cost_budget: PositiveFloat | None = _setting(None, "The same in dollars.")
+    run_token_budget: PositiveInt | None = _setting(None, "Tokens before a run pauses.")
+    run_cost_budget: PositiveFloat | None = _setting(None, "The same in dollars.")
 
     # The sandbox
     step_timeout_seconds: PositiveFloat = _setting(60, "Time for one step's code, tool calls excluded.")
@@ -122,6 +153,12 @@ class Settings(_Frozen):
     browser_enabled: bool = _setting(False, "Offer a real browser for script-heavy pages.")
     browser_path: Path | None = _setting(None, "Chromium's program. Unset: found on PATH or by Playwright.")
     whisper_model: str = _setting("small", "The local speech model: a faster-whisper size, id or folder.")
+
+    # A2A servers
+    a2a_token: _Key | None = _setting(None, "The bearer token that `serve` demands of its callers.")
+    a2a_participant_token: _Key | None = _setting(None, "The bearer token that green sends to participants.")
+    a2a_max_request_mb: PositiveInt = _setting(64, "The largest request that `serve` accepts.")
+    a2a_max_tasks: PositiveInt = _setting(8, "Requests that `serve` works on at once.")
 
     # The course and the Space
     scoring_api_url: _Url = _setting(
@@ -169,12 +206,25 @@ class Settings(_Frozen):
         """One provider's settings, or the defaults."""
         return self.providers.get(provider) or ProviderSettings()
 
-    def redact(self, text: str) -> str:
-        """The text with every key and password of these settings hidden."""
-        for secret in self._secrets():
-            if len(secret) >= _SHORTEST_SECRET:
-                text = text.replace(secret, "[secret]")
-        return text
+    def public(self) -> dict[str, Any]:
+        """The settings as JSON-ready data, with keys masked."""
+        hidden: dict[str, Any] = self.redact(self.model_dump(mode="json"))
+        return hidden
+
+    def redact(self, value: Any) -> Any:
+        """Text, or lists and dicts of it, as JSON-ready data with every key and password hidden."""
+        secrets = [secret for secret in self._secrets() if len(secret) >= _SHORTEST_SECRET]
+
+        def hide(item: Any) -> Any:
+            if isinstance(item, dict):
+                return {key: hide(inner) for key, inner in item.items()}
+            if isinstance(item, list | tuple):
+                return [hide(inner) for inner in item]
+            if item is None or isinstance(item, int | float):
+                return item
+            return functools.reduce(lambda text, secret: text.replace(secret, "[secret]"), secrets, str(item))
+
+        return hide(value)
 
     def _secrets(self) -> Iterator[str]:
         for group in (self, *self.providers.values()):

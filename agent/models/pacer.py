@@ -1,0 +1,110 @@
+"""Spaces requests so that a minute's allowance is used, and not overrun. One pacer per model and key."""
+
+import contextlib
+import hashlib
+import threading
+import time
+import weakref
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+MINUTE = 60.0
+
+
+@dataclass
+class _Bucket:
+    """An allowance that refills evenly. Bookings can take it below zero, which forms a queue."""
+
+    per_minute: float | None = None
+    level: float = 0
+    updated: float = field(default_factory=time.monotonic)
+
+    def refill(self, now: float) -> None:
+        if self.per_minute:
+            self.level = min(self.per_minute, self.level + (now - self.updated) * self.per_minute / MINUTE)
+        self.updated = now
+
+    def delay(self, amount: float) -> float:
+        if not self.per_minute:
+            return 0
+        return max(min(amount, self.per_minute) - self.level, 0) * MINUTE / self.per_minute
+
+    def learn(self, limit: float, remaining: float) -> None:
+        self.level = min(self.level, remaining) if self.per_minute else remaining
+        self.per_minute = limit
+
+
+class Pacer:
+    """It starts with no limits, since a key may be a paid one, and learns them from headers and errors."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._buckets = {"tokens": _Bucket(), "requests": _Bucket()}
+        self._next_request = self._closed_until = 0.0
+
+    @property
+    def tokens_per_minute(self) -> float | None:
+        return self._buckets["tokens"].per_minute
+
+    @property
+    def closed(self) -> bool:
+        """The provider has asked for a wait that is not over."""
+        return time.monotonic() < self._closed_until
+
+    def delay(self, tokens: int) -> float:
+        with self._lock:
+            return self._delay(tokens)
+
+    def book(self, tokens: int, interval: float = 0) -> float:
+        """Take a place in the queue. Returns the seconds to wait before sending."""
+        with self._lock:
+            delay = self._delay(tokens)
+            self._next_request = time.monotonic() + delay + interval if interval else 0
+            self._buckets["tokens"].level -= tokens
+            self._buckets["requests"].level -= 1
+            return delay
+
+    def refund(self, tokens: int, requests: int = 0) -> None:
+        """Give back what was booked and not used."""
+        with self._lock:
+            self._buckets["tokens"].level += tokens
+            self._buckets["requests"].level += requests
+
+    def read(self, headers: Mapping[str, str]) -> None:
+        """Learn from a reply's headers. Those for requests are left out: some providers mean a day."""
+        with self._lock, contextlib.suppress(KeyError, ValueError):
+            limit = float(headers["x-ratelimit-limit-tokens"])
+            self._buckets["tokens"].refill(time.monotonic())
+            self._buckets["tokens"].learn(limit, float(headers.get("x-ratelimit-remaining-tokens", limit)))
+
+    def limit(self, unit: str, per_minute: float) -> None:
+        with self._lock:
+            self._buckets[unit].learn(per_minute, per_minute)
+
+    def close(self, seconds: float, tokens: int, unit: str | None) -> None:
+        """After a refusal: the refused request may go in exactly `seconds`, and others behind it."""
+        with self._lock:
+            now = time.monotonic()
+            self._closed_until = max(self._closed_until, now + seconds)
+            for name, amount in (("tokens", tokens), ("requests", 1)):
+                bucket = self._buckets[name]
+                bucket.refill(now)
+                if bucket.per_minute and name == unit:
+                    bucket.level = min(bucket.level, amount - seconds * bucket.per_minute / MINUTE)
+
+    def _delay(self, tokens: int) -> float:
+        now = time.monotonic()
+        for bucket in self._buckets.values():
+            bucket.refill(now)
+        waits = (self._buckets["tokens"].delay(tokens), self._buckets["requests"].delay(1))
+        return max(*waits, self._closed_until - now, self._next_request - now, 0)
+
+
+_pacers: weakref.WeakValueDictionary[bytes, Pacer] = weakref.WeakValueDictionary()
+_pacers_lock = threading.Lock()
+
+
+def shared_pacer(base_url: str, key: str, model: str) -> Pacer:
+    """The same pacer for every worker and every run in this process."""
+    with _pacers_lock:
+        return _pacers.setdefault(hashlib.sha256(f"{base_url} {key} {model}".encode()).digest(), Pacer())
