@@ -5,10 +5,12 @@ import threading
 from pathlib import Path
 
 import pytest
+from ddgs.engines import ENGINES
 from hypothesis import settings as hypothesis_settings
 
 from agent.sandbox.parsers import Parsers
 from settings import Settings
+from tests.fakes.model import FakeModel
 from tests.fakes.senses import FakeSenses
 from tests.fakes.server import Server
 from tools import ToolContext
@@ -27,9 +29,14 @@ def offline(request, monkeypatch, tmp_path):
         if name in own or name.startswith(tuple(PROVIDER_PREFIXES.split())):
             monkeypatch.delenv(name)
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
+    monkeypatch.setenv("DETECT_LOCAL_SERVERS", "false")
     monkeypatch.chdir(tmp_path)
     if request.node.get_closest_marker("heavy"):
         return
+    # ddgs has a resolver of its own, so it is left one engine, at an address that cannot be requested.
+    monkeypatch.setenv("SEARCH_BACKENDS", "searxng")
+    monkeypatch.setattr(ENGINES["text"]["duckduckgo"], "search_url", "")
+    monkeypatch.setitem(ENGINES, "text", {"duckduckgo": ENGINES["text"]["duckduckgo"]})
     resolve = socket.getaddrinfo
 
     def loopback_only(host, *args, **kwargs):
@@ -96,3 +103,23 @@ def sample_files():
     if not os.environ.get("GAIA_TEST_FILES"):
         pytest.skip("GAIA_TEST_FILES is not set")
     return Path(os.environ["GAIA_TEST_FILES"])
+
+
+@pytest.fixture
+def model(serve):
+    """`model(*script)` starts a FakeModel."""
+    return lambda *script, **options: FakeModel(serve, *script, **options)
+
+
+@pytest.fixture
+def solve():
+    """`solve(settings, question)` gives the agent's Outcome. Its trace is added to `solve.events`."""
+    from agent import GaiaAgent
+    from agent.task import Question
+
+    def run(settings, question="What is it?", *attachments, **options):
+        return GaiaAgent(settings).solve(Question(question, attachments), run.events.append, **options)
+
+    run.events = []
+    run.of = lambda kind: [event for event in run.events if event["type"] == kind]
+    return run

@@ -16,13 +16,17 @@ def read(
     """The whole text of a file or URL of any kind (web page, PDF, sheet, slides, ZIP, audio, YouTube),
     or of several at once. find= gives only the passages with or about those words, page= one page."""
     sources = [source] if isinstance(source, str) else source
-    size = page_size(context.page_chars() // max(len(sources), 1))
 
     def view(name: str) -> str:
         text = _whole_text(context, name)
-        if find is not None:
-            return paging.find(text, find, page or 1, size, name)
-        return text if page is None else paging.page(text, page, size, name)
+        if find is None and page is None:
+            return text
+        size, number = page_size(context.page_chars() // len(sources)), 1 if page is None else page
+        return (
+            paging.page(text, number, size, name)
+            if find is None
+            else paging.find(text, find, number, size, name)
+        )
 
     def section(name: str) -> str:
         try:

@@ -117,7 +117,7 @@ class ConfinedProcess:
             self._cleanup.close()
 
     def _start(self) -> "subprocess.Popen[bytes]":
-        lifeline = os.pipe() if sys.platform == "linux" else ()
+        lifeline: tuple[int, ...] = os.pipe() if sys.platform == "linux" else ()
         for end in lifeline:
             self._cleanup.callback(os.close, end)
         popen = subprocess.Popen(

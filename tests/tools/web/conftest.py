@@ -21,13 +21,10 @@ SERVICES = {
 def no_real_service(monkeypatch, serve):
     """Every service address leads to a fake that refuses, nothing waits, and no state is left over."""
     closed = serve(lambda request: Reply("no fake was set up", 501)).url
+    monkeypatch.setattr(ENGINES["text"]["duckduckgo"], "search_url", closed)
     for module, names in SERVICES.items():
         for name in names.split():
             monkeypatch.setattr(module, name, closed)
-    # ddgs has its own resolver, which the loopback-only rule of the other tests does not reach.
-    duckduckgo = ENGINES["text"]["duckduckgo"]
-    monkeypatch.setattr(duckduckgo, "search_url", closed)
-    monkeypatch.setitem(ENGINES, "text", {"duckduckgo": duckduckgo})
     for name in list(os.environ):
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)

@@ -1,0 +1,92 @@
+"""Runs the registry's tools for one agent: with a context, a time limit and a trace event."""
+
+import contextlib
+import shutil
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from agent.history import page_chars
+from agent.job import Job
+from agent.sandbox.parsers import Parsers
+from agent.sandbox.workspace import workspace
+from agent.senses import ModelSenses
+from tools import ToolContext, ToolError, registry
+from tools.registry import Tool
+
+_SLACK_SECONDS = 5  # lets a tool that watches the limit itself report what it has
+
+
+@contextlib.contextmanager
+def tool_context(job: Job) -> Iterator[ToolContext]:
+    """A fresh workspace, and everything that tools need to work in it."""
+    with workspace() as folder, contextlib.ExitStack() as cleanup:
+        cancelled = threading.Event()
+        parsers = Parsers(folder, job.settings, cancelled)
+        cleanup.callback(parsers.close)
+        try:
+            yield ToolContext(
+                settings=job.settings,
+                workspace=folder,
+                isolated=parsers,
+                note=job.trace,
+                senses=ModelSenses(job, watched=False),
+                question=job.question.text,
+                graded=job.question.graded,
+                page_chars=lambda: page_chars(job.router.main()),
+                cancelled=cancelled,
+                cleanup=cleanup,
+            )
+        finally:
+            cancelled.set()
+
+
+def attach(job: Job, context: ToolContext) -> list[str]:
+    """Copy the question's attachments into the workspace. Returns their names there."""
+    copies = [context.save(path.name, ()) for path in job.question.attachments]
+    for source, copy in zip(job.question.attachments, copies, strict=True):
+        shutil.copyfile(source, copy)
+    return [copy.name for copy in copies]
+
+
+@dataclass(frozen=True)
+class Call:
+    name: str
+    text: str
+    """As the model might have written it."""
+    result: Any
+    failed: bool
+
+
+class Toolbox:
+    def __init__(self, job: Job, context: ToolContext, helpers: list[Tool]) -> None:
+        """`helpers` are sub-agents, which only the question's own limits bound."""
+        self._job, self._helpers = job, helpers
+        self.senses = ModelSenses(job)
+        self.context = replace(context, senses=self.senses, note=job.trace)
+        self.tools = registry.available(job.settings) | {helper.name: helper for helper in helpers}
+        self.calls: list[Call] = []
+
+    def __call__(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        settings, tool, start = self._job.settings, self.tools[name], time.monotonic()
+        limit = None if tool in self._helpers else settings.tool_timeout_seconds + _SLACK_SECONDS
+        result, error = None, None
+        try:
+            result = self._job.control.call(lambda: tool(self.context, args, kwargs), limit)
+        except ToolError as problem:
+            error = str(problem)
+        except TimeoutError:
+            error = f"{name} did not finish in time (TOOL_TIMEOUT_SECONDS)."
+        except Exception as problem:
+            error = f"{name} failed: {type(problem).__name__}: {problem}"
+        seconds = round(time.monotonic() - start, 3)
+        self._job.trace(
+            "tool", name=name, args=args, kwargs=kwargs, result=result, error=error, seconds=seconds
+        )
+        written = ", ".join([*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())])
+        self.calls.append(Call(name, f"{name}({written})", result, failed=error is not None))
+        if error is not None:
+            raise ToolError(settings.redact(error))
+        return result

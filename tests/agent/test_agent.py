@@ -1,0 +1,144 @@
+import json
+import threading
+import time
+
+import pytest
+
+from agent import GaiaAgent
+from agent.task import Question
+from settings import Settings, UserError
+from tests.fakes.model import KEY, code, error, final, text_of
+from tools import ToolContext, registry, tool
+
+
+def test_the_public_call_reads_its_settings_and_an_attachment(model, monkeypatch, tmp_path):
+    fake = model(code("rows = read('my data.csv')\nprint(rows)"), code("final_answer(rows.count('fig'))"))
+    for name, value in fake.environment().items():
+        monkeypatch.setenv(name, value)
+    (tmp_path / "my data.csv").write_text("fruit,n\nfig,1\nfig,2\n")
+    assert GaiaAgent()("How many figs?", file_path=tmp_path / "my data.csv") == "2"
+    assert '"my data.csv" (' in fake.last_message(0)
+
+
+def test_the_first_request_is_short(model, solve):
+    fake = model(final("x"))
+    solve(fake.settings())
+    assert len(text_of(fake.bodies[0])) <= 5000
+
+
+def test_several_attachments_keep_apart(model, solve, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "n.txt").write_text(folder)
+    fake = model(code("final_answer(open('n.txt').read() + open('n-2.txt').read())"))
+    assert (
+        solve(fake.settings(), "Join them.", tmp_path / "a/n.txt", tmp_path / "b/n.txt").answer.text == "ab"
+    )
+
+
+def test_a_new_tool_reaches_the_prompt_the_sandbox_and_the_trace(model, solve, monkeypatch):
+    registry.available(Settings())
+    monkeypatch.setattr(registry, "_TOOLS", dict(registry._TOOLS))
+
+    @tool
+    def shout(context: ToolContext, text: str, times: int = 1) -> str:
+        """Say it loudly."""
+        return text.upper() * times + context.question[-1]
+
+    fake = model(code("shout('a', times='many')"), code("final_answer(shout('ab', times=2))"))
+    outcome = solve(fake.settings())
+    assert "shout(text: str, times: int=1) -> str: Say it loudly." in text_of(fake.bodies[0])
+    assert "times: Input should be a valid integer" in fake.last_message()
+    assert (outcome.answer.text, outcome.tool_calls) == ("ABAB?", 2)
+    assert solve.of("tool")[1]["result"] == "ABAB?"
+
+
+def test_a_tool_needs_types_and_a_docstring():
+    with pytest.raises(TypeError, match="annotation on: x"):
+        tool(lambda x: x)
+    with pytest.raises(TypeError, match="docstring"):
+        tool(lambda: None)
+
+
+def test_at_the_step_limit_it_gives_its_best_answer(model, solve):
+    fake = model(code("print(1)"), code("print(2)"), "After much searching I believe it is **58** crates.")
+    outcome = solve(fake.settings(agent_max_steps=2))
+    assert (outcome.answer.text, outcome.answer.stop_reason, outcome.steps) == ("58", "max_steps", 2)
+    assert "one step left" in fake.last_message(1)
+
+
+def test_at_the_deadline_it_can_still_use_its_variables(model, solve):
+    fake = model(code("best = 58\nwhile True: pass"), code("final_answer(best)"))
+    answer = solve(fake.settings(question_timeout_seconds=3)).answer
+    assert (answer.text, answer.stop_reason) == ("58", "timeout")
+
+
+def test_waiting_for_a_quota_does_not_use_up_the_deadline(model, solve):
+    fake = model(error("openai", 429, "Slow down", headers={"Retry-After": 4}), final("58"))
+    assert solve(fake.settings(question_timeout_seconds=3)).answer.stop_reason == "final"
+
+
+def test_a_question_budget_brings_the_best_answer(model, solve):
+    fake = model(code("print(1)"), code("print(2)"), "FINAL ANSWER: 58")
+    answer = solve(fake.settings(question_token_budget=200)).answer
+    assert (answer.text, answer.stop_reason) == ("58", "budget")
+
+
+def test_a_cost_budget_needs_a_price(model, solve):
+    fake = model(code("print(1)"), "FINAL ANSWER: 58")
+    assert "OPENAI_PRICE" in solve(fake.settings(question_cost_budget=0.01)).answer.error
+    priced = Settings(providers={"openai": fake.provider(price="100,100")}, question_cost_budget=0.01)
+    outcome = solve(priced)
+    assert (outcome.answer.stop_reason, outcome.cost) == ("budget", pytest.approx(0.022))
+
+
+@pytest.mark.parametrize("given", ["", "None", "I cannot find it", "ValueError: bad", float("nan")])
+def test_a_failure_is_never_an_answer(model, given):
+    fake = model(code(f"final_answer({str(given)!r})"))
+    with pytest.raises(UserError, match="no usable answer"):
+        GaiaAgent(fake.settings())("What is it?")
+
+
+def test_stop_ends_a_slow_model_call(model, solve):
+    stop = threading.Event()
+    fake = model(lambda _: (stop.set(), time.sleep(5), final("late"))[-1])
+    answer = solve(fake.settings(), stop=stop).answer
+    assert (answer.stop_reason, answer.text) == ("stopped", "")
+
+
+def test_an_interrupted_question_carries_on_without_paying_twice(model, solve):
+    fake = model(code("n = 57"), error("openai", 402, "No credit"), code("final_answer(n + 1)"))
+    assert solve(fake.settings()).answer.stop_reason == "paused"
+    outcome = solve(fake.settings(), interrupted=list(solve.events))
+    assert (outcome.answer.text, outcome.steps, outcome.input_tokens, len(fake.bodies)) == ("58", 2, 200, 3)
+
+
+def test_a_literal_answer_beside_an_unread_result_is_held_back(model, solve, tmp_path):
+    (tmp_path / "a.txt").write_text("The count is 58.")
+    fake = model(code("text = read('a.txt')\nguess = 11\nfinal_answer(guess)"), final(58))
+    assert solve(fake.settings(), "What is it?", tmp_path / "a.txt").answer.text == "58"
+    assert "The count is 58." in fake.last_message() and "held back" in fake.last_message()
+
+
+def test_a_repeated_step_is_noticed(model, solve):
+    fake = model(code("print(1)"), code("print(1)"), final(1))
+    solve(fake.settings())
+    assert "same code before" not in fake.last_message(1)
+    assert "same code before" in fake.last_message(2)
+
+
+def test_an_echoed_key_reaches_neither_the_trace_nor_the_row(model, solve):
+    outcome = solve(model(error("openai", 401, f"Incorrect API key provided: {KEY}")).settings())
+    assert "OPENAI_API_KEY" in outcome.answer.error
+    assert KEY not in json.dumps(solve.events) + repr(outcome)
+
+
+@pytest.mark.parametrize(
+    ("question", "said"),
+    [(Question(" "), "empty"), (Question("x" * 200_001), "as a file")],
+    ids=["empty", "long"],
+)
+def test_bad_questions_cost_nothing(model, question, said):
+    fake = model(final(1))
+    assert said in GaiaAgent(fake.settings()).solve(question).answer.error
+    assert not fake.bodies

@@ -1,0 +1,75 @@
+"""An OpenAI-compatible endpoint that plays a script, and each provider's way of saying no."""
+
+import threading
+
+from settings import Settings
+from tests.fakes.server import Reply
+
+KEY = "sk-test-0123456789abcdef"
+
+
+def code(source, thought="Next step."):
+    return f"{thought}\n```python\n{source}\n```"
+
+
+def final(answer):
+    return code(f"final_answer({answer!r})")
+
+
+def completion(content, finish_reason="stop", usage=(100, 10), **message):
+    choice = {"message": {"role": "assistant", "content": content, **message}, "finish_reason": finish_reason}
+    counts = {"usage": {"prompt_tokens": usage[0], "completion_tokens": usage[1]}} if usage else {}
+    return {"choices": [choice], **counts}
+
+
+def error(provider, status, message, code=None, headers=None, **more):
+    shapes = {
+        "cerebras": {"message": message, "type": "error", "param": "quota", "code": code},
+        "google": [{"error": {"code": status, "message": message, "status": code, **more}}],
+        "hf": {"error": message},
+        "openrouter": {"error": {"code": status, "message": message, **more}},
+    }
+    body = shapes.get(provider, {"error": {"message": message, "type": "error", "code": code, **more}})
+    return Reply(body, status, headers or {})
+
+
+def text_of(body):
+    """All the text of a request."""
+    contents = (message["content"] for message in body["messages"])
+    return "\n".join(c if isinstance(c, str) else c[0]["text"] for c in contents)
+
+
+class FakeModel:
+    """Each item of the script is a reply's text, a whole response, or a function of the request's body.
+
+    The last item repeats.
+    """
+
+    def __init__(self, serve, *script, models=("fake",)):
+        self.script, self.models, self.bodies = list(script), models, []
+        self._lock = threading.Lock()
+        self.server = serve(self._handle)
+        self.url = f"{self.server.url}/v1"
+
+    def _handle(self, request):
+        if request.path == "/v1/models":
+            return {"data": [model if isinstance(model, dict) else {"id": model} for model in self.models]}
+        if request.path == "/v1/audio/transcriptions":
+            return {"text": "spoken words"}
+        with self._lock:
+            self.bodies.append(request.json)
+            item = self.script.pop(0) if len(self.script) > 1 else self.script[0]
+        item = item(request.json) if callable(item) else item
+        return completion(item) if isinstance(item, str) else item
+
+    def provider(self, **settings):
+        return {"base_url": self.url, "api_key": KEY, **settings}
+
+    def settings(self, provider="openai", **settings):
+        return Settings(providers={provider: self.provider()}, **settings)
+
+    def environment(self):
+        return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": KEY}
+
+    def last_message(self, number=-1):
+        return self.bodies[number]["messages"][-1]["content"]
