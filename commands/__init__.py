@@ -1,0 +1,1 @@
+"""What each command of `cli.py` does: from its arguments and the settings to an exit status."""

@@ -1,0 +1,51 @@
+"""ask, random and run."""
+
+from argparse import Namespace
+
+from commands.terminal import Terminal, plain, watched
+from harness import launch, status
+from harness.folder import RunFolder
+from harness.runner import Selection
+from settings import Settings, UserError
+
+
+def ask(arguments: Namespace, settings: Settings) -> int:
+    folder = launch.new_folder(settings)
+    with watched(settings, steps=True) as (terminal, stop):
+        launch.run_question(arguments.question, arguments.file, folder, settings, terminal, stop)
+    return _print_answer(folder, terminal)
+
+
+def random(arguments: Namespace, settings: Settings) -> int:
+    folder = launch.new_folder(settings)
+    with watched(settings, steps=True) as (terminal, stop):
+        launch.run_source(arguments.source, folder, settings, Selection(random=True), terminal, stop)
+    return _print_answer(folder, terminal)
+
+
+def run(arguments: Namespace, settings: Settings) -> int:
+    folder = RunFolder(arguments.out) if arguments.out else launch.default_folder(arguments.source, settings)
+    selection = Selection(
+        arguments.limit, tuple(arguments.only), arguments.retry_failed, supplied=dict(arguments.attach)
+    )
+    with watched(settings) as (terminal, stop):
+        if arguments.fresh and (aside := folder.set_aside()):
+            terminal.say(f"The earlier run is now in {aside}.")
+        paused = launch.run_source(arguments.source, folder, settings, selection, terminal, stop)
+    rows = folder.rows()
+    print(status.of_run(folder.tasks(), rows), f"Saved in {folder.path}")
+    unanswered = any(task.task_id not in rows or not rows[task.task_id].prediction for task in terminal.tasks)
+    if paused or unanswered:
+        terminal.say(f"{paused or ''}\nThe same command resumes, and keeps every answer.".strip(), "yellow")
+    else:
+        terminal.say(f"Next: gaia-agent submit {folder.path}   (or start over with --fresh)")
+    return int(bool(paused) or unanswered)
+
+
+def _print_answer(folder: RunFolder, terminal: Terminal) -> int:
+    row = next(iter(folder.rows().values()), None)
+    terminal.say(f"Saved in {folder.path}", "dim")
+    if not row or not row.prediction:
+        raise UserError(row.error if row else "No answer was saved. Is the disk full?")
+    print(plain(row.prediction))
+    return 0

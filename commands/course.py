@@ -1,0 +1,25 @@
+"""submit."""
+
+import sys
+from argparse import Namespace
+
+from commands.terminal import Terminal
+from harness import submission
+from harness.folder import RunFolder
+from settings import Settings, UserError
+
+
+def submit(arguments: Namespace, settings: Settings) -> int:
+    folder, terminal = RunFolder(arguments.folder), Terminal()
+    ready = submission.prepare(
+        folder, settings.hf_username, arguments.agent_code or submission.code_link(settings)
+    )
+    for task_id, answer in ready.answers.items():
+        terminal.say(f"{task_id}  {answer}")
+    terminal.say(f"{len(ready.answers)} answers, as {ready.username}, with the code at {ready.agent_code}")
+    if not arguments.yes:
+        terminal.say("Submit? [y/N]")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise UserError("Nothing was sent. Answer y, or pass --yes.")
+    print(submission.send(folder, ready, settings))
+    return 0

@@ -1,0 +1,153 @@
+"""A run on disk: plain files that people can grep, zip and move. docs/runs.md gives the format."""
+
+import contextlib
+import hashlib
+import json
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from agent.task import Answer
+from agent.trace import Event
+from harness import jsonl
+from harness.records import Row, Task
+from settings import Settings, UserError
+from tools.context import safe_name
+
+FORMAT = 1
+
+
+class RunFolder:
+    """Anyone may read it at any time. Writing happens inside `writing()`, by one process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def exists(self) -> bool:
+        return (self.path / "run.json").exists()
+
+    def info(self) -> dict[str, Any]:
+        try:
+            info = json.loads((self.path / "run.json").read_bytes())
+            newer, _ = info["format"] > FORMAT, info["source"]
+        except (FileNotFoundError, NotADirectoryError):
+            raise UserError(f"{self.path} is not a run: it has no run.json. Make one with `run`.") from None
+        except (ValueError, KeyError, TypeError):
+            raise UserError(
+                f"{self.path / 'run.json'} is damaged. Restore it, or use another folder."
+            ) from None
+        if newer:
+            raise UserError(f"{self.path} was written by a newer gaia-agent. Upgrade to open it.")
+        return dict(info)
+
+    def tasks(self) -> list[Task]:
+        return [Task.model_validate(record) for record in jsonl.read(self.path / "tasks.jsonl")]
+
+    def rows(self) -> dict[str, Row]:
+        """The last row of each task."""
+        rows = {}
+        for record in jsonl.read(self.path / "results.jsonl"):
+            with contextlib.suppress(ValidationError):
+                row = Row.model_validate(record)
+                rows[row.task_id] = row
+        return rows
+
+    def events(self, task_id: str) -> Iterator[Event]:
+        return jsonl.read(self.task_dir(task_id) / "trace.jsonl")
+
+    def submissions(self) -> list[dict[str, Any]]:
+        return list(jsonl.read(self.path / "submissions.jsonl"))
+
+    def task_dir(self, task_id: str) -> Path:
+        """Named after the id if that is safe on every file system, including those that ignore case."""
+        name = safe_name(task_id)
+        if name != task_id or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
+            name = f"{name[:40]}~{hashlib.sha256(task_id.encode(errors='replace')).hexdigest()[:10]}"
+        return self.path / "tasks" / name
+
+    def attachment(self, task_id: str, name: str) -> Path:
+        return self.task_dir(task_id) / "files" / safe_name(name)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise UserError(
+                f"{self.path} is in use by a run that is still going. Stop it, or wait."
+            ) from None
+        with lock:
+            yield
+
+    def begin(self, source: str, settings: Settings, tasks: list[Task]) -> None:
+        """Create the run, or add any new tasks to it."""
+        stamp = {"started": _now(), "code_version": _code_version(), "settings": settings.public()}
+        if not self.exists():
+            info: dict[str, Any] = {"format": FORMAT, "source": source, **stamp}
+        elif (info := self.info())["source"] != source:
+            raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
+        elif (info.get("resumed") or [info])[-1].get("settings") != stamp["settings"]:
+            info["resumed"] = [*info.get("resumed", ()), stamp]
+        known = {task.task_id: task for task in [*self.tasks(), *tasks]}
+        lines = (jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
+        jsonl.replace(self.path / "tasks.jsonl", b"".join(lines))
+        jsonl.replace(self.path / "run.json", jsonl.encode(info, indent=2) + b"\n")
+
+    def add_row(self, row: Row) -> None:
+        jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
+
+    def add_event(self, task_id: str, event: Event) -> None:
+        jsonl.append(self.task_dir(task_id) / "trace.jsonl", event)
+
+    def add_submission(self, record: dict[str, Any]) -> None:
+        jsonl.append(self.path / "submissions.jsonl", {"time": _now(), **record})
+
+    def add_notes(self, task_id: str, answer: Answer) -> None:
+        notes = {"plan": answer.plan, "evidence": answer.evidence, "note": answer.note}
+        jsonl.replace(self.task_dir(task_id) / "notes.json", jsonl.encode(notes, indent=2) + b"\n")
+
+    def supply(self, task: Task, file: Path) -> None:
+        """Take the user's copy of an attachment, for the first one that is missing."""
+        if not task.file_names:
+            raise UserError(f"Task {task.task_id} has no attachment to supply.")
+        if not file.is_file():
+            raise UserError(f"{file} is not a file. Check its path.")
+        places = [self.attachment(task.task_id, name) for name in task.file_names]
+        place = min(places, key=lambda place: (place.name != file.name, place.exists()))
+        place.parent.mkdir(parents=True, exist_ok=True)
+        jsonl.replace(place, file.read_bytes())
+
+    def set_aside(self) -> Path | None:
+        """Rename the run, so that a new one can take its place. Returns where it went."""
+        if not self.exists():
+            return None
+        with self.writing():
+            aside = self.path.with_name(f"{self.path.name}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
+        shutil.move(self.path, aside)
+        return aside
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _code_version() -> str:
+    version, root = "unknown", Path(__file__).parents[1]
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        version = metadata.version("gaia-agent")
+    if (root / ".git").exists():
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            command = ["git", "describe", "--always", "--dirty"]
+            version += (
+                "+" + subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+            )
+    return version.strip()

@@ -1,0 +1,66 @@
+"""A run, a row and an event in a few words, the same on the page and in the terminal."""
+
+from collections.abc import Iterable
+
+from agent.models import catalogue, embedded
+from agent.sandbox.level import level
+from agent.trace import Event
+from harness.records import Row, Task
+from settings import Settings
+
+_ENDINGS = {
+    "final": "answered",
+    "max_steps": "step limit",
+    "timeout": "time limit",
+    "budget": "budget limit",
+    "no_answer": "no answer",
+    "exception": "error",
+}
+
+
+def readiness(settings: Settings) -> list[str]:
+    """What a run would use. Asks no provider."""
+    if settings.solver == "arithmetic":
+        return ["The arithmetic solver answers, offline and with no model."]
+    chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
+    model = embedded.NOTICE if chosen[0] == "embedded" else f"Models from: {', then '.join(chosen)}."
+    return [model, f"Sandbox: {level()}."]
+
+
+def of_row(row: Row) -> str:
+    ending = _ENDINGS.get(row.stop_reason, row.stop_reason)
+    if row.failed:
+        ending = f"failed: {ending}"
+    elif row.prediction and row.correct is not None:
+        verdict = "right" if row.correct else "wrong"
+        ending = verdict if row.stop_reason == "final" else f"{verdict}, {ending}"
+    return ending + ", file missing" * bool(row.attachment_error)
+
+
+def of_run(tasks: Iterable[Task], rows: dict[str, Row]) -> str:
+    ids = [task.task_id for task in tasks]
+    done = [rows[task_id] for task_id in ids if task_id in rows]
+    parts = [f"{sum(bool(row.prediction) for row in done)} of {len(ids)} answered"]
+    if failed := sum(row.failed for row in done):
+        parts.append(f"{failed} failed")
+    if missing := sum(bool(row.attachment_error) for row in done):
+        parts.append(f"{missing} without their file")
+    if any(row.correct is not None for row in done):
+        practice = " (practice)" * any(row.split == "practice" for row in done)
+        parts.append(f"{sum(bool(row.correct) for row in done)} right{practice}")
+    parts.append(f"{sum(row.input_tokens + row.output_tokens for row in done):,} tokens")
+    return ", ".join(parts) + "."
+
+
+def of_event(event: Event) -> str | None:
+    """What a waiting user should know: why it is slow, or why the model changed."""
+    match event["type"]:
+        case "notice":
+            return str(event["text"])
+        case "wait" if event["seconds"] >= 2:
+            return f"Waiting {event['seconds']:.0f} s for {event['model']}'s quota"
+        case "fault" if event["fault"] != "minute":
+            return f"{event['model']}: {event['text']}"
+        case "answer_key_skipped":
+            return f"Skipped an answer key: {event['url']}"
+    return None
