@@ -1,17 +1,29 @@
 """The ways to start a run, shared by the page and the command line."""
 
+import contextlib
 import secrets
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from pathlib import Path
 
 from agent.gaia_agent import GaiaAgent
 from agent.task import Question
 from harness.folder import RunFolder
-from harness.runner import Listener, Run, Selection
+from harness.runner import Agent, Listener, Run, Selection
 from harness.sources import Source, open_source, own_question
 from settings import Settings
+
+
+@contextlib.contextmanager
+def open_agent(settings: Settings) -> Iterator[Agent]:
+    """Whoever the settings say is to answer."""
+    if settings.solver != "agent":
+        from agent.arithmetic import ArithmeticAgent
+
+        yield ArithmeticAgent(settings)
+    else:
+        yield GaiaAgent(settings)
 
 
 def default_folder(source: str, settings: Settings) -> RunFolder:
@@ -51,6 +63,7 @@ def run_question(
 def _run(
     source: Source, folder: RunFolder, selection: Selection, listener: Listener, stop: threading.Event
 ) -> str | None:
-    run = Run(folder, source, GaiaAgent(source.settings), listener, stop)
-    run.execute(selection)
+    with open_agent(source.settings) as agent:
+        run = Run(folder, source, agent, listener, stop)
+        run.execute(selection)
     return run.paused
