@@ -80,8 +80,8 @@ def mp4(scenes: Sequence[Image], seconds_each: int) -> bytes:
     file = io.BytesIO()
     with av.open(file, "w", format="mp4") as video:
         stream = video.add_stream("mpeg4", rate=_FRAME_RATE, options={"qmax": "2"})
-        stream.width, stream.height = scenes[0].size
-        stream.thread_count = 1  # the number of threads would change the bytes
+        stream.codec_context.width, stream.codec_context.height = scenes[0].size
+        stream.codec_context.thread_count = 1  # the number of threads would change the bytes
         for scene in scenes:
             for _ in range(seconds_each * _FRAME_RATE):
                 video.mux(stream.encode(av.VideoFrame.from_image(scene)))

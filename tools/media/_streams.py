@@ -22,21 +22,23 @@ def probe(name: str) -> dict[str, Any]:
     """Whether there is `video` and `sound`, the length in `seconds`, and a few words `about` them."""
     with _open(name) as container:
         video, sound = _picture_stream(container), container.streams.best("audio")
-        if not (video or sound):
-            raise ToolError(f"{name} holds neither sound nor pictures.")
-        if video and video.width * video.height > MAX_FRAME_PIXELS:
+        stream = video or sound
+        if not (stream and (codec := stream.codec_context)):
+            raise ToolError(f"{name} holds no sound or pictures that can be decoded.")
+        if video and codec.width * codec.height > MAX_FRAME_PIXELS:
             raise ToolError(f"{name} has frames larger than 8K, the limit.")
         seconds = _length(container)
         if seconds > MAX_HOURS * 3600:
             raise ToolError(f"{name} is longer than {MAX_HOURS} hours, the limit. Cut out the part you need.")
         about = [f"{seconds:.1f} s"]
         if video:
-            about.append(f"{video.width}×{video.height} pixels")
+            about.append(f"{codec.width}×{codec.height} pixels")
         else:
-            about.append(f"{sound.rate} Hz, {sound.channels} channel{'s' * (sound.channels > 1)}")
-        tags = {key.lower(): value for key, value in ((video or sound).metadata | container.metadata).items()}
+            about.append(f"{codec.sample_rate} Hz, {codec.channels} channel{'s' * (codec.channels > 1)}")
+        tags = {key.lower(): value for key, value in (stream.metadata | container.metadata).items()}
         about += [f"{key}: {tags[key][:200]}" for key in ("title", "artist", "album", "date") if key in tags]
-        return {"video": bool(video), "sound": bool(sound), "seconds": seconds, "about": ", ".join(about)}
+        words = ", ".join(about).encode(errors="replace").decode()  # a tag can hold undecodable bytes
+        return {"video": bool(video), "sound": bool(sound), "seconds": seconds, "about": words}
 
 
 def frames(name: str, moments: list[float]) -> Iterator[tuple[float, Image]]:
@@ -133,13 +135,11 @@ def _open(name: str) -> Iterator[Any]:
         raise ToolError(f"Sound and video cannot be decoded ({error}). Reinstall av.") from None
     if not Path(name).stat().st_size:
         raise ToolError(f"{name} is empty.")
+    options: dict[str, Any] = {"container_options": {"protocol_whitelist": "none"}}
+    if int(av.__version__.split(".")[0]) < 19:  # these refuse a file whose tags are not UTF-8
+        options["metadata_errors"] = "replace"
     try:
-        with (
-            Path(name).open("rb") as file,
-            av.open(
-                file, container_options={"protocol_whitelist": "none"}, metadata_errors="replace"
-            ) as opened,
-        ):
+        with Path(name).open("rb") as file, av.open(file, "r", **options) as opened:
             yield opened
     except av.FFmpegError as error:
         raise ToolError(

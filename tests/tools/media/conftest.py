@@ -37,9 +37,9 @@ def record():
     def write(path, pictures=(), samples=None, video="mpeg4", audio="aac", options=None, rotation=0):
         with av.open(str(path), "w", options=options) as file:
             if pictures:
-                picture = file.add_stream(video, rate=25, options={"deadline": "realtime"})
-                picture.thread_count = 1
-                picture.width, picture.height = pictures[0].size
+                picture = file.add_stream(video, rate=25)
+                picture.codec_context.thread_count = 1
+                picture.codec_context.width, picture.codec_context.height = pictures[0].size
                 if rotation:
                     picture.set_display_rotation(rotation)
             if samples is not None:

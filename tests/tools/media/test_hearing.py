@@ -143,6 +143,12 @@ def test_a_broken_recording_says_so(context, content, message):
         media_text(context, context.path("a.mp3"), "audio")
 
 
+def test_a_tag_that_is_not_utf8_does_not_cost_the_recording(record, tmp_path):
+    path = record(tmp_path / "old.wav", samples=tone(1), audio="pcm_s16le")
+    path.write_bytes(path.read_bytes().replace(b"ISFT", b"INAM").replace(b"Lavf", b"Caf\xe9"))
+    assert b"title: Caf" in _streams.probe("old.wav")["about"].encode()
+
+
 def test_a_recording_past_the_limit_is_refused(context):
     with wave.open(str(context.workspace / "long.wav"), "wb") as sound:
         sound.setparams((1, 1, 1, 0, "NONE", ""))
