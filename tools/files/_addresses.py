@@ -30,6 +30,10 @@ def place(name: str) -> Place:
     return int(name[len(column) :]), column_number(column)
 
 
+def corners(area: str) -> tuple[Place, Place]:
+    return place(area.partition(":")[0]), place(area.rpartition(":")[2])
+
+
 def ranges(places: Iterable[Place]) -> str:
     """Places as rectangles, such as `A1:B9 D4`."""
     runs: list[list[int]] = []  # column, first row, last row
@@ -41,9 +45,9 @@ def ranges(places: Iterable[Place]) -> str:
     left_edges: dict[tuple[int, int, int], int] = {}
     for column, top, bottom in runs:
         left_edges[column, top, bottom] = left_edges.pop((column - 1, top, bottom), column)
-    corners = sorted(((top, left), (bottom, right)) for (right, top, bottom), left in left_edges.items())
-    names = [address(a) if a == b else f"{address(a)}:{address(b)}" for a, b in corners[:_RANGES_SHOWN]]
-    return " ".join(names) + " and more: see cells()" * (len(corners) > _RANGES_SHOWN)
+    areas = sorted(((top, left), (bottom, right)) for (right, top, bottom), left in left_edges.items())
+    names = [address(a) if a == b else f"{address(a)}:{address(b)}" for a, b in areas[:_RANGES_SHOWN]]
+    return " ".join(names) + " and more: see cells()" * (len(areas) > _RANGES_SHOWN)
 
 
 def relative(formula: str, at: Place) -> str:

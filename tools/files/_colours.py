@@ -25,6 +25,8 @@ def colour_name(colour: str) -> str:
         return "white" if light > 0.5 else "black"
     grey = saturation < 0.14
     name = "grey" if grey else next(name for limit, name in _HUES.items() if hue * 360 < limit)
+    if name == "yellow" and hue * 360 < 46 and light <= 0.5:  # Office's standard orange
+        name = "orange"
     if name == "orange" and light < 0.38:
         return "brown"
     if name in ("magenta", "cyan") and light < 0.35:

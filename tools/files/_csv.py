@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tools.files._encoding import read_text
 from tools.files._sheet import Sheet
-from tools.files._source import MAX_CELLS, MAX_TEXT_BYTES, Block, Source, too_big
+from tools.files._source import MAX_TEXT_BYTES, Block, Source, check_table
 from tools.files._values import decimal_mark
 
 _SEPARATORS = "\t;,|"
@@ -18,13 +18,13 @@ _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 def read(source: Source) -> Iterator[Block]:
     text, doubt = read_text(source)
+    text = re.sub(r"(?s)\A```\w*\n(.*\n)```\s*\Z", r"\1", text)  # pasted from a chat
     csv.field_size_limit(MAX_TEXT_BYTES)
     if hint := re.match(r'"?sep=(.)"?\n', text):
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _separator(text[:_SAMPLE_CHARS])
-    if text.count(separator) + text.count("\n") > MAX_CELLS:
-        raise too_big(f"has more than {MAX_CELLS:,} cells")
+    check_table(text.count(separator) + text.count("\n"), len(text))
     rows, trouble = _rows(text, separator)
     sheet = Sheet(source.path.name, usual_mark="," if separator == ";" else ".")
     for number, row in enumerate(rows, 1):

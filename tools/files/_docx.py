@@ -176,14 +176,15 @@ class _Part:
 def _marks(look: Element) -> Marks:
     if look is None:
         return ()
-    ink, highlight = value(look, "color") or "", value(look, "highlight")
-    shade = colour_name(ink) if re.fullmatch("[0-9A-Fa-f]{6}", ink) else "black"
+    highlight = value(look, "highlight")
     words = [
         *["hidden"] * is_on(look, "vanish"),
         *["underlined"] * is_on(look, "u"),
-        *[shade] * (shade not in ("black", "dark grey")),
+        *_drawing.ink(value(look, "color")),
         *[f"{highlight} highlight"] * is_on(look, "highlight"),
     ]
+    if words == ["underlined", "blue"]:  # as every link is
+        words = []
     switches = {
         ("^", ""): value(look, "vertAlign") == "superscript",
         ("~~", "~~"): is_on(look, "strike") or is_on(look, "dstrike"),

@@ -1,9 +1,12 @@
 """What Word, PowerPoint and Excel draw alike: text in shapes, tables, pictures, charts and SmartArt."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from tools.files._colours import colour_name
+from tools.files._formats import formatted_value
 from tools.files._package import Element, Package, value
 from tools.files._sheet import shown
 from tools.files._source import Block
@@ -21,6 +24,12 @@ def styled(runs: Iterable[tuple[str, Marks]]) -> str:
             text = marked(text, before, after)
         pieces.append(text)
     return "".join(pieces)
+
+
+def ink(colour: str | None) -> list[str]:
+    """The name of a text's colour, unless it is an ordinary one."""
+    name = colour_name(colour) if colour and re.fullmatch("[0-9A-Fa-f]{6}", colour) else "black"
+    return [] if name in ("black", "dark grey") else [name]
 
 
 def shape_text(package: Package, part: str, body: Element) -> str:
@@ -64,11 +73,13 @@ def _marks(package: Package, part: str, run: Element) -> Marks:
     if (look := run.find("rPr")) is None:
         return ()
     link = package.links(part).get(value(look, "hlinkClick", "r_id") or "")
+    colours = ink(value(look, "solidFill/srgbClr"))
     switches = {
         ("^", ""): look.get("baseline", "0")[0] not in "0-",
         ("~~", "~~"): look.get("strike", "noStrike") != "noStrike",
         ("*", "*"): look.get("i") in ("1", "true"),
         ("**", "**"): look.get("b") in ("1", "true"),
+        ("[", f"]{{{''.join(colours)}}}"): colours,
         ("[", f"]({link and link.target})"): link and link.external,
     }
     return tuple(mark for mark, on in switches.items() if on)
@@ -102,8 +113,6 @@ def _points(series: Element, path: str) -> dict[int, str]:
     for point in series.xpath(path):
         index, text, cache = int(point.get("idx", 0)), point.findtext("v") or "", point.getparent()
         if cache.tag.startswith("num") and text.lstrip("-")[:1].isdigit():
-            from tools.files._formats import formatted_value
-
             text = shown(formatted_value(float(text), cache.findtext("formatCode")))
         points[index] = f"{text} / {points[index]}" if index in points else text
     return points

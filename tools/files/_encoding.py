@@ -23,7 +23,7 @@ _OTHER = ("cp1251", "cp1253", "koi8-r", "cp866", "cp1255", "cp1256", "cp874")
 _WIDE = ("cp932", "gb18030", "cp949", "big5", "euc-jp")
 _ALPHABETS = (
     "àáâãäåæçèéêëíîïñóôõöøùúûüßœ",
-    "ðþáéíóúýæö",
+    "ðáéíóúýæö",
     "àèéìòù",
     "ąćęłńóśźż",
     "áäčďéěíľňóôřšťúůýž",
@@ -93,7 +93,7 @@ def _declared(data: bytes, content_type: str | None) -> str:
 
 
 def _guess(sample: bytes) -> str:
-    """charset-normalizer is sound on Asian text but erratic on short or mostly ASCII text, so that is scored."""
+    """charset-normalizer is erratic on short or mostly ASCII text, so it is asked only about Asian text."""
     readings = {encoding: sample.decode(encoding, "replace") for encoding in _LATIN + _OTHER}
     best = max(readings, key=lambda encoding: _plausibility(readings[encoding]))
     if _plausibility(readings[best]) < 0.8:

@@ -24,14 +24,13 @@ _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~"
 _METADATA = re.compile(r"description|author|date|article:published_time|citation_(doi|pdf_url|\w*date)")
 _BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#?\w+)")
 _LITTLE_TEXT = 200
+_DEEPEST = 150
 _ICON_PIXELS = 32
 
 
 def read(source: Source) -> Iterator[Block]:
     text, doubt = read_text(source)
-    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    # libxml2 stops at the first end tag of the page, where browsers go on.
-    root = lxml.html.document_fromstring(re.sub(r"(?i)</(html|body)\s*>", "", text).encode(), parser)
+    root = _parsed(text)
     title = " ".join((root.findtext(".//title") or "").split())
     yield from (doubt, title and f"# {title}")
     for meta in root.iter("meta"):
@@ -48,11 +47,24 @@ def read(source: Source) -> Iterator[Block]:
     for kind, script in scripts:
         if kind == "application/ld+json" or (bare and kind == "application/json"):
             with contextlib.suppress(ValueError):
-                yield f"[Page data] {json.dumps(json.loads(script), ensure_ascii=False, separators=(',', ':'))}"
+                data = json.dumps(json.loads(script), ensure_ascii=False, separators=(",", ":"))
+                yield f"[Page data] {data}"
     if bare and scripts:
         yield f"[Scripts may build this page, and were not run. Its source is in {source.name}.]"
     if menus := joined(block for element in boilerplate for block in writer.blocks([element])):
         yield f"[Menus and footer: read({source.save('menus.txt', [menus.encode()]).as_posix()!r})]"
+
+
+def _parsed(text: str) -> Element:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # libxml2 stops at the first end tag of the page, where browsers go on.
+    text = re.sub(r"(?i)</(html|body)\s*>", "", text)
+    root = lxml.html.document_fromstring(f"{text}<p>".encode(), parser)
+    if root.xpath("/*" * _DEEPEST):  # tags that were never closed, which would pass the parser's own limit
+        text = re.sub(r"(?i)</?(font|span|[biu]|em|strong|small|big)\b[^>]*>", "", text)
+        text = re.sub(r"(?i)</?(div|center|section|blockquote|[uod]l)\b[^>]*>", "<br>", text)
+        root = lxml.html.document_fromstring(text.encode(), parser)
+    return root
 
 
 class _Writer:
@@ -176,7 +188,7 @@ class _Writer:
 
 
 def _spaced(text: str | None) -> str:
-    return re.sub(r"\s+", " ", text).replace("\xad", "").replace("\u200b", "") if text else ""
+    return re.sub(r"\s+", " ", re.sub("[\xad\u200b\ufeff]", "", text)) if text else ""
 
 
 def _count(element: Element, attribute: str, default: int = 1) -> int:

@@ -13,9 +13,11 @@ _MEDIA = ("image", "audio", "video")
 _SIGNATURES = {
     rb"\s*(\xef\xbb\xbf)?%PDF-": "_pdf:read",
     rb"\{\\rtf": "_legacy:read_rtf",
+    rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0": "_xls:read",
     rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ": "_archive:read_compressed",
     rb".{257}ustar[\0 ][\0 0]": "_archive:read_tar",
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}|RIFF....WEBP|....ftyp(avif|hei|mif1)": "image",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}": "image",
+    rb"RIFF....WEBP|....ftyp(avif|hei|mif1)": "image",
     rb"ID3[\2-\4]|fLaC|RIFF....WAVE|FORM....AIF|....ftypM4[AB]|#!AMR|\xff[\xf1-\xfb]": "audio",
     rb"OggS\0.{,40}theora|\0...(ftyp|moov|mdat|wide)|\x1a\x45\xdf\xa3|RIFF....AVI |FLV\1|\0\0\1\xba": "video",
     rb"OggS\0": "audio",

@@ -8,8 +8,9 @@ from tools.context import ToolError
 from tools.files._source import Block, Source, locked
 
 _NOTE = "[An old format: text only, without pictures or layout.]"
-_SLIDE_LIST, _SLIDE_MARK, _SLIDE, _NOTES, _MASTER = 4080, 1011, 1006, 1008, 1016
-_PPT_TEXT = {4000: "utf-16-le", 4008: "latin-1"}
+_SLIDE_LIST, _SLIDE_ENTRY, _SLIDE_START, _NOTES_START = 4080, 1011, 1007, 1009
+_TEXT = {4000: "utf-16-le", 4008: "latin-1"}
+_ENCRYPTED = 0xF3D1C4DF
 
 
 def read_rtf(source: Source) -> Iterator[Block]:
@@ -46,32 +47,57 @@ def read_doc(source: Source) -> Iterator[Block]:
 
 
 def read_ppt(source: Source) -> Iterator[Block]:
-    """PowerPoint's stream is a tree of records, some of which are text ([MS-PPT] 2.3.1)."""
+    """PowerPoint's stream is a tree of records, where old versions of slides linger ([MS-PPT] 2.1.2)."""
     stream = _stream(source, "PowerPoint Document")
-    if _stream(source, "Current User")[12:16] == b"\xdf\xc4\xd1\xf3":
+    token, edit = struct.unpack_from("<II", _stream(source, "Current User"), 12)
+    if token == _ENCRYPTED:
         raise locked()
-    slides: dict[int, list[list[str]]] = {_SLIDE_MARK: [], _SLIDE: [], _NOTES: []}
-    current: list[str] = []
-    at = 0
-    while at + 8 <= len(stream):
+    current = _current_records(stream, edit)
+    (document,) = struct.unpack_from("<I", stream, edit + 24)
+    slides: dict[int, list[str]] = {}
+    texts: list[str] = []
+    for kind, body in _records(stream, current[document]):
+        if kind == _SLIDE_ENTRY:
+            record, slide = struct.unpack_from("<I8xI", body)
+            own = list(_records(stream, current[record]))
+            texts = [_tidied(body.decode(_TEXT[kind], "replace")) for kind, body in own if kind in _TEXT]
+            if own[0][0] == _SLIDE_START:
+                slides[slide] = texts
+            elif own[0][0] == _NOTES_START:
+                notes = (f"[Speaker notes] {text}" for text in texts if text != "*")
+                slides.get(struct.unpack_from("<I", own[0][1])[0], []).extend(notes)
+            placeholders = 0
+        elif kind in _TEXT and slides:  # a title or a body, which is kept apart from its slide
+            texts.insert(placeholders, _tidied(body.decode(_TEXT[kind], "replace")))
+            placeholders += 1
+    yield _NOTE
+    for number, texts in enumerate(slides.values(), 1):
+        yield from (f"## Slide {number}", *(text for text in texts if text != "*"))
+
+
+def _current_records(stream: bytes, edit: int) -> dict[int, int]:
+    """Where each numbered record now is. Every save adds a list of the ones that it moved."""
+    earlier, listing = struct.unpack_from("<II", stream, edit + 16)
+    places = _current_records(stream, earlier) if 0 < earlier < edit else {}
+    _, body = next(_records(stream, listing))
+    numbers = iter(struct.unpack(f"<{len(body) // 4}I", body))
+    for run in numbers:
+        first = run & 0xFFFFF
+        places.update(zip(range(first, first + (run >> 20)), numbers, strict=False))
+    return places
+
+
+def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
+    """The kind and content of each leaf under a record, master slides aside."""
+    end = at + 8 + struct.unpack_from("<I", stream, at + 4)[0]
+    while at < end:
         options, kind, length = struct.unpack_from("<HHI", stream, at)
         at += 8
-        if kind in slides:
-            slides[kind].append(current := [])
-        if kind in _PPT_TEXT:
-            current.append(_tidied(stream[at : at + length].decode(_PPT_TEXT[kind], "replace")))
-        about_layout = kind == _MASTER or (kind == _SLIDE_LIST and options >> 4)
-        at += length if about_layout or options & 0xF != 0xF else 0
-    yield _NOTE
-    # A slide's placeholders are in a list at the start, and its other shapes in a record of its own.
-    for index in range(max(len(slides[_SLIDE_MARK]), len(slides[_SLIDE]))):
-        yield f"## Slide {index + 1}"
-        for kind in (_SLIDE_MARK, _SLIDE):
-            yield from (text for texts in slides[kind][index : index + 1] for text in texts if text != "*")
-    for texts in slides[_NOTES]:
-        yield from (
-            f"[Speaker notes] {text}" for text in texts if text != "*" and not text.startswith("Click to")
-        )
+        if options & 0xF != 0xF:
+            yield kind, stream[at : at + length]
+            at += length
+        elif kind == _SLIDE_LIST and options >> 4 == 1:
+            at += length
 
 
 def _stream(source: Source, name: str) -> bytes:

@@ -79,7 +79,8 @@ class _Document:
                     part := f"{element.get('href', '').strip('./')}/content.xml"
                 ) in self._package:
                     inner = self._package.xml(part)
-                    yield f"[Embedded object] {inner.findtext('.//title/p') or inner.findtext('.//annotation') or ''}"
+                    label = inner.findtext(".//title/p") or inner.findtext(".//annotation")
+                    yield f"[Embedded object] {label or ''}"
                     yield from self._blocks(inner)
                 case tag if tag not in _SKIPPED:
                     yield from self._blocks(element, depth)

@@ -1,5 +1,6 @@
 """PDF files: text in reading order, tables, forms, comments, and OCR for scans."""
 
+import contextlib
 import ctypes
 import functools
 import math
@@ -39,7 +40,8 @@ def read(source: Source) -> Iterator[Block]:
         yield from _pages(source, document)
         for index in range(document.count_attachments()):
             attached = document.get_attachment(index)
-            yield f"[Attached file {source.save(attached.get_name(), [bytes(attached.get_data())]).as_posix()}]"
+            saved = source.save(attached.get_name(), [bytes(attached.get_data())])
+            yield f"[Attached file {saved.as_posix()}]"
     finally:
         document.close()
 
@@ -58,15 +60,16 @@ def _pages(source: Source, document: Any) -> Iterator[Block]:
             return
         label = document.get_page_label(number - 1)
         yield f"## Page {number}" + f" (numbered {label})" * (label not in ("", str(number)))
-        page = document[number - 1]
         try:
-            blocks = list(_page(page, f"look({source.name!r}, question, page={number})", document.formenv))
-        finally:
-            page.close()
+            with contextlib.closing(document[number - 1]) as page:
+                look = f"look({source.name!r}, question, page={number})"
+                blocks = list(_page(page, look, document.formenv))
+        except pdfium.PdfiumError:
+            blocks = ["[This page is damaged.]"]
         tables = [block for block in blocks if isinstance(block, Table)]
         for table in tables:
             table.name = f"Page {number}"
-        if tables and previous and len((top := tables[0].rows[0])) == len(previous.rows[0]):
+        if tables and previous and len(top := tables[0].rows[0]) == len(previous.rows[0]):
             tables[0].continues = previous if top == previous.first().rows[0] or not is_header(top) else None
         previous = tables[-1] if tables else None
         yield from blocks

@@ -12,6 +12,7 @@ from tools.files._values import looks_like_value
 
 _SLACK = 3.0
 _MAX_RULES = 1000
+_LABEL_WORDS = 12  # a cell beside several rows is repeated in each, unless it is longer than this
 
 Rules = dict[float, list[list[float]]]
 """The stretches that are drawn, by their position across."""
@@ -24,6 +25,10 @@ class _Area(NamedTuple):
     bottom: int
     left: int
     right: int
+
+    def meets(self, other: "_Area") -> bool:
+        """Whether the two have a column in common."""
+        return self.left < other.right and other.left < self.right
 
 
 def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[Word, Table]], list[Word]]:
@@ -41,7 +46,7 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[Word, 
             )
         if _is_table(cells):
             place = Word("", xs[0], ys[0], xs[-1], ys[-1], min(word.order for word in inside))
-            found.append((place, Table(list(_rows(cells)))))
+            found.append((place, Table(list(_rows(_trimmed(cells))))))
             taken = set(map(id, inside))
             words = [word for word in words if id(word) not in taken]
     return found, words
@@ -110,34 +115,53 @@ def _is_table(cells: dict[_Area, list[Word]]) -> bool:
     """Not a frame, and not a table with only some of its columns ruled, whose gaps tell more."""
     tops = [area.top for area in cells]
     lines = [line for words in cells.values() for line in lines_of(words)]
-    parted = sum(
-        len(phrases := phrases_of(line)) > 1 and looks_like_value(phrases[-1].text) for line in lines
-    )
-    return len(set(tops)) > 1 and len(tops) - len(set(tops)) > 1 and parted < len(lines) / 5
+    gapped = [phrases_of(line) for line in lines]
+    parted = sum(len(phrases) > 1 and any(c.isdigit() for c in phrases[-1].text) for phrases in gapped)
+    return len(set(tops)) > 1 and len(tops) - len(set(tops)) > 1 and parted < len(lines) / 10
+
+
+def _trimmed(cells: dict[_Area, list[Word]]) -> dict[_Area, list[Word]]:
+    """Where a rule is missing, a tall cell reaches up into a wider one. It starts below that."""
+    wide = [area for area in cells if area.right - area.left > 1]
+    trimmed = defaultdict(list)
+    for area, words in cells.items():
+        over = [other.bottom for other in wide if area.top < other.bottom < area.bottom and other.meets(area)]
+        trimmed[area._replace(top=max(over, default=area.top))] += words
+    return trimmed
 
 
 def _rows(cells: dict[_Area, list[Word]]) -> Iterator[list[str]]:
     lefts, tops = sorted({area.left for area in cells}), sorted({area.top for area in cells})
     for top in tops:
-        band = {area: words for area, words in cells.items() if area.top <= top < area.bottom}
-        own = {id(w): area for area, words in band.items() if area.top == top for w in words}
-        rows: list[dict[_Area, str]] = []
-        for line in lines_of(word for words in band.values() for word in words if id(word) in own):
-            parts = defaultdict(list)
-            for word in line:
-                parts[own[id(word)]].append(word)
-            texts = {area: text_of(words) for area, words in parts.items()}
-            # Rules are often drawn only every few rows, or only under the header.
-            numbers = rows and sum(
-                looks_like_value(t) and looks_like_value(rows[-1].get(a)) for a, t in texts.items()
-            )
-            body = len(tops) == 2 and top == tops[1] and len(texts) == len(band)
-            if not rows or body or (numbers and len(texts) > max(1, len(band) / 2)):
-                rows.append({})
-            for area, text in texts.items():
-                rows[-1][area] = f"{rows[-1].get(area, '')} {text}".strip()
-        above = {a: " ".join(map(text_of, lines_of(words))) for a, words in band.items() if a.top < top}
-        for row in rows:
-            yield [
-                next((t for a, t in (row | above).items() if a.left <= left < a.right), "") for left in lefts
-            ]
+        band = {area: words for area, words in cells.items() if area.top == top}
+        above = {
+            area: " ".join(map(text_of, lines_of(words)))
+            for area, words in cells.items()
+            if area.top < top < area.bottom and len(words) <= _LABEL_WORDS
+        }
+        for row in _band_rows(band, is_body=tops[1:] == [top]):
+            texts = (above | row).items()
+            yield [" ".join(text for area, text in texts if area.left <= left < area.right) for left in lefts]
+
+
+def _band_rows(band: dict[_Area, list[Word]], is_body: bool) -> list[dict[_Area, str]]:
+    """The rows between two rules: often one, but rules may stand only every few rows, or under the header."""
+    owners = {id(word): area for area, words in band.items() for word in words}
+    rows: list[dict[_Area, str]] = []
+    for line in lines_of(word for words in band.values() for word in words):
+        parts = defaultdict(list)
+        for word in line:
+            parts[owners[id(word)]].append(word)
+        texts = {area: text_of(words) for area, words in parts.items()}
+        row = rows[-1] if rows else {}
+        numbers = any(looks_like_value(text) and looks_like_value(row.get(a)) for a, text in texts.items())
+        if (
+            not row
+            or (is_body and len(texts) == len(band))
+            or (numbers and len(texts) > max(1, len(band) / 2))
+            or any(area != other and area.meets(other) for area in texts for other in row)
+        ):
+            rows.append(row := {})
+        for area, text in texts.items():
+            row[area] = f"{row.get(area, '')} {text}".strip()
+    return rows

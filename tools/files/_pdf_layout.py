@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tools.files._pdf_grids import ruled_tables
-from tools.files._pdf_lines import Line, lines_of, phrases_of
+from tools.files._pdf_lines import Line, lines_of, mended, phrases_of
 from tools.files._pdf_marks import Box, Word
 from tools.files._source import Block
 from tools.files._table import Table
@@ -86,7 +86,7 @@ def _is_far(upper: Line, lower: Line) -> bool:
 
 
 def _blocks(lines: list[Line]) -> Iterator[Block]:
-    start = 0
+    lines, start = list(mended(lines)), 0
     while start < len(lines):
         end = _table_end(lines, start)
         if end - start > 1:
@@ -102,13 +102,13 @@ def _blocks(lines: list[Line]) -> Iterator[Block]:
 
 def _table_end(lines: list[Line], start: int) -> int:
     """A table is a run of lines with gaps in them. Short lines between these are part of it."""
-    end = start + 1
+    end, row = start + 1, lines[start]
     for index in range(start + 1, len(lines) if len(lines[start]) > 1 else 0):
-        line, row = lines[index], lines[end - 1]
+        line = lines[index]
         if _is_far(lines[index - 1], line) or index - end > 3:
             break
         if len(line) > 1:
-            end = index + 1
+            end, row = index + 1, line
         elif sum(_overlap(line[0], phrase) > 0 for phrase in row) > 1:
             break
         elif (
@@ -135,7 +135,7 @@ def _table(lines: list[Line]) -> Table:
     rows: list[list[str]] = []
     for last, line in zip([None, *lines], lines, strict=False):
         row = [""] * len(columns)
-        for phrase in line:
+        for phrase in (part for whole in line for part in _by_column(whole, columns)):
             index = max(range(len(columns)), key=lambda i: _overlap(phrase, columns[i]))
             row[index] = f"{row[index]} {phrase.text}".strip()
         close = last and line[0].top - last[0].bottom < line[0].height / 2
@@ -145,12 +145,20 @@ def _table(lines: list[Line]) -> Table:
     return Table(_without_strays(rows))
 
 
+def _by_column(phrase: Word, columns: list[Word]) -> Line:
+    """In a crowded table, a phrase that reaches into the next column may be two cells."""
+    crowded = phrase.parts and sum(_overlap(phrase, column) > 0 for column in columns) > 1
+    return phrases_of(phrase.parts or [], widest_space=0.4) if crowded else [phrase]
+
+
 def _without_strays(rows: list[list[str]]) -> list[list[str]]:
-    """A heading set to the left of its right-aligned numbers is in their column."""
-    for index in range(len(rows[0]) - 2, -1, -1):
-        if rows[0][index] and not rows[0][index + 1] and not any(row[index] for row in rows[1:]):
-            rows = [[*row[:index], row[index] or row[index + 1], *row[index + 2 :]] for row in rows]
-    return rows
+    """A heading with nothing under it belongs to the column beside it that has no heading."""
+    columns = [list(column) for column in zip(*rows, strict=True) if any(column)]
+    for left, right in itertools.pairwise(columns):
+        for stray, owner in ((left, right), (right, left)):
+            if not any(stray[1:]) and not owner[0] and any(owner):
+                owner[0], stray[0] = stray[0], ""
+    return [list(row) for row in zip(*filter(any, columns), strict=True)]
 
 
 def _overlap(a: Word, b: Word) -> float:

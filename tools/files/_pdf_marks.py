@@ -1,6 +1,7 @@
 """What is drawn on a PDF page: its words, ruled lines and pictures, turned so that the text is upright."""
 
 import ctypes
+import itertools
 import math
 import unicodedata
 from collections import Counter
@@ -30,6 +31,7 @@ class Word:
     bottom: float
     order: int = 0
     """Where the file draws it, which is usually the order of reading."""
+    parts: "list[Word] | None" = None
 
     @property
     def height(self) -> float:
@@ -104,7 +106,14 @@ class Marks:
                 bottom,
             )
             found.append((word, turn))
-        return [self._finished(word, turn) for word, turn in found]
+        words = [self._finished(word, turn) for word, turn in found]
+        level = [word for word, turn in found if turn == self._turn]
+        if 0 < len(level) < len(words):  # a stamp up the margin goes last, and out of the lines beside it
+            left, right = min(word.left for word in level), max(word.right for word in level)
+            foot = max(word.bottom for word in level)
+            for word in (word for word in words if not left <= word.x <= right):
+                word.top, word.bottom = foot + 50, (foot := foot + 60)
+        return words
 
     def _finished(self, word: Word, turn: int) -> Word:
         if not word.text.isascii():
@@ -135,10 +144,10 @@ class Marks:
                 xs, ys = zip(*points, strict=True)
                 # A filled shape is a rule only if it is thin; an outline is a rule along each straight side.
                 whole = [((min(xs), min(ys)), (max(xs), max(ys)))]
-                for start, end in zip(points, points[1:], strict=False) if stroked.value else whole:
+                for start, end in itertools.pairwise(points) if stroked.value else whole:
                     width, height = abs(end[0] - start[0]), abs(end[1] - start[1])
                     if min(width, height) < _THIN < max(width, height):
-                        self.rules.append(_upright(*start, *end, self._turn))
+                        self.rules.append(_upright(start[0], start[1], end[0], end[1], self._turn))
                     elif stroked.value and min(width, height) > 0.5:
                         self.curves += 1
 

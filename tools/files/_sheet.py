@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from tools.files._addresses import Place, address, letters, place, ranges, relative
+from tools.files._addresses import Place, address, corners, letters, ranges, relative
 from tools.files._colours import colour_name, describe
-from tools.files._source import MAX_CELLS, too_big
+from tools.files._source import check_table
 from tools.files._table import is_header, row_text
 from tools.files._values import typed_table
 
@@ -45,6 +45,7 @@ class Sheet:
     """Links, text boxes, charts, pictures and rules, a line each."""
     usual_mark: str = "."
     _size: int = 0
+    _characters: int = 0
 
     def put(self, row: int, column: int, value: Any, style: Style | None = None) -> None:
         if style and any(style):
@@ -58,8 +59,8 @@ class Sheet:
                 cells += [None] * missing
                 self._size += missing - 1
             cells[column - 1] = value
-        if self._size > MAX_CELLS:
-            raise too_big(f"has a sheet of more than {MAX_CELLS:,} cells")
+            self._characters += len(value) if isinstance(value, str) else 0
+        check_table(self._size, self._characters)
 
     def text(self) -> str:
         width = max(map(len, self.rows.values()), default=0)
@@ -83,8 +84,8 @@ class Sheet:
     def data(self) -> dict[str, Any]:
         top = self._header_row()
         rows = {number: list(row) for number, row in sorted(self.rows.items()) if number > top}
-        for area in self.merged:  # a label merged down a column belongs to each of its rows
-            (first, column), (last, _) = place(area.partition(":")[0]), place(area.rpartition(":")[2])
+        # A label merged down a column belongs to each of its rows.
+        for (first, column), (last, _) in map(corners, self.merged):
             if isinstance(label := self._value((first, column)), str) and first > top:
                 for number in range(first + 1, min(last, max(rows)) + 1):
                     if (row := rows.get(number)) is not None:
@@ -93,9 +94,14 @@ class Sheet:
         names = self._padded(top, max(map(len, [self.rows.get(top, []), *rows.values()])))
         used = {i for row in (names, *rows.values()) for i, cell in enumerate(row) if cell not in (None, "")}
         kept = sorted(used)
+        groups = self._group_names(top, len(kept))
+        stacks = ([groups.get(i + 1), shown(names[i]).strip()] for i in kept)
         return typed_table(
             self.name,
-            [shown(names[i]).strip() or letters(i + 1) for i in kept],
+            [
+                " / ".join(filter(None, stack)) or letters(i + 1)
+                for i, stack in zip(kept, stacks, strict=True)
+            ],
             [[row[i] if i < len(row) else None for i in kept] for row in rows.values()],
             [*filter(None, [self.about.strip(",; ")]), *self._titles(top), *self._cautions()],
             self.usual_mark,
@@ -134,16 +140,28 @@ class Sheet:
         numbers = sorted(self.rows)[: _TITLE_ROWS * 3]
         counts = {n: sum(cell not in (None, "") for cell in self.rows[n]) for n in numbers}
         widest = max(counts.values(), default=0)
-        for index, number in enumerate(numbers[:_TITLE_ROWS]):
-            row, rest = self.rows[number], numbers[index + 1 :]
-            below = self.rows[rest[0]] if rest else []
-            narrow = counts[number] <= widest / 2 and (counts[number] == 1 or not is_header(row))
-            title = rest and counts[rest[0]] > counts[number] and is_header(below)
-            # A narrow row of labels is a title only if a fuller header follows, soon or after a gap.
-            title = title and (counts[number] < widest * 0.7 or rest[0] > number + 1)
-            if not (narrow or title or (counts[number] <= widest / 2 and number + 1 not in self.rows)):
-                return number if rest and is_header(row) else 0
+        for number, following in zip(numbers[:_TITLE_ROWS], [*numbers[1:], 0], strict=False):
+            row, below = self.rows[number], self.rows.get(following, [])
+            blank_corner = row[0] in (None, "") and len(row) == widest == counts[number] + 1
+            if counts[number] <= widest / 2 and not blank_corner:
+                continue
+            outdone = counts.get(following, 0) > counts[number] and is_header(below)
+            if outdone and (counts[number] < widest * 0.7 or following > number + 1) and not blank_corner:
+                continue
+            if is_header(row, below) and (below or widest > 1):
+                return number
+            sparse_header = counts.get(number - 1, 0) > 1 and is_header(self.rows[number - 1])
+            return number - 1 if sparse_header else 0
         return 0
+
+    def _group_names(self, header_row: int, width: int) -> dict[int, str]:
+        """By column, the merged cells just above the header that each name some of its columns."""
+        groups = {}
+        for first, last in map(corners, self.merged):
+            if first[0] == header_row - 1 and last[1] - first[1] + 1 < width:
+                for column in range(first[1], min(last[1], width) + 1):
+                    groups[column] = shown(self._value(first))
+        return groups
 
     def _titles(self, header_row: int) -> Iterator[str]:
         for number in sorted(n for n in self.rows if n < header_row):

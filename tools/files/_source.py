@@ -107,6 +107,12 @@ def check_inside(path: Path) -> None:
         raise ToolError(f"{path.as_posix()} is a link out of this task's folder, and is not followed.")
 
 
+def check_table(cells: int, characters: int) -> None:
+    """Spans and repeats let a small file describe a vast table."""
+    if cells > MAX_CELLS or characters > MAX_TEXT_BYTES:
+        raise too_big(f"has a table of more than {MAX_CELLS:,} cells or {MAX_TEXT_BYTES >> 20} MB")
+
+
 def too_big(how: str) -> ToolError:
     return ToolError(f"The file {how}, which is the reader's limit. Open the part you need with code.")
 

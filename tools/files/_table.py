@@ -2,14 +2,15 @@
 
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tools.files._source import MAX_CELLS, Block, Media, too_big
+from tools.files._source import Block, Media, check_table
 from tools.files._values import looks_like_value, typed_table
 
-_LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\(\S*?\)")
+_LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((?:[^()\s]|\([^()\s]*\))*\)")
+_PERIOD = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")
 
 
 class Cell(NamedTuple):
@@ -32,15 +33,15 @@ class Table:
     @classmethod
     def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
         grid: list[dict[int, str]] = [{} for _ in rows]
-        room = MAX_CELLS
+        size = characters = 0
         for top, row in enumerate(rows):
             left = 0
             for cell in row:
                 while left in grid[top]:
                     left += 1
                 for line in grid[top : top + cell.down]:
-                    if (room := room - cell.across) < 0:
-                        raise too_big(f"has a table of more than {MAX_CELLS:,} cells")
+                    size, characters = size + cell.across, characters + cell.across * len(cell.text)
+                    check_table(size, characters)
                     line.update(dict.fromkeys(range(left, left + cell.across), cell.text))
         filled = [[line.get(index, "") for index in range(max(line) + 1)] for line in grid if line]
         return cls(filled, name, header_rows)
@@ -54,9 +55,9 @@ class Table:
 
     def text(self) -> str:
         titles, header, body = self._split()
-        # A long cell across a whole row is a heading or a note, and once is enough.
-        rows = [row[:1] if len(set(row)) == 1 and len(row[0]) > 15 else row for row in body]
-        return "\n".join([*titles, *(row_text(row) for row in [header, *rows] if any(row))])
+        rows = [row[:1] if _is_banner(row) else row for row in body]
+        lines = [re.sub(r"\|{4,}$", "||", row_text(row)) for row in [header, *rows] if row]
+        return "\n".join([*titles, *lines]) if any(map(any, self.rows)) else ""
 
     def data(self) -> dict[str, Any]:
         titles, header, body = self._split()
@@ -67,12 +68,12 @@ class Table:
 
     def _split(self) -> tuple[list[str], list[str], list[list[str]]]:
         """Titles across the top, the header with its stacked rows joined, and the rest."""
-        titles = [*itertools.takewhile(lambda row: len(row) > 1 == len(set(row)), self.rows[:-1])]
+        titles = [*itertools.takewhile(_is_banner, self.rows[:-1])]
         rows = self.rows[len(titles) :]
         if self.header_rows is not None:
             count = max(self.header_rows - len(titles), 0)
         else:
-            labels = [is_header([*map(plain, row)]) for row in rows[:-1][:2]]
+            labels = [is_header(*pair) for pair in itertools.pairwise([*map(plain, r)] for r in rows[:3])]
             stacked = labels == [True, True] and any(a and a == b for a, b in itertools.pairwise(rows[0]))
             count = sum(labels[: 1 + stacked])
         stacks = itertools.zip_longest(*rows[:count], fillvalue="")
@@ -80,12 +81,22 @@ class Table:
         return [row[0] for row in titles], header, rows[count:]
 
 
-def is_header(row: list[Any]) -> bool:
-    """Whether a row can name columns: it holds labels, and no values other than a run of years or dates."""
-    filled = [cell for cell in row if cell not in (None, "")]
-    values = [str(cell).strip() for cell in filled if looks_like_value(cell)]
-    periods = all(re.fullmatch(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?", value) for value in values)
-    return bool(filled) and (not values or (periods and len(set(values)) == len(values) > 1))
+def _is_banner(row: list[str]) -> bool:
+    """Whether one cell runs across the whole row, as a title or a note does."""
+    return len(row) > 1 == len(set(row)) and len(row[0]) > 10 and not looks_like_value(row[0])
+
+
+def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
+    """Whether a row can name columns: it holds labels, with no numbers but years, dates or a count."""
+    values = {index: str(cell).strip() for index, cell in enumerate(row) if looks_like_value(cell)}
+    if not values:
+        return any(row)
+    if all(map(_PERIOD.fullmatch, values.values())) and len(set(values.values())) == len(values):
+        under = [str(below[index]).strip() for index in values if index < len(below)]
+        return not any(map(_PERIOD.fullmatch, under)) if under else len(values) > 1
+    return (
+        len(values) > 2 and 0 not in values and [*values.values()] == [*map(str, range(1, len(values) + 1))]
+    )
 
 
 def row_text(cells: Iterable[str]) -> str:

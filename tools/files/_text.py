@@ -35,7 +35,7 @@ def read_xml(source: Source) -> Iterator[Block]:
 
 
 def read_json(source: Source) -> Iterator[Block]:
-    """JSON as it is written, so that no number changes, but with letters for escapes and lines of sane length."""
+    """JSON as it is written, so that no number changes, but with letters for escapes and short lines."""
     text, doubt = read_text(source)
     minified = _is_minified(text) and "\n" not in text.strip()
 

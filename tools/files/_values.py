@@ -1,7 +1,6 @@
 """Turns the text in a table into numbers and dates, a column at a time, and says what it decided."""
 
 import re
-from collections.abc import Callable
 from datetime import date, datetime
 from typing import Any
 
@@ -20,6 +19,8 @@ _DIGITS = {
 _CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ](\d\d?:\d\d\S*(?: ?[AaPp][Mm])?))?")
 _NAMED_DATE = re.compile(r"\d\d?[ -][A-Za-z]{3,9}\.?,?[ -]\d{4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_TOTAL = re.compile(r"(grand |sub-? ?)?totals?\b|sum$", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\])+$")
 
 
@@ -49,19 +50,26 @@ def typed_table(
     typed = []
     for index, column in enumerate(names):
         cells = [row[index] if index < len(row) else None for row in rows]
-        cells = [cell.strip() or None if isinstance(cell, str) else cell for cell in cells]
+        cells = [_cleaned(cell) if isinstance(cell, str) else cell for cell in cells]
         texts = {cell for cell in cells if isinstance(cell, str)}
         values, note = _numbers(texts, table_mark, usual_mark)
-        if not values:
+        if not values and not note:
             values, note = _dates(texts)
         filled = [cell for cell in cells if cell is not None]
         words = sum(isinstance(cell, str) and cell not in values for cell in filled)
         # A few numbers among many different words are names, such as the novel 1984.
-        if words > len(filled) / 2 and len(texts) - len(values) > 3:
+        if values and words > len(filled) / 2 and len(texts) - len(values) > 3:
             values, note = {}, ""
         typed.append([values.get(cell, cell) for cell in cells])
         notes = [*notes, f"{column}: {note}"] if note else notes
-    return {"name": name, "columns": names, "rows": [*map(list, zip(*typed, strict=True))], "notes": notes}
+    rows = [*map(list, zip(*typed, strict=True))]
+    if totals := [i for i, row in enumerate(rows) if _TOTAL.match(str(row[0] or row[min(1, len(row) - 1)]))]:
+        notes = [*notes, f"rows{totals[:20]} may be totals: leave them out of sums"]
+    return {"name": name, "columns": names, "rows": rows, "notes": notes}
+
+
+def _cleaned(text: str) -> str | None:
+    return (text if text.isascii() else text.replace("\xa0", " ")).strip() or None
 
 
 def _evident_mark(texts: set[str]) -> str | None:
@@ -80,12 +88,12 @@ def _numbers(texts: set[str], table_mark: str | None, usual_mark: str) -> tuple[
     evident = _evident_mark(texts) or table_mark
     mark = evident or usual_mark
     values: dict[Any, Any] = {}
-    units, notes = set(), {}
+    units = set()
+    notes: dict[str, str] = {}
     for text in texts:
-        amount = _AMOUNT.fullmatch(_FOOTNOTE.sub("", text) if text[-1] == "]" else text)
-        if not amount or text.count("(") != text.count(")"):
-            continue
-        if not _DIGITS[mark].fullmatch(amount["digits"]):
+        bare = _FOOTNOTE.sub("", text) if text[-1] == "]" else text
+        amount = _AMOUNT.fullmatch(bare if bare.isascii() else bare.translate(_FULL_WIDTH))
+        if not amount or text.count("(") != text.count(")") or not _DIGITS[mark].fullmatch(amount["digits"]):
             notes["odd"] = min(notes.get("odd", text), text)
             continue
         plain = re.sub(rf"[^\deE+{mark}-]", "", amount["digits"]).replace(",", ".")
@@ -95,6 +103,8 @@ def _numbers(texts: set[str], table_mark: str | None, usual_mark: str) -> tuple[
         units.add(amount["before"] or amount["after"] or "")
         if not evident and ("." in text or "," in text):
             notes["doubt"] = min(notes.get("doubt", text), text)
+    if not values:
+        return {}, ""
     if len(units := units - {""}) > 1:
         return {}, "left as text, because its units differ"
     said = [f"in {unit}" for unit in units]
@@ -128,8 +138,8 @@ def _date(text: str, day_first: bool) -> date:
     if len(first) == 4:
         day = date(int(first), int(middle), int(last))
     elif len(last) == 4:
-        order: Callable[[Any], Any] = reversed if day_first else list
-        day = date(int(last), *order((int(first), int(middle))))
+        month, number = (middle, first) if day_first else (first, middle)
+        day = date(int(last), int(month), int(number))
     else:
         raise ValueError("a short year can stand at either end")
     if not clock:

@@ -17,7 +17,8 @@ def text(name: str, seconds: float, url: str | None, content_type: str | None) -
     found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type))
     parts: list[str | dict[str, str]] = []
     for is_media, group in itertools.groupby(found, key=lambda block: isinstance(block, Media)):
-        parts += [b._asdict() for b in group if isinstance(b, Media)] if is_media else [joined(group)]
+        run = list(group)
+        parts += [block._asdict() for block in run if isinstance(block, Media)] if is_media else [joined(run)]
     return parts or ["[The file holds no text.]"]
 
 

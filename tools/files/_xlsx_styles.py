@@ -53,7 +53,7 @@ class Styles:
     def _font(self, font: Element) -> str | None:
         words = [word for tag, word in _FONT_SWITCHES.items() if is_on(font, tag)]
         colour, _ = self._colour(None if font is None else font.find("color"))
-        return " ".join(words + [describe(colour)] if colour and colour != "000000" else words) or None
+        return " ".join([*words, describe(colour)] if colour and colour != "000000" else words) or None
 
     def _colour(self, element: Element) -> tuple[str | None, str]:
         """RRGGBB, and where it comes from if the file does not spell it out."""

@@ -1,0 +1,121 @@
+import io
+
+import docx
+import pptx
+from pptx.chart.data import CategoryChartData
+from pptx.enum.chart import XL_CHART_TYPE
+
+from tools.files.data import tables
+from tools.reader import read
+
+
+def test_word_structure(context, put, png):
+    document = docx.Document()
+    document.sections[0].header.paragraphs[0].text = "Draft"
+    document.add_heading("Plan", 2)
+    for step in ("Mix", "Bake"):
+        document.add_paragraph(step, "List Number")
+    paragraph = document.add_paragraph("Serve ")
+    for piece in ("wa", "rm"):
+        paragraph.add_run(piece).bold = True
+    document.add_comment(paragraph.runs[-1], "or cold", author="Editor")
+    table = document.add_table(3, 2)
+    for cell, text in zip(table._cells, ["Tin", "Grams", "Round", "1,200.5", "", "80"], strict=True):
+        cell.text = text
+    table.cell(1, 0).merge(table.cell(2, 0))
+    document.add_picture(io.BytesIO(png))
+    name = put("cake.docx", document)
+    assert read(context, name).splitlines() == [
+        "[Page header] Draft",
+        "## Plan",
+        "1. Mix",
+        "2. Bake",
+        "Serve **warm**[comment 0]",
+        "|Tin|Grams|",
+        "|Round|1,200.5|",
+        "|Round|80|",
+        "[Picture cake_docx/image1.png]",
+        "[comment 0] (Editor): or cold",
+    ]
+    assert (context.workspace / "cake_docx/image1.png").read_bytes() == png
+    assert tables(context, name)[0]["rows"] == [["Round", 1200.5], ["Round", 80]]
+
+
+def test_word_changes_boxes_equations_and_footnotes(text_of, zipped):
+    box = "<pict><txbxContent><p><r><t>Aside</t></r></p></txbxContent></pict>"
+    body = f"""<document><body><p><r><t>Meet on </t></r><del><r><delText>Monday</delText></r></del>
+      <ins><r><t>Friday</t></r></ins><r><footnoteReference id="2"/></r>
+      <r><AlternateContent><Choice>{box}</Choice><Fallback>{box}</Fallback></AlternateContent></r></p>
+      <p><oMath><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f></oMath></p></body></document>"""
+    link = '<Relationships><Relationship Id="1" Type="x/{}" Target="{}"/></Relationships>'
+    parts = {
+        "_rels/.rels": link.format("officeDocument", "word/document.xml"),
+        "word/_rels/document.xml.rels": link.format("footnotes", "footnotes.xml"),
+        "word/document.xml": body,
+        "word/footnotes.xml": '<all><footnote id="2"><p><r><t>At noon.</t></r></p></footnote></all>',
+    }
+    assert text_of("a.docx", zipped(parts)).splitlines() == [
+        "Meet on Friday[^2]",
+        "[Text box]",
+        "Aside",
+        "[End of text box]",
+        "(1)/(2)",
+        "[^2]: At noon.",
+    ]
+
+
+def test_slides(text_of, png):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = "Crabs"
+    slide.notes_slide.notes_text_frame.text = "Speak slowly"
+    step = 1_000_000
+    slide.shapes.add_picture(io.BytesIO(png), 0, 4 * step)
+    slide.shapes.add_group_shape().shapes.add_textbox(0, step, step, step).text = "In a group"
+    table = slide.shapes.add_table(2, 2, 0, 2 * step, step, step).table
+    for cell, text in zip(table.iter_cells(), ["Kind", "Legs", "Hermit", "10"], strict=True):
+        cell.text = text
+    data = CategoryChartData()
+    data.categories = ["May"]
+    data.add_series("Seen", [4.5])
+    slide.shapes.add_chart(XL_CHART_TYPE.COLUMN_CLUSTERED, 0, 3 * step, step, step, data)
+    deck.slides.add_slide(deck.slide_layouts[6]).element.set("show", "0")
+    assert text_of("sea.pptx", deck).splitlines() == [
+        "## Slide 1: Crabs",
+        "In a group",
+        "|Kind|Legs|",
+        "|Hermit|10|",
+        "[Chart (bar)]",
+        "|Category|Seen|",
+        "|May|4.5|",
+        "[Picture sea_pptx/image1.png: image.png]",
+        "[Speaker notes] Speak slowly",
+        "## Slide 2 (hidden)",
+    ]
+
+
+def test_open_document_text(text_of, zipped, png):
+    content = """<document-content><body><text>
+      <tracked-changes><changed-region><deletion><p>Gone</p></deletion></changed-region></tracked-changes>
+      <h outline-level="2">Notes</h>
+      <p>Rain<s/>fell<note><note-citation>1</note-citation><note-body><p>Twice.</p></note-body></note
+      ><annotation><creator>Editor</creator><p>When?</p></annotation
+      ><frame><text-box><p>Aside</p></text-box></frame><frame><image href="Pictures/a.png"/></frame></p>
+      <list><list-item><p>boots</p></list-item></list>
+      <table><table-row><table-cell><p>Day</p></table-cell><table-cell><p>mm</p></table-cell></table-row></table>
+      </text></body></document-content>"""
+    parts = {"mimetype": "", "content.xml": content, "Pictures/a.png": png}
+    assert text_of("rain.odt", zipped(parts)).splitlines() == [
+        "## Notes",
+        "Rain fell[^1]",
+        "[^1]: Twice.",
+        "[Comment] When?",
+        "[Text box] Aside",
+        "[Picture rain_odt/a.png]",
+        "- boots",
+        "|Day|mm|",
+    ]
+
+
+def test_rtf_under_the_name_of_a_word_file(text_of):
+    assert text_of("a.doc", rb"{\rtf1\ansi Caf\'e9 {\b open}\par}") == "Café open"

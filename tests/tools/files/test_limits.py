@@ -1,0 +1,101 @@
+import io
+import struct
+import tarfile
+
+import docx
+import pytest
+
+from tools import ToolError
+from tools.files import _views, file_text
+
+
+def with_directory_field(archive, offset, field):
+    at = archive.rindex(b"PK\1\2") + offset
+    return archive[:at] + field + archive[at + len(field) :]
+
+
+@pytest.fixture
+def outside(tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside/private.txt").write_text("not for the model")
+    return tmp_path / "outside"
+
+
+@pytest.mark.parametrize("member", ["big.txt", "word/document.xml"])
+def test_an_archive_that_expands_too_far_is_not_unpacked(context, text_of, zipped, member):
+    with pytest.raises(ToolError, match="expands to more than 1024 MB"):
+        text_of("a.zip", with_directory_field(zipped({member: "0"}), 24, struct.pack("<I", 2**31)))
+    assert not (context.workspace / "a_zip").exists()
+
+
+def test_too_many_members(text_of, zipped):
+    with pytest.raises(ToolError, match="10,000 members"):
+        text_of("a.zip", zipped(dict.fromkeys(map(str, range(10_001)), "")))
+
+
+def test_nesting_stops(text_of, zipped):
+    content = zipped({"core.txt": "the core"})
+    for _ in range(4):
+        content = zipped({"a.zip": content})
+    text = text_of("a.zip", content)
+    assert "nested more than 4 deep" in text
+    assert "the core" not in text
+
+
+def test_repeats_cannot_make_a_vast_table(text_of, zipped):
+    row = f'<table-cell number-columns-repeated="9999"><p>{"x" * 9999}</p></table-cell>'
+    sheet = f'<table name="a"><table-row number-rows-repeated="9999">{row}</table-row></table>'
+    content = f"<all><body><spreadsheet>{sheet}</spreadsheet></body></all>"
+    with pytest.raises(ToolError, match="the reader's limit"):
+        text_of("a.ods", zipped({"mimetype": "", "content.xml": content}))
+
+
+def test_passwords(text_of, zipped):
+    with pytest.raises(ToolError, match="password-protected"):
+        text_of("a.zip", with_directory_field(zipped({"a.txt": "x"}), 8, b"\1"))
+    with pytest.raises(ToolError, match="password-protected"):
+        text_of(
+            "a.odt",
+            zipped({"mimetype": "", "content.xml": "", "META-INF/manifest.xml": "<encryption-data/>"}),
+        )
+    text = text_of("b.zip", with_directory_field(zipped({"open.txt": "free", "shut.txt": "x"}), 8, b"\1"))
+    assert "shut.txt: not unpacked (password-protected)" in text
+    assert text.endswith("free")
+
+
+# The rest run outside the confined worker, to show that the readers are safe where it protects less.
+
+
+@pytest.fixture
+def unconfined(context, put, monkeypatch):
+    monkeypatch.chdir(context.workspace)
+    return lambda name, content: "".join(_views.text(put(name, content), 60, None, None))
+
+
+def test_external_entities_are_not_followed(unconfined, zipped, outside):
+    doctype = f'<!DOCTYPE a [<!ENTITY e SYSTEM "{(outside / "private.txt").as_uri()}">]>'
+    body = f"{doctype}<document><p><r><t>before &e;after</t></r></p></document>"
+    assert unconfined("a.docx", zipped({"word/document.xml": body}, docx.Document())) == "before after"
+    assert unconfined("a.xml", body) == body
+
+
+def test_member_names_and_links_stay_in_the_folder(context, unconfined, zipped, outside):
+    unconfined("a.zip", zipped({"../../outside/new.txt": "x", "..\\up.txt": "y"}))
+    assert (context.workspace / "a_zip/outside/new.txt").exists()
+    assert (context.workspace / "a_zip/up.txt").exists()
+    with tarfile.open(fileobj=(saved := io.BytesIO()), mode="w") as archive:
+        link = tarfile.TarInfo("link.txt")
+        link.type, link.linkname = tarfile.SYMTYPE, str(outside / "private.txt")
+        archive.addfile(link)
+    assert unconfined("a.tar", saved.getvalue()).endswith("not unpacked (a link, which is not followed)")
+
+
+def test_links_in_the_workspace_are_not_followed(context, unconfined, zipped, outside):
+    try:
+        (context.workspace / "a_zip").symlink_to(outside, target_is_directory=True)
+    except OSError:
+        pytest.skip("this account cannot make links")
+    assert "link out of this task's folder" in unconfined("a.zip", zipped({"private.txt": "changed"}))
+    assert (outside / "private.txt").read_text() == "not for the model"
+    with pytest.raises(ToolError, match="link out of this task's folder"):
+        file_text(context, context.workspace / "a_zip/private.txt")

@@ -1,0 +1,173 @@
+import io
+import re
+import time
+from pathlib import Path
+
+import pypdf
+import pypdfium2
+import pytest
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import SimpleDocTemplate, Table
+
+from tools import ToolError
+from tools.files import _views
+from tools.files.data import tables
+
+STOCK = [
+    ["Item", "Count", "Price"],
+    ["Green tea", "0", "146,982.50"],
+    ["Figs", "", "7.25"],
+    ["Oats", "12", "3"],
+]
+GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
+
+
+def drawn(*pages):
+    canvas = Canvas(saved := io.BytesIO())
+    for draw in pages:
+        draw(canvas)
+        canvas.showPage()
+    canvas.save()
+    return saved.getvalue()
+
+
+def flowed(table):
+    SimpleDocTemplate(saved := io.BytesIO()).build([table])
+    return saved.getvalue()
+
+
+def stock_by_column(canvas):
+    for column in range(3):
+        for index, row in enumerate(STOCK):
+            draw = canvas.drawRightString if column else canvas.drawString
+            draw(72 + 130 * column, 500 - 18 * index, row[column])
+
+
+def scan_of(pdf):
+    picture = ImageReader(pypdfium2.PdfDocument(pdf)[0].render(scale=3).to_pil())
+    return lambda canvas: canvas.drawImage(picture, 0, 0, 595, 842)
+
+
+def sideways(canvas):
+    canvas.translate(595, 0)
+    canvas.rotate(90)
+    stock_by_column(canvas)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: drawn(stock_by_column),
+        lambda: drawn(sideways),
+        lambda: flowed(Table(STOCK)),
+        lambda: flowed(Table(STOCK, style=GRID)),
+    ],
+    ids=["drawn column by column", "sideways", "unruled", "ruled"],
+)
+def test_table_rows_stay_rows(text_of, make):
+    assert text_of("a.pdf", make()).splitlines()[-4:] == [f"|{'|'.join(row)}|" for row in STOCK]
+
+
+def test_wrapped_and_spanning_cells(table_of):
+    rows = [["Shop", "Sold", ""], ["", "May", "June"], ["North\nEnd", "1", "2"], ["South", "3", "4"]]
+    table = table_of(
+        "a.pdf", flowed(Table(rows, style=[*GRID, ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 0), (0, 1))]))
+    )
+    assert table["columns"] == ["Shop", "Sold / May", "Sold / June"]
+    assert table["rows"] == [["North End", 1, 2], ["South", 3, 4]]
+
+
+@pytest.mark.parametrize("repeat", [0, 1])
+@pytest.mark.parametrize("style", [[], GRID])
+def test_a_table_over_several_pages_is_one_table(context, put, repeat, style):
+    rows = [[f"part {n}", n] for n in range(100)]
+    (table,) = tables(
+        context, put("a.pdf", flowed(Table([["Name", "N"], *rows], style=style, repeatRows=repeat)))
+    )
+    assert table["rows"] == rows
+
+
+def test_columns_are_read_one_after_the_other(text_of):
+    lines = [f"this is line number {n} of the running story" for n in range(12)]
+
+    def draw(canvas):
+        for index, line in enumerate(lines):
+            canvas.drawString(60 + 250 * (index // 6), 700 - 14 * (index % 6), line)
+        canvas.drawCentredString(300, 730, "A title that runs across both of the columns")
+
+    assert text_of("a.pdf", drawn(draw)).splitlines()[2:] == [
+        "A title that runs across both of the columns",
+        *lines,
+    ]
+
+
+def test_a_raised_digit_is_not_part_of_the_number(text_of):
+    def draw(canvas):
+        text = canvas.beginText(72, 700)
+        text.textOut("Area 120")
+        text.setFont("Helvetica", 7)
+        text.setRise(5)
+        text.textOut("3")
+        canvas.drawText(text)
+
+    assert text_of("a.pdf", drawn(draw)).endswith("Area 120^3")
+
+
+def test_forms_comments_links_pictures_and_attachments(context, text_of, png):
+    def draw(canvas):
+        canvas.drawString(72, 705, "Town")
+        canvas.acroForm.textfield(name="town", value="Lund", x=110, y=700, height=18)
+        canvas.acroForm.checkbox(name="paid", checked=True, x=72, y=600, size=14)
+        canvas.drawString(90, 603, "Paid")
+        canvas.textAnnotation("ask again", Rect=(300, 300, 320, 320))
+        canvas.linkURL("https://example.org/more", (72, 500, 100, 520))
+        canvas.drawImage(ImageReader(io.BytesIO(png)), 72, 100, 200, 200)
+
+    writer = pypdf.PdfWriter(clone_from=io.BytesIO(drawn(draw)))
+    writer.add_attachment("extra.txt", b"inside")
+    writer.write(saved := io.BytesIO())
+    assert text_of("form.pdf", saved.getvalue()).splitlines()[2:] == [
+        "[Has pictures: look('form.pdf', question, page=1)]",
+        "Town [town: Lund]",
+        "☒ Paid",
+        "[Comment] ask again",
+        "[Link] https://example.org/more",
+        "[Attached file form_pdf/extra.txt]",
+    ]
+    assert (context.workspace / "form_pdf/extra.txt").read_text() == "inside"
+
+
+def test_a_scan_is_read_by_ocr_in_rows(text_of):
+    text = text_of("scan.pdf", drawn(scan_of(flowed(Table([STOCK[0], STOCK[1], STOCK[3]])))))
+    assert "look('scan.pdf', question, page=1)" in text
+    assert "|Oats|12|3|" in text
+
+
+def test_a_long_scan_gives_what_it_managed_and_how_to_go_on(monkeypatch):
+    clock = [0]
+
+    def slow_ocr(image):
+        clock[0] += 40
+        return "some words"
+
+    monkeypatch.setattr("tools.media._ocr.image_text", slow_ocr)
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    Path("long.pdf").write_bytes(drawn(*[scan_of(drawn(stock_by_column))] * 3))
+    (first,) = _views.text("long.pdf", 60, None, None)
+    assert first.count("some words") == 2
+    (rest,) = _views.text(re.search(r"read\('(.+)'\)", first)[1], 60, None, None)
+    assert re.findall("## Page.*", rest) == ["## Page 3"]
+    assert "some words" in rest
+
+
+def test_a_password_is_needed_only_when_it_locks_the_text(text_of):
+    def protected(password):
+        writer = pypdf.PdfWriter(clone_from=io.BytesIO(drawn(stock_by_column)))
+        writer.encrypt(password, "owner")
+        writer.write(saved := io.BytesIO())
+        return saved.getvalue()
+
+    assert "Green tea" in text_of("open.pdf", protected(""))
+    with pytest.raises(ToolError, match="password-protected"):
+        text_of("shut.pdf", protected("sesame"))
