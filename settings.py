@@ -62,6 +62,10 @@ _Url = Annotated[str, AfterValidator(_check_url)]
 _Key = Annotated[SecretStr, AfterValidator(_check_key)]
 
 _ALIASES = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "HF_API_KEY": "HF_TOKEN"}
+_OWNERS = {
+    *("providers", "llm_provider", "llm_model", "provider_fallback_order", "gaia_dir"),
+    *("external_agent", "external_python", "dask_scheduler", "otel_exporter_otlp_endpoint"),
+}
 _SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
 
 
@@ -154,6 +158,21 @@ class Settings(_Frozen):
     browser_path: Path | None = _setting(None, "Chromium's program. Unset: found on PATH or by Playwright.")
     whisper_model: str = _setting("small", "The local speech model: a faster-whisper size, id or folder.")
 
+    # Benchmarks
+    gaia_repo: str = _setting("gaia-benchmark/GAIA", "The Hub dataset behind --source gaia.")
+    gaia_config: str = _setting("2023_all", "Its config, such as 2023_level1.")
+    gaia_revision: str = _setting("", "Its branch, tag or commit. Unset: the run's own, else the newest.")
+    gaia_dir: Path | None = _setting(None, "A local snapshot to use instead of the Hub.")
+    external_agent: str = _setting("", "Someone else's agent to run instead, as module:callable (--agent).")
+    external_python: str = _setting("", "The Python that runs it. Unset: this one.")
+    dask_scheduler: str = _setting("", "The address of a Dask scheduler to run tasks on (--scheduler).")
+    worker_keys: Literal["own", "shared"] = _setting(
+        "own", "Whether Dask workers use their own keys, or are sent yours and share their allowance."
+    )
+    otel_exporter_otlp_endpoint: _Url | None = _setting(None, "An OpenTelemetry collector's HTTP address.")
+    otel_exporter_otlp_headers: _Key | None = _setting(None, "Its headers, as name=value,name=value.")
+    otel_capture_content: bool = _setting(False, "Also send it questions, replies, code and tool results.")
+
     # A2A servers
     a2a_token: _Key | None = _setting(None, "The bearer token that `serve` demands of its callers.")
     a2a_participant_token: _Key | None = _setting(None, "The bearer token that green sends to participants.")
@@ -172,11 +191,11 @@ class Settings(_Frozen):
     runs_dir: Path = _setting(Path(".runs"), "Where runs are kept.")
 
     @classmethod
-    def load(cls, **flags: object) -> Self:
-        """Read flags, then the environment, then `.env` in the current folder. Empty means unset."""
+    def load(cls, experiment: Mapping[str, str] | None = None, /, **flags: object) -> Self:
+        """Read flags, then an experiment's variables, the environment and `./.env`. Empty means unset."""
         variables = {
             name: value.strip()
-            for source in (_read_dotenv(Path(".env")), os.environ)
+            for source in (_read_dotenv(Path(".env")), os.environ, experiment or {})
             for name, value in source.items()
             if value and value.strip()
         }
@@ -191,16 +210,20 @@ class Settings(_Frozen):
         }
         return cls._checked(values | {name: value for name, value in flags.items() if value is not None})
 
+    @classmethod
+    def variables(cls) -> list[str]:
+        """The name of every variable that `load` reads."""
+        own = [f"{id_}_{name}" for id_ in get_args(ProviderId) for name in ProviderSettings.model_fields]
+        return [name.upper() for name in (*cls.model_fields, *own) if name != "providers"]
+
     def but(self, **changes: object) -> Self:
         """A copy with some settings changed."""
-        return self._checked(dict(self) | changes)
+        return self._checked({name: getattr(self, name) for name in self.model_fields_set} | changes)
 
     def without_secrets(self) -> Self:
-        """A copy with no key and no provider, for someone who may not spend the owner's."""
-        keys = [name for name, value in self if isinstance(value, SecretStr)]
-        return self.but(
-            providers={}, llm_provider=None, llm_model=(), provider_fallback_order=(), **dict.fromkeys(keys)
-        )
+        """A copy with no key, provider, program or data of the owner's, for someone who may not use them."""
+        kept = {name: getattr(self, name) for name in self.model_fields_set - _OWNERS}
+        return self._checked({name: v for name, v in kept.items() if not isinstance(v, SecretStr)})
 
     def provider(self, provider: ProviderId) -> ProviderSettings:
         """One provider's settings, or the defaults."""

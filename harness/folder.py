@@ -49,7 +49,10 @@ class RunFolder:
         return dict(info)
 
     def tasks(self) -> list[Task]:
-        return [Task.model_validate(record) for record in jsonl.read(self.path / "tasks.jsonl")]
+        try:
+            return [Task.model_validate(record) for record in jsonl.read(self.path / "tasks.jsonl")]
+        except ValidationError:
+            raise UserError(f"{self.path / 'tasks.jsonl'} is damaged. Restore it, or delete it.") from None
 
     def rows(self) -> dict[str, Row]:
         """The last row of each task."""
@@ -62,6 +65,12 @@ class RunFolder:
 
     def events(self, task_id: str) -> Iterator[Event]:
         return jsonl.read(self.task_dir(task_id) / "trace.jsonl")
+
+    def notes(self, task_id: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.task_dir(task_id) / "notes.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
 
     def submissions(self) -> list[dict[str, Any]]:
         return list(jsonl.read(self.path / "submissions.jsonl"))
@@ -88,13 +97,21 @@ class RunFolder:
         with lock:
             yield
 
-    def begin(self, source: str, settings: Settings, tasks: list[Task]) -> None:
+    def begin(
+        self, source: str, settings: Settings, tasks: list[Task], dataset: dict[str, Any] | None = None
+    ) -> None:
         """Create the run, or add any new tasks to it."""
         stamp = {"started": _now(), "code_version": _code_version(), "settings": settings.public()}
         if not self.exists():
-            info: dict[str, Any] = {"format": FORMAT, "source": source, **stamp}
+            info: dict[str, Any] = {"format": FORMAT, "source": source, "dataset": dataset, **stamp}
         elif (info := self.info())["source"] != source:
             raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
+        elif (before := info.get("dataset") or {}) != (now := dataset or {}):
+            key = next(key for key in before | now if before.get(key) != now.get(key))
+            raise UserError(
+                f"{self.path} holds a run whose {key} is {before.get(key)}, not {now.get(key)}. "
+                "Use another --out."
+            )
         elif (info.get("resumed") or [info])[-1].get("settings") != stamp["settings"]:
             info["resumed"] = [*info.get("resumed", ()), stamp]
         known = {task.task_id: task for task in [*self.tasks(), *tasks]}
@@ -114,6 +131,9 @@ class RunFolder:
     def add_notes(self, task_id: str, answer: Answer) -> None:
         notes = {"plan": answer.plan, "evidence": answer.evidence, "note": answer.note}
         jsonl.replace(self.task_dir(task_id) / "notes.json", jsonl.encode(notes, indent=2) + b"\n")
+
+    def add_summary(self, summary: dict[str, Any]) -> None:
+        jsonl.replace(self.path / "summary.json", jsonl.encode(summary, indent=2) + b"\n")
 
     def supply(self, task: Task, file: Path) -> None:
         """Take the user's copy of an attachment, for the first one that is missing."""

@@ -1,13 +1,18 @@
 """A task, and the row that says how it ended."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
 from agent.task import StopReason
-from scoring import course_match
+from scoring import course_match, gaia_match
 
 INTERRUPTED = ("paused", "stopped")
+Rule = Literal["course", "gaia"]
+
+
+def rule_of(source: str) -> Rule:
+    return "course" if source in ("course", "practice") else "gaia"
 
 
 class Task(BaseModel):
@@ -35,6 +40,7 @@ class Row(BaseModel):
     level: int | None = None
     question: str = ""
     reference_answer: str | None = None
+    rule: Rule = "course"
     prediction: str = ""
     raw_answer: str = ""
     stop_reason: StopReason
@@ -44,6 +50,10 @@ class Row(BaseModel):
     attempt: int = 1
     steps: int = 0
     tool_calls: int = 0
+    tools: dict[str, int] = {}
+    """Calls by tool."""
+    failed_tools: tuple[str, ...] = ()
+    """Those whose last call failed."""
     latency_seconds: float = 0
     input_tokens: int = 0
     output_tokens: int = 0
@@ -58,7 +68,11 @@ class Row(BaseModel):
 
     @property
     def correct(self) -> bool | None:
-        """By the course's rule. None without a reference."""
+        """By its source's rule. None without a reference."""
+        return self.correct_by(self.rule)
+
+    def correct_by(self, rule: Rule) -> bool | None:
         if self.reference_answer is None:
             return None
-        return bool(self.prediction) and course_match(self.prediction, self.reference_answer)
+        match = course_match if rule == "course" else gaia_match
+        return bool(self.prediction) and match(self.prediction, self.reference_answer)
