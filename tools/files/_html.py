@@ -83,7 +83,7 @@ class _Writer:
             line.clear()
 
         for element in parent:
-            if element.tag in _BLOCKS or (element.tag != "a" and _holds_blocks(element)):
+            if element.tag in _BLOCKS or _holds_blocks(element):
                 end_line()
                 found += self._block(element)
             else:
@@ -204,7 +204,9 @@ def _resolved(base: str, address: str) -> str:
 
 
 def _holds_blocks(element: Element) -> bool:
-    return bool(len(element)) and any(child.tag in _BLOCKS for child in element.iterdescendants())
+    """A link around a heading and a paragraph is still one link."""
+    tags = ("table", "pre") if element.get("href") else _BLOCKS
+    return any(child.tag in tags for child in element.iterdescendants())
 
 
 def _is_layout(table: Element) -> bool:

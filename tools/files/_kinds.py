@@ -143,6 +143,8 @@ def _text_reader(source: Source, start: bytes, named: str) -> str:
     served = next(
         (r for word, r in _CONTENT_TYPES.items() if word in (source.content_type or "").lower()), None
     )
+    if served == "_html:read" and "<" not in text:  # what many servers call everything
+        served = None
     # An address often ends in .php or .py, and says less about what it serves than the name of a file does.
     choices = [seen, served, _TEXT_KINDS.get(named)]
     if not source.url and named in ("Python script", "source code", "Jupyter notebook", "XML file"):

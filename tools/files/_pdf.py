@@ -21,7 +21,9 @@ from tools.files._table import Table, is_header
 
 _SCAN_PIXELS = 5_000_000
 _SCAN_DPI = 300
-_STAMP_CHARS = 200  # a scan may carry this much real text, such as a stamp or a page number
+_MARGIN = 100
+_MANY_CURVES = 50
+_STAMP_CHARS = 100  # a scan may carry this much real text, such as a stamp or a page number
 # What is left when time runs out is offered as a copy of the file, whose name says where to go on.
 _RESUME = re.compile(r"from-page-(\d+)\.pdf")
 
@@ -37,6 +39,9 @@ def read(source: Source) -> Iterator[Block]:
         if len(document) > MAX_PAGES:
             raise too_big(f"has more than {MAX_PAGES:,} pages")
         document.init_forms()
+        known = {key: document.get_metadata_value(key) for key in ("Title", "Author")}
+        facts = "".join(f"; {key.lower()}: {text}" for key, text in known.items() if text.strip())
+        yield f"[PDF, {len(document)} page{'s' * (len(document) != 1)}{facts}]"
         yield from _pages(source, document)
         for index in range(document.count_attachments()):
             attached = document.get_attachment(index)
@@ -47,62 +52,77 @@ def read(source: Source) -> Iterator[Block]:
 
 
 def _pages(source: Source, document: Any) -> Iterator[Block]:
+    """Scans are read until the deadline. Pages of text are quick, and go on for half as long again."""
     resumed = _RESUME.fullmatch(source.path.name)
     first = int(resumed[1]) if resumed else 1
-    known = {key: document.get_metadata_value(key) for key in ("Title", "Author")}
-    facts = "".join(f"; {key.lower()}: {text}" for key, text in known.items() if text.strip())
-    yield f"[PDF, {len(document)} page{'s' * (len(document) != 1)}{facts}]"
+    last_call = source.deadline + max(source.deadline - time.monotonic(), 0) / 2
+    unread: list[int] = []
     previous: Table | None = None
     for number in range(first, len(document) + 1):
-        if number > first and time.monotonic() > source.deadline:
-            copy = source.save(f"from-page-{number}.pdf", [source.path.read_bytes()]).as_posix()
-            yield f"## Pages {number} to {len(document)}\n[Not read yet, for lack of time: read({copy!r})]"
-            return
-        label = document.get_page_label(number - 1)
-        yield f"## Page {number}" + f" (numbered {label})" * (label not in ("", str(number)))
-        try:
-            with contextlib.closing(document[number - 1]) as page:
-                look = f"look({source.name!r}, question, page={number})"
-                blocks = list(_page(page, look, document.formenv))
-        except pdfium.PdfiumError:
-            blocks = ["[This page is damaged.]"]
+        now = time.monotonic() if number > first else -math.inf
+        blocks = None if now > last_call else _page(source, document, number, now <= source.deadline)
+        if blocks is None:
+            unread.append(number)
+            continue
         tables = [block for block in blocks if isinstance(block, Table)]
         for table in tables:
             table.name = f"Page {number}"
         if tables and previous and len(top := tables[0].rows[0]) == len(previous.rows[0]):
             tables[0].continues = previous if top == previous.first().rows[0] or not is_header(top) else None
         previous = tables[-1] if tables else None
+        label = document.get_page_label(number - 1)
+        yield f"## Page {number}" + f" (numbered {label})" * (label not in ("", str(number)))
         yield from blocks
+    if unread:
+        copy = source.save(f"from-page-{unread[0]}.pdf", [source.path.read_bytes()]).as_posix()
+        yield f"## Not read yet\n[No time for {len(unread)} page(s), from {unread[0]} on: read({copy!r})]"
 
 
-def _page(page: Any, look: str, form: Any) -> Iterator[Block]:
-    marks = Marks(page)
-    text = "".join(word.text for word in marks.words)
-    covered = marks.picture_area / max(math.prod(page.get_size()), 1)
-    garbled = sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text) > len(text) / 3
-    notes = list(_annotations(page, marks, form))
-    unwritten = not text and (covered or marks.curves > 50)
-    if garbled or unwritten or (len(text) < _STAMP_CHARS and covered > 0.5):
-        try:
-            yield from [f"[A scan, read by OCR, which can err. To see it: {look}]", *_scanned(page)]
-        except ToolError as error:
-            yield f"[A scan that was not read. {error} To see it: {look}]"
-    elif covered > 0.02 or marks.curves > 30:
-        yield f"[Has {'pictures' if covered > 0.02 else 'drawings'}: {look}]"
-    if not garbled:
-        yield from arrange(marks.words, marks.rules)
-    yield from dict.fromkeys(notes)
+def _page(source: Source, document: Any, number: int, may_scan: bool) -> list[Block] | None:
+    """None for a scan that must wait."""
+    look = f"look({source.name!r}, question, page={number})"
+    try:
+        with contextlib.closing(document[number - 1]) as page:
+            marks = Marks(page)
+            text = "".join(word.text for word in marks.words)
+            covered = marks.picture_area / max(math.prod(page.get_size()), 1)
+            garbled = (
+                sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text) > len(text) / 3
+            )
+            unwritten = not text and (covered or marks.curves > _MANY_CURVES)
+            blocks: list[Block] = []
+            if garbled or unwritten or (len(text) < _STAMP_CHARS and covered > 0.5):
+                if not may_scan:
+                    return None
+                blocks += _scanned(page, look)
+            elif covered > 0.02 or marks.curves > _MANY_CURVES:
+                blocks.append(f"[Has {'pictures' if covered > 0.02 else 'drawings'}: {look}]")
+            if garbled:
+                marks.words.clear()
+            notes = dict.fromkeys(_annotations(page, marks, document.formenv))
+            return [*blocks, *arrange(marks.words, marks.rules), *notes]
+    except pdfium.PdfiumError:
+        return ["[This page is damaged.]"]
 
 
-def _scanned(page: Any) -> Iterator[Block]:
-    from tools.media._ocr import image_text
-
+def _scanned(page: Any, look: str) -> Iterator[Block]:
     scale = min(_SCAN_DPI / 72, math.sqrt(_SCAN_PIXELS / math.prod(page.get_size())))
-    for part in re.split(r"(?m)((?:^\|.*\|\n)+)", image_text(page.render(scale=scale).to_pil()) + "\n"):
-        if part.startswith("|"):
-            yield Table([[cell.strip() for cell in row[1:-1].split("|")] for row in part.splitlines()])
-        else:
-            yield part.strip()
+    image = page.render(scale=scale).to_pil()
+    # OCR overlooks words in a sea of white, and is quicker without it.
+    if ink := image.convert("L").point(lambda shade: shade < 230).getbbox():
+        corner = (min(ink[2] + _MARGIN, image.width), min(ink[3] + _MARGIN, image.height))
+        image = image.crop((max(ink[0] - _MARGIN, 0), max(ink[1] - _MARGIN, 0), *corner))
+    try:
+        from tools.media._ocr import image_text
+
+        text = image_text(image)
+    except (ToolError, ImportError) as error:
+        yield f"[A scan that was not read. {error} To see it: {look}]"
+        return
+    yield f"[A scan, read by OCR, which can err. To see it: {look}]"
+    for index, part in enumerate(re.split(r"(?m)((?:^\|.*\|\n)+)", text + "\n")):
+        rows = [[cell.strip() for cell in row[1:-1].split("|")] for row in part.splitlines()]
+        yield Table(rows) if index % 2 else part.strip()
 
 
 def _annotations(page: Any, marks: Marks, form: Any) -> Iterator[str]:

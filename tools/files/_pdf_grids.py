@@ -123,7 +123,7 @@ def _is_table(cells: dict[_Area, list[Word]]) -> bool:
 def _trimmed(cells: dict[_Area, list[Word]]) -> dict[_Area, list[Word]]:
     """Where a rule is missing, a tall cell reaches up into a wider one. It starts below that."""
     wide = [area for area in cells if area.right - area.left > 1]
-    trimmed = defaultdict(list)
+    trimmed: dict[_Area, list[Word]] = defaultdict(list)
     for area, words in cells.items():
         over = [other.bottom for other in wide if area.top < other.bottom < area.bottom and other.meets(area)]
         trimmed[area._replace(top=max(over, default=area.top))] += words

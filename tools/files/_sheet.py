@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
+from tools.context import ToolError
 from tools.files._addresses import Place, address, corners, letters, ranges, relative
 from tools.files._colours import colour_name, describe
 from tools.files._source import check_table
@@ -15,6 +16,7 @@ from tools.files._table import is_header, row_text
 from tools.files._values import typed_table
 
 _TITLE_ROWS = 20
+_CELLS_GIVEN = 1_000_000
 _FORMULAS_SHOWN = 2000
 
 
@@ -84,10 +86,11 @@ class Sheet:
     def data(self) -> dict[str, Any]:
         top = self._header_row()
         rows = {number: list(row) for number, row in sorted(self.rows.items()) if number > top}
+        bottom = max(rows, default=0)
         # A label merged down a column belongs to each of its rows.
         for (first, column), (last, _) in map(corners, self.merged):
             if isinstance(label := self._value((first, column)), str) and first > top:
-                for number in range(first + 1, min(last, max(rows)) + 1):
+                for number in range(first + 1, min(last, bottom) + 1):
                     if (row := rows.get(number)) is not None:
                         row += [None] * (column - len(row))
                         row[column - 1] = label
@@ -110,6 +113,8 @@ class Sheet:
     def cells(self) -> dict[str, dict[str, Any]]:
         styles = {at: style for style, places in self.styles.items() for at in places}
         filled = {(n, c) for n, row in self.rows.items() for c, v in enumerate(row, 1) if v not in (None, "")}
+        if len(filled | styles.keys()) > _CELLS_GIVEN:
+            raise ToolError(f"cells() gives at most {_CELLS_GIVEN:,} cells. Use tables() for this sheet.")
         cells = {}
         for at in sorted(filled | styles.keys() | self.comments.keys() | self.formulas.keys()):
             style = styles.get(at, Style())

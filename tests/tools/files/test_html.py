@@ -57,6 +57,11 @@ def test_the_servers_charset_is_honoured(context, put):
     assert file_text(context, path, "https://example.org/index.php", "text/html; charset=KOI8-R") == "да"
 
 
+def test_plain_text_that_is_served_as_html_keeps_its_lines(context, put):
+    path = context.workspace / put("data", "1  2\n3  4")
+    assert file_text(context, path, "https://example.org/data", "text/html") == "1  2\n3  4"
+
+
 def test_a_page_built_by_scripts_says_so_and_gives_its_data(text_of):
     text = text_of("a.html", '<div id=app></div><script type="application/json">{"n": 7}</script>')
     assert '{"n":7}' in text
