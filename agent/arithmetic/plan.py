@@ -1,0 +1,26 @@
+"""What a planner gives the solver: steps, or its reason for giving none."""
+
+from dataclasses import dataclass
+
+MAX_STEPS = 100
+
+
+class Declined(Exception):
+    """The problem is not fully understood. The message says which part."""
+
+
+class BadPlan(Exception):
+    """A plan cannot be read, or one of its steps cannot be worked out or verified."""
+
+
+@dataclass(frozen=True)
+class Step:
+    expression: str
+    """Numbers, + - * / ^ mod sqrt() abs(), and earlier results as s1, s2 and so on."""
+    places: int | None = None
+    """Round to this many decimal places, halves away from zero."""
+    amount: bool = False
+    """The result is what someone has, so a negative one shows that the problem was misread."""
+
+    def __str__(self) -> str:
+        return self.expression + ("" if self.places is None else f", to {self.places} places")

@@ -1,0 +1,93 @@
+import json
+import threading
+from decimal import Decimal
+
+import pytest
+
+from agent.arithmetic import SAMPLE, ArithmeticAgent, solver
+from agent.task import Question
+from settings import Settings
+
+RULES = Settings(solver="arithmetic")
+
+
+def solve(problem, settings=RULES, *files, **options):
+    events = []
+    return ArithmeticAgent(settings).solve(Question(problem, files), events.append, **options), events
+
+
+def plan(*expressions):
+    return json.dumps({"steps": [{"expression": expression} for expression in expressions]})
+
+
+def test_the_sample_is_answered_rightly_or_declined():
+    tasks = [json.loads(line) for line in SAMPLE.read_text().splitlines()]
+    answers = [solve(task["question"])[0].answer.text for task in tasks]
+    assert answers == [task["answer"] for task in tasks[:26]] + [""] * 4
+
+
+def test_every_phase_is_an_event():
+    outcome, events = solve("First add 2 and 3, then double it.")
+    assert [event["type"] for event in events] == ["start", "plan", *["tool", "verify", "step"] * 2, "answer"]
+    assert outcome.answer.plan == "s1 = 2 + 3\ns2 = s1 * 2"
+    assert (outcome.steps, outcome.tool_calls, outcome.input_tokens, outcome.models) == (2, 2, 0, ())
+
+
+def test_a_step_spoiled_by_rounding_is_retried_with_fractions():
+    outcome, events = solve("Divide 1 by 3, then multiply by 3.")
+    assert [event["passed"] for event in events if event["type"] == "verify"] == [True, False, True]
+    assert outcome.answer.text == "1"
+
+
+def test_a_wrong_calculator_gives_no_answer_and_no_next_step(monkeypatch):
+    monkeypatch.setattr(solver, "evaluate", lambda expression: Decimal(6))
+    outcome, _ = solve("Add 2 and 3, then double it.")
+    assert (outcome.answer.text, outcome.steps, outcome.tool_calls) == ("", 0, 2)
+    assert "disagree" in outcome.answer.error
+
+
+def test_an_attachment_is_not_ignored(tmp_path):
+    (file := tmp_path / "rules.txt").write_text("Plus means minus.")
+    assert "attachments" in solve("What is 2 plus 2?", RULES, file)[0].answer.error
+
+
+def test_it_can_be_stopped():
+    (stop := threading.Event()).set()
+    assert solve("What is 2 plus 2?", stop=stop)[0].answer.stop_reason == "stopped"
+
+
+def test_a_model_plans_and_the_calculator_answers(model):
+    fake = model(f"Here it is:\n```json\n{plan('3 * 8', 's1 / 4')}\n```")
+    outcome, _ = solve("Three painters need 8 days. And four?", fake.settings(solver="model-planner"))
+    assert (outcome.answer.text, outcome.tool_calls, outcome.input_tokens) == ("6", 2, 100)
+    assert len(outcome.models) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "fault"),
+    [
+        ("It is 6.", "JSON"),
+        ("{}", "no steps"),
+        (plan("s2 + 1"), "s2 is not an earlier result"),
+        (plan("1 / 0"), "divides by zero"),
+        (plan("2 +"), "well-formed"),
+        (plan("len('abc')"), "plain numbers"),
+        (plan("1e999999999"), "plain numbers"),
+    ],
+)
+def test_a_model_is_told_what_was_wrong_with_its_plan(model, reply, fault):
+    fake = model(reply, plan("2 * 3"))
+    assert solve("Twice three?", fake.settings(solver="model-planner"))[0].answer.text == "6"
+    assert fault in fake.last_message()
+
+
+def test_a_models_plans_are_bounded(model):
+    fake = model("No idea.")
+    assert solve("Twice three?", fake.settings(solver="model-planner"))[0].answer.stop_reason == "no_answer"
+    assert len(fake.bodies) == solver.MODEL_PLANS
+
+
+def test_a_model_can_decline(model):
+    fake = model('{"decline": "No price is given."}')
+    outcome, _ = solve("What do 3 pens cost?", fake.settings(solver="model-planner"))
+    assert (outcome.answer.error, len(fake.bodies)) == ("The solver declines: No price is given.", 1)
