@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import hashlib
 from typing import Any
 
 from smolagents.local_python_executor import CodeOutput, PythonExecutor
@@ -18,14 +19,17 @@ class SandboxExecutor(PythonExecutor):
 
     def __init__(self, job: Job, toolbox: Toolbox) -> None:
         self._job, self._toolbox = job, toolbox
-        descriptions = {name: tool.description for name, tool in toolbox.tools.items()}
+        descriptions = dict.fromkeys(job.recording.tool_names, "")
+        descriptions |= {name: tool.description for name, tool in toolbox.tools.items()}
         self._interpreter = Interpreter(
             toolbox.context.workspace, job.settings, job.control, descriptions, toolbox
         )
-        self._seen: set[int] = set()
+        self._seen: set[str] = set()
         self._steps = 0
         self.answer: Any = None
         self.repeating = False
+        self.digest = ""
+        """Stands for the last step's code and all that came of it, however much of that was shown."""
 
     def send_tools(self, tools: dict[str, Any]) -> None:
         """Tools stay in this process, behind the toolbox."""
@@ -48,9 +52,9 @@ class SandboxExecutor(PythonExecutor):
             output = output.strip() or "\n\n".join(str(call.result) for call in unread)
             remarks.append(render("held_back"))
 
-        fingerprint = hash((code_action, result.output, result.error))
-        self.repeating = fingerprint in self._seen and not final
-        self._seen.add(fingerprint)
+        self.digest = hashlib.sha256(ascii((code_action, result)).encode()).hexdigest()[:16]
+        self.repeating = self.digest in self._seen and not final
+        self._seen.add(self.digest)
         if self.repeating:
             remarks.append(render("repeated"))
         return CodeOutput(self._observe(output, "\n".join(filter(None, remarks))), "", final)

@@ -9,15 +9,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent.control import Control, Paused, Spending, Stopped
-from agent.job import Job, recording_of
+from agent.job import Job
 from agent.models.router import ModelError, Router
 from agent.pipeline import attempt
+from agent.recording import Recording
 from agent.task import Answer, Outcome, Question
 from agent.trace import Event, Trace
 from agent.vote import vote
 from settings import Settings, UserError
 
 _AT_ONCE = 8
+_SHAPE_AN_ATTEMPT = """
+    agent_max_steps pipeline_depth stages_on stages_off vote_runs step_timeout_seconds sandbox_memory_mb
+"""
 
 
 class GaiaAgent:
@@ -65,7 +69,7 @@ class GaiaAgent:
         control = Control(self.settings, spent, stop or threading.Event())
         trace = Trace(self.settings, record, question.task_id, attempt_number)
         answer = self._answer(
-            Job(self.settings, question, self.router, control, trace, recording_of(interrupted))
+            Job(self.settings, question, self.router, control, trace, self._recording(interrupted))
         )
         hidden = {name: self.settings.redact(getattr(answer, name)) for name in ("text", "raw", "error")}
         return Outcome(
@@ -79,10 +83,18 @@ class GaiaAgent:
             models=tuple(models),
         )
 
+    def _recording(self, events: Iterable[Event]) -> Recording:
+        return Recording(events)
+
     def _answer(self, job: Job) -> Answer:
         try:
             job.question.check(self.settings)
-            job.trace("start", question=job.question.text, files=[p.name for p in job.question.attachments])
+            job.trace(
+                "start",
+                question=job.question.text,
+                files=[path.name for path in job.question.attachments],
+                settings={name: getattr(self.settings, name) for name in _SHAPE_AN_ATTEMPT.split()},
+            )
             answer = vote(job, attempt) if job.has("vote") else attempt(job)
             job.trace("answer", raw=answer.raw, text=answer.text, stop_reason=answer.stop_reason)
         except Stopped:

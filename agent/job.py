@@ -1,17 +1,15 @@
 """One question being worked on: what its agents share, and their way to the model."""
 
 import re
-from collections import defaultdict, deque
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import get_args
 
 from agent.control import Control
 from agent.models.messages import Reply, Request
-from agent.models.repair import read_reply
 from agent.models.router import Router
+from agent.recording import Recording
 from agent.task import Question
-from agent.trace import Event, Trace
+from agent.trace import Trace
 from settings import Settings, Stage
 
 _DEPTHS: dict[str, set[Stage]] = {
@@ -25,8 +23,6 @@ _NEEDS_THOUGHT = re.compile(
 )
 _PLAIN_QUESTION = re.compile(r"(?i)(?:what|who|when|where|which)\b(?:\s+\S+){1,15}\?")
 
-Recording = dict[str, deque[Event]]
-
 
 @dataclass(frozen=True)
 class Job:
@@ -36,7 +32,6 @@ class Job:
     control: Control
     trace: Trace
     recording: Recording
-    """Each agent's model calls in an attempt that was interrupted. They are not paid for twice."""
 
     def has(self, stage: Stage) -> bool:
         settings = self.settings
@@ -56,24 +51,5 @@ class Job:
         return replace(self, trace=self.trace.of(agent))
 
     def ask(self, request: Request) -> Reply:
-        return self._recorded(request) or self.router.ask(request, self.control, self.trace)
-
-    def _recorded(self, request: Request) -> Reply | None:
-        calls = self.recording.get(self.trace.agent, deque())
-        while calls and calls[0]["wants_code"] == request.wants_code:
-            self.control.check()
-            call = calls.popleft()
-            self.control.spending.add(call["input_tokens"], call["output_tokens"], call["cost"])
-            self.trace("model", **call | {"replayed": True})
-            if reply := read_reply(call["text"], call["tool_calls"], call["cut_off"], request.wants_code):
-                return reply
-        calls.clear()
-        return None
-
-
-def recording_of(events: Iterable[Event]) -> Recording:
-    recording: Recording = defaultdict(deque)
-    for event in events:
-        if event["type"] == "model":
-            recording[event["agent"]].append(event)
-    return recording
+        control, trace = self.control, self.trace
+        return self.recording.reply(request, control, trace) or self.router.ask(request, control, trace)

@@ -7,6 +7,7 @@ from pathlib import Path
 from agent.control import Control, Halt, Spending
 from agent.job import Job
 from agent.models.router import Router
+from agent.recording import Recording
 from agent.task import Question
 from agent.toolbox import attach, tool_context
 from agent.trace import Trace
@@ -19,7 +20,9 @@ from tools.reader import is_url, read
 def lone_context(settings: Settings, *files: Path) -> Iterator[tuple[ToolContext, list[str]]]:
     """A context that no main model watches, and the names of the files copied into it."""
     control, trace = Control(settings, Spending()), Trace(settings, lambda _: None)
-    job = Job(settings, Question("What does this show?", files), Router(settings), control, trace, {})
+    job = Job(
+        settings, Question("What does this show?", files), Router(settings), control, trace, Recording(())
+    )
     job.question.check(settings)
     try:
         with control.overtime(), tool_context(job) as context:

@@ -45,6 +45,7 @@ class Solver(CodeAgent):
         try:
             self.run(task, reset=False, max_steps=self.steps_left)
         except LimitReached as limit:
+            self.job.trace("limit", reason=str(limit))
             self.steps_left = 0
             return self.best_answer("budget" if str(limit) == "budget" else "timeout")
         except AgentGenerationError as error:
@@ -115,6 +116,7 @@ class Solver(CodeAgent):
                 thought=thought,
                 code=step.code_action,
                 observation=seen.whole.text.removeprefix("Observation:\n") if seen else render("no_code"),
+                digest=self.python_executor.digest if seen else None,
                 final=step.is_final_answer,
                 seconds=round(step.timing.duration, 3),
             )

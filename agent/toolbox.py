@@ -8,8 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from agent import made_files
 from agent.history import page_chars
 from agent.job import Job
+from agent.sandbox import wire
 from agent.sandbox.parsers import Parsers
 from agent.sandbox.workspace import workspace
 from agent.senses import ModelSenses
@@ -62,19 +64,26 @@ class Call:
 
 class Toolbox:
     def __init__(self, job: Job, context: ToolContext, helpers: list[Tool]) -> None:
-        """`helpers` are sub-agents, which only the question's own limits bound."""
-        self._job, self._helpers = job, helpers
+        self._job, self._helpers = job, {helper.name: helper for helper in helpers}
         self.senses = ModelSenses(job)
         self.context = replace(context, senses=self.senses, note=job.trace)
-        self.tools = registry.available(job.settings) | {helper.name: helper for helper in helpers}
+        self.tools = registry.available(job.settings) | self._helpers
         self.calls: list[Call] = []
 
     def __call__(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        settings, tool, start = self._job.settings, self.tools[name], time.monotonic()
-        limit = None if tool in self._helpers else settings.tool_timeout_seconds + _SLACK_SECONDS
-        result, error = None, None
+        job, start = self._job, time.monotonic()
+        asked = job.settings.redact(wire.as_json({"name": name, "args": args, "kwargs": kwargs}))
+        result, error, made = None, None, {}
         try:
-            result = self._job.control.call(lambda: tool(self.context, args, kwargs), limit)
+            if name in self._helpers:  # only the question's own limits bound a sub-agent
+                result = self.tools[name](self.context, args, kwargs)
+            elif job.recording.offline:
+                result = self._play_back(asked)
+            else:
+                before = made_files.listing(self.context.workspace)
+                limit = job.settings.tool_timeout_seconds + _SLACK_SECONDS
+                result = job.control.call(lambda: self.tools[name](self.context, args, kwargs), limit)
+                made = made_files.collect(self.context, before, str(result))
         except ToolError as problem:
             error = str(problem)
         except TimeoutError:
@@ -82,11 +91,16 @@ class Toolbox:
         except Exception as problem:
             error = f"{name} failed: {type(problem).__name__}: {problem}"
         seconds = round(time.monotonic() - start, 3)
-        self._job.trace(
-            "tool", name=name, args=args, kwargs=kwargs, result=result, error=error, seconds=seconds
-        )
+        job.trace("tool", **asked, result=wire.as_json(result), error=error, made=made, seconds=seconds)
         written = ", ".join([*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())])
         self.calls.append(Call(name, f"{name}({written})", result, failed=error is not None))
         if error is not None:
-            raise ToolError(settings.redact(error))
+            raise ToolError(job.settings.redact(error))
         return result
+
+    def _play_back(self, asked: dict[str, Any]) -> Any:
+        event = self._job.recording.result(self._job.trace.agent, **asked)
+        if not event or event["error"] is not None:
+            raise ToolError(event["error"] if event else "This call is not in the recording.")
+        made_files.restore(self.context, event["made"])
+        return wire.from_json(event["result"])

@@ -20,6 +20,7 @@ def vote(job: Job, attempt: Callable[[Job], Answer]) -> Answer:
         for number in range(job.settings.vote_runs)
     ]
     futures = [in_thread(functools.partial(attempt, voter)) for voter in voters]
+    answers: dict[int, Answer] = {}
     groups: list[list[Answer]] = []
     failure = Answer("no_answer")
     try:
@@ -29,7 +30,8 @@ def vote(job: Job, attempt: Callable[[Job], Answer]) -> Answer:
             except ModelError as error:
                 answer = Answer("exception", error=str(error))
             if answer.text:
-                _count(groups, answer)
+                answers[futures.index(future)] = answer
+                groups = _grouped([answers[number] for number in sorted(answers)])
             else:
                 failure = answer
             first, second, *_ = [*map(len, groups), 0, 0]
@@ -46,13 +48,15 @@ def vote(job: Job, attempt: Callable[[Job], Answer]) -> Answer:
     return replace(winner, confidence=f"{len(groups[0])}/{sum(map(len, groups))}")
 
 
-def _count(groups: list[list[Answer]], answer: Answer) -> None:
-    """Add it to its equals. The largest group comes first; in a tie, the one with more finished attempts."""
-    for group in groups:
-        a, b = answer.text, group[0].text
-        if course_match(a, b) or (gaia_match(a, b) and gaia_match(b, a)):
-            group.append(answer)
-            break
-    else:
-        groups.append([answer])
-    groups.sort(key=lambda group: (-len(group), -sum(one.stop_reason == "final" for one in group)))
+def _grouped(answers: list[Answer]) -> list[list[Answer]]:
+    """Equal answers together, the largest group first. A tie goes to finished attempts, not quick ones."""
+    groups: list[list[Answer]] = []
+    for answer in answers:
+        for group in groups:
+            a, b = answer.text, group[0].text
+            if course_match(a, b) or (gaia_match(a, b) and gaia_match(b, a)):
+                group.append(answer)
+                break
+        else:
+            groups.append([answer])
+    return sorted(groups, key=lambda group: (-len(group), -sum(one.stop_reason == "final" for one in group)))

@@ -69,6 +69,10 @@ def routes(settings: Settings) -> list[Route]:
         return [route for group in found for route in group]
 
 
+def any_set_up(settings: Settings) -> bool:
+    return any(_is_set_up(provider, settings) for provider in providers().values())
+
+
 def _is_set_up(provider: Provider, settings: Settings) -> bool:
     own = settings.provider(provider.id)
     return bool(own.api_key or own.base_url or (provider.local and own.model))

@@ -32,6 +32,15 @@ def decode(line: bytes) -> Message:
     return message
 
 
+def as_json(value: Any) -> Any:
+    """With the tagged types spelled out, as a trace keeps them."""
+    return json.loads(json.dumps(value, default=_plain))
+
+
+def from_json(value: Any) -> Any:
+    return json.loads(json.dumps(value), object_hook=_typed)
+
+
 def _plain(value: Any) -> Any:
     for kind, (encoder, _) in _TYPES.items():
         if isinstance(value, kind):

@@ -7,6 +7,8 @@ import itertools
 import linecache
 import os
 import queue
+import random
+import secrets
 import signal
 import sys
 import threading
@@ -117,6 +119,9 @@ class _Notebook:
             del sys.modules[name]
         sys.modules["__main__"] = self._module
         sys.path.append(os.getcwd())  # noqa: PTH109
+        # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.
+        random.seed(0)
+        secrets.randbits = random.Random(0).getrandbits
 
     def _execute(self, code: str, name: str) -> None:
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
@@ -136,7 +141,7 @@ class _Notebook:
             answer = float(answer)
         if type(answer).__name__ in ("float32", "float16"):  # widening these would invent digits
             answer = float(str(answer))
-        self._answers.append(wire.decode(wire.encode({"value": answer}))["value"])
+        self._answers.append(wire.as_json(answer))
         raise _Answered
 
     def _interrupt(self, *_: object) -> None:
