@@ -10,6 +10,7 @@ from tools.files._values import looks_like_value
 Line = list[Word]
 
 _BULLET = re.compile(r"[^\w\s$€£]|\(?\w{1,2}\)|\w{1,2}\.|\[\d+\]")
+_LEADER = re.compile(r"(?<=\w\w)(?: ?\.){6,} ?(?=\d)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 
 
@@ -42,7 +43,9 @@ def phrases_of(line: Line, widest_space: float = 0.75) -> Line:
 
 def phrase(words: Line) -> Word:
     main, right = max(words, key=lambda word: len(word.text)), max(word.right for word in words)
-    return Word(text_of(words), words[0].left, main.top, right, main.bottom, words[0].order, words)
+    return Word(
+        _LEADER.sub(" … ", text_of(words)), words[0].left, main.top, right, main.bottom, words[0].order, words
+    )
 
 
 def mended(lines: list[Line]) -> Iterator[Line]:
