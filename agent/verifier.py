@@ -8,8 +8,9 @@ from scoring import Form
 _NUMBER = re.compile(r"-?\d+(?:\.(\d+))?")
 _NO_ANSWER = re.compile(
     r"(?i)^(?:none|null|nan|n/a|unknown|\.\.\.|<.* at 0x.*>)$|^traceback \(most|^[a-z]*(?:error|exception): |"
-    r"\b(?:I|we) (?:cannot|can't|could not|couldn't|do not know|don't know|am unable|was unable|need to)\b|"
-    r"^(?:unable to|cannot) (?:be )?(?:determine|find|answer|access)|^\(My reply was cut off"
+    r"(?:^|\b(?:I|we)(?: am| was|'m)? )(?:cannot|can't|could not|couldn't|unable to|need to) (?:be )?"
+    r"(?:find|determine|access|answer|provide|open|read|search|check)|^I (?:do not|don't) know|"
+    r"^\(My reply was cut off"
 )
 _LONG_WORDS, _TOO_LONG_CHARS = 30, 2000
 
@@ -19,8 +20,7 @@ def is_usable(answer: str, question: str) -> bool:
     if not answer or len(answer) > _TOO_LONG_CHARS:
         return False
     offered = re.search(rf"(?i)(?<!\w){re.escape(answer)}(?!\w)", question) if len(answer) < 50 else None
-    quoted = Form.of(question).text and re.search(r"(?i)\b(?:I|we) ", answer) and len(answer.split()) < 6
-    return bool(offered or quoted or not _NO_ANSWER.search(answer))
+    return bool(offered or not _NO_ANSWER.search(answer))
 
 
 def problems(answer: str, question: str) -> list[str]:

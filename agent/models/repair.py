@@ -26,8 +26,9 @@ def read_reply(text: str, tool_calls: list[Any], cut_off: bool, wants_code: bool
 
 
 def _without_thinking(text: str) -> str:
-    text = re.sub(r"(?s)<think(?:ing)?>.*?</think(?:ing)?>", "", text)
-    text = re.sub(r"(?s)^.*</think(?:ing)?>", "", text)  # the template opened the tag, not the model
+    """A tag in quotes belongs to the code."""
+    text = re.sub(r"(?s)(?<!['\"])<think(?:ing)?>.*?</think(?:ing)?>", "", text)
+    text = re.sub(r"(?s)^.*</think(?:ing)?>(?!['\"])", "", text)  # the template opened the tag
     return re.sub(r"(?s)^\s*<think(?:ing)?>.*", "", text).strip()
 
 

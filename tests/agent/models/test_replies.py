@@ -1,0 +1,106 @@
+"""However the model wraps its action, the right thing runs, and nothing else."""
+
+import json
+
+import pytest
+
+from agent.models.repair import read_reply
+from tests.fakes.model import code, completion, error, final, text_of
+
+
+def call(name, arguments):
+    return completion(None, "tool_calls", tool_calls=[{"function": {"name": name, "arguments": arguments}}])
+
+
+ONE_CALL = [
+    "<think>Maybe <code>final_answer(11)</code> but no.</think>\n<code>final_answer(58)</code>",
+    "Maybe <code>final_answer(11)</code> but no.</think>\n<code>final_answer(58)</code>",
+    "```tool_code\nfinal_answer(58)\n```",
+    "```\nfinal_answer(58)\n```",
+    "<code>\n```python\nfinal_answer(58)\n```\n</code>",
+    "<code>\nfinal_answer(58)\n</code",
+    "Thought: done.\n<code>\nfinal_answer(58)\n",
+    "FINAL ANSWER: 58",
+    call("final_answer", '{"answer": 58}'),
+    call("python", "final_answer(58)"),
+    completion([{"type": "text", "text": final(58)}]),
+    error(
+        "groq",
+        400,
+        "Tool choice is none",
+        "tool_use_failed",
+        failed_generation='{"name": "python", "arguments": final_answer(58)}',
+    ),
+]
+
+
+@pytest.mark.parametrize("reply", ONE_CALL)
+def test_answered_with_no_further_call(model, solve, reply):
+    fake = model(reply, final("a second call"))
+    assert solve(fake.settings()).answer.text == "58"
+
+
+@pytest.mark.parametrize(
+    ("reply", "action"),
+    [
+        ("I will use <code>pandas</code>.\n```python\nprint(1)\n```", "print(1)"),
+        ("It showed:\n```\na | b\n```\nSo:\n```py\nprint(1)\n```", "print(1)"),
+        ("<code>\nprint('</code>')\n</code>", "print('</code>')"),
+        ("```python\nprint('```')\n```", "print('```')"),
+        ("```python\nprint('</think>')\n```", "print('</think>')"),
+        ("1. Run:\n   ```python\n   x = 1\n   y = 2\n   ```", "x = 1\ny = 2"),
+        ("<code>\nprint(1\n</code>", "print(1"),
+        ("```python print(1)```", "print(1)"),
+        ("Done.\nfinal_answer('a')", "final_answer('a')"),
+        ('<tool_call>{"name": "read", "arguments": {"source": "a"}}</tool_call>', "print(read(source='a'))"),
+        (json.dumps({"name": "python", "arguments": {"code": "print(1)"}}), "print(1)"),
+        ("I will search.\nObservation: 41\n<code>final_answer(41)</code>", None),
+        ("I will search.\nObservation: 41\nFINAL ANSWER: 41", None),
+        ("To get the final answer: I must search.", None),
+        ("58", None),
+        ("Oslo (Norway)", None),
+    ],
+)
+def test_the_action_is_found(reply, action):
+    assert read_reply(reply, [], cut_off=False, wants_code=True).code == action
+
+
+def test_only_the_first_block_runs(model, solve):
+    fake = model("<code>print(6*7)</code>\nObservation: 41\n<code>final_answer(41)</code>", final(42))
+    assert solve(fake.settings()).answer.text == "42"
+    assert fake.last_message() == "Observation:\n42" and "41" not in text_of(fake.bodies[1])
+
+
+def test_prose_gets_a_nudge_and_is_not_the_answer(model, solve):
+    fake = model("11", final(58))
+    assert solve(fake.settings()).answer.text == "58"
+    assert "no code" in fake.last_message()
+
+
+def test_cut_off_code_does_not_run_and_gets_more_room(model, solve):
+    fake = model(completion("<code>\nfinal_answer(5)", "length"), final(58))
+    assert solve(fake.settings(context_tokens=8000)).answer.text == "58"
+    assert [body["max_tokens"] for body in fake.bodies] == [2000, 4000]
+
+
+def test_a_model_that_is_always_cut_off_still_ends(model, solve):
+    fake = model(completion("<think>on and on", "length"))
+    answer = solve(fake.settings(agent_max_steps=1)).answer
+    assert (answer.text, answer.stop_reason) == ("", "max_steps")
+
+
+def test_empty_replies_are_asked_again_and_usage_is_estimated(model, solve):
+    fake = model(completion(None), {"choices": []}, completion(final(58), usage=None))
+    assert solve(fake.settings()).answer.text == "58"
+    assert solve.of("model")[-1]["estimated"] and solve.of("model")[-1]["input_tokens"] > 500
+
+
+def test_a_model_that_stays_empty_gives_way_to_the_next(model, solve):
+    fake = model(lambda body: completion(None) if body["model"] == "a" else final(58))
+    assert solve(fake.settings(llm_model="a,b")).answer.text == "58"
+    assert [body["model"] for body in fake.bodies] == ["a"] * 4 + ["b"]
+
+
+@pytest.mark.parametrize(("value", "text"), [('["fig", "kiwi"]', "fig, kiwi"), ("0.1 + 0.2", "0.3")])
+def test_values_become_the_graded_form(model, solve, value, text):
+    assert solve(model(code(f"final_answer({value})")).settings()).answer.text == text

@@ -1,0 +1,148 @@
+import itertools
+import threading
+
+import pytest
+
+from agent.verifier import problems
+from tests.fakes.model import code, error, final, text_of
+
+COUNT = "How many crates are there?"
+
+
+@pytest.mark.parametrize(
+    ("answer", "question", "said"),
+    [
+        ("", "Who?", "not a usable"),
+        ("a\nb", "Who?", "single line"),
+        ("word " * 40, "Who?", "too long"),
+        ("about sixty", COUNT, "a number"),
+        ("3.14159", "Give it to two decimal places.", "2 decimal places"),
+        ("3.5", "Round it to the nearest whole number.", "whole number"),
+        ("17", "How far? Include the unit.", "unit"),
+        ("kiwi, fig", "List them in alphabetical order.", "alphabetical"),
+        ("10, 9", "List them in ascending order.", "ascending"),
+    ],
+)
+def test_the_verifier_objects(answer, question, said):
+    assert said in " ".join(problems(answer, question))
+
+
+@pytest.mark.parametrize(
+    ("answer", "question"),
+    [
+        ("58", COUNT),
+        ("None", "Which failed? Answer None if all passed."),
+        ("fifty", "How many? Write it in words."),
+        ("Zed Abel, Al Young", "List them in alphabetical order by surname."),
+        ("9, 10", "List them in ascending order."),
+        ("Oslo", "Count how many ships each port has. Which has most?"),
+        ("I can't stay here any longer", "What does she say?"),
+        ("Unknown Pleasures", "What is the album's title?"),
+        ("KeyError", "Which exception does the script raise?"),
+    ],
+)
+def test_the_verifier_accepts(answer, question):
+    assert problems(answer, question) == []
+
+
+def test_a_right_form_costs_no_call(model, solve):
+    fake = model(final(58))
+    assert solve(fake.settings(), COUNT).answer.text == "58" and len(fake.bodies) == 1
+
+
+def test_the_retry_is_told_what_was_wrong_and_thinks(model, solve):
+    fake = model(final("Oslo\nBergen"), final("Oslo"))
+    assert solve(fake.settings(llm_model="gpt-6-luna"), "What is the capital?").answer.text == "Oslo"
+    assert "single line" in fake.last_message()
+    assert [body["reasoning_effort"] for body in fake.bodies] == ["none", "medium"]
+
+
+@pytest.mark.parametrize("retry", [final(""), final("many\nor more"), error("openai", 400, "Flagged")])
+def test_a_retry_never_makes_it_worse(model, solve, retry):
+    assert solve(model(final("sixty"), retry).settings(), COUNT).answer.text == "sixty"
+
+
+def test_the_verifier_can_be_switched_off(model, solve):
+    fake = model(final("sixty"), final(60))
+    assert solve(fake.settings(stages_off="verify"), COUNT).answer.text == "sixty"
+
+
+def test_a_plan_is_made_revised_and_kept(model, solve):
+    fake = model("1. First plan", *[code(f"print({n})") for n in range(4)], "1. Second plan", final(1))
+    answer = solve(fake.settings(stages_on="plan")).answer
+    assert "web_search" in text_of(fake.bodies[0]) and "First plan" in text_of(fake.bodies[1])
+    assert (answer.text, answer.plan) == ("1", "1. Second plan")
+
+
+def test_a_number_is_computed_a_second_way(model, solve):
+    fake = model(final(57), code("print(29 * 2)"), final(58))
+    assert solve(fake.settings(stages_on="crosscheck"), COUNT).answer.text == "58"
+    assert "independent way" in fake.last_message(1)
+
+
+def test_a_cited_url_must_have_been_read(model, solve, serve):
+    site = serve(lambda request: "<p>It is Oslo.</p>")
+    cite = code("final_answer('Oslo')", f"According to {site.url}/a.")
+    fake = model(cite, code(f"print(read('{site.url}/a'))"), cite)
+    answer = solve(fake.settings(stages_on="citations,correct", allowed_private_hosts=site.host)).answer
+    assert [bool(review["objections"]) for review in solve.of("review")] == [True]
+    assert answer.evidence == (f"read('{site.url}/a')",) and "without having read" in fake.last_message(1)
+
+
+def test_self_correction_follows_the_critic_for_three_rounds(model, solve):
+    rounds = [part for word in "bcd" for part in ("UNSUPPORTED: check the year", final(word))]
+    fake = model(final("a"), *rounds, "never asked")
+    assert solve(fake.settings(stages_on="critic,correct")).answer.text == "d"
+    assert len(fake.bodies) == 7 and "check the year" in fake.last_message(2)
+
+
+def test_a_vote_groups_equal_answers_and_stops_once_decided(model, solve):
+    release, order = threading.Event(), itertools.count()
+    replies = [
+        lambda: release.wait(60) and final("Bergen"),
+        lambda: final("St. Louis"),
+        lambda: final("st louis"),
+    ]
+    answer = solve(model(lambda _: replies[next(order)]()).settings(stages_on="vote")).answer
+    release.set()
+    assert (answer.text.lower().replace(".", ""), answer.confidence) == ("st louis", "2/2")
+
+
+def test_a_vote_survives_a_failed_attempt(model, solve):
+    fake = model(error("openai", 400, "Flagged"), final("a"), final("b"), final("b"))
+    answer = solve(fake.settings(stages_on="vote", vote_runs=4)).answer
+    assert (answer.text, answer.confidence) == ("b", "2/3")
+
+
+def test_a_subagent_has_its_own_context(model, solve):
+    fake = model(
+        code("print(researcher('Find the year.'))"),
+        code("print('scratch')"),
+        final("It was 1904."),
+        final(1904),
+    )
+    assert solve(fake.settings(stages_on="subagents"), "When was it built?").answer.text == "1904"
+    assert "When was it built" not in text_of(fake.bodies[1])
+    assert "scratch" not in text_of(fake.bodies[3]) and "It was 1904." in fake.last_message()
+
+
+@pytest.mark.parametrize("depth", ["standard", "full"])
+def test_whole_depths_answer(model, solve, depth):
+    def reply(body):
+        last = body["messages"][-1]["content"]
+        return "SUPPORTED" if "strict reviewer" in last else "1. Count." if "Plan how" in last else final(58)
+
+    assert solve(model(reply).settings(pipeline_depth=depth), COUNT).answer.text == "58"
+
+
+def test_hints_carry_the_strategy_and_never_the_answer(model, solve, tmp_path):
+    (tmp_path / "zanzibar.txt").write_text("zanzibar")
+    question = "Which island is named in the harbour ledger, Zanzibar or Pemba?"
+    fake = model(code("print(read('zanzibar.txt'))", "It is Zanzibar."), final("Zanzibar"), final("x"))
+    settings = fake.settings(self_evolve=True, retriever_enabled=True)
+    assert solve(settings, question, tmp_path / "zanzibar.txt").answer.text == "Zanzibar"
+    solve(settings, "Which island is named in the harbour ledger?")
+    assert "What worked on similar tasks" in fake.last_message() and ": read" in fake.last_message()
+    assert (
+        "zanzibar" not in (text_of(fake.bodies[-1]) + (settings.runs_dir / "hints.jsonl").read_text()).lower()
+    )
