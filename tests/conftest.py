@@ -10,6 +10,7 @@ from hypothesis import settings as hypothesis_settings
 
 from agent.sandbox.parsers import Parsers
 from settings import Settings
+from tests.fakes.course import FakeCourse
 from tests.fakes.model import FakeModel
 from tests.fakes.senses import FakeSenses
 from tests.fakes.server import Server
@@ -123,3 +124,17 @@ def solve():
     run.events = []
     run.of = lambda kind: [event for event in run.events if event["type"] == kind]
     return run
+
+
+@pytest.fixture
+def course(serve, monkeypatch):
+    """`course(count, files)` starts a FakeCourse, and points the environment at it."""
+    monkeypatch.setattr("gaia_client.BACKOFF_SECONDS", 0)
+
+    def start(*args, **options):
+        fake = FakeCourse(serve, *args, **options)
+        for name, value in fake.environment().items():
+            monkeypatch.setenv(name, value)
+        return fake
+
+    return start

@@ -1,0 +1,235 @@
+"""The command line, from fetching questions to a score, against a fake model and a fake course."""
+
+import errno
+import io
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import cli
+from harness import jsonl
+from harness.folder import RunFolder
+from tests.fakes.course import HF_TOKEN, doubler
+from tests.fakes.model import KEY, code, error, final
+
+RUN = RunFolder(Path(".runs/course"))
+WHO = ["--username", "me", "--agent-code", "https://example.org/code"]
+
+
+@pytest.fixture
+def use(model, monkeypatch):
+    def start(*script):
+        fake = model(*script)
+        for name, value in fake.environment().items():
+            monkeypatch.setenv(name, value)
+        return fake
+
+    return start
+
+
+def answers():
+    return {task_id: row.prediction for task_id, row in RUN.rows().items()}
+
+
+def test_ask_prints_the_answer_alone(use, capsys):
+    use(code("print('\\x1b[2J')"), code("final_answer(len(open('a.txt').read()))"))
+    Path("a.txt").write_text("abc")
+    assert cli.main(["ask", "How long?", "--file", "a.txt"]) == 0
+    out, err = capsys.readouterr()
+    assert out == "3\n" and "final_answer" in err and "\x1b[2J" not in err
+
+
+def test_a_failure_prints_no_answer(use, capsys):
+    use(error("openai", 401, "Bad key"))
+    assert cli.main(["ask", "Who?"]) == 1
+    out, err = capsys.readouterr()
+    assert not out and "OPENAI_API_KEY" in err
+
+
+def test_wrong_usage_is_status_2(monkeypatch):
+    with pytest.raises(SystemExit, match="2"):
+        cli.main(["run", "--limit", "0"])
+    monkeypatch.setenv("THINK_MODE", "hard")
+    assert cli.main(["ask", "Who?"]) == 2
+
+
+def test_help_loads_nothing_heavy():
+    script = "import sys, cli; cli._parser(); print({'pydantic', 'gradio', 'smolagents'} & {*sys.modules})"
+    assert (
+        subprocess.check_output([sys.executable, "-c", script], cwd=Path(cli.__file__).parent).strip()
+        == b"set()"
+    )
+
+
+def test_random(use, course, capsys):
+    use(doubler), course()
+    assert cli.main(["random"]) == 0
+    assert capsys.readouterr().out == "6\n"
+
+
+def test_run_then_submit(use, course, capsys, monkeypatch):
+    use(doubler)
+    fake = course()
+    assert cli.main(["run"]) == 0
+    row = json.loads((RUN.path / "results.jsonl").read_text().splitlines()[0])
+    fields = (
+        "task_id split level question reference_answer prediction stop_reason steps error latency_seconds"
+    )
+    assert {*fields.split(), "input_tokens", "output_tokens", "tool_calls"} <= row.keys()
+    assert (RUN.path / row["trace_run_dir"] / "trace.jsonl").exists()
+    assert not any(KEY in path.read_text() for path in RUN.path.rglob("*.json*"))
+
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\n"))
+    assert cli.main(["submit", str(RUN.path), *WHO]) == 1 and not fake.submissions
+    assert cli.main(["submit", str(RUN.path), *WHO, "--yes"]) == 0
+    assert "Score: 100%" in capsys.readouterr().out and RUN.submissions()[0]["score"] == 100
+
+
+def test_eight_questions_run_at_once(use, course):
+    together = threading.Barrier(8, timeout=60)
+    use(lambda body: (together.wait(), doubler(body))[1]), course(8)
+    assert cli.main(["run"]) == 0
+
+
+def test_a_local_model_gets_one_at_a_time(model):
+    from agent import GaiaAgent
+
+    assert GaiaAgent(model("x").settings("ollama")).prepare() == 1
+
+
+def test_failed_rows_are_not_submitted_and_can_be_retried_alone(use, course):
+    fake, api = (
+        use(lambda body: error("openai", 400, "No") if "double 2" in str(body) else doubler(body)),
+        course(4),
+    )
+    assert cli.main(["run", "--limit", "3"]) == 1
+    cli.main(["submit", str(RUN.path), *WHO, "--yes"])
+    assert [one["task_id"] for one in api.submissions[0]["answers"]] == ["t1", "t3"]
+    fake.script[:], fake.bodies[:] = [doubler], []
+    cli.main(["run", "--retry-failed"])
+    assert answers() == {"t1": "2", "t2": "4", "t3": "6"} and len(fake.bodies) == 1
+
+
+def test_a_failed_rerun_keeps_the_answer(use, course):
+    use(doubler, error("openai", 400, "No")), course(1)
+    cli.main(["run"]), cli.main(["run", "--only", "t1"])
+    assert answers() == {"t1": "2"}
+
+
+def test_a_quota_pauses_and_the_same_command_resumes(use, course, capsys):
+    out = error("groq", 429, "tokens per day (TPD). Please try again in 2h3m.")
+    fake, _ = use(doubler, code("x = 4"), out), course()
+    assert cli.main(["run", "--concurrency", "1"]) == 1
+    assert "Resume after" in capsys.readouterr().err and answers() == {"t1": "2", "t2": ""}
+    fake.script[:], fake.bodies[:] = [code("final_answer(x)"), doubler], []
+    assert cli.main(["run", "--concurrency", "1"]) == 0
+    assert answers() == {"t1": "2", "t2": "4", "t3": "6"} and len(fake.bodies) == 2
+
+
+def test_a_run_budget_pauses(use, course, monkeypatch, capsys):
+    fake, _ = use(doubler), course()
+    monkeypatch.setenv("RUN_TOKEN_BUDGET", "200")
+    for _ in range(2):
+        assert cli.main(["run", "--concurrency", "1"]) == 1
+    assert "RUN_TOKEN_BUDGET" in capsys.readouterr().err and len(fake.bodies) == 2
+
+
+def test_after_kill_9_and_a_torn_line_nothing_finished_is_redone(use, course):
+    reached, over = threading.Event(), threading.Event()
+    fake, _ = use(doubler, lambda body: (reached.set(), over.wait(60), "late")[2], doubler), course()
+    with subprocess.Popen([sys.executable, cli.__file__, "run", "--concurrency", "1"]) as process:
+        assert reached.wait(60)
+        assert cli.main(["run"]) == 1  # one writer at a time
+        process.kill()
+    over.set()
+    with (RUN.path / "results.jsonl").open("a") as results:
+        results.write('{"task_id": "t2", "predic')
+    assert cli.main(["run"]) == 0
+    lines = [json.loads(line) for line in (RUN.path / "results.jsonl").read_text().splitlines()]
+    assert sorted(line["prediction"] for line in lines) == ["2", "4", "6"] and len(fake.bodies) == 4
+
+
+@pytest.mark.parametrize("full", ["results.jsonl", "trace.jsonl"])
+def test_a_full_disk_pauses_and_resumes(use, course, monkeypatch, capsys, full):
+    fake, _, append = use(doubler), course(), jsonl.append
+
+    def run_out(path, record, **options):
+        if path.name == full and record["task_id"] == "t2":
+            with path.open("ab") as file:
+                file.write(b'{"task')
+            raise OSError(errno.ENOSPC, "No space left on device")
+        append(path, record, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(jsonl, "append", run_out)
+        assert cli.main(["run", "--concurrency", "1"]) == 1
+    assert "Make room" in capsys.readouterr().err
+    assert cli.main(["run"]) == 0
+    assert answers() == {"t1": "2", "t2": "4", "t3": "6"} and len(fake.bodies) == 3
+
+
+def test_a_missing_file_is_explained_and_can_be_supplied_or_fetched_later(use, course, monkeypatch):
+    fake = use(code("import glob; final_answer([open(f).read() for f in glob.glob('*.txt')] or 'guess')"))
+    course(2, files={"a.txt": b"from the hub", "b.txt": b"from the hub"})
+    assert cli.main(["run"]) == cli.main(["run"]) == 0
+    assert "HF_TOKEN" in RUN.rows()["t1"].attachment_error and len(fake.bodies) == 2
+    assert "could not be fetched" in fake.last_message()
+    Path("mine.txt").write_text("by hand")
+    cli.main(["run", "--attach", "t1=mine.txt"])
+    monkeypatch.setenv("HF_TOKEN", HF_TOKEN)
+    monkeypatch.setenv("PROVIDER_FALLBACK_ORDER", "openai")
+    cli.main(["run"])
+    assert answers() == {"t1": "by hand", "t2": "from the hub"} and not RUN.rows()["t2"].attachment_error
+
+
+def test_names_from_the_server_stay_in_the_run_folder(use, course, serve, monkeypatch, tmp_path):
+    use(final("x"))
+    ids = ["../../../up", "..", "/root", "a/b", "a_b", "A_b", "con", "x" * 400]
+    questions = [{"task_id": name, "question": "Who?", "file_name": "../../../../file.txt"} for name in ids]
+    monkeypatch.setenv(
+        "SCORING_API_URL", serve(lambda r: questions if r.path == "/questions" else b"data").url
+    )
+    assert cli.main(["run", "--out", "deep/er/run"]) == 0
+    files = list(tmp_path.rglob("file.txt"))
+    assert len(files) == len(ids) and {file.parents[3] for file in files} == {tmp_path / "deep/er/run"}
+
+
+def test_practice_works_offline_and_is_marked(use, capsys):
+    use(final("x"))
+    assert cli.main(["run", "--source", "practice", "--limit", "2"]) == 0
+    assert cli.main(["submit", ".runs/practice", "--yes"]) == 0
+    assert "Practice score: 0%" in capsys.readouterr().out
+
+
+def test_fresh_keeps_the_earlier_run(use, course):
+    fake, _ = use(doubler), course(1)
+    cli.main(["run"]), cli.main(["run", "--fresh"])
+    assert len(fake.bodies) == len(list(Path(".runs").glob("course*/results.jsonl"))) == 2
+
+
+def test_read(capsys):
+    Path("a.csv").write_text("country,code\nNamibia,NA\n")
+    assert cli.main(["read", "a.csv"]) == 0 and "NA" in capsys.readouterr().out
+    assert cli.main(["read", "b.csv"]) == 1 and "b.csv is not a file" in capsys.readouterr().err
+
+
+def test_doctor_spends_nothing_and_names_the_settings(use, course, serve, monkeypatch, capsys):
+    fake, _ = use("x"), course(files={"a.txt": b"a"})
+    monkeypatch.setenv("GROQ_BASE_URL", serve(lambda request: error("groq", 401, "Invalid API Key")).url)
+    assert cli.main(["doctor"]) == 1
+    out = capsys.readouterr().out
+    assert "ok      Model (openai): fake" in out and not fake.bodies
+    assert all(
+        name in out for name in ("GROQ_API_KEY", "SEARXNG_URL", "HF_TOKEN", "Vision", "Speech", "Sandbox")
+    )
+
+    hit = {"results": [{"title": "A", "url": "https://example.org", "content": "B"}]}
+    monkeypatch.delenv("GROQ_BASE_URL")
+    monkeypatch.setenv("SEARXNG_URL", serve(lambda request: hit).url)
+    monkeypatch.setenv("HF_TOKEN", HF_TOKEN)
+    monkeypatch.setenv("PROVIDER_FALLBACK_ORDER", "openai")
+    assert cli.main(["doctor"]) == 0 and "ok      GAIA dataset" in capsys.readouterr().out
