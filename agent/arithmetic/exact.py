@@ -28,8 +28,10 @@ def value_of(step: Step, earlier: Mapping[str, Fraction]) -> Fraction:
         raise BadPlan("it is not a well-formed expression") from None
     except ZeroDivisionError:
         raise BadPlan("it divides by zero") from None
-    if step.amount and value < 0:
+    if step.kind != "number" and value < 0:
         raise BadPlan("it leaves less than nothing")
+    if step.kind == "count" and value.denominator != 1:
+        raise BadPlan("it leaves a part of a thing")
     return value if step.places is None else _rounded(value, step.places)
 
 

@@ -57,7 +57,7 @@ _RULES: dict[str, dict[str, str]] = {
         "PHRASE": "{0}",
         "SUM +|plus PHRASE": "{0} + {1}",
         "SUM -|minus PHRASE": "{0} - {1}",
-        "PRODUCT *|x|times PHRASE": "{0} * {1}",
+        "PRODUCT *|times PHRASE": "{0} * {1}",
         "PRODUCT divided by PHRASE": "{0} / {1}",
         "NUMBER more than OPERAND": "{1} + {0}",
         "NUMBER less than OPERAND": "{1} - {0}",
@@ -87,7 +87,7 @@ _RULES: dict[str, dict[str, str]] = {
     "SUM": {"PRODUCT": "{0}", "SUM +|plus PRODUCT": "{0} + {1}", "SUM -|minus PRODUCT": "{0} - {1}"},
     "PRODUCT": {
         "POWER": "{0}",
-        "PRODUCT *|x|times POWER": "{0} * {1}",
+        "PRODUCT *|times POWER": "{0} * {1}",
         "PRODUCT multiplied by POWER": "{0} * {1}",
         "PRODUCT /|÷ POWER": "{0} / {1}",
         "PRODUCT divided by POWER": "{0} / {1}",

@@ -1,6 +1,7 @@
 """What a planner gives the solver: steps, or its reason for giving none."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 MAX_STEPS = 100
 
@@ -19,8 +20,8 @@ class Step:
     """Numbers, + - * / ^ mod sqrt() abs(), and earlier results as s1, s2 and so on."""
     places: int | None = None
     """Round to this many decimal places, halves away from zero."""
-    amount: bool = False
-    """The result is what someone has, so a negative one shows that the problem was misread."""
+    kind: Literal["number", "amount", "count"] = "number"
+    """An amount cannot be negative, and a count is also whole. If it is not, the problem was misread."""
 
     def __str__(self) -> str:
         return self.expression + ("" if self.places is None else f", to {self.places} places")

@@ -20,6 +20,8 @@ _ROUNDING = re.compile(
     r"(?P<what>.*?)(?: ,)?(?: rounded)? to "
     r"(?:(?P<places>\w+) decimal places?|the nearest (?P<unit>whole number|integer|tenth|hundredth|cent))"
 )
+_IN_WORDS = re.compile(r"\b(?:minus|times|divided|multiplied|power|squared|cubed)\b")
+_IN_SIGNS = re.compile(r" [+*/÷^] |[\d)] - ")
 _UNITS = {"whole number": 0, "integer": 0, "tenth": 1, "hundredth": 2, "cent": 2}
 
 
@@ -92,6 +94,8 @@ def _only_reading(clause: str) -> Reading:
     tokens = tuple(clause.split())
     if len(tokens) > MAX_CLAUSE_TOKENS:
         raise Declined(f"a clause has over {MAX_CLAUSE_TOKENS} words and signs")
+    if _mixes_notations(clause):
+        raise Declined(f'"{clause}" mixes words and signs, so it needs brackets')
     try:
         found = grammar.readings(tokens)
     except RecursionError:
@@ -100,6 +104,13 @@ def _only_reading(clause: str) -> Reading:
         fault = "can be read in more than one way" if found else "is not wording that it can be sure of"
         raise Declined(f'"{clause}" {fault}')
     return found[0]
+
+
+def _mixes_notations(clause: str) -> bool:
+    """In "10 minus 2+3" the signs may be meant to bind first. What is in brackets is judged alone."""
+    if inner := re.search(r"\(([^()]*)\)", clause):
+        return _mixes_notations(inner[1]) or _mixes_notations(clause.replace(inner[0], "0"))
+    return bool(_IN_WORDS.search(clause) and _IN_SIGNS.search(clause)) or {"÷", "/"} <= {*clause.split()}
 
 
 def _mentions(reading: Reading, name: str) -> bool:

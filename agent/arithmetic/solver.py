@@ -58,7 +58,8 @@ class ArithmeticAgent:
         trace = Trace(self.settings, record, question.task_id, attempt_number)
         try:
             question.check(self.settings)
-            trace("start", question=question.text, files=[path.name for path in question.attachments])
+            files = [path.name for path in question.attachments]
+            trace("start", question=question.text, files=files, solver=self.settings.solver)
             answer = self._answer(question, control, trace)
             trace("answer", raw=answer.raw, text=answer.text, stop_reason=answer.stop_reason)
         except Stopped:

@@ -1,21 +1,24 @@
 """Problems about things: what someone has as it comes and goes, and prices, packs, shares and journeys."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from agent.arithmetic import words
 from agent.arithmetic.plan import Declined, Step
 
-_GAINS = "buys|bought|finds|found|gets|got|receives|received|wins|won|picks|picked|bakes|baked"
+_GAINS = "buys|bought|finds|found|gets|got|receives|received"
+_GAINS_IF_MORE = "wins|won|picks|picked|bakes|baked|makes|made"  # "bakes 2" may be 2 of the same potatoes
 _LOSSES = "loses|lost|eats|ate|sells|sold|gives away|gave away|donates|donated"
 _INCOME = "earns|earned|finds|found|gets|got|receives|received|wins|won"
 _EXPENSES = "spends|spent|pays|paid|loses|lost|gives away|gave away|donates|donated"
-VERBS = frozenset(verb.split()[0] for verb in f"{_GAINS}|{_LOSSES}|{_INCOME}|{_EXPENSES}|how".split("|"))
+_DEEDS = "|".join((_GAINS, _GAINS_IF_MORE, _LOSSES, _INCOME, _EXPENSES))
+VERBS = frozenset(verb.split()[0] for verb in _DEEDS.split("|"))
 """The words that can begin a clause."""
 
-_PRONOUNS = ("he", "she", "it", "they")
 _NOT_THINGS = {"more", "less", "fewer", "times", "each", "left", "half", "halves", "cents", "dozens"}
-_OPENING = re.compile(r"(?:(?:a|an|the) )?(?P<owner>[a-z]+) (?:has|had|have|starts with) (?P<what>.+)")
+_OPENING = re.compile(
+    r"(?P<article>(?:a|an|the) )?(?P<owner>[a-z]+) (?:has|had|have|starts with) (?P<what>.+)"
+)
 _MONEY = r"(?:\$ (?P<n>.+?)|(?P<m>.+?) dollars?)"
 
 # Whole problems, with their clauses joined by full stops. A group named n or m must be a number.
@@ -40,14 +43,22 @@ def plan(clauses: list[str]) -> list[Step] | None:
         if found := re.fullmatch(pattern, " . ".join(clauses)):
             n, m = (words.number(found[name].split()) for name in "nm")
             if n and m and found["thing"] not in _NOT_THINGS:
-                return [Step(meaning.format(n=n, m=m), amount=True)]
+                return [
+                    Step(
+                        meaning.format(n=n, m=m),
+                        kind="amount" if "item" not in found.groupdict() else "count",
+                    )
+                ]
     if len(clauses) < 3 or not (opening := _OPENING.fullmatch(clauses[0])):
         return None
+    # After "a shop has", "she" may well be a customer.
+    pronouns = ["it"] if opening["article"] else ["he", "she", "they"]
     if start := _money(opening["what"]):
-        return _Holding(opening["owner"], None).follow(start, clauses[1:])
+        return _Holding(opening["owner"], None, pronouns).follow(start, clauses[1:])
     *count, things = opening["what"].split()
-    if (start := words.number(count)) and things.isalpha() and things not in _NOT_THINGS:
-        return _Holding(opening["owner"], things).follow(start, clauses[1:])
+    is_noun = things.isalpha() and things not in _NOT_THINGS and not words.number([*count, things])
+    if is_noun and (start := words.number(count)):
+        return _Holding(opening["owner"], things, pronouns).follow(start, clauses[1:])
     return None
 
 
@@ -57,7 +68,7 @@ class _Holding:
 
     owner: str
     things: str | None
-    pronouns: list[str] = field(default_factory=lambda: list(_PRONOUNS))
+    pronouns: list[str]
     """Those that can still only mean the owner."""
 
     def follow(self, start: str, clauses: list[str]) -> list[Step]:
@@ -66,7 +77,7 @@ class _Holding:
             held = f"s{len(steps)}" if steps else start
             if not (change := self._change(self._without_subject(clause), held)):
                 raise Declined(f'it is not sure what "{clause}" does to what {self.owner} has')
-            steps.append(Step(f"{held} {change}", amount=True))
+            steps.append(Step(f"{held} {change}", kind="count" if self.things else "amount"))
         if not self._asks_what_is_held(clauses[-1]):
             raise Declined(f'it is not sure that "{clauses[-1]}" asks what {self.owner} has in the end')
         return steps
@@ -84,7 +95,8 @@ class _Holding:
                 return None
             deed, self.pronouns = f"gives away {gift[1]}", []
         gains, losses = (_GAINS, _LOSSES) if self.things else (_INCOME, _EXPENSES)
-        if gain := re.fullmatch(rf"(?:{gains}) (.+)", deed):
+        gains += f"|{_GAINS_IF_MORE}" * (" more" in deed)
+        if gain := re.fullmatch(rf"(?:{gains}) (.+)(?<! of them)", deed):
             return (amount := self._amount(gain[1])) and f"+ {amount}"
         if loss := re.fullmatch(rf"(?:{losses}) (.+)", deed):
             return (amount := self._amount(loss[1]) or self._share(loss[1], held)) and f"- {amount}"

@@ -18,7 +18,9 @@ _PARTS = {"half": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth":
 _DIGITS = r"(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+(?![0-9])|[0-9]+)(?:\.[0-9]+)?|(?<![\w.)])\.[0-9]+"
 # Written tight, 1/2 is one number: "10 divided by 1/2" is 20. Beside ^ or another /, it is not.
 _FRACTION = r"(?<![/^])[0-9]+/[0-9]+(?![0-9/]|[.,][0-9]|\s*\^)"
-_TOKEN = re.compile(rf"{_FRACTION}|{_DIGITS}|[^\W\d]+(?:['-][^\W\d]+)*|\S")
+_DATE = r"\d\d?/\d\d?/\d{4}|\d{4}-\d\d-\d\d"  # one token, which no rule accepts
+_TIMES = re.compile(r"(?<=[\d)])(?<!\b0)x(?=[\d(])| x (?=[\d(])")  # not as in 0x10 or 2x - 3
+_TOKEN = re.compile(rf"{_DATE}|{_FRACTION}|{_DIGITS}|[^\W\d]+(?:['-][^\W\d]+)*|\S")
 _HYPHEN = re.compile(
     rf"\b({'|'.join(_TENS)})-(?=(?:{'|'.join(_ONES)})\b)|\b({'|'.join(_ONES)})-(?=(?:{'|'.join(_PARTS)}))"
 )
@@ -30,7 +32,8 @@ def tokens(text: str) -> list[str]:
     text = " ".join(text.lower().split())
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
-    return ["%" if word == "percent" else word for word in _TOKEN.findall(_HYPHEN.sub(r"\1\2 ", text))]
+    text = _HYPHEN.sub(r"\1\2 ", _TIMES.sub(" * ", text))
+    return ["%" if word == "percent" else word for word in _TOKEN.findall(text)]
 
 
 def number(words: Sequence[str]) -> str | None:

@@ -24,6 +24,7 @@ def answer(problem):
     [
         ("2 + 3 * 4 =", "14"),
         ("What's 2 plus 3, times 4?", "20"),
+        ("What is (2+3) times (4 x 2)?", "40"),
         ("-2^2", "-4"),
         ("2**3**2", "512"),
         ("8/4/2", "1"),
@@ -71,6 +72,15 @@ def test_what_it_understands(problem, expected):
         "What is 2 1/2 times 2?",
         "What is 6 / 2(1 + 2)?",
         "What is 5² + 1?",
+        "What is 0x10 + 1?",
+        "2 x - 3 =",
+        "What is 12/25/2026?",
+        "What is 10 minus 2+3?",
+        "What is 6 divided by 1.5/3?",
+        "Ada has 3 dozen. She eats 1. How many does she have?",
+        "Ada has 5 potatoes. She bakes 2. How many potatoes does she have?",
+        "Ada has 5 cats. She loses half of them. How many cats does she have?",
+        "A shop has 20 pens. He buys 5 pens. How many pens are left?",
         "Do not add 2 and 3.",
         "What is 2 + 3? What is 4 + 5?",
         "Take 5. Add 3. First multiply by 2.",
@@ -134,7 +144,13 @@ def test_chains_agree_with_fractions(start, chain):
 SIGNS = {"+": "+", "plus": "+", "-": "-", "minus": "-", "×": "*", "times": "*", "/": "/", "divided by": "/"}
 
 
-@given(numbers, st.lists(st.tuples(st.sampled_from(sorted(SIGNS)), numbers), min_size=1, max_size=8))
+terms = st.one_of(
+    st.lists(st.tuples(st.sampled_from(list(SIGNS)[style::2]), numbers), min_size=1, max_size=8)
+    for style in (0, 1)
+)
+
+
+@given(numbers, terms)
 def test_precedence_agrees_with_fractions(first, rest):
     problem = f"What is {first} " + " ".join(f"{sign} {number}" for sign, number in rest) + "?"
     python = f"F('{first}')" + "".join(f"{SIGNS[sign]}F('{number}')" for sign, number in rest)

@@ -1,0 +1,71 @@
+"""Green's way to a participant, whose address comes from a caller and whose replies are not trusted."""
+
+import asyncio
+import contextlib
+import ipaddress
+from collections.abc import AsyncIterator
+from urllib.parse import urlsplit
+
+import httpx
+from a2a.client import A2ACardResolver, Client, ClientConfig, create_client
+
+from settings import Settings, UserError
+
+MAX_REPLY_BYTES = 16 * 2**20
+_METADATA_SERVICES = {"fd00:ec2::254", "100.100.100.200", "168.63.129.16"}  # those that are not link-local
+
+
+@contextlib.asynccontextmanager
+async def connect(url: str, settings: Settings) -> AsyncIterator[Client]:
+    """A client for whichever version the card offers. Every request, and so the token, stays on that host."""
+    host = urlsplit(url).hostname
+    for *_, (address, *_) in await asyncio.get_running_loop().getaddrinfo(host, None):
+        if not may_host_an_agent(str(address)):
+            raise UserError(f"{host} is a link-local, multicast or metadata address")
+    headers = {"Accept-Encoding": "identity"}
+    if token := settings.a2a_participant_token:
+        headers["Authorization"] = f"Bearer {token.get_secret_value()}"
+    hooks = {"response": [_limit_size]}
+    async with httpx.AsyncClient(headers=headers, timeout=None, event_hooks=hooks) as http:
+        card = await A2ACardResolver(http, url).get_agent_card()
+        for interface in card.supported_interfaces:
+            interface.url = endpoint(url, interface.url)
+        config = ClientConfig(httpx_client=http, supported_protocol_bindings=["JSONRPC", "HTTP+JSON"])
+        yield await create_client(card, config)
+
+
+def may_host_an_agent(address: str) -> bool:
+    """Loopback and private addresses may: that is where containers and the gateway are."""
+    ip = ipaddress.ip_address(address)
+    ip = getattr(ip, "ipv4_mapped", None) or ip
+    return not (ip.is_link_local or ip.is_multicast or str(ip) in _METADATA_SERVICES)
+
+
+def endpoint(given: str, advertised: str) -> str:
+    """The card's path, at the address that was given. Cards in containers often name the wrong host."""
+    base, path = urlsplit(given), "/" + urlsplit(advertised).path.lstrip("/")
+    prefix = base.path.rstrip("/")
+    same_place = urlsplit(advertised).netloc == base.netloc or f"{path}/".startswith(f"{prefix}/")
+    return f"{base.scheme}://{base.netloc}{'' if same_place else prefix}{path}"
+
+
+async def _limit_size(response: httpx.Response) -> None:
+    if response.headers.get("Content-Encoding", "identity") != "identity":
+        raise UserError("its reply is compressed, although green asked for none")
+    if isinstance(response.stream, httpx.AsyncByteStream):
+        response.stream = _Limited(response.stream)
+
+
+class _Limited(httpx.AsyncByteStream):
+    def __init__(self, stream: httpx.AsyncByteStream) -> None:
+        self._stream = stream
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        size = 0
+        async for chunk in self._stream:
+            if (size := size + len(chunk)) > MAX_REPLY_BYTES:
+                raise UserError(f"its reply is over {MAX_REPLY_BYTES // 2**20} MB")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()

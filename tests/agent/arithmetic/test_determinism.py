@@ -1,0 +1,28 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from agent.arithmetic import SAMPLE
+from harness.folder import RunFolder
+from harness.replay import replay
+
+
+def timeless(record):
+    return {key: value for key, value in record.items() if key not in ("time", "seconds", "latency_seconds")}
+
+
+def test_two_runs_give_identical_answers_and_traces_apart_from_times():
+    command = [sys.executable, Path(__file__).parents[3] / "cli.py", "run", "--solver", "arithmetic"]
+    runs = []
+    for seed in ("1", "2"):
+        environment = os.environ | {"PYTHONHASHSEED": seed}
+        subprocess.run([*command, "--source", SAMPLE, "--out", seed], env=environment, capture_output=True)
+        folder = RunFolder(Path(seed))
+        rows = folder.rows().items()
+        runs.append(
+            {key: [timeless(row.model_dump()), *map(timeless, folder.events(key))] for key, row in rows}
+        )
+    assert len(runs[0]) == 30
+    assert runs[0] == runs[1]
+    assert all(task.replayed == task.recorded and not task.difference for task in replay(folder))
