@@ -102,7 +102,7 @@ _RULES: dict[str, dict[str, str]] = {
     "SIGNED": {"ATOM": "{0}", "ATOM ^ SIGNED": "{0} ^ {1}", "- SIGNED": "-{0}", "negative NUMBER": "-{0}"},
     "ATOM": {
         "$? NUMBER": "{0}",
-        "FRACTION": "{0}",
+        "RATIO": "{0}",  # not in words: "add a third" may mean a third of the result
         "( EXPRESSION )": "{0}",
         "sqrt ( EXPRESSION )": "sqrt({0})",
         "it|that": "{it}",
@@ -112,6 +112,7 @@ _RULES: dict[str, dict[str, str]] = {
 _LITERALS: dict[str, Callable[[tuple[str, ...]], str | None]] = {
     "NUMBER": words.number,
     "FRACTION": words.fraction,
+    "RATIO": words.ratio,
 }
 
 VERBS = frozenset(

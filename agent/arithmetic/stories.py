@@ -15,7 +15,8 @@ _DEEDS = "|".join((_GAINS, _GAINS_IF_MORE, _LOSSES, _INCOME, _EXPENSES))
 VERBS = frozenset(verb.split()[0] for verb in _DEEDS.split("|"))
 """The words that can begin a clause."""
 
-_NOT_THINGS = {"more", "less", "fewer", "times", "each", "left", "half", "halves", "cents", "dozens"}
+_NOT_THINGS = {"more", "less", "fewer", "times", "each", "left", "half", "halves", "cents", "dozens", "pairs"}
+_NOT_NAMES = re.compile(r"(?:every|no|any)(?:one|body)|each|both|all|none|her|him|them|us|\w+self")
 _OPENING = re.compile(
     r"(?P<article>(?:a|an|the) )?(?P<owner>[a-z]+) (?:has|had|have|starts with) (?P<what>.+)"
 )
@@ -49,7 +50,8 @@ def plan(clauses: list[str]) -> list[Step] | None:
                         kind="amount" if "item" not in found.groupdict() else "count",
                     )
                 ]
-    if len(clauses) < 3 or not (opening := _OPENING.fullmatch(clauses[0])):
+    opening = _OPENING.fullmatch(clauses[0]) if len(clauses) > 2 else None
+    if not opening or _NOT_NAMES.fullmatch(opening["owner"]):
         return None
     # After "a shop has", "she" may well be a customer.
     pronouns = ["it"] if opening["article"] else ["he", "she", "they"]
@@ -91,7 +93,7 @@ class _Holding:
 
     def _change(self, deed: str, held: str) -> str | None:
         if gift := re.fullmatch(r"(?:gives|gave) (.+) to (?:a friend|([a-z]+))", deed):
-            if gift[2] and (gift[2] in (self.owner, "each", "everyone", "both") or gift[2].endswith("self")):
+            if gift[2] and (gift[2] == self.owner or _NOT_NAMES.fullmatch(gift[2])):
                 return None
             deed, self.pronouns = f"gives away {gift[1]}", []
         gains, losses = (_GAINS, _LOSSES) if self.things else (_INCOME, _EXPENSES)
@@ -100,7 +102,7 @@ class _Holding:
             return (amount := self._amount(gain[1])) and f"+ {amount}"
         if loss := re.fullmatch(rf"(?:{losses}) (.+)", deed):
             return (amount := self._amount(loss[1]) or self._share(loss[1], held)) and f"- {amount}"
-        purchase = re.fullmatch(r"(?:buys|bought) (.+) [a-z]+ (?:at|for) (.+) each", deed)
+        purchase = re.fullmatch(r"(?:buys|bought) (.+) [a-z]+s (?:at|for) (.+) each", deed)
         if purchase and not self.things:
             count, price = words.number(purchase[1].split()), _money(purchase[2])
             return count and price and f"- {count} * {price}"

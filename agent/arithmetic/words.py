@@ -50,16 +50,21 @@ def number(words: Sequence[str]) -> str | None:
     return str(value) if value else None
 
 
-def fraction(words: Sequence[str]) -> str | None:
-    """A share such as `3/4`, `a third` or `two fifths`, in brackets."""
+def ratio(words: Sequence[str]) -> str | None:
+    """A fraction in digits, such as `3/4`, in brackets."""
     if len(words) == 1 and re.fullmatch(_FRACTION, words[0]):
         return "({}/{})".format(*map(int, words[0].split("/")))
+    return None
+
+
+def fraction(words: Sequence[str]) -> str | None:
+    """A share such as `3/4`, `a third` or `two fifths`, in brackets."""
     match words:
         case ["a" | "one", part] if part in _PARTS:
             return f"(1/{_PARTS[part]})"
         case [count, parts] if count in _ONES[1:] and parts.endswith("s") and parts[:-1] in _PARTS:
             return f"({_SMALL[count]}/{_PARTS[parts[:-1]]})"
-    return None
+    return ratio(words)
 
 
 def _spelled(words: Sequence[str]) -> int | None:

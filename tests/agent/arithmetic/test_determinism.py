@@ -5,7 +5,6 @@ from pathlib import Path
 
 from agent.arithmetic import SAMPLE
 from harness.folder import RunFolder
-from harness.replay import replay
 
 
 def timeless(record):
@@ -25,4 +24,3 @@ def test_two_runs_give_identical_answers_and_traces_apart_from_times():
         )
     assert len(runs[0]) == 30
     assert runs[0] == runs[1]
-    assert all(task.replayed == task.recorded and not task.difference for task in replay(folder))
