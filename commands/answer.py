@@ -24,21 +24,34 @@ def random(arguments: Namespace, settings: Settings) -> int:
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    folder = RunFolder(arguments.out) if arguments.out else launch.default_folder(arguments.source, settings)
+    source = arguments.source or "course"
+    folder = (
+        RunFolder(arguments.out)
+        if arguments.out
+        else launch.default_folder(source, settings, arguments.split)
+    )
     selection = Selection(
-        arguments.limit, tuple(arguments.only), arguments.retry_failed, supplied=dict(arguments.attach)
+        limit=arguments.limit,
+        only=tuple(arguments.only),
+        failed_only=arguments.retry_failed,
+        supplied=dict(arguments.attach),
+        split=arguments.split,
+        levels=arguments.level,
+        indexes=arguments.index,
+        ids=arguments.id,
     )
     with watched(settings) as (terminal, stop):
         if arguments.fresh and (aside := folder.set_aside()):
             terminal.say(f"The earlier run is now in {aside}.")
-        paused = launch.run_source(arguments.source, folder, settings, selection, terminal, stop)
+        paused = launch.run_source(source, folder, settings, selection, terminal, stop)
     rows = folder.rows()
     print(status.of_run(folder.tasks(), rows), f"Saved in {folder.path}")
     unanswered = any(task.task_id not in rows or not rows[task.task_id].prediction for task in terminal.tasks)
     if paused or unanswered:
         terminal.say(f"{paused or ''}\nThe same command resumes, and keeps every answer.".strip(), "yellow")
     else:
-        terminal.say(f"Next: gaia-agent submit {folder.path}   (or start over with --fresh)")
+        command = "submit" if source in ("course", "practice") else "report"
+        terminal.say(f"Next: gaia-agent {command} {folder.path}   (or start over with --fresh)")
     return int(bool(paused) or unanswered)
 
 

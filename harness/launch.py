@@ -1,6 +1,8 @@
 """The ways to start a run, shared by the page and the command line."""
 
 import contextlib
+import hashlib
+import os
 import secrets
 import threading
 from collections.abc import Iterator, Sequence
@@ -9,25 +11,49 @@ from pathlib import Path
 
 from agent.gaia_agent import GaiaAgent
 from agent.task import Question
+from harness.external import ExternalAgent
 from harness.folder import RunFolder
+from harness.remote import on_dask
 from harness.runner import Agent, Listener, Run, Selection
-from harness.sources import Source, open_source, own_question
-from settings import Settings
+from harness.sources import NAMED, Source, open_source, own_question
+from harness.sources.gaia import DEFAULT_SPLIT
+from harness.telemetry import reported
+from settings import Settings, UserError
+from tools.context import safe_name
 
 
 @contextlib.contextmanager
 def open_agent(settings: Settings) -> Iterator[Agent]:
     """Whoever the settings say is to answer."""
-    if settings.solver != "agent":
-        from agent.arithmetic import ArithmeticAgent
-
-        yield ArithmeticAgent(settings)
+    if settings.external_agent:
+        if settings.dask_scheduler or settings.solver != "agent":
+            raise UserError("--agent cannot be combined with --scheduler or --solver. Drop one of them.")
+        with contextlib.closing(ExternalAgent(settings)) as external:
+            yield external
+    elif settings.dask_scheduler:
+        with on_dask(settings, local_agent) as remote:
+            yield remote
     else:
-        yield GaiaAgent(settings)
+        yield local_agent(settings)
 
 
-def default_folder(source: str, settings: Settings) -> RunFolder:
-    return RunFolder(settings.runs_dir / source)
+def local_agent(settings: Settings) -> Agent:
+    """The one that answers in this process."""
+    if settings.solver == "agent":
+        return GaiaAgent(settings)
+    from agent.arithmetic import ArithmeticAgent
+
+    return ArithmeticAgent(settings)
+
+
+def default_folder(source: str, settings: Settings, split: str | None = None) -> RunFolder:
+    if source == "gaia":
+        source = f"gaia-{split or DEFAULT_SPLIT}"
+    elif source not in NAMED:
+        # Two files of one name in different folders must not resume each other's run.
+        place = hashlib.sha256(os.fsencode(Path(source).resolve())).hexdigest()[:6]
+        source = f"{Path(source).stem}-{place}"
+    return RunFolder(settings.runs_dir / safe_name(source))
 
 
 def new_folder(settings: Settings) -> RunFolder:
@@ -44,7 +70,8 @@ def run_source(
     stop: threading.Event,
 ) -> str | None:
     """Returns why the run paused, if it did."""
-    with open_source(name, settings) as source:
+    begun = (folder.info().get("dataset") or {}) if folder.exists() else {}
+    with open_source(name, settings, selection.split or begun.get("split"), begun.get("revision")) as source:
         return _run(source, folder, selection, listener, stop)
 
 
@@ -63,7 +90,7 @@ def run_question(
 def _run(
     source: Source, folder: RunFolder, selection: Selection, listener: Listener, stop: threading.Event
 ) -> str | None:
-    with open_agent(source.settings) as agent:
-        run = Run(folder, source, agent, listener, stop)
+    with open_agent(source.settings) as agent, reported(listener, folder, source.settings) as both:
+        run = Run(folder, source, agent, both, stop)
         run.execute(selection)
     return run.paused

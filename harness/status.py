@@ -20,6 +20,12 @@ _ENDINGS = {
 
 def readiness(settings: Settings) -> list[str]:
     """What a run would use. Asks no provider."""
+    if settings.external_agent:
+        return [f"{settings.external_agent} answers, in a process of its own and with no sandbox."]
+    if settings.dask_scheduler:
+        return [
+            f"Dask's workers answer, with {'their own' if settings.worker_keys == 'own' else 'your'} keys."
+        ]
     if settings.solver == "arithmetic":
         return ["The arithmetic solver answers, offline and with no model."]
     chosen = [provider.id for provider in catalogue.chosen_providers(settings)]

@@ -1,30 +1,38 @@
 """Where tasks and their attachments come from."""
 
 import contextlib
-import shutil
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import os
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from gaia_client import CourseClient, CourseQuestion
 from harness.records import Task
+from harness.selection import Selection
+from harness.sources.files import own_question, question_file
+from harness.sources.gaia import open_gaia
+from harness.sources.source import Source
 from settings import Settings, UserError
 
+__all__ = ["NAMED", "Source", "load_tasks", "open_source", "own_question"]
 
-@dataclass(frozen=True)
-class Source:
-    name: str
-    settings: Settings
-    """The user's, adjusted for this source."""
-    tasks: Callable[[], list[Task]]
-    fetch: Callable[[Task, str, Path], None]
-    """Puts a task's named attachment at a path, or says why not in a UserError."""
-    graded: bool = False
-    random_task: Callable[[], Task] | None = None
+NAMED = ("course", "practice", "gaia")
+
+
+def load_tasks(
+    source: str | os.PathLike[str], settings: Settings | None = None, **filters: Any
+) -> list[Task]:
+    """A source's tasks. The filters are `split`, `levels`, `indexes`, `ids` and `limit`."""
+    selection = Selection(**filters)
+    with open_source(os.fspath(source), settings or Settings.load(), selection.split) as opened:
+        return selection.filter(opened.tasks())
 
 
 @contextlib.contextmanager
-def open_source(name: str, settings: Settings) -> Iterator[Source]:
+def open_source(
+    name: str, settings: Settings, split: str | None = None, revision: str | None = None
+) -> Iterator[Source]:
+    """Any name but those in NAMED is a path on this machine, so check one that comes from a stranger."""
     if name == "course":
         yield _from_api(name, settings, "validation", {})
     elif name == "practice":
@@ -38,21 +46,12 @@ def open_source(name: str, settings: Settings) -> Iterator[Source]:
                 allowed_private_hosts=(*settings.allowed_private_hosts, service.host),
             )
             yield _from_api(name, local, "practice", service.answers)
+    elif name == "gaia":
+        yield open_gaia(settings, split, revision)
+    elif Path(name).is_file():
+        yield question_file(Path(name), settings)
     else:
-        raise UserError(f"There is no source {name}. Use course or practice.")
-
-
-def own_question(question: str, files: Sequence[Path], settings: Settings) -> Source:
-    """The user's own question, as a source of one task."""
-    paths: dict[str, Path] = {}
-    for path in files:
-        paths[f"{len(paths) + 1}-{path.name}" if path.name in paths else path.name] = path
-    task = Task(task_id="question", question=question, file_names=tuple(paths))
-
-    def fetch(task: Task, name: str, destination: Path) -> None:
-        shutil.copyfile(paths[name], destination)
-
-    return Source("ask", settings, lambda: [task], fetch)
+        raise UserError(f"There is no source {name}. Use course, practice, gaia or a question file's path.")
 
 
 def _from_api(name: str, settings: Settings, split: str, answers: dict[str, str]) -> Source:

@@ -1,0 +1,65 @@
+"""report, compare, export and download."""
+
+import contextlib
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+import harness.compare
+import harness.export
+import harness.report
+from commands.terminal import plain
+from harness.folder import RunFolder
+from harness.sources import gaia
+from harness.telemetry import Collector
+from settings import Settings
+
+
+def report(arguments: Namespace, settings: Settings) -> int:
+    folder = RunFolder(arguments.folder)
+    summary = harness.report.summarize(folder)
+    print(summary.model_dump_json(indent=2) if arguments.json else plain(harness.report.as_text(summary)))
+    if arguments.html:
+        _write(arguments.html, harness.report.as_html(folder).encode(errors="replace"))
+        print(f"Saved {arguments.html}", file=sys.stderr)
+    return 0
+
+
+def compare(arguments: Namespace, settings: Settings) -> int:
+    found = harness.compare.compare(RunFolder(arguments.a), RunFolder(arguments.b))
+    print(found.model_dump_json(indent=2) if arguments.json else plain(harness.compare.as_text(found)))
+    return 0
+
+
+def export(arguments: Namespace, settings: Settings) -> int:
+    folder, out = RunFolder(arguments.folder), arguments.out
+    info = folder.info()
+    kind = arguments.format or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
+    if kind == "otlp":
+        with contextlib.closing(Collector(settings)) as collector:
+            print(f"Sent {collector.send(folder, folder.rows().values())} spans.")
+        return 0
+    if kind == "csv":
+        data = harness.export.spreadsheet(folder)
+    else:
+        data = harness.export.leaderboard(folder, arguments.partial)
+        if (info.get("dataset") or {}).get("split") != "test":
+            print("The leaderboard takes only runs of --source gaia --split test.", file=sys.stderr)
+    _write(out := out or folder.path / f"answers.{kind}", data)
+    print(out)
+    return 0
+
+
+def download(arguments: Namespace, settings: Settings) -> int:
+    print(
+        f"Downloading {settings.gaia_repo}. If this is cut short, the same command resumes.", file=sys.stderr
+    )
+    snapshot = gaia.download(settings, arguments.folder, arguments.split)
+    print(f"{snapshot.repo} at {snapshot.revision} is in {snapshot.folder}")
+    print(f"Next: gaia-agent run --source gaia --gaia-dir {snapshot.folder}", file=sys.stderr)
+    return 0
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)
