@@ -59,7 +59,7 @@ def _histogram(values: Iterable[float]) -> dict[str, int]:
     counts = Counter(int(value / width + 1e-9) for value in known)
     return {
         f"{text.number(bar * width)}–{text.number((bar + 1) * width)}": counts[bar]
-        for bar in range(max(counts) + 1)
+        for bar in range(min(counts), max(counts) + 1)
     }
 
 
