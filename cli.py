@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = _parser().parse_args(argv)
-    from commands.terminal import plain
+    from commands.text import plain
     from settings import Settings, UserError
 
     status = 2

@@ -1,7 +1,6 @@
 """Progress on standard error, which leaves standard output to results."""
 
 import contextlib
-import re
 import signal
 import sys
 import threading
@@ -11,15 +10,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from agent.trace import Event
+from commands.text import plain
 from harness import status
 from harness.records import Row, Task
 from harness.runner import Listener
 from settings import Settings
 
-
-def plain(text: str) -> str:
-    """Models and web pages do not get to send control codes to the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+__all__ = ["Terminal", "plain", "watched"]
 
 
 class Terminal(Listener):

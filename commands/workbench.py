@@ -1,4 +1,4 @@
-"""report, compare, export and download."""
+"""report, compare, export and download. What needs the network is imported late, to keep reports quick."""
 
 import contextlib
 import sys
@@ -8,10 +8,8 @@ from pathlib import Path
 import harness.compare
 import harness.export
 import harness.report
-from commands.terminal import plain
+from commands.text import plain
 from harness.folder import RunFolder
-from harness.sources import gaia
-from harness.telemetry import Collector
 from settings import Settings
 
 
@@ -36,6 +34,8 @@ def export(arguments: Namespace, settings: Settings) -> int:
     info = folder.info()
     kind = arguments.format or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
     if kind == "otlp":
+        from harness.telemetry import Collector
+
         with contextlib.closing(Collector(settings)) as collector:
             print(f"Sent {collector.send(folder, folder.rows().values())} spans.")
         return 0
@@ -51,6 +51,8 @@ def export(arguments: Namespace, settings: Settings) -> int:
 
 
 def download(arguments: Namespace, settings: Settings) -> int:
+    from harness.sources import gaia
+
     print(
         f"Downloading {settings.gaia_repo}. If this is cut short, the same command resumes.", file=sys.stderr
     )

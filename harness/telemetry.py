@@ -161,4 +161,4 @@ def reported(listener: Listener, folder: RunFolder, settings: Settings) -> Itera
 
 
 def _nanoseconds(event: Event, earlier: float = 0) -> int:
-    return round((event["time"] - earlier) * 1000) * 1_000_000
+    return round((float(event["time"]) - earlier) * 1000) * 1_000_000

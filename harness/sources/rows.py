@@ -58,7 +58,7 @@ def _task(record: tables.Record) -> Task:
         raise UserError(f"{record.place} has a nested question or answer. Write it as text.")
     listed = given["files"] if isinstance(given["files"], list) else [given["files"]]
     files, answer = tuple(filter(None, map(_text, listed))), _text(given["answer"])
-    level = re.fullmatch(r"(?i)(?:l(?:evel)?\W*)?(\d{1,4})(?:[.,]0+)?", _text(given["level"]))
+    level = re.fullmatch(r"(?i)(?:l(?:evel)?\W*)?(\d{1,4})(?:[.,]0+)?(?:e\+?0+)?", _text(given["level"]))
     return Task(
         task_id=_text(given["task_id"]) or _made_up_id(question, files),
         question=question,

@@ -97,7 +97,7 @@ def _csv(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
         for number, line in enumerate(lines[:_MOST_TITLE_ROWS])
         for order, separator in enumerate((_NO_SEPARATOR, ",", ";", "\t", "|"))
         for quote in "\"'"
-        if is_header(cells := next(_reader(line[:10_000], separator, quote, strict=False), []))
+        if is_header(cells := next(_reader(line[:10_000], separator, quote, strict=False), list[str]()))
     ]
     if not headers:
         raise UserError("it has no column named question. Name the columns in its first row.")
