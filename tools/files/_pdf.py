@@ -21,7 +21,6 @@ from tools.files._table import Table, is_header
 
 _SCAN_PIXELS = 5_000_000
 _SCAN_DPI = 300
-_MARGIN = 100
 _MANY_CURVES = 50
 _STAMP_CHARS = 100  # a scan may carry this much real text, such as a stamp or a page number
 # What is left when time runs out is offered as a copy of the file, whose name says where to go on.
@@ -108,10 +107,6 @@ def _page(source: Source, document: Any, number: int, may_scan: bool) -> list[Bl
 def _scanned(page: Any, look: str) -> Iterator[Block]:
     scale = min(_SCAN_DPI / 72, math.sqrt(_SCAN_PIXELS / math.prod(page.get_size())))
     image = page.render(scale=scale).to_pil()
-    # OCR overlooks words in a sea of white, and is quicker without it.
-    if ink := image.convert("L").point(lambda shade: shade < 230).getbbox():
-        corner = (min(ink[2] + _MARGIN, image.width), min(ink[3] + _MARGIN, image.height))
-        image = image.crop((max(ink[0] - _MARGIN, 0), max(ink[1] - _MARGIN, 0), *corner))
     try:
         from tools.media._ocr import image_text
 

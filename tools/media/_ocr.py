@@ -14,13 +14,14 @@ from tools.media._layout import Fragment, arrange
 
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000
+_MARGIN = 100
 _LEGIBLE = 0.5
 _UPRIGHT = 0.93  # upright print scores about 0.98, and upside-down print up to 0.85
 
 
 def image_text(image: Image.Image) -> str:
     """The text in a picture, in reading order, with table rows as `|` rows. Empty if there is none."""
-    image = on_plain_ground(image)
+    image = _trimmed(on_plain_ground(image))
     scale = math.sqrt(_MAX_PIXELS / (image.width * image.height))
     if scale < 1:
         image = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)))
@@ -46,6 +47,14 @@ def on_plain_ground(image: Image.Image) -> Image.Image:
     ground = Image.new("RGB", image.size, "white" if any(shades[:200]) else "black")
     ground.paste(image, mask=image)
     return ground
+
+
+def _trimmed(image: Image.Image) -> Image.Image:
+    """OCR overlooks words in a sea of white, and is quicker without it."""
+    if not (ink := image.convert("L").point(lambda shade: shade < 230).getbbox()):
+        return image
+    corner = (min(ink[2] + _MARGIN, image.width), min(ink[3] + _MARGIN, image.height))
+    return image.crop((max(ink[0] - _MARGIN, 0), max(ink[1] - _MARGIN, 0), *corner))
 
 
 @functools.cache
