@@ -1,5 +1,6 @@
 """A run on disk: plain files that people can grep, zip and move. docs/runs.md gives the format."""
 
+import base64
 import contextlib
 import hashlib
 import json
@@ -66,6 +67,19 @@ class RunFolder:
     def events(self, task_id: str) -> Iterator[Event]:
         return jsonl.read(self.task_dir(task_id) / "trace.jsonl")
 
+    def with_files(self, task_id: str, event: Event) -> Event:
+        """An event as the agent gave it, with the contents of the files that it made."""
+        paths = {name: self._made(task_id, digest) for name, digest in (event.get("made") or {}).items()}
+        made = {
+            name: base64.b64encode(path.read_bytes()).decode()
+            for name, path in paths.items()
+            if path.is_file()
+        }
+        return event | {"made": made}
+
+    def _made(self, task_id: str, digest: str) -> Path:
+        return self.task_dir(task_id) / "made" / safe_name(digest)
+
     def notes(self, task_id: str) -> dict[str, Any]:
         try:
             return dict(json.loads((self.task_dir(task_id) / "notes.json").read_bytes()))
@@ -123,7 +137,14 @@ class RunFolder:
         jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
 
     def add_event(self, task_id: str, event: Event) -> None:
-        jsonl.append(self.task_dir(task_id) / "trace.jsonl", event)
+        """The files that a tool made go beside the trace, which keeps only their hashes."""
+        hashes = {}
+        for name, encoded in (event.get("made") or {}).items():
+            data = base64.b64decode(encoded)
+            hashes[name] = hashlib.sha256(data).hexdigest()
+            (path := self._made(task_id, hashes[name])).parent.mkdir(exist_ok=True)
+            jsonl.replace(path, data)
+        jsonl.append(self.task_dir(task_id) / "trace.jsonl", event | {"made": hashes} if hashes else event)
 
     def add_submission(self, record: dict[str, Any]) -> None:
         jsonl.append(self.path / "submissions.jsonl", {"time": _now(), **record})
