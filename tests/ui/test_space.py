@@ -1,0 +1,180 @@
+"""The app as a public Space, through Gradio's real OAuth flow. The checks go round the page, to its API."""
+
+import io
+import json
+import re
+import secrets
+import threading
+import time
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from agent.sandbox.level import Level, level
+from settings import Settings, UserError
+from tests.fakes.course import HF_TOKEN, doubler
+from tests.fakes.model import KEY
+from tests.fakes.openid import FakeOpenId, token_of
+from ui.access import Access, Choices
+
+confined = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
+
+
+class Caller:
+    def __init__(self, url, openid, name=None):
+        self.url, self.cookies, self.session = url, {}, secrets.token_hex(5)
+        self.events = [event["api_name"] for event in requests.get(f"{url}/config").json()["dependencies"]]
+        openid.next_user, address = name, f"{url}/login/huggingface"
+        for _ in range(3 if name else 0):
+            response = requests.get(address, cookies=self.cookies, allow_redirects=False)
+            self.cookies |= response.cookies.get_dict()
+            address = response.headers["Location"]
+
+    def get(self, path):
+        return requests.get(self.url + path, cookies=self.cookies)
+
+    def call(self, name, *data):
+        body = {"data": data, "fn_index": self.events.index(name), "session_hash": self.session}
+        requests.post(f"{self.url}/gradio_api/queue/join", json=body, cookies=self.cookies).raise_for_status()
+        stream = self.get(f"/gradio_api/queue/data?session_hash={self.session}").text
+        return next(json.loads(line[6:]) for line in stream.splitlines() if "process_completed" in line)[
+            "output"
+        ]
+
+    def start(self, name="run", username="", model=""):
+        return self.call(name, "course", 0, username, "", "google", "", model, "minimal", 0)
+
+    def sees(self):
+        self.session = secrets.token_hex(5)
+        return json.dumps(self.call("refresh", "course", None, None), ensure_ascii=False)
+
+    def waits_for(self, text):
+        for _ in range(600):
+            if text in (seen := self.sees()):
+                return seen
+            time.sleep(0.2)
+        pytest.fail(f"{text} never appeared in {seen}")
+
+
+@pytest.fixture
+def space(app, serve, model, course):
+    class Space:
+        openid, owners, inference = FakeOpenId(serve), model(doubler), model(doubler)
+
+        def open(self, count=2, files=None, **variables):
+            self.course = course(count, files)
+            self.url = app(
+                **self.openid.environment("Owner"),
+                **self.owners.environment(),
+                **variables,
+                HF_BASE_URL=self.inference.url,
+                HF_TOKEN=HF_TOKEN,
+                ALLOWED_USERS="friend",
+                PROVIDER_FALLBACK_ORDER="openai",
+            )
+            return lambda name=None: Caller(self.url, self.openid, name)
+
+    return Space()
+
+
+def keys_used(server):
+    return {request.headers["Authorization"].removeprefix("Bearer ") for request in server.requests}
+
+
+@confined
+def test_nobody_spends_or_sees_what_is_not_theirs(space, tmp_path):
+    caller = space.open(files={"a.txt": b"gated"})
+    stranger, visitor, owner, friend = caller(), caller("visitor"), caller("owner"), caller("friend")
+    assert "Sign in" in stranger.start()["error"]
+    assert requests.post(f"{space.url}/gradio_api/upload", files={"files": b"x"}).status_code == 403
+
+    visitor.start("run_and_submit", username="owner")
+    assert "1 without their file" in visitor.waits_for("Score: 100%")
+    assert not space.owners.server.requests
+    assert keys_used(space.inference.server) == keys_used(space.course.hub) == {token_of("visitor")}
+    assert [(one["username"], one["agent_code"]) for one in space.course.submissions] == [
+        ("visitor", "https://huggingface.co/spaces/Owner/agent/tree/main")
+    ]
+
+    assert "double" not in owner.sees() + stranger.sees()
+    for name in ("course", "../visitor/course", "users/visitor/course"):
+        assert owner.get(f"/download?run={name}").status_code == 403
+        assert stranger.get(f"/download?run={name}").status_code == 403
+    assert (
+        "course/results.jsonl"
+        in zipfile.ZipFile(io.BytesIO(visitor.get("/download?run=course").content)).namelist()
+    )
+    (uploaded,) = requests.post(
+        f"{space.url}/gradio_api/upload", files={"files": b"x"}, cookies=visitor.cookies
+    ).json()
+    for path in (uploaded, tmp_path / ".runs/users/visitor/course/results.jsonl"):
+        assert stranger.get(f"/gradio_api/file={path}").status_code == 403
+
+    for trusted in (owner, friend):
+        trusted.start()
+        assert "without their file" not in trusted.waits_for("2 of 2 answered")
+    assert keys_used(space.owners.server) == {KEY} and len(space.owners.bodies) == 4
+    stored = "".join(path.read_text() for path in Path(".runs").rglob("*.json*"))
+    assert not re.search(f"{KEY}|{HF_TOKEN}|hf_oauth", stored + requests.get(f"{space.url}/config").text)
+
+
+@confined
+def test_ten_visitors_at_once_each_see_their_own_work(space, serve):
+    release = threading.Event()
+    space.inference.script[:] = [lambda body: release.wait(120) and f"FINAL ANSWER: by-{body['model']}"]
+    device = serve(lambda request: {})
+    caller = space.open(count=1, SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
+    *ten, eleventh = [caller(f"v{number}") for number in range(11)]
+    with ThreadPoolExecutor(10) as pool:
+        list(pool.map(lambda number: ten[number].start(model=f"m{number}"), range(10)))
+    assert "busy" in eleventh.start()["error"]
+    release.set()
+    for number, visitor in enumerate(ten):
+        assert set(re.findall(r"by-m\d", visitor.waits_for("1 of 1 answered"))) == {f"by-m{number}"}
+
+
+@confined
+def test_signing_in_and_running_on_zerogpu(space, serve, visit):
+    device = serve(lambda request: {})
+    space.open(SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
+    assert [request.path for request in device.requests] == ["/startup-report"]
+    page, space.openid.next_user = visit(space.url), "visitor"
+    visit.shot(page, "9-space-stranger")
+    page.get_by_role("button", name="Sign in with Hugging Face").click()
+    expect(page.locator("#readiness")).to_contain_text("on your own credit")
+    page.get_by_role("button", name="Run and submit").click()
+    expect(page.locator("#progress")).to_contain_text("Score: 100%")
+    visit.shot(page, "9-space-visitor")
+
+
+@pytest.fixture
+def access(monkeypatch):
+    monkeypatch.setenv("SYSTEM", "spaces")
+    monkeypatch.setenv("SPACE_ID", "owner/agent")
+    owners = {
+        "providers": {"groq": {"api_key": KEY}},
+        "tavily_api_key": KEY,
+        "allowed_private_hosts": "intranet",
+    }
+    return Access(Settings(space_id="owner/agent", allowed_users="friend", browser_enabled=True, **owners))
+
+
+@confined
+def test_a_pasted_key_is_all_that_a_visitor_spends(access):
+    settings = access.user("visitor", "oauth").settings_for(Choices("google", " pasted-key ", concurrency=32))
+    assert {name: own.api_key.get_secret_value() for name, own in settings.providers.items()} == {
+        "google": "pasted-key"
+    }
+    assert not (settings.tavily_api_key or settings.allowed_private_hosts or settings.browser_enabled)
+    assert settings.concurrency == 3 and "pasted-key" not in json.dumps(settings.public())
+
+
+def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(access, monkeypatch):
+    monkeypatch.setattr("ui.access.level", lambda: Level(("seccomp",)))
+    assert all(access.user(name, "oauth").settings_for(Choices()).providers for name in ("owner", "friend"))
+    with pytest.raises(UserError, match="only for its owner"):
+        access.user("visitor", "oauth").settings_for(Choices("google", "pasted-key"))

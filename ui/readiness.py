@@ -1,0 +1,45 @@
+"""The top of the page: what is ready, what is missing, and the one thing to do next."""
+
+from typing import Any
+
+from agent.models import catalogue, embedded
+from agent.sandbox.level import level
+from harness.doctor import Finding, examine
+from settings import UserError
+from ui import views
+from ui.access import User
+from ui.desk import run_settings
+
+_TERMS = "accept the terms at huggingface.co/datasets/gaia-benchmark/GAIA"
+
+
+def for_stranger() -> str:
+    return views.html("findings", found=[], next_step="Sign in with Hugging Face.")
+
+
+def readiness(user: User, *options: Any) -> str:
+    """From the settings alone. `full_check` asks the services."""
+    sandbox = Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.")
+    try:
+        settings = run_settings(user, options)
+        chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
+    except UserError as error:
+        return views.html("findings", found=[Finding("Not ready", "problem", str(error)), sandbox])
+    model, next_step = Finding("Model", "ok", f"from {', then '.join(chosen)}."), "Press Run and submit."
+    if chosen[0] == "embedded":
+        model = Finding("Model", "warning", embedded.NOTICE)
+        next_step = "Paste a key under “Key, model and options”, or press Run and submit to try the flow."
+    elif chosen == ["hf"]:
+        thin = "Hugging Face Inference, on your own credit. A free account's is too little for a whole run."
+        model = Finding("Model", "warning", thin)
+        next_step = (
+            "Paste a free Google or Groq key under “Key, model and options”, then press Run and submit."
+        )
+    files = Finding("Course attachments", "ok", f"fetched with your token, once you {_TERMS}.")
+    if not settings.hf_token:
+        files = Finding("Course attachments", "warning", f"To get them, {_TERMS} and set HF_TOKEN.")
+    return views.html("findings", found=[model, files, sandbox], next_step=next_step)
+
+
+def full_check(user: User, *options: Any) -> str:
+    return views.html("findings", found=examine(run_settings(user, options)))
