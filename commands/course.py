@@ -17,9 +17,12 @@ def submit(arguments: Namespace, settings: Settings) -> int:
     for task_id, answer in ready.answers.items():
         terminal.say(f"{task_id}  {answer}")
     terminal.say(f"{len(ready.answers)} answers, as {ready.username}, with the code at {ready.agent_code}")
-    if not arguments.yes:
-        terminal.say("Submit? [y/N]")
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-            raise UserError("Nothing was sent. Answer y, or pass --yes.")
+    if not (arguments.yes or confirmed("Submit?")):
+        raise UserError("Nothing was sent. Answer y, or pass --yes.")
     print(submission.send(folder, ready, settings))
     return 0
+
+
+def confirmed(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")

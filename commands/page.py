@@ -2,9 +2,8 @@
 
 from argparse import Namespace
 
-from ui.page import launch
-
 from settings import Settings
+from ui.page import launch
 
 
 def ui(arguments: Namespace, settings: Settings) -> int:

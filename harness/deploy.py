@@ -1,0 +1,112 @@
+"""Publishes a checkout as a Hugging Face Space."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import httpx2
+from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, SpaceHardware
+from huggingface_hub.errors import HfHubHTTPError
+from pydantic import BaseModel, SecretStr
+
+from settings import Settings, UserError
+
+_TOP = "README.md LICENSE requirements.txt packages.txt pyproject.toml .env.example"
+_FOLDERS = ("docs", "examples")
+_TEXT = (".py", ".yaml", ".html", ".css", ".md", ".svg", ".jsonl")
+_THIS_MACHINE = re.compile(
+    r"(?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.*|.*_(?:DIR|PATH)|SPACE_ID|HF_(?:USERNAME|ENDPOINT|API_KEY)"
+)
+
+
+def files_to_publish(root: Path, settings: Settings) -> list[str]:
+    """The code and its docs, chosen by what they are, so that no `.env`, run or data set goes along."""
+    if not all((root / name).is_file() for name in ("app.py", "README.md", "requirements.txt")):
+        raise UserError("Run deploy in a clone of gaia-agent: this folder lacks app.py or its companions.")
+    folders = [path.parent for path in root.glob("*/__init__.py")] + [root / name for name in _FOLDERS]
+    paths = [*root.glob("*.py"), *(root / name for name in _TOP.split())]
+    paths += [path for folder in folders for path in _text_files(folder)]
+    names = []
+    for path in sorted(path for path in paths if path.is_file() and not path.is_symlink()):
+        names.append(path.relative_to(root).as_posix())
+        if settings.redact(text := path.read_text(encoding="utf-8", errors="replace")) != text:
+            raise UserError(f"{names[-1]} contains one of your keys. Take it out, and keep it in .env.")
+    return names
+
+
+def settings_to_offer(settings: Settings) -> dict[str, str]:
+    """The user's own settings that would mean something on a Space, as variables."""
+
+    def variables(group: BaseModel, prefix: str = "") -> Iterator[tuple[str, str]]:
+        for name in sorted(group.model_fields_set - {"providers"}):
+            value = getattr(group, name)
+            value = value.get_secret_value() if isinstance(value, SecretStr) else value
+            yield (
+                (prefix + name).upper(),
+                ",".join(map(str, value)) if isinstance(value, tuple) else str(value),
+            )
+
+    found = dict(variables(settings))
+    for provider, own in settings.providers.items():
+        found.update(variables(own, f"{provider}_"))
+    return {name: value for name, value in found.items() if not _THIS_MACHINE.fullmatch(name)}
+
+
+class Space:
+    def __init__(self, settings: Settings) -> None:
+        if not re.fullmatch(r"[\w.-]+/[\w.-]+", settings.space_id):
+            raise UserError("Name the Space with --space OWNER/NAME.")
+        if not settings.hf_token:
+            raise UserError("Set HF_TOKEN to a token that may write, from huggingface.co/settings/tokens.")
+        self._settings, self._id = settings, settings.space_id
+        self._hub = HfApi(settings.hf_endpoint, token=settings.hf_token.get_secret_value())
+        self.url = f"{settings.hf_endpoint}/spaces/{self._id}"
+
+    def publish(self, root: Path, names: list[str], private: bool, zerogpu: bool) -> None:
+        """Create or update it in one commit, which also removes modules that no longer exist here."""
+        hardware = SpaceHardware.ZERO_A10G if zerogpu else None
+        with self._explained():
+            self._hub.create_repo(
+                self._id,
+                repo_type="space",
+                space_sdk="gradio",
+                private=private,
+                space_hardware=hardware,
+                exist_ok=True,
+            )
+            packages = {name.split("/")[0] for name in names if "/" in name}
+            there = self._hub.list_repo_files(self._id, repo_type="space")
+            stale = [n for n in there if n.endswith(".py") and n.split("/")[0] in packages and n not in names]
+            changes = [CommitOperationAdd(name, root / name) for name in names]
+            removals = [CommitOperationDelete(name) for name in stale]
+            self._hub.create_commit(
+                self._id, [*changes, *removals], commit_message="Deploy", repo_type="space"
+            )
+
+    def set_secret(self, name: str, value: str) -> None:
+        with self._explained():
+            self._hub.add_space_secret(self._id, name, value)
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except HfHubHTTPError as error:
+            status = error.response.status_code
+            fix = {
+                401: "HF_TOKEN was refused. Make a token that may write.",
+                402: "Ordinary Spaces need a paid plan. Pass --zerogpu, which free accounts can use.",
+                403: "HF_TOKEN must be allowed to write there. On a free account, also pass --zerogpu.",
+            }.get(status, "Try again later.")
+            said = self._settings.redact(error.server_message or "no reason given")
+            raise UserError(f"The Hub answered {status} ({said}). {fix}") from None
+        except (httpx2.HTTPError, ValueError) as error:
+            raise UserError(self._settings.redact(f"The Space was not updated: {error}")) from None
+
+
+def _text_files(folder: Path) -> Iterator[Path]:
+    if folder.is_dir() and not folder.is_symlink() and not (folder / "run.json").exists():
+        for path in folder.iterdir():
+            if not path.name.startswith("."):
+                yield from [path] if path.suffix in _TEXT and path.is_file() else _text_files(path)

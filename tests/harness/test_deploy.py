@@ -1,0 +1,98 @@
+import base64
+import io
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+import cli
+from tests.fakes.course import HF_TOKEN
+from tests.fakes.model import KEY
+from tests.fakes.server import Reply
+
+DEPLOY = ["deploy", "--space", "me/agent", "--yes"]
+
+
+class FakeHub:
+    def __init__(self):
+        self.created, self.files, self.secrets, self.paid = None, {}, {}, True
+
+    def __call__(self, request):
+        if request.headers.get("Authorization") != f"Bearer {HF_TOKEN}":
+            return Reply({"error": "Invalid credentials"}, 401)
+        route = request.path.removeprefix("/api/").removeprefix("spaces/me/agent/").split("/")[0]
+        if route == "repos":
+            if not (self.paid or request.json.get("hardware")):
+                return Reply({"error": "Payment required"}, 402)
+            status, self.created = 409 if self.created else 200, self.created or request.json
+            return Reply({"url": f"http://{request.headers['Host']}/spaces/me/agent"}, status)
+        if route == "tree":
+            return [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in self.files]
+        if route == "preupload":
+            return {
+                "files": [
+                    {"path": f["path"], "uploadMode": "regular", "shouldIgnore": False}
+                    for f in request.json["files"]
+                ]
+            }
+        if route == "commit":
+            for line in map(json.loads, request.body.splitlines()):
+                if line["key"] == "file":
+                    self.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
+                elif line["key"] == "deletedFile":
+                    del self.files[line["value"]["path"]]
+            return {
+                "commitUrl": f"http://{request.headers['Host']}/spaces/me/agent/commit/1",
+                "commitOid": "1",
+            }
+        if route == "secrets":
+            self.secrets[request.json["key"]] = request.json["value"]
+        return {} if route in ("secrets", "validate-yaml") else Reply({"error": "Not found"}, 404)
+
+
+@pytest.fixture
+def hub(serve, monkeypatch):
+    names = "app.py README.md requirements.txt tools/__init__.py tools/old.py tools/.env"
+    for name in [
+        *names.split(),
+        ".runs/a/run.json",
+        "examples/run/run.json",
+        "examples/run/results.jsonl",
+        "gaia/metadata.jsonl",
+    ]:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text("text")
+    Path(".env").write_text(f"HF_TOKEN={HF_TOKEN}\nGROQ_API_KEY={KEY}\n")
+    monkeypatch.setenv("HF_ENDPOINT", serve(fake := FakeHub()).url)
+    for name in ("SEARCH_BACKENDS", "DETECT_LOCAL_SERVERS"):
+        monkeypatch.delenv(name)
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    return fake
+
+
+def test_it_creates_and_updates_and_uploads_only_code(hub):
+    assert cli.main(DEPLOY) == 0
+    assert set(hub.files) == {"app.py", "README.md", "requirements.txt", "tools/__init__.py", "tools/old.py"}
+    assert hub.created["sdk"] == "gradio" and not hub.secrets
+    Path("tools/old.py").rename("tools/new.py")
+    assert cli.main(DEPLOY) == 0
+    assert "tools/new.py" in hub.files and "tools/old.py" not in hub.files
+
+
+def test_each_secret_is_asked_about(hub, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\ny\n"))
+    assert cli.main(DEPLOY) == 0
+    assert hub.secrets == {"GROQ_API_KEY": KEY} and KEY not in "".join(capsys.readouterr())
+
+
+def test_a_key_in_the_code_stops_it(hub, capsys):
+    Path("tools/old.py").write_text(f"KEY = {KEY!r}")
+    assert cli.main(DEPLOY) == 1
+    assert "tools/old.py contains one of your keys" in capsys.readouterr().err and not hub.created
+
+
+def test_a_free_account_is_pointed_to_zerogpu(hub, capsys):
+    hub.paid = False
+    assert cli.main(DEPLOY) == 1 and "--zerogpu" in capsys.readouterr().err
+    assert cli.main([*DEPLOY, "--zerogpu"]) == 0 and hub.created["hardware"] == "zero-a10g"
