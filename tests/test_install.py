@@ -1,0 +1,32 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.fakes.model import code
+
+ROOT = Path(__file__).parents[1]
+pytestmark = pytest.mark.heavy
+
+
+def uv(*arguments):
+    subprocess.run([sys.executable, "-m", "uv", "--quiet", *map(str, arguments)], check=True)
+
+
+@pytest.mark.parametrize("kind", ["wheel", "git"])
+def test_an_installed_copy_runs_outside_the_checkout(kind, model, tmp_path):
+    source = f"git+{ROOT.as_uri()}"
+    if kind == "wheel":
+        uv("build", "--wheel", "--out-dir", tmp_path, ROOT)
+        (source,) = tmp_path.glob("*.whl")
+    uv("venv", "--python", sys.executable, "env")
+    uv("pip", "install", "--python", "env", "--constraint", ROOT / "requirements.txt", source)
+    programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
+    Path("a.csv").write_text("n\n20\n22\n")
+    fake = model(code("final_answer(sum(row[0] for row in tables('a.csv')[0]['rows']))"))
+    command = [programs / "gaia-agent", "ask", "Sum?", "--file", "a.csv"]
+    assert subprocess.check_output(command, env=os.environ | fake.environment(), text=True) == "42\n"
+    page = "from ui import page, desk, views; page.build(desk.Desk(page.Settings())); print(views.html('note', text='up'))"
+    assert "up" in subprocess.check_output([programs / "python", "-c", page], text=True)
