@@ -28,7 +28,7 @@ def install(target: str) -> None:
     if not any(PROGRAMS.glob("pip*")):
         venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
     pip = [PYTHON, "-m", "pip", "install", "--editable", target]
-    # Some platforms have no wheel of a locked version. They get the newest that has one, and need no compiler.
+    # Some platforms have no wheel of a locked version. They get the newest that has one.
     for options in (["--constraint", "requirements.txt", "--only-binary", ":all:"], ["--prefer-binary"]):
         if subprocess.run([*pip, *options], cwd=ROOT, stdout=sys.stderr).returncode == 0:
             return stamp.touch()

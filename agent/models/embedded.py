@@ -88,6 +88,7 @@ def _runner(model: str, settings: Settings, tell: Callable[[str], None]) -> Any:
                     f"The embedded model {model} could not be loaded: {reason}. Check EMBEDDED_MODEL and the "
                     "connection, or add a key such as GOOGLE_API_KEY."
                 ) from None
+            tell(f"{model} is loaded. A step takes a while on a CPU")
             _loaded.clear()
             _loaded[model] = loaded
         return _loaded[model]

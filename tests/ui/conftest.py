@@ -53,7 +53,7 @@ def app(tmp_path):
 
 @pytest.fixture
 def visit():
-    """`visit(url)` opens a page in a new browser profile. `visit.shot(page, name)` saves to GAIA_TEST_SHOTS."""
+    """`visit(url)` opens a page in a new profile. `visit.shot(page, name)` saves to GAIA_TEST_SHOTS."""
     program = shutil.which("chromium") or shutil.which("google-chrome")
     if not program:
         pytest.skip("Chromium is not on PATH")

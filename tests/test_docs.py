@@ -1,0 +1,83 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import yaml
+
+from docs.generate import PAGES
+from settings import Settings
+from tests.fakes.model import KEY, code, final
+
+ROOT = Path(__file__).parents[1]
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def text(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def blocks(name, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", text(name))
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_generated_pages_are_current(name):
+    assert text(name) == PAGES[name]() + "\n", "Run python -m docs.generate"
+
+
+def test_the_example_settings_are_the_defaults(monkeypatch):
+    monkeypatch.delenv("SEARCH_BACKENDS"), monkeypatch.delenv("DETECT_LOCAL_SERVERS")
+    monkeypatch.delenv("HF_ENDPOINT", raising=False)
+    Path(".env").write_text(re.sub(r"(?m)^# ([A-Z0-9_]+=)", r"\1", text(".env.example")))
+    assert Settings.load().public() == Settings().public()
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
+            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_makes_a_valid_space():
+    front = yaml.safe_load(text("README.md").split("---")[1])
+    pin = f"=={front['sdk_version']}"
+    assert f"gradio{pin}\n" in text("requirements.txt") and pin in text(".ci/space-builder.txt")
+    assert f"gradio[oauth]{pin}" in tomllib.loads(text("pyproject.toml"))["project"]["dependencies"]
+    assert front["hf_oauth"] and set(front["hf_oauth_scopes"]) == {"inference-api", "gated-repos"}
+    assert (ROOT / front["app_file"]).exists() and len(front["short_description"]) <= 60
+    assert not re.search(r"(?m)^-|://", text("requirements.txt"))
+
+
+def test_the_python_examples_run(model, monkeypatch, capsys):
+    for name, value in model(code("final_answer(17 * 23)")).environment().items():
+        monkeypatch.setenv(name, value)
+    for example in (*blocks("README.md", "python"), blocks("docs/extending.md", "python")[1]):
+        exec(example, {})
+        assert capsys.readouterr().out == "391\n"
+
+
+def test_a_copy_with_a_new_tool_prompt_and_provider(model):
+    for package in ("agent", "tools"):
+        shutil.copytree(ROOT / package, package)
+    shutil.copy(ROOT / "scoring.py", ".")
+    Path("settings.py").write_text(text("settings.py").replace('"embedded"', '"embedded", "acme"'), "utf-8")
+    Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0])
+    with Path("agent/models/providers.yaml").open("a") as rows:
+        rows.write(blocks("docs/extending.md", "yaml")[0])
+    prompts = text("agent/prompts/prompts.yaml").replace("Method:", "My method:")
+    Path("agent/prompts/prompts.yaml").write_text(prompts, "utf-8")
+    fake = model(code("print(from_roman('MCMXIV'))"), final("done"), models=["other", "acme-large"])
+    script = "from agent import GaiaAgent; GaiaAgent()('When?')"
+    variables = {"ACME_API_KEY": KEY, "ACME_BASE_URL": fake.url}
+    subprocess.run([sys.executable, "-c", script], env=os.environ | variables, check=True)
+    assert fake.last_message() == "Observation:\n1914" and fake.bodies[0]["model"] == "acme-large"
+    assert "My method:" in fake.bodies[0]["messages"][0]["content"]
