@@ -62,10 +62,6 @@ _Url = Annotated[str, AfterValidator(_check_url)]
 _Key = Annotated[SecretStr, AfterValidator(_check_key)]
 
 _ALIASES = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "HF_API_KEY": "HF_TOKEN"}
-_OWNERS = {
-    *("providers", "llm_provider", "llm_model", "provider_fallback_order", "gaia_dir"),
-    *("external_agent", "external_python", "dask_scheduler", "otel_exporter_otlp_endpoint"),
-}
 _SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
 
 
@@ -219,11 +215,6 @@ class Settings(_Frozen):
     def but(self, **changes: object) -> Self:
         """A copy with some settings changed."""
         return self._checked({name: getattr(self, name) for name in self.model_fields_set} | changes)
-
-    def without_secrets(self) -> Self:
-        """A copy with no key, provider, program or data of the owner's, for someone who may not use them."""
-        kept = {name: getattr(self, name) for name in self.model_fields_set - _OWNERS}
-        return self._checked({name: v for name, v in kept.items() if not isinstance(v, SecretStr)})
 
     def provider(self, provider: ProviderId) -> ProviderSettings:
         """One provider's settings, or the defaults."""

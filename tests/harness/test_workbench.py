@@ -168,10 +168,6 @@ def test_someone_elses_agent_keeps_its_own_modules_and_fails_alone(hub, monkeypa
     ]
 
 
-def test_a_visitor_gets_none_of_the_owners_programs():
-    assert Settings(external_agent="a:b", dask_scheduler="x", gaia_dir="y").without_secrets() == Settings()
-
-
 def test_traces_reach_a_collector_without_their_content(hub, serve, monkeypatch):
     protocol = pytest.importorskip("opentelemetry.proto.collector.trace.v1.trace_service_pb2")
     collector = serve(lambda request: Reply())

@@ -160,6 +160,7 @@ def access(monkeypatch):
         "tavily_api_key": KEY,
         "allowed_private_hosts": "intranet",
     }
+    owners |= {"external_agent": "theirs:Agent", "dask_scheduler": "cluster"}
     return Access(Settings(space_id="owner/agent", allowed_users="friend", browser_enabled=True, **owners))
 
 
@@ -170,6 +171,7 @@ def test_a_pasted_key_is_all_that_a_visitor_spends(access):
         "google": "pasted-key"
     }
     assert not (settings.tavily_api_key or settings.allowed_private_hosts or settings.browser_enabled)
+    assert not (settings.external_agent or settings.dask_scheduler)
     assert settings.concurrency == 3 and "pasted-key" not in json.dumps(settings.public())
 
 
