@@ -10,7 +10,7 @@ from agentbeats.executor import Work, new_folder
 from agentbeats.participant import Participant
 from agentbeats.request import Assessment, open_tasks
 from harness import status
-from harness.composite import WEIGHTS, composite, composite_of
+from harness.composite import WEIGHTS, composite
 from harness.folder import RunFolder
 from harness.records import Row, Task
 from harness.report import summarize
@@ -20,6 +20,7 @@ from settings import Settings, UserError
 _GRACE_SECONDS = 60  # our own agent gives its best answer just after its time is up
 _SUMMARY = {
     "code_version",
+    "composite",
     "tasks",
     "answered",
     "rule",
@@ -76,7 +77,7 @@ def _scores(folder: RunFolder) -> dict[str, Any]:
     """References stay in the run folder: results get published, and GAIA's answers may not be."""
     summary, rows = summarize(folder).model_dump(mode="json", include=_SUMMARY), folder.rows()
     return {
-        "summary": summary | {"composite": composite_of(folder), "composite_weights": WEIGHTS},
+        "summary": summary | {"composite_weights": WEIGHTS},
         "verdicts": [_verdict(rows[task.task_id], folder) for task in folder.tasks()],
     }
 

@@ -9,6 +9,7 @@ from typing import Protocol
 from agent.control import Paused, Spending
 from agent.task import Outcome, Question
 from agent.trace import Event
+from harness.composite import with_composite
 from harness.folder import RunFolder
 from harness.records import INTERRUPTED, Row, Task, rule_of
 from harness.sources import Source
@@ -64,7 +65,7 @@ def attempt(
     number, interrupted = _earlier_attempts(folder.events(task.task_id), before, question)
     outcome = agent.solve(question, on_event, stop, number, () if forced else interrupted)
     folder.add_notes(task.task_id, outcome.answer)
-    return Row(
+    row = Row(
         **task.model_dump(include={"task_id", "split", "level", "question", "reference_answer"}),
         rule=rule_of(source.name),
         prediction=outcome.answer.text,
@@ -85,6 +86,7 @@ def attempt(
         models=outcome.models,
         trace_run_dir=folder.task_dir(task.task_id).relative_to(folder.path).as_posix(),
     )
+    return with_composite(row, folder.events(task.task_id))
 
 
 def cannot_write(folder: RunFolder, error: OSError) -> str:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
 from agent.trace import Event
-from harness.folder import RunFolder
 from harness.records import Row
 
 WEIGHTS = {"match": 0.7, "execution": 0.1, "format": 0.1, "verification": 0.1}
@@ -47,13 +46,9 @@ def composite(row: Row, events: Iterable[Event]) -> Composite | None:
     )
 
 
-def composite_of(folder: RunFolder) -> float | None:
-    """The mean over the tasks that have a reference. One that has not been run scores 0."""
-    scores = {task.task_id: 0.0 for task in folder.tasks() if task.reference_answer is not None}
-    for task_id, row in folder.rows().items():
-        if parts := composite(row, folder.events(task_id)):
-            scores[task_id] = parts.score
-    return round(statistics.fmean(scores.values()), 4) if scores else None
+def with_composite(row: Row, events: Iterable[Event]) -> Row:
+    parts = composite(row, events)
+    return row.model_copy(update={"composite": parts.score if parts else None})
 
 
 def check_in(event: Event) -> tuple[str, bool] | None:

@@ -47,6 +47,7 @@ class Row(BaseModel):
     error: str | None = None
     attachment_error: str | None = None
     confidence: str | None = None
+    composite: float | None = None
     attempt: int = 1
     steps: int = 0
     tool_calls: int = 0

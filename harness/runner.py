@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from agent.trace import Event
 from harness.attempt import Agent, attempt, cannot_write
+from harness.composite import with_composite
 from harness.folder import RunFolder
 from harness.records import INTERRUPTED, Row, Task
 from harness.report import summarize
@@ -90,7 +91,7 @@ class Run:
                     **now, task_id=row.task_id, rule=row.rule, attempt=row.attempt, stop_reason="stopped"
                 )
             elif row and row.reference_answer != task.reference_answer:
-                row = row.model_copy(update=now)
+                row = with_composite(row.model_copy(update=now), self.folder.events(task.task_id))
             else:
                 continue
             rows[task.task_id] = row

@@ -77,8 +77,7 @@ class Results:
             level: Score.of(verdicts[rule][key] for key, task in self.tasks.items() if task.level == level)
             for level in sorted({task.level for task in self.tasks.values() if task.level is not None})
         }
-        extras = ((row.model_extra or {}).get("composite") for row in rows)
-        composites = [value for value in extras if isinstance(value, int | float)]
+        scored = sum(task.reference_answer is not None for task in self.tasks.values())
         costs = [row.cost for row in rows if row.cost is not None]
         return Summary(
             source=str(info["source"]),
@@ -93,7 +92,7 @@ class Results:
             gaia_score=Score.of(verdicts["gaia"].values()),
             course_score=Score.of(verdicts["course"].values()),
             levels={level: score for level, score in levels.items() if score},
-            composite=Spread.of(composites).mean if composites else None,
+            composite=round(sum(row.composite or 0 for row in rows) / scored, 4) if scored else None,
             latency_seconds=Spread.of(row.latency_seconds for row in rows),
             input_tokens=Spread.of(row.input_tokens for row in rows),
             output_tokens=Spread.of(row.output_tokens for row in rows),

@@ -1,8 +1,9 @@
 import pytest
 
-from harness.composite import WEIGHTS, composite, composite_of
+from harness.composite import WEIGHTS, composite, with_composite
 from harness.folder import RunFolder
 from harness.records import Row, Task
+from harness.report import summarize
 from settings import Settings
 
 VERIFIED = [{"type": "verify", "passed": True, "attempt": 1}]
@@ -66,7 +67,6 @@ def test_no_answer_scores_nothing_and_no_reference_has_no_score():
 
 def test_a_runs_mean_counts_tasks_that_were_not_run(tmp_path):
     folder = RunFolder(tmp_path)
-    assert composite_of(folder) is None
     folder.begin("own", Settings(), [Task(task_id=name, question="?", reference_answer="7") for name in "tu"])
-    folder.add_row(row("7", "7"))
-    assert composite_of(folder) == 0.45
+    folder.add_row(with_composite(row("7", "7"), []))
+    assert summarize(folder).composite == 0.45
