@@ -105,6 +105,11 @@ class Control:
         finally:
             self._add_waiters(-1)
 
+    def give_back(self, seconds: float) -> None:
+        """For time that a failed request took."""
+        with self._lock:
+            self._counted -= seconds
+
     def wait(self, seconds: float) -> None:
         """Sleep off the clock, ready to be stopped."""
         end = time.monotonic() + seconds

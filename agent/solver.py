@@ -6,6 +6,7 @@ from typing import Any
 from smolagents import ActionStep, ChatMessage, CodeAgent, LogLevel, Model, PlanningStep, TaskStep
 from smolagents.utils import AgentGenerationError
 
+from agent import verifier
 from agent.control import LimitReached
 from agent.executor import SandboxExecutor
 from agent.history import Observation, Turn, fit
@@ -58,8 +59,12 @@ class Solver(CodeAgent):
         """One last request, outside the limits."""
         with self.job.control.overtime():
             reply = self.ask(self.turns(render("best_answer", problems=problems)), wants_code=True)
-            if reply.code is None:
-                self.python_executor.answer = reply.text
+            if reply.code is None:  # prose must be sound to displace an answer that was held back
+                question = self.job.question.text
+                if self.python_executor.answer is None or not verifier.problems(
+                    normalize_answer(reply.text, question), question
+                ):
+                    self.python_executor.answer = reply.text
             elif "final_answer" in reply.code:
                 self.python_executor(reply.code)
         return self._answer(reason)

@@ -66,9 +66,8 @@ def test_the_python_examples_run(model, monkeypatch, capsys):
 
 
 def test_a_copy_with_a_new_tool_prompt_and_provider(model):
-    for package in ("agent", "tools"):
+    for package in ("agent", "scoring", "tools"):
         shutil.copytree(ROOT / package, package)
-    shutil.copy(ROOT / "scoring.py", ".")
     Path("settings.py").write_text(text("settings.py").replace('"embedded"', '"embedded", "acme"'), "utf-8")
     Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0])
     with Path("agent/models/providers.yaml").open("a") as rows:

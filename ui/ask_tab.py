@@ -1,5 +1,6 @@
 """The tab for the user's own question."""
 
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -24,13 +25,15 @@ def draw(desk: Desk, timer: gr.Timer) -> None:
     def ask(user: User, text: str, paths: list[str] | None, *options: Any) -> None:
         settings, attached = run_settings(user, options), tuple(map(Path, paths or ()))
         Question(text or "", attached).check(settings)
-        work = Work(launch.new_folder(settings))
+        work, last = Work(launch.new_folder(settings)), desk.background.latest(user, "ask")
 
         def do(work: Work) -> None:
             launch.run_question(text, attached, work.folder, settings, work, work.stop)
 
         if desk.background.start(user, "ask", work, do) is not work:
             raise UserError("Your last question is still being answered. Wait for it, or stop it.")
+        if last and not user.trusted:  # a visitor has no other way to free its room
+            shutil.rmtree(last.folder.path, ignore_errors=True)
 
     def stop_asking(user: User) -> None:
         if work := desk.background.latest(user, "ask"):

@@ -9,7 +9,10 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
-Kind = Literal["minute", "day", "credit", "key", "retired", "too_large", "parameter", "outage", "refused"]
+Kind = Literal[
+    "minute", "day", "credit", "key", "retired", "too_large", "parameter", "media", "refused",
+    "outage", "timeout", "empty", "cut_off",
+]  # fmt: skip
 
 _OPTIONAL = (
     "max_completion_tokens max_tokens reasoning_effort chat_template_kwargs reasoning temperature stop"
@@ -61,11 +64,14 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
         match = re.search(pattern, re.sub(r"(?<=\d),(?=\d{3})", "", text))
         return int(match[match.lastindex or 0]) if match else None
 
+    output_only = says(r"\(otpm\)|output tokens per")
     if status == 402 and (affordable := number(r"can only afford (\d+)")) and affordable >= 500:
         return Fault("too_large", message, limit=affordable, unit="reply")
-    if status == 402 or says("insufficient_quota"):
+    if status == 402 or says("insufficient_quota|credits are depleted"):
         return Fault("credit", message)
     if status == 413 or (says(_OVERFLOW) and (status != 429 or says("request too large"))):
+        if output_only and (most := number(r"limit:? (\d+)")):
+            return Fault("too_large", message, limit=most, unit="reply")
         if says(r"per minute|per min\b|\(tpm\)"):
             return Fault("too_large", message, limit=number(r"limit:? (\d+)"), unit="tokens")
         return Fault("too_large", message, limit=number(_WINDOW), unit="window")
@@ -76,7 +82,7 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
         if says(r"per[ -]?(?:day|hour)|\([tr]pd\)|\(as[dh]\)|\bdaily\b"):
             # Gemini suggests a few seconds even when the day's quota is gone.
             return Fault("day", message, wait=None if says("perday") else wait)
-        limit = number(r'limit:? (\d+)|"quotavalue": "(\d+)')
+        limit = None if output_only else number(r'limit:? (\d+)|"quotavalue": "(\d+)')
         if says(r"\(tpm\)|tokens? ?per ?m|token_quota|token_count"):
             return Fault("minute", message, wait, limit, "tokens")
         return Fault(
@@ -88,15 +94,22 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     ):
         return Fault("retired", message)
     if (status in (401, 403) and not says("moderation|flagged")) or says(
-        r"api_key_invalid|valid api key|key not valid"
+        r"api_key_invalid|valid api key|key not valid|key expired|location is not supported"
     ):
         return Fault("key", message)
     if says(r"max_(?:completion_)?tokens") and (
         most := number(r"(?:at most|or equal to|maximum of) \W?(\d+)")
     ):
         return Fault("too_large", message, limit=most, unit="reply")
-    if says(r"\bimage|multimodal|mmproj|content\W.{0,60}\bstring\b"):
+    if says("output_parse_failed|tool_use_failed"):
+        return Fault("empty", message, wait=0)
+    if says(
+        r"multimodal|mmproj|content\W.{0,60}\bstring\b|"
+        r"image.{0,40}(?:not|only) supported|not support.{0,20}image"
+    ):
         return Fault("parameter", message, parameter="images")
+    if status < 500 and says(r"\bimage"):
+        return Fault("media", message)
     if status in (400, 422):
         named = re.search(
             rf"(?<![a-z_])({'|'.join(_OPTIONAL.split())})(?![a-z_])", f"{error.get('param')} {text}"

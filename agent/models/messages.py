@@ -16,6 +16,10 @@ class Message:
     text: str
     images: Sequence[bytes] = ()
 
+    def without_images(self) -> "Message":
+        lost = "\n[The images could not be shown to you. Ask `look` about them.]"
+        return Message(self.role, self.text + lost) if self.images else self
+
     @functools.cached_property
     def size(self) -> int:
         return 4 + tokens(self.text) + _IMAGE_TOKENS * len(self.images)

@@ -9,11 +9,13 @@ from typing import Any
 
 from agent.models.messages import Reply
 
-_OPENING = re.compile(r"<code(?: [^<>]*)?>|```(?P<label>[\w+-]*)(?:[ \t]*\n|[ \t]+)")
+_OPENING = re.compile(r"(?<!`)<code(?: [^<>]*)?>|```(?P<label>[\w+-]*)(?:[ \t]*\n|[ \t]+)")
 _PYTHON_LABELS = ("python", "python3", "py", "ipython", "tool_code", "code")
 _INVENTED_OUTPUT = re.compile(r"^\W{0,3}Observation\W{0,3}:", re.MULTILINE)
-_FINAL_ANSWER = re.compile(
-    r"(?i:^\W*final[ _]answer)[* ]*:[* ]*\s*(\S.*)|FINAL ANSWER[* ]*:[* ]*\s*(\S.*)", re.M
+_FINAL_ANSWER = re.compile(r"(?:(?i:^\W*final[ _]answer)|FINAL ANSWER)[* ]*:(?:\*\*(?=\s))?\s*(\S.*)", re.M)
+_THINKS, _THOUGHT = (
+    r"(?:<(?:think|thinking|thought)>|\[THINK\])",
+    r"(?:</(?:think|thinking|thought)>|\[/THINK\])",
 )
 _CODE_TOOLS = re.compile(r"python.*|code.*|exec.*|run.*|tool_code|assistant")
 
@@ -27,16 +29,17 @@ def read_reply(text: str, tool_calls: list[Any], cut_off: bool, wants_code: bool
 
 def _without_thinking(text: str) -> str:
     """A tag in quotes belongs to the code."""
-    text = re.sub(r"(?s)(?<!['\"])<think(?:ing)?>.*?</think(?:ing)?>", "", text)
-    text = re.sub(r"(?s)^.*</think(?:ing)?>(?!['\"])", "", text)  # the template opened the tag
-    return re.sub(r"(?s)^\s*<think(?:ing)?>.*", "", text).strip()
+    text = re.sub(rf"(?s)(?<!['\"]){_THINKS}.*?{_THOUGHT}", "", text)
+    text = re.sub(rf"(?s)^.*{_THOUGHT}(?!['\"])", "", text)  # the template opened the tag
+    return re.sub(rf"(?s)^\s*{_THINKS}.*", "", text).strip()
 
 
 def _action(text: str, tool_calls: list[Any], cut_off: bool) -> Reply | None:
     """The thought and its code, or prose alone."""
     if block := _first_block(text):
         start, code, closed = block
-        if not _INVENTED_OUTPUT.search(text, 0, start):
+        invented = _INVENTED_OUTPUT.search(text, 1, start) and "final_answer" in code
+        if not invented and (_parse(code) or not _FINAL_ANSWER.match(code)):
             return Reply(text[:start].strip(), code) if closed or not cut_off else None
     if cut_off:
         return None
@@ -53,7 +56,7 @@ def _action(text: str, tool_calls: list[Any], cut_off: bool) -> Reply | None:
         return Reply(text[: call.start()].strip(), call[1])
     if answers := list(_FINAL_ANSWER.finditer(text)):
         last = answers[-1]
-        answer = text[last.start(last.lastindex or 0) :]
+        answer = text[last.start(1) :]
         answer = answer if re.match(r"(?:[-•]|1[.)]) ", answer) else answer.split("\n")[0]
         return Reply(text[: last.start()].strip(), f"final_answer({answer.strip()!r})")
     return Reply(text)
@@ -69,25 +72,20 @@ def as_tool_call(failed_generation: str) -> list[Any]:
 
 
 def _first_block(text: str) -> tuple[int, str, bool] | None:
-    """The start, the code, and whether it was closed. Quoted data and inline mentions are passed over."""
-    position, fallback = 0, None
+    """The start, the code, and whether it was closed. A block that is plainly code beats one that may be."""
+    position, maybes = 0, []
     while opening := _OPENING.search(text, position):
-        label = opening["label"]
-        closing = r"</code(?:>|\s*\Z)" if label is None else r"```"
-        options = list(_ends(text, opening.end(), closing))
+        tagged, label = opening["label"] is None, (opening["label"] or "").lower()
+        options = list(_ends(text, opening.end(), r"</code(?:>|\s*\Z)" if tagged else r"```"))
         code, position, closed = next((option for option in options if _parse(option[0])), options[0])
-        if label is None and (inner := _first_block(code)) and code.startswith("```"):
+        if tagged and code.startswith("```") and (inner := _first_block(code)):
             code = inner[1]
-        labelled = (label or "").lower() in _PYTHON_LABELS
-        if code and (labelled or (not label and _does_something(code))):
-            return opening.start(), code, closed
-        if label is None and (text.startswith("\n", opening.end()) or not text[position:].strip()) and code:
-            fallback = fallback or (
-                opening.start(),
-                code,
-                closed,
-            )  # meant as code: let Python say what is wrong
-    return fallback
+        block, ends_line = (opening.start(), code, closed), text[position:].lstrip(" ")[:1] in ("", "\n")
+        if code and (label in _PYTHON_LABELS or (tagged and ends_line and _does_something(code))):
+            return block
+        if code and not label and (_does_something(code) or (tagged and ends_line)):
+            maybes.append(block)  # if it is broken code, Python will say what is wrong
+    return maybes[0] if maybes else None
 
 
 def _ends(text: str, start: int, closing: str) -> Iterator[tuple[str, int, bool]]:

@@ -9,12 +9,14 @@ from pydantic import BaseModel, ConfigDict
 from agent.models.pacer import Pacer
 from settings import ProviderId, ProviderSettings
 
+_USUAL_REPLY = 16_000
+
 
 class ModelFacts(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     window: int = 128_000
-    longest_reply: int = 16_000
+    longest_reply: int = 64_000
     vision: bool = False
     least_effort: str | None = None
     """The lowest `reasoning_effort` that it takes. None: it has no such switch."""
@@ -65,6 +67,10 @@ class Route:
     refuses: set[str] = field(default_factory=set)
     token_scale: float = 1.0
     """The provider's count of a prompt, over our estimate."""
+    thinks_least: bool = False
+    lost_requests: int = 0
+    shunned_until: float = 0.0
+    """Until then it is tried last."""
     retired: bool = False
     out_until: float = 0.0
     out_because: str = ""
@@ -87,15 +93,18 @@ class Route:
         return self.facts.vision and "images" not in self.refuses
 
     @property
+    def can_think_less(self) -> bool:
+        switch = self.facts.least_effort or self.provider.thinking != "reasoning_effort"
+        return bool(switch) and not self.thinks_least
+
+    @property
     def room(self) -> int:
         """Tokens in one request, reply included."""
         return int(min(filter(None, (self.facts.window, self.cap, self.pacer.tokens_per_minute))))
 
     def reply_room(self, stretch: int = 1) -> int:
         """A quarter of the room; up to three fifths when replies were cut off."""
-        usual = min(self.facts.longest_reply, self.room // 4)
-        most = self.facts.longest_reply if "longer" in self.refuses else self.room * 3 // 5
-        return min(usual * stretch, most)
+        return min(min(self.room // 4, _USUAL_REPLY) * stretch, self.room * 3 // 5, self.facts.longest_reply)
 
     def prompt_room(self, stretch: int = 1) -> int:
         """In estimated tokens, with a margin for the estimate."""

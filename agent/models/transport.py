@@ -52,12 +52,13 @@ def payload(route: Route, request: Request, messages: list[Message], max_tokens:
         optional["temperature"] = 0.2
     if request.wants_code:
         optional["stop"] = ["\nObservation:"]
+    think = request.think and not route.thinks_least
     if route.provider.thinking == "chat_template":
-        optional["chat_template_kwargs"] = {"enable_thinking": request.think}
+        optional["chat_template_kwargs"] = {"enable_thinking": think}
     elif route.provider.thinking == "reasoning":
-        optional["reasoning"] = {"effort": effort if request.think else "none"}
+        optional["reasoning"] = {"effort": effort if think else "none"}
     elif route.facts.least_effort:
-        optional["reasoning_effort"] = effort if request.think else route.facts.least_effort
+        optional["reasoning_effort"] = effort if think else route.facts.least_effort
     allowed = {name: value for name, value in optional.items() if name not in route.refuses}
     return {"model": route.model, "messages": _wire(route, messages, request.audio), **allowed}
 
@@ -106,7 +107,7 @@ def _send(
         limits = (min(timeout, 10), timeout)
         response = requests.request(method, url, auth=sign if key else None, timeout=limits, **body)
     except requests.ReadTimeout:
-        raise Fault("outage", f"no reply within {timeout:g} s (MODEL_TIMEOUT_SECONDS)") from None
+        raise Fault("timeout", f"no reply within {timeout:g} s (MODEL_TIMEOUT_SECONDS)", wait=0) from None
     except requests.RequestException as error:
         raise Fault("outage", f"{url} cannot be reached ({type(error).__name__})") from None
     try:
@@ -123,11 +124,9 @@ def _wire(route: Route, messages: list[Message], audio: tuple[str, bytes] | None
 
     wire: list[Json] = []
     for name, run in itertools.groupby(messages, role):
-        group = list(run)
+        group = [message if route.sees else message.without_images() for message in run]
         text = "\n\n".join(message.text for message in group).encode(errors="replace").decode()
         images = [image for message in group for image in message.images]
-        if images and not route.sees:
-            text, images = f"{text}\n[The images could not be shown to you. Ask `look` about them.]", []
         parts = [{"type": "text", "text": text}, *map(_image_part, images)]
         if audio and name == "user":
             sound = {"data": base64.b64encode(audio[1]).decode(), "format": audio[0].rsplit(".")[-1]}

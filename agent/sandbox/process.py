@@ -11,6 +11,7 @@ import subprocess
 import sys
 import sysconfig
 import threading
+import zoneinfo
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -237,6 +238,7 @@ def _installed_software() -> list[str]:
     paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
     paths += [str(Path(sys.base_prefix, name)) for name in ("bin", "lib", "DLLs", "tcl")]
     paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
+    paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
     return paths + ([os.environ["SYSTEMROOT"]] if sys.platform == "win32" else _SYSTEM.split())
 
 

@@ -142,3 +142,9 @@ def test_bad_questions_cost_nothing(model, question, said):
     fake = model(final(1))
     assert said in GaiaAgent(fake.settings()).solve(question).answer.error
     assert not fake.bodies
+
+
+def test_an_answer_that_was_held_back_at_the_last_step_is_not_lost(model, solve, tmp_path):
+    (tmp_path / "a.txt").write_text("Ann Lee")
+    fake = model(code("read('a.txt')\nfinal_answer('Ann Lee')"), "Let me search for that.")
+    assert solve(fake.settings(agent_max_steps=1), "Who?", tmp_path / "a.txt").answer.text == "Ann Lee"

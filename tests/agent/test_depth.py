@@ -7,12 +7,18 @@ from agent.verifier import problems
 from tests.fakes.model import code, error, final, text_of
 
 COUNT = "How many crates are there?"
+EXCUSES = (
+    *("None", "Unable to retrieve the page", "I cannot watch videos", "I couldn’t find it", "Let me search"),
+    *("The attachment is missing", "Insufficient information", "requests.exceptions.HTTPError: 404"),
+)
 
 
 @pytest.mark.parametrize(
     ("answer", "question", "said"),
     [
         ("", "Who?", "not a usable"),
+        *[(excuse, "None of them won. Who lost?", "not a usable") for excuse in EXCUSES],
+        ("Unknown", "Who?", "best guess"),
         ("a\nb", "Who?", "single line"),
         ("word " * 40, "Who?", "too long"),
         ("about sixty", COUNT, "a number"),
@@ -31,6 +37,14 @@ def test_the_verifier_objects(answer, question, said):
     ("answer", "question"),
     [
         ("58", COUNT),
+        ("None", "What does the script print?"),
+        ("Nan", "Who baked it?"),
+        ("4", "How many stores with more than 100 units sold are there?"),
+        ("4", "Give the number of rows with unit price above 3."),
+        ("Oslo, Kyiv", "List the cities west to east; ties are broken alphabetically."),
+        ("Côte d'Ivoire, Croatia", "List them in alphabetical order."),
+        ("Oslo", "What is the closest town to the nearest station?"),
+        ("02:15", "How much time passed? Answer as HH:MM."),
         ("None", "Which failed? Answer None if all passed."),
         ("fifty", "How many? Write it in words."),
         ("Zed Abel, Al Young", "List them in alphabetical order by surname."),

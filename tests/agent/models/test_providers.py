@@ -1,5 +1,7 @@
 """Every way that a provider says no, in its own error shape."""
 
+import time
+
 import pytest
 
 from agent import GaiaAgent
@@ -8,6 +10,7 @@ from agent.models import catalogue, router
 from agent.models.faults import classify
 from agent.models.messages import Message, Request
 from agent.models.pacer import Pacer
+from agent.task import Question
 from agent.trace import Trace
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, completion, error, final, text_of
@@ -198,6 +201,10 @@ def test_an_outage_is_retried_and_then_fails_only_the_question(model, solve, wai
             4290,
         ),
         (error("openai", 400, "max_tokens is too large: it supports at most 4096"), "too_large", None, 4096),
+        (error("groq", 400, "Parsing failed", "output_parse_failed"), "empty", 0, None),
+        (error("google", 400, "API key expired. Please renew the API key."), "key", None, None),
+        (error("google", 429, "Your prepayment credits are depleted."), "credit", None, None),
+        (Reply("<div style='background-image: none'>Bad gateway</div>", 502), "outage", None, None),
         (error("openai", 400, "Your prompt was flagged"), "refused", None, None),
     ],
 )
@@ -302,3 +309,42 @@ def test_gemini_hears_in_chat(model):
     fake = model("spoken", models=["gemini-3.8-flash"])
     assert ask(fake.settings("google"), audio=("a.mp3", b"abc")).text == "spoken"
     assert fake.last_message()[1]["input_audio"] == {"data": "YWJj", "format": "mp3"}
+
+
+def test_a_provider_that_stays_down_pauses_the_run(model):
+    agent = GaiaAgent(model(error("groq", 503, "Down")).settings("groq", llm_model="m"))
+    endings = [agent.solve(Question("Who?")).answer.stop_reason for _ in range(3)]
+    assert endings == ["exception", "exception", "paused"]
+
+
+def test_a_hanging_model_gives_way_at_once_and_is_then_tried_last(model, solve):
+    steps = [code("print(1)"), final(58)]
+    fake = model(lambda body: time.sleep(3) or "late" if body["model"] == "a" else steps.pop(0))
+    assert solve(fake.settings(llm_model="a,b", model_timeout_seconds=1)).answer.text == "58"
+    assert [body["model"] for body in fake.bodies] == ["a", "b", "b"]
+
+
+def test_on_a_tight_key_cut_off_thinking_is_turned_down_for_good(model, solve):
+    steps = [code("print(1)"), final(58)]
+    fake = model(lambda body: steps.pop(0) if body["reasoning_effort"] == "low" else completion("", "length"))
+    settings = fake.settings("groq", llm_model="openai/gpt-oss-120b", context_tokens=8000, think_mode="on")
+    assert solve(settings).answer.text == "58" and len(fake.bodies) == 3
+
+
+def test_a_limit_on_output_tokens_only_shortens_replies(model):
+    refusal = error(
+        "groq", 429, "Request too large on output tokens per minute (OTPM): Limit 1000, Requested 1582"
+    )
+    fake = model(lambda body: refusal if body["max_tokens"] > 1000 else "fine")
+    assert ask(fake.settings("groq", llm_model="m")).text == "fine" and fake.bodies[1]["max_tokens"] == 1000
+
+
+@pytest.mark.parametrize(
+    "refusal", [error("groq", 400, "Unable to process input image"), Reply("Too large", 413)]
+)
+def test_one_bad_image_costs_only_itself(model, refusal):
+    fake = model(lambda body: refusal if isinstance(body["messages"][0]["content"], list) else "fine")
+    settings = Settings(providers={"groq": fake.provider(vision=True)})
+    shared, request = router.Router(settings), Request(lambda _: [Message("user", "See", [b"image"])])
+    assert shared.ask(request, Control(settings, Spending()), Trace(settings, lambda _: None)).text == "fine"
+    assert shared.main().sees and shared.main().room == 128_000

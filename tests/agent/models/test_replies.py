@@ -57,6 +57,13 @@ def test_answered_with_no_further_call(model, solve, reply):
         ("I will search.\nObservation: 41\n<code>final_answer(41)</code>", None),
         ("I will search.\nObservation: 41\nFINAL ANSWER: 41", None),
         ("To get the final answer: I must search.", None),
+        ("FINAL ANSWER: **Ann**, **Bob**", "final_answer('**Ann**, **Bob**')"),
+        ("**Final Answer:** Ann", "final_answer('Ann')"),
+        ("```python\nFINAL ANSWER: Ann Lee\n```", "final_answer('Ann Lee')"),
+        ("**Observation:** a header row.\n```python\nfinal_answer(1)\n```", "final_answer(1)"),
+        ("I'll use `<code>` tags.\n```python\nprint(1)\n```", "print(1)"),
+        ("I call <code>sum(x)</code> on:\n```\ntotal = 58\n```\n```python\nprint(1)\n```", "print(1)"),
+        ("[THINK]<code>final_answer(11)</code>[/THINK]<code>print(1)</code>", "print(1)"),
         ("58", None),
         ("Oslo (Norway)", None),
     ],
@@ -98,7 +105,7 @@ def test_empty_replies_are_asked_again_and_usage_is_estimated(model, solve):
 def test_a_model_that_stays_empty_gives_way_to_the_next(model, solve):
     fake = model(lambda body: completion(None) if body["model"] == "a" else final(58))
     assert solve(fake.settings(llm_model="a,b")).answer.text == "58"
-    assert [body["model"] for body in fake.bodies] == ["a"] * 4 + ["b"]
+    assert [body["model"] for body in fake.bodies] == ["a"] * 3 + ["b"]
 
 
 @pytest.mark.parametrize(("value", "text"), [('["fig", "kiwi"]', "fig, kiwi"), ("0.1 + 0.2", "0.3")])

@@ -1,128 +1,12 @@
-"""Puts an answer into the form that is graded, and grades it. Pure functions."""
+"""Takes an answer out of its wrapping, and writes it in the form that is graded."""
 
 import ast
-import functools
 import math
 import re
 import string
-from dataclasses import dataclass
 from decimal import Decimal
 
-__all__ = ["course_match", "gaia_match", "normalize_answer"]
-
-
-def course_match(answer: str, truth: str) -> bool:
-    """The course's rule: equal once stripped and lower-cased."""
-    return answer.strip().lower() == truth.strip().lower()
-
-
-def gaia_match(answer: str, truth: str) -> bool:
-    """GAIA's official rule, which the truth selects: a number, a list, or a string."""
-
-    def same(given: str, wanted: str, ignored: str) -> bool:
-        if (number := _float(wanted)) is not None:
-            return _float(re.sub("[$%,]", "", given)) == number
-        drop = str.maketrans("", "", ignored)
-        return "".join(given.lower().split()).translate(drop) == "".join(wanted.lower().split()).translate(
-            drop
-        )
-
-    if _float(truth) is not None or not re.search("[,;]", truth):
-        return same(answer, truth, string.punctuation)
-    given, wanted = re.split("[,;]", answer), re.split("[,;]", truth)
-    return len(given) == len(wanted) and all(same(a, b, "") for a, b in zip(given, wanted, strict=True))
-
-
-def _float(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None
-
-
-# What the question asks for
-
-_COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_FRACTIONS = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
-_WANTS = r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by)\b"
-_REFUSES = r"\b(?:no|not|without|omit\w*|exclud\w+|never|drop|remove|ignor\w+|leave out)\b|n't\b"
-
-
-@dataclass(frozen=True)
-class Form:
-    """The form that a question asks for, as far as its wording shows."""
-
-    number: bool
-    listing: bool
-    text: bool
-    """A name, title or quotation, in which digits and units are only spelling."""
-    decimals: int | None
-    precise: bool
-    """Trailing zeros may matter."""
-    units: bool
-    separators: bool
-    punctuation: bool
-    brackets: bool
-    quotes: bool
-    comma: str
-    words: frozenset[str]
-
-    @staticmethod
-    @functools.lru_cache(maxsize=64)
-    def of(question: str) -> "Form":
-        question = " ".join(question.lower().replace("’", "'").split())
-
-        def has(pattern: str) -> bool:
-            return bool(re.search(pattern, question))
-
-        def wants(thing: str) -> bool:
-            clauses = re.split(r"[.?!;(] |\(|, but |, and ", question)
-            found = (re.search(rf"{_WANTS}(?: \S+){{0,3}}? (?:{thing})", clause) for clause in clauses)
-            return any(match and not re.search(_REFUSES, match.string[: match.end()]) for match in found)
-
-        listing = has(
-            r"(?:comma|semi-?colon)[ -]?(?:separated|delimited)|(?:separat|delimit)\w* (?:\w+ ){0,3}"
-            r"(?:by|with) (?:a )?(?:comma|semi)|(?:^|[.?!:,] |please |and )list (?!price)|"
-            r"\b(?:as|in|give|provide|return) an? (?:\w+ )?list\b"
-        )
-        number = has(
-            r"\bhow (?:many|much|old|far|tall|heavy)\b|"
-            r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?"
-            r"(?:total|sum|average|mean|median|number of|count|difference|percentage))|"
-            r"\b(?:as|with|just|only) (?:an?|the) (?:\w+ )?(?:number|integer)\b|"
-            r"decimal places?|to the nearest"
-        )
-        asked = re.findall(
-            rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)", question
-        )
-        places = {int(count) if count.isdigit() else _COUNTS.index(count) for count in asked}
-        places |= {count for name, count in _FRACTIONS.items() if has(rf"nearest {name}\b")}
-        optional = has(r"at most|up to|if (?:necessary|needed)|trailing zero")
-        tight = has(r"\b(?:no|without(?: any)?|not? (?:\w+ ){1,2}?)\s?(?:white ?)?spaces?\b")
-        return Form(
-            number=number and not listing,
-            listing=listing,
-            text=not number
-            and has(r"\b(?:title|name[ds]?|called|verbatim|exactly as|quot|say|version|string)"),
-            decimals=places.pop() if len(places) == 1 and not optional else None,
-            precise=bool(asked)
-            or has(r"decimal|significant|version|nearest (?:tenth|hundredth|cent\b)|x\.x"),
-            units=wants(r"units?\b|(?:\S+ )?(?:sign|symbol)\b|[$%€£°](?!\s?\d)")
-            or has(
-                r"(?:format\w*|form|e\.g\.|for example|like|such as)\W{1,4}(?:as )?(?:[$€£][\dx]|[\dx.]+ ?%)"
-            ),
-            separators=not listing and wants(r"(?:thousands?[ -])?separators?|commas\b"),
-            punctuation=wants(r"punctuation|full stop|(?:final|trailing|ending) period"),
-            brackets=has(
-                r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w"
-            ),
-            quotes=wants(r"quotes|quotation marks"),
-            comma="," if tight else ", ",
-            words=frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", question)),
-        )
-
-
-# Cleaning
+from scoring.form import Form
 
 _MARKER = re.compile(
     r"(?i)\bfinal[ _]answer(?:[*\s]{0,9}[:=]| is\b:?)(?:\*\*(?=\s))?|(?m:^)[*# ]{0,9}answer\*{0,2}:"
@@ -148,6 +32,9 @@ _WRAPPED = [
 ]
 _QUOTED = re.compile(r"\"([^\"]+)\"\.?|'((?:[^']|(?<=\w)'(?=\w))+)'\.?|“([^“”]+)”\.?|‘([^‘]+)’\.?")
 _BOLD = re.compile(r"(?<![\w*)])\*\*([^*\s][^*\n]*)\*\*(?![\w*(])")
+_NUMBER_IN_A_SENTENCE = re.compile(
+    r"(?!.*\bnot\b)\D+ (?:is|are|was|were|equals) ([-−$€£]?\d[\d,.]*%?(?: [a-z]+)?)\.?"
+)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _ABBREVIATION = re.compile(
     r"(?:\b(?i:inc|ltd|corp|co|bros|jr|sr|esq|etc|et al|st|ave|blvd|dept|spp?|ph\.d)|"
@@ -236,6 +123,8 @@ def _unwrap(text: str, form: Form) -> str:
             return short[0]
         if form.listing and short == lines:
             return ", ".join(line.rstrip(",") for line in lines)
+    if form.number and (match := _NUMBER_IN_A_SENTENCE.fullmatch(text)):
+        return match[1]
     if re.search(r"[^.\s]\.$", text) and not form.punctuation and not _ABBREVIATION.search(text[-40:]):
         return text[:-1]
     return text
@@ -248,9 +137,10 @@ def _is_prose(text: str, words: int) -> bool:
 def _reformat(text: str, form: Form) -> str:
     if "\n" in text:
         return text
-    if not (form.listing and re.search(r"\d,\d", text)) and _QUANTITY.fullmatch(text):
+    could_be_list = form.listing and re.search(r"\d,\d", text) and not re.search(r",0\d", text)
+    if not could_be_list and _QUANTITY.fullmatch(text):
         return _number(text, form)
-    if form.listing and "," not in text and "comma" in form.words and not {"semicolon", "semi"} & form.words:
+    if form.listing and "," not in text and "comma" in form.words and ";" not in form.joint:
         text = text.replace(";", ",")
     items = _items(text)
     if len(items) < 2 or not (form.listing or _is_plain_list(items, form)):
@@ -259,7 +149,9 @@ def _reformat(text: str, form: Form) -> str:
         items[-1] = items[-1].removeprefix("and ")
     if not form.quotes:
         items = [item[1:-1] if _QUOTED.fullmatch(item) and item[-1] != "." else item for item in items]
-    return form.comma.join(_number(item, form) for item in items if item)
+    if ";" in form.joint and ";" in text:
+        return text  # the commas lie within its items
+    return form.joint.join(_number(item, form) for item in items if item)
 
 
 def _items(text: str) -> list[str]:
@@ -284,14 +176,15 @@ def _number(text: str, form: Form) -> str:
     nouns = {word.removesuffix("s") for word in (match["noun"] or "").split()}
     if nouns and not (form.number and nouns <= form.words - {"am", "pm"}):
         return text
-    if form.listing and form.text and (match["unit"] or match["scale"]):
-        return text
+    attached = re.match(r"[^\W\d]", match["unit"] or "") and form.words and not form.number
+    if (match["unit"] or match["scale"]) and (attached or form.text or form.choice):
+        return text  # the 100m, a 35mm film: the unit is part of a name
     whole = match["whole"] if form.separators else re.sub(r"\D", "", match["whole"])
     digits = whole + (match["fraction"] or "")
     scale = f" {match['scale']}" if match["scale"] else ""
     if not form.separators and not re.match(r"0\d", whole):
         if scale and form.number and not form.units:
-            shift = 0 if match["scale"] in form.words else _SCALES[match["scale"]]
+            shift = 0 if match["scale"] == form.scale else _SCALES[match["scale"]]
             digits, scale = format(Decimal(f"{digits}e{shift}"), "f"), ""
         digits = _tidy(digits, form)
     sign = "-" if match["sign"] or match["late_sign"] else ""

@@ -1,0 +1,136 @@
+"""Reads from a question's wording what form its answer should take."""
+
+import functools
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+_COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_FRACTIONS = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
+
+_INSTRUCTION = re.compile(
+    r"^\W*(?:(?:please|just|only|also|then|but|and|do not|don't) )*(?:give|express|round|report|write|"
+    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no)\w*\b|"
+    r"\b(?:answer|response|result|format|e\.g)\b"
+)
+_WANTS = r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by)\b"
+_REFUSES = r"\b(?:no|not|without|omit\w*|exclud\w+|never|drop|remove|ignor\w+|leave out)\b|n't\b"
+_UNIT = r"(?:units?|(?:dollar|euro|pound|percent\w*|currency|degree|[$%€£°]) (?:sign|symbol)|[$%€£°])"
+_SEPARATED = (
+    r"(?:comma|semi-?colon)[ -]?(?:separated|delimited)|"
+    r"(?:separat|delimit)\w* (?:\w+ ){0,3}(?:by|with) (?:a )?(?:comma|semi)"
+)
+_LISTED = (
+    r"(?:^|[.?!:,] |please |and )list (?!price)|\b(?:as|in|give|provide|return) an? (?:\w+ )?list\b|"
+    r"\b(?:what|which) (?:are|were|\w+s)\b.* in (?:\w+ing|alphabetical|numerical|chronological) order"
+)
+_NUMBER = (
+    r"\bhow (?:many|much|old|far|tall|heavy)\b|"
+    r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?(?:total|sum|average|mean|median|number of|count|"
+    r"difference|percentage))|\btheir (?:sum|total|product|average|mean)\b|"
+    r"\b(?:as|with|just|only) (?:an?|the) (?:\w+ )?(?:number|integer)\b|in digits|decimal places?|"
+    r"to the nearest (?:\d|whole|integer|ten|hundred|thousand|million|cent\b|dollar)"
+)
+_TEXT = (
+    r"\b(?:what|which|give|list|provide|state)(?: (?:is|was|are|were))?(?: (?:the|its|their))?"
+    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|text)s?\b|"
+    r"\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as"
+)
+
+
+@dataclass(frozen=True)
+class Form:
+    number: bool
+    listing: bool
+    text: bool
+    """A name, title or quotation, in which digits and units are only spelling."""
+    choice: bool
+    """It asks which or who."""
+    decimals: int | None
+    precise: bool
+    """Trailing zeros may matter."""
+    scale: str
+    """As in "in millions"."""
+    order: Literal["alphabetical", "ascending", "descending"] | None
+    units: bool
+    separators: bool
+    punctuation: bool
+    brackets: bool
+    quotes: bool
+    joint: str
+    """What goes between a list's items."""
+    words: frozenset[str]
+
+    @staticmethod
+    @functools.lru_cache(maxsize=64)
+    def of(question: str) -> "Form":
+        """Statements that set the scene are ignored: only what asks or instructs says anything of form."""
+        whole = " ".join(question.lower().replace("’", "'").split())
+        sentences = re.split(r"(?<=[.?!])(?<!e\.g\.) ", whole)
+        asked = " ".join(s for s in sentences if "?" in s or _INSTRUCTION.search(s)) or whole
+        clauses = [
+            c
+            for c in re.split(r"[.?!;] |\(|, (?=and |but |with|includ|using )", asked)
+            if _INSTRUCTION.search(c)
+        ]
+
+        def has(pattern: str) -> bool:
+            return bool(re.search(pattern, asked))
+
+        def wants(thing: str) -> bool:
+            found = (re.search(rf"{_WANTS}(?: \S+){{0,3}}? (?:{thing})", clause) for clause in clauses)
+            return any(match and not re.search(_REFUSES, match.string[: match.end()]) for match in found)
+
+        listing = has(_SEPARATED) or (has(_LISTED) and not has(_NUMBER))
+        number = has(_NUMBER) and not listing
+        scale = re.search(r"\b(?:in|how many) (thousand|million|billion|trillion)", asked)
+        example = (
+            r"(?:format\w*|form|e\.g\.|for example|like|such as)\W{1,4}(?:as )?(?:[$€£][\dx]|[\dx.]+ ?%)"
+        )
+        tight = has(
+            r"\b(?:no|without|not? (?:use|include|add|put))(?: any)? "
+            r"(?:spaces|white ?space|space (?:after|between))"
+        )
+        return Form(
+            number=number,
+            listing=listing,
+            text=has(_TEXT) and not number,
+            choice=has(r"(?:^|[.,?] )(?:which|who)\b") and not number,
+            decimals=_decimals(asked),
+            precise=has(r"decimal|significant|nearest (?:tenth|hundredth|cent\b)|x\.x"),
+            scale=scale[1] if scale else "",
+            order=_order(asked),
+            units=wants(rf"{_UNIT}(?=$|\W(?!\d|\w+\b(?<!\bin)(?<!\bof)(?<!\bas)))") or has(example),
+            separators=not listing and wants(r"(?:thousands?[ -])?separators?|commas\b"),
+            punctuation=wants(r"punctuation|full stop|(?:final|trailing|ending) period"),
+            brackets=has(
+                r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w"
+            ),
+            quotes=wants(r"quotes|quotation marks"),
+            joint=(";" if has(r"semi-?colon") else ",") + " " * (not tight),
+            words=frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", whole)),
+        )
+
+
+def _decimals(asked: str) -> int | None:
+    """Only if one number of places is asked for, and not as a maximum."""
+    counts = re.findall(rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)", asked)
+    places = {int(count) if count.isdigit() else _COUNTS.index(count) for count in counts}
+    places |= {count for name, count in _FRACTIONS.items() if re.search(rf"nearest {name}\b", asked)}
+    optional = re.search(r"at most|up to|if (?:necessary|needed)|trailing zero", asked)
+    return places.pop() if len(places) == 1 and not optional else None
+
+
+def _order(asked: str) -> Literal["alphabetical", "ascending", "descending"] | None:
+    """Only an order of the items themselves, which the answer shows."""
+    if re.search(
+        r"(?:order|sorted|alphabeti\w+|ascending|descending) (?:by|of)\b|\b(?:ties?|reverse)\b", asked
+    ):
+        return None
+    if "alphabeti" in asked:
+        return "alphabetical"
+    if re.search(r"\b(?:ascending|increasing order|smallest to largest)", asked):
+        return "ascending"
+    return (
+        "descending" if re.search(r"\b(?:descending|decreasing order|largest to smallest)", asked) else None
+    )
