@@ -27,8 +27,6 @@ from tests.fakes.server import Reply, Request, Server
 
 PAGE_CHARS = 40_000
 WORDS = re.findall(r"\w+", "the of harbour ferry council island report season market which during recorded")
-    ["the", "of", "harbour", "ferry", "council", "island", "report", "season", "market", "northern", "which", "during", "recorded", "several"]
-)
 missed: list[str] = []
 
 

@@ -33,8 +33,8 @@ _NUMBER = (
 )
 _TEXT = (
     r"\b(?:what|which|give|list|provide|state)(?: (?:is|was|are|were))?(?: (?:the|its|their))?"
-    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|text)s?\b|"
-    r"\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as"
+    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|"
+    r"text)s?\b|\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as"
 )
 
 

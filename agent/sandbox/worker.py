@@ -121,7 +121,7 @@ class _Notebook:
         sys.path.append(os.getcwd())  # noqa: PTH109
         # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.
         random.seed(0)
-        secrets.randbits = random.Random(0).getrandbits
+        vars(secrets)["randbits"] = random.Random(0).getrandbits
 
     def _execute(self, code: str, name: str) -> None:
         linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
