@@ -34,8 +34,9 @@ def arrange(fragments: list[Fragment]) -> str:
     if parts := _split_at_gutter(rows):
         return "\n".join(arrange(part) for part in parts if part)
     lines: list[str] = []
-    for tabular, group in itertools.groupby(map(_join_neighbours, rows), key=lambda row: len(row) > 1):
-        block = list(group)
+    rows = [_join_neighbours(row) for row in rows]
+    for tabular, group in itertools.groupby(range(len(rows)), key=lambda index: _in_table(rows, index)):
+        block = [rows[index] for index in group]
         lines += _table(block) if tabular else [row[0].text for row in block]
     return "\n".join(lines)
 
@@ -93,6 +94,21 @@ def _join_neighbours(row: Row) -> Row:
         else:
             joined.append(fragment)
     return joined
+
+
+def _in_table(rows: list[Row], index: int) -> bool:
+    """A row of several cells, or a lone cell close between two such rows and within one of their columns."""
+    if len(rows[index]) > 1:
+        return True
+    if not 0 < index < len(rows) - 1:
+        return False
+    above, (cell,), below = rows[index - 1 : index + 2]
+    return (
+        min(len(above), len(below)) > 1
+        and below[0].y - above[0].y < cell.height * 4
+        and all(sum(cell.left < f.right and f.left < cell.right for f in row) <= 1 for row in (above, below))
+        and len(cell.text.split()) < 3
+    )
 
 
 def _table(rows: list[Row]) -> list[str]:

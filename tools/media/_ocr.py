@@ -82,8 +82,7 @@ def _recognise(image: Image.Image) -> list[tuple[Fragment, float]]:
     if not getattr(result, "txts", None):
         return []
     boxes = [[complex(x, y) for x, y in box.tolist()] for box in result.boxes]
-    baselines = sorted((box[1] - box[0] for box in boxes), key=abs)[len(boxes) // 2 :]
-    skew = statistics.median(math.atan2(line.imag, line.real) for line in baselines)
+    skew = _skew(boxes)
     found = []
     for box, text, score in zip(boxes, result.txts, result.scores, strict=True):
         corners = [corner * complex(math.cos(skew), -math.sin(skew)) for corner in box]
@@ -91,6 +90,31 @@ def _recognise(image: Image.Image) -> list[tuple[Fragment, float]]:
         if text.strip():
             found.append((Fragment(text.strip(), min(xs), min(ys), max(xs), max(ys)), float(score)))
     return found
+
+
+def _skew(boxes: list[list[complex]]) -> float:
+    """The page's tilt in radians.
+
+    Lines of prose show it. Boxes around short cells come back level whatever the tilt, so for those it
+    is the angle that lines up most of their centres.
+    """
+    baselines = sorted((box[1] - box[0] for box in boxes), key=abs)[len(boxes) // 2 :]
+    tilt = statistics.median(math.atan2(line.imag, line.real) for line in baselines)
+    height = statistics.median(abs(box[3] - box[0]) for box in boxes)
+    if abs(baselines[len(baselines) // 2]) > height * 8:
+        return tilt
+    centres = np.mean(boxes, axis=1)
+
+    def level_pairs(angle: float) -> int:
+        ys = np.sort((centres * np.exp(-1j * angle)).imag)
+        return int((np.searchsorted(ys, ys + height / 6, side="right") - np.arange(len(ys)) - 1).sum())
+
+    best = max(
+        (tilt + math.radians(tenths / 10) for tenths in sorted(range(-30, 31), key=abs)), key=level_pairs
+    )
+    return (
+        best if level_pairs(best) > level_pairs(tilt) * 1.2 + 2 else tilt
+    )  # scattered labels align by chance
 
 
 def _quality(found: list[tuple[Fragment, float]]) -> float:

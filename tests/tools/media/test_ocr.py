@@ -1,5 +1,9 @@
+import cmath
+import math
 import sys
+from types import SimpleNamespace
 
+import numpy as np
 import pypdfium2
 import pytest
 from PIL import Image
@@ -56,3 +60,29 @@ def test_a_real_scan_is_read_column_by_column(context, sample_files):
     phrases = ["32 Track MIDI", "Optional remote control", "Editing", "Creating a Song", "Without Compromise"]
     assert sorted(phrases, key=text.index) == phrases
     assert "Linn Electronics" in look(context, "scan.png", box=[0, 0.85, 1, 1])
+
+
+@pytest.mark.parametrize("degrees", [-2.5, -1.2, 0, 1.2])
+def test_a_tilted_table_keeps_its_rows_though_its_boxes_are_level(monkeypatch, degrees):
+    rows = [
+        ["Boat", "Cod", "Ling", "Dab"],
+        ["Skua", "", "", "12"],
+        ["Tern", "4", "7", ""],
+        ["Auk", "", "5", "6"],
+    ]
+    turn = cmath.rect(1, math.radians(degrees))
+    cells = [
+        (complex(650 * x, 105 * y) * turn, t) for y, row in enumerate(rows) for x, t in enumerate(row) if t
+    ]
+    boxes = np.array([[(at.real, at.imag)] for at, _ in cells]) + np.array(
+        [(0, 0), (120, 0), (120, 65), (0, 65)]
+    )
+    result = SimpleNamespace(boxes=boxes, txts=[text for _, text in cells], scores=[1] * len(cells))
+    monkeypatch.setattr(_ocr, "_engine", lambda: lambda image: result)
+    assert _ocr.image_text(Image.new("L", (9, 9))).splitlines() == [f"| {' | '.join(row)} |" for row in rows]
+
+
+def test_a_row_of_one_cell_does_not_end_its_table():
+    rows = [("Boat", "Crew", "Berth"), ("Auk", "", ""), ("Skua", "", "12")]
+    fragments = [place(t, 200 * x, y) for y, row in enumerate(rows) for x, t in enumerate(row) if t]
+    assert arrange(fragments).splitlines()[1:] == ["| Auk |  |  |", "| Skua |  | 12 |"]
