@@ -11,6 +11,7 @@ from tools.context import ToolError
 _PASSAGE_CHARS = 500
 _MATCH_CHARS = 6000  # a page of matches stays small even when the model has room for far more
 _HEADING = re.compile(r"^#{1,6} +\S.*$", re.MULTILINE)
+_OWN_PAGE = re.compile(r"^## (?:Page|Slide) (\d+)(?=$|:| \()", re.MULTILINE)
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _LOOKALIKES = {" ": r"[\s*_]+", "'": "['‘’]", '"': '["“”]', "-": "[-‐‑–—−]"}
 
@@ -18,13 +19,29 @@ Span = tuple[int, int]
 
 
 def page(text: str, number: int, size: int, source: str) -> str:
-    """One page, and how to get the next."""
-    spans = list(_split(text, size)) or [(0, 0)]
+    """A PDF's own page or a deck's slide, as `look` and questions count them. Of other texts, a part."""
+    marks = list(_OWN_PAGE.finditer(text))
+    if not marks:
+        return part(text, number, size, source)
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    found = [
+        text[mark.start() : end] for mark, end in zip(marks, ends, strict=True) if int(mark[1]) == number
+    ]
+    if not found:
+        raise ToolError(f"There is no page {number}: {source} has pages {marks[0][1]} to {marks[-1][1]}.")
+    return "".join(found).rstrip()
+
+
+def part(text: str, number: int, size: int, source: str) -> str:
+    """One stretch of `size` characters, and how to get the next."""
+    spans, unit = list(_split(text, size)) or [(0, 0)], _unit(text)
     if not 1 <= number <= len(spans):
-        raise ToolError(f"There is no page {number}: {source} has pages 1 to {len(spans)}.")
+        raise ToolError(f"There is no {unit} {number}: {source} has {unit}s 1 to {len(spans)}.")
     start, end = spans[number - 1]
-    more = f" Next: read({source!r}, page={number + 1})" if number < len(spans) else ""
-    return f"{_lead_in(text, start)}{text[start:end].rstrip()}\n[Page {number} of {len(spans)}.{more}]"
+    more = f" Next: read({source!r}, {unit}={number + 1})" if number < len(spans) else ""
+    return (
+        f"{_lead_in(text, start)}{text[start:end].rstrip()}\n[{unit.title()} {number} of {len(spans)}.{more}]"
+    )
 
 
 def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
@@ -46,10 +63,7 @@ def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
         pages[-1].append((max(start, covered) if pages[-1] else start, end))
         used, covered = used + end - start + 60, end
     if not count:
-        similar = relevant(text, phrase, room, page_size=size)
-        return f"{phrase!r} does not occur as written." + (
-            f" Closest passages:\n{similar}" if similar else ""
-        )
+        return f"{phrase!r} does not occur as written. {_instead(text, phrase, room, size, source)}"
     if not 1 <= number <= len(pages):
         raise ToolError(f"There is no page {number} of matches: they fill {len(pages)}.")
     more = f" More: read({source!r}, find={phrase!r}, page={number + 1})" if number < len(pages) else ""
@@ -68,6 +82,7 @@ def relevant(text: str, query: str, room: int, page_size: int | None = None, sta
     chosen = []
     for index in best[:40]:
         cost = len(_lead_in(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
+        cost += 20 * _within_table(text, spans[index][1])
         if cost <= room and scores[index] >= scores[best[0]] / 3:
             chosen.append(spans[index])
             room -= cost
@@ -79,7 +94,7 @@ def overview(text: str, room: int, size: int, source: str, query: str) -> str:
     pages = sum(1 for _ in _split(text, size))
     how = (
         f"[Cut: {len(text):,} characters in all. For the rest use read({source!r}, find='words') "
-        f"or read({source!r}, page=N) with N from 1 to {pages}.]"
+        f"or read({source!r}, {_unit(text)}=N) with N from 1 to {pages}.]"
     )
     room = max(room - len(how) - 60, 200)
     contents = _outline(text, room // 6, size)
@@ -89,6 +104,20 @@ def overview(text: str, room: int, size: int, source: str, query: str) -> str:
     parts = [text[:cut].rstrip(), how, contents and f"Outline: {contents}"]
     parts += [passages and f"Likely relevant:\n{passages}", f"It ends:\n…{ending}"]
     return "\n".join(part for part in parts if part)
+
+
+def _unit(text: str) -> str:
+    """What a stretch of the text is called. "Page" must not mean two things."""
+    return "part" if _OWN_PAGE.search(text) else "page"
+
+
+def _instead(text: str, phrase: str, room: int, size: int, source: str) -> str:
+    """Something to go on when a phrase is not found, so that the step is not lost."""
+    if len(text) <= room:
+        return f"The whole text:\n{text}"
+    if similar := relevant(text, phrase, room, page_size=size):
+        return f"Closest passages:\n{similar}"
+    return f"It starts:\n{overview(text, room // 2, size, source, phrase)}"
 
 
 def _split(text: str, size: int) -> Iterator[Span]:
@@ -139,15 +168,23 @@ def _lead_in(text: str, position: int) -> str:
 def _quote(text: str, spans: list[Span], page_size: int | None) -> str:
     ends = [end for _, end in _split(text, page_size)] if page_size else []
     parts, last_end, last_lead = [], -1, ""
+    starts, unit = {start for start, _ in spans}, _unit(text)
     for start, end in spans:
         if start != last_end:
             lead = _lead_in(text, start)
-            label = f"[page {1 + sum(stop <= start for stop in ends)}]" if ends else "…"
+            label = f"[{unit} {1 + sum(stop <= start for stop in ends)}]" if ends else "…"
             parts.append(f"\n{label}\n{lead if lead != last_lead else ''}")
             last_lead = lead
         parts.append(text[start:end])
+        if end not in starts and _within_table(text, end):
+            parts.append("\n" * (text[end - 1] != "\n") + "[The table goes on.]")
         last_end = end
     return "".join(parts).strip()
+
+
+def _within_table(text: str, position: int) -> bool:
+    """Whether a cut here parts two rows, which would make the rows above look like the whole table."""
+    return "|\n|" in text[max(position - 2, 0) : position + 2]
 
 
 def _outline(text: str, room: int, page_size: int) -> str:
@@ -158,8 +195,10 @@ def _outline(text: str, room: int, page_size: int) -> str:
         for match in _HEADING.finditer(text, start, end)
     ]
     outline = ""
-    for depth in range(6, 1, -1):
+    several_files = sum(level == 1 for level, _ in headings) > 1
+    for depth in range(6, 0 if several_files else 1, -1):
         outline = "; ".join(title for level, title in headings if level <= depth) or outline
         if len(outline) <= room:
             return outline
-    return outline[: room - 1] + "…"
+    half = (room - 1) // 2  # appendices, errata and notes come last
+    return f"{outline[:half]}…{outline[-half:]}"

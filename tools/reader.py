@@ -11,7 +11,11 @@ _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and 
 
 @tool
 def read(
-    context: ToolContext, source: str | list[str], find: str | None = None, page: int | None = None
+    context: ToolContext,
+    source: str | list[str],
+    find: str | None = None,
+    page: int | None = None,
+    part: int | None = None,
 ) -> str:
     """The whole text of a file or URL of any kind (web page, PDF, sheet, slides, ZIP, audio, YouTube),
     or of several at once. find= gives only the passages with or about those words, page= one page."""
@@ -19,14 +23,13 @@ def read(
 
     def view(name: str) -> str:
         text = _whole_text(context, name)
-        if find is None and page is None:
+        if find is None and page is None and part is None:
             return text
-        size, number = page_size(context.page_chars() // len(sources)), 1 if page is None else page
-        return (
-            paging.page(text, number, size, name)
-            if find is None
-            else paging.find(text, find, number, size, name)
-        )
+        size = page_size(context.page_chars() // len(sources))
+        number = next(n for n in (part, page, 1) if n is not None)
+        if find is not None:
+            return paging.find(text, find, number, size, name)
+        return (paging.page if part is None else paging.part)(text, number, size, name)
 
     def section(name: str) -> str:
         try:

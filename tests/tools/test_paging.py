@@ -62,3 +62,33 @@ def test_read_stays_in_the_workspace(context, tmp_path):
     for name in ("../private.txt", "link.txt", str(tmp_path / "private.txt")):
         with pytest.raises(ToolError, match="outside"):
             read(context, name)
+
+
+def test_page_means_the_documents_own_page(context):
+    text = "".join(f"## Page {n}\nOn sheet {n}.\n{FILLER[:860]}" for n in range(1, 200))
+    (context.workspace / "a.txt").write_text(text)
+    assert re.findall(r"sheet \d+", read(context, "a.txt", page=2)) == ["sheet 2"]
+    assert "Next: read('a.txt', part=3)" in read(context, "a.txt", part=2)
+    assert read(context, "a.txt", find="sheet 150").startswith("[part ")
+    assert "part=N" in paging.overview(text, 4000, 3300, "a.txt", "")
+    with pytest.raises(ToolError, match="pages 1 to 199"):
+        read(context, "a.txt", page=200)
+
+
+def test_a_phrase_that_is_not_found_still_shows_something():
+    assert "at Skerry in 1945" in paging.find(
+        "She came into the world at Skerry in 1945.", "born", 1, 5000, "a"
+    )
+    shown = paging.find(TEXT, "zebra", 1, 5000, "a")
+    assert "does not occur" in shown and "Harbours (" in shown and len(shown) < 3000
+
+
+def test_a_table_that_is_cut_says_so():
+    assert "|\n[The table goes on.]" in paging.find(TEXT, "Port 100", 1, 5000, "a")
+    assert "goes on" not in paging.find(TEXT, "Kestrel", 1, 5000, "a")
+
+
+def test_a_long_outline_keeps_its_last_file():
+    text = "".join(f"# file{n}.csv\n## Sheet\n{FILLER[:860]}" for n in range(90)) + f"# notes.txt\n{FILLER}"
+    outline = re.search("Outline: .*", paging.overview(text, 3000, 2300, "a", ""))[0]
+    assert "file0.csv" in outline and "notes.txt" in outline and "Sheet" not in outline
