@@ -21,10 +21,14 @@ def read(source: Source) -> Iterator[Block]:
             title = " ".join(_drawing.shape_text(package, part, shape).split())
             shape.getparent().remove(shape)
         hidden = " (hidden)" * (slide.get("show") in ("0", "false"))
-        yield f"## Slide {number}{hidden}{': ' * bool(title)}{title}"
+        heading = f"Slide {number}{hidden}{': ' * bool(title)}{title}"
+        yield f"## {heading}"
         for tree in slide.iter("spTree"):
             names = {s.get("id"): " ".join(s.xpath("../../txBody//t/text()")) for s in tree.iter("cNvPr")}
-            yield from _shapes(package, part, tree, names)
+            for block in _shapes(package, part, tree, names):
+                if isinstance(block, Table):
+                    block.place = heading
+                yield block
         for notes in package.linked(part, "notesSlide"):
             shapes = package.xml(notes).xpath(".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]")
             if text := joined(_drawing.shape_text(package, notes, shape) for shape in shapes):

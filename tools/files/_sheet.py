@@ -1,6 +1,7 @@
 """One sheet, whatever file it came from: its text, its table and its cells."""
 
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,9 @@ from tools.files._table import is_header, row_text
 from tools.files._values import typed_table
 
 _TITLE_ROWS = 20
+_LONG_ROWS = 50
 _CELLS_GIVEN = 1_000_000
+_GRID_GIVEN = 100_000
 _FORMULAS_SHOWN = 2000
 
 
@@ -68,6 +71,8 @@ class Sheet:
         width = max(map(len, self.rows.values()), default=0)
         extent = f"A1:{address((max(self.rows), width))}" if self.rows else "no values"
         lines = [f"## {self.name} ({extent}{self.about})", *self._cautions()]
+        if len(self.rows) > _LONG_ROWS and any(style.fill for style in self.styles):
+            lines.append("Some cells are coloured: see the list below the rows, or cells().")
         if self.rows:
             top = self._header_row()
             names = self._padded(top, width)
@@ -86,14 +91,10 @@ class Sheet:
     def data(self) -> dict[str, Any]:
         top = self._header_row()
         rows = {number: list(row) for number, row in sorted(self.rows.items()) if number > top}
-        bottom = max(rows, default=0)
-        # A label merged down a column belongs to each of its rows.
-        for (first, column), (last, _) in map(corners, self.merged):
-            if isinstance(label := self._value((first, column)), str) and first > top:
-                for number in range(first + 1, min(last, bottom) + 1):
-                    if (row := rows.get(number)) is not None:
-                        row += [None] * (column - len(row))
-                        row[column - 1] = label
+        for (number, column), label in self._carried_labels(top):
+            row = rows[number]
+            row += [None] * (column - len(row))
+            row[column - 1] = label
         names = self._padded(top, max(map(len, [self.rows.get(top, []), *rows.values()])))
         used = {i for row in (names, *rows.values()) for i, cell in enumerate(row) if cell not in (None, "")}
         kept = sorted(used)
@@ -115,13 +116,18 @@ class Sheet:
         filled = {(n, c) for n, row in self.rows.items() for c, v in enumerate(row, 1) if v not in (None, "")}
         if len(filled | styles.keys()) > _CELLS_GIVEN:
             raise ToolError(f"cells() gives at most {_CELLS_GIVEN:,} cells. Use tables() for this sheet.")
+        places = filled | styles.keys() | self.comments.keys() | self.formulas.keys()
+        rows, columns = {row for row, _ in filled}, {column for _, column in filled}
+        if len(rows) * len(columns) <= _GRID_GIVEN:  # so that a loop over a table meets no missing key
+            places.update(itertools.product(rows, columns))
+        labels = dict(self._carried_labels(self._header_row()))
         cells = {}
-        for at in sorted(filled | styles.keys() | self.comments.keys() | self.formulas.keys()):
+        for at in sorted(places):
             style = styles.get(at, Style())
             cells[address(at)] = {
                 "row": at[0],
                 "col": at[1],
-                "value": self._value(at),
+                "value": labels.get(at, self._value(at)),
                 "formula": self.formulas.get(at),
                 "format": style.format,
                 "fill": style.fill,
@@ -131,6 +137,14 @@ class Sheet:
                 "comment": self.comments.get(at),
             }
         return cells
+
+    def _carried_labels(self, header_row: int) -> Iterator[tuple[Place, str]]:
+        """A label merged down a column belongs to each of its rows."""
+        bottom = max(self.rows, default=0)
+        for (first, column), (last, _) in map(corners, self.merged):
+            if isinstance(label := self._value((first, column)), str) and first > header_row:
+                below = range(first + 1, min(last, bottom) + 1)
+                yield from (((number, column), label) for number in below if number in self.rows)
 
     def _value(self, at: Place) -> Any:
         value = self._padded(at[0], at[1])[at[1] - 1]

@@ -29,6 +29,8 @@ class Table:
     """None if the file does not say."""
     continues: "Table | None" = field(default=None, repr=False, compare=False)
     """Its part on the page before."""
+    place: str = ""
+    """Where it stands, such as its slide."""
 
     @classmethod
     def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
@@ -64,7 +66,8 @@ class Table:
         names = itertools.zip_longest(range(1, max(map(len, self.rows), default=0) + 1), header)
         columns = [plain(name or "") or f"column {number}" for number, name in names]
         rows = [[*map(plain, row)] for row in body if any(row)]
-        return typed_table(plain(self.name), columns, rows, [*map(plain, titles)])
+        name = plain(" / ".join(filter(None, (self.place, self.name))))
+        return typed_table(name, columns, rows, [*map(plain, titles)])
 
     def _split(self) -> tuple[list[str], list[str], list[list[str]]]:
         """Titles across the top, the header with its stacked rows joined, and the rest."""

@@ -119,3 +119,11 @@ def test_open_document_text(text_of, zipped, png):
 
 def test_rtf_under_the_name_of_a_word_file(text_of):
     assert text_of("a.doc", rb"{\rtf1\ansi Caf\'e9 {\b open}\par}") == "Café open"
+
+
+def test_a_slides_table_is_named_after_it(table_of):
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[5])
+    slide.shapes.title.text = "Crabs"
+    slide.shapes.add_table(2, 2, 0, 0, 900_000, 900_000).table.cell(0, 0).text = "Kind"
+    assert table_of("crabs.pptx", deck)["name"] == "Slide 1: Crabs"

@@ -206,3 +206,18 @@ def test_ranges_cover_each_cell_once(places):
         place(cell) for area in ranges(places).split() for row in rows_from_range(area) for cell in row
     ]
     assert sorted(covered) == sorted(places)
+
+
+def test_cells_has_a_tables_gaps_and_merged_labels(context):
+    book = workbook(["Shop", "Sold", "Left"], ["North", 1, 5], [None, None, 6])
+    book.active.merge_cells("A2:A3")
+    book.save(context.workspace / "shops.xlsx")
+    found = cells(context, "shops.xlsx")
+    assert [found[at]["value"] for at in ("A3", "B3", "C3")] == ["North", None, 6]
+
+
+def test_a_long_sheet_mentions_its_colours_before_its_rows(context):
+    book = workbook(["Shop", "Sold"], *(["North", n] for n in range(80)))
+    book.active["B70"].fill = PatternFill("solid", fgColor="FF0000")
+    book.save(context.workspace / "shops.xlsx")
+    assert "coloured" in read(context, "shops.xlsx").partition("|")[0]
