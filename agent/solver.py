@@ -1,5 +1,6 @@
 """The smolagents CodeAgent, fitted with our prompt, model, sandbox and memory through its own hooks."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -131,11 +132,12 @@ class Solver(CodeAgent):
         self.job.trace("plan", text=self.plan)
 
     def _templates(self) -> dict[str, Any]:
-        names = "{% set tools = " + repr(list(self.toolbox.tools)) + " %}"
+        described = [f"- {name}: {tool.description}" for name, tool in self.toolbox.tools.items()]
+        tools = "{% set tools = " + json.dumps(described) + " %}"  # in place of smolagents' own
         return {
             "system_prompt": "",
             "planning": {
-                "initial_plan": names + TEMPLATES["plan"],
+                "initial_plan": tools + TEMPLATES["plan"],
                 "update_plan_pre_messages": TEMPLATES["replan_before"],
                 "update_plan_post_messages": TEMPLATES["replan_after"],
             },

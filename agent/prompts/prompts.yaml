@@ -87,7 +87,8 @@ critic: |
 
 # These three are filled in by smolagents, which supplies `task`, `tools` and `remaining_steps`.
 plan: |
-  Plan how to solve this task in 2 to 4 short numbered steps. You will have Python and these functions: {{ tools | join(", ") }}. Write only the plan, with no code and no answer.
+  Plan how to solve this task in 2 to 4 short numbered steps. Write only the plan, with no code and no answer. You will have Python and these functions:
+  {{ tools | join("\n") }}
 
   {{ task }}
 
