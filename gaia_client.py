@@ -124,7 +124,7 @@ class CourseClient:
         response.close()
         if response.status_code in (401, 403):
             raise UserError(
-                f"The GAIA dataset refused HF_TOKEN: {terms}, and let it read gated repositories."
+                f"The GAIA dataset refused your token: {terms}. A token must be able to read gated data."
             )
         raise UserError(f"The GAIA dataset does not have the file ({response.status_code}).")
 

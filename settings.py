@@ -1,5 +1,6 @@
 """Every setting, typed and described once. A field's variable is its name in capitals."""
 
+import difflib
 import functools
 import os
 from collections.abc import Iterator, Mapping
@@ -211,6 +212,15 @@ class Settings(_Frozen):
         """The name of every variable that `load` reads."""
         own = [f"{id_}_{name}" for id_ in get_args(ProviderId) for name in ProviderSettings.model_fields]
         return [name.upper() for name in (*cls.model_fields, *own) if name != "providers"]
+
+    @classmethod
+    def misspelt(cls) -> dict[str, str]:
+        """Names in `./.env` that are nearly a setting's, and that setting."""
+        known = [*cls.variables(), *_ALIASES.values()]
+        names = (name for name in _read_dotenv(Path(".env")) if name not in known)
+        return {
+            name: near for name in names for near in difflib.get_close_matches(name.upper(), known, 1, 0.85)
+        }
 
     def but(self, **changes: object) -> Self:
         """A copy with some settings changed."""

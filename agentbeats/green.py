@@ -69,7 +69,7 @@ class Green:
             "run": folder.path.name,
             "left_out": left_out,
         } | _scores(folder)
-        parts = [Part(text=f"{role}: {status.of_run(folder.tasks(), folder.rows())}"), new_data_part(result)]
+        parts = [Part(text=f"{role}: {status.of_run(folder)}"), new_data_part(result)]
         return Artifact(name="Result", parts=parts)
 
 

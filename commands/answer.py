@@ -45,7 +45,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
             terminal.say(f"The earlier run is now in {aside}.")
         paused = launch.run_source(source, folder, settings, selection, terminal, stop)
     rows = folder.rows()
-    print(status.of_run(folder.tasks(), rows), f"Saved in {folder.path}")
+    print(status.of_run(folder), f"Saved in {folder.path}")
     unanswered = any(task.task_id not in rows or not rows[task.task_id].prediction for task in terminal.tasks)
     if paused or unanswered:
         terminal.say(f"{paused or ''}\nThe same command resumes, and keeps every answer.".strip(), "yellow")

@@ -16,7 +16,8 @@ def submit(arguments: Namespace, settings: Settings) -> int:
     )
     for task_id, answer in ready.answers.items():
         terminal.say(f"{task_id}  {answer}")
-    terminal.say(f"{len(ready.answers)} answers, as {ready.username}, with the code at {ready.agent_code}")
+    who = f", as {ready.username}, with the code at {ready.agent_code}" * (ready.source == "course")
+    terminal.say(f"{len(ready.answers)} of {len(ready.answers) + ready.unanswered} questions answered{who}")
     if not (arguments.yes or confirmed("Submit?")):
         raise UserError("Nothing was sent. Answer y, or pass --yes.")
     print(submission.send(folder, ready, settings))

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from agent.trace import Event
 from commands.text import plain
 from harness import status
-from harness.records import Row, Task
+from harness.records import INTERRUPTED, Row, Task
 from harness.runner import Listener
 from settings import Settings
 
@@ -39,6 +39,8 @@ class Terminal(Listener):
 
     def planned(self, tasks: list[Task], todo: list[Task]) -> None:
         self.tasks = tasks
+        if not todo:
+            self.say(status.NOTHING_TO_RUN, "yellow")
         if not self._steps:
             self._bar.add_task("", total=len(tasks), completed=len(tasks) - len(todo))
             self._bar.start()
@@ -55,7 +57,7 @@ class Terminal(Listener):
             self.say(text, "yellow")
 
     def finished(self, task: Task, row: Row | None) -> None:
-        if not self._steps:
+        if not self._steps and not (row and row.stop_reason in INTERRUPTED):
             self._bar.advance(self._bar.task_ids[0])
         if row and not self._steps:
             cost = f"{row.latency_seconds:.0f} s, {row.input_tokens + row.output_tokens:,} tokens"

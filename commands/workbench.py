@@ -10,7 +10,7 @@ import harness.export
 import harness.report
 from commands.text import plain
 from harness.folder import RunFolder
-from settings import Settings
+from settings import Settings, UserError
 
 
 def report(arguments: Namespace, settings: Settings) -> int:
@@ -33,6 +33,8 @@ def export(arguments: Namespace, settings: Settings) -> int:
     folder, out = RunFolder(arguments.folder), arguments.out
     info = folder.info()
     kind = arguments.format or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
+    if out and not arguments.format and out.suffix.lower() not in (".csv", ".jsonl", ".json"):
+        raise UserError(f"{out.name} is neither .jsonl nor .csv. Rename it, or pass --format.")
     if kind == "otlp":
         from harness.telemetry import Collector
 
@@ -44,7 +46,10 @@ def export(arguments: Namespace, settings: Settings) -> int:
     else:
         data = harness.export.leaderboard(folder, arguments.partial)
         if (info.get("dataset") or {}).get("split") != "test":
-            print("The leaderboard takes only runs of --source gaia --split test.", file=sys.stderr)
+            print(
+                "Written, but note that the leaderboard takes only runs of GAIA's test split.",
+                file=sys.stderr,
+            )
     _write(out := out or folder.path / f"answers.{kind}", data)
     print(out)
     return 0

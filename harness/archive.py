@@ -24,7 +24,7 @@ def runs_in(directory: Path) -> dict[str, RunFolder]:
 
 def pack(folder: RunFolder, target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in sorted(folder.path.rglob("*")):
+        for path in sorted(path for top in folder.contents() for path in (top, *top.rglob("*"))):
             if path.is_file() and not path.is_symlink() and not path.name.startswith("."):
                 archive.write(path, Path(folder.path.name, path.relative_to(folder.path)))
 

@@ -186,7 +186,7 @@ def _setup(info: dict[str, Any]) -> dict[str, Any]:
     # Practice has a new port each time, which is not a choice of the user's.
     ignored = ("SCORING_API_URL", "SEARXNG_URL", "ALLOWED_PRIVATE_HOSTS") * (info["source"] == "practice")
     return {
-        name: values[0] if len(values) == 1 else ", then ".join(map(_short, values))
+        name: values[0] if len(values) == 1 else ", then ".join(_short(value) or "unset" for value in values)
         for name, values in history.items()
         if name not in ignored
     }

@@ -28,6 +28,7 @@ class Finding:
 
 def examine(settings: Settings) -> list[Finding]:
     checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
+        "Settings": _spelling,
         "Models": _models,
         "Search": _search,
         "Scoring API": _course,
@@ -43,6 +44,11 @@ def examine(settings: Settings) -> list[Finding]:
     with ThreadPoolExecutor() as pool:
         found = [finding for group in pool.map(run, checks) for finding in group]
     return [Finding(one.subject, one.state, settings.redact(one.text)) for one in found]
+
+
+def _spelling(settings: Settings) -> Iterator[Finding]:
+    for name, meant in Settings.misspelt().items():
+        yield Finding("Settings", "warning", f"{name} in .env is not a setting. Did you mean {meant}?")
 
 
 def _models(settings: Settings) -> Iterator[Finding]:
@@ -85,7 +91,7 @@ def _provider(provider: Provider, router: Router, settings: Settings) -> Finding
             transport.check_key(provider.key_check, route.settings.api_key)
     except Fault as fault:
         fix = catalogue.key_setting(provider) if fault.kind in ("key", "credit") else f"{name}_BASE_URL"
-        return finding("problem", f"{fault.message}. Check {fix}.")
+        return finding("problem", f"{fault.message.rstrip('.')}. Check {fix}.")
     if not route.usable:
         return finding("problem", route.out_because)
     chain = ", then ".join(route.model for route in routes)
@@ -93,7 +99,8 @@ def _provider(provider: Provider, router: Router, settings: Settings) -> Finding
         r.model for r in routes if r.model not in listed and r.model.rsplit(":", 1)[0] not in listed
     ]:
         offered = ", ".join(list(listed)[:8])
-        return finding("problem", f"{absent[0]} is not offered. Set {name}_MODEL to one of: {offered}.")
+        setting = "LLM_MODEL" if absent[0] in settings.llm_model else f"{name}_MODEL"
+        return finding("problem", f"{absent[0]} is not offered. Set {setting} to one of: {offered}.")
     if route.room < 8000:
         return finding("warning", f"{chain}, with only {route.room} tokens. Raise {name}_CONTEXT_LENGTH.")
     return finding("ok", chain)
@@ -103,9 +110,9 @@ def _search(settings: Settings) -> Iterator[Finding]:
     try:
         with lone_context(settings) as (context, _):
             registry.available(settings)["web_search"](context, ["encyclopedia"], {})
-    except UserError as error:
+    except UserError:
         fix = "Set SEARXNG_URL, TAVILY_API_KEY, SERPER_API_KEY or BRAVE_API_KEY."
-        yield Finding("Search", "problem", f"{str(error).split('. ')[0].rstrip('.')}. {fix}")
+        yield Finding("Search", "problem", f"A test query was not answered. {fix}")
     else:
         yield Finding("Search", "ok", "A test query was answered.")
 

@@ -106,7 +106,8 @@ def main() -> None:
             agent = load(target)
             reply = answer(agent, request, loop) if request else {}
         except (Exception, SystemExit) as error:
-            traceback.print_exc()
+            frames = traceback.extract_tb(error.__traceback__)
+            traceback.print_list([frame for frame in frames if not frame.filename.startswith("<")])  # theirs
             reply = {"error": f"{type(error).__name__}: {error}"}
         print(json.dumps(reply, default=str), file=outgoing, flush=True)
 

@@ -24,6 +24,9 @@ from settings import Settings, UserError
 from tools.context import safe_name
 
 FORMAT = 1
+_CONTENTS = (
+    "results.jsonl tasks.jsonl summary.json submissions.jsonl answers.jsonl answers.csv tasks run.json"
+)
 
 
 class RunFolder:
@@ -112,12 +115,21 @@ class RunFolder:
             yield
 
     def begin(
-        self, source: str, settings: Settings, tasks: list[Task], dataset: dict[str, Any] | None = None
+        self,
+        source: str,
+        settings: Settings,
+        tasks: list[Task],
+        dataset: dict[str, Any] | None = None,
+        available: int | None = None,
     ) -> None:
-        """Create the run, or add any new tasks to it."""
-        stamp = {"started": _now(), "code_version": _code_version(), "settings": settings.public()}
+        """Create the run, or add any new tasks to it. `available` is how many the source has."""
         if not self.exists():
-            info: dict[str, Any] = {"format": FORMAT, "source": source, "dataset": dataset, **stamp}
+            info: dict[str, Any] = {
+                "format": FORMAT,
+                "source": source,
+                "dataset": dataset,
+                **_stamp(settings),
+            }
         elif (info := self.info())["source"] != source:
             raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
         elif (before := info.get("dataset") or {}) != (now := dataset or {}):
@@ -126,12 +138,23 @@ class RunFolder:
                 f"{self.path} holds a run whose {key} is {before.get(key)}, not {now.get(key)}. "
                 "Use another --out."
             )
-        elif (info.get("resumed") or [info])[-1].get("settings") != stamp["settings"]:
-            info["resumed"] = [*info.get("resumed", ()), stamp]
         known = {task.task_id: task for task in [*self.tasks(), *tasks]}
         lines = (jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
         jsonl.replace(self.path / "tasks.jsonl", b"".join(lines))
+        self._set_info(info | {"available": max(available or 0, len(known), info.get("available", 0))})
+
+    def add_settings(self, settings: Settings) -> None:
+        """Record the settings that further tasks are about to run with, if they have changed."""
+        info = self.info()
+        if (info.get("resumed") or [info])[-1].get("settings") != settings.public():
+            self._set_info(info | {"resumed": [*info.get("resumed", ()), _stamp(settings)]})
+
+    def _set_info(self, info: dict[str, Any]) -> None:
         jsonl.replace(self.path / "run.json", jsonl.encode(info, indent=2) + b"\n")
+
+    def contents(self) -> list[Path]:
+        """The run's own files and folders. The user may keep others beside them."""
+        return [path for name in _CONTENTS.split() if (path := self.path / name).exists()]
 
     def add_row(self, row: Row) -> None:
         jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
@@ -168,13 +191,23 @@ class RunFolder:
         jsonl.replace(place, file.read_bytes())
 
     def set_aside(self) -> Path | None:
-        """Rename the run, so that a new one can take its place. Returns where it went."""
+        """Move the run, so that a new one can take its place. Returns where it went."""
         if not self.exists():
             return None
+        whole = self.path.resolve()
+        aside = whole.with_name(f"{whole.name}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
         with self.writing():
-            aside = self.path.with_name(f"{self.path.name}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
-        shutil.move(self.path, aside)
+            aside.mkdir()
+            for path in self.contents():
+                shutil.move(path, aside)
+        with contextlib.suppress(OSError):  # it stays if it holds anything else
+            (self.path / ".lock").unlink()
+            self.path.rmdir()
         return aside
+
+
+def _stamp(settings: Settings) -> dict[str, Any]:
+    return {"started": _now(), "code_version": _code_version(), "settings": settings.public()}
 
 
 def _now() -> str:
@@ -182,7 +215,7 @@ def _now() -> str:
 
 
 def _code_version() -> str:
-    version, root = "unknown", Path(__file__).parents[1]
+    version, root = "source", Path(__file__).parents[1]
     with contextlib.suppress(metadata.PackageNotFoundError):
         version = metadata.version("gaia-agent")
     if (root / ".git").exists():

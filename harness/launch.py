@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from agent.gaia_agent import GaiaAgent
+from agent.models import catalogue
 from agent.task import Question
 from harness.external import ExternalAgent
 from harness.folder import RunFolder
@@ -25,6 +26,8 @@ from tools.context import safe_name
 @contextlib.contextmanager
 def open_agent(settings: Settings) -> Iterator[Agent]:
     """Whoever the settings say is to answer."""
+    if settings.external_python and not settings.external_agent:
+        raise UserError("--python is the interpreter for --agent. Pass that too.")
     if settings.external_agent:
         if settings.dask_scheduler or settings.solver != "agent":
             raise UserError("--agent cannot be combined with --scheduler or --solver. Drop one of them.")
@@ -70,6 +73,7 @@ def run_source(
     stop: threading.Event,
 ) -> str | None:
     """Returns why the run paused, if it did."""
+    _check_same_answerer(folder, settings)
     begun = (folder.info().get("dataset") or {}) if folder.exists() else {}
     with open_source(name, settings, selection.split or begun.get("split"), begun.get("revision")) as source:
         return _run(source, folder, selection, listener, stop)
@@ -85,6 +89,30 @@ def run_question(
 ) -> str | None:
     Question(question, tuple(files)).check(settings)
     return _run(own_question(question, files, settings), folder, Selection(), listener, stop)
+
+
+def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
+    """Hosted models may change within a run. Who answers may not, or scores would be mixed up."""
+    rows = [row for row in folder.rows().values() if row.prediction] if folder.exists() else []
+    if not rows:
+        return
+    info = folder.info()
+    earlier, start_over = (info.get("resumed") or [info])[-1].get("settings", {}), "start over (--fresh)"
+    before, now = (
+        earlier.get("external_agent") or earlier.get("solver"),
+        settings.external_agent or settings.solver,
+    )
+    if before and before != now:
+        raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {start_over}.")
+    if now == "agent" and not settings.dask_scheduler:
+        used = {model.split("/")[0] for row in rows for model in row.models}
+        chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
+        if "embedded" in used and "embedded" not in chosen:
+            raise UserError(f"This run's answers are the embedded model's. To use your key, {start_over}.")
+        if used - {"embedded"} and chosen == ["embedded"]:
+            raise UserError(
+                f"This run was begun with a key, and none is set now. Give it again, or {start_over}."
+            )
 
 
 def _run(

@@ -50,6 +50,7 @@ class Run:
                 if row.stop_reason not in INTERRUPTED:  # interrupted work is counted as it is replayed
                     self.agent.spending.add(row.input_tokens, row.output_tokens, row.cost or 0)
             if todo:
+                self.folder.add_settings(self.source.settings)
                 self._run_all(
                     todo, rows, forced=bool(selection.only or selection.supplied or selection.random)
                 )
@@ -69,8 +70,11 @@ class Run:
             named.append(drawn.task_id)
         check_ids(named, tasks)
         by_id = {task.task_id: task for task in tasks}
-        tasks = [by_id[task_id] for task_id in dict.fromkeys(named)] or selection.filter(tasks)
-        self.folder.begin(self.source.name, self.source.settings, tasks, self.source.dataset)
+        available, tasks = (
+            len(tasks),
+            [by_id[task_id] for task_id in dict.fromkeys(named)] or selection.filter(tasks),
+        )
+        self.folder.begin(self.source.name, self.source.settings, tasks, self.source.dataset, available)
         self._follow_edits(tasks, rows)
         for task_id, file in selection.supplied.items():
             self.folder.supply(by_id[task_id], file)
@@ -80,6 +84,8 @@ class Run:
                 return bool(row and row.failed)
             return not row or not row.prediction or bool(row.attachment_error)
 
+        if selection.failed_only and not any(row.failed for row in rows.values()):
+            raise UserError("No row has failed. A plain run answers those that are unfinished.")
         return tasks, [task for task in tasks if named or due(rows.get(task.task_id))]
 
     def _follow_edits(self, tasks: list[Task], rows: dict[str, Row]) -> None:

@@ -1,13 +1,15 @@
 """A run, a row and an event in a few words, the same on the page and in the terminal."""
 
-from collections.abc import Iterable
-
 from agent.models import catalogue, embedded
 from agent.sandbox.level import level
 from agent.trace import Event
-from harness.records import Row, Task
+from harness.folder import RunFolder
+from harness.records import Row
 from settings import Settings
 
+NOTHING_TO_RUN = (
+    "Nothing was run: each question has an answer from before. For new ones, start over (--fresh)."
+)
 _ENDINGS = {
     "final": "answered",
     "max_steps": "step limit",
@@ -43,8 +45,8 @@ def of_row(row: Row) -> str:
     return ending + ", file missing" * bool(row.attachment_error)
 
 
-def of_run(tasks: Iterable[Task], rows: dict[str, Row]) -> str:
-    ids = [task.task_id for task in tasks]
+def of_run(folder: RunFolder) -> str:
+    ids, rows = [task.task_id for task in folder.tasks()], folder.rows()
     done = [rows[task_id] for task_id in ids if task_id in rows]
     parts = [f"{sum(bool(row.prediction) for row in done)} of {len(ids)} answered"]
     if failed := sum(row.failed for row in done):
@@ -55,7 +57,8 @@ def of_run(tasks: Iterable[Task], rows: dict[str, Row]) -> str:
         practice = " (practice)" * any(row.split == "practice" for row in done)
         parts.append(f"{sum(bool(row.correct) for row in done)} right{practice}")
     parts.append(f"{sum(row.input_tokens + row.output_tokens for row in done):,} tokens")
-    return ", ".join(parts) + "."
+    available: int = folder.info().get("available", 0)
+    return ", ".join(parts) + "." + f" The whole set has {available} questions." * (available > len(ids))
 
 
 def of_event(event: Event) -> str | None:

@@ -28,14 +28,14 @@ def code_link(settings: Settings) -> str:
 
 def identity(source: str, username: str, agent_code: str) -> tuple[str, str]:
     """The name and the link, checked. Practice needs neither."""
-    username, agent_code = username.strip(), agent_code.strip()
+    username, agent_code = username.strip().removeprefix("@"), agent_code.strip()
     if source == "practice":
         return username or "practice", agent_code or "practice run"
     if source != "course":
         raise UserError(f"Only course and practice runs can be submitted, and this is a run of {source}.")
     if not re.fullmatch(r"[\w.-]+", username):
         raise UserError("Give your Hugging Face username, as in your profile's address (or set HF_USERNAME).")
-    if not re.fullmatch(r"https?://\S{3,}", agent_code):
+    if not re.fullmatch(r"https?://[\w-]+\.[\w-]\S*", agent_code):
         raise UserError(
             "Give the public link to your agent's code, starting with https:// (or set SPACE_ID)."
         )
@@ -48,7 +48,8 @@ def prepare(folder: RunFolder, username: str, agent_code: str) -> Submission:
     answers = {key: rows[key].prediction for key in order if key in rows and rows[key].prediction}
     if not answers:
         raise UserError("This run has no answers to submit yet. Run it first.")
-    return Submission(source, *identity(source, username, agent_code), answers, len(order) - len(answers))
+    unanswered = max(len(order), folder.info().get("available", 0)) - len(answers)
+    return Submission(source, *identity(source, username, agent_code), answers, unanswered)
 
 
 def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
@@ -68,6 +69,8 @@ def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
         )
     else:
         result = f"Score: {counts} The certificate needs {CERTIFICATE_PERCENT}%. Your best score is kept."
+    if submission.source == "course":
+        result += f"\nSent as {submission.username}, with the code at {submission.agent_code}"
     try:
         folder.add_submission({**vars(submission), **score.model_dump(), "result": result})
     except OSError as error:

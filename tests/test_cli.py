@@ -233,3 +233,29 @@ def test_doctor_spends_nothing_and_names_the_settings(use, course, serve, monkey
     monkeypatch.setenv("HF_TOKEN", HF_TOKEN)
     monkeypatch.setenv("PROVIDER_FALLBACK_ORDER", "openai")
     assert cli.main(["doctor"]) == 0 and "ok      GAIA dataset" in capsys.readouterr().out
+
+
+def test_a_run_is_not_passed_off_as_another_agents(use, course, monkeypatch, capsys):
+    use(doubler), course()
+    cli.main(["run", "--limit", "2"])
+    assert "The whole set has 3 questions" in capsys.readouterr().out
+    assert cli.main(["run", "--limit", "2", "--depth", "full"]) == 0
+    assert "Nothing was run" in capsys.readouterr().err and "resumed" not in RUN.info()
+    assert cli.main(["run", "--solver", "arithmetic"]) == cli.main(["run", "--retry-failed"]) == 1
+    monkeypatch.delenv("OPENAI_API_KEY"), monkeypatch.delenv("OPENAI_BASE_URL")
+    assert cli.main(["run"]) == 1
+    said = capsys.readouterr().err
+    assert all(words in said for words in ("not arithmetic", "No row has failed", "begun with a key"))
+
+
+def test_fresh_moves_only_the_runs_own_files(use, course):
+    use(doubler), course(1)
+    Path("mine").mkdir(), Path("mine/notes.txt").touch()
+    assert cli.main(["run", "--out", "mine"]) == cli.main(["run", "--out", "mine", "--fresh"]) == 0
+    assert Path("mine/notes.txt").exists() and list(Path().glob("mine-*/results.jsonl"))
+
+
+def test_a_report_shows_the_courses_score(use, course, capsys):
+    use(doubler), course(2)
+    cli.main(["run"]), cli.main(["submit", str(RUN.path), *WHO, "--yes"]), cli.main(["report", str(RUN.path)])
+    assert "gave the last submission 100%" in capsys.readouterr().out

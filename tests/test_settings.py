@@ -48,3 +48,8 @@ def test_no_secret_is_published():
     )
     assert "-secret" not in json.dumps(settings.public())
     assert settings.redact({"a": ["first-secret third-secret"]}) == {"a": ["[secret] [secret]"]}
+
+
+def test_a_misspelt_name_is_noticed():
+    Path(".env").write_text("GROK_API_KEY=a\nGEMINI_API_KEY=b\nEDITOR=vi\n")
+    assert Settings.misspelt() == {"GROK_API_KEY": "GROQ_API_KEY"}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from agent.models import catalogue
 from agent.sandbox.level import level
-from settings import Settings, UserError
+from settings import ProviderId, Settings, UserError
 from tools.context import safe_name
 
 # What a visitor's run may take of a Space that ten people share.
@@ -44,15 +44,11 @@ class User:
             )
         settings = self.settings
         if key := (choices.key or "").strip():
-            rows = {name: row for name, row in catalogue.providers().items() if not row.local}
-            if choices.provider not in rows:
-                raise UserError("Choose the provider that the key belongs to.")
             # A pasted key goes to its provider's own address, whatever gateway the owner's keys go through.
+            provider = _provider_of(key, choices.provider)
+            others = settings.providers if self.trusted else {}
             settings = settings.but(
-                providers={choices.provider: {"api_key": key}},
-                llm_provider=None,
-                llm_model=(),
-                provider_fallback_order=(),
+                providers={**others, provider: {"api_key": key}}, llm_provider=provider, llm_model=()
             )
         concurrency = int(choices.concurrency) if choices.concurrency else settings.concurrency
         if not self.trusted:
@@ -92,6 +88,16 @@ class Access:
             own = {"api_key": oauth_token, "base_url": self.settings.provider("hf").base_url}
             changes |= {"providers": {"hf": own}, "llm_provider": "hf"}
         return User(name, trusted, settings.but(**changes))
+
+
+def _provider_of(key: str, chosen: str) -> ProviderId:
+    rows = [row for row in catalogue.providers().values() if not row.local]
+    fitting = [row for row in rows if row.id == chosen] or [
+        r for r in rows if r.key_prefix and key.startswith(r.key_prefix)
+    ]
+    if not fitting:
+        raise UserError("Choose the provider that the key belongs to.")
+    return max(fitting, key=lambda row: len(row.key_prefix)).id
 
 
 def _for_visitor(owner: Settings) -> Settings:

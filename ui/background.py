@@ -42,10 +42,11 @@ class Work(Listener):
         self.lone_task = ""
         """The task, if only one is run: its steps are shown unasked."""
         self.notice = self.problem = self.result = ""
-        self.course_is_down = False
+        self.course_is_down = self.idle = False
 
     def planned(self, tasks: list[Task], todo: list[Task]) -> None:
         self.todo = [task.task_id for task in todo]
+        self.idle = not todo
         self.lone_task = self.todo[0] if len(todo) == 1 else ""
 
     def event(self, event: Event) -> None:
@@ -118,4 +119,5 @@ def _carry_out(user: User, work: Work, do: Callable[[Work], str | None]) -> None
         logging.getLogger(__name__).exception("A background job failed")
         work.problem = "Something went wrong; the server's log has the details. Finished answers are kept."
     finally:
-        work.notice, work.todo, work.live, work.running = "", [], {}, False
+        work.notice = status.NOTHING_TO_RUN if work.idle else ""
+        work.todo, work.live, work.running = [], {}, False

@@ -11,6 +11,7 @@ from settings import Settings, UserError
 from ui.access import Access, Choices, User
 from ui.background import Background
 
+_FREE_KEYS = "Free keys: [Google](https://aistudio.google.com/apikey), [Groq](https://console.groq.com/keys)."
 Handler = Callable[..., Any]
 
 
@@ -54,11 +55,17 @@ class Desk:
 
     def draw_options(self) -> None:
         settings = self.access.settings
-        with gr.Accordion("Key, model and options", open=False):
+        with gr.Accordion("Key, model and options", open=not catalogue.any_set_up(settings)):
+            gr.Markdown(_FREE_KEYS)
             with gr.Row():
                 hosted = [name for name, row in catalogue.providers().items() if not row.local]
-                provider = gr.Dropdown(hosted, value="google", label="Provider")
-                key = gr.Textbox(label="API key", type="password", placeholder="Held in memory only", scale=2)
+                provider = gr.Dropdown([("told from the key", ""), *hosted], value="", label="Provider")
+                key = gr.Textbox(
+                    label="API key",
+                    type="password",
+                    placeholder="Not stored: paste it again after a reload",
+                    scale=2,
+                )
             with gr.Row():
                 model = gr.Textbox(label="Model", placeholder="The best one offered")
                 depth = gr.Dropdown(
@@ -72,6 +79,10 @@ class Desk:
 
 def run_settings(user: User, options: Sequence[Any]) -> Settings:
     return user.settings_for(Choices(*options))
+
+
+def only_embedded(settings: Settings) -> bool:
+    return catalogue.chosen_providers(settings)[0].id == "embedded"
 
 
 def changed(seen: dict[int, int], values: Sequence[Any]) -> list[Any]:

@@ -35,6 +35,8 @@ def build(desk: Desk) -> gr.Blocks:
                     link, label="Link to your code", placeholder="Needed to submit to the course", scale=2
                 ),
             ]
+        if local:
+            _remember(page, desk.identity)
         desk.draw_options()
         timer = gr.Timer(1)
         with gr.Tab("Run and score"):
@@ -81,6 +83,15 @@ def launch(
         raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None
     finally:
         desk.background.stop_all()
+
+
+def _remember(page: gr.Blocks, fields: list[gr.Textbox]) -> None:
+    """Keep what was typed across reloads, in the browser. This is not for keys."""
+    for number, field in enumerate(fields):
+        field.input(None, field, js=f"(text) => {{ localStorage.setItem('gaia-agent-{number}', text) }}")
+        page.load(
+            None, field, field, js=f"(text) => text || localStorage.getItem('gaia-agent-{number}') || ''"
+        )
 
 
 def _satisfy_zerogpu() -> None:

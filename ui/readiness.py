@@ -10,7 +10,7 @@ from ui import views
 from ui.access import User
 from ui.desk import run_settings
 
-_TERMS = "accept the terms at huggingface.co/datasets/gaia-benchmark/GAIA"
+_TERMS = "accept the terms at https://huggingface.co/datasets/gaia-benchmark/GAIA"
 
 
 def for_stranger() -> str:
@@ -28,18 +28,19 @@ def readiness(user: User, *options: Any) -> str:
     model, next_step = Finding("Model", "ok", f"from {', then '.join(chosen)}."), "Press Run and submit."
     if chosen[0] == "embedded":
         model = Finding("Model", "warning", embedded.NOTICE)
-        next_step = "Paste a key under “Key, model and options”, or press Run and submit to try the flow."
+        next_step = "Paste a key under “Key, model and options”, or try a few practice questions."
     elif chosen == ["hf"]:
         thin = "Hugging Face Inference, on your own credit. A free account's is too little for a whole run."
         model = Finding("Model", "warning", thin)
         next_step = (
             "Paste a free Google or Groq key under “Key, model and options”, then press Run and submit."
         )
-    files = Finding("Course attachments", "ok", f"fetched with your token, once you {_TERMS}.")
+    files = Finding("Course attachments", "ok", f"your token fetches them, provided that you {_TERMS}")
     if not settings.hf_token:
         files = Finding("Course attachments", "warning", f"To get them, {_TERMS} and set HF_TOKEN.")
     return views.html("findings", found=[model, files, sandbox], next_step=next_step)
 
 
 def full_check(user: User, *options: Any) -> str:
-    return views.html("findings", found=examine(run_settings(user, options)))
+    own_copy = "" if user.trusted else "To change any setting named here, duplicate this Space."
+    return views.html("findings", found=examine(run_settings(user, options)), next_step=own_copy)

@@ -13,8 +13,9 @@ from settings import UserError
 from ui import submit_panel, views
 from ui.access import User
 from ui.background import Work
-from ui.desk import Desk, changed, run_settings
+from ui.desk import Desk, changed, only_embedded, run_settings
 
+_SHOW_STEPS = "() => { document.getElementById('steps').scrollIntoView({behavior: 'smooth'}) }"
 _SOURCES = {"course": "The course's questions", "practice": "Practice (offline, no certificate)"}
 
 
@@ -31,13 +32,13 @@ class RunTab:
             random, stop = button("Random question"), button("Stop", variant="stop", interactive=False)
         progress = gr.HTML(padding=False, elem_id="progress")
         practice = gr.Button("Use the practice questions instead", visible=False)
-        submit_panel.draw(desk, submit, source, _folder)
+        close_preview_on = submit_panel.draw(desk, submit, source, _folder)
         table = gr.Dataframe(
             headers=views.COLUMNS,
             type="array",
             interactive=False,
             wrap=True,
-            column_widths=["150px", "160px", "360px", "95px", "90px", "80px", "170px"],
+            column_widths=["120px", "130px", "420px", "95px", "90px", "80px", "170px"],
             elem_id="questions",
             buttons=[],
         )
@@ -58,9 +59,11 @@ class RunTab:
             *desk.on([supply.upload], self._rerun_row, [selected, supply, *given]),
             *desk.on([stop.click], self._stop),
             *desk.on([fresh.click], self._start_over, [source]),
-            *desk.on([page.load], self._reopen, (), [source], anonymous=gr.skip),
+            *desk.on([page.load], self._reopen, (), [source, limit], anonymous=gr.skip),
             table.select(_task_of, None, selected, api_visibility="private", show_progress="hidden"),
         ]
+        close_preview_on([button.click for button in (run, both, retry, random, rerun, fresh)])
+        table.select(None, js=_SHOW_STEPS)
         practice.click(lambda: "practice", None, source, api_visibility="private")
         outputs = [progress, table, steps, row_actions, stop, practice]
         triggers = [timer.tick, source.change, *(action.then for action in acted)]
@@ -73,8 +76,6 @@ class RunTab:
         self._start(user, given, then_submit=True)
 
     def _retry_failed(self, user: User, *given: Any) -> None:
-        if not any(row.failed for row in _folder(user, given[0]).rows().values()):
-            raise UserError("No row has failed.")
         self._start(user, given, Selection(failed_only=True))
 
     def _random_question(self, user: User, *given: Any) -> str:
@@ -101,6 +102,10 @@ class RunTab:
         folder, settings = _folder(user, source), run_settings(user, options)
         chosen = selection or Selection(limit=int(limit) if limit else None)
         names = submit_panel.identity(user, username, agent_code)
+        if then_submit and source == "course" and only_embedded(settings):
+            raise UserError(
+                "The embedded model cannot pass the course. Paste a key, or press Run and then Submit."
+            )
         if then_submit:
             submission.identity(source, *names)  # better to hear of a missing name now than after the run
 
@@ -124,12 +129,14 @@ class RunTab:
         if aside := _folder(user, source).set_aside():
             gr.Info(f"The earlier run is kept under Runs, as {aside.name}.")
         if (work := self._desk.background.latest(user, "run")) and not work.running:
-            work.problem = work.result = ""
+            work.notice = work.problem = work.result = ""
             work.stop.clear()
 
     def _reopen(self, user: User) -> Any:
         work = self._desk.background.latest(user, "run")
-        return work.source if work else gr.skip()
+        if work:
+            return work.source, gr.skip()
+        return ("practice", 3) if only_embedded(user.settings) else gr.skip()  # a CPU takes minutes for some
 
     def _refresh(self, user: User, source: str, selected: str, seen: dict[int, int]) -> list[Any]:
         folder, latest = _folder(user, source), self._desk.background.latest(user, "run")
@@ -164,7 +171,7 @@ def _task_of(event: gr.SelectData) -> str:
 def _progress(folder: RunFolder, work: Work | None) -> str:
     tasks, rows = folder.tasks(), folder.rows()
     answered = sum(bool(row.prediction) for row in rows.values())
-    headline = status.of_run(tasks, rows) if tasks else ""
+    headline = status.of_run(folder) if tasks else ""
     if work and work.running:
         headline = ("Stopping… " if work.stop.is_set() else "Running… ") + headline
     elif tasks and answered < len(tasks):

@@ -32,10 +32,10 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         delete = gr.Button("Delete this run", size="sm")
     submit_panel.draw(desk, submit, run, named_run)
     difference = gr.HTML(padding=False, elem_id="difference")
-    with gr.Row():
+    with gr.Row(elem_classes="sides"):
         reports = [gr.HTML(padding=False, elem_id=f"report-{side}") for side in "ab"]
     task = gr.Dropdown(label="Trace of", **options)
-    with gr.Row():
+    with gr.Row(elem_classes="sides"):
         traces = [gr.HTML(padding=False, elem_id=f"trace-{side}") for side in "ab"]
 
     def list_runs(user: User, chosen: str | None = None) -> list[Any]:

@@ -1,5 +1,6 @@
 """Shows what would be submitted, and sends exactly that once it is confirmed."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -19,8 +20,10 @@ def identity(user: User, username: str, agent_code: str) -> tuple[str, str]:
     return username or "", agent_code or ""
 
 
-def draw(desk: Desk, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]) -> None:
-    """`folder_of(user, choice)` is the run that `button` submits."""
+def draw(
+    desk: Desk, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
+) -> Callable[[list[Any]], object]:
+    """`folder_of(user, choice)` is the run that `button` submits. The result closes the panel on events."""
     pending = gr.State()
     preview = gr.HTML(padding=False)
     with gr.Row(visible=False) as buttons:
@@ -40,15 +43,23 @@ def draw(desk: Desk, button: gr.Button, choice: Any, folder_of: Callable[[User, 
     ) -> list[Any]:
         if not waiting or waiting[0] != user.name:
             raise UserError("Press Submit first, to see what will be sent.")
-        result = submission.send(waiting[1], waiting[2], user.settings)
+        _, folder, ready = waiting
+        if (now := submission.prepare(folder, ready.username, ready.agent_code)) != ready:
+            shown = views.html(
+                "submission", ready=now, heading="The answers have changed. This will be sent:"
+            )
+            return [(user.name, folder, now), shown, gr.skip()]
+        result = submission.send(folder, ready, user.settings)
         return [None, views.html("note", text=result, kind="good"), gr.update(visible=False)]
 
     desk.on([button.click], preview_submission, [choice, *desk.identity], outputs)
     desk.on([confirm.click], send_submission, [pending], outputs)
-    gr.on(
-        [cancel.click, choice.change],
-        lambda: [None, "", gr.update(visible=False)],
+    close_on = functools.partial(
+        gr.on,
+        fn=lambda: [None, "", gr.update(visible=False)],
         outputs=outputs,
         api_visibility="private",
         show_progress="hidden",
     )
+    close_on([cancel.click, choice.change])
+    return close_on

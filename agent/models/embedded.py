@@ -20,7 +20,8 @@ from settings import Settings
 
 NOTICE = (
     "The embedded model is for trying the flow. It is far too weak to earn the certificate: "
-    "add a free key, such as GOOGLE_API_KEY or GROQ_API_KEY."
+    "add a free key, such as GOOGLE_API_KEY or GROQ_API_KEY. "
+    "Its first use downloads 3.4 GB and needs 10 GB of memory."
 )
 _WEIGHTS = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
 # In a process of its own: it holds the interpreter's lock for a minute, and takes three times the memory.

@@ -5,6 +5,7 @@
 
 openai:
   base_url: https://api.openai.com/v1
+  key_prefix: sk-
   speech: [gpt-transcribe, whisper-1]
   models:
     gpt-6.1-terra: &gpt {window: 922000, vision: true, least_effort: none, price: [1.0, 5.0]}
@@ -16,6 +17,7 @@ openai:
 
 cerebras:
   base_url: https://api.cerebras.ai/v1
+  key_prefix: csk-
   models:
     gpt-oss-120b: {window: 131072, least_effort: low, price: [0.35, 0.75]}
     qwen-3.8-27b: {window: 65536, vision: true, least_effort: none, price: [0.99, 1.49]}
@@ -23,6 +25,7 @@ cerebras:
 
 google:
   base_url: https://generativelanguage.googleapis.com/v1beta/openai
+  key_prefix: AIza
   refuses: [temperature]
   hears_in_chat: true
   models:
@@ -37,6 +40,7 @@ google:
 
 openrouter:
   base_url: https://openrouter.ai/api/v1
+  key_prefix: sk-or-
   key_check: https://openrouter.ai/api/v1/key
   thinking: reasoning
   unasked: ":free$"
@@ -46,6 +50,7 @@ openrouter:
 
 groq:
   base_url: https://api.groq.com/openai/v1
+  key_prefix: gsk_
   speech: [whisper-large-v3, whisper-large-v3-turbo]
   models:
     openai/gpt-oss-120b: {window: 131072, least_effort: low, price: [0.33, 0.71]}
@@ -54,6 +59,7 @@ groq:
 
 hf:
   base_url: https://router.huggingface.co/v1
+  key_prefix: hf_
   key_setting: HF_TOKEN
   key_check: https://huggingface.co/api/whoami-v2
   models:

@@ -69,7 +69,9 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked: int, strik
                 _take_out(out, f"its quota is used up ({fault.message})", fault.wait, resumes=True)
         case "credit" | "key":
             fix = (
-                f"check {key_setting(route.provider)}" if fault.kind == "key" else "add credit or another key"
+                f"check it, or {key_setting(route.provider)}"
+                if fault.kind == "key"
+                else "add credit or another key"
             )
             for out in [route] if fault.message.startswith("403") else siblings:
                 _take_out(out, f"the key was refused: {fix} ({fault.message})")

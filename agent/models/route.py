@@ -33,6 +33,8 @@ class Provider(BaseModel):
     base_url: str = ""
     key_setting: str = ""
     """The key's variable, if it is not <ID>_API_KEY."""
+    key_prefix: str = ""
+    """How its keys start, which places a key that is pasted on the page."""
     key_check: str = ""
     """An address that refuses a bad key, for a provider whose /models is open to all."""
     local: bool = False

@@ -29,7 +29,9 @@ class Summary(BaseModel):
     course_score: Score | None
     levels: dict[int, Score]
     composite: float | None
-    """The mean over the rows that carry one. It is no part of the score."""
+    """The mean over every task with a reference. It is no part of the score."""
+    submitted: list[float] = []
+    """The percentages that the scoring API gave."""
     latency_seconds: Spread
     input_tokens: Spread
     output_tokens: Spread
@@ -50,6 +52,7 @@ class Results:
     info: dict[str, Any]
     tasks: dict[str, Task]
     rows: dict[str, Row]
+    submitted: list[float]
 
     @classmethod
     def of(cls, folder: RunFolder) -> Self:
@@ -60,7 +63,8 @@ class Results:
                 rows[task_id] = row.model_copy(update={"rule": rule})
             if task_id not in tasks:
                 tasks[task_id] = Task(**row.model_dump(include=set(Task.model_fields)))
-        return cls(info, tasks, rows)
+        scores = (submission.get("score") for submission in folder.submissions())
+        return cls(info, tasks, rows, [score for score in scores if isinstance(score, int | float)])
 
     @cached_property
     def outcomes(self) -> dict[str, str]:
@@ -93,6 +97,7 @@ class Results:
             course_score=Score.of(verdicts["course"].values()),
             levels={level: score for level, score in levels.items() if score},
             composite=round(sum(row.composite or 0 for row in rows) / scored, 4) if scored else None,
+            submitted=self.submitted,
             latency_seconds=Spread.of(row.latency_seconds for row in rows),
             input_tokens=Spread.of(row.input_tokens for row in rows),
             output_tokens=Spread.of(row.output_tokens for row in rows),

@@ -16,6 +16,9 @@ def as_text(summary: Summary) -> str:
 
 
 def headline(summary: Summary) -> str:
+    if not summary.score and summary.submitted:
+        last, best = summary.submitted[-1], max(summary.submitted)
+        return f"The course gave the last submission {last:g}%, and the best {best:g}%."
     if not summary.score:
         words = (
             f"{summary.answered} of {summary.tasks} answered. Not scored: the run has no reference answers."
@@ -23,7 +26,7 @@ def headline(summary: Summary) -> str:
     else:
         label = "Practice score" if summary.source == "practice" else "Score"
         words = f"{label}: {summary.score}, by {RULES[summary.rule]}."
-    return words + ("" if summary.composite is None else f" Mean composite: {summary.composite:.3f}.")
+    return words
 
 
 def facts(summary: Summary) -> dict[str, str]:
@@ -38,6 +41,9 @@ def facts(summary: Summary) -> dict[str, str]:
         "Models": ", ".join(summary.models),
         "Answered": f"{summary.answered} of {summary.tasks}",
         "Cost": cost,
+        "Composite": ""
+        if summary.composite is None
+        else f"{summary.composite:.3f} (partial credit; not the score)",
     }
     return {name: value for name, value in found.items() if value}
 

@@ -60,7 +60,7 @@ def test_gaia_runs_resumes_at_its_revision_reports_and_exports(hub, capsys):
     )
     assert main(["export", str(folder.path)]) == 0
     lines = (folder.path / "answers.jsonl").read_text().splitlines()
-    assert [json.loads(line)["model_answer"] for line in lines] == ["a", "1,200", "c"]
+    assert [json.loads(line)["model_answer"] for line in lines] == ["a", "1200", "c"]
     capsys.readouterr()
     assert main(["report", str(folder.path), "--json", "--html", "report.html"]) == 0
     summary = json.loads(capsys.readouterr().out)

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from harness.folder import RunFolder
+from harness.records import Row
 from tests.fakes.course import doubler
 from tests.fakes.model import code, error, final
 
@@ -54,6 +56,9 @@ def test_run_reload_stop_resume_and_submit(app, visit, model, course):
     press(page, "Submit")
     expect(page.get_by_text("This will be sent:")).to_be_visible()
     visit.shot(page, "3-preview")
+    RunFolder(Path(".runs/course")).add_row(Row(task_id="t4", prediction="9", stop_reason="final"))
+    press(page, "Send these answers")
+    expect(page.get_by_text("The answers have changed.")).to_be_visible()
     assert not api.submissions
     press(page, "Send these answers")
     expect(page.get_by_text("That reaches the certificate's 30%")).to_be_visible()
@@ -115,7 +120,7 @@ def test_practice_is_offered_and_a_bad_key_is_explained(app, visit, model, cours
     press(page, "Run")
     press(page, "Use the practice questions instead")
     page.get_by_label("Only the first").fill("2")
-    for said in ("check OPENAI_API_KEY", "Resume after", "Practice score: 0%"):
+    for said in ("check it, or OPENAI_API_KEY", "Resume after", "Practice score: 0%"):
         press(page, "Run and submit")
         expect(progress).to_contain_text(said)
         visit.shot(page, f"7-phone-{said.split()[0]}")
@@ -126,6 +131,10 @@ def test_it_starts_with_no_token_and_no_space_id(app, visit, course):
     course()
     page = visit(app())
     expect(page.locator("#readiness")).to_contain_text("too weak to earn the certificate")
+    expect(page.get_by_label("Practice (offline")).to_be_checked()
+    page.get_by_label("Hugging Face username").fill("me")
+    page.reload()
+    expect(page.get_by_label("Hugging Face username")).to_have_value("me")
     page.get_by_role("tab", name="Check set-up").click()
     press(page, "Check keys, models, search and the course")
     expect(page.locator("#doctor")).to_contain_text("Scoring API: 3 questions.")

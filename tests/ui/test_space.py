@@ -180,3 +180,9 @@ def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(access, monke
     assert all(access.user(name, "oauth").settings_for(Choices()).providers for name in ("owner", "friend"))
     with pytest.raises(UserError, match="only for its owner"):
         access.user("visitor", "oauth").settings_for(Choices("google", "pasted-key"))
+
+
+@pytest.mark.parametrize(("key", "provider"), [("AIza-pasted", "google"), ("sk-or-pasted", "openrouter")])
+def test_the_owners_pasted_key_is_placed_by_its_prefix_and_goes_before_the_others(access, key, provider):
+    settings = access.user("owner", "oauth").settings_for(Choices(key=key))
+    assert (settings.llm_provider, set(settings.providers)) == (provider, {provider, "groq"})
