@@ -10,7 +10,8 @@ _FRACTIONS = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
 
 _INSTRUCTION = re.compile(
     r"^\W*(?:(?:please|just|only|also|then|but|and|do not|don't) )*(?:give|express|round|report|write|"
-    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no)\w*\b|"
+    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no|"
+    r"put|arrange|rank|calculate|compute|find|count|tell|determine)\w*\b|"
     r"\b(?:answer|response|result|format|e\.g)\b"
 )
 _WANTS = r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by)\b"
@@ -28,7 +29,7 @@ _NUMBER = (
     r"\bhow (?:many|much|old|far|tall|heavy)\b|"
     r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?(?:total|sum|average|mean|median|number of|count|"
     r"difference|percentage))|\btheir (?:sum|total|product|average|mean)\b|"
-    r"\b(?:as|with|just|only) (?:an?|the) (?:\w+ )?(?:number|integer)\b|in digits|decimal places?|"
+    r"\b(?:as|with|just|only) (?:an?|the) (?:[\w']+ )?(?:number|integer)\b|in digits|decimal places?|"
     r"to the nearest (?:\d|whole|integer|ten|hundred|thousand|million|cent\b|dollar)"
 )
 _TEXT = (
@@ -67,7 +68,7 @@ class Form:
         """Statements that set the scene are ignored: only what asks or instructs says anything of form."""
         whole = " ".join(question.lower().replace("’", "'").split())
         sentences = re.split(r"(?<=[.?!])(?<!e\.g\.) ", whole)
-        asked = " ".join(s for s in sentences if "?" in s or _INSTRUCTION.search(s)) or whole
+        asked = " ".join(s for s in sentences if "?" in s or "?" not in whole or _INSTRUCTION.search(s))
         clauses = [
             c
             for c in re.split(r"[.?!;] |\(|, (?=and |but |with|includ|using )", asked)

@@ -88,7 +88,9 @@ def launch(
 def _remember(page: gr.Blocks, fields: list[gr.Textbox]) -> None:
     """Keep what was typed across reloads, in the browser. This is not for keys."""
     for number, field in enumerate(fields):
-        field.input(None, field, js=f"(text) => {{ localStorage.setItem('gaia-agent-{number}', text) }}")
+        field.change(
+            None, field, js=f"(text) => {{ if (text) localStorage.setItem('gaia-agent-{number}', text) }}"
+        )
         page.load(
             None, field, field, js=f"(text) => text || localStorage.getItem('gaia-agent-{number}') || ''"
         )

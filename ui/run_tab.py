@@ -64,6 +64,7 @@ class RunTab:
         ]
         close_preview_on([button.click for button in (run, both, retry, random, rerun, fresh)])
         table.select(None, js=_SHOW_STEPS)
+        source.input(None, None, limit, js="() => 0")  # or a practice limit would cut the course short
         practice.click(lambda: "practice", None, source, api_visibility="private")
         outputs = [progress, table, steps, row_actions, stop, practice]
         triggers = [timer.tick, source.change, *(action.then for action in acted)]

@@ -154,7 +154,7 @@ def _describe(error: BaseException) -> str:
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith("<step")]
     lines = [f"{frame.filename} line {frame.lineno}: {(frame.line or '')[:200]}\n" for frame in frames[-3:]]
     summary = "".join(traceback.format_exception_only(error)).removeprefix(f"{ToolError.__module__}.")
-    return "".join(lines) + summary.strip()[:_LONGEST_ERROR]
+    return "".join(dict.fromkeys(lines)) + summary.strip()[:_LONGEST_ERROR]
 
 
 def _call(function: str, arguments: dict[str, Any]) -> wire.Message:

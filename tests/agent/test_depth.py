@@ -26,6 +26,12 @@ EXCUSES = (
         ("3.5", "Round it to the nearest whole number.", "whole number"),
         ("17", "How far? Include the unit.", "unit"),
         ("kiwi, fig", "List them in alphabetical order.", "alphabetical"),
+        (
+            "mast, keel",
+            "Put these in alphabetical order: mast, keel. Answer with commas between them.",
+            "alphabetical",
+        ),
+        ("It is in room 1", "Where is it? Answer with the room's number only.", "a number"),
         ("10, 9", "List them in ascending order.", "ascending"),
     ],
 )
