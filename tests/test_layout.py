@@ -1,6 +1,7 @@
 """import-linter checks the packages. It cannot see single modules, so those are checked here."""
 
 import ast
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -22,3 +23,10 @@ def test_the_bottom_layer_imports_nothing_above_it(module, allowed):
             )
             imported |= {name.split(".")[0] for name in names}
     assert imported & (OURS | {"gradio"}) <= allowed
+
+
+def test_the_wheel_and_the_image_take_every_package():
+    packages = {path.parent.name for path in ROOT.glob("*/__init__.py")}
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
+    assert packages <= set(project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"])
+    assert {f"!{name}" for name in packages} <= set((ROOT / ".dockerignore").read_text().split())

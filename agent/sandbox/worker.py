@@ -8,6 +8,7 @@ import linecache
 import os
 import queue
 import random
+import re
 import secrets
 import signal
 import sys
@@ -92,10 +93,10 @@ class _Notebook:
         number = next(self._numbers)
         if number == 1:
             self._become_a_script()
-        # Bound anew at each step, so that a variable named like a tool does not lose it for good.
+        # A variable may take a tool's name, as in `cells = cells(...)`, until the tool is called again.
         names = vars(self._module)
         for name, description in tools.items():
-            if not callable(names.get(name)):
+            if name not in names or (not callable(names[name]) and re.search(rf"(?<![\w.]){name}\(", code)):
                 names[name] = self._parent.tool(name, description)
         names.update(final_answer=self._final_answer, ToolError=ToolError)
         self._answers.clear()

@@ -68,7 +68,12 @@ def test_final_answer_cannot_be_swallowed_or_empty(sandbox):
     run = sandbox()
     assert run("try: final_answer({3, 10, 2})\nexcept: pass").answer == [2, 3, 10]
     assert "given None" in run("final_answer(None)").error
-    run("final_answer = echo = 1")
+
+
+def test_a_variable_named_like_a_tool_loses_neither(sandbox):
+    run = sandbox()
+    run("final_answer = echo = echo([7])")
+    assert run("echo[0]").output == "7\n"
     assert run("final_answer(echo(0))").answer == 0
 
 
