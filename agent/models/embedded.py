@@ -1,16 +1,19 @@
 """A small model inside this process, for trying the flow with no key. Downloaded and quantized once."""
 
 import contextlib
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+import psutil
 from filelock import FileLock
 
 from agent.control import Control, Paused
@@ -29,17 +32,30 @@ _QUANTIZE = (
     "import sys; from mistralrs import Runner, Which; "
     "Runner(Which.Plain(sys.argv[1], write_uqff=sys.argv[2]), in_situ_quant='Q4K', token_source='none')"
 )
+MAX_GROWTH_MB = 2500
 
-_loaded: dict[str, Any] = {}
-_loading, _generating = threading.Lock(), threading.Lock()
+
+@dataclass
+class _Loaded:
+    runner: Any
+    megabytes: int
+    """The process's size once it was loaded."""
+
+
+_loaded: dict[str, _Loaded] = {}
+_generating = threading.Lock()
 
 
 def chat(body: Json, settings: Settings, control: Control, tell: Callable[[str], None]) -> Completion:
-    with control.off_the_clock():
-        runner = control.call(lambda: _runner(body["model"], settings, tell))
-        while not _generating.acquire(timeout=0.1):
-            control.check()
-    return control.call(lambda: _generate(runner, body, control))
+    def in_turn() -> Completion:
+        with contextlib.ExitStack() as turn:
+            with control.off_the_clock():
+                turn.enter_context(_generating)
+                control.check()
+                runner = _runner(body["model"], settings, tell)
+            return _generate(runner, body, control)
+
+    return control.call(in_turn)
 
 
 def _generate(runner: Any, body: Json, control: Control) -> Completion:
@@ -66,33 +82,38 @@ def _generate(runner: Any, body: Json, control: Control) -> Completion:
                 completion.output_tokens = chunk.usage.completion_tokens
     except ValueError as error:
         raise classify(400, {}, str(error)) from None
-    finally:
-        _generating.release()
     return completion
 
 
 def _runner(model: str, settings: Settings, tell: Callable[[str], None]) -> Any:
-    with _loading:
-        if model not in _loaded:
-            os.environ.setdefault("RUST_LOG", "error")
-            try:
-                from mistralrs import Runner, Which
+    # On a CPU, mistral.rs keeps every request's cache for good. Only loading it again frees them.
+    first = model not in _loaded
+    if first or _megabytes() - _loaded[model].megabytes > MAX_GROWTH_MB:
+        _loaded.clear()
+        os.environ.setdefault("RUST_LOG", "error")
+        try:
+            from mistralrs import Runner, Which
 
-                folder = _quantized(model, settings, tell)
-                tell(f"Loading {model}")
-                shards = sorted(map(str, folder.glob("*.uqff")))
-                which: Any = Which.Plain(str(folder), from_uqff=shards)
-                loaded = Runner(which, token_source="none", prefix_cache_n=4)
-            except Exception as error:
-                reason = " ".join(str(error).split())[:300]
-                raise Paused(
-                    f"The embedded model {model} could not be loaded: {reason}. Check EMBEDDED_MODEL and the "
-                    "connection, or add a key such as GOOGLE_API_KEY."
-                ) from None
-            tell(f"{model} is loaded. A step takes a while on a CPU")
-            _loaded.clear()
-            _loaded[model] = loaded
-        return _loaded[model]
+            folder = _quantized(model, settings, tell)
+            which: Any = Which.Plain(str(folder), from_uqff=sorted(map(str, folder.glob("*.uqff"))))
+            runner = Runner(which, token_source="none")
+            _loaded[model] = _Loaded(runner, _megabytes())
+        except Exception as error:
+            reason = " ".join(str(error).split())[:300]
+            raise Paused(
+                f"The embedded model {model} could not be loaded: {reason}. Check EMBEDDED_MODEL and the "
+                "connection, or add a key such as GOOGLE_API_KEY."
+            ) from None
+    if first:
+        tell(f"{model} is loaded. A step takes a while on a CPU")
+    return _loaded[model].runner
+
+
+def _megabytes() -> int:
+    """What the process really uses. glibc holds on to freed memory unless it is asked to return it."""
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return psutil.Process().memory_info().rss // 2**20
 
 
 def _quantized(model: str, settings: Settings, tell: Callable[[str], None]) -> Path:
