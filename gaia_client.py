@@ -11,7 +11,7 @@ from urllib.parse import quote
 import requests
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from settings import Settings, UserError
+from settings import Settings, UserError, bearer
 
 T = TypeVar("T")
 
@@ -113,12 +113,8 @@ class CourseClient:
         if not (token := self._settings.hf_token):
             raise UserError(f"To get files from the GAIA dataset, {terms} and set HF_TOKEN.")
 
-        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            request.headers["Authorization"] = f"Bearer {token.get_secret_value()}"
-            return request
-
         url = f"{self._settings.hf_endpoint}/datasets/{DATASET}/resolve/main/{quote(path)}"
-        response = self._request(method, url, auth=sign)
+        response = self._request(method, url, auth=bearer(token))
         if response.ok:
             return response
         response.close()

@@ -23,8 +23,6 @@ _SEES = re.compile(r"gpt-4o|gpt-4\.1|gpt-[5-9]|gemini|claude|gemma-?[34]|vl\b|vi
 _REASONS = re.compile(r"gpt-[5-9]|gpt-oss|gemini|^o[34]\b")
 _STAND_INS = 3
 
-Listing = dict[str, dict[str, Any]]
-
 
 @functools.cache
 def providers() -> dict[ProviderId, Provider]:

@@ -13,6 +13,7 @@ from agent.models.faults import Fault, classify, error_of
 from agent.models.messages import Message, Request
 from agent.models.repair import as_tool_call
 from agent.models.route import Route
+from settings import bearer
 
 Json = dict[str, Any]
 
@@ -99,13 +100,9 @@ def transcribe(route: Route, audio: tuple[str, bytes], timeout: float) -> Comple
 def _send(
     method: str, url: str, key: SecretStr | None, timeout: float, **body: Any
 ) -> tuple[requests.Response, Any]:
-    def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers["Authorization"] = f"Bearer {key and key.get_secret_value()}"
-        return request
-
-    try:  # the key goes in `auth`, where a .netrc file cannot replace it
+    try:
         limits = (min(timeout, 10), timeout)
-        response = requests.request(method, url, auth=sign if key else None, timeout=limits, **body)
+        response = requests.request(method, url, auth=bearer(key), timeout=limits, **body)
     except requests.ReadTimeout:
         raise Fault("timeout", f"no reply within {timeout:g} s (MODEL_TIMEOUT_SECONDS)", wait=0) from None
     except requests.RequestException as error:

@@ -18,7 +18,7 @@ import requests
 from requests.adapters import HTTPAdapter, Retry
 
 from harness import jsonl
-from settings import Settings, UserError
+from settings import Settings, UserError, bearer
 
 BACKOFF_SECONDS = 1.0
 _MANIFEST = ".snapshot.json"
@@ -106,12 +106,7 @@ def _listing(settings: Settings, revision: str) -> tuple[str, list[str]]:
 @contextlib.contextmanager
 def _get(settings: Settings, route: str, what: str) -> Iterator[requests.Response]:
     repo, token = settings.gaia_repo, settings.hf_token
-
-    def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-        if token:
-            request.headers["Authorization"] = f"Bearer {token.get_secret_value()}"
-        return request
-
+    sign = bearer(token) or (lambda request: request)  # with no token, .netrc must not stand in for one
     retry = Retry(
         3, status_forcelist=(429, 500, 502, 503, 504), backoff_factor=BACKOFF_SECONDS, retry_after_max=60
     )
