@@ -1,4 +1,4 @@
-"""The gaia-agent command: parses, then hands over to a function in `commands`, imported only if called."""
+"""The gaia-agent command: parses, then hands over to a function in `_commands`, loaded only if called."""
 
 import argparse
 import io
@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = _parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
-    from commands.text import plain
+    from _commands.text import plain
     from settings import Settings, UserError
 
     status = 2
@@ -27,7 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         flags = {name: value for name, value in vars(arguments).items() if name in Settings.model_fields}
         settings = Settings.load(experiment, **flags)
         status = 1
-        return int(pkgutil.resolve_name(f"commands.{arguments.command}")(arguments, settings))
+        return int(pkgutil.resolve_name(f"_commands.{arguments.command}")(arguments, settings))
     except (BrokenPipeError, KeyboardInterrupt):
         return 1
     except (UserError, OSError) as error:
@@ -37,7 +37,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _experiment(arguments: argparse.Namespace) -> dict[str, str]:
     """Fill in from --config the options that were not given, and return its settings."""
-    from harness.experiment import read_experiment
+    from harness._experiment import read_experiment
 
     flags, variables = read_experiment(arguments.config)
     for name, value in vars(_parser().parse_args(["run", *flags])).items():

@@ -1,5 +1,5 @@
-"""AgentBeats over A2A: `purple` answers questions, and `green` assesses any agent that does.
+"""AgentBeats over A2A: `_purple` answers questions, and `_green` assesses any agent that does.
 
-`server` is the HTTP side of both, and `executor` runs their work in threads. Green reads its `request`, and
-hands the harness's runner a `participant` as its agent.
+`_server` is the HTTP side of both, and `_executor` runs their work in threads. Green reads its `_request`,
+and hands the harness's runner a `_participant` as its agent.
 """

@@ -8,7 +8,7 @@ import pytest
 from ddgs.engines import ENGINES
 from hypothesis import settings as hypothesis_settings
 
-from agent.sandbox.parsers import Parsers
+from agent.sandbox._parsers import Parsers
 from settings import Settings
 from tests.fakes.course import FakeCourse
 from tests.fakes.model import FakeModel
@@ -116,7 +116,7 @@ def model(serve):
 def solve():
     """`solve(settings, question)` gives the agent's Outcome. Its trace is added to `solve.events`."""
     from agent import GaiaAgent
-    from agent.task import Question
+    from agent._task import Question
 
     def run(settings, question="What is it?", *attachments, **options):
         return GaiaAgent(settings).solve(Question(question, attachments), run.events.append, **options)

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import cli
-from harness import jsonl
-from harness.folder import RunFolder
+from harness import _jsonl
+from harness._folder import RunFolder
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY, code, error, final
 
@@ -155,7 +155,7 @@ def test_after_kill_9_and_a_torn_line_nothing_finished_is_redone(use, course):
 
 @pytest.mark.parametrize("full", ["results.jsonl", "trace.jsonl"])
 def test_a_full_disk_pauses_and_resumes(use, course, monkeypatch, capsys, full):
-    fake, _, append = use(doubler), course(), jsonl.append
+    fake, _, append = use(doubler), course(), _jsonl.append
 
     def run_out(path, record, **options):
         if path.name == full and record["task_id"] == "t2":
@@ -165,7 +165,7 @@ def test_a_full_disk_pauses_and_resumes(use, course, monkeypatch, capsys, full):
         append(path, record, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(jsonl, "append", run_out)
+        patch.setattr(_jsonl, "append", run_out)
         assert cli.main(["run", "--concurrency", "1"]) == 1
     assert "Make room" in capsys.readouterr().err
     assert cli.main(["run"]) == 0

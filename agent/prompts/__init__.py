@@ -1,17 +1,1 @@
-"""Everything that is said to the model, as strict Jinja templates in prompts.yaml."""
-
-import functools
-from pathlib import Path
-
-import jinja2
-import yaml
-
-TEMPLATES: dict[str, str] = yaml.safe_load(
-    Path(__file__).with_name("prompts.yaml").read_text(encoding="utf-8")
-)
-_JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-_compile = functools.cache(_JINJA.from_string)
-
-
-def render(name: str, /, **values: object) -> str:
-    return _compile(TEMPLATES[name]).render(values).strip()
+"""What is said to the model: the templates in prompts.yaml."""

@@ -5,10 +5,10 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent.task import Question
+from agent._task import Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
-from tools import ToolContext, registry, tool
+from tools import ToolContext, _registry, tool
 
 
 def test_the_public_call_reads_its_settings_and_an_attachment(model, monkeypatch, tmp_path):
@@ -37,8 +37,8 @@ def test_several_attachments_keep_apart(model, solve, tmp_path):
 
 
 def test_a_new_tool_reaches_the_prompt_the_sandbox_and_the_trace(model, solve, monkeypatch):
-    registry.available(Settings())
-    monkeypatch.setattr(registry, "_TOOLS", dict(registry._TOOLS))
+    _registry.available(Settings())
+    monkeypatch.setattr(_registry, "_TOOLS", dict(_registry._TOOLS))
 
     @tool
     def shout(context: ToolContext, text: str, times: int = 1) -> str:

@@ -9,10 +9,10 @@ import pytest
 import requests
 import uvicorn
 
-from agentbeats.green import Green
-from agentbeats.purple import Purple
-from agentbeats.server import application
-from harness.launch import open_agent
+from agentbeats._green import Green
+from agentbeats._purple import Purple
+from agentbeats._server import application
+from harness._launch import open_agent
 from settings import Settings
 from tests.agentbeats.wire import CARD, free_port, until
 

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent.task import Question
-from harness.launch import local_agent
-from harness.remote import ExecutorAgent
+from agent._task import Question
+from harness._launch import local_agent
+from harness._remote import ExecutorAgent
 from tests.fakes.model import code, final
 
 

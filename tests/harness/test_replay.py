@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import cli
-from harness.folder import RunFolder
+from harness._folder import RunFolder
 from tests.fakes.model import code, final
 from tests.fakes.server import Reply
 

@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 
 from cli import main
-from harness import export, report
-from harness.compare import compare
-from harness.folder import RunFolder
-from harness.records import Row, Task
-from harness.report.outcomes import outcome
-from harness.report.stats import Score, mcnemar
-from harness.sources import load_tasks
+from harness import _export, _report
+from harness._compare import compare
+from harness._folder import RunFolder
+from harness._records import Row, Task
+from harness._report.outcomes import outcome
+from harness._report.stats import Score, mcnemar
+from harness._sources import load_tasks
 from settings import Settings, UserError
 from tests.fakes.hub import TOKEN, FakeHub, dataset
 from tests.fakes.model import code, final, text_of
@@ -106,7 +106,7 @@ def test_an_edited_file_is_rescored_and_only_reworded_questions_run_again(hub):
     for rows in ("1,Say a.,x\n2,Say c.,d", "1,Say a.,a\n2,Say d.,d"):
         Path("q.csv").write_text(f"id,question,answer\n{rows}")
         assert main(["run", "--source", "q.csv", "--out", "run"]) == 0
-    assert (report.summarize(RunFolder(Path("run"))).score.right, len(hub.model.bodies)) == (2, 3)
+    assert (_report.summarize(RunFolder(Path("run"))).score.right, len(hub.model.bodies)) == (2, 3)
 
 
 @pytest.mark.parametrize(
@@ -212,13 +212,13 @@ def test_compare_pairs_tasks(capsys):
 
 def test_answers_are_inert_in_html_and_csv():
     folder = made_run("run", ["<script>", "=1+1", "Yes."])
-    assert not re.search("<script>|<b>", report.as_html(folder))
-    assert b'"\'=1+1"' in export.spreadsheet(folder)
-    summary = report.summarize(folder)
+    assert not re.search("<script>|<b>", _report.as_html(folder))
+    assert b'"\'=1+1"' in _export.spreadsheet(folder)
+    summary = _report.summarize(folder)
     assert (summary.score.right, summary.course_score.right, summary.composite) == (1, 0, 0.5)
 
 
 def test_the_stored_sample_of_format_1_opens():
     folder = RunFolder(Path(__file__).with_name("sample_run"))
-    assert "1 of 2" in report.as_text(report.summarize(folder)).splitlines()[0]
+    assert "1 of 2" in _report.as_text(_report.summarize(folder)).splitlines()[0]
     assert [event["type"] for event in folder.events("t0")] == ["start", "model", "step", "review", "answer"]

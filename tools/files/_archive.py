@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from tools.context import ToolError, safe_name
+from tools._context import ToolError, safe_name
 from tools.files import _kinds
 from tools.files._source import MAX_NESTING, Block, Source, locked
 

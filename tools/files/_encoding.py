@@ -5,7 +5,7 @@ import contextlib
 import re
 import unicodedata
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.files._source import MAX_TEXT_BYTES, Source, too_big
 
 _MARKS = {

@@ -4,9 +4,9 @@ import importlib
 import re
 import zipfile
 
-from tools.context import ToolError
-from tools.files import file_kind
+from tools._context import ToolError
 from tools.files._encoding import decode, is_text
+from tools.files._names import file_kind
 from tools.files._source import MAX_FILE_BYTES, Block, Media, Source, check_inside, locked, too_big
 
 _MEDIA = ("image", "audio", "video")

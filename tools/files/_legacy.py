@@ -4,7 +4,7 @@ import re
 import struct
 from collections.abc import Iterator
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.files._source import Block, Source, locked
 
 _NOTE = "[An old format: text only, without pictures or layout.]"

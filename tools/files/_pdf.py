@@ -13,7 +13,7 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.files._pdf_layout import arrange
 from tools.files._pdf_marks import Marks
 from tools.files._source import MAX_PAGES, Block, Source, locked, too_big

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.files._addresses import Place, address, corners, letters, ranges, relative
 from tools.files._colours import colour_name, describe
 from tools.files._source import check_table

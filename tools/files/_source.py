@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from tools.context import ToolError, safe_name
+from tools._context import ToolError, safe_name
 
 MAX_FILE_BYTES = 1024 * 2**20
 MAX_TEXT_BYTES = 100 * 2**20

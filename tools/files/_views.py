@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.files._kinds import blocks
 from tools.files._sheet import Sheet
 from tools.files._source import Media, Source

@@ -4,7 +4,7 @@ import io
 import wave
 from collections.abc import Iterator
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.media import _whisper
 from tools.media._job import Job
 from tools.media._streams import SAMPLE_RATE

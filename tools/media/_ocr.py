@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.media._layout import Fragment, arrange
 
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.media._job import Job
 
 _IMAGES_PER_REQUEST = 4  # some providers take no more than five

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tools.context import ToolError
+from tools._context import ToolError
 
 if TYPE_CHECKING:
     from PIL.Image import Image

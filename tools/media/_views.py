@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.media._ocr import on_plain_ground
 
 MAX_PIXELS = 150_000_000

@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tools.context import ToolError
+from tools._context import ToolError
 from tools.media._job import Job
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ import mimetypes
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -14,7 +15,7 @@ from urllib.parse import unquote, urlsplit
 import requests
 
 from tools import ToolContext, ToolError
-from tools.web import Download, _answer_keys
+from tools.web import _answer_keys
 from tools.web._http import Client, FetchError
 
 MAX_BYTES = 1024 * 2**20
@@ -22,6 +23,15 @@ _SCREENED_CHUNKS = 256  # 16 MB
 _TYPES = mimetypes.MimeTypes()  # Python's own table, the same on every machine
 _VAGUE_TYPES = ("application/octet-stream", "text/plain")
 _TOO_LARGE = "Look for a smaller file or an API that filters, or delete files that you no longer need."
+
+
+@dataclass(frozen=True)
+class Download:
+    """A fetched file in the workspace, and the address that it came from after any redirects."""
+
+    path: Path
+    url: str
+    content_type: str
 
 
 def fetch(context: ToolContext, url: str) -> Download:

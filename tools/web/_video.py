@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from tools import ToolContext, ToolError
-from tools.web import Download, _download
+from tools.web import _download
 from tools.web._deadline import Deadline
+from tools.web._download import Download
 from tools.web._guard import Guard
 from tools.web._relay import Relay
 

@@ -8,7 +8,7 @@ from typing import Any
 import requests
 
 from tools import ToolContext, ToolError
-from tools.files import file_text
+from tools.files._reading import file_text
 from tools.web import _video
 from tools.web._http import Client
 

@@ -3,8 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agent.arithmetic import SAMPLE
-from harness.folder import RunFolder
+from agent._arithmetic import SAMPLE
+from harness._folder import RunFolder
 
 
 def timeless(record):

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from agent.arithmetic import SAMPLE, ArithmeticAgent, solver
-from agent.task import Question
+from agent._arithmetic import SAMPLE, ArithmeticAgent, solver
+from agent._task import Question
 from settings import Settings
 
 RULES = Settings(solver="arithmetic")

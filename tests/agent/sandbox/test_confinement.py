@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.sandbox.level import Level, level
+from agent.sandbox._level import Level, level
 
 ROOT = Path(__file__).parents[3]
 kernel = pytest.mark.skipif(sys.platform != "linux" or not level().full, reason="needs Landlock and seccomp")
@@ -86,9 +86,9 @@ if sys.argv[2:]:  # a kernel that lacks these calls
             rules.add_rule(pyseccomp.ERRNO(22), "prctl", pyseccomp.Arg(0, pyseccomp.EQ, 22))
         rules.add_rule(pyseccomp.ERRNO(38), call)
     rules.load()
-from agent.control import Control, Spending
-from agent.sandbox.interpreter import Interpreter
-from agent.sandbox.level import level
+from agent._control import Control, Spending
+from agent.sandbox._interpreter import Interpreter
+from agent.sandbox._level import level
 from settings import Settings
 run = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), Settings(), Control(Settings(), Spending()), {}, None).run
 steps = json.loads(sys.argv[1].replace("PARENT", str(os.getpid())))

@@ -125,7 +125,7 @@ def test_a_runaway_steps_children_die_with_it(sandbox):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can signal the group for us")
 def test_nothing_outlives_a_killed_parent(tmp_path):
     script = (
-        "import pathlib, time, settings\nfrom agent.sandbox.process import ConfinedProcess\n"
+        "import pathlib, time, settings\nfrom agent.sandbox._process import ConfinedProcess\n"
         f"child = ConfinedProcess(pathlib.Path({str(tmp_path)!r}), settings.Settings())\n"
         "child.request(op='run', code='sum(range(10**15))', tools={})\n"
         "time.sleep(0.3); print(child._popen.pid, flush=True); time.sleep(60)"

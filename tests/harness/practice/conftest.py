@@ -1,6 +1,6 @@
 import pytest
 
-from harness.practice import PracticeService
+from harness._practice import PracticeService
 
 
 @pytest.fixture(scope="module")

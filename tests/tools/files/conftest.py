@@ -3,8 +3,7 @@ import zipfile
 
 import pytest
 
-from tools.files.data import tables
-from tools.reader import read
+from tools.builtin import read, tables
 
 
 @pytest.fixture

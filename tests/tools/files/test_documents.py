@@ -5,8 +5,7 @@ import pptx
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 
-from tools.files.data import tables
-from tools.reader import read
+from tools.builtin import read, tables
 
 
 def test_word_structure(context, put, png):

@@ -1,9 +1,8 @@
 import re
 
 from tests.fakes.server import Reply
-from tools.files import file_text
-from tools.files.data import tables
-from tools.reader import read
+from tools.builtin import read, tables
+from tools.files._reading import file_text
 
 PAGE = """<!doctype html><title>Moths</title><style>p { color: red }</style>
 <nav><a href="/shop">Shop</a></nav><div class="cookie-banner">We use cookies</div>

@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from tools import ToolError
-from tools.files import file_kind
-from tools.files.data import cells, tables
+from tools.builtin import cells, tables
+from tools.files._names import file_kind
 
 
 def test_kinds_by_name():

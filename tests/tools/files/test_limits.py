@@ -6,7 +6,8 @@ import docx
 import pytest
 
 from tools import ToolError
-from tools.files import _views, file_text
+from tools.files import _views
+from tools.files._reading import file_text
 
 
 def with_directory_field(archive, offset, field):

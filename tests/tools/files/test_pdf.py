@@ -11,8 +11,8 @@ from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import SimpleDocTemplate, Table
 
 from tools import ToolError
+from tools.builtin import tables
 from tools.files import _views
-from tools.files.data import tables
 
 STOCK = [
     ["Item", "Count", "Price"],

@@ -5,8 +5,7 @@ import shutil
 
 import pytest
 
-from tools.files.data import cells, tables
-from tools.reader import read
+from tools.builtin import cells, read, tables
 
 
 @pytest.fixture

@@ -12,11 +12,10 @@ from openpyxl.styles import Color, PatternFill
 from openpyxl.utils import rows_from_range
 
 from tools import ToolError
+from tools.builtin import cells, read, tables
 from tools.files._addresses import place, ranges
 from tools.files._colours import colour_name
 from tools.files._formats import formatted_value
-from tools.files.data import cells, tables
-from tools.reader import read
 
 
 def workbook(*rows):

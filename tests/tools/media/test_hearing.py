@@ -12,9 +12,10 @@ import pytest
 from settings import Settings
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.media import _hearing, _streams, _whisper, media_text
+from tools.builtin import look
+from tools.media import _hearing, _streams, _whisper
 from tools.media._job import Job
-from tools.media.look import look
+from tools.media._reading import media_text
 
 
 def tone(seconds):

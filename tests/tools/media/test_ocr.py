@@ -8,11 +8,12 @@ import pypdfium2
 import pytest
 from PIL import Image
 
-from harness.practice.write_media import card
+from harness._practice.write_media import card
 from tools import ToolError
-from tools.media import _ocr, media_text
+from tools.builtin import look
+from tools.media import _ocr
 from tools.media._layout import Fragment, arrange
-from tools.media.look import look
+from tools.media._reading import media_text
 
 
 def place(text, x, line):

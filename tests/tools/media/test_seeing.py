@@ -7,13 +7,13 @@ import pypdf
 import pytest
 from PIL import ExifTags, Image
 
-from harness.practice.write_documents import pdf
-from harness.practice.write_media import card, png, tiles
+from harness._practice.write_documents import pdf
+from harness._practice.write_media import card, png, tiles
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.media import media_text
-from tools.media.look import look
-from tools.registry import Tool
+from tools._registry import Tool
+from tools.builtin import look
+from tools.media._reading import media_text
 
 RED, BLUE, WHITE, BLACK = (255, 0, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
 

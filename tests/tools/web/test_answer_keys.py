@@ -4,9 +4,8 @@ import pytest
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.reader import read
+from tools.builtin import archived, download, read
 from tools.web._answer_keys import why
-from tools.web.toolset import archived, download
 
 VERSE = "the tide came in at half past nine and took the crates from off the line"
 QUESTION = (

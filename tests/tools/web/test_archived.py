@@ -2,10 +2,9 @@ import pytest
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.reader import read
+from tools.builtin import archived, read, web_search
 from tools.web import _wayback, _wikipedia
 from tools.web._wikipedia import Page, page_at
-from tools.web.toolset import archived, web_search
 
 REVISIONS = {
     "Port Crate": [

@@ -9,8 +9,8 @@ import pytest
 
 from tests.fakes.server import Reply
 from tools import ToolError
+from tools.builtin import browser
 from tools.web import _browser, _chromium
-from tools.web.toolset import browser
 
 needs_chromium = pytest.mark.skipif(not any(map(shutil.which, _chromium._PROGRAMS)), reason="no Chromium")
 QUESTION = "According to the port's own ledger for 1931, how many crates were lost that night?"

@@ -12,9 +12,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.web import _deadline, download_file
+from tools.web import _deadline
 from tools.web._deadline import Deadline, Pacer
 from tools.web._guard import Guard
+from tools.web._pages import download_file
 from tools.web._relay import Relay
 
 

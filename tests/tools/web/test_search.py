@@ -5,8 +5,9 @@ from ddgs.engines import ENGINES
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.web import _arxiv, _engines, _search, download_file
-from tools.web.toolset import web_search
+from tools.builtin import web_search
+from tools.web import _arxiv, _engines, _search
+from tools.web._pages import download_file
 
 KEY = "dummy-search-key"
 URL = "https://harbour.test/crates"

@@ -10,9 +10,9 @@ from youtube_transcript_api import _transcripts
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.media.look import look
-from tools.reader import read
-from tools.web import _download, _youtube, download_file
+from tools.builtin import look, read
+from tools.web import _download, _youtube
+from tools.web._pages import download_file
 
 VIDEO = "abcdefghijk"
 URL = f"https://youtu.be/{VIDEO}?t=3"

@@ -1,0 +1,23 @@
+"""deploy."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from _commands.course import confirmed
+from harness._deploy import Space, files_to_publish, settings_to_offer
+from settings import Settings, UserError
+
+
+def deploy(arguments: Namespace, settings: Settings) -> int:
+    space, names = Space(settings), files_to_publish(Path.cwd(), settings)
+    if not (arguments.yes or confirmed(f"Upload {len(names)} files of code and docs to {space.url}?")):
+        raise UserError("Nothing was uploaded. Answer y, or pass --yes.")
+    space.publish(Path.cwd(), names, arguments.private, arguments.zerogpu)
+    for name, value in settings_to_offer(settings).items():  # --yes does not answer these
+        needless = " It may write to your account, and the Space can use your login instead." * (
+            name == "HF_TOKEN"
+        )
+        if confirmed(f"Store {name} as a secret of the Space?{needless}"):
+            space.set_secret(name, value)
+    print(space.url)
+    return 0

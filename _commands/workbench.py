@@ -1,0 +1,70 @@
+"""report, compare, export and download. What needs the network is imported late, to keep reports quick."""
+
+import contextlib
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from _commands.text import plain
+from harness import _compare, _export, _report
+from harness._folder import RunFolder
+from settings import Settings, UserError
+
+
+def report(arguments: Namespace, settings: Settings) -> int:
+    folder = RunFolder(arguments.folder)
+    summary = _report.summarize(folder)
+    print(summary.model_dump_json(indent=2) if arguments.json else plain(_report.as_text(summary)))
+    if arguments.html:
+        _write(arguments.html, _report.as_html(folder).encode(errors="replace"))
+        print(f"Saved {arguments.html}", file=sys.stderr)
+    return 0
+
+
+def compare(arguments: Namespace, settings: Settings) -> int:
+    found = _compare.compare(RunFolder(arguments.a), RunFolder(arguments.b))
+    print(found.model_dump_json(indent=2) if arguments.json else plain(_compare.as_text(found)))
+    return 0
+
+
+def export(arguments: Namespace, settings: Settings) -> int:
+    folder, out = RunFolder(arguments.folder), arguments.out
+    info = folder.info()
+    kind = arguments.format or ("csv" if out and out.suffix.lower() == ".csv" else "jsonl")
+    if out and not arguments.format and out.suffix.lower() not in (".csv", ".jsonl", ".json"):
+        raise UserError(f"{out.name} is neither .jsonl nor .csv. Rename it, or pass --format.")
+    if kind == "otlp":
+        from harness._telemetry import Collector
+
+        with contextlib.closing(Collector(settings)) as collector:
+            print(f"Sent {collector.send(folder, folder.rows().values())} spans.")
+        return 0
+    if kind == "csv":
+        data = _export.spreadsheet(folder)
+    else:
+        data = _export.leaderboard(folder, arguments.partial)
+        if (info.get("dataset") or {}).get("split") != "test":
+            print(
+                "Written, but note that the leaderboard takes only runs of GAIA's test split.",
+                file=sys.stderr,
+            )
+    _write(out := out or folder.path / f"answers.{kind}", data)
+    print(out)
+    return 0
+
+
+def download(arguments: Namespace, settings: Settings) -> int:
+    from harness._sources import gaia
+
+    print(
+        f"Downloading {settings.gaia_repo}. If this is cut short, the same command resumes.", file=sys.stderr
+    )
+    snapshot = gaia.download(settings, arguments.folder, arguments.split)
+    print(f"{snapshot.repo} at {snapshot.revision} is in {snapshot.folder}")
+    print(f"Next: gaia-agent run --source gaia --gaia-dir {snapshot.folder}", file=sys.stderr)
+    return 0
+
+
+def _write(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)

@@ -1,0 +1,14 @@
+"""Word problems as verified calculator steps. docs/arithmetic.md says what is understood.
+
+`planner` (with `grammar`, `stories` and `words`) or `model_planner` makes the steps of `plan`;
+`solver` runs each on the calculator, and `exact` works it out again in fractions.
+"""
+
+from pathlib import Path
+
+from agent._arithmetic.solver import ArithmeticAgent
+
+__all__ = ["SAMPLE", "ArithmeticAgent"]
+
+SAMPLE = Path(__file__).with_name("sample.jsonl")
+"""A question file of word problems."""

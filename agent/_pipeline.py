@@ -1,0 +1,72 @@
+"""One attempt at a question: solve, review, and retry with what was wrong."""
+
+import contextlib
+from dataclasses import replace
+
+from agent import _hints, _verifier
+from agent._control import LimitReached
+from agent._job import Job
+from agent._reviews import REVIEWS
+from agent._solver import Solver
+from agent._subagents import subagents
+from agent._task import Answer
+from agent._toolbox import attach, tool_context
+from agent.models._router import ModelError
+from agent.prompts._templates import render
+from tools.files._names import file_kind
+
+
+def attempt(job: Job) -> Answer:
+    question = job.question
+    with tool_context(job) as context:
+        files = [(name, file_kind(name)) for name in attach(job, context)]
+        task = render(
+            "task", question=question.text, files=files, missing=question.missing, hints=_hints.recall(job)
+        )
+        with Solver(job, context, subagents(job, context, files) if job.has("subagents") else ()) as solver:
+            answer = _improve(job, solver, solver.solve(task, plan=job.has("plan")))
+    if not _verifier.is_usable(answer.text, question.text):
+        reason = "no_answer" if answer.stop_reason == "final" else answer.stop_reason
+        return replace(answer, stop_reason=reason, text="", error="The model gave no usable answer.")
+    if answer.stop_reason == "final":
+        _hints.remember(job, solver.toolbox.calls)
+    return answer
+
+
+def _improve(job: Job, solver: Solver, best: Answer) -> Answer:
+    """Whatever goes wrong from here on, the answer in hand is kept."""
+    with contextlib.suppress(ModelError, LimitReached):
+        for round_ in range(3 if job.has("correct") else 1):
+            objections = _objections(job, solver, best, round_)
+            job.trace("review", answer=best.text, objections=objections)
+            if not objections:
+                break
+            solver.think = job.settings.think_mode != "off"
+            if solver.steps_left:
+                new = solver.solve(render("retry", answer=best.text[:500] or "(empty)", problems=objections))
+            else:
+                new = solver.best_answer(best.stop_reason, " ".join(objections))
+            insisted = new.text == best.text
+            best = _better(best, new, job.question.text)
+            if insisted:
+                break
+    return best
+
+
+def _objections(job: Job, solver: Solver, answer: Answer, round_: int) -> list[str]:
+    question = job.question.text
+    found = _verifier.problems(answer.text, question) if job.has("verify") else []
+    if solver.steps_left and _verifier.is_usable(answer.text, question):
+        reviews = (review for stage, review in REVIEWS.items() if job.has(stage))
+        found += filter(None, (review(solver, answer, round_) for review in reviews))
+    return found
+
+
+def _better(old: Answer, new: Answer, question: str) -> Answer:
+    """To replace an answer, a retry must have fewer faults, or be sound and finished."""
+
+    def faults(answer: Answer) -> float:
+        usable = _verifier.is_usable(answer.text, question)
+        return len(_verifier.problems(answer.text, question)) if usable else float("inf")
+
+    return new if faults(new) < faults(old) or (not faults(new) and new.stop_reason == "final") else old

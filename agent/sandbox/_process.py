@@ -1,0 +1,260 @@
+"""The parent's handle on one confined child: start it, talk to it, watch it, kill it."""
+
+import contextlib
+import ctypes
+import os
+import queue
+import secrets
+import signal
+import site
+import subprocess
+import sys
+import sysconfig
+import threading
+import zoneinfo
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from agent.sandbox import _wire
+from settings import Settings, UserError
+
+MAX_OUTPUT_BYTES = 16 * 2**20
+MAX_PROCESSES = 64
+_MAX_MESSAGE_BYTES = 256 * 2**20
+_MAX_FILES = 50_000
+_WATCH_SECONDS = 0.25
+
+_ROOT = Path(__file__).resolve().parents[2]
+_START = (
+    "import sys; sys.path.insert(0, sys.argv.pop()); from agent.sandbox._worker import main; "
+    "del sys.path[0]; main()"
+)
+# Not all of /usr or /etc: applications and their secrets get installed there too.
+_SYSTEM = """
+    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
+    /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
+    /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
+    /sys/devices/system/cpu /System/Library /Library/Fonts
+"""
+_INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+
+
+class ConfinedProcess:
+    """A Python process that can use its workspace and the installed software, and nothing else.
+
+    `messages` yields what it sends, and finally `{"op": "ended", "reason": ...}`.
+    """
+
+    def __init__(self, workspace: Path, settings: Settings, also_readable: tuple[Path, ...] = ()) -> None:
+        self._workspace, self._settings = workspace, settings
+        self.messages: queue.Queue[_wire.Message] = queue.Queue(maxsize=8)
+        self._output = bytearray()
+        self._marker = secrets.token_hex(16).encode()
+        self._marked, self._ended = threading.Event(), threading.Event()
+        self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._killing = threading.Lock()
+        self._reason = ""
+        self._cleanup = contextlib.ExitStack()
+        self._popen = self._start()
+        self._sizes_at_start = list(_file_sizes(workspace))
+        for job in (self._read_messages, self._read_output, self._write, self._watch):
+            threading.Thread(target=job, daemon=True).start()
+        self.send(
+            workspace=str(workspace),
+            readable=[*_installed_software(), *map(str, also_readable)],
+            memory_bytes=settings.sandbox_memory_mb * 2**20,
+            file_bytes=settings.sandbox_disk_mb * 2**20,
+        )
+        ready = self.messages.get()
+        if ready["op"] != "ready":
+            raise UserError(f"The sandbox could not start: {self.take_output()[-500:] or ready['reason']}")
+        self.protections: list[str] = ready["protections"]
+        if "landlock" not in self.protections and sys.platform == "linux":
+            ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE: closes our /proc/<pid>/environ and mem
+
+    @property
+    def alive(self) -> bool:
+        return not self._ended.is_set()
+
+    def send(self, **message: Any) -> None:
+        self._outbox.put(_wire.encode(message))
+
+    def request(self, **message: Any) -> None:
+        """Send work that the child answers with a `done` message."""
+        self._marked.clear()
+        self.send(marker=self._marker.decode(), **message)
+
+    def take_output(self) -> str:
+        """What was printed since the last call. Call it once a request is done or the child has ended."""
+        self._marked.wait(timeout=2)
+        output, self._output = self._output, bytearray()
+        text = output[:MAX_OUTPUT_BYTES].replace(self._marker, b"").decode(errors="replace")
+        if len(output) > MAX_OUTPUT_BYTES:
+            text += f"\n[Output past {MAX_OUTPUT_BYTES >> 20} MB was dropped.]"
+        return text.replace("\r\n", "\n")
+
+    def interrupt(self) -> None:
+        """Raise KeyboardInterrupt in the running step and end the programs that it started."""
+        if sys.platform != "win32":
+            self._popen.send_signal(signal.SIGINT)
+        self._kill_descendants()
+
+    def kill(self, reason: str = "it was closed") -> None:
+        with self._killing:
+            if not self.alive:
+                return
+            self._reason = reason
+            self._ended.set()
+            self._kill_descendants()
+            if sys.platform != "win32":
+                with contextlib.suppress(OSError):
+                    os.killpg(self._popen.pid, signal.SIGKILL)
+            self._popen.kill()
+            self._popen.wait()
+            self._outbox.put(b"")
+            self._cleanup.close()
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        lifeline: tuple[int, ...] = os.pipe() if sys.platform == "linux" else ()
+        for end in lifeline:
+            self._cleanup.callback(os.close, end)
+        popen = subprocess.Popen(
+            [sys.executable, "-P", "-c", _START, str(_ROOT)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            cwd=self._workspace,
+            env=_environment(self._workspace),
+            start_new_session=True,
+            pass_fds=lifeline[:1],
+        )
+        if sys.platform == "linux":
+            import fcntl
+
+            # The kernel kills the whole group when our end closes, so nothing outlives a `kill -9` of us.
+            fcntl.fcntl(lifeline[0], fcntl.F_SETOWN, -popen.pid)
+            fcntl.fcntl(lifeline[0], fcntl.F_SETSIG, signal.SIGKILL)
+            fcntl.fcntl(lifeline[0], fcntl.F_SETFL, os.O_ASYNC)
+        return popen
+
+    def _write(self) -> None:
+        assert self._popen.stdin
+        with contextlib.suppress(OSError), self._popen.stdin as pipe:
+            while line := self._outbox.get():
+                pipe.write(line)
+                pipe.flush()
+
+    def _read_messages(self) -> None:
+        assert self._popen.stdout
+        with self._popen.stdout as pipe, contextlib.suppress(Exception):  # the child may write anything
+            while self.alive:
+                self._deliver(_wire.decode(pipe.readline(_MAX_MESSAGE_BYTES)))
+        self.kill("it crashed or exited")
+        with contextlib.suppress(queue.Empty):
+            while self.messages.full():
+                self.messages.get_nowait()
+        self.messages.put({"op": "ended", "reason": self._reason})
+
+    def _deliver(self, message: _wire.Message) -> None:
+        while self.alive:
+            with contextlib.suppress(queue.Full):
+                return self.messages.put(message, timeout=_WATCH_SECONDS)
+        return None
+
+    def _read_output(self) -> None:
+        assert self._popen.stderr
+        recent = b""
+        with self._popen.stderr as pipe:
+            while chunk := os.read(pipe.fileno(), 2**16):
+                if len(self._output) <= MAX_OUTPUT_BYTES:
+                    self._output += chunk
+                recent = recent[1 - len(self._marker) :] + chunk
+                if self._marker in recent:
+                    self._marked.set()
+        self._marked.set()
+
+    def _watch(self) -> None:
+        """Enforce the limits that hold for all the processes, or all the files, together."""
+        settings = self._settings
+        while not self._ended.wait(_WATCH_SECONDS):
+            family = self._family()
+            if len(family) > MAX_PROCESSES:
+                self.kill(f"it started more than {MAX_PROCESSES} processes")
+            elif sum(map(_memory, family)) > settings.sandbox_memory_mb * 2**20:
+                self.kill(f"it used more than {settings.sandbox_memory_mb} MB of memory")
+            elif self._files_grew_past(settings.sandbox_disk_mb * 2**20):
+                self.kill(f"its files passed {settings.sandbox_disk_mb} MB or {_MAX_FILES} in number")
+
+    def _files_grew_past(self, limit: int) -> bool:
+        """Only growth counts, so that a new process can still delete what the last one left."""
+        sizes, before = list(_file_sizes(self._workspace)), self._sizes_at_start
+        return len(sizes) > max(_MAX_FILES, len(before)) or sum(sizes) > max(limit, sum(before))
+
+    def _family(self) -> list[psutil.Process]:
+        family = []
+        if sys.platform == "win32":
+            with contextlib.suppress(psutil.Error):
+                leader = psutil.Process(self._popen.pid)
+                family = [leader, *leader.children(recursive=True)]
+        else:
+            for pid in psutil.pids():
+                with contextlib.suppress(psutil.Error, OSError):
+                    if pid and os.getsid(pid) == self._popen.pid:
+                        family.append(psutil.Process(pid))
+        return family
+
+    def _kill_descendants(self) -> None:
+        found = self._family()
+        with contextlib.suppress(psutil.Error):  # without seccomp, a child can start a session of its own
+            if self._popen.poll() is None:
+                found += psutil.Process(self._popen.pid).children(recursive=True)
+        for process in found:
+            if process.pid != self._popen.pid:
+                with contextlib.suppress(psutil.Error):
+                    process.kill()
+
+
+def _memory(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:
+        return 0
+
+
+def _file_sizes(folder: Path) -> Iterator[int]:
+    for parent, folders, files in os.walk(folder):
+        for name in folders + files:
+            with contextlib.suppress(OSError):
+                yield Path(parent, name).lstat().st_size
+
+
+def _installed_software() -> list[str]:
+    """Taken from sysconfig, not sys.path, where an editable install puts the checkout and its `.env`."""
+    paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
+    paths += [path for path in site.getsitepackages() if path not in (sys.prefix, sys.base_prefix)]
+    paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+    paths += [str(Path(sys.base_prefix, name)) for name in ("bin", "lib", "DLLs", "tcl")]
+    paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
+    paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
+    return paths + ([os.environ["SYSTEMROOT"]] if sys.platform == "win32" else _SYSTEM.split())
+
+
+def _environment(workspace: Path) -> dict[str, str]:
+    scratch = workspace / ".tmp"
+    if not os.path.lexists(scratch):
+        scratch.mkdir(exist_ok=True)
+    programs = os.environ["PATH"] if sys.platform == "win32" else "/usr/local/bin:/usr/bin:/bin"
+    return {
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), str(scratch)),
+        **dict.fromkeys(("PYTHONUTF8", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"), "1"),
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), programs]),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONHASHSEED": "0",
+        "MPLBACKEND": "Agg",
+        "LANG": "C.UTF-8",
+    }

@@ -1,0 +1,188 @@
+"""The child's side: confine itself, then run the parent's code or parser calls, one at a time."""
+
+import ast
+import contextlib
+import importlib
+import itertools
+import linecache
+import os
+import queue
+import random
+import re
+import secrets
+import signal
+import sys
+import threading
+import traceback
+import types
+from collections.abc import Callable
+from typing import Any
+
+from agent.sandbox import _wire
+from agent.sandbox._confine import confine
+from tools._context import ToolError
+
+_LONGEST_ERROR = 2000
+
+
+class _Answered(BaseException):
+    """Ends a step at `final_answer`. `except Exception` does not catch it."""
+
+
+class _Parent:
+    """The pipes to the parent. What the process and its children print goes to standard error."""
+
+    def __init__(self) -> None:
+        self._incoming = os.fdopen(os.dup(0), "rb")
+        self._outgoing = os.fdopen(os.dup(1), "wb")
+        self._printed = os.dup(2)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._sending = threading.Lock()
+        self._ids = itertools.count()
+        self._replies: dict[int, queue.SimpleQueue[_wire.Message]] = {}
+        self.requests: queue.SimpleQueue[_wire.Message] = queue.SimpleQueue()
+
+    def receive(self) -> _wire.Message:
+        return _wire.decode(self._incoming.readline())
+
+    def listen(self) -> None:
+        with contextlib.suppress(ValueError):
+            while message := self.receive():
+                (self._replies.pop(message["id"]) if message["op"] == "reply" else self.requests).put(message)
+        if sys.platform != "win32":  # the parent is gone
+            with contextlib.suppress(OSError):
+                os.killpg(0, signal.SIGKILL)
+        os._exit(1)
+
+    def send(self, **message: Any) -> None:
+        line = _wire.encode(message)
+        with self._sending:
+            self._outgoing.write(line)
+            self._outgoing.flush()
+
+    def mark_output(self, marker: str) -> None:
+        os.write(self._printed, marker.encode())
+
+    def tool(self, name: str, description: str) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            call_id = next(self._ids)
+            inbox = self._replies[call_id] = queue.SimpleQueue()
+            self.send(op="tool", id=call_id, name=name, args=args, kwargs=kwargs)
+            reply = inbox.get()
+            if "error" in reply:
+                raise ToolError(reply["error"])
+            return reply["value"]
+
+        call.__name__, call.__doc__ = name, description
+        return call
+
+
+class _Notebook:
+    """Runs steps in one namespace, and shows the value of a step's last expression."""
+
+    def __init__(self, parent: _Parent) -> None:
+        self._parent = parent
+        self._numbers = itertools.count(1)
+        self._answers: list[Any] = []
+        self._running = False
+        self._module = types.ModuleType("__main__")
+        signal.signal(signal.SIGINT, self._interrupt)
+
+    def run(self, code: str, tools: dict[str, str]) -> _wire.Message:
+        number = next(self._numbers)
+        if number == 1:
+            self._become_a_script()
+        # A variable may take a tool's name, as in `cells = cells(...)`, until the tool is called again.
+        names = vars(self._module)
+        for name, description in tools.items():
+            if name not in names or (not callable(names[name]) and re.search(rf"(?<![\w.]){name}\(", code)):
+                names[name] = self._parent.tool(name, description)
+        names.update(final_answer=self._final_answer, ToolError=ToolError)
+        self._answers.clear()
+        result: _wire.Message = {}
+        try:
+            try:
+                self._running = True
+                self._execute(code, f"<step {number}>")
+            finally:
+                self._running = False
+        except _Answered:
+            pass
+        except BaseException as error:
+            if not (isinstance(error, SystemExit) and not error.code):
+                result["error"] = _describe(error)
+        return {"answer": self._answers[0]} if self._answers else result
+
+    def _become_a_script(self) -> None:
+        """Let the code import its own files, even an `agent.py`, and pickle its own classes."""
+        for name in [name for name in sys.modules if name.split(".")[0] in ("agent", "tools")]:
+            del sys.modules[name]
+        sys.modules["__main__"] = self._module
+        sys.path.append(os.getcwd())  # noqa: PTH109
+        # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.
+        random.seed(0)
+        vars(secrets)["randbits"] = random.Random(0).getrandbits
+
+    def _execute(self, code: str, name: str) -> None:
+        linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
+        importlib.invalidate_caches()
+        tree = ast.parse(code, name)
+        last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        exec(compile(tree, name, "exec"), vars(self._module))
+        if isinstance(last, ast.Expr):
+            value = eval(compile(ast.Expression(last.value), name, "eval"), vars(self._module))
+            if value is not None:
+                print(value)
+
+    def _final_answer(self, answer: Any) -> None:
+        if answer is None:
+            raise ValueError("final_answer was given None. Pass it the answer itself.")
+        if getattr(answer, "is_Float", False):  # sympy
+            answer = float(answer)
+        if type(answer).__name__ in ("float32", "float16"):  # widening these would invent digits
+            answer = float(str(answer))
+        self._answers.append(_wire.as_json(answer))
+        raise _Answered
+
+    def _interrupt(self, *_: object) -> None:
+        if self._running:
+            raise KeyboardInterrupt
+
+
+def _describe(error: BaseException) -> str:
+    """The error, and the lines of the model's own code that led to it."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith("<step")]
+    lines = [f"{frame.filename} line {frame.lineno}: {(frame.line or '')[:200]}\n" for frame in frames[-3:]]
+    summary = "".join(traceback.format_exception_only(error)).removeprefix(f"{ToolError.__module__}.")
+    return "".join(dict.fromkeys(lines)) + summary.strip()[:_LONGEST_ERROR]
+
+
+def _call(function: str, arguments: dict[str, Any]) -> _wire.Message:
+    module, name = function.split(":")
+    try:
+        return {"value": getattr(importlib.import_module(module), name)(**arguments)}
+    except ToolError as error:
+        return {"error": str(error)}
+    except MemoryError:
+        return {"error": "The file needs more memory than SANDBOX_MEMORY_MB allows."}
+    except Exception as error:
+        return {"error": f"The file could not be read, and may be damaged ({_describe(error)})."}
+
+
+def main() -> None:
+    parent = _Parent()
+    parent.send(op="ready", protections=confine(**parent.receive()))
+    sys.set_int_max_str_digits(0)
+    threading.Thread(target=parent.listen, daemon=True).start()
+    notebook = _Notebook(parent)
+    pid = os.getpid()
+    while request := parent.requests.get():
+        if request["op"] == "run":
+            result = notebook.run(request["code"], request["tools"])
+        else:
+            result = _call(request["function"], request["arguments"])
+        if os.getpid() != pid:  # the code forked, and this is the copy
+            os._exit(0)
+        parent.mark_output(request["marker"])
+        parent.send(op="done", **result)

@@ -1,0 +1,194 @@
+"""Someone else's agent, in processes of its own. One that crashes or hangs fails its task only."""
+
+import contextlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import psutil
+from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
+
+from agent._control import Control, LimitReached, Paused, Spending, Stopped
+from agent._task import Answer, Outcome, Question
+from agent._trace import Event, Trace
+from agent.sandbox._workspace import workspace
+from settings import Settings, UserError
+
+_MOST_OUTPUT_BYTES = 2**20
+
+
+class _Reply(BaseModel):
+    answer: str = ""
+    error: str | None = None
+    steps: NonNegativeInt = 0
+    tool_calls: NonNegativeInt = 0
+    input_tokens: NonNegativeInt = 0
+    output_tokens: NonNegativeInt = 0
+    cost: NonNegativeFloat | None = None
+
+
+class ExternalAgent:
+    """A process takes one question at a time, and is kept for the next unless it had to be ended."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings, self.spending = settings, Spending()
+        self._idle: list[_Host] = []
+
+    def prepare(self) -> int:
+        """One at a time, since nothing is known of its rate limits."""
+        self._idle.append(host := _Host(self.settings))
+        try:
+            problem = host.ask({}, Control(self.settings, Spending())).error
+        except LimitReached:
+            problem = "It did not finish within QUESTION_TIMEOUT_SECONDS."
+        if problem:
+            message = f"{self.settings.external_agent} did not load. {problem}\n{host.take_output()[-1500:]}"
+            raise UserError(self.settings.redact(message.strip()))
+        return 1
+
+    def solve(
+        self,
+        question: Question,
+        on_event: Callable[[Event], None],
+        stop: threading.Event,
+        attempt_number: int = 1,
+        interrupted: Iterable[Event] = (),
+    ) -> Outcome:
+        """Its answer is scored as given: cleaning it up would be our agent's work, not theirs."""
+        start, reply = time.monotonic(), _Reply()
+        trace = Trace(self.settings, on_event, question.task_id, attempt_number)
+        control = Control(self.settings, Spending(parent=self.spending), stop)
+        try:
+            control.check_budget()
+            trace("start", question=question.text, files=[path.name for path in question.attachments])
+            reply = self._ask(question, control, trace)
+            control.spending.add(reply.input_tokens, reply.output_tokens, reply.cost or 0)
+            raw, error = self.settings.redact([reply.answer, reply.error])
+            if raw.strip():
+                answer = Answer("final", raw.strip(), raw)
+            else:
+                answer = Answer(
+                    "exception" if error else "no_answer", error=error or "It returned no answer."
+                )
+            trace("answer", raw=answer.raw, text=answer.text, stop_reason=answer.stop_reason)
+        except LimitReached:
+            answer = Answer("timeout", error="It gave no answer within QUESTION_TIMEOUT_SECONDS.")
+        except Stopped:
+            answer = Answer("stopped", error="Stopped before it had an answer.")
+        except Paused as pause:
+            answer = Answer("paused", error=str(pause))
+        used = reply.model_dump(exclude={"answer", "error"})
+        return Outcome(
+            answer, **used, seconds=time.monotonic() - start, models=(self.settings.external_agent,)
+        )
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _ask(self, question: Question, control: Control, trace: Trace) -> _Reply:
+        # Copies, since the path of an original would lead to the run folder and its references.
+        with workspace() as folder:
+            files = [str(shutil.copyfile(path, folder / path.name)) for path in question.attachments]
+            host = self._host()
+            try:
+                return host.ask(
+                    {"question": question.text, "files": files, "task_id": question.task_id}, control
+                )
+            finally:
+                output = host.take_output()
+                self._idle.append(host)
+                if output:
+                    trace("output", text=output)
+
+    def _host(self) -> "_Host":
+        with contextlib.suppress(IndexError):
+            while not (host := self._idle.pop()).alive:
+                host.close()
+            return host
+        return _Host(self.settings)
+
+
+class _Host:
+    """One process that runs _external_host.py."""
+
+    def __init__(self, settings: Settings) -> None:
+        python = settings.external_python or sys.executable
+        program = Path(__file__).with_name("_external_host.py").read_text(encoding="utf-8")
+        self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
+        try:
+            self._process = subprocess.Popen(
+                [python, "-u", "-c", program, settings.external_agent],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=self._output,
+                env=os.environ | {"PYTHONUTF8": "1"},
+                start_new_session=True,
+            )
+        except OSError as error:
+            self._output.close()
+            raise UserError(f"{python} cannot be run ({error.strerror}). Check --python.") from None
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
+
+    def ask(self, request: dict[str, Any], control: Control) -> _Reply:
+        """An empty request only loads the agent."""
+        try:
+            line = control.call(lambda: self._exchange(json.dumps(request).encode()))
+        except BaseException:
+            self._kill()
+            raise
+        if not line:
+            self._kill()
+            return _Reply(error=f"Its process ended with status {self._process.returncode}.")
+        try:
+            return _Reply.model_validate(json.loads(line))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            return _Reply(error=f"The {problem['loc'][0]} that it returned is not valid: {problem['msg']}.")
+
+    def take_output(self) -> str:
+        """The end of what it has printed since the last call."""
+        self._output.seek(max(self._output.seek(0, os.SEEK_END) - _MOST_OUTPUT_BYTES, 0))
+        output = self._output.read()
+        self._output.seek(self._output.truncate(0))
+        return output.decode(errors="replace")
+
+    def close(self) -> None:
+        self._kill()
+        for file in (self._process.stdin, self._process.stdout, self._output):
+            with contextlib.suppress(OSError):
+                if file:
+                    file.close()
+
+    def _exchange(self, request: bytes) -> bytes:
+        assert self._process.stdin and self._process.stdout
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(request + b"\n")
+            self._process.stdin.flush()
+        if not (line := self._process.stdout.readline()):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._process.wait(1)  # for its own exit status
+        return line
+
+    def _kill(self) -> None:
+        if self.alive:
+            with contextlib.suppress(psutil.Error):
+                for child in psutil.Process(self._process.pid).children(recursive=True):
+                    child.kill()
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        self._process.wait()

@@ -1,0 +1,126 @@
+"""The ways to start a run, shared by the page and the command line."""
+
+import contextlib
+import hashlib
+import os
+import secrets
+import threading
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from agent._gaia_agent import GaiaAgent
+from agent._task import Question
+from agent.models import _catalogue
+from harness._attempt import Agent
+from harness._external import ExternalAgent
+from harness._folder import RunFolder
+from harness._remote import on_dask
+from harness._runner import Listener, Run
+from harness._selection import Selection
+from harness._sources import NAMED, Source, open_source, own_question
+from harness._sources.gaia import DEFAULT_SPLIT
+from harness._telemetry import reported
+from settings import Settings, UserError
+from tools._context import safe_name
+
+
+@contextlib.contextmanager
+def open_agent(settings: Settings) -> Iterator[Agent]:
+    """Whoever the settings say is to answer."""
+    if settings.external_python and not settings.external_agent:
+        raise UserError("--python is the interpreter for --agent. Pass that too.")
+    if settings.external_agent:
+        if settings.dask_scheduler or settings.solver != "agent":
+            raise UserError("--agent cannot be combined with --scheduler or --solver. Drop one of them.")
+        with contextlib.closing(ExternalAgent(settings)) as external:
+            yield external
+    elif settings.dask_scheduler:
+        with on_dask(settings, local_agent) as remote:
+            yield remote
+    else:
+        yield local_agent(settings)
+
+
+def local_agent(settings: Settings) -> Agent:
+    """The one that answers in this process."""
+    if settings.solver == "agent":
+        return GaiaAgent(settings)
+    from agent._arithmetic import ArithmeticAgent
+
+    return ArithmeticAgent(settings)
+
+
+def default_folder(source: str, settings: Settings, split: str | None = None) -> RunFolder:
+    if source == "gaia":
+        source = f"gaia-{split or DEFAULT_SPLIT}"
+    elif source not in NAMED:
+        # Two files of one name in different folders must not resume each other's run.
+        place = hashlib.sha256(os.fsencode(Path(source).resolve())).hexdigest()[:6]
+        source = f"{Path(source).stem}-{place}"
+    return RunFolder(settings.runs_dir / safe_name(source))
+
+
+def new_folder(settings: Settings) -> RunFolder:
+    """For a single question, so that several can be asked at once."""
+    return RunFolder(settings.runs_dir / "asked" / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+
+
+def run_source(
+    name: str,
+    folder: RunFolder,
+    settings: Settings,
+    selection: Selection,
+    listener: Listener,
+    stop: threading.Event,
+) -> str | None:
+    """Returns why the run paused, if it did."""
+    _check_same_answerer(folder, settings)
+    begun = (folder.info().get("dataset") or {}) if folder.exists() else {}
+    with open_source(name, settings, selection.split or begun.get("split"), begun.get("revision")) as source:
+        return _run(source, folder, selection, listener, stop)
+
+
+def run_question(
+    question: str,
+    files: Sequence[Path],
+    folder: RunFolder,
+    settings: Settings,
+    listener: Listener,
+    stop: threading.Event,
+) -> str | None:
+    Question(question, tuple(files)).check(settings)
+    return _run(own_question(question, files, settings), folder, Selection(), listener, stop)
+
+
+def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
+    """Hosted models may change within a run. Who answers may not, or scores would be mixed up."""
+    rows = [row for row in folder.rows().values() if row.prediction] if folder.exists() else []
+    if not rows:
+        return
+    info = folder.info()
+    earlier, start_over = (info.get("resumed") or [info])[-1].get("settings", {}), "start over (--fresh)"
+    before, now = (
+        earlier.get("external_agent") or earlier.get("solver"),
+        settings.external_agent or settings.solver,
+    )
+    if before and before != now:
+        raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {start_over}.")
+    if now == "agent" and not settings.dask_scheduler:
+        used = {model.split("/")[0] for row in rows for model in row.models}
+        chosen = [provider.id for provider in _catalogue.chosen_providers(settings)]
+        if "embedded" in used and "embedded" not in chosen:
+            raise UserError(f"This run's answers are the embedded model's. To use your key, {start_over}.")
+        if used - {"embedded"} and chosen == ["embedded"]:
+            raise UserError(
+                f"This run was begun with a key, and none is set now. Give it again, or {start_over}."
+            )
+
+
+def _run(
+    source: Source, folder: RunFolder, selection: Selection, listener: Listener, stop: threading.Event
+) -> str | None:
+    with open_agent(source.settings) as agent, reported(listener, folder, source.settings) as both:
+        run = Run(folder, source, agent, both, stop)
+        run.execute(selection)
+    return run.paused

@@ -1,0 +1,77 @@
+"""Runs a run's code again from its recorded model and tool replies, and compares the answers."""
+
+import threading
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from agent._replay import Replayer
+from agent._task import Question
+from agent._trace import Event
+from harness._attempt import Agent
+from harness._folder import RunFolder
+from harness._records import INTERRUPTED, Row, Task
+from settings import Settings, UserError
+
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Replayed:
+    task_id: str
+    recorded: str
+    replayed: str
+    difference: str
+    """The first step that went differently, if any did."""
+
+
+def replay(folder: RunFolder) -> Iterator[Replayed]:
+    folder.info()
+    rows = {key: row for key, row in folder.rows().items() if row.stop_reason not in INTERRUPTED}
+    tasks = [task for task in folder.tasks() if task.task_id in rows]
+    if not tasks:
+        raise UserError(f"{folder.path} has no finished task to replay.")
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        yield from pool.map(lambda task: _replay(folder, task, rows[task.task_id]), tasks)
+
+
+def _replay(folder: RunFolder, task: Task, row: Row) -> Replayed:
+    events = [
+        folder.with_files(task.task_id, event)
+        for event in folder.events(task.task_id)
+        if event["attempt"] == row.attempt
+    ]
+    start = next((event for event in events if event["type"] == "start"), None)
+    if not start:
+        return Replayed(task.task_id, row.prediction, "", "Its trace is missing." * bool(row.prediction))
+    files = tuple(folder.attachment(task.task_id, name) for name in start["files"])
+    again: list[Event] = []
+    question = Question(task.question, files, task_id=task.task_id)
+    answer = _agent(start).solve(question, again.append, threading.Event(), row.attempt, events).answer
+    difference = _first_difference(events, again) or (answer.error or "") * (answer.text != row.prediction)
+    return Replayed(task.task_id, row.prediction, answer.text, difference)
+
+
+def _agent(start: Event) -> Agent:
+    if "settings" in start:
+        return Replayer(start)
+    if start.get("solver") == "arithmetic":
+        from agent._arithmetic import ArithmeticAgent
+
+        return ArithmeticAgent(Settings(solver="arithmetic"))
+    raise UserError("Only runs of the built-in agent or the arithmetic solver record enough to be replayed.")
+
+
+def _first_difference(recorded: list[Event], replayed: list[Event]) -> str:
+    def steps(events: list[Event], agent: str) -> list[Event]:
+        return [event for event in events if event["type"] == "step" and event["agent"] == agent]
+
+    for agent in dict.fromkeys(event["agent"] for event in recorded):
+        pairs = zip(steps(recorded, agent), steps(replayed, agent), strict=False)
+        for number, (then, now) in enumerate(pairs, 1):
+            if then.get("digest") != now.get("digest"):
+                return (
+                    f"Step {number} of {agent} differs.\n{now['code']}\n"
+                    f"Recorded:\n{then['observation'][:1000]}\nNow:\n{now['observation'][:1000]}"
+                )
+    return ""

@@ -1,0 +1,78 @@
+"""Where tasks and their attachments come from."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from gaia_client import CourseClient, CourseQuestion
+from harness._records import Task
+from harness._selection import Selection
+from harness._sources.files import own_question, question_file
+from harness._sources.gaia import open_gaia
+from harness._sources.source import Source
+from settings import Settings, UserError
+
+__all__ = ["NAMED", "Source", "load_tasks", "open_source", "own_question"]
+
+NAMED = ("course", "practice", "gaia")
+
+
+def load_tasks(
+    source: str | os.PathLike[str], settings: Settings | None = None, **filters: Any
+) -> list[Task]:
+    """A source's tasks. The filters are `split`, `levels`, `indexes`, `ids` and `limit`."""
+    selection = Selection(**filters)
+    with open_source(os.fspath(source), settings or Settings.load(), selection.split) as opened:
+        return selection.filter(opened.tasks())
+
+
+@contextlib.contextmanager
+def open_source(
+    name: str, settings: Settings, split: str | None = None, revision: str | None = None
+) -> Iterator[Source]:
+    """Any name but those in NAMED is a path on this machine, so check one that comes from a stranger."""
+    if name == "course":
+        yield _from_api(name, settings, "validation", {})
+    elif name == "practice":
+        from harness._practice import PracticeService
+
+        with PracticeService() as service:
+            local = settings.but(
+                scoring_api_url=service.url,
+                searxng_url=service.url,
+                search_backends=("searxng",),
+                allowed_private_hosts=(*settings.allowed_private_hosts, service.host),
+            )
+            yield _from_api(name, local, "practice", service.answers)
+    elif name == "gaia":
+        yield open_gaia(settings, split, revision)
+    elif Path(name).is_file():
+        yield question_file(Path(name), settings)
+    else:
+        raise UserError(f"There is no source {name}. Use course, practice, gaia or a question file's path.")
+
+
+def _from_api(name: str, settings: Settings, split: str, answers: dict[str, str]) -> Source:
+    client, real = CourseClient(settings), name == "course"
+
+    def as_task(asked: CourseQuestion) -> Task:
+        return Task(
+            task_id=asked.task_id,
+            question=asked.question,
+            split=split,
+            level=int(asked.level) if asked.level and asked.level.isdecimal() else None,
+            file_names=(asked.file_name,) if asked.file_name else (),
+            reference_answer=answers.get(asked.task_id),
+            raw=asked.model_dump(by_alias=True),
+        )
+
+    return Source(
+        name,
+        settings,
+        tasks=lambda: list(map(as_task, client.questions(cache=real))),
+        fetch=lambda task, file_name, destination: client.download(task.task_id, file_name, destination),
+        graded=real,
+        random_task=lambda: as_task(client.random_question()),
+    )

@@ -1,0 +1,35 @@
+"""What a file's name says of its kind, for the prompt. The readers go by its content."""
+
+from pathlib import PurePath
+
+_KINDS = {
+    "Excel workbook": "xlsx xlsm xltx xls",
+    "spreadsheet": "ods",
+    "CSV table": "csv",
+    "TSV table": "tsv tab",
+    "PDF document": "pdf",
+    "Word document": "docx docm doc",
+    "text document": "odt rtf",
+    "slide deck": "pptx ppsx ppt odp",
+    "web page": "html htm xhtml",
+    "XML file": "xml",
+    "JSON file": "json geojson",
+    "JSON Lines file": "jsonl ndjson",
+    "JSON-LD file": "jsonld",
+    "Jupyter notebook": "ipynb",
+    "Python script": "py",
+    "source code": "c cc cpp cs css go h hpp java js jl kt lua php pl r rb rs sh sql swift ts",
+    "protein structure": "pdb ent",
+    "text file": "txt md rst tex cif log srt vtt yaml yml toml ini",
+    "ZIP archive": "zip",
+    "archive": "tar gz tgz bz2 xz",
+    "image": "png jpg jpeg gif webp bmp tif tiff avif heic ico",
+    "audio": "mp3 wav flac m4a ogg oga opus aac aiff aif wma amr",
+    "video": "mp4 mov mkv webm avi m4v mpg mpeg wmv flv ogv 3gp",
+}
+_KIND_BY_SUFFIX = {f".{suffix}": kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
+
+
+def file_kind(name: str) -> str:
+    """A few words for what a file is, from its name alone."""
+    return _KIND_BY_SUFFIX.get(PurePath(name).suffix.lower(), "file")

@@ -1,0 +1,95 @@
+"""What the tabs share: the signed-in user behind each event, background work, and the options."""
+
+import html
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import gradio as gr
+
+from agent.models import _catalogue
+from settings import Settings, UserError
+from ui._access import Access, Choices, User
+from ui._background import Background
+
+_FREE_KEYS = "Free keys: [Google](https://aistudio.google.com/apikey), [Groq](https://console.groq.com/keys)."
+Handler = Callable[..., Any]
+
+
+class Desk:
+    def __init__(self, settings: Settings) -> None:
+        self.access, self.background = Access(settings), Background()
+        self.options: list[Any] = []
+        """The components whose values make a `Choices`."""
+        self.identity: list[Any] = []
+        """The name and the code link to submit under. On a Space the login decides instead."""
+
+    def on(
+        self,
+        triggers: Sequence[Any],
+        handler: Handler,
+        inputs: Sequence[Any] = (),
+        outputs: Sequence[Any] = (),
+        anonymous: Callable[[], Any] | None = None,
+        **options: Any,
+    ) -> list[Any]:
+        """Wire `handler(user, *inputs)`. Without a login it does not run: `anonymous`, or an error, does."""
+
+        def call(name: str | None, token: str | None, values: Sequence[Any]) -> Any:
+            if anonymous and self.access.on_space and not name:
+                return anonymous()
+            try:
+                return handler(self.access.user(name, token), *values)
+            except (UserError, OSError) as error:
+                raise gr.Error(html.escape(str(error)), print_exception=False) from None
+
+        def signed_in(profile: gr.OAuthProfile | None, token: gr.OAuthToken | None, *values: Any) -> Any:
+            return call(profile.username if profile else None, token.token if token else None, values)
+
+        def local(*values: Any) -> Any:
+            return call(None, None, values)
+
+        function = signed_in if self.access.on_space else local
+        options = {"api_visibility": "undocumented", "show_progress": "hidden", **options}
+        name = handler.__name__.lstrip("_")
+        return [trigger(function, [*inputs], [*outputs], api_name=name, **options) for trigger in triggers]
+
+    def draw_options(self) -> None:
+        settings = self.access.settings
+        with gr.Accordion("Key, model and options", open=not _catalogue.any_set_up(settings)):
+            gr.Markdown(_FREE_KEYS)
+            with gr.Row():
+                hosted = [name for name, row in _catalogue.providers().items() if not row.local]
+                provider = gr.Dropdown([("told from the key", ""), *hosted], value="", label="Provider")
+                key = gr.Textbox(
+                    label="API key",
+                    type="password",
+                    placeholder="Not stored: paste it again after a reload",
+                    scale=2,
+                )
+            with gr.Row():
+                model = gr.Textbox(label="Model", placeholder="The best one offered")
+                depth = gr.Dropdown(
+                    ["minimal", "standard", "full"], value=settings.pipeline_depth, label="Depth"
+                )
+                at_once = gr.Number(
+                    0, label="Questions at once (0: automatic)", minimum=0, maximum=32, precision=0
+                )
+        self.options = [provider, key, model, depth, at_once]
+
+
+def run_settings(user: User, options: Sequence[Any]) -> Settings:
+    return user.settings_for(Choices(*options))
+
+
+def only_embedded(settings: Settings) -> bool:
+    return _catalogue.chosen_providers(settings)[0].id == "embedded"
+
+
+def changed(seen: dict[int, int], values: Sequence[Any]) -> list[Any]:
+    """Skip what this page already shows, so that polling keeps its scroll position and open details."""
+    fresh = []
+    for index, value in enumerate(values):
+        mark = hash(repr(value))
+        fresh.append(gr.skip() if seen.get(index) == mark else value)
+        seen[index] = mark
+    return fresh

@@ -1,0 +1,104 @@
+"""Puts the page together and serves it, on one's own machine or on a Space."""
+
+import os
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from harness import _submission
+from settings import Settings, UserError
+from ui import _ask_tab, _readiness, _runs_tab
+from ui._desk import Desk
+from ui._routes import PrivateRoutes
+from ui._run_tab import RunTab
+
+MAX_UPLOAD = "200mb"
+_HOUR = 3600
+
+
+def build(desk: Desk) -> gr.Blocks:
+    settings, local = desk.access.settings, not desk.access.on_space
+    page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+    with page:
+        gr.Markdown(
+            "# gaia-agent\nAnswers the Hugging Face Agents Course's GAIA questions, and submits them."
+        )
+        if not local:  # anywhere else, Gradio's login is a mock that fails without a token
+            gr.LoginButton(icon=None)  # its icon would come from the file route, which is shut
+        ready = gr.HTML(padding=False, elem_id="readiness")
+        with gr.Row(visible=local):
+            link = _submission.code_link(settings)
+            desk.identity = [
+                gr.Textbox(settings.hf_username if local else "", label="Hugging Face username"),
+                gr.Textbox(
+                    link, label="Link to your code", placeholder="Needed to submit to the course", scale=2
+                ),
+            ]
+        if local:
+            _remember(page, desk.identity)
+        desk.draw_options()
+        timer = gr.Timer(1)
+        with gr.Tab("Run and score"):
+            RunTab(desk, page, timer)
+        with gr.Tab("Ask your own"):
+            _ask_tab.draw(desk, timer)
+        with gr.Tab("Runs") as tab:
+            _runs_tab.draw(desk, tab)
+        with gr.Tab("Check set-up"):
+            check = gr.Button("Check keys, models, search and the course")
+            found = gr.HTML(padding=False, elem_id="doctor", min_height=60)
+            desk.on([check.click], _readiness.full_check, desk.options, [found], show_progress="full")
+        provider, key, *_ = desk.options
+        changes = [page.load, provider.change, key.blur]
+        desk.on(changes, _readiness.readiness, desk.options, [ready], anonymous=_readiness.for_stranger)
+    page.queue(default_concurrency_limit=16, max_size=1000)  # on ZeroGPU the default is one waiting event
+    return page
+
+
+def launch(
+    settings: Settings, host: str | None = None, port: int | None = None, open_browser: bool = False
+) -> None:
+    """Serve until interrupted."""
+    desk = Desk(settings)
+    _satisfy_zerogpu()
+    try:
+        build(desk).launch(
+            server_name=host,
+            server_port=port,
+            inbrowser=open_browser,
+            theme=gr.themes.Default(
+                font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
+            ),
+            css=Path(__file__).with_name("style.css").read_text(encoding="utf-8"),
+            footer_links=["settings"],
+            run_history=False,
+            ssr_mode=False,
+            mcp_server=False,
+            enable_monitoring=False,
+            max_file_size=MAX_UPLOAD,
+            app_kwargs={"middleware": [Middleware(PrivateRoutes, access=desk.access)]},
+        )
+    except OSError:
+        raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None
+    finally:
+        desk.background.stop_all()
+
+
+def _remember(page: gr.Blocks, fields: list[gr.Textbox]) -> None:
+    """Keep what was typed across reloads, in the browser. This is not for keys."""
+    for number, field in enumerate(fields):
+        field.change(
+            None, field, js=f"(text) => {{ if (text) localStorage.setItem('gaia-agent-{number}', text) }}"
+        )
+        page.load(
+            None, field, field, js=f"(text) => text || localStorage.getItem('gaia-agent-{number}') || ''"
+        )
+
+
+def _satisfy_zerogpu() -> None:
+    """ZeroGPU, the hardware of free Spaces, stops an app that declares no GPU function. None is called."""
+    if os.environ.get("SPACES_ZERO_GPU"):
+        import spaces
+
+        spaces.GPU(_satisfy_zerogpu)

@@ -1,0 +1,99 @@
+"""The tab for earlier runs: their reports and traces, alone or side by side, and moving them about."""
+
+import shutil
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from harness import _archive, _compare, _report
+from harness._folder import RunFolder
+from settings import UserError
+from ui import _submit_panel, _views
+from ui._access import User
+from ui._desk import Desk
+
+
+def named_run(user: User, name: str) -> RunFolder:
+    """Looked up among the user's own runs, so that a name can never be a path."""
+    if folder := _archive.runs_in(user.settings.runs_dir).get(name):
+        return folder
+    raise UserError("Choose one of your runs first.")
+
+
+def draw(desk: Desk, tab: gr.Tab) -> None:
+    # Each user has other choices, and `named_run` checks them, so Gradio need not.
+    options: dict[str, Any] = {"allow_custom_value": True, "interactive": True}
+    with gr.Row():
+        run, other = gr.Dropdown(label="Run", **options), gr.Dropdown(label="Compare with", **options)
+    with gr.Row():
+        submit = gr.Button("Submit this run", size="sm")
+        upload = gr.UploadButton("Upload a run (.zip)", file_types=[".zip"], size="sm")
+        delete = gr.Button("Delete this run", size="sm")
+    _submit_panel.draw(desk, submit, run, named_run)
+    difference = gr.HTML(padding=False, elem_id="difference")
+    with gr.Row(elem_classes="sides"):
+        reports = [gr.HTML(padding=False, elem_id=f"report-{side}") for side in "ab"]
+    task = gr.Dropdown(label="Trace of", **options)
+    with gr.Row(elem_classes="sides"):
+        traces = [gr.HTML(padding=False, elem_id=f"trace-{side}") for side in "ab"]
+
+    def list_runs(user: User, chosen: str | None = None) -> list[Any]:
+        names = list(_archive.runs_in(user.settings.runs_dir))
+        value = chosen if chosen in names else next(iter(names), None)
+        return [gr.update(choices=names, value=value), gr.update(choices=[("nothing", ""), *names], value="")]
+
+    def upload_run(user: User, file: str) -> list[Any]:
+        desk.background.admit(user)
+        return list_runs(user, _archive.unpack(Path(file), user.settings.runs_dir).path.name)
+
+    def delete_run(user: User, name: str, sure: bool) -> list[Any]:
+        if sure and (aside := named_run(user, name).set_aside()):  # which a run that is going refuses
+            shutil.rmtree(aside)
+        return list_runs(user, name)
+
+    def show_runs(user: User, *names: str) -> list[Any]:
+        if not names[0]:
+            return [
+                _views.html("note", text="You have no runs yet."),
+                "",
+                _side(None),
+                gr.update(choices=[], value=None),
+            ]
+        first, second = (named_run(user, name) if name else None for name in names)
+        assert first
+        compared = (
+            _views.html("plain", text=_compare.as_text(_compare.compare(first, second))) if second else ""
+        )
+        choices = [(f"{line[0]} · {line[2]}", line[-1]) for line in _views.table(first)]
+        tasks = gr.update(choices=choices, value=choices[0][1] if choices else None)
+        return [compared, _summary(first), _side(_summary(second) if second else None), tasks]
+
+    def show_traces(user: User, task_id: str, *names: str) -> list[Any]:
+        return [_side(_views.steps(named_run(user, name), task_id) if name else None) for name in names]
+
+    sure = gr.Checkbox(visible=False)
+    ask_first = "(name) => [name, confirm(`Delete the run ${name} for good?`)]"
+    listed = [
+        *desk.on([tab.select], list_runs, [run], [run, other], anonymous=gr.skip),
+        *desk.on([upload.upload], upload_run, [upload], [run, other]),
+        *desk.on([delete.click], delete_run, [run, sure], [run, other], js=ask_first),
+    ]
+    triggers = [run.input, other.input, *(event.success for event in listed)]
+    shown = desk.on(triggers, show_runs, [run, other], [difference, *reports, task], anonymous=gr.skip)
+    desk.on(
+        [task.input, *(event.success for event in shown)],
+        show_traces,
+        [task, run, other],
+        traces,
+        anonymous=gr.skip,
+    )
+
+
+def _summary(folder: RunFolder) -> str:
+    summary = _views.html("plain", text=_report.as_text(_report.summarize(folder)))
+    return summary + _views.html("link", name=folder.path.name) + _report.charts_html(folder)
+
+
+def _side(content: str | None) -> Any:
+    return gr.update(value=content or "", visible=content is not None)
