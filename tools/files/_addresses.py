@@ -25,13 +25,17 @@ def address(at: Place) -> str:
     return f"{letters(at[1])}{at[0]}"
 
 
+def area(first: Place, last: Place) -> str:
+    return f"{address(first)}:{address(last)}"
+
+
 def place(name: str) -> Place:
     column = name.rstrip("0123456789")
     return int(name[len(column) :]), column_number(column)
 
 
-def corners(area: str) -> tuple[Place, Place]:
-    return place(area.partition(":")[0]), place(area.rpartition(":")[2])
+def corners(name: str) -> tuple[Place, Place]:
+    return place(name.partition(":")[0]), place(name.rpartition(":")[2])
 
 
 def ranges(places: Iterable[Place]) -> str:
@@ -46,8 +50,10 @@ def ranges(places: Iterable[Place]) -> str:
     for column, top, bottom in runs:
         left_edges[column, top, bottom] = left_edges.pop((column - 1, top, bottom), column)
     areas = sorted(((top, left), (bottom, right)) for (right, top, bottom), left in left_edges.items())
-    names = [address(a) if a == b else f"{address(a)}:{address(b)}" for a, b in areas[:_RANGES_SHOWN]]
-    return " ".join(names) + " and more: see cells()" * (len(areas) > _RANGES_SHOWN)
+    names = [address(a) if a == b else area(a, b) for a, b in areas[:_RANGES_SHOWN]]
+    if len(areas) > _RANGES_SHOWN:
+        names.append("and more: see cells()")
+    return " ".join(names)
 
 
 def relative(formula: str, at: Place) -> str:
@@ -57,6 +63,7 @@ def relative(formula: str, at: Place) -> str:
         if not match[2]:
             return match[0]
         column = f"${match[2]}" if match[1] else column_number(match[2]) - at[1]
-        return f"[{column},{f'${match[4]}' if match[3] else int(match[4]) - at[0]}]"
+        row = f"${match[4]}" if match[3] else int(match[4]) - at[0]
+        return f"[{column},{row}]"
 
     return _REFERENCE.sub(offsets, formula)

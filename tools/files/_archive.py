@@ -92,10 +92,9 @@ def _unpacked(source: Source, members: list[Member]) -> Iterator[Block]:
             yield f"[Not shown here: read({path.as_posix()!r})]"
             continue
         room -= size
+        inner = replace(source, path=path, url=None, content_type=None, depth=source.depth + 1)
         try:
-            yield from _kinds.blocks(
-                replace(source, path=path, url=None, content_type=None, depth=source.depth + 1)
-            )
+            yield from _kinds.blocks(inner)
         except ToolError as error:
             yield f"Not read: {error}"
 

@@ -72,7 +72,7 @@ def _separator(sample: str) -> str:
         counts = Counter(line.count(separator) for line in unquoted if separator in line)
         share = max(counts.values(), default=0) / len(unquoted)
         # Commas also turn up inside the cells of files that use another separator.
-        return share + 0.15 * bool(share and separator != ",") if share > 0.3 or separator == "," else share
+        return share + 0.15 if share > 0.3 and separator != "," else share
 
     best = max(_SEPARATORS, key=agreement)
     one_column = best not in unquoted[0] and all(map(_DECIMAL_COMMA.fullmatch, unquoted[1:] or [""]))

@@ -57,14 +57,10 @@ class _Lists:
         shape_id = value(own, "abstractNumId")
         if own is None or shape_id not in self._shapes:
             return ""
-        levels = {
-            int(item.get("ilvl", 0)): item for item in [*self._shapes[shape_id].iter("lvl"), *own.iter("lvl")]
-        }
+        levels = {_level(item): item for item in [*self._shapes[shape_id].iter("lvl"), *own.iter("lvl")]}
         if value(levels.get(level), "numFmt") in ("bullet", None):
             return f"{'  ' * level}- "
-        restarts = {
-            int(item.get("ilvl", 0)): value(item, "startOverride") for item in own.iter("lvlOverride")
-        }
+        restarts = {_level(item): value(item, "startOverride") for item in own.iter("lvlOverride")}
         counts = self._counts.setdefault(f"own {list_id}" if restarts else shape_id, Counter())
         counts[level] += 1
         for deeper in range(level + 1, 9):
@@ -88,13 +84,14 @@ class _Part:
                 yield from self._paragraph(element)
             elif element.tag == "tbl":
                 yield self._table(element)
-            elif element.tag == "altChunk" and (
-                part := self._package.target(self._part, element.get("r_id"))
-            ):
+            elif element.tag == "altChunk" and (part := self._embedded_part(element)):
                 saved = self._package.source.save(part, [self._package.content(part)])
                 yield f"[Embedded file {saved.as_posix()}]"
             elif element.tag not in _SKIPPED:
                 yield from self.blocks(element)
+
+    def _embedded_part(self, element: Element) -> str | None:
+        return self._package.target(self._part, element.get("r_id"))
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         floating: list[Block] = []
@@ -136,14 +133,7 @@ class _Part:
             elif tag == "oMath":
                 yield _equation(element), ()
             elif tag == "sym":
-                code = element.get("char", "FFFD").upper()
-                letter = chr(int(code, 16) % 0xF000)
-                yield (
-                    _GREEK.get(letter, letter)
-                    if element.get("font") == "Symbol"
-                    else _SYMBOLS.get(code, letter),
-                    marks,
-                )
+                yield _symbol(element), marks
             elif tag == "checkBox":
                 state = "checked" if element.find("checked") is not None else "default"
                 yield "☒" if is_on(element, state) else "☐", ()
@@ -176,13 +166,10 @@ class _Part:
 def _marks(look: Element) -> Marks:
     if look is None:
         return ()
-    highlight = value(look, "highlight")
-    words = [
-        *["hidden"] * is_on(look, "vanish"),
-        *["underlined"] * is_on(look, "u"),
-        *_drawing.ink(value(look, "color")),
-        *[f"{highlight} highlight"] * is_on(look, "highlight"),
-    ]
+    words = [word for tag, word in {"vanish": "hidden", "u": "underlined"}.items() if is_on(look, tag)]
+    words += _drawing.ink(value(look, "color"))
+    if is_on(look, "highlight"):
+        words.append(f"{value(look, 'highlight')} highlight")
     if words == ["underlined", "blue"]:  # as every link is
         words = []
     switches = {
@@ -193,6 +180,17 @@ def _marks(look: Element) -> Marks:
         ("[", f"]{{{', '.join(words)}}}"): bool(words),
     }
     return tuple(mark for mark, on in switches.items() if on)
+
+
+def _level(element: Element) -> int:
+    return int(element.get("ilvl", 0))
+
+
+def _symbol(element: Element) -> str:
+    """A character of the Symbol or Wingdings font."""
+    code = element.get("char", "FFFD").upper()
+    letter = chr(int(code, 16) % 0xF000)
+    return _GREEK.get(letter, letter) if element.get("font") == "Symbol" else _SYMBOLS.get(code, letter)
 
 
 def _equation(element: Element) -> str:

@@ -13,6 +13,10 @@ from tools.files._source import Block
 from tools.files._table import Table, marked
 
 Marks = tuple[tuple[str, str], ...]
+"""What to write before and after a run of text, innermost first."""
+
+_PICTURE_TAGS = ("blip", "imagedata")
+_EMBEDDED_TAGS = ("oleObj", "OLEObject", "videoFile", "audioFile")
 
 
 def styled(runs: Iterable[tuple[str, Marks]]) -> str:
@@ -35,13 +39,7 @@ def ink(colour: str | None) -> list[str]:
 def shape_text(package: Package, part: str, body: Element) -> str:
     lines = []
     for paragraph in body.iter("p"):
-        runs = [
-            (
-                "\n" if run.tag == "br" else "".join(t.text or "" for t in run.iter("t")),
-                _marks(package, part, run),
-            )
-            for run in paragraph
-        ]
+        runs = [(_run_text(run), _marks(package, part, run)) for run in paragraph]
         if text := styled(runs).strip():
             level = int(value(paragraph, "pPr", "lvl") or 0)
             listed = level or paragraph.xpath("pPr/buChar | pPr/buAutoNum")
@@ -52,13 +50,10 @@ def shape_text(package: Package, part: str, body: Element) -> str:
 def graphics(package: Package, part: str, frame: Element) -> Iterator[Block]:
     """The pictures, charts, diagrams and embedded files in a drawing."""
     description = next(iter(frame.xpath(".//docPr/@descr | .//cNvPr/@descr")), "")
-    for item in frame.iter(
-        "blip", "imagedata", "chart", "relIds", "oleObj", "OLEObject", "videoFile", "audioFile"
-    ):
-        target = package.target(
-            part, item.get("r_embed") or item.get("r_id") or item.get("r_dm") or item.get("r_link")
-        )
-        if item.tag in ("blip", "imagedata"):
+    for item in frame.iter(*_PICTURE_TAGS, "chart", "relIds", *_EMBEDDED_TAGS):
+        link_id = item.get("r_embed") or item.get("r_id") or item.get("r_dm") or item.get("r_link")
+        target = package.target(part, link_id)
+        if item.tag in _PICTURE_TAGS:
             yield package.picture(target, description)
         elif target and item.tag == "chart":
             yield from _chart(package.xml(target))
@@ -67,6 +62,10 @@ def graphics(package: Package, part: str, frame: Element) -> Iterator[Block]:
         elif target:
             saved = package.source.save(target.rpartition("/")[2], [package.content(target)])
             yield f"[Embedded file {saved.as_posix()}]"
+
+
+def _run_text(run: Element) -> str:
+    return "\n" if run.tag == "br" else "".join(t.text or "" for t in run.iter("t"))
 
 
 def _marks(package: Package, part: str, run: Element) -> Marks:
@@ -92,7 +91,7 @@ def _chart(chart: Element) -> Iterator[Block]:
     kinds = dict.fromkeys(series.getparent().tag.removesuffix("Chart") for series in chart.iter("ser"))
     name = " ".join(filter(None, ["Chart", f"({', '.join(kinds)})", *map(title, chart.iter("chart"))]))
     axes = ", ".join(filter(None, map(title, chart.iter("catAx", "dateAx", "valAx"))))
-    yield f"[{name}{'; axes: ' * bool(axes)}{axes}]"
+    yield f"[{name}; axes: {axes}]" if axes else f"[{name}]"
     # Series with the same categories share a table.
     tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = defaultdict(list)
     for number, series in enumerate(chart.iter("ser"), 1):

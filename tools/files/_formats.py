@@ -39,7 +39,8 @@ def formatted_value(number: float, code: str | None, from_1904: bool = False) ->
     if kind == "duration" or (kind == "time" and 1 <= span.days < 366):
         return span
     # Excel counts 29 February 1900, a day that never was.
-    moment = (datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30 + (number < 60))) + span
+    origin = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if number < 60 else 30)
+    moment = origin + span
     return moment.time() if not span.days and kind != "date" else tidy(moment, has_clock=kind != "date")
 
 

@@ -23,6 +23,7 @@ _BLOCKS = frozenset(
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*", "s": "~~", "del": "~~", "strike": "~~", "code": "`"}
 _METADATA = re.compile(r"description|author|date|article:published_time|citation_(doi|pdf_url|\w*date)")
 _BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#?\w+)")
+_NOT_COLOURS = ("none", "transparent", "inherit", "initial", "var", "rgb", "rgba", "url")
 _LITTLE_TEXT = 200
 _DEEPEST = 150
 _ICON_PIXELS = 32
@@ -34,9 +35,8 @@ def read(source: Source) -> Iterator[Block]:
     title = " ".join((root.findtext(".//title") or "").split())
     yield from (doubt, title and f"# {title}")
     for meta in root.iter("meta"):
-        if _METADATA.fullmatch(name := meta.get("name") or meta.get("property") or "") and meta.get(
-            "content"
-        ):
+        name = meta.get("name") or meta.get("property") or ""
+        if _METADATA.fullmatch(name) and meta.get("content"):
             yield f"[{name}: {' '.join(meta.get('content').split())}]"
     writer = _Writer(source, "".join(root.xpath("(//base/@href)[1]")))
     scripts = [(script.get("type", ""), script.text or "") for script in root.iter("script")]
@@ -79,7 +79,8 @@ class _Writer:
         line = [_spaced(getattr(parent, "text", None))]
 
         def end_line() -> None:
-            found.extend(filter(None, [re.sub(r" *\n\s*", "\n", re.sub("  +", " ", "".join(line))).strip()]))
+            if text := re.sub(r" *\n\s*", "\n", re.sub("  +", " ", "".join(line))).strip():
+                found.append(text)
             line.clear()
 
         for element in parent:
@@ -108,13 +109,12 @@ class _Writer:
                 if element.get("reversed") is not None:
                     number, step = _count(element, "start", len(element.findall("li"))), -1
                 for item in element.iterfind("li"):
-                    item.set("label", f"{(number := _count(item, 'value', number))}. ")
+                    number = _count(item, "value", number)
+                    item.set("label", f"{number}. ")
                     number += step
             case "li":
                 first, *rest = self.blocks(element) or [""]
-                indented = [
-                    re.sub("(?m)^", "  ", block) if isinstance(block, str) else block for block in rest
-                ]
+                indented = [re.sub("(?m)^", "  ", b) if isinstance(b, str) else b for b in rest]
                 labelled = isinstance(first, str) and first[:1] not in "#"
                 return [f"{element.get('label', '- ')}{first}", *indented] if labelled else [first, *rest]
         return self.blocks(element)
@@ -125,16 +125,13 @@ class _Writer:
             return "\n"
         if tag == "img":
             return self._image(element)
-        if tag in ("iframe", "frame", "embed", "source") or (
-            tag in ("video", "audio") and element.get("src")
-        ):
-            return f" [{tag}]({self._url(element.get('src'))}) " if element.get("src") else ""
+        if tag in ("iframe", "frame", "embed", "source", "video", "audio") and element.get("src"):
+            return f" [{tag}]({self._url(element.get('src'))}) "
+        if tag in ("iframe", "frame", "embed", "source"):
+            return ""
         if tag == "math":
-            return marked(
-                element.get("alttext") or element.findtext(".//annotation") or element.text_content(),
-                "$",
-                "$",
-            )
+            formula = element.get("alttext") or element.findtext(".//annotation") or element.text_content()
+            return marked(formula, "$", "$")
         if tag == "input":
             if element.get("type") in ("checkbox", "radio"):
                 return "☐ " if element.get("checked") is None else "☒ "
@@ -170,9 +167,8 @@ class _Writer:
     def _table(self, table: Element) -> list[Block]:
         caption = " ".join(joined(b for item in table.iterfind("caption") for b in self.blocks(item)).split())
         name = caption or self._heading
-        rows = [
-            cells for row in table.xpath("tr | *[not(self::table)]/tr") if (cells := row.xpath("td | th"))
-        ]
+        own_rows = table.xpath("tr | *[not(self::table)]/tr")
+        rows = [cells for row in own_rows if (cells := row.xpath("td | th"))]
         if loose := table.xpath("td | th | thead/td | thead/th"):
             rows.insert(0, loose)
         heads = [all(c.tag == "th" or not c.text_content().strip() for c in cells) for cells in rows]
@@ -221,6 +217,4 @@ def _fill(element: Element) -> str:
     colour = (styled[1] if styled else element.get("bgcolor", "")).lower()
     if digits := re.fullmatch(r"#?([0-9a-f]{6}|[0-9a-f]{3})", colour):
         return colour_name(digits[1] if len(digits[1]) == 6 else "".join(c * 2 for c in digits[1]))
-    return (
-        "" if colour in ("none", "transparent", "inherit", "initial", "var", "rgb", "rgba", "url") else colour
-    )
+    return "" if colour in _NOT_COLOURS else colour

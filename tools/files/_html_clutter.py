@@ -59,9 +59,7 @@ def _is_boilerplate(element: Element) -> bool:
     if element.xpath(".//main | .//article | .//a[@rel='next']") or (tag != "nav" and element.xpath(".//h1")):
         return False
     if tag in ("header", "footer"):  # an article's own hold its date, author and notes
-        return not element.xpath(
-            "ancestor::article | ancestor::main | ancestor::section | ancestor::blockquote"
-        )
+        return next(element.iterancestors("article", "main", "section", "blockquote"), None) is None
     labels = element.xpath("(. | *)/@class | @aria-label")
     return "navbox" not in names and not any(map(_PAGER.search, labels))
 

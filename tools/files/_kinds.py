@@ -1,4 +1,8 @@
-"""Chooses a file's reader, by its content first and then by its name."""
+"""Chooses a file's reader, by its content first and then by its name.
+
+A reader is a function in this package that takes a `Source` and yields blocks. The tables name it as
+`"_module:function"`, so that its libraries load only when it is chosen.
+"""
 
 import importlib
 import re
@@ -73,7 +77,9 @@ def blocks(source: Source, as_table: bool = False) -> list[Block]:
         reader = _reader(source)
         if reader in _MEDIA:
             return [Media(source.name, reader)]
-        module, function = ("_csv:read" if as_table and reader == "_text:read_plain" else reader).split(":")
+        if as_table and reader == "_text:read_plain":
+            reader = "_csv:read"
+        module, function = reader.split(":")
         read = getattr(importlib.import_module(f"tools.files.{module}"), function)
         return [block for block in read(source) if block != ""]
     except ImportError as error:
@@ -115,10 +121,10 @@ def _zip_reader(source: Source) -> str:
         return "_odf:read"
     if "xl/workbook.bin" in names:
         raise ToolError("A binary workbook (.xlsb) has no reader. It can be read once it is saved as .xlsx.")
-    readers = (
-        reader for part, reader in _ZIP_PARTS.items() if any(re.fullmatch(part, name) for name in names)
-    )
-    return next(readers, "_archive:read_zip")
+    for part, reader in _ZIP_PARTS.items():
+        if any(re.fullmatch(part, name) for name in names):
+            return reader
+    return "_archive:read_zip"
 
 
 def _ole_reader(source: Source) -> str:
@@ -137,12 +143,9 @@ def _text_reader(source: Source, start: bytes, named: str) -> str:
     text = decode(start.rpartition(b"\n")[0] or start)[0].lstrip("\ufeff \t\r\n")
     if text.startswith("version https://git-lfs"):
         raise ToolError("This is only a Git LFS pointer. The file itself was not downloaded.")
-    seen = next(
-        (r for start, r in _TEXT_STARTS.items() if re.match(start, text, re.IGNORECASE | re.DOTALL)), None
-    )
-    served = next(
-        (r for word, r in _CONTENT_TYPES.items() if word in (source.content_type or "").lower()), None
-    )
+    content_type, flags = (source.content_type or "").lower(), re.IGNORECASE | re.DOTALL
+    seen = next((reader for pattern, reader in _TEXT_STARTS.items() if re.match(pattern, text, flags)), None)
+    served = next((reader for word, reader in _CONTENT_TYPES.items() if word in content_type), None)
     if served == "_html:read" and "<" not in text:  # what many servers call everything
         served = None
     # An address often ends in .php or .py, and says less about what it serves than the name of a file does.

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from tools.files._addresses import address
+from tools.files._addresses import address, area
 from tools.files._colours import describe
 from tools.files._package import Element, Package
-from tools.files._sheet import Sheet, Style, tidy
+from tools.files._sheet import HIDDEN, Sheet, Style, tidy
 from tools.files._source import Block, Source, locked
 from tools.files._table import Cell, Table, joined, marked
 
@@ -20,6 +20,7 @@ _FONT_SWITCHES = {
     "text-line-through-style": "struck out",
 }
 _MARKS = {"struck out": "~~", "italic": "*", "bold": "**"}
+_MARGINS = ".//master-page/*[starts-with(name(), 'header') or starts-with(name(), 'footer')]"
 _LONGEST_BLANK_RUN = 256  # a longer run of empty cells is a style on a whole row or column
 
 
@@ -41,15 +42,12 @@ class _Document:
         roots = [self._package.xml("styles.xml")] if "styles.xml" in self._package else []
         roots.append(content := self._package.xml("content.xml"))
         for root in roots:
-            self._definitions |= {
-                item.get("name"): item for item in root.xpath("styles/* | automatic-styles/*")
-            }
+            for item in root.xpath("styles/* | automatic-styles/*"):
+                self._definitions[item.get("name")] = item
         if (book := content.find("body/spreadsheet")) is not None:
             yield from map(self._sheet, book.iterfind("table"))
             return
-        for margin in roots[0].xpath(
-            ".//master-page/*[starts-with(name(), 'header') or starts-with(name(), 'footer')]"
-        ):
+        for margin in roots[0].xpath(_MARGINS):
             if text := joined(self._blocks(margin)):
                 yield f"[Page {margin.tag}] {text}"
         yield from self._blocks(content.find("body"))
@@ -75,15 +73,17 @@ class _Document:
                         yield f"[{'Speaker notes' if element.tag == 'notes' else 'Text box'}] {text}"
                 case "image" if not element.get("href", "").startswith("./ObjectReplacements"):
                     yield self._package.picture(element.get("href"), parent.findtext("desc") or "")
-                case "object" if (
-                    part := f"{element.get('href', '').strip('./')}/content.xml"
-                ) in self._package:
-                    inner = self._package.xml(part)
+                case "object" if (inner := self._embedded(element)) is not None:
                     label = inner.findtext(".//title/p") or inner.findtext(".//annotation")
                     yield f"[Embedded object] {label or ''}"
                     yield from self._blocks(inner)
                 case tag if tag not in _SKIPPED:
                     yield from self._blocks(element, depth)
+
+    def _embedded(self, element: Element) -> Element | None:
+        """The content of a chart or formula, which is a document of its own."""
+        part = f"{element.get('href', '').strip('./')}/content.xml"
+        return self._package.xml(part) if part in self._package else None
 
     def _list(self, element: Element, depth: int) -> Iterator[Block]:
         style = self._definitions.get("".join(element.xpath("ancestor-or-self::list/@style-name")[-1:]))
@@ -91,9 +91,8 @@ class _Document:
         for number, item in enumerate(element, 1):
             label = "  " * depth + (f"{number}. " if numbered else "- ")
             for index, block in enumerate(self._blocks(item, depth + 1)):
-                yield (
-                    label + block if not index and isinstance(block, str) and item[0].tag != "list" else block
-                )
+                labelled = index == 0 and item[0].tag != "list"
+                yield label + block if labelled and isinstance(block, str) else block
 
     def _row(self, row: Element) -> list[Cell]:
         return [
@@ -135,26 +134,20 @@ class _Document:
             style = self._definitions[name]
             settings = {key: text for item in (style, *style) for key, text in item.items()} | settings
             name = style.get("parent-style-name")
-        words = [
-            word
-            for key, word in _FONT_SWITCHES.items()
-            if settings.get(key, "none") not in ("none", "normal")
-        ]
+        switched_on = {key for key, text in settings.items() if text not in ("none", "normal")}
+        words = [word for key, word in _FONT_SWITCHES.items() if key in switched_on]
         fill, ink = (settings.get(key, "").upper().partition("#")[2] for key in ("background-color", "color"))
-        words += [describe(ink)] if ink.strip("0") else []
-        sides = [
-            k.partition("-")[2] or "all"
-            for k, v in settings.items()
-            if k.startswith("border") and v != "none"
-        ]
+        if ink.strip("0"):
+            words.append(describe(ink))
+        borders = [key for key, text in settings.items() if key.startswith("border") and text != "none"]
+        sides = [key.partition("-")[2] or "all" for key in borders]
         code = _format(self._definitions.get(settings.get("data-style-name", "")))
         return Style(code, fill or None, "", " ".join(words) or None, ", ".join(sides) or None)
 
     def _sheet(self, table: Element) -> Sheet:
         look = self._definitions.get(table.get("style-name"))
-        sheet = Sheet(
-            table.get("name"), "; hidden sheet" * bool(look is not None and look.xpath("*[@display='false']"))
-        )
+        hidden = look is not None and look.xpath("*[@display='false']")
+        sheet = Sheet(table.get("name"), HIDDEN if hidden else "")
         defaults: list[str | None] = []
         for column in table.iter("table-column"):
             count = min(int(column.get("number-columns-repeated", 1)), 16_384)
@@ -168,10 +161,8 @@ class _Document:
             if row.get("visibility") and down <= _LONGEST_BLANK_RUN:
                 sheet.hidden_rows += range(top, top + down)
             for cell in row:
-                across, content = (
-                    int(cell.get("number-columns-repeated", 1)),
-                    self._cell(sheet, cell, top, left),
-                )
+                across = int(cell.get("number-columns-repeated", 1))
+                content = self._cell(sheet, cell, top, left)
                 if content is not None or max(down, across) <= _LONGEST_BLANK_RUN:
                     for number in range(top, top + down):
                         for column in range(left, left + across):
@@ -186,7 +177,7 @@ class _Document:
         """A cell's value. Whatever else it holds goes into the sheet."""
         at, (across, down) = (row, column), _span(cell)
         if across * down > 1:
-            sheet.merged.append(f"{address(at)}:{address((row + down - 1, column + across - 1))}")
+            sheet.merged.append(area(at, (row + down - 1, column + across - 1)))
         if formula := cell.get("formula"):
             formula = re.sub(r"\[([^\]]*)\]", lambda m: m[1].replace(":.", ":").lstrip(".$"), formula)
             sheet.formulas[at] = formula = "=" + formula.partition("=")[2]
@@ -231,15 +222,15 @@ def _format(style: Element) -> str | None:
     short = {"year": "yy", "month": "m", "day": "d", "hours": "h", "minutes": "m", "seconds": "s"}
     code = ""
     for part in () if style is None else style:
-        if part.tag == "number" and (
-            len(style) > 1 or part.get("decimal-places") or part.get("min-integer-digits") != "1"
-        ):
-            whole = (
-                "#,##0"
-                if part.get("grouping") == "true"
-                else "0" * min(int(part.get("min-integer-digits", 1)), 30)
-            )
-            code += f"{whole}.{'0' * min(int(part.get('decimal-places', 0)), 30)}".rstrip(".")
+        digits, decimals = part.get("min-integer-digits"), part.get("decimal-places")
+        if part.tag == "number" and (len(style) > 1 or decimals or digits != "1"):
+            whole = "#,##0" if part.get("grouping") == "true" else _zeros(digits or "1")
+            code += f"{whole}.{_zeros(decimals or '0')}".rstrip(".")
         else:
-            code += short.get(part.tag, part.text or "") * (1 + (part.get("style") == "long"))
+            symbol = short.get(part.tag, part.text or "")
+            code += symbol * 2 if part.get("style") == "long" else symbol
     return code.strip() or None
+
+
+def _zeros(count: str) -> str:
+    return "0" * min(int(count), 30)

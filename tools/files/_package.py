@@ -85,7 +85,8 @@ class Package:
     def picture(self, part: str | None, description: str = "") -> str:
         if part and part in self:
             return self.source.picture(part, self.content(part), description)
-        return f"[Picture that is not in the file{': ' * bool(description)}{description}]"
+        caption = f": {description}" if description else ""
+        return f"[Picture that is not in the file{caption}]"
 
 
 def without_namespaces(root: Element) -> Element:

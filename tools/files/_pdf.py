@@ -40,7 +40,8 @@ def read(source: Source) -> Iterator[Block]:
         document.init_forms()
         known = {key: document.get_metadata_value(key) for key in ("Title", "Author")}
         facts = "".join(f"; {key.lower()}: {text}" for key, text in known.items() if text.strip())
-        yield f"[PDF, {len(document)} page{'s' * (len(document) != 1)}{facts}]"
+        pages = "page" if len(document) == 1 else "pages"
+        yield f"[PDF, {len(document)} {pages}{facts}]"
         yield from _pages(source, document)
         for index in range(document.count_attachments()):
             attached = document.get_attachment(index)
@@ -70,7 +71,7 @@ def _pages(source: Source, document: Any) -> Iterator[Block]:
             tables[0].continues = previous if top == previous.first().rows[0] or not is_header(top) else None
         previous = tables[-1] if tables else None
         label = document.get_page_label(number - 1)
-        yield f"## Page {number}" + f" (numbered {label})" * (label not in ("", str(number)))
+        yield f"## Page {number}" if label in ("", str(number)) else f"## Page {number} (numbered {label})"
         yield from blocks
     if unread:
         copy = source.save(f"from-page-{unread[0]}.pdf", [source.path.read_bytes()]).as_posix()
@@ -85,9 +86,8 @@ def _page(source: Source, document: Any, number: int, may_scan: bool) -> list[Bl
             marks = Marks(page)
             text = "".join(word.text for word in marks.words)
             covered = marks.picture_area / max(math.prod(page.get_size()), 1)
-            garbled = (
-                sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text) > len(text) / 3
-            )
+            unreadable = sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text)
+            garbled = unreadable > len(text) / 3
             unwritten = not text and (covered or marks.curves > _MANY_CURVES)
             blocks: list[Block] = []
             if garbled or unwritten or (len(text) < _STAMP_CHARS and covered > 0.5):
@@ -140,7 +140,8 @@ def _annotations(page: Any, marks: Marks, form: Any) -> Iterator[str]:
         elif kind in (raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_STRIKEOUT):
             words = page.get_textpage().get_text_bounded(where.left, where.bottom, where.right, where.top)
             how = "Struck out" if kind == raw.FPDF_ANNOT_STRIKEOUT else "Highlighted"
-            yield f"[{how}] {' '.join(words.split())}" + f" [Comment] {comment}" * bool(comment)
+            remark = f" [Comment] {comment}" if comment else ""
+            yield f"[{how}] {' '.join(words.split())}{remark}"
         elif comment and kind != raw.FPDF_ANNOT_POPUP:
             yield f"[Comment] {comment}"
         raw.FPDFPage_CloseAnnot(item)

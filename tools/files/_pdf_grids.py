@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tools.files._pdf_lines import lines_of, phrases_of, text_of
-from tools.files._pdf_marks import Box, Word
+from tools.files._pdf_marks import Box
 from tools.files._table import Table
 from tools.files._values import looks_like_value
+from tools.media._word import Word
 
 _SLACK = 3.0
 _MAX_RULES = 1000
@@ -41,9 +42,9 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[Word, 
         inside = [word for word in words if xs[0] < word.x < xs[-1] and ys[0] < word.y < ys[-1]]
         cells = defaultdict(list)
         for word in inside:
-            cells[_Area(*_between(ys, across, word.y, word.x), *_between(xs, down, word.x, word.y))].append(
-                word
-            )
+            top, bottom = _between(ys, across, word.y, word.x)
+            left, right = _between(xs, down, word.x, word.y)
+            cells[_Area(top, bottom, left, right)].append(word)
         if _is_table(cells):
             place = Word("", xs[0], ys[0], xs[-1], ys[-1], min(word.order for word in inside))
             found.append((place, Table(list(_rows(_trimmed(cells))))))
@@ -79,10 +80,8 @@ def _grids(level: Rules, upright: Rules) -> Iterator[tuple[Rules, Rules]]:
             grid[way].setdefault(at, []).append([start, end])
             apart = []
             for other in loose[1 - way]:
-                if (
-                    start - _SLACK <= other[0] <= end + _SLACK
-                    and other[1] - _SLACK <= at <= other[2] + _SLACK
-                ):
+                other_at, other_start, other_end = other
+                if _reaches(start, end, other_at) and _reaches(other_start, other_end, at):
                     waiting.append((1 - way, other))
                 else:
                     apart.append(other)
@@ -91,12 +90,17 @@ def _grids(level: Rules, upright: Rules) -> Iterator[tuple[Rules, Rules]]:
             yield grid
 
 
+def _reaches(start: float, end: float, position: float) -> bool:
+    return start - _SLACK <= position <= end + _SLACK
+
+
 def _edges(rules: Rules, crossing: Rules) -> list[float]:
     """Where the rules stand, and where the table ends on a side that has no rule."""
     ends = [end for spans in crossing.values() for span in spans for end in span]
     edges = sorted(rules)
-    before, after = min(ends) < edges[0] - 2 * _SLACK, max(ends) > edges[-1] + 2 * _SLACK
-    return [min(ends)] * before + edges + [max(ends)] * after
+    before = [min(ends)] if min(ends) < edges[0] - 2 * _SLACK else []
+    after = [max(ends)] if max(ends) > edges[-1] + 2 * _SLACK else []
+    return before + edges + after
 
 
 def _between(edges: list[float], rules: Rules, at: float, along: float) -> tuple[int, int]:
@@ -106,9 +110,9 @@ def _between(edges: list[float], rules: Rules, at: float, along: float) -> tuple
         return any(start <= along <= end for start, end in rules.get(edges[index], []))
 
     after = bisect.bisect(edges, at)
-    return next(filter(drawn, range(after - 1, 0, -1)), 0), next(
-        filter(drawn, range(after, len(edges))), len(edges) - 1
-    )
+    first = next(filter(drawn, range(after - 1, 0, -1)), 0)
+    last = next(filter(drawn, range(after, len(edges))), len(edges) - 1)
+    return first, last
 
 
 def _is_table(cells: dict[_Area, list[Word]]) -> bool:

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tools.files._pdf_grids import ruled_tables
-from tools.files._pdf_lines import Line, lines_of, mended, phrases_of
-from tools.files._pdf_marks import Box, Word
+from tools.files._pdf_lines import lines_of, mended, phrases_of
+from tools.files._pdf_marks import Box
 from tools.files._source import Block
 from tools.files._table import Table
 from tools.files._values import looks_like_value
+from tools.media._word import Line, Word, flat
 
 _PROSE_CHARS = 22
 _COLUMN_LINES = 3
@@ -27,7 +28,8 @@ def arrange(words: list[Word], rules: list[Box]) -> Iterator[Block]:
             for table in (by_place[id(phrase)] for phrase in line if not phrase.text):
                 yield from (*_blocks(lines), table)
                 lines = []
-            lines += filter(None, [[phrase for phrase in line if phrase.text]])
+            if written := [phrase for phrase in line if phrase.text]:
+                lines.append(written)
         yield from _blocks(lines)
 
 
@@ -50,15 +52,10 @@ def _regions(phrases: list[Word]) -> Iterator[list[Line]]:
     # A running head or a page number stands apart, and belongs to neither column.
     first += _is_far(lines[first], lines[first + 1])
     end -= _is_far(lines[end - 2], lines[end - 1])
-    above, beside, below = (
-        [*itertools.chain(*part)] for part in (lines[:first], lines[first:end], lines[end:])
-    )
-    for part in (
-        above,
-        [p for p in beside if p.left < gutter],
-        [p for p in beside if p.left >= gutter],
-        below,
-    ):
+    above, beside, below = (flat(part) for part in (lines[:first], lines[first:end], lines[end:]))
+    left = [phrase for phrase in beside if phrase.left < gutter]
+    right = [phrase for phrase in beside if phrase.left >= gutter]
+    for part in (above, left, right, below):
         yield from _regions(part) if len(part) < len(phrases) else [lines_of(part)]
 
 
@@ -79,6 +76,10 @@ def _are_columns(lines: list[Line], gutter: float) -> bool:
 def _is_prose(lines: list[Line]) -> bool:
     long = sum(len(line[0].text) >= _PROSE_CHARS and not looks_like_value(line[-1].text) for line in lines)
     return long >= max(_COLUMN_LINES, len(lines) / 3)
+
+
+def _is_close(upper: Line, lower: Line) -> bool:
+    return lower[0].top - upper[0].bottom < lower[0].height / 2
 
 
 def _is_far(upper: Line, lower: Line) -> bool:
@@ -109,11 +110,9 @@ def _table_end(lines: list[Line], start: int) -> int:
             break
         if len(line) > 1:
             end, row = index + 1, line
-        elif sum(_overlap(line[0], phrase) > 0 for phrase in row) > 1:
+        elif sum(line[0].overlap(phrase) > 0 for phrase in row) > 1:
             break
-        elif (
-            line[0].left >= row[1].left - 1 and line[0].top - lines[index - 1][0].bottom < line[0].height / 2
-        ):
+        elif line[0].left >= row[1].left - 1 and _is_close(lines[index - 1], line):
             end = index + 1
     return end
 
@@ -122,23 +121,21 @@ def _table(lines: list[Line]) -> Table:
     """The fullest lines set the columns, so that a heading across several does not fuse them."""
     columns: list[Word] = []
     for line in sorted(lines, key=len, reverse=True):
-        touched = [[column for column in columns if _overlap(phrase, column) > 0] for phrase in line]
+        touched = [[column for column in columns if phrase.overlap(column) > 0] for phrase in line]
         for phrase, under in zip(line, touched, strict=True):
             if not under:
                 columns.append(Word("", phrase.left, 0, phrase.right, 0))
             elif len(under) == 1 and touched.count(under) == 1:
-                under[0].left, under[0].right = (
-                    min(under[0].left, phrase.left),
-                    max(under[0].right, phrase.right),
-                )
+                under[0].left = min(under[0].left, phrase.left)
+                under[0].right = max(under[0].right, phrase.right)
     columns.sort(key=lambda column: column.left)
     rows: list[list[str]] = []
     for last, line in zip([None, *lines], lines, strict=False):
         row = [""] * len(columns)
         for phrase in (part for whole in line for part in _by_column(whole, columns)):
-            index = max(range(len(columns)), key=lambda i: _overlap(phrase, columns[i]))
+            index = max(range(len(columns)), key=lambda i: phrase.overlap(columns[i]))
             row[index] = f"{row[index]} {phrase.text}".strip()
-        close = last and line[0].top - last[0].bottom < line[0].height / 2
+        close = last and _is_close(last, line)
         if close and len(line) == 1 and not row[0] and not looks_like_value(line[0].text):  # a wrapped cell
             row = [f"{upper} {lower}".strip() for upper, lower in zip(rows.pop(), row, strict=True)]
         rows.append(row)
@@ -147,7 +144,7 @@ def _table(lines: list[Line]) -> Table:
 
 def _by_column(phrase: Word, columns: list[Word]) -> Line:
     """In a crowded table, a phrase that reaches into the next column may be two cells."""
-    crowded = phrase.parts and sum(_overlap(phrase, column) > 0 for column in columns) > 1
+    crowded = phrase.parts and sum(phrase.overlap(column) > 0 for column in columns) > 1
     return phrases_of(phrase.parts or [], widest_space=0.4) if crowded else [phrase]
 
 
@@ -159,7 +156,3 @@ def _without_strays(rows: list[list[str]]) -> list[list[str]]:
             if not any(stray[1:]) and not owner[0] and any(owner):
                 owner[0], stray[0] = stray[0], ""
     return [list(row) for row in zip(*filter(any, columns), strict=True)]
-
-
-def _overlap(a: Word, b: Word) -> float:
-    return min(a.right, b.right) - max(a.left, b.left)

@@ -4,10 +4,8 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from tools.files._pdf_marks import Word
 from tools.files._values import looks_like_value
-
-Line = list[Word]
+from tools.media._word import Line, Word
 
 _BULLET = re.compile(r"[^\w\s$€£]|\(?\w{1,2}\)|\w{1,2}\.|\[\d+\]")
 _LEADER = re.compile(r"(?<=\w\w)(?: ?\.){6,} ?(?=\d)")
@@ -43,9 +41,8 @@ def phrases_of(line: Line, widest_space: float = 0.75) -> Line:
 
 def phrase(words: Line) -> Word:
     main, right = max(words, key=lambda word: len(word.text)), max(word.right for word in words)
-    return Word(
-        _LEADER.sub(" … ", text_of(words)), words[0].left, main.top, right, main.bottom, words[0].order, words
-    )
+    text = _LEADER.sub(" … ", text_of(words))
+    return Word(text, words[0].left, main.top, right, main.bottom, words[0].order, words)
 
 
 def mended(lines: list[Line]) -> Iterator[Line]:

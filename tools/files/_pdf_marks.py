@@ -6,11 +6,12 @@ import math
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
+
+from tools.media._word import Word
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, with y running down the page."""
@@ -18,32 +19,6 @@ Box = tuple[float, float, float, float]
 _MAX_OBJECTS = 50_000  # more is a map or a plot, with no table to find in it
 _THIN = 2.5
 _LINE_END_HYPHENS = "\x02\ufffe"
-
-
-@dataclass(slots=True)
-class Word:
-    """A word, or several that belong together."""
-
-    text: str
-    left: float
-    top: float
-    right: float
-    bottom: float
-    order: int = 0
-    """Where the file draws it, which is usually the order of reading."""
-    parts: "list[Word] | None" = None
-
-    @property
-    def height(self) -> float:
-        return self.bottom - self.top
-
-    @property
-    def x(self) -> float:
-        return (self.left + self.right) / 2
-
-    @property
-    def y(self) -> float:
-        return (self.top + self.bottom) / 2
 
 
 class Marks:
@@ -63,15 +38,27 @@ class Marks:
 
     def add(self, text: str, rectangle: Any) -> None:
         """Put words, such as a form's value, on the first line of a rectangle."""
-        left, top, right, bottom = _upright(
-            rectangle.left, rectangle.bottom, rectangle.right, rectangle.top, self._turn
-        )
+        left, top, right, bottom = _box(rectangle, self._turn)
         middle = top + min(bottom - top, 24) / 2
         self.words.append(Word(text, left, middle - 5, right, middle + 5, len(self.words)))
 
     def _words(self, text: Any, count: int) -> list[Word]:
+        found = self._gathered(text, count)
+        words = [self._finished(word, turn) for word, turn in found]
+        level = [word for word, turn in found if turn == self._turn]
+        if 0 < len(level) < len(words):  # a stamp up the margin goes last, and out of the lines beside it
+            left, right = min(word.left for word in level), max(word.right for word in level)
+            foot = max(word.bottom for word in level)
+            for word in words:
+                if not left <= word.x <= right:
+                    word.top, word.bottom = foot + 50, foot + 60
+                    foot = word.bottom
+        return words
+
+    def _gathered(self, text: Any, count: int) -> list[tuple[Word, int]]:
+        """The page's letters as words, each upright in its own turn."""
         found: list[tuple[Word, int]] = []
-        box = raw.FS_RECTF()
+        rectangle = raw.FS_RECTF()
         word, turn, spaced, last_bottom = None, 0, False, 0.0
         for index in range(count):
             letter = chr(min(raw.FPDFText_GetUnicode(text, index), 0x10FFFF) or 0xFFFD)
@@ -79,41 +66,23 @@ class Marks:
                 spaced = True
                 continue
             letter = "-" if letter in _LINE_END_HYPHENS else letter
-            raw.FPDFText_GetLooseCharBox(text, index, box)
-            left, top, right, bottom = _upright(box.left, box.bottom, box.right, box.top, turn)
+            raw.FPDFText_GetLooseCharBox(text, index, rectangle)
+            left, top, right, bottom = box = _box(rectangle, turn)
             # Slanting labels are kept whole, since they stand on no line of the page.
-            if (
-                word
-                and (turn != self._turn or not spaced)
-                and top < word.bottom
-                and word.top < (top + bottom) / 2 + 2
-            ):
-                size = word.bottom - word.top
-                beside = max(left - word.right, word.left - right) < size * (0.6 if spaced else 0.25)
-                if beside and (top + bottom) / 2 < word.bottom + 2:
-                    raised = (
-                        last_bottom - bottom > size * 0.25 and bottom - top < size * 0.85 and letter.isalnum()
-                    )
-                    word.text += " " * spaced + "^" * raised + letter
-                    word.left, word.right = min(word.left, left), max(word.right, right)
-                    spaced, last_bottom = False, bottom
-                    continue
-            turn = _turn(text, index)
-            left, top, right, bottom = _upright(box.left, box.bottom, box.right, box.top, turn)
-            word, spaced, last_bottom = (
-                Word(letter, left, top, right, max(bottom, top + 1), len(found)),
-                False,
-                bottom,
-            )
-            found.append((word, turn))
-        words = [self._finished(word, turn) for word, turn in found]
-        level = [word for word, turn in found if turn == self._turn]
-        if 0 < len(level) < len(words):  # a stamp up the margin goes last, and out of the lines beside it
-            left, right = min(word.left for word in level), max(word.right for word in level)
-            foot = max(word.bottom for word in level)
-            for word in (word for word in words if not left <= word.x <= right):
-                word.top, word.bottom = foot + 50, (foot := foot + 60)
-        return words
+            if word and (turn != self._turn or not spaced) and _adjoins(word, box, spaced):
+                size = word.height
+                raised = last_bottom - bottom > size * 0.25 and bottom - top < size * 0.85
+                if spaced:
+                    word.text += " "
+                word.text += f"^{letter}" if raised and letter.isalnum() else letter
+                word.left, word.right = min(word.left, left), max(word.right, right)
+            else:
+                turn = _turn(text, index)
+                left, top, right, bottom = _box(rectangle, turn)
+                word = Word(letter, left, top, right, max(bottom, top + 1), len(found))
+                found.append((word, turn))
+            spaced, last_bottom = False, bottom
+        return found
 
     def _finished(self, word: Word, turn: int) -> Word:
         if not word.text.isascii():
@@ -167,9 +136,22 @@ class Marks:
             yield points
 
 
+def _adjoins(word: Word, letter: Box, spaced: bool) -> bool:
+    """Whether a letter stands on a word's line, and close enough to be part of it."""
+    left, top, right, bottom = letter
+    middle = (top + bottom) / 2
+    level = top < word.bottom and word.top < middle + 2 and middle < word.bottom + 2
+    gap = max(left - word.right, word.left - right)
+    return level and gap < word.height * (0.6 if spaced else 0.25)
+
+
 def _turn(text: Any, index: int) -> int:
     """How many quarter turns, clockwise, a character is from upright."""
     return int(round(max(raw.FPDFText_GetCharAngle(text, index), 0) / (math.pi / 2)) % 4)
+
+
+def _box(rectangle: Any, turn: int) -> Box:
+    return _upright(rectangle.left, rectangle.bottom, rectangle.right, rectangle.top, turn)
 
 
 def _upright(x1: float, y1: float, x2: float, y2: float, turn: int) -> Box:

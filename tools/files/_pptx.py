@@ -20,8 +20,8 @@ def read(source: Source) -> Iterator[Block]:
         for shape in slide.xpath(".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]")[:1]:
             title = " ".join(_drawing.shape_text(package, part, shape).split())
             shape.getparent().remove(shape)
-        hidden = " (hidden)" * (slide.get("show") in ("0", "false"))
-        heading = f"Slide {number}{hidden}{': ' * bool(title)}{title}"
+        hidden = " (hidden)" if slide.get("show") in ("0", "false") else ""
+        heading = f"Slide {number}{hidden}: {title}" if title else f"Slide {number}{hidden}"
         yield f"## {heading}"
         for tree in slide.iter("spTree"):
             names = {s.get("id"): " ".join(s.xpath("../../txBody//t/text()")) for s in tree.iter("cNvPr")}
@@ -43,28 +43,29 @@ def _shapes(package: Package, part: str, group: Element, names: dict[str, str]) 
         if shape.tag in ("grpSp", "AlternateContent", "Choice"):
             yield from _shapes(package, part, shape, names)
         elif (table := shape.find(".//tbl")) is not None:
-            rows = [
-                [
-                    Cell(
-                        _drawing.shape_text(package, part, c),
-                        int(c.get("gridSpan", 1)),
-                        int(c.get("rowSpan", 1)),
-                    )
-                    for c in row.xpath("tc[not(@hMerge='1' or @vMerge='1')]")
-                ]
-                for row in table.iter("tr")
-            ]
-            yield Table.from_cells(rows)
+            yield _table(package, part, table)
         elif shape.tag == "cxnSp":
             ends = [names.get(value(shape, f".//{end}", "id") or "") for end in ("stCxn", "endCxn")]
             if all(ends):
-                head, tail = (
-                    value(shape, f".//{end}", "type") not in (None, "none") for end in ("headEnd", "tailEnd")
-                )
-                yield f"[Line] {ends[0]} {'<' * head}--{'>' * tail} {ends[1]}"
+                yield f"[Line] {ends[0]} {_arrow(shape)} {ends[1]}"
         elif value(shape, ".//ph", "type") != "sldNum":
             yield _drawing.shape_text(package, part, shape)
             yield from _drawing.graphics(package, part, shape)
+
+
+def _table(package: Package, part: str, table: Element) -> Table:
+    def cell(element: Element) -> Cell:
+        across, down = int(element.get("gridSpan", 1)), int(element.get("rowSpan", 1))
+        return Cell(_drawing.shape_text(package, part, element), across, down)
+
+    rows = (row.xpath("tc[not(@hMerge='1' or @vMerge='1')]") for row in table.iter("tr"))
+    return Table.from_cells([[*map(cell, row)] for row in rows])
+
+
+def _arrow(line: Element) -> str:
+    head = "" if value(line, ".//headEnd", "type") in (None, "none") else "<"
+    tail = "" if value(line, ".//tailEnd", "type") in (None, "none") else ">"
+    return f"{head}--{tail}"
 
 
 def _position(shape: Element) -> tuple[int, int]:

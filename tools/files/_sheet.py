@@ -16,11 +16,14 @@ from tools.files._source import check_table
 from tools.files._table import is_header, row_text
 from tools.files._values import typed_table
 
+HIDDEN = "; hidden sheet"
+
 _TITLE_ROWS = 20
 _LONG_ROWS = 50
 _CELLS_GIVEN = 1_000_000
 _GRID_GIVEN = 100_000
 _FORMULAS_SHOWN = 2000
+_MERGES_SHOWN = 500
 
 
 class Style(NamedTuple):
@@ -39,6 +42,7 @@ class Sheet:
 
     name: str
     about: str = ""
+    """Facts for its heading, each after a semicolon."""
     rows: dict[int, list[Any]] = field(default_factory=dict)
     styles: defaultdict[Style, list[Place]] = field(default_factory=lambda: defaultdict(list))
     formulas: dict[Place, str] = field(default_factory=dict)
@@ -49,6 +53,7 @@ class Sheet:
     notes: list[str] = field(default_factory=list)
     """Links, text boxes, charts, pictures and rules, a line each."""
     usual_mark: str = "."
+    """The decimal mark to assume where the numbers leave it open."""
     _size: int = 0
     _characters: int = 0
 
@@ -76,9 +81,7 @@ class Sheet:
         if self.rows:
             top = self._header_row()
             names = self._padded(top, width)
-            left = min(
-                next(i for i, v in enumerate(row) if v not in (None, "")) for row in self.rows.values()
-            )
+            left = min(next(_filled_columns(row)) for row in self.rows.values()) - 1
             header = [f"{letters(n)}:{shown(name)}".rstrip(":") for n, name in enumerate(names, 1)]
             lines += [*self._titles(top), row_text([str(top or "row"), *header[left:]])]
             lines += [
@@ -96,24 +99,20 @@ class Sheet:
             row += [None] * (column - len(row))
             row[column - 1] = label
         names = self._padded(top, max(map(len, [self.rows.get(top, []), *rows.values()])))
-        used = {i for row in (names, *rows.values()) for i, cell in enumerate(row) if cell not in (None, "")}
-        kept = sorted(used)
+        kept = sorted({column - 1 for row in (names, *rows.values()) for column in _filled_columns(row)})
         groups = self._group_names(top, len(kept))
-        stacks = ([groups.get(i + 1), shown(names[i]).strip()] for i in kept)
-        return typed_table(
-            self.name,
-            [
-                " / ".join(filter(None, stack)) or letters(i + 1)
-                for i, stack in zip(kept, stacks, strict=True)
-            ],
-            [[row[i] if i < len(row) else None for i in kept] for row in rows.values()],
-            [*filter(None, [self.about.strip(",; ")]), *self._titles(top), *self._cautions()],
-            self.usual_mark,
-        )
+
+        def column_name(index: int) -> str:
+            stack = [groups.get(index + 1), shown(names[index]).strip()]
+            return " / ".join(filter(None, stack)) or letters(index + 1)
+
+        body = [[row[i] if i < len(row) else None for i in kept] for row in rows.values()]
+        notes = [*filter(None, [self.about.strip(",; ")]), *self._titles(top), *self._cautions()]
+        return typed_table(self.name, [*map(column_name, kept)], body, notes, self.usual_mark)
 
     def cells(self) -> dict[str, dict[str, Any]]:
         styles = {at: style for style, places in self.styles.items() for at in places}
-        filled = {(n, c) for n, row in self.rows.items() for c, v in enumerate(row, 1) if v not in (None, "")}
+        filled = {(number, column) for number, row in self.rows.items() for column in _filled_columns(row)}
         if len(filled | styles.keys()) > _CELLS_GIVEN:
             raise ToolError(f"cells() gives at most {_CELLS_GIVEN:,} cells. Use tables() for this sheet.")
         places = filled | styles.keys() | self.comments.keys() | self.formulas.keys()
@@ -184,13 +183,14 @@ class Sheet:
 
     def _titles(self, header_row: int) -> Iterator[str]:
         for number in sorted(n for n in self.rows if n < header_row):
-            filled = [(c, v) for c, v in enumerate(self.rows[number], 1) if v not in (None, "")]
-            yield " | ".join(f"{address((number, column))}: {shown(value)}" for column, value in filled)
+            places = [(number, column) for column in _filled_columns(self.rows[number])]
+            yield " | ".join(f"{address(at)}: {shown(self._value(at))}" for at in places)
 
     def _cautions(self) -> Iterator[str]:
         """What changes the meaning of the values, and so comes before them."""
         if self.merged:
-            yield f"Merged: {' '.join(self.merged[:500])}{' …' * (len(self.merged) > 500)}"
+            more = " …" if len(self.merged) > _MERGES_SHOWN else ""
+            yield f"Merged: {' '.join(self.merged[:_MERGES_SHOWN])}{more}"
         if self.hidden_rows:
             yield f"Hidden rows: {ranges((n, 1) for n in self.hidden_rows).replace('A', '')}"
         if self.hidden_columns:
@@ -222,7 +222,13 @@ class Sheet:
 
 
 def fill_text(style: Style) -> str | None:
-    return style.fill and describe(style.fill) + f" ({style.fill_origin})" * bool(style.fill_origin)
+    if not style.fill:
+        return None
+    return f"{describe(style.fill)} ({style.fill_origin})" if style.fill_origin else describe(style.fill)
+
+
+def _filled_columns(row: list[Any]) -> Iterator[int]:
+    return (column for column, cell in enumerate(row, 1) if cell not in (None, ""))
 
 
 def _listed(what: str, groups: Iterable[tuple[str | None, Iterable[Place]]]) -> Iterator[str]:
@@ -247,7 +253,7 @@ shown.register(float, lambda value: f"{value:.15g}")
 def _duration(value: timedelta) -> str:
     minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
     clock = f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}".removesuffix(".000")
-    return "-" * (value < timedelta()) + clock
+    return f"-{clock}" if value < timedelta() else clock
 
 
 def tidy(value: Any, has_clock: bool = False) -> Any:

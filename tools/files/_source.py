@@ -91,7 +91,8 @@ class Source:
     def picture(self, name: str, content: bytes, description: str = "") -> str:
         """Save an embedded picture, and return the words that stand in its place."""
         path = self.save(name.rpartition("/")[2], [content])
-        return f"[Picture {path.as_posix()}{': ' * bool(description)}{' '.join(description.split())}]"
+        caption = f": {' '.join(description.split())}" if description else ""
+        return f"[Picture {path.as_posix()}{caption}]"
 
     def encoded_picture(self, encoded: str, suffix: str, description: str = "") -> str:
         """The same for a picture in base64, which has no name."""

@@ -78,7 +78,7 @@ class Table:
         else:
             labels = [is_header(*pair) for pair in itertools.pairwise([*map(plain, r)] for r in rows[:3])]
             stacked = labels == [True, True] and any(a and a == b for a, b in itertools.pairwise(rows[0]))
-            count = sum(labels[: 1 + stacked])
+            count = sum(labels[: 2 if stacked else 1])
         stacks = itertools.zip_longest(*rows[:count], fillvalue="")
         header = [" / ".join(dict.fromkeys(filter(None, stack))) for stack in stacks]
         return [row[0] for row in titles], header, rows[count:]
@@ -97,9 +97,8 @@ def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
     if all(map(_PERIOD.fullmatch, values.values())) and len(set(values.values())) == len(values):
         under = [str(below[index]).strip() for index in values if index < len(below)]
         return not any(map(_PERIOD.fullmatch, under)) if under else len(values) > 1
-    return (
-        len(values) > 2 and 0 not in values and [*values.values()] == [*map(str, range(1, len(values) + 1))]
-    )
+    counts_up = [*values.values()] == [str(number) for number in range(1, len(values) + 1)]
+    return counts_up and len(values) > 2 and 0 not in values
 
 
 def row_text(cells: Iterable[str]) -> str:

@@ -11,6 +11,7 @@ from tools.files._source import Block, Source
 
 _LONG_LINE = 2000
 _JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(?<=[}\]],)\s*')
+_TEXT_OUTPUTS = ("text", "text/plain", "text/markdown", "text/latex", "text/html")
 _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
@@ -83,10 +84,7 @@ def _output(source: Source, output: dict[str, Any]) -> str:
     for kind in ("png", "jpeg"):
         if picture := forms.get(f"image/{kind}") or forms.get(kind):
             return source.encoded_picture("".join(picture), kind)
-    texts = [
-        "".join(forms.get(kind, ""))
-        for kind in ("text", "text/plain", "text/markdown", "text/latex", "text/html")
-    ]
+    texts = ["".join(forms.get(kind, "")) for kind in _TEXT_OUTPUTS]
     return next((text for text in texts if text and not re.fullmatch(r"<[\w.]+ object.*>", text)), "")
 
 

@@ -40,12 +40,7 @@ def typed_table(
     name: str, columns: list[str], rows: list[list[Any]], notes: list[str], usual_mark: str = "."
 ) -> dict[str, Any]:
     """A table as the model's code gets it: unique column names, even rows, None for an empty cell."""
-    names: list[str] = []
-    for column in columns:
-        unique, number = " ".join(column.split()), 1
-        while unique in names:
-            unique = f"{' '.join(column.split())} ({(number := number + 1)})"
-        names.append(unique)
+    names = _unique(columns)
     table_mark = decimal_mark(rows)
     typed = []
     for index, column in enumerate(names):
@@ -66,6 +61,18 @@ def typed_table(
     if totals := [i for i, row in enumerate(rows) if _TOTAL.match(str(row[0] or row[min(1, len(row) - 1)]))]:
         notes = [*notes, f"rows{totals[:20]} may be totals: leave them out of sums"]
     return {"name": name, "columns": names, "rows": rows, "notes": notes}
+
+
+def _unique(columns: list[str]) -> list[str]:
+    names: list[str] = []
+    for column in columns:
+        name = unique = " ".join(column.split())
+        number = 1
+        while unique in names:
+            number += 1
+            unique = f"{name} ({number})"
+        names.append(unique)
+    return names
 
 
 def _cleaned(text: str) -> str | None:
@@ -147,4 +154,5 @@ def _date(text: str, day_first: bool) -> date:
     if clock[-1] in "mM":
         form = "%I:%M:%S%p" if clock.count(":") == 2 else "%I:%M%p"
         return datetime.combine(day, datetime.strptime(clock.replace(" ", ""), form).time())
-    return datetime.fromisoformat(f"{day}T{'0' * (clock[1] == ':')}{clock}")
+    padded = f"0{clock}" if clock[1] == ":" else clock
+    return datetime.fromisoformat(f"{day}T{padded}")

@@ -38,9 +38,8 @@ def tables(name: str, seconds: float, url: str | None, content_type: str | None)
         raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
     data = [table.data() for table in found]
     if time.monotonic() > source.deadline:
-        data[-1]["notes"].append(
-            "Time ran short, so later tables may be missing: read() says where to go on."
-        )
+        warning = "Time ran short, so later tables may be missing: read() says where to go on."
+        data[-1]["notes"].append(warning)
     return data
 
 

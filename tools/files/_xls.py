@@ -6,10 +6,10 @@ from typing import Any
 
 import xlrd
 
-from tools.files._addresses import address
+from tools.files._addresses import address, area
 from tools.files._colours import describe
 from tools.files._formats import BUILT_IN, formatted_value, short_format
-from tools.files._sheet import Sheet, Style
+from tools.files._sheet import HIDDEN, Sheet, Style
 from tools.files._source import Block, Source, locked
 
 _FONT_SWITCHES = {
@@ -33,20 +33,17 @@ def read(source: Source) -> Iterator[Block]:
         raise locked() if "encrypted" in str(error) else error from None
     styles = [_style(book, record) for record in book.xf_list]
     for page in book.sheets():
-        sheet = Sheet(page.name, "; hidden sheet" * bool(page.visibility))
+        sheet = Sheet(page.name, HIDDEN if page.visibility else "")
         for row in range(page.nrows):
             for column, cell in enumerate(page.row(row)):
                 style, code = styles[cell.xf_index] if cell.ctype else (Style(), None)
                 sheet.put(row + 1, column + 1, _value(cell, code, book), style)
-        sheet.merged = [
-            f"{address((top + 1, left + 1))}:{address((bottom, right))}"
-            for top, bottom, left, right in page.merged_cells
-        ]
+        for top, bottom, left, right in page.merged_cells:
+            sheet.merged.append(area((top + 1, left + 1), (bottom, right)))
         sheet.hidden_rows = [index + 1 for index, row in page.rowinfo_map.items() if row.hidden]
         sheet.hidden_columns = [index + 1 for index, column in page.colinfo_map.items() if column.hidden]
-        sheet.comments = {
-            (r + 1, c + 1): " ".join(n.text.split()) for (r, c), n in page.cell_note_map.items()
-        }
+        for (row, column), note in page.cell_note_map.items():
+            sheet.comments[row + 1, column + 1] = " ".join(note.text.split())
         sheet.notes = [
             f"Link on {address((link.frowx + 1, link.fcolx + 1))}: {link.url_or_path or link.textmark}"
             for link in page.hyperlink_list

@@ -13,7 +13,7 @@ from tools.files import _drawing
 from tools.files._addresses import Place, address, letters, place
 from tools.files._formats import formatted_value
 from tools.files._package import Element, Package, value, without_namespaces
-from tools.files._sheet import Sheet, Style, fill_text, tidy
+from tools.files._sheet import HIDDEN, Sheet, Style, fill_text, tidy
 from tools.files._source import Block, Source
 from tools.files._table import joined
 from tools.files._xlsx_styles import Styles
@@ -27,12 +27,11 @@ def read(source: Source) -> Iterator[Block]:
     main = package.main_part()
     book = package.xml(main)
     styles = Styles(package, main)
-    strings = [
-        _string(item) for part in package.linked(main, "sharedStrings") for item in package.stream(part, "si")
-    ]
+    string_parts = package.linked(main, "sharedStrings")
+    strings = [_string(item) for part in string_parts for item in package.stream(part, "si")]
     from_1904 = value(book, "workbookPr", "date1904") in ("1", "true")
     for entry in book.iterfind("sheets/sheet"):
-        sheet = Sheet(entry.get("name"), "; hidden sheet" * (entry.get("state", "visible") != "visible"))
+        sheet = Sheet(entry.get("name"), "" if entry.get("state", "visible") == "visible" else HIDDEN)
         if part := package.target(main, entry.get("r_id")):
             _SheetReader(package, part, sheet, styles, strings, from_1904).read()
         else:
@@ -132,22 +131,18 @@ class _SheetReader:
 
     def _link(self, element: Element) -> None:
         link = self._package.links(self._part).get(element.get("r_id"))
-        self._sheet.notes.append(
-            f"Link on {element.get('ref')}: {link.target if link else element.get('location')}"
-        )
+        target = link.target if link else element.get("location")
+        self._sheet.notes.append(f"Link on {element.get('ref')}: {target}")
 
     def _rules(self, element: Element) -> None:
         for rule in element.iterfind("cfRule"):
             style = dict(enumerate(self._styles.of_rules)).get(int(rule.get("dxfId", -1)), Style())
             test = [rule.get("operator") or rule.get("type"), rule.get("rank"), *rule.xpath("formula/text()")]
-            looks = [f"fill {fill_text(style)}"] * bool(style.fill) + [f"font {style.font}"] * bool(
-                style.font
-            )
+            looks = {"fill": fill_text(style), "font": style.font}
+            effect = ", ".join(f"{what} {look}" for what, look in looks.items() if look)
             where = element.get("sqref") or element.findtext("sqref")
-            self._sheet.notes.append(
-                f"Conditional format on {where}: {' '.join(filter(None, test))}"
-                + f" -> {', '.join(looks)}" * bool(looks)
-            )
+            note = f"Conditional format on {where}: {' '.join(filter(None, test))}"
+            self._sheet.notes.append(f"{note} -> {effect}" if effect else note)
 
     def _comments(self) -> None:
         comments = self._sheet.comments
@@ -163,10 +158,8 @@ class _SheetReader:
     def _drawing(self, part: str, anchor: Element) -> None:
         row, column = (int(anchor.findtext(f".//from/{name}") or 0) + 1 for name in ("row", "col"))
         boxes = [_drawing.shape_text(self._package, part, body) for body in anchor.iter("txBody")]
-        found = [
-            *(f"[Text box] {box}" for box in boxes if box),
-            *_drawing.graphics(self._package, part, anchor),
-        ]
+        found: list[Block] = [f"[Text box] {box}" for box in boxes if box]
+        found += _drawing.graphics(self._package, part, anchor)
         if found:
             self._sheet.notes.append(f"At {address((row, column))}: {joined(found)}")
 

@@ -31,9 +31,8 @@ class Styles:
         fonts = dict(enumerate(map(self._font, root.xpath("fonts//font"))))
         borders = dict(enumerate(map(_borders, root.xpath("borders//border"))))
         for index, item in enumerate(root.xpath("cellXfs//xf")):
-            number, fill, font, border = (
-                int(item.get(f"{n}Id", 0)) for n in ("numFmt", "fill", "font", "border")
-            )
+            ids = (int(item.get(name, 0)) for name in ("numFmtId", "fillId", "fontId", "borderId"))
+            number, fill, font, border = ids
             code = own.get(number, BUILT_IN.get(number))
             look = (*fills.get(fill, (None, "")), fonts.get(font) if font else None, borders.get(border))
             self.of_cells[str(index)] = Style(short_format(code), *look), code
@@ -45,10 +44,11 @@ class Styles:
         pattern = value(fill, "patternFill", "patternType") or "gradient"
         if pattern == "none":
             return None, ""
-        colour, origin = self._colour(
-            fill.find("gradientFill//color" if pattern == "gradient" else "*/fgColor")
-        )
-        return colour, ", ".join(filter(None, [origin, pattern * (pattern != "solid")])) if colour else ""
+        path = "gradientFill//color" if pattern == "gradient" else "*/fgColor"
+        colour, origin = self._colour(fill.find(path))
+        if colour and pattern != "solid":
+            origin = f"{origin}, {pattern}" if origin else pattern
+        return colour, origin
 
     def _font(self, font: Element) -> str | None:
         words = [word for tag, word in _FONT_SWITCHES.items() if is_on(font, tag)]

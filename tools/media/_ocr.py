@@ -10,7 +10,8 @@ import numpy as np
 from PIL import Image
 
 from tools._context import ToolError
-from tools.media._layout import Fragment, arrange
+from tools.media._layout import arrange
+from tools.media._word import Word
 
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000
@@ -32,7 +33,7 @@ def image_text(image: Image.Image) -> str:
         turned = _recognise(image.rotate(angle, expand=True))
         if _quality(turned) > max(_quality(best), _LEGIBLE) + 0.1:
             best = turned
-    return arrange([fragment for fragment, score in best if score >= _LEGIBLE])
+    return arrange([word for word, score in best if score >= _LEGIBLE])
 
 
 def on_plain_ground(image: Image.Image) -> Image.Image:
@@ -76,7 +77,7 @@ def _engine() -> Any:
     )
 
 
-def _recognise(image: Image.Image) -> list[tuple[Fragment, float]]:
+def _recognise(image: Image.Image) -> list[tuple[Word, float]]:
     """Each piece of text with its confidence, placed as if the page were not skewed."""
     result = _engine()(image)
     if not getattr(result, "txts", None):
@@ -88,7 +89,7 @@ def _recognise(image: Image.Image) -> list[tuple[Fragment, float]]:
         corners = [corner * complex(math.cos(skew), -math.sin(skew)) for corner in box]
         xs, ys = [corner.real for corner in corners], [corner.imag for corner in corners]
         if text.strip():
-            found.append((Fragment(text.strip(), min(xs), min(ys), max(xs), max(ys)), float(score)))
+            found.append((Word(text.strip(), min(xs), min(ys), max(xs), max(ys)), float(score)))
     return found
 
 
@@ -109,16 +110,14 @@ def _skew(boxes: list[list[complex]]) -> float:
         ys = np.sort((centres * np.exp(-1j * angle)).imag)
         return int((np.searchsorted(ys, ys + height / 6, side="right") - np.arange(len(ys)) - 1).sum())
 
-    best = max(
-        (tilt + math.radians(tenths / 10) for tenths in sorted(range(-30, 31), key=abs)), key=level_pairs
-    )
-    return (
-        best if level_pairs(best) > level_pairs(tilt) * 1.2 + 2 else tilt
-    )  # scattered labels align by chance
+    angles = (tilt + math.radians(tenths / 10) for tenths in sorted(range(-30, 31), key=abs))
+    best = max(angles, key=level_pairs)
+    clearly_better = level_pairs(best) > level_pairs(tilt) * 1.2 + 2  # scattered labels align by chance
+    return best if clearly_better else tilt
 
 
-def _quality(found: list[tuple[Fragment, float]]) -> float:
+def _quality(found: list[tuple[Word, float]]) -> float:
     """The mean confidence by character. Words that stand on end count for nothing."""
-    total = sum(len(fragment.text) for fragment, _ in found)
-    level = [(f, score) for f, score in found if len(f.text) < 3 or f.right - f.left > f.height * 0.7]
-    return sum(len(fragment.text) * score for fragment, score in level) / max(total, 1)
+    total = sum(len(word.text) for word, _ in found)
+    level = [(w, score) for w, score in found if len(w.text) < 3 or w.right - w.left > w.height * 0.7]
+    return sum(len(word.text) * score for word, score in level) / max(total, 1)

@@ -12,12 +12,13 @@ from harness._practice.write_media import card
 from tools import ToolError
 from tools.builtin import look
 from tools.media import _ocr
-from tools.media._layout import Fragment, arrange
+from tools.media._layout import arrange
 from tools.media._reading import media_text
+from tools.media._word import Word
 
 
 def place(text, x, line):
-    return Fragment(text, x, 30 * line, x + 10 * len(text), 30 * line + 20)
+    return Word(text, x, 30 * line, x + 10 * len(text), 30 * line + 20)
 
 
 def test_columns_of_prose_are_read_in_turn():
