@@ -6,62 +6,61 @@ from collections.abc import Iterator
 
 from tools._context import ToolError
 from tools.media import _whisper
-from tools.media._job import Job
+from tools.media._call import MediaCall
 from tools.media._streams import SAMPLE_RATE
 
 PIECE_SECONDS = 300  # 9.6 MB as WAV, and few enough words for one reply
+_NO_SPEECH = "No speech was heard. Tones and music can be measured in code, with av and numpy."
 
 
-def hear(job: Job, start: float = 0) -> str:
+def hear(call: MediaCall, start: float = 0) -> str:
     """The transcript from `start` on, with times. If it is cut short, it says how to get the rest."""
     if not 0 <= start < float("inf"):
         raise ToolError("listen_from must be a number of seconds, 0 or more.")
     lines: list[str] = []
     reached = start
     try:
-        for line, end in _transcribe(job, start):
+        for line, end in _transcribe(call, start):
             lines.append(line)
             reached = end
     except ToolError as error:
-        rest = f"look({job.name!r}, listen_from={reached:.1f})"
+        rest = f"look({call.file_name!r}, listen_from={reached:.1f})"
         if reached == start:
             raise ToolError(" ".join([*lines, str(error), f"To try again: {rest}"])) from None
         lines.append(f"[Stopped at {_clock(reached)}. {error} For the rest: {rest}]")
-    return "\n".join(filter(None, lines)) or (
-        "No speech was heard. Tones and music can be measured in code, with av and numpy."
-    )
+    return "\n".join(filter(None, lines)) or _NO_SPEECH
 
 
-def _transcribe(job: Job, start: float) -> Iterator[tuple[str, float]]:
+def _transcribe(call: MediaCall, start: float) -> Iterator[tuple[str, float]]:
     """Lines, each with the time up to which the recording has then been heard."""
     use_provider = True
     while True:
-        _check_time(job)
-        piece = job.in_worker("_streams:sound", start=start, seconds=PIECE_SECONDS)
+        _check_time(call)
+        piece = call.in_worker("_streams:sound", start=start, seconds=PIECE_SECONDS)
         samples = piece["samples"]
         if not samples:
-            raise ToolError(f"{job.name} has no sound from {start:g} s on.")
+            raise ToolError(f"{call.file_name} has no sound from {start:g} s on.")
         end = start + len(samples) / 2 / SAMPLE_RATE
         text = None
         if use_provider:
             try:
-                text = job.context.senses.transcribe(_wav(samples), "audio.wav")
+                text = call.context.senses.transcribe(_wav(samples), "audio.wav")
             except ToolError as error:
                 yield f"[The provider's transcription failed ({error}), so the local model took over.]", start
             use_provider = text is not None
         if text is None:
-            for began, ended, words in _whisper.transcribe(job, samples):
+            for began, ended, words in _whisper.transcribe(call, samples):
                 yield f"[{_clock(start + began)}] {words}", min(start + ended, end)
                 if piece["next"] is not None or start + ended < end - 1:
-                    _check_time(job)
+                    _check_time(call)
         yield f"[{_clock(start)}] {text.strip()}" if text and text.strip() else "", end
         if piece["next"] is None:
             return
         start = piece["next"]
 
 
-def _check_time(job: Job) -> None:
-    if not job.seconds_left:
+def _check_time(call: MediaCall) -> None:
+    if not call.seconds_left:
         raise ToolError("The time for this call ran out.")
 
 

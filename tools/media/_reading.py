@@ -4,26 +4,26 @@ from pathlib import Path
 from typing import Literal
 
 from tools._context import ToolContext, ToolError
+from tools.media._call import MediaCall
 from tools.media._hearing import hear
-from tools.media._job import Job
 from tools.media._seeing import see
 
 
 def media_text(context: ToolContext, path: Path, kind: Literal["image", "audio", "video"]) -> str:
     """What a workspace file shows and says, by the best means that are set up."""
-    job = Job.start(context, path)
+    call = MediaCall.start(context, path)
     if kind == "image":
-        return see(job, context.question)
+        return see(call, context.question)
     # MP4, Ogg and WebM hold either sound or video, so the streams decide and not the name.
-    found = job.in_worker("_streams:probe")
+    found = call.in_worker("_streams:probe")
     if not found["video"]:
-        return f"Audio, {found['about']}.\n{hear(job)}"
+        return f"Audio, {found['about']}.\n{hear(call)}"
     try:
-        frames = see(job, context.question)
+        frames = see(call, context.question)
     except ToolError as error:
         frames = f"Video, {found['about']}. Its frames were not read: {error}"
     try:
-        sound = hear(job) if found["sound"] else "The video has no sound."
+        sound = hear(call) if found["sound"] else "The video has no sound."
     except ToolError as error:
         sound = f"Not read: {error}"
     return f"## Picture\n{frames}\n## Sound\n{sound}"
@@ -38,8 +38,8 @@ def closer_look(
     seconds: float | list[float] | None,
     listen_from: float | None,
 ) -> str:
-    job = Job.start(context, path)
+    call = MediaCall.start(context, path)
     if listen_from is not None:  # a transcript that was cut short tells the model about this argument
-        return hear(job, listen_from)
+        return hear(call, listen_from)
     times = [seconds] if isinstance(seconds, int | float) else seconds
-    return see(job, question or context.question, page=page, box=box, seconds=times)
+    return see(call, question or context.question, page=page, box=box, seconds=times)

@@ -34,7 +34,8 @@ def probe(name: str) -> dict[str, Any]:
         if video:
             about.append(f"{codec.width}×{codec.height} pixels")
         else:
-            about.append(f"{codec.sample_rate} Hz, {codec.channels} channel{'s' * (codec.channels > 1)}")
+            channels = "channels" if codec.channels > 1 else "channel"
+            about.append(f"{codec.sample_rate} Hz, {codec.channels} {channels}")
         tags = {key.lower(): value for key, value in (stream.metadata | container.metadata).items()}
         about += [f"{key}: {tags[key][:200]}" for key in ("title", "artist", "album", "date") if key in tags]
         words = ", ".join(about).encode(errors="replace").decode()  # a tag can hold undecodable bytes

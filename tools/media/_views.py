@@ -70,13 +70,12 @@ def _image(name: str, page: int | None, box: Box) -> Opened:
     about = f"{image.format} image, {first.width}×{first.height} pixels{details}."
     if count > 1:
         about += f" It has {count} frames; look({name!r}, page=N) gives any one."
-    return about, (
-        View(
-            f"frame {number}" if count > 1 else "",
-            _crop(first if number == numbers[0] else frame(number), box),
-        )
-        for number in numbers
-    )
+
+    def view(number: int) -> View:
+        picture = first if number == numbers[0] else frame(number)
+        return View(f"frame {number}" if count > 1 else "", _crop(picture, box))
+
+    return about, map(view, numbers)
 
 
 def _spread(count: int) -> list[int]:
@@ -157,9 +156,8 @@ def _crop(image: Image.Image, box: Box) -> Image.Image:
         return image
     left, top, right, bottom = _fractions(box, *image.size)
     x, y = min(round(left * image.width), image.width - 1), min(round(top * image.height), image.height - 1)
-    image = image.crop(
-        (x, y, max(round(right * image.width), x + 1), max(round(bottom * image.height), y + 1))
-    )
+    end_x, end_y = max(round(right * image.width), x + 1), max(round(bottom * image.height), y + 1)
+    image = image.crop((x, y, end_x, end_y))
     zoom = min(_ZOOMED_SIDE / max(image.size), _MAX_ZOOM)
     return ImageOps.scale(image, zoom, Image.Resampling.LANCZOS) if zoom > 1 else image
 
@@ -170,9 +168,8 @@ def _fractions(box: Box, width: int, height: int) -> list[float]:
         return [0, 0, 1, 1]
     if len(box) == 4:
         whole = (width, height) * 2 if max(box) >= 2 else (1,) * 4
-        left, top, right, bottom = (
-            min(max(edge / size, 0), 1) for edge, size in zip(box, whole, strict=True)
-        )
+        shares = (edge / size for edge, size in zip(box, whole, strict=True))
+        left, top, right, bottom = (min(max(share, 0), 1) for share in shares)
         if left < right and top < bottom:
             return [left, top, right, bottom]
     raise ToolError(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tools._context import ToolError
-from tools.media._job import Job
+from tools.media._call import MediaCall
 
 if TYPE_CHECKING:
     from settings import Settings
@@ -19,7 +19,7 @@ _models: dict[str, Future[Any]] = {}
 _models_lock = threading.Lock()
 
 
-def transcribe(job: Job, samples: bytes) -> Iterator[tuple[float, float, str]]:
+def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, str]]:
     """The start, end and words of each passage in 16 kHz, 16-bit mono samples, as they are recognised."""
     try:
         import numpy as np
@@ -31,7 +31,7 @@ def transcribe(job: Job, samples: bytes) -> Iterator[tuple[float, float, str]]:
     if not get_speech_timestamps(audio, options):  # then no model is fetched, and none invents words
         return
     try:
-        passages, _ = _model(job).transcribe(
+        passages, _ = _model(call).transcribe(
             audio, vad_filter=True, vad_parameters=options, condition_on_previous_text=False
         )
         for passage in passages:
@@ -40,16 +40,16 @@ def transcribe(job: Job, samples: bytes) -> Iterator[tuple[float, float, str]]:
         raise ToolError(f"The local speech model failed ({error}).") from None
 
 
-def _model(job: Job) -> Any:
+def _model(call: MediaCall) -> Any:
     """Loaded once per process, in a thread, so that a long download outlives a call that gives up on it."""
-    settings = job.context.settings
+    settings = call.context.settings
     with _models_lock:
         loading = _models.get(settings.whisper_model)
         if not loading or (loading.done() and loading.exception()):
             loading = _models[settings.whisper_model] = Future()
             threading.Thread(target=_load, args=(settings, loading), daemon=True).start()
     while not wait([loading], timeout=0.1).done:
-        if not job.seconds_left:
+        if not call.seconds_left:
             raise ToolError("The local speech model is still downloading or loading.")
     return loading.result()
 
@@ -81,8 +81,6 @@ def _folder(settings: "Settings") -> Path:
     if name not in _MODELS and Path(name).expanduser().is_dir():
         return Path(name).expanduser()
     token = settings.hf_token.get_secret_value() if settings.hf_token else False
-    return Path(
-        snapshot_download(
-            _MODELS.get(name, name), allow_patterns=_MODEL_FILES, token=token, endpoint=settings.hf_endpoint
-        )
-    )
+    repo = _MODELS.get(name, name)
+    folder = snapshot_download(repo, allow_patterns=_MODEL_FILES, token=token, endpoint=settings.hf_endpoint)
+    return Path(folder)

@@ -14,7 +14,7 @@ from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import look
 from tools.media import _hearing, _streams, _whisper
-from tools.media._job import Job
+from tools.media._call import MediaCall
 from tools.media._reading import media_text
 
 
@@ -38,7 +38,7 @@ def speech(context, record, monkeypatch):
 def use_model(monkeypatch, passages):
     found = (SimpleNamespace(start=start, end=end, text=text) for start, end, text in passages)
     model = SimpleNamespace(transcribe=lambda audio, **options: (found, None))
-    monkeypatch.setattr(_whisper, "_model", lambda job: model)
+    monkeypatch.setattr(_whisper, "_model", lambda call: model)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_a_failing_provider_hands_over_to_the_local_model(context, speech, monke
 
 def test_when_time_runs_out_the_rest_can_be_asked_for(context, speech, monkeypatch):
     def passages():
-        monkeypatch.setattr(Job, "seconds_left", 0)
+        monkeypatch.setattr(MediaCall, "seconds_left", 0)
         yield 0, 4, "Cast off."
         yield 4, 9, "Full ahead."
 
@@ -85,7 +85,7 @@ def test_when_time_runs_out_the_rest_can_be_asked_for(context, speech, monkeypat
     assert "Full ahead." not in text
     assert text.endswith("For the rest: look('talk.wav', listen_from=4.0)]")
 
-    monkeypatch.setattr(Job, "seconds_left", 60)
+    monkeypatch.setattr(MediaCall, "seconds_left", 60)
     context.senses.transcript = "Full ahead."
     assert look(context, "talk.wav", listen_from=4.0) == "[0:04] Full ahead."
     assert len(heard(context)[-1]) / 16_000 == pytest.approx(5, abs=0.01)
@@ -130,11 +130,11 @@ def test_a_model_is_downloaded_from_the_hub_that_the_settings_name(hub, serve):
 
 def test_the_model_is_loaded_once_and_a_failure_is_not_remembered(make_context, hub, tmp_path, monkeypatch):
     monkeypatch.setattr("faster_whisper.WhisperModel", lambda folder, **options: object())
-    job = Job.start(make_context(whisper_model=str(tmp_path), hf_endpoint=hub.url), "talk.wav")
+    call = MediaCall.start(make_context(whisper_model=str(tmp_path), hf_endpoint=hub.url), "talk.wav")
     with pytest.raises(ToolError, match="no tokenizer"):
-        _whisper._model(job)
+        _whisper._model(call)
     (tmp_path / "tokenizer.json").touch()
-    assert _whisper._model(job) is _whisper._model(job)
+    assert _whisper._model(call) is _whisper._model(call)
 
 
 @pytest.mark.parametrize(("content", "message"), [(b"", "is empty"), (b"ID3 and no more", "damaged")])

@@ -13,14 +13,14 @@ _USABLE_SHARE = 0.8  # of the tool's time limit; the rest lets the piece in hand
 
 
 @dataclass(frozen=True)
-class Job:
+class MediaCall:
     context: ToolContext
-    name: str
-    """The file's path within the workspace."""
+    file_name: str
+    """Its path within the workspace."""
     deadline: float
 
     @classmethod
-    def start(cls, context: ToolContext, path: Path) -> Job:
+    def start(cls, context: ToolContext, path: Path) -> MediaCall:
         name = (context.workspace / path).relative_to(context.workspace).as_posix()
         return cls(context, name, time.monotonic() + context.settings.tool_timeout_seconds * _USABLE_SHARE)
 
@@ -30,4 +30,4 @@ class Job:
 
     def in_worker(self, function: str, **arguments: Any) -> Any:
         """Call `"_module:function"` of this package on the file, in the confined worker."""
-        return self.context.isolated(f"tools.media.{function}", name=self.name, **arguments)
+        return self.context.isolated(f"tools.media.{function}", name=self.file_name, **arguments)
