@@ -10,6 +10,7 @@ from tools._context import ToolError
 
 _PASSAGE_CHARS = 500
 _MATCH_CHARS = 6000  # a page of matches stays small even when the model has room for far more
+_TABLE_GOES_ON = "[The table goes on.]"
 _HEADING = re.compile(r"^#{1,6} +\S.*$", re.MULTILINE)
 _OWN_PAGE = re.compile(r"^## (?:Page|Slide) (\d+)(?=$|:| \()", re.MULTILINE)
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
@@ -39,9 +40,8 @@ def part(text: str, number: int, size: int, source: str) -> str:
         raise ToolError(f"There is no {unit} {number}: {source} has {unit}s 1 to {len(spans)}.")
     start, end = spans[number - 1]
     more = f" Next: read({source!r}, {unit}={number + 1})" if number < len(spans) else ""
-    return (
-        f"{_lead_in(text, start)}{text[start:end].rstrip()}\n[{unit.title()} {number} of {len(spans)}.{more}]"
-    )
+    footer = f"[{unit.title()} {number} of {len(spans)}.{more}]"
+    return f"{_lead_in(text, start)}{text[start:end].rstrip()}\n{footer}"
 
 
 def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
@@ -67,7 +67,8 @@ def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
     if not 1 <= number <= len(pages):
         raise ToolError(f"There is no page {number} of matches: they fill {len(pages)}.")
     more = f" More: read({source!r}, find={phrase!r}, page={number + 1})" if number < len(pages) else ""
-    return f"{_quote(text, pages[number - 1], size)}\n[{count} match{'es' * (count > 1)} in all.{more}]"
+    matches = "matches" if count > 1 else "match"
+    return f"{_quote(text, pages[number - 1], size)}\n[{count} {matches} in all.{more}]"
 
 
 def relevant(text: str, query: str, room: int, page_size: int | None = None, start: int = 0) -> str:
@@ -82,7 +83,8 @@ def relevant(text: str, query: str, room: int, page_size: int | None = None, sta
     chosen = []
     for index in best[:40]:
         cost = len(_lead_in(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
-        cost += 20 * _within_table(text, spans[index][1])
+        if _within_table(text, spans[index][1]):
+            cost += len(_TABLE_GOES_ON)
         if cost <= room and scores[index] >= scores[best[0]] / 3:
             chosen.append(spans[index])
             room -= cost
@@ -141,9 +143,9 @@ def _around(text: str, start: int, end: int) -> Span:
     """A match's own line, if that is not too long, and the nearest lines on either side."""
     before = text.rfind("\n", max(start - 400, 0), max(start - 60, 0))
     after = text.find("\n", end + 200, end + 700)
-    return before + 1 if before >= 0 else max(start - 250, 0), after if after >= 0 else min(
-        end + 400, len(text)
-    )
+    first = before + 1 if before >= 0 else max(start - 250, 0)
+    last = after if after >= 0 else min(end + 400, len(text))
+    return first, last
 
 
 def _lead_in(text: str, position: int) -> str:
@@ -162,7 +164,7 @@ def _lead_in(text: str, position: int) -> str:
         top = above
     if top < line:
         lines.append(text[top : text.find("\n", top)][:400])
-    return "".join(f"{line}\n" for line in lines) + "…\n" * bool(lines)
+    return "\n".join([*lines, "…\n"]) if lines else ""
 
 
 def _quote(text: str, spans: list[Span], page_size: int | None) -> str:
@@ -177,7 +179,7 @@ def _quote(text: str, spans: list[Span], page_size: int | None) -> str:
             last_lead = lead
         parts.append(text[start:end])
         if end not in starts and _within_table(text, end):
-            parts.append("\n" * (text[end - 1] != "\n") + "[The table goes on.]")
+            parts.append(_TABLE_GOES_ON if text[end - 1] == "\n" else f"\n{_TABLE_GOES_ON}")
         last_end = end
     return "".join(parts).strip()
 

@@ -14,24 +14,7 @@ INTERVAL_SECONDS = 3.0
 _REPLY_SECONDS = 60
 _ID = re.compile(r"(?:arxiv:\s*)?(\d{4}\.\d{4,5}(?:v\d+)?|[a-z.-]+/\d{7}(?:v\d+)?)", re.IGNORECASE)
 _FIELD = re.compile(r"\b(?:ti|au|abs|co|jr|cat|rn|all|submittedDate):")
-_UNINDEXED = {
-    "a",
-    "an",
-    "and",
-    "are",
-    "as",
-    "at",
-    "by",
-    "for",
-    "in",
-    "is",
-    "of",
-    "on",
-    "or",
-    "the",
-    "to",
-    "with",
-}
+_UNINDEXED = re.compile(r"an?|and|are|as|at|by|for|in|is|of|on|or|the|to|with")
 _pacer = Pacer()
 _connection = threading.Lock()
 
@@ -43,7 +26,7 @@ def search(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
     if _FIELD.search(query):
         return _ask(context, deadline, search_query=query)
     words = re.findall(r'"[^"]+"|\w+', query)
-    terms = [f"all:{word}" for word in words if word.lower() not in _UNINDEXED]
+    terms = [f"all:{word}" for word in words if not _UNINDEXED.fullmatch(word.lower())]
     hits = _ask(context, deadline, search_query=" AND ".join(terms)) if terms else []
     return hits if hits or len(terms) < 2 else _ask(context, deadline, search_query=" OR ".join(terms))
 

@@ -89,9 +89,9 @@ class Chromium:
             ) from None
 
     async def _launch(self, playwright: Playwright, sandbox: bool) -> Browser:
+        program = self._settings.browser_path or next(filter(None, map(shutil.which, _PROGRAMS)), None)
         browser = await playwright.chromium.launch(
-            executable_path=self._settings.browser_path
-            or next(filter(None, map(shutil.which, _PROGRAMS)), None),
+            executable_path=program,
             args=_FLAGS,
             chromium_sandbox=sandbox,
             proxy={"server": self.relay.url, "bypass": "<-loopback>"},  # by default loopback goes direct

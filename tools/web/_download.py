@@ -22,6 +22,7 @@ MAX_BYTES = 1024 * 2**20
 _SCREENED_CHUNKS = 256  # 16 MB
 _TYPES = mimetypes.MimeTypes()  # Python's own table, the same on every machine
 _VAGUE_TYPES = ("application/octet-stream", "text/plain")
+_FILE_SUFFIX = re.compile(r"\.(?!php|asp|jsp|cgi|cfm|do$)[a-z][a-z0-9]{0,7}$", re.IGNORECASE)
 _TOO_LARGE = "Look for a smaller file or an API that filters, or delete files that you no longer need."
 
 
@@ -76,9 +77,7 @@ def _file_name(response: requests.Response) -> str:
     if _TYPES.guess_type(name)[0] == kind or kind in _VAGUE_TYPES:
         return name
     # Servers mislabel data files, so a name that looks meant is kept, unless a web page came instead.
-    meant = re.search(
-        r"\.(?!php|asp|jsp|cgi|cfm|do$)[a-z][a-z0-9]{0,7}$", parts.path.rstrip("/"), re.IGNORECASE
-    )
+    meant = _FILE_SUFFIX.search(parts.path.rstrip("/"))
     return name if (meant or headers.get_filename()) and kind != "text/html" else name + suffix
 
 

@@ -91,16 +91,14 @@ def _searxng(client: Client, address: str, query: str) -> list[Hit]:
 
 
 def _keyed(client: Client, url: str, **options: Any) -> Any:
-    return client.json(
-        url, retry=False, allow_redirects=False, **options
-    )  # a redirect would carry the key off
+    """No redirect is followed, since it would carry the key off."""
+    return client.json(url, retry=False, allow_redirects=False, **options)
 
 
 def _tavily(client: Client, key: str, query: str) -> list[Hit]:
     headers, body = {"Authorization": f"Bearer {key}"}, {"query": query, "max_results": HITS}
-    return _hits(
-        _keyed(client, TAVILY, method="POST", headers=headers, json=body)["results"], "url", "content"
-    )
+    reply = _keyed(client, TAVILY, method="POST", headers=headers, json=body)
+    return _hits(reply["results"], "url", "content")
 
 
 def _serper(client: Client, key: str, query: str) -> list[Hit]:

@@ -61,13 +61,14 @@ def archived(context: ToolContext, source: str, date: str | None) -> str:
     if re.match(r"[a-z0-9.-]+\.[a-z]{2,}(/\S*)?$", source):  # a title such as Node.js has a capital
         source = f"https://{source}"
     page = _wikipedia.page_at(source) if is_url(source) else _wikipedia.Page(_wikipedia.WIKIPEDIA, source)
-    if not moment and page:
-        return whole_text(context, page.history_url)
     if not moment:
+        if page:
+            return whole_text(context, page.history_url)
         return marked(source, _wayback.captures(context, source))
-    url, summary = (
-        _wikipedia.revision(context, page, moment) if page else _wayback.capture(context, source, moment)
-    )
+    if page:
+        url, summary = _wikipedia.revision(context, page, moment)
+    else:
+        url, summary = _wayback.capture(context, source, moment)
     mark, _, content = whole_text(context, url).partition("\n")
     return f"{mark}\n[{summary}]\n{content}"
 
@@ -87,9 +88,8 @@ def _document(context: ToolContext, found: Download) -> str:
         found.path.unlink(missing_ok=True)
         raise
     if "html" in found.content_type and len(content) < _THIN_CHARS:
-        way = (
-            "browser('open', url)" if context.settings.browser_enabled else "download(url) to see its source"
-        )
+        has_browser = context.settings.browser_enabled
+        way = "browser('open', url)" if has_browser else "download(url) to see its source"
         content += f"\n[If text is missing, the page may need scripts: use {way}.]"
     if paper := re.match(r"(https?://(?:\w+\.)?arxiv\.org)/abs/(.+)", base):
         content += f"\n[The whole paper: {paper[1]}/pdf/{paper[2]}]"

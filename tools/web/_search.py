@@ -109,7 +109,7 @@ def _listing(context: ToolContext, hits: list[Hit], seen: set[Hit]) -> str:
     fair = [hit for hit in hits if not _answer_keys.skipped(context, hit.url, f"{hit.title} {hit.snippet}")]
     lines = []
     for number, hit in enumerate(fair[: _engines.HITS], 1):
-        snippet = hit.snippet[:_SNIPPET_CHARS] + "…" * (len(hit.snippet) > _SNIPPET_CHARS)
+        snippet = f"{hit.snippet[:_SNIPPET_CHARS]}…" if len(hit.snippet) > _SNIPPET_CHARS else hit.snippet
         entry = f"{hit.url} (as above)" if hit in seen else f"{hit.title[:200]}\n{hit.url}\n{snippet}"
         lines.append(f"{number}. {entry.strip()}")
         seen.add(hit)

@@ -45,7 +45,9 @@ def captures(context: ToolContext, url: str) -> str:
         years.setdefault(stamp[:4], []).append(_day(stamp))
     lines = [f"# Days on which the Wayback Machine captured it ({len(stamps):,})"]
     lines += [f"## {year}\n{', '.join(days)}" for year, days in years.items()]
-    return "\n".join(lines) + "\n[There are later ones too.]" * (len(stamps) >= _LISTED)
+    if len(stamps) >= _LISTED:
+        lines.append("[There are later ones too.]")
+    return "\n".join(lines)
 
 
 def unwrapped(url: str) -> str:

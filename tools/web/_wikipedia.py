@@ -14,6 +14,7 @@ from tools.web._http import Client
 WIKIPEDIA = "https://en.wikipedia.org"
 HISTORY_REQUESTS = 10  # of 500 revisions each
 _REDIRECTS = 3
+_HISTORY_OPTIONS = {"title", "action", "limit", "offset", "dir"}
 _PROJECTS = "wikipedia|wiktionary|wikiquote|wikisource|wikibooks|wikinews|wikivoyage|wikiversity|wikimedia"
 _SITE = re.compile(rf"https?://([a-z-]+)(?:\.m)?\.({_PROJECTS})\.org/")
 _REDIRECT = re.compile(r"\s*#[^\W\d]+\s*:?\s*\[\[:?([^\]|#]+)")
@@ -53,13 +54,7 @@ def is_history(url: str) -> bool:
     if not page_at(url):
         return False
     options = _options(url)
-    return options.get("action") == "history" and set(options) <= {
-        "title",
-        "action",
-        "limit",
-        "offset",
-        "dir",
-    }
+    return options.get("action") == "history" and set(options) <= _HISTORY_OPTIONS
 
 
 def search(context: ToolContext, query: str, deadline: Deadline, site: str = "") -> list[Hit]:
@@ -113,15 +108,16 @@ def history(context: ToolContext, url: str) -> str:
             options |= more
             if not more:
                 break
+    so_far, order = " so far" if more else "", "oldest" if oldest_first else "newest"
     lines = [
-        f"# History of {page.title}: {len(rows):,} revisions{' so far' * bool(more)}, "
-        f"{'oldest' if oldest_first else 'newest'} first",
+        f"# History of {page.title}: {len(rows):,} revisions{so_far}, {order} first",
         f"A revision: {page.site}/w/index.php?oldid=ID. Its changes: {page.site}/w/index.php?diff=ID",
         "| ID | time (UTC) | user | bytes | comment | tags |",
         *map(_history_row, rows),
     ]
     if more:
-        onward = f"{page.history_url}{'&dir=prev' * oldest_first}&offset={rows[-1]['timestamp']}"
+        direction = "&dir=prev" if oldest_first else ""
+        onward = f"{page.history_url}{direction}&offset={rows[-1]['timestamp']}"
         lines.append(
             f"[It goes on, from the last row above, at {onward}. With &dir=prev the oldest come first.]"
         )
@@ -129,10 +125,11 @@ def history(context: ToolContext, url: str) -> str:
 
 
 def _history_row(row: Any) -> str:
-    tags = ["minor"] * (row.get("minor", False) is not False) + row.get("tags", [])
-    cells = [row.get(name, "") for name in ("revid", "timestamp", "user", "size", "comment")] + [
-        ", ".join(tags)
-    ]
+    tags = row.get("tags", [])
+    if row.get("minor", False) is not False:  # the API's older format marks it with an empty string
+        tags = ["minor", *tags]
+    cells = [row.get(name, "") for name in ("revid", "timestamp", "user", "size", "comment")]
+    cells.append(", ".join(tags))
     return "| " + " | ".join(" ".join(str(cell).split()).replace("|", "\\|") for cell in cells) + " |"
 
 
@@ -152,9 +149,8 @@ def _revisions(client: Client, page: Page, **options: Any) -> tuple[Page, list[A
 
 
 def _query(client: Client, site: str, **options: Any) -> Any:
-    reply = client.json(
-        f"{site}/w/api.php", params={"action": "query", "format": "json", "formatversion": 2, **options}
-    )
+    params = {"action": "query", "format": "json", "formatversion": 2, **options}
+    reply = client.json(f"{site}/w/api.php", params=params)
     if not isinstance(reply, dict) or "query" not in reply:
         problem = reply.get("error", {}).get("info") if isinstance(reply, dict) else None
         raise ToolError(

@@ -75,9 +75,8 @@ def _collect(details: dict[str, Any], response: requests.Response) -> None:
     if "/youtubei/" in response.url:
         with contextlib.suppress(ValueError):
             player = response.json()
-            details.update(
-                player.get("videoDetails", {}), reason=player.get("playabilityStatus", {}).get("reason")
-            )
+            reason = player.get("playabilityStatus", {}).get("reason")
+            details.update(player.get("videoDetails", {}), reason=reason)
     elif published := re.search(r'"(?:publishDate|uploadDate)":\s*"([\dT:+-]+)"', response.text):
         details["published"] = published[1]
 
@@ -116,11 +115,10 @@ def _captions(tracks: list[Any]) -> str:
 
 def _heard(context: ToolContext, url: str, why: str) -> str:
     try:
-        return (
-            f"## Sound\n{why}, so this is a transcription.\n{file_text(context, _video.sound(context, url))}"
-        )
+        transcript = file_text(context, _video.sound(context, url))
     except ToolError as error:
         return f"## Sound\n{why}, and its sound could not be transcribed: {error}"
+    return f"## Sound\n{why}, so this is a transcription.\n{transcript}"
 
 
 def _title(client: Client, url: str, details: dict[str, Any]) -> str:
