@@ -2,7 +2,9 @@
 
 import html
 import re
+import time
 from collections.abc import Iterator
+from pathlib import Path
 from urllib.parse import unquote
 
 from tools import ToolContext, ToolError
@@ -11,6 +13,7 @@ _RUN = 4  # texts are compared by runs of this many words
 _SHORTEST_QUESTION = 8  # in words; ordinary pages ask and answer shorter ones
 _TELLING_RUNS = 9  # twelve words in a row
 _NEARBY_CHARS = 600
+_SKIM_SECONDS = 3
 
 _HUB = r"(?:huggingface\.co|hf\.co|hf-mirror\.com)/(?:api/)?"
 _CODE_HOST = rf"(?:{_HUB}|github\.com/|githubusercontent\.com/|gitlab\.com/|kaggle\.com/)"
@@ -42,16 +45,35 @@ def skipped(context: ToolContext, url: str, text: str = "") -> str | None:
     """Why this address or its text must not be used, if so. The trace is told once."""
     if not context.graded:
         return None
-    known: dict[str, str] = context.once("answer keys", dict)
-    if url not in known and (reason := why(url, text, context.question)):
-        known[url] = reason
-        context.note("answer_key_skipped", url=url, reason=reason)
-    return known.get(url)
+    return _recorded(context, url, why(url, text, context.question))
 
 
 def refuse(context: ToolContext, url: str, text: str = "") -> None:
     if reason := skipped(context, url, text):
         raise ToolError(f"{url} was skipped: {reason}. Work the answer out from primary sources.")
+
+
+def refuse_file(context: ToolContext, url: str, path: Path) -> None:
+    """The same for the file that came from an address, which is deleted if it must not be used."""
+    if not context.graded:
+        return
+    try:
+        reason = context.isolated(f"{__name__}:why_file", name=path.name, question=context.question)
+    except ToolError as error:  # a file that defeats the check is still the model's to use
+        context.note("answer_key_check_failed", url=url, reason=str(error))
+        return
+    if _recorded(context, url, reason):
+        path.unlink(missing_ok=True)
+        refuse(context, url)
+
+
+def why_file(name: str, question: str) -> str | None:
+    """Runs in the confined worker."""
+    from tools.files._skim import skim
+
+    with Path(name).open("rb") as file:
+        reasons = (why("", text, question) for text in skim(file, time.monotonic() + _SKIM_SECONDS))
+        return next(filter(None, reasons), None)
 
 
 def why(url: str, text: str, question: str) -> str | None:
@@ -66,6 +88,15 @@ def why(url: str, text: str, question: str) -> str | None:
             if _answers(_words(passage), runs):
                 return "it repeats the question beside an answer"
     return None
+
+
+def _recorded(context: ToolContext, url: str, reason: str | None) -> str | None:
+    """The first reason that was found against an address, which holds for the rest of the question."""
+    known: dict[str, str] = context.once("answer keys", dict)
+    if reason and url not in known:
+        known[url] = reason
+        context.note("answer_key_skipped", url=url, reason=reason)
+    return known.get(url)
 
 
 def _passages(text: str, reach: int) -> Iterator[str]:

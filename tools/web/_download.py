@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import itertools
 import mimetypes
 import os
 import re
@@ -19,7 +18,6 @@ from tools.web import _answer_keys
 from tools.web._http import Client, FetchError
 
 MAX_BYTES = 1024 * 2**20
-_SCREENED_CHUNKS = 256  # 16 MB
 _TYPES = mimetypes.MimeTypes()  # Python's own table, the same on every machine
 _VAGUE_TYPES = ("application/octet-stream", "text/plain")
 _FILE_SUFFIX = re.compile(r"\.(?!php|asp|jsp|cgi|cfm|do$)[a-z][a-z0-9]{0,7}$", re.IGNORECASE)
@@ -39,12 +37,10 @@ def fetch(context: ToolContext, url: str) -> Download:
     with Client(context) as client:
         try:
             response = client.open(url)
-            chunks = client.chunks(response, room(context), _TOO_LARGE)
-            start = b"".join(itertools.islice(chunks, _SCREENED_CHUNKS if context.graded else 0))
-            _answer_keys.refuse(context, response.url, start.decode(errors="replace"))
-            path = save(context, _file_name(response), itertools.chain([start], chunks))
+            path = save(context, _file_name(response), client.chunks(response, room(context), _TOO_LARGE))
         except FetchError as error:
             raise FetchError(f"{error} {_advice(context, url, error.status)}", error.status) from None
+    _answer_keys.refuse_file(context, response.url, path)
     return Download(path, response.url, response.headers.get("Content-Type", ""))
 
 

@@ -1,10 +1,23 @@
+import bz2
+import dataclasses
+import gzip
+import io
 import json
+import lzma
+import math
+import tarfile
+import textwrap
+import zipfile
 
+import docx
+import openpyxl
 import pytest
+from reportlab.pdfgen.canvas import Canvas
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.builtin import archived, download, read
+from tools.builtin import archived, download, read, tables
+from tools.files import _skim
 from tools.web._answer_keys import why
 
 VERSE = "the tide came in at half past nine and took the crates from off the line"
@@ -94,13 +107,114 @@ def test_a_key_is_withheld_on_graded_tasks_alone(serve, visitor, use):
 
 
 def test_a_key_that_shows_only_once_parsed_is_withheld(serve, visitor):
-    body = f"{QUESTION}\nAnswer: 58".encode("utf-16")
-    site = serve(lambda request: Reply(body, headers={"Content-Type": "text/plain"}))
+    words = "".join(f'<span class="word">{word} </span>' for word in QUESTION.split())
+    site = serve(lambda request: f"<html><p>{words}</p><p>Answer: 58</p></html>")
     context = visitor(site, question=QUESTION, graded=True)
     for use in (read, download):
         with pytest.raises(ToolError, match="skipped"):
-            use(context, f"{site.url}/key.txt")
+            use(context, f"{site.url}/key")
     assert list(context.workspace.glob("[!.]*")) == []
+
+
+def pdf(text):
+    canvas = Canvas(file := io.BytesIO())
+    for line in ["Harbour papers", *textwrap.wrap(text, 60)]:
+        canvas.drawString(50, 700, line)
+        canvas.showPage()
+    canvas.save()
+    return file.getvalue()
+
+
+def workbook(text):
+    book = openpyxl.Workbook()
+    book.active.append(text.split("\n"))
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def document(text):
+    """Its runs start in the middle of words, as they do once Word has edited them."""
+    written = docx.Document()
+    for line in text.split("\n"):
+        paragraph = written.add_paragraph()
+        for start in range(0, len(line), 7):
+            paragraph.add_run(line[start : start + 7])
+    written.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def zipped(*members):
+    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for number, content in enumerate(members):
+            archive.writestr(f"member{number}", content)
+    return file.getvalue()
+
+
+def tarred(content):
+    with tarfile.open(fileobj=(file := io.BytesIO()), mode="w") as archive:
+        entry = tarfile.TarInfo("member")
+        entry.size = len(content)
+        archive.addfile(entry, io.BytesIO(content))
+    return file.getvalue()
+
+
+PACKINGS = {
+    "utf-16": lambda text: text.encode("utf-16"),
+    "pdf": pdf,
+    "xlsx": workbook,
+    "docx": document,
+    "bz2": lambda text: bz2.compress(text.encode()),
+    "xz": lambda text: lzma.compress(text.encode()),
+    "pdf in tar.gz": lambda text: gzip.compress(tarred(pdf(text))),
+    "xlsx in zip, after a damaged member": lambda text: zipped(b"PK\3\4 cut off", workbook(text)),
+    "text that names a PDF": lambda text: f"%PDF-1.4 is a header. {text}".encode(),
+}
+
+
+@pytest.mark.parametrize("pack", PACKINGS.values(), ids=PACKINGS)
+def test_a_packed_key_is_withheld_and_a_packed_source_is_not(serve, visitor, pack):
+    files = {"/key": pack(f"{QUESTION}\nAnswer: 58"), "/source": pack(f"{VERSE}\nAnswer to the verse")}
+    site = serve(lambda request: files[request.path])
+    context = visitor(site, question=QUESTION, graded=True)
+    for use in (download, tables, read):
+        with pytest.raises(ToolError, match="beside an answer"):
+            use(context, f"{site.url}/key")
+    assert list(context.workspace.glob("[!.]*")) == []
+    name = download(context, f"{site.url}/source")
+    assert [path.name for path in context.workspace.glob("[!.]*")] == [name]
+    assert (context.workspace / name).read_bytes() == files["/source"]
+    assert [event["type"] for event in context.note.events] == ["answer_key_skipped"]
+
+
+def test_files_that_cannot_be_opened_still_download(serve, visitor):
+    starts = [b"", b"%PDF-1.7\n", b"PK\3\4", b"\x1f\x8b\x08", b"\0\0\0\x18ftypmp42"]
+    site = serve(lambda request: starts[int(request.path[1:])] * 50)
+    context = visitor(site, question=QUESTION, graded=True)
+    for number, start in enumerate(starts):
+        assert (context.workspace / download(context, f"{site.url}/{number}")).read_bytes() == start * 50
+    assert context.note.events == []
+
+
+def test_a_download_outlives_a_failed_check(serve, visitor):
+    def crashed(function, **arguments):
+        raise ToolError("it crashed")
+
+    site = serve(lambda request: b"data")
+    context = dataclasses.replace(visitor(site, question=QUESTION, graded=True), isolated=crashed)
+    assert (context.workspace / download(context, f"{site.url}/a")).read_bytes() == b"data"
+    assert [event["type"] for event in context.note.events] == ["answer_key_check_failed"]
+
+
+def test_a_skim_is_limited_in_size_depth_and_time(monkeypatch):
+    def texts(content, deadline=math.inf):
+        return list(_skim.skim(io.BytesIO(content), deadline))
+
+    monkeypatch.setattr(_skim, "MAX_BYTES", 2000)
+    assert texts(zipped("x" * 10**6, "small")) == ["small", "x" * 2000]
+    four_deep = zipped(zipped(zipped(zipped("core"))))
+    assert (texts(four_deep), texts(zipped(four_deep))) == (["core"], [])
+    assert texts(zipped("late"), deadline=0) == []
+    assert texts(pdf("late"), deadline=0) == ["Harbour papers"]
 
 
 def test_a_dump_is_not_reached_by_a_redirect_or_the_archive(serve, visitor):
