@@ -46,6 +46,16 @@ def _experiment(arguments: argparse.Namespace) -> dict[str, str]:
     return variables
 
 
+class _Version(argparse.Action):
+    """Looks the version up only when asked, to keep every other command quick."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from _shared.version import code_version
+
+        print(f"gaia-agent {code_version()}")
+        parser.exit()
+
+
 def _positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above 0")
@@ -82,6 +92,7 @@ def _dataset_options(option: Callable[..., object]) -> None:
 
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="gaia-agent", description="Answer GAIA questions and submit them.")
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(command: str, summary: str, answers: bool = False) -> Callable[..., object]:
@@ -106,7 +117,11 @@ def _parser() -> argparse.ArgumentParser:
     option("--source", choices=("course", "practice"), default="course", help="default: course")
 
     option = add("answer:run", "answer a set of questions, or resume doing so", answers=True)
-    option("--source", metavar="S", help="course (default), practice, gaia, or a JSONL, CSV or Parquet file")
+    option(
+        "--source",
+        metavar="S",
+        help="course (default), practice, gaia, arithmetic, or a JSONL, CSV or Parquet file",
+    )
     option("--out", type=Path, metavar="DIR", help="the run folder; default: one in .runs/")
     option("--config", type=Path, metavar="FILE", help="an experiment's options and settings, in YAML")
     option("--concurrency", type=_positive, metavar="N", help="questions at once")

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import logging
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 from urllib.parse import quote
@@ -11,14 +12,17 @@ from urllib.parse import quote
 import requests
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from settings import Settings, UserError, bearer
+from _shared.disk import write_whole
+from _shared.signing import bearer
+from settings import Settings, UserError
 
-T = TypeVar("T")
+__all__ = ["CourseClient", "CourseQuestion", "CourseUnreachable", "Score"]
 
-DATASET = "gaia-benchmark/GAIA"
-CERTIFICATE_PERCENT = 30
-MAX_ATTACHMENT_MB = 500
-BACKOFF_SECONDS = 1.0
+_T = TypeVar("_T")
+
+_DATASET = "gaia-benchmark/GAIA"
+_MAX_ATTACHMENT_MB = 500
+_BACKOFF_SECONDS = 1.0
 _ATTACHMENTS = "2023/validation"
 _TRIES = 4
 _LONGEST_WAIT = 30
@@ -69,7 +73,7 @@ class CourseClient:
         if cache:
             with contextlib.suppress(OSError):
                 saved.parent.mkdir(parents=True, exist_ok=True)
-                saved.write_bytes(response.content)
+                write_whole(saved, response.content)
         return questions
 
     def random_question(self) -> CourseQuestion:
@@ -109,11 +113,11 @@ class CourseClient:
             _save(response, destination)
 
     def _dataset_file(self, method: str, path: str) -> requests.Response:
-        terms = f"accept the terms at https://huggingface.co/datasets/{DATASET}"
+        terms = f"accept the terms at https://huggingface.co/datasets/{_DATASET}"
         if not (token := self._settings.hf_token):
             raise UserError(f"To get files from the GAIA dataset, {terms} and set HF_TOKEN.")
 
-        url = f"{self._settings.hf_endpoint}/datasets/{DATASET}/resolve/main/{quote(path)}"
+        url = f"{self._settings.hf_endpoint}/datasets/{_DATASET}/resolve/main/{quote(path)}"
         response = self._request(method, url, auth=bearer(token))
         if response.ok:
             return response
@@ -126,7 +130,7 @@ class CourseClient:
 
     def _request(self, method: str, url: str, tries: int = _TRIES, **options: Any) -> requests.Response:
         for number in range(1, tries + 1):
-            wait = BACKOFF_SECONDS * 2 ** (number - 1)
+            wait = _BACKOFF_SECONDS * 2 ** (number - 1)
             try:
                 response = requests.request(method, url, timeout=(10, 60), stream=True, **options)
             except requests.RequestException as error:
@@ -142,7 +146,7 @@ class CourseClient:
         raise CourseUnreachable(self._settings.redact(f"{url} {problem}."))
 
 
-def _parsed(response: requests.Response, shape: TypeAdapter[T]) -> T:
+def _parsed(response: requests.Response, shape: TypeAdapter[_T]) -> _T:
     try:
         if not response.ok:
             raise UserError(
@@ -156,15 +160,14 @@ def _parsed(response: requests.Response, shape: TypeAdapter[T]) -> T:
 
 
 def _save(response: requests.Response, destination: Path) -> None:
-    """The file appears whole, or not at all."""
-    partial = destination.with_name(f".{destination.name}.part")
+    def chunks() -> Iterator[bytes]:
+        size = 0
+        for chunk in response.iter_content(2**16):
+            if (size := size + len(chunk)) > _MAX_ATTACHMENT_MB * 2**20:
+                raise UserError(f"{destination.name} is larger than {_MAX_ATTACHMENT_MB} MB.")
+            yield chunk
+
     try:
-        with partial.open("wb") as file:
-            for chunk in response.iter_content(2**16):
-                if file.write(chunk) and file.tell() > MAX_ATTACHMENT_MB * 2**20:
-                    raise UserError(f"{destination.name} is larger than {MAX_ATTACHMENT_MB} MB.")
-        partial.replace(destination)
+        write_whole(destination, chunks())
     except requests.RequestException:
         raise CourseUnreachable("Its download broke off.") from None
-    finally:
-        partial.unlink(missing_ok=True)

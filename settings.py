@@ -3,7 +3,7 @@
 import difflib
 import functools
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -23,7 +23,7 @@ from pydantic import (
     ValidationError,
 )
 
-__all__ = ["Settings", "UserError"]
+__all__ = ["ProviderId", "ProviderSettings", "SearchBackend", "Settings", "Stage", "UserError"]
 
 
 class UserError(Exception):
@@ -272,17 +272,6 @@ class Settings(_Frozen):
                 reason = problem["msg"].removeprefix("Value error, ")
                 problems.append(f"The setting {name.upper()} is not valid: {reason}.")
             raise UserError("\n".join(problems)) from None
-
-
-def bearer(key: SecretStr | None) -> Callable[[Any], Any] | None:
-    """A key as `auth` for requests. A plain header could be replaced by the user's .netrc file."""
-
-    def sign(request: Any) -> Any:
-        request.headers["Authorization"] = f"Bearer {secret}"
-        return request
-
-    secret = key.get_secret_value() if key else None
-    return sign if secret else None
 
 
 def _pick(group: type[BaseModel], variables: Mapping[str, str], prefix: str = "") -> dict[str, object]:

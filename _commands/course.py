@@ -16,7 +16,7 @@ def submit(arguments: Namespace, settings: Settings) -> int:
     )
     for task_id, answer in ready.answers.items():
         terminal.say(f"{task_id}  {answer}")
-    who = f", as {ready.username}, with the code at {ready.agent_code}" * (ready.source == "course")
+    who = f", as {ready.username}, with the code at {ready.agent_code}" if ready.source == "course" else ""
     terminal.say(f"{len(ready.answers)} of {len(ready.answers) + ready.unanswered} questions answered{who}")
     if not (arguments.yes or confirmed("Submit?")):
         raise UserError("Nothing was sent. Answer y, or pass --yes.")

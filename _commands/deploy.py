@@ -14,10 +14,10 @@ def deploy(arguments: Namespace, settings: Settings) -> int:
         raise UserError("Nothing was uploaded. Answer y, or pass --yes.")
     space.publish(Path.cwd(), names, arguments.private, arguments.zerogpu)
     for name, value in settings_to_offer(settings).items():  # --yes does not answer these
-        needless = " It may write to your account, and the Space can use your login instead." * (
-            name == "HF_TOKEN"
-        )
-        if confirmed(f"Store {name} as a secret of the Space?{needless}"):
+        question = f"Store {name} as a secret of the Space?"
+        if name == "HF_TOKEN":
+            question += " It may write to your account, and the Space can use your login instead."
+        if confirmed(question):
             space.set_secret(name, value)
     print(space.url)
     return 0

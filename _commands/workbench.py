@@ -7,7 +7,7 @@ from pathlib import Path
 
 from _commands.text import plain
 from harness import _compare, _export, _report
-from harness._folder import RunFolder
+from harness._folder import RECORDS, RunFolder
 from settings import Settings, UserError
 
 
@@ -44,10 +44,7 @@ def export(arguments: Namespace, settings: Settings) -> int:
     else:
         data = _export.leaderboard(folder, arguments.partial)
         if (info.get("dataset") or {}).get("split") != "test":
-            print(
-                "Written, but note that the leaderboard takes only runs of GAIA's test split.",
-                file=sys.stderr,
-            )
+            print("Note that the leaderboard takes only runs of GAIA's test split.", file=sys.stderr)
     _write(out := out or folder.path / f"answers.{kind}", data)
     print(out)
     return 0
@@ -56,9 +53,7 @@ def export(arguments: Namespace, settings: Settings) -> int:
 def download(arguments: Namespace, settings: Settings) -> int:
     from harness._sources import gaia
 
-    print(
-        f"Downloading {settings.gaia_repo}. If this is cut short, the same command resumes.", file=sys.stderr
-    )
+    print(f"Downloading {settings.gaia_repo}. If cut short, the same command resumes.", file=sys.stderr)
     snapshot = gaia.download(settings, arguments.folder, arguments.split)
     print(f"{snapshot.repo} at {snapshot.revision} is in {snapshot.folder}")
     print(f"Next: gaia-agent run --source gaia --gaia-dir {snapshot.folder}", file=sys.stderr)
@@ -66,5 +61,7 @@ def download(arguments: Namespace, settings: Settings) -> int:
 
 
 def _write(path: Path, data: bytes) -> None:
+    if path.name in RECORDS and RunFolder(path.parent).exists():
+        raise UserError(f"{path} is part of a run, and would be lost. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)

@@ -1,16 +1,14 @@
 """What surrounds any way of answering: the clock, the budget, the trace, and failures as stop reasons."""
 
 import abc
-import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
-from agent._control import Control, Paused, Spending, Stopped
+from agent._control import Control, LimitReached, Paused, Spending, Stopped
 from agent._job import Job
 from agent._recording import Recording
-from agent._task import Answer, Outcome, Question
+from agent._task import Answer, Assignment, Outcome
 from agent._trace import Event, Trace
 from agent.models._router import ModelError, Router
 from settings import Settings, UserError
@@ -21,8 +19,8 @@ AT_ONCE = 8
 class Answerer(abc.ABC):
     """Safe to call from many threads, which then share quotas, budgets and what is learned of each model."""
 
-    def __init__(self, settings: Settings | None = None) -> None:
-        self.settings = settings or Settings.load()
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
         self.router = Router(self.settings)
         self.spending = Spending()
 
@@ -30,39 +28,30 @@ class Answerer(abc.ABC):
         """Find the models, or raise UserError. Returns how many questions to take at once."""
         return 1 if self.router.main().provider.local else AT_ONCE
 
-    def solve(
-        self,
-        question: Question,
-        on_event: Callable[[Event], None] = lambda _: None,
-        stop: threading.Event | None = None,
-        attempt_number: int = 1,
-        interrupted: Iterable[Event] = (),
-    ) -> Outcome:
-        """How it ended and what it cost. It carries on from an `interrupted` attempt's events."""
-        start, counts, models = time.monotonic(), Counter[str](), dict[str, None]()
+    def solve(self, assignment: Assignment) -> Outcome:
+        """How it ended and what it cost."""
+        start, spent, question = time.monotonic(), Spending(parent=self.spending), assignment.question
 
         def record(event: Event) -> None:
-            counts[event["type"]] += 1
-            if event["type"] == "model":
-                models[event["model"]] = None
-            on_event(event)
+            spent.steps += event["type"] == "step"
+            spent.tool_calls += event["type"] == "tool"
+            spent.models += [event["model"]] if event["type"] == "model" else []
+            assignment.on_event(event)
 
-        spent = Spending(parent=self.spending)
-        control = Control(self.settings, spent, stop or threading.Event())
-        trace = Trace(self.settings, record, question.task_id, attempt_number)
-        answer = self._guarded(
-            Job(self.settings, question, self.router, control, trace, self._recording(interrupted))
-        )
+        control = Control(self.settings, spent, assignment.stop)
+        trace = Trace(self.settings, record, question.task_id, assignment.attempt)
+        recording = self._recording(assignment.interrupted)
+        answer = self._guarded(Job(self.settings, question, self.router, control, trace, recording))
         hidden = {name: self.settings.redact(getattr(answer, name)) for name in ("text", "raw", "error")}
         return Outcome(
             answer=replace(answer, **hidden),
-            steps=counts["step"],
-            tool_calls=counts["tool"],
+            steps=spent.steps,
+            tool_calls=spent.tool_calls,
             input_tokens=spent.input_tokens,
             output_tokens=spent.output_tokens,
-            cost=spent.cost,
+            cost=spent.dollars if spent.all_priced else None,
             seconds=time.monotonic() - start,
-            models=tuple(models),
+            models=tuple(dict.fromkeys(spent.models)),
         )
 
     def _recording(self, events: Iterable[Event]) -> Recording:
@@ -71,9 +60,9 @@ class Answerer(abc.ABC):
     @abc.abstractmethod
     def _answer(self, job: Job) -> Answer: ...
 
-    @abc.abstractmethod
     def _description(self) -> Event:
         """What a replay must know about this agent."""
+        return {}
 
     def _guarded(self, job: Job) -> Answer:
         try:
@@ -86,6 +75,8 @@ class Answerer(abc.ABC):
             return Answer("stopped", error="Stopped before it had an answer.")
         except Paused as pause:
             return Answer("paused", error=str(pause))
+        except LimitReached as limit:
+            return Answer(limit.reason, error=f"It gave no answer within {limit.setting}.")
         except (ModelError, UserError) as error:
             return Answer("exception", error=str(error))
         except Exception as error:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from settings import Settings
 
@@ -27,31 +27,40 @@ class Paused(Halt):
 
 
 class LimitReached(Halt):
-    """The question must give its best answer now. The message is the row's stop reason."""
+    """The question must give its best answer now."""
+
+    def __init__(self, reason: Literal["timeout", "budget"]) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.setting = "QUESTION_TIMEOUT_SECONDS" if reason == "timeout" else "the question's budget"
 
 
 @dataclass
 class Spending:
-    """Tokens and dollars. What is added also counts towards `parent`, the run's."""
+    """What has been used. The tokens and dollars also count towards `parent`, the run's."""
 
     parent: "Spending | None" = None
     input_tokens: int = 0
     output_tokens: int = 0
-    cost: float | None = 0.0
-    """None once a model of unknown price has been used."""
+    dollars: float = 0
+    all_priced: bool = True
+    steps: int = 0
+    tool_calls: int = 0
+    models: list[str] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, input_tokens: int, output_tokens: int, cost: float | None) -> None:
         with self._lock:
             self.input_tokens += input_tokens
             self.output_tokens += output_tokens
-            self.cost = None if cost is None or self.cost is None else self.cost + cost
+            self.dollars += cost or 0
+            self.all_priced &= cost is not None
         if self.parent:
             self.parent.add(input_tokens, output_tokens, cost)
 
     def reached(self, tokens: int | None, cost: float | None) -> bool:
         over_tokens = tokens is not None and self.input_tokens + self.output_tokens >= tokens
-        return over_tokens or (cost is not None and (self.cost or 0) >= cost)
+        return over_tokens or (cost is not None and self.dollars >= cost)
 
 
 class Control:

@@ -52,7 +52,7 @@ class Observation:
     def _write_note(self, next_thought: str) -> Message:
         chars = max(self.room // 8, SHORT_CHARS)
         if len(self.output) <= chars:
-            return self._message(self.output + "\n[An image was shown here.]" * bool(self.images))
+            return self._message(f"{self.output}\n[An image was shown here.]" if self.images else self.output)
         seen = self.output if len(self.output) <= self.room else self.whole.text
         facts = _paging.relevant(seen, f"{self.query} {next_thought}", chars) or f"{seen[:chars]}…"
         return self._message(f"{facts}\n{self._pointer}")

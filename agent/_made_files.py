@@ -2,21 +2,16 @@
 
 import base64
 import contextlib
-import os
 from pathlib import Path
 
+from _shared.disk import sizes
 from tools import ToolContext, ToolError
 
 MAX_KEPT_MB = 32
 
 
 def listing(workspace: Path) -> dict[str, int]:
-    sizes = {}
-    for folder, _, names in os.walk(workspace):
-        for path in (Path(folder, name) for name in names):
-            with contextlib.suppress(OSError):
-                sizes[path.relative_to(workspace).as_posix()] = path.lstat().st_size
-    return sizes
+    return {path.relative_to(workspace).as_posix(): size for path, size in sizes(workspace).items()}
 
 
 def collect(context: ToolContext, before: dict[str, int], result: str) -> dict[str, str]:

@@ -1,9 +1,10 @@
-"""One attempt at a question: solve, review, and retry with what was wrong."""
+"""How our agent answers: solve, review, and retry with what was wrong. A vote does that several times."""
 
 import contextlib
 from dataclasses import replace
 
 from agent import _hints, _verifier
+from agent._answerer import Answerer
 from agent._control import LimitReached
 from agent._job import Job
 from agent._reviews import REVIEWS
@@ -11,12 +12,26 @@ from agent._solver import Solver
 from agent._subagents import subagents
 from agent._task import Answer
 from agent._toolbox import attach, tool_context
+from agent._trace import Event
+from agent._vote import vote
 from agent.models._router import ModelError
 from agent.prompts._templates import render
 from tools.files._names import file_kind
 
+_SHAPE_AN_ATTEMPT = """
+    agent_max_steps pipeline_depth stages_on stages_off vote_runs step_timeout_seconds sandbox_memory_mb
+"""
 
-def attempt(job: Job) -> Answer:
+
+class Pipeline(Answerer):
+    def _answer(self, job: Job) -> Answer:
+        return vote(job, _attempt) if job.has("vote") else _attempt(job)
+
+    def _description(self) -> Event:
+        return {"settings": {name: getattr(self.settings, name) for name in _SHAPE_AN_ATTEMPT.split()}}
+
+
+def _attempt(job: Job) -> Answer:
     question = job.question
     with tool_context(job) as context:
         files = [(name, file_kind(name)) for name in attach(job, context)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from agent._control import Control
-from agent._gaia_agent import GaiaAgent
+from agent._pipeline import Pipeline
 from agent._recording import Recording
 from agent._trace import Event, Trace
 from agent.models._messages import Reply, Request
@@ -16,8 +16,8 @@ class _NoModel(Router):
         raise ModelError("The recording has no further reply.")
 
 
-class Replayer(GaiaAgent):
-    """Pass the attempt's events to `solve` as `interrupted`. It uses no key and no network."""
+class Replayer(Pipeline):
+    """Assign it the attempt's events as `interrupted`. It uses no key and no network."""
 
     def __init__(self, start: Event) -> None:
         # Where the deadline or a budget struck is in the recording, so neither is measured again.

@@ -47,14 +47,13 @@ class Solver(CodeAgent):
         try:
             self.run(task, reset=False, max_steps=self.steps_left)
         except LimitReached as limit:
-            self.job.trace("limit", reason=str(limit))
+            self.job.trace("limit", reason=limit.reason)
             self.steps_left = 0
-            return self.best_answer("budget" if str(limit) == "budget" else "timeout")
+            return self.best_answer(limit.reason)
         except AgentGenerationError as error:
             raise (error.__cause__ or error) from None
-        return (
-            self._answer("final") if self.memory.steps[-1].is_final_answer else self.best_answer("max_steps")
-        )
+        finished = self.memory.steps[-1].is_final_answer
+        return self._answer("final") if finished else self.best_answer("max_steps")
 
     def best_answer(self, reason: StopReason, problems: str = "") -> Answer:
         """One last request, outside the limits."""
@@ -62,9 +61,8 @@ class Solver(CodeAgent):
             reply = self.ask(self.turns(render("best_answer", problems=problems)), wants_code=True)
             if reply.code is None:  # prose must be sound to displace an answer that was held back
                 question = self.job.question.text
-                if self.python_executor.answer is None or not _verifier.problems(
-                    normalize_answer(reply.text, question), question
-                ):
+                unsound = _verifier.problems(normalize_answer(reply.text, question), question)
+                if self.python_executor.answer is None or not unsound:
                     self.python_executor.answer = reply.text
             elif "final_answer" in reply.code:
                 self.python_executor(reply.code)
@@ -96,9 +94,8 @@ class Solver(CodeAgent):
     # smolagents' hooks
 
     def initialize_system_prompt(self) -> str:
-        return render(
-            "system", tools=self.toolbox.tools.values(), role=self.role, cite=self.job.has("citations")
-        )
+        tools = self.toolbox.tools.values()
+        return render("system", tools=tools, role=self.role, cite=self.job.has("citations"))
 
     def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
         """Each message carries its turn, which is cut to size only once the model is known."""
@@ -112,10 +109,8 @@ class Solver(CodeAgent):
     def _after_step(self, step: ActionStep) -> None:
         if step.model_output:
             self.steps_left -= 1
-            seen, thought = (
-                step.action_output,
-                step.model_output.partition(_OPEN)[0].removesuffix(_CLOSE).strip(),
-            )
+            seen = step.action_output
+            thought = step.model_output.partition(_OPEN)[0].removesuffix(_CLOSE).strip()
             self.thought = thought or self.thought
             self.job.trace(
                 "step",

@@ -1,9 +1,12 @@
 """What goes into the agent, and what comes out. There is no place here for a reference answer."""
 
-from dataclasses import dataclass
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from agent._trace import Event
 from settings import Settings, UserError
 
 MAX_QUESTION_CHARS = 200_000
@@ -34,6 +37,18 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Assignment:
+    """One attempt at a question, as whoever answers is handed it."""
+
+    question: Question
+    on_event: Callable[[Event], None] = lambda _: None
+    stop: threading.Event = field(default_factory=threading.Event)
+    attempt: int = 1
+    interrupted: Sequence[Event] = ()
+    """An earlier attempt's events, to carry on from."""
+
+
+@dataclass(frozen=True)
 class Answer:
     """How an attempt ended. `text` is empty unless there is something fit to submit."""
 
@@ -54,10 +69,10 @@ class Answer:
 @dataclass(frozen=True)
 class Outcome:
     answer: Answer
-    steps: int
-    tool_calls: int
-    input_tokens: int
-    output_tokens: int
-    cost: float | None
-    seconds: float
-    models: tuple[str, ...]
+    steps: int = 0
+    tool_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0
+    seconds: float = 0
+    models: tuple[str, ...] = ()

@@ -3,11 +3,9 @@
 import asyncio
 import contextlib
 import logging
-import secrets
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any, Protocol
 
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -16,7 +14,6 @@ from a2a.server.tasks import TaskUpdater
 from a2a.types import AgentSkill, Artifact, Message, Part, Task, TaskState, TaskStatus
 
 from agent._control import in_thread
-from harness._folder import RunFolder
 from settings import Settings, UserError
 
 MAX_WAITING = 32
@@ -46,10 +43,6 @@ class Role(Protocol):
 
     def perform(self, work: Work) -> Artifact:
         """Blocks until there is a result. Raises Rejected, or UserError if the work fails."""
-
-
-def new_folder(role: str, settings: Settings) -> RunFolder:
-    return RunFolder(settings.runs_dir / role / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}")
 
 
 class Executor(AgentExecutor):

@@ -6,12 +6,13 @@ from typing import Any
 from a2a.helpers import new_data_part
 from a2a.types import AgentSkill, Artifact, Part
 
-from agentbeats._executor import Work, new_folder
+from agentbeats._executor import Work
 from agentbeats._participant import Participant
 from agentbeats._request import Assessment, open_tasks
 from harness import _status
 from harness._composite import WEIGHTS, composite
 from harness._folder import RunFolder
+from harness._launch import new_folder
 from harness._records import Row, Task
 from harness._report import summarize
 from harness._runner import Listener, Run
@@ -56,9 +57,10 @@ class Green:
         config, [(role, url)] = request.config, request.participants.items()
         settings = self._settings.but(concurrency=config.concurrency)
         timeout = config.timeout_seconds or settings.question_timeout_seconds + _GRACE_SECONDS
-        folder = new_folder("green", settings)
+        folder = new_folder(settings, "green")
         with open_tasks(config, settings) as (source, left_out):
-            run = Run(folder, source, Participant(str(url), settings, timeout), _Progress(work), work.stop)
+            participant = Participant(str(url), settings.but(question_timeout_seconds=timeout))
+            run = Run(folder, source, participant, [_Progress(work)], work.stop)
             run.execute(Selection())
         if run.paused or work.stop.is_set():
             raise UserError(run.paused or "The assessment was stopped.")

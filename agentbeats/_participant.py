@@ -4,10 +4,8 @@ import asyncio
 import contextlib
 import json
 import mimetypes
-import threading
-import time
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from a2a.client import Client
@@ -26,9 +24,11 @@ from a2a.types import (
 )
 from google.protobuf.json_format import MessageToDict
 
-from agent._control import POLL_SECONDS, Paused, Spending
-from agent._task import Answer, Outcome, Question
-from agent._trace import Event, Trace
+from agent._answerer import Answerer
+from agent._control import POLL_SECONDS, LimitReached
+from agent._job import Job
+from agent._task import Answer, Question
+from agent._trace import Trace
 from agentbeats._connection import connect
 from agentbeats._purple import USAGE
 from scoring import normalize_answer
@@ -42,61 +42,54 @@ _CANCEL_SECONDS = 2
 _UNFINISHED = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 
 
-class Participant:
-    def __init__(self, url: str, settings: Settings, timeout: float) -> None:
-        self.spending = Spending()
-        self._url, self._settings, self._timeout = url, settings, timeout
+class Participant(Answerer):
+    """`settings.question_timeout_seconds` is how long it is waited for."""
+
+    def __init__(self, url: str, settings: Settings) -> None:
+        super().__init__(settings)
+        self._url = url
 
     def prepare(self) -> int:
         """Nothing is checked here, so that a participant that is down gets a result like any other."""
         return 1
 
-    def solve(
-        self,
-        question: Question,
-        on_event: Callable[[Event], None],
-        stop: threading.Event,
-        attempt_number: int,
-        interrupted: Iterable[Event],
-    ) -> Outcome:
-        start, trace = time.monotonic(), Trace(self._settings, on_event, question.task_id, attempt_number)
-        exchange = _Exchange(trace)
+    def _answer(self, job: Job) -> Answer:
+        exchange, spent = _Exchange(job.trace), job.control.spending
         try:
-            trace("start", question=question.text, files=[path.name for path in question.attachments])
-            answer = asyncio.run(self._supervise(question, exchange, stop))
-            trace("answer", raw=answer.raw, text=answer.text, stop_reason=answer.stop_reason)
-        except Paused as pause:
-            answer = Answer("paused", error=str(pause))
-        return Outcome(answer, **exchange.usage(), cost=None, seconds=time.monotonic() - start, models=())
+            return asyncio.run(self._supervise(job, exchange))
+        except LimitReached:
+            seconds = self.settings.question_timeout_seconds
+            return Answer("timeout", error=f"The participant did not answer within {seconds:g} s.")
+        finally:
+            said = exchange.usage()
+            spent.steps, spent.tool_calls = said["steps"], said["tool_calls"]
+            spent.add(said["input_tokens"], said["output_tokens"], cost=None)
 
-    async def _supervise(self, question: Question, exchange: "_Exchange", stop: threading.Event) -> Answer:
-        asking = asyncio.create_task(self._ask(question, exchange))
-        deadline = time.monotonic() + self._timeout
-        while not (asking.done() or stop.is_set() or time.monotonic() > deadline):
-            await asyncio.wait([asking], timeout=POLL_SECONDS)
-        if asking.done():
+    async def _supervise(self, job: Job, exchange: "_Exchange") -> Answer:
+        asking = asyncio.create_task(self._ask(job.question, exchange))
+        try:
+            while not (await asyncio.wait([asking], timeout=POLL_SECONDS))[0]:
+                job.control.check()
             return asking.result()
-        asking.cancel()
-        await asyncio.wait([asking])
-        if stop.is_set():
-            return Answer("stopped", error="Stopped before it had an answer.")
-        return Answer("timeout", error=f"The participant did not answer within {self._timeout:g} s.")
+        finally:
+            asking.cancel()
+            await asyncio.wait([asking])
 
     async def _ask(self, question: Question, exchange: "_Exchange") -> Answer:
         try:
-            async with connect(self._url, self._settings) as client:
+            async with connect(self._url, self.settings) as client:
                 await exchange.hold(client, _message(question))
-            return self._answer(exchange.task, exchange.reply(), question)
+            return self._understood(exchange.task, exchange.reply(), question)
         except Exception as error:
-            cause = self._settings.redact(str(error) or type(error).__name__).splitlines()[0][:300]
+            cause = self.settings.redact(str(error) or type(error).__name__).splitlines()[0][:300]
             return Answer("exception", error=f"The participant could not be understood or reached: {cause}")
 
-    def _answer(self, task: Task, reply: str, question: Question) -> Answer:
+    def _understood(self, task: Task, reply: str, question: Question) -> Answer:
         if task.status.state != TaskState.TASK_STATE_COMPLETED:
             state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower().replace("_", " ")
-            reason = self._settings.redact(get_message_text(task.status.message))[:300]
+            reason = self.settings.redact(get_message_text(task.status.message))[:300]
             return Answer("no_answer", error=f"The participant's task ended as {state}. {reason}".strip())
-        raw = self._settings.redact(reply)[-MAX_REPLY_CHARS:]  # an answer comes after its reasoning
+        raw = self.settings.redact(reply)[-MAX_REPLY_CHARS:]  # an answer comes after its reasoning
         text = normalize_answer(raw, question.text)
         if not text or len(text) > MAX_ANSWER_CHARS:
             return Answer("no_answer", raw=raw, error="The participant's reply holds no short answer.")
@@ -144,7 +137,7 @@ class _Exchange:
         ]
         return next(filter(None, map(_text, places)), "")
 
-    def usage(self) -> dict[str, Any]:
+    def usage(self) -> dict[str, int]:
         """What the participant says that it used."""
         said = {key: value for artifact in self.task.artifacts for key, value in artifact.metadata.items()}
         counts = {name: said.get(name) for name in USAGE}

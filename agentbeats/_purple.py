@@ -12,10 +12,11 @@ from a2a.types import AgentSkill, Artifact, Message, Part
 from agent._reading import lone_context
 from agent._task import Question
 from agent._trace import Event
-from agentbeats._executor import Rejected, Work, new_folder
+from agentbeats._executor import Rejected, Work
 from harness import _status
 from harness._attempt import Agent
 from harness._composite import check_in
+from harness._launch import new_folder
 from harness._records import Task
 from harness._runner import Listener, Run
 from harness._selection import Selection
@@ -48,8 +49,9 @@ class Purple:
         self.at_once = min(settings.a2a_max_tasks, settings.concurrency or agent.prepare())
 
     def perform(self, work: Work) -> Artifact:
-        folder = new_folder("purple", self._settings)
-        Run(folder, self._source(work.message), self._agent, _Progress(work), work.stop).execute(Selection())
+        folder = new_folder(self._settings, "purple")
+        run = Run(folder, self._source(work.message), self._agent, [_Progress(work)], work.stop)
+        run.execute(Selection())
         row = folder.rows().get("question")
         if not row or not row.prediction:
             raise UserError(row.error if row else "No answer was saved.")

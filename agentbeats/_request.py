@@ -23,7 +23,6 @@ from pydantic import (
     model_validator,
 )
 
-from agent._arithmetic import SAMPLE
 from agent._task import MAX_QUESTION_CHARS
 from agentbeats._executor import Rejected
 from harness._records import Task
@@ -111,12 +110,10 @@ class Assessment(BaseModel):
 def open_tasks(config: Config, settings: Settings) -> Iterator[tuple[Source, list[str]]]:
     """The chosen tasks as a source, and the ids of those left out as no remote agent could answer them."""
     with contextlib.ExitStack() as stack:
-        name = str(SAMPLE) if config.task_set == "arithmetic" else config.task_set
-        source = (
-            _inline(config.tasks, settings)
-            if config.tasks
-            else stack.enter_context(open_source(name, settings))
-        )
+        if config.tasks:
+            source = _inline(config.tasks, settings)
+        else:
+            source = stack.enter_context(open_source(config.task_set, settings))
         tasks = source.tasks()
         try:
             tasks = Selection(levels=config.levels, ids=config.task_ids).filter(tasks)

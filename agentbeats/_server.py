@@ -5,7 +5,6 @@ import hmac
 import socket
 import sys
 from collections.abc import AsyncIterator
-from importlib import metadata
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -20,6 +19,7 @@ from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from _shared.version import release
 from agentbeats._executor import Executor, Role
 from settings import Settings, UserError
 
@@ -74,7 +74,7 @@ def _card(role: Role, url: str, guarded: bool) -> AgentCard:
     card = AgentCard(
         name=role.name,
         description=role.skill.description,
-        version="unknown",
+        version=release(),
         supported_interfaces=[
             AgentInterface(url=url, protocol_binding="JSONRPC", protocol_version=version)
             for version in ("1.0", "0.3")
@@ -84,8 +84,6 @@ def _card(role: Role, url: str, guarded: bool) -> AgentCard:
         default_output_modes=role.skill.output_modes,
         skills=[role.skill],
     )
-    with contextlib.suppress(metadata.PackageNotFoundError):
-        card.version = metadata.version("gaia-agent")
     if guarded:
         card.security_schemes["bearer"].http_auth_security_scheme.scheme = "bearer"
         card.security_requirements.add().schemes["bearer"].Clear()

@@ -43,7 +43,7 @@ def meaning(field: FieldInfo) -> str:
         )
 
     values = choices(field.annotation)
-    return f"{field.description}" + f" From: {', '.join(values)}." * bool(values)
+    return f"{field.description} From: {', '.join(values)}." if values else f"{field.description}"
 
 
 def table(*rows: tuple[str, ...]) -> str:
@@ -84,7 +84,7 @@ def commands_page() -> str:
         for action in parser._actions[1:]:
             value = "|".join(action.choices) if action.choices else action.metavar or action.dest.upper()
             if action.option_strings:
-                flag = action.option_strings[0] + f" {value}" * (action.nargs != 0)
+                flag = action.option_strings[0] + ("" if action.nargs == 0 else f" {value}")
                 rows.append((f"`{flag}`", action.help or ""))
             else:
                 usage.append(value)

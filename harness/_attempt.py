@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Protocol
 
 from agent._control import Paused, Spending
-from agent._task import Outcome, Question
+from agent._task import Assignment, Outcome, Question
 from agent._trace import Event
 from harness._composite import with_composite
 from harness._folder import RunFolder
@@ -17,21 +17,14 @@ from settings import UserError
 
 
 class Agent(Protocol):
-    """What the runner needs of whoever answers. `GaiaAgent` is the usual one."""
+    """What the runner needs of whoever answers. Any `Answerer` will do."""
 
     spending: Spending
 
     def prepare(self) -> int:
         """Get ready, or raise UserError. Returns how many questions it can take at once."""
 
-    def solve(
-        self,
-        question: Question,
-        on_event: Callable[[Event], None],
-        stop: threading.Event,
-        attempt_number: int,
-        interrupted: Iterable[Event],
-    ) -> Outcome: ...
+    def solve(self, assignment: Assignment) -> Outcome: ...
 
 
 def attempt(
@@ -63,7 +56,7 @@ def attempt(
 
     question = Question(task.question, tuple(files), tuple(missing), task.task_id, source.graded)
     number, interrupted = _earlier_attempts(folder.events(task.task_id), before, question)
-    outcome = agent.solve(question, on_event, stop, number, () if forced else interrupted)
+    outcome = agent.solve(Assignment(question, on_event, stop, number, () if forced else interrupted))
     folder.add_notes(task.task_id, outcome.answer)
     row = Row(
         **task.model_dump(include={"task_id", "split", "level", "question", "reference_answer"}),

@@ -119,15 +119,14 @@ def as_text(comparison: Comparison) -> str:
     ]
     for title, flips in (("Gained", c.gained), ("Lost", c.lost), ("Changed", c.changed)):
         if flips:
-            more = f"\n… and {len(flips) - _MOST_LISTED} more; --json lists all." * (
-                len(flips) > _MOST_LISTED
-            )
+            unlisted = len(flips) - _MOST_LISTED
+            more = f"\n… and {unlisted} more; --json lists all." if unlisted > 0 else ""
             parts.append(aligned(_flips(title, flips[:_MOST_LISTED])) + more)
     return "\n\n".join(parts)
 
 
 def _verdict(c: Comparison) -> str:
-    paired = f"{c.paired} tasks are paired" + f", and {c.unpaired} left out" * bool(c.unpaired)
+    paired = f"{c.paired} tasks are paired" + (f", and {c.unpaired} left out" if c.unpaired else "")
     if c.difference is None or c.interval is None:
         return f"{paired}. They have no reference answers; {len(c.changed)} answers changed."
     low, high = (100 * end for end in c.interval)

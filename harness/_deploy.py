@@ -14,7 +14,7 @@ from settings import Settings, UserError
 
 _TOP = "README.md LICENSE requirements.txt packages.txt pyproject.toml .env.example"
 _FOLDERS = ("docs", "examples")
-_TEXT = (".py", ".yaml", ".html", ".css", ".md", ".svg", ".jsonl")
+_TEXT = (".py", ".yaml", ".yml", ".txt", ".j2", ".html", ".css", ".md", ".svg", ".jsonl")
 _THIS_MACHINE = re.compile(
     r"(?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.*|.*_(?:DIR|PATH)|SPACE_ID|HF_(?:USERNAME|ENDPOINT|API_KEY)"
 )

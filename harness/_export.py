@@ -28,7 +28,7 @@ def leaderboard(folder: RunFolder, partial: bool = False) -> bytes:
     if not partial and (gaps := [task_id for task_id, answer in answers.items() if not answer]):
         raise UserError(
             f"{len(gaps)} of {len(answers)} tasks have no answer: {', '.join(gaps[:5])}"
-            f"{' and more' * (len(gaps) > 5)}. Resume the run, or pass --partial to leave them empty."
+            f"{' and more' if len(gaps) > 5 else ''}. Resume the run, or pass --partial to leave them empty."
         )
     lines = (
         {"task_id": key, "model_answer": answer, "reasoning_trace": _reasoning(folder, key) if answer else ""}

@@ -8,18 +8,17 @@ import signal
 import subprocess
 import sys
 import tempfile
-import threading
-import time
-from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import psutil
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from agent._control import Control, LimitReached, Paused, Spending, Stopped
-from agent._task import Answer, Outcome, Question
-from agent._trace import Event, Trace
+from agent._answerer import Answerer
+from agent._control import Control, LimitReached, Spending
+from agent._job import Job
+from agent._task import Answer, Question
+from agent._trace import Trace
 from agent.sandbox._workspace import workspace
 from settings import Settings, UserError
 
@@ -36,11 +35,11 @@ class _Reply(BaseModel):
     cost: NonNegativeFloat | None = None
 
 
-class ExternalAgent:
+class ExternalAgent(Answerer):
     """A process takes one question at a time, and is kept for the next unless it had to be ended."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings, self.spending = settings, Spending()
+        super().__init__(settings)
         self._idle: list[_Host] = []
 
     def prepare(self) -> int:
@@ -55,45 +54,24 @@ class ExternalAgent:
             raise UserError(self.settings.redact(message.strip()))
         return 1
 
-    def solve(
-        self,
-        question: Question,
-        on_event: Callable[[Event], None],
-        stop: threading.Event,
-        attempt_number: int = 1,
-        interrupted: Iterable[Event] = (),
-    ) -> Outcome:
-        """Its answer is scored as given: cleaning it up would be our agent's work, not theirs."""
-        start, reply = time.monotonic(), _Reply()
-        trace = Trace(self.settings, on_event, question.task_id, attempt_number)
-        control = Control(self.settings, Spending(parent=self.spending), stop)
-        try:
-            control.check_budget()
-            trace("start", question=question.text, files=[path.name for path in question.attachments])
-            reply = self._ask(question, control, trace)
-            control.spending.add(reply.input_tokens, reply.output_tokens, reply.cost or 0)
-            raw, error = self.settings.redact([reply.answer, reply.error])
-            if raw.strip():
-                answer = Answer("final", raw.strip(), raw)
-            else:
-                answer = Answer(
-                    "exception" if error else "no_answer", error=error or "It returned no answer."
-                )
-            trace("answer", raw=answer.raw, text=answer.text, stop_reason=answer.stop_reason)
-        except LimitReached:
-            answer = Answer("timeout", error="It gave no answer within QUESTION_TIMEOUT_SECONDS.")
-        except Stopped:
-            answer = Answer("stopped", error="Stopped before it had an answer.")
-        except Paused as pause:
-            answer = Answer("paused", error=str(pause))
-        used = reply.model_dump(exclude={"answer", "error"})
-        return Outcome(
-            answer, **used, seconds=time.monotonic() - start, models=(self.settings.external_agent,)
-        )
-
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
+
+    def _answer(self, job: Job) -> Answer:
+        """It is scored as given: cleaning it up would be our agent's work, not theirs."""
+        spent = job.control.spending
+        spent.models.append(self.settings.external_agent)
+        job.control.check_budget()
+        spent.all_priced = False  # until it says what it cost
+        reply = self._ask(job.question, job.control, job.trace)
+        spent.steps, spent.tool_calls, spent.all_priced = reply.steps, reply.tool_calls, True
+        spent.add(reply.input_tokens, reply.output_tokens, reply.cost)
+        if text := reply.answer.strip():
+            return Answer("final", text, reply.answer)
+        return Answer(
+            "exception" if reply.error else "no_answer", error=reply.error or "It returned no answer."
+        )
 
     def _ask(self, question: Question, control: Control, trace: Trace) -> _Reply:
         # Copies, since the path of an original would lead to the run folder and its references.
@@ -123,6 +101,8 @@ class _Host:
 
     def __init__(self, settings: Settings) -> None:
         python = settings.external_python or sys.executable
+        if Path(python).is_dir():
+            raise UserError(f"{python} is a folder. Give --python the program in it, such as bin/python.")
         program = Path(__file__).with_name("_external_host.py").read_text(encoding="utf-8")
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         try:

@@ -6,16 +6,16 @@ import hashlib
 import json
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
+from _shared.disk import write_whole
+from _shared.version import code_version
 from agent._task import Answer
 from agent._trace import Event
 from harness import _jsonl
@@ -24,9 +24,8 @@ from settings import Settings, UserError
 from tools._context import safe_name
 
 FORMAT = 1
-_CONTENTS = (
-    "results.jsonl tasks.jsonl summary.json submissions.jsonl answers.jsonl answers.csv tasks run.json"
-)
+RECORDS = ("results.jsonl", "tasks.jsonl", "summary.json", "submissions.jsonl", "tasks", "run.json")
+_EXPORTS = ("answers.jsonl", "answers.csv")
 
 
 class RunFolder:
@@ -69,6 +68,13 @@ class RunFolder:
 
     def events(self, task_id: str) -> Iterator[Event]:
         return _jsonl.read(self.task_dir(task_id) / "trace.jsonl")
+
+    def trace_version(self, task_id: str) -> tuple[int, int] | None:
+        """Changes whenever the task's events do."""
+        with contextlib.suppress(OSError):
+            status = (self.task_dir(task_id) / "trace.jsonl").stat()
+            return status.st_mtime_ns, status.st_size
+        return None
 
     def with_files(self, task_id: str, event: Event) -> Event:
         """An event as the agent gave it, with the contents of the files that it made."""
@@ -124,12 +130,7 @@ class RunFolder:
     ) -> None:
         """Create the run, or add any new tasks to it. `available` is how many the source has."""
         if not self.exists():
-            info: dict[str, Any] = {
-                "format": FORMAT,
-                "source": source,
-                "dataset": dataset,
-                **_stamp(settings),
-            }
+            info = {"format": FORMAT, "source": source, "dataset": dataset, **_stamp(settings)}
         elif (info := self.info())["source"] != source:
             raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
         elif (before := info.get("dataset") or {}) != (now := dataset or {}):
@@ -140,7 +141,7 @@ class RunFolder:
             )
         known = {task.task_id: task for task in [*self.tasks(), *tasks]}
         lines = (_jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
-        _jsonl.replace(self.path / "tasks.jsonl", b"".join(lines))
+        write_whole(self.path / "tasks.jsonl", b"".join(lines))
         self._set_info(info | {"available": max(available or 0, len(known), info.get("available", 0))})
 
     def add_settings(self, settings: Settings) -> None:
@@ -150,11 +151,11 @@ class RunFolder:
             self._set_info(info | {"resumed": [*info.get("resumed", ()), _stamp(settings)]})
 
     def _set_info(self, info: dict[str, Any]) -> None:
-        _jsonl.replace(self.path / "run.json", _jsonl.encode(info, indent=2) + b"\n")
+        write_whole(self.path / "run.json", _jsonl.encode(info, indent=2) + b"\n")
 
     def contents(self) -> list[Path]:
         """The run's own files and folders. The user may keep others beside them."""
-        return [path for name in _CONTENTS.split() if (path := self.path / name).exists()]
+        return [path for name in _EXPORTS + RECORDS if (path := self.path / name).exists()]
 
     def add_row(self, row: Row) -> None:
         _jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
@@ -166,7 +167,7 @@ class RunFolder:
             data = base64.b64decode(encoded)
             hashes[name] = hashlib.sha256(data).hexdigest()
             (path := self._made(task_id, hashes[name])).parent.mkdir(exist_ok=True)
-            _jsonl.replace(path, data)
+            write_whole(path, data)
         _jsonl.append(self.task_dir(task_id) / "trace.jsonl", event | {"made": hashes} if hashes else event)
 
     def add_submission(self, record: dict[str, Any]) -> None:
@@ -174,10 +175,10 @@ class RunFolder:
 
     def add_notes(self, task_id: str, answer: Answer) -> None:
         notes = {"plan": answer.plan, "evidence": answer.evidence, "note": answer.note}
-        _jsonl.replace(self.task_dir(task_id) / "notes.json", _jsonl.encode(notes, indent=2) + b"\n")
+        write_whole(self.task_dir(task_id) / "notes.json", _jsonl.encode(notes, indent=2) + b"\n")
 
     def add_summary(self, summary: dict[str, Any]) -> None:
-        _jsonl.replace(self.path / "summary.json", _jsonl.encode(summary, indent=2) + b"\n")
+        write_whole(self.path / "summary.json", _jsonl.encode(summary, indent=2) + b"\n")
 
     def supply(self, task: Task, file: Path) -> None:
         """Take the user's copy of an attachment, for the first one that is missing."""
@@ -188,7 +189,7 @@ class RunFolder:
         places = [self.attachment(task.task_id, name) for name in task.file_names]
         place = min(places, key=lambda place: (place.name != file.name, place.exists()))
         place.parent.mkdir(parents=True, exist_ok=True)
-        _jsonl.replace(place, file.read_bytes())
+        write_whole(place, file.read_bytes())
 
     def set_aside(self) -> Path | None:
         """Move the run, so that a new one can take its place. Returns where it went."""
@@ -196,32 +197,22 @@ class RunFolder:
             return None
         whole = self.path.resolve()
         aside = whole.with_name(f"{whole.name}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
-        with self.writing():
-            aside.mkdir()
+        self.move_to(RunFolder(aside))
+        return aside
+
+    def move_to(self, target: "RunFolder") -> None:
+        """`target` must hold no run."""
+        with self.writing(), target.writing():
             for path in self.contents():
-                shutil.move(path, aside)
+                shutil.move(path, target.path)
         with contextlib.suppress(OSError):  # it stays if it holds anything else
             (self.path / ".lock").unlink()
             self.path.rmdir()
-        return aside
 
 
 def _stamp(settings: Settings) -> dict[str, Any]:
-    return {"started": _now(), "code_version": _code_version(), "settings": settings.public()}
+    return {"started": _now(), "code_version": code_version(), "settings": settings.public()}
 
 
 def _now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
-
-
-def _code_version() -> str:
-    version, root = "source", Path(__file__).parents[1]
-    with contextlib.suppress(metadata.PackageNotFoundError):
-        version = metadata.version("gaia-agent")
-    if (root / ".git").exists():
-        with contextlib.suppress(OSError, subprocess.SubprocessError):
-            command = ["git", "describe", "--always", "--dirty"]
-            version += (
-                "+" + subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
-            )
-    return version.strip()

@@ -33,13 +33,6 @@ def encode(record: dict[str, Any], indent: int | None = None) -> bytes:
     return text.encode(errors="backslashreplace")
 
 
-def replace(path: Path, data: bytes) -> None:
-    """Readers see the old content or the new, never a part."""
-    partial = path.with_name(f".{path.name}.part")
-    partial.write_bytes(data)
-    partial.replace(path)
-
-
 def _mend(file: BinaryIO) -> None:
     """End the last line if it is whole, and drop it if it is torn."""
     if not file.seek(0, os.SEEK_END):

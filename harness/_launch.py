@@ -6,35 +6,39 @@ import os
 import secrets
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
 from datetime import datetime
 from pathlib import Path
 
-from agent._gaia_agent import GaiaAgent
+from agent._answerer import AT_ONCE
+from agent._pipeline import Pipeline
 from agent._task import Question
 from agent.models import _catalogue
 from harness._attempt import Agent
 from harness._external import ExternalAgent
 from harness._folder import RunFolder
-from harness._remote import on_dask
+from harness._remote import ExecutorAgent, on_dask
 from harness._runner import Listener, Run
 from harness._selection import Selection
 from harness._sources import NAMED, Source, open_source, own_question
 from harness._sources.gaia import DEFAULT_SPLIT
-from harness._telemetry import reported
+from harness._telemetry import sending
 from settings import Settings, UserError
 from tools._context import safe_name
 
 
 @contextlib.contextmanager
-def open_agent(settings: Settings) -> Iterator[Agent]:
+def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator[Agent]:
     """Whoever the settings say is to answer."""
     if settings.external_python and not settings.external_agent:
         raise UserError("--python is the interpreter for --agent. Pass that too.")
     if settings.external_agent:
-        if settings.dask_scheduler or settings.solver != "agent":
+        if executor or settings.dask_scheduler or settings.solver != "agent":
             raise UserError("--agent cannot be combined with --scheduler or --solver. Drop one of them.")
         with contextlib.closing(ExternalAgent(settings)) as external:
             yield external
+    elif executor:
+        yield ExecutorAgent(executor, settings, local_agent, AT_ONCE)
     elif settings.dask_scheduler:
         with on_dask(settings, local_agent) as remote:
             yield remote
@@ -45,7 +49,7 @@ def open_agent(settings: Settings) -> Iterator[Agent]:
 def local_agent(settings: Settings) -> Agent:
     """The one that answers in this process."""
     if settings.solver == "agent":
-        return GaiaAgent(settings)
+        return Pipeline(settings)
     from agent._arithmetic import ArithmeticAgent
 
     return ArithmeticAgent(settings)
@@ -61,9 +65,9 @@ def default_folder(source: str, settings: Settings, split: str | None = None) ->
     return RunFolder(settings.runs_dir / safe_name(source))
 
 
-def new_folder(settings: Settings) -> RunFolder:
-    """For a single question, so that several can be asked at once."""
-    return RunFolder(settings.runs_dir / "asked" / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}")
+def new_folder(settings: Settings, group: str = "asked") -> RunFolder:
+    """For work that is never resumed, so that several can go on at once."""
+    return RunFolder(settings.runs_dir / group / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}")
 
 
 def run_source(
@@ -73,12 +77,13 @@ def run_source(
     selection: Selection,
     listener: Listener,
     stop: threading.Event,
+    executor: Executor | None = None,
 ) -> str | None:
     """Returns why the run paused, if it did."""
     _check_same_answerer(folder, settings)
     begun = (folder.info().get("dataset") or {}) if folder.exists() else {}
     with open_source(name, settings, selection.split or begun.get("split"), begun.get("revision")) as source:
-        return _run(source, folder, selection, listener, stop)
+        return _run(source, folder, selection, listener, stop, executor)
 
 
 def run_question(
@@ -100,10 +105,8 @@ def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
         return
     info = folder.info()
     earlier, start_over = (info.get("resumed") or [info])[-1].get("settings", {}), "start over (--fresh)"
-    before, now = (
-        earlier.get("external_agent") or earlier.get("solver"),
-        settings.external_agent or settings.solver,
-    )
+    before = earlier.get("external_agent") or earlier.get("solver")
+    now = settings.external_agent or settings.solver
     if before and before != now:
         raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {start_over}.")
     if now == "agent" and not settings.dask_scheduler:
@@ -118,9 +121,14 @@ def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
 
 
 def _run(
-    source: Source, folder: RunFolder, selection: Selection, listener: Listener, stop: threading.Event
+    source: Source,
+    folder: RunFolder,
+    selection: Selection,
+    listener: Listener,
+    stop: threading.Event,
+    executor: Executor | None = None,
 ) -> str | None:
-    with open_agent(source.settings) as agent, reported(listener, folder, source.settings) as both:
-        run = Run(folder, source, agent, both, stop)
+    with open_agent(source.settings, executor) as agent, sending(folder, source.settings) as sender:
+        run = Run(folder, source, agent, [listener, sender], stop)
         run.execute(selection)
     return run.paused

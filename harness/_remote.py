@@ -4,7 +4,7 @@ import contextlib
 import functools
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, wait
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from pydantic import SecretStr
 
 from agent._control import Control, Paused, Spending, in_thread
-from agent._task import Answer, Outcome, Question, StopReason
+from agent._task import Answer, Assignment, Outcome, Question, StopReason
 from agent._trace import Event
 from agent.sandbox._workspace import workspace
 from harness._attempt import Agent
@@ -64,27 +64,22 @@ class ExecutorAgent:
             raise UserError(self.settings.redact(f"A worker is not ready: {error}")) from None
         return self._capacity
 
-    def solve(
-        self,
-        question: Question,
-        on_event: Callable[[Event], None],
-        stop: threading.Event,
-        attempt_number: int = 1,
-        interrupted: Iterable[Event] = (),
-    ) -> Outcome:
+    def solve(self, assignment: Assignment) -> Outcome:
         """The trace arrives with the outcome, so a task that the executor had to start again leaves one."""
+        question = assignment.question
         files = {path.name: path.read_bytes() for path in question.attachments}
-        parcel = (self._recipe, replace(question, attachments=()), files, attempt_number, list(interrupted))
+        sent = replace(question, attachments=())
+        parcel = (self._recipe, sent, files, assignment.attempt, list(assignment.interrupted))
         try:
             Control(self.settings, Spending(parent=self.spending)).check_budget()
             flag = self._new_flag() if self._new_flag else None
             future = self._executor.submit(_solve, *parcel, flag)
-            if not _finishes(future, stop, flag):
+            if not _finishes(future, assignment.stop, flag):
                 return _failure("stopped", "Stopped before it had an answer.")
             outcome, events = future.result()
             self.spending.add(outcome.input_tokens, outcome.output_tokens, outcome.cost)
             for event in events:
-                on_event(event)
+                assignment.on_event(event)
         except Paused as pause:
             return _failure("paused", str(pause))
         except (BrokenExecutor, CancelledError, ConnectionError):
@@ -149,7 +144,7 @@ def _finishes(future: Future[Any], stop: threading.Event, flag: Flag | None) -> 
 
 
 def _failure(reason: StopReason, error: str) -> Outcome:
-    return Outcome(Answer(reason, error=error), 0, 0, 0, 0, cost=0, seconds=0, models=())
+    return Outcome(Answer(reason, error=error))
 
 
 # On the workers
@@ -169,7 +164,7 @@ def _solve(
     recipe: _Recipe,
     question: Question,
     files: dict[str, bytes],
-    attempt_number: int,
+    attempt: int,
     interrupted: list[Event],
     flag: Flag | None,
 ) -> tuple[Outcome, list[Event]]:
@@ -179,9 +174,8 @@ def _solve(
         for name, data in files.items():
             (folder / name).write_bytes(data)
         asked = replace(question, attachments=tuple(folder / name for name in files))
-        work = in_thread(
-            lambda: _agent(recipe).solve(asked, events.append, stop, attempt_number, interrupted)
-        )
+        assignment = Assignment(asked, events.append, stop, attempt, interrupted)
+        work = in_thread(lambda: _agent(recipe).solve(assignment))
         try:
             while not wait([work], _POLL_SECONDS).done and not (flag and flag.is_set()):
                 pass

@@ -1,12 +1,11 @@
 """Runs a run's code again from its recorded model and tool replies, and compares the answers."""
 
-import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from agent._replay import Replayer
-from agent._task import Question
+from agent._task import Assignment, Question
 from agent._trace import Event
 from harness._attempt import Agent
 from harness._folder import RunFolder
@@ -22,7 +21,7 @@ class Replayed:
     recorded: str
     replayed: str
     difference: str
-    """The first step that went differently, if any did."""
+    """Why the two may differ: the first step that went differently, or an error."""
 
 
 def replay(folder: RunFolder) -> Iterator[Replayed]:
@@ -43,12 +42,13 @@ def _replay(folder: RunFolder, task: Task, row: Row) -> Replayed:
     ]
     start = next((event for event in events if event["type"] == "start"), None)
     if not start:
-        return Replayed(task.task_id, row.prediction, "", "Its trace is missing." * bool(row.prediction))
+        return Replayed(task.task_id, row.prediction, "", "Its trace is missing.")
     files = tuple(folder.attachment(task.task_id, name) for name in start["files"])
     again: list[Event] = []
     question = Question(task.question, files, task_id=task.task_id)
-    answer = _agent(start).solve(question, again.append, threading.Event(), row.attempt, events).answer
-    difference = _first_difference(events, again) or (answer.error or "") * (answer.text != row.prediction)
+    assignment = Assignment(question, again.append, attempt=row.attempt, interrupted=events)
+    answer = _agent(start).solve(assignment).answer
+    difference = _first_difference(events, again) or answer.error or ""
     return Replayed(task.task_id, row.prediction, answer.text, difference)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import threading
+from collections.abc import Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
@@ -34,7 +35,7 @@ class Run:
     folder: RunFolder
     source: Source
     agent: Agent
-    listener: Listener = field(default_factory=Listener)
+    listeners: Sequence[Listener] = ()
     stop: threading.Event = field(default_factory=threading.Event)
     paused: str | None = None
     """Why the run could not go on, and what to do about it."""
@@ -43,15 +44,15 @@ class Run:
         with self.folder.writing():
             rows = self.folder.rows()
             tasks, todo = self._plan(selection, rows)
-            self.listener.planned(tasks, todo)
+            for listener in self.listeners:
+                listener.planned(tasks, todo)
             for row in rows.values():
                 if row.stop_reason not in INTERRUPTED:  # interrupted work is counted as it is replayed
                     self.agent.spending.add(row.input_tokens, row.output_tokens, row.cost or 0)
             if todo:
                 self.folder.add_settings(self.source.settings)
-                self._run_all(
-                    todo, rows, forced=bool(selection.only or selection.supplied or selection.random)
-                )
+                named = selection.only or selection.supplied or selection.random
+                self._run_all(todo, rows, forced=bool(named))
             with contextlib.suppress(OSError):  # it can always be made again from the rows
                 self.folder.add_summary(summarize(self.folder).model_dump())
 
@@ -68,11 +69,8 @@ class Run:
             named.append(drawn.task_id)
         check_ids(named, tasks)
         by_id = {task.task_id: task for task in tasks}
-        available, tasks = (
-            len(tasks),
-            [by_id[task_id] for task_id in dict.fromkeys(named)] or selection.filter(tasks),
-        )
-        self.folder.begin(self.source.name, self.source.settings, tasks, self.source.dataset, available)
+        tasks = [by_id[task_id] for task_id in dict.fromkeys(named)] or selection.filter(tasks)
+        self.folder.begin(self.source.name, self.source.settings, tasks, self.source.dataset, len(by_id))
         self._follow_edits(tasks, rows)
         for task_id, file in selection.supplied.items():
             self.folder.supply(by_id[task_id], file)
@@ -105,9 +103,7 @@ class Run:
         """Only this thread writes results."""
         capacity = self.agent.prepare()
         at_once, waiting = self.source.settings.concurrency or capacity, iter(todo)
-        run_one = functools.partial(
-            attempt, self.folder, self.source, self.agent, self.listener.event, self.stop
-        )
+        run_one = functools.partial(attempt, self.folder, self.source, self.agent, self._tell, self.stop)
         running: dict[Future[Row | None], Task] = {}
         with ThreadPoolExecutor(at_once) as pool:
             try:
@@ -132,4 +128,9 @@ class Run:
             row, self.paused = None, cannot_write(self.folder, error)
         if row and row.stop_reason == "paused":
             self.paused = self.paused or row.error
-        self.listener.finished(task, row)
+        for listener in self.listeners:
+            listener.finished(task, row)
+
+    def _tell(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener.event(event)

@@ -42,7 +42,9 @@ def of_row(row: Row) -> str:
     elif row.prediction and row.correct is not None:
         verdict = "right" if row.correct else "wrong"
         ending = verdict if row.stop_reason == "final" else f"{verdict}, {ending}"
-    return ending + ", file missing" * bool(row.attachment_error)
+    if row.confidence:
+        ending += f", {row.confidence} agree"
+    return f"{ending}, file missing" if row.attachment_error else ending
 
 
 def of_run(folder: RunFolder) -> str:
@@ -54,11 +56,12 @@ def of_run(folder: RunFolder) -> str:
     if missing := sum(bool(row.attachment_error) for row in done):
         parts.append(f"{missing} without their file")
     if any(row.correct is not None for row in done):
-        practice = " (practice)" * any(row.split == "practice" for row in done)
+        practice = " (practice)" if any(row.split == "practice" for row in done) else ""
         parts.append(f"{sum(bool(row.correct) for row in done)} right{practice}")
     parts.append(f"{sum(row.input_tokens + row.output_tokens for row in done):,} tokens")
     available: int = folder.info().get("available", 0)
-    return ", ".join(parts) + "." + f" The whole set has {available} questions." * (available > len(ids))
+    rest = f" The whole set has {available} questions." if available > len(ids) else ""
+    return f"{', '.join(parts)}.{rest}"
 
 
 def of_event(event: Event) -> str | None:

@@ -3,11 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from gaia_client import CERTIFICATE_PERCENT, CourseClient
+from gaia_client import CourseClient
 from harness._folder import RunFolder
 from harness._sources import open_source
 from settings import Settings, UserError
 
+CERTIFICATE_PERCENT = 30
 CERTIFICATE_URL = "https://huggingface.co/spaces/agents-course/Unit4-Final-Certificate"
 
 

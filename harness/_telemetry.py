@@ -116,20 +116,13 @@ class Collector:
 
 
 class _Sender(Listener):
-    """Passes everything on, and sends each finished task's trace in the background until that fails."""
+    """Sends each finished task's trace in the background, until that fails."""
 
-    def __init__(self, inner: Listener, folder: RunFolder, collector: Collector) -> None:
-        self._inner, self._folder, self._collector = inner, folder, collector
+    def __init__(self, folder: RunFolder, collector: Collector) -> None:
+        self._folder, self._collector = folder, collector
         self._background, self._failed = ThreadPoolExecutor(1), False
 
-    def planned(self, tasks: list[Task], todo: list[Task]) -> None:
-        self._inner.planned(tasks, todo)
-
-    def event(self, event: Event) -> None:
-        self._inner.event(event)
-
     def finished(self, task: Task, row: Row | None) -> None:
-        self._inner.finished(task, row)
         if row:
             self._background.submit(self._send, row)
 
@@ -147,14 +140,13 @@ class _Sender(Listener):
 
 
 @contextlib.contextmanager
-def reported(listener: Listener, folder: RunFolder, settings: Settings) -> Iterator[Listener]:
-    """The listener, made to send traces too if there is a collector. No trouble with that stops a run."""
+def sending(folder: RunFolder, settings: Settings) -> Iterator[Listener]:
+    """A listener that sends traces, if there is a collector. No trouble with that stops a run."""
     with contextlib.ExitStack() as stack:
+        listener = Listener()
         if settings.otel_exporter_otlp_endpoint:
             try:
-                listener = stack.enter_context(
-                    contextlib.closing(_Sender(listener, folder, Collector(settings)))
-                )
+                listener = stack.enter_context(contextlib.closing(_Sender(folder, Collector(settings))))
             except UserError as error:
                 logging.getLogger(__name__).warning("%s", error)
         yield listener

@@ -108,7 +108,7 @@ class Form:
                 r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w"
             ),
             quotes=wants(r"quotes|quotation marks"),
-            joint=(";" if has(r"semi-?colon") else ",") + " " * (not tight),
+            joint=(";" if has(r"semi-?colon") else ",") + ("" if tight else " "),
             words=frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", whole)),
         )
 

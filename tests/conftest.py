@@ -115,11 +115,13 @@ def model(serve):
 @pytest.fixture
 def solve():
     """`solve(settings, question)` gives the agent's Outcome. Its trace is added to `solve.events`."""
-    from agent import GaiaAgent
-    from agent._task import Question
+    from agent._pipeline import Pipeline
+    from agent._task import Assignment, Question
 
     def run(settings, question="What is it?", *attachments, **options):
-        return GaiaAgent(settings).solve(Question(question, attachments), run.events.append, **options)
+        return Pipeline(settings).solve(
+            Assignment(Question(question, attachments), run.events.append, **options)
+        )
 
     run.events = []
     run.of = lambda kind: [event for event in run.events if event["type"] == kind]
@@ -129,7 +131,7 @@ def solve():
 @pytest.fixture
 def course(serve, monkeypatch):
     """`course(count, files)` starts a FakeCourse, and points the environment at it."""
-    monkeypatch.setattr("gaia_client.BACKOFF_SECONDS", 0)
+    monkeypatch.setattr("gaia_client._BACKOFF_SECONDS", 0)
 
     def start(*args, **options):
         fake = FakeCourse(serve, *args, **options)

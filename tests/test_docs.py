@@ -66,7 +66,7 @@ def test_the_python_examples_run(model, monkeypatch, capsys):
 
 
 def test_a_copy_with_a_new_tool_prompt_and_provider(model):
-    for package in ("agent", "scoring", "tools"):
+    for package in ("_shared", "agent", "scoring", "tools"):
         shutil.copytree(ROOT / package, package)
     Path("settings.py").write_text(text("settings.py").replace('"embedded"', '"embedded", "acme"'), "utf-8")
     Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0])

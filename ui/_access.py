@@ -1,6 +1,7 @@
 """Who is asking, what they may spend, and where their runs are kept. Every handler starts here."""
 
 import os
+import re
 from dataclasses import dataclass
 
 from agent.models import _catalogue
@@ -9,7 +10,7 @@ from settings import ProviderId, Settings, UserError
 from tools._context import safe_name
 
 # What a visitor's run may take of a Space that ten people share.
-_VISITOR_LIMITS = {"sandbox_memory_mb": 1024, "sandbox_disk_mb": 256, "vote_runs": 3}
+_VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "vote_runs": 3}
 VISITOR_CONCURRENCY = 3
 
 
@@ -35,6 +36,14 @@ class User:
     """Empty on one's own machine."""
     trusted: bool
     settings: Settings
+
+    def explain(self, problem: str) -> str:
+        """Messages name the setting that would fix them, which a visitor cannot change."""
+        if not self.trusted and set(re.findall(r"\w+", problem)) & set(Settings.variables()):
+            problem += (
+                " Here, a key goes under “Key, model and options”. For other settings, duplicate this Space."
+            )
+        return str(self.settings.redact(problem))
 
     def settings_for(self, choices: Choices) -> Settings:
         """The settings of a run that this user starts."""
@@ -92,9 +101,8 @@ class Access:
 
 def _provider_of(key: str, chosen: str) -> ProviderId:
     rows = [row for row in _catalogue.providers().values() if not row.local]
-    fitting = [row for row in rows if row.id == chosen] or [
-        r for r in rows if r.key_prefix and key.startswith(r.key_prefix)
-    ]
+    by_prefix = [row for row in rows if row.key_prefix and key.startswith(row.key_prefix)]
+    fitting = [row for row in rows if row.id == chosen] or by_prefix
     if not fitting:
         raise UserError("Choose the provider that the key belongs to.")
     return max(fitting, key=lambda row: len(row.key_prefix)).id

@@ -25,15 +25,15 @@ def draw(desk: Desk, timer: gr.Timer) -> None:
     def ask(user: User, text: str, paths: list[str] | None, *options: Any) -> None:
         settings, attached = run_settings(user, options), tuple(map(Path, paths or ()))
         Question(text or "", attached).check(settings)
-        work, last = Work(_launch.new_folder(settings)), desk.background.latest(user, "ask")
+        work, last = Work(user, _launch.new_folder(settings)), desk.background.latest(user, "ask")
 
         def do(work: Work) -> None:
             _launch.run_question(text, attached, work.folder, settings, work, work.stop)
 
-        if desk.background.start(user, "ask", work, do) is not work:
-            raise UserError("Your last question is still being answered. Wait for it, or stop it.")
-        if last and not user.trusted:  # a visitor has no other way to free its room
+        if last and not last.running and not user.trusted:  # a visitor has no other way to free its room
             shutil.rmtree(last.folder.path, ignore_errors=True)
+        if desk.background.start("ask", work, do) is not work:
+            raise UserError("Your last question is still being answered. Wait for it, or stop it.")
 
     def stop_asking(user: User) -> None:
         if work := desk.background.latest(user, "ask"):
@@ -42,7 +42,7 @@ def draw(desk: Desk, timer: gr.Timer) -> None:
     def refresh_answer(user: User, seen: dict[int, int]) -> Any:
         if not (work := desk.background.latest(user, "ask")):
             return gr.skip()
-        state = _views.html("note", text=work.notice or "Working…" * work.running)
+        state = _views.html("note", text=work.notice or ("Working…" if work.running else ""))
         problem = _views.html("note", text=work.problem, kind="problem")
         return changed(seen, [state + problem + _views.steps(work.folder, work.lone_task, work)])[0]
 

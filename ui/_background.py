@@ -1,13 +1,13 @@
 """Work that goes on in the server whether or not its page is open: one run and one question for each user."""
 
 import logging
-import shutil
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import wait
 from dataclasses import dataclass
-from pathlib import Path
 
+from agent._control import in_thread
 from agent._trace import Event
 from gaia_client import CourseUnreachable
 from harness import _status
@@ -16,10 +16,10 @@ from harness._records import Row, Task
 from harness._runner import Listener
 from settings import UserError
 from ui._access import User
+from ui._room import Room
 
 MAX_VISITOR_JOBS = 10
-MAX_VISITOR_DISK_MB = 1024
-MAX_VISITORS_KEPT = 20
+_WATCH_SECONDS = 0.5
 
 
 @dataclass
@@ -33,8 +33,8 @@ class Live:
 
 
 class Work(Listener):
-    def __init__(self, folder: RunFolder, source: str = "") -> None:
-        self.folder, self.source = folder, source
+    def __init__(self, user: User, folder: RunFolder, source: str = "") -> None:
+        self.user, self.folder, self.source = user, folder, source
         self.stop = threading.Event()
         self.running = True
         self.todo: list[str] = []
@@ -66,58 +66,57 @@ class Work(Listener):
 class Background:
     def __init__(self) -> None:
         self._work: dict[tuple[str, str], Work] = {}
-        self._visitors: dict[str, Path] = {}
+        self.room = Room()
         self._lock = threading.Lock()
 
     def latest(self, user: User, lane: str) -> Work | None:
         return self._work.get((user.name, lane))
 
-    def start(self, user: User, lane: str, work: Work, do: Callable[[Work], str | None]) -> Work:
+    def start(self, lane: str, work: Work, do: Callable[[Work], str | None]) -> Work:
         """Returns the user's work that is still going, if there is one. `do` returns why it paused."""
+        user = work.user
         with self._lock:
             if (current := self.latest(user, lane)) and current.running:
                 return current
             self.admit(user)
             self._work[user.name, lane] = work
-        threading.Thread(target=_carry_out, args=(user, work, do), daemon=True).start()
+        threading.Thread(target=self._oversee, args=(work, do), daemon=True).start()
         return work
 
-    def admit(self, user: User) -> None:
-        """Keep visitors within the Space's memory and disk. The longest absent one's runs make way."""
-        if user.trusted:
-            return
-        busy = [
-            name for (name, _), work in list(self._work.items()) if work.running and name in self._visitors
-        ]
-        if len(busy) >= MAX_VISITOR_JOBS:
+    def admit(self, user: User) -> float:
+        """Keep visitors within the Space's memory and disk. Returns the bytes that this one has left."""
+        running = [work.user for work in list(self._work.values()) if work.running]
+        busy = [other.name for other in running if not other.trusted]
+        if not user.trusted and len(busy) >= MAX_VISITOR_JOBS:
             raise UserError("This Space is busy. Try again in a few minutes, or duplicate it.")
-        if (
-            sum(path.lstat().st_size for path in user.settings.runs_dir.rglob("*"))
-            > MAX_VISITOR_DISK_MB * 2**20
-        ):
-            raise UserError(
-                f"Your runs fill the {MAX_VISITOR_DISK_MB} MB allowed here. Delete one under Runs."
-            )
-        self._visitors.pop(user.name, None)
-        self._visitors[user.name] = user.settings.runs_dir
-        for name in [name for name in self._visitors if name not in busy][:-MAX_VISITORS_KEPT]:
-            shutil.rmtree(self._visitors.pop(name), ignore_errors=True)
+        left = self.room.left_for(user)
+        for name in self.room.make_for(user, busy):
             self._work = {key: work for key, work in self._work.items() if key[0] != name}
+        return left
 
     def stop_all(self) -> None:
         for work in list(self._work.values()):
             work.stop.set()
 
-
-def _carry_out(user: User, work: Work, do: Callable[[Work], str | None]) -> None:
-    try:
-        work.problem = do(work) or ""
-    except (UserError, OSError) as error:
-        work.problem = user.settings.redact(str(error))
-        work.course_is_down = isinstance(error, CourseUnreachable) and not work.folder.exists()
-    except Exception:
-        logging.getLogger(__name__).exception("A background job failed")
-        work.problem = "Something went wrong; the server's log has the details. Finished answers are kept."
-    finally:
-        work.notice = _status.NOTHING_TO_RUN if work.idle else ""
-        work.todo, work.live, work.running = [], {}, False
+    def _oversee(self, work: Work, do: Callable[[Work], str | None]) -> None:
+        """Carry the work out, and stop it if it fills its user's room."""
+        job, full = in_thread(lambda: do(work)), ""
+        while not wait([job], _WATCH_SECONDS).done:
+            try:
+                self.room.left_for(work.user)
+            except UserError as error:
+                full = str(error)
+                work.stop.set()
+        try:
+            work.problem = work.user.explain(job.result() or full)
+        except (UserError, OSError) as error:
+            work.problem = work.user.explain(str(error))
+            work.course_is_down = isinstance(error, CourseUnreachable) and not work.folder.exists()
+        except Exception:
+            logging.getLogger(__name__).exception("A background job failed")
+            work.problem = (
+                "Something went wrong; the server's log has the details. Finished answers are kept."
+            )
+        finally:
+            work.notice = _status.NOTHING_TO_RUN if work.idle else ""
+            work.todo, work.live, work.running = [], {}, False

@@ -10,16 +10,17 @@ from harness import _submission
 from settings import Settings, UserError
 from ui import _ask_tab, _readiness, _runs_tab
 from ui._desk import Desk
+from ui._room import UPLOAD_LIFE_SECONDS
 from ui._routes import PrivateRoutes
 from ui._run_tab import RunTab
 
 MAX_UPLOAD = "200mb"
-_HOUR = 3600
 
 
 def build(desk: Desk) -> gr.Blocks:
     settings, local = desk.access.settings, not desk.access.on_space
-    page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=(_HOUR, _HOUR))
+    sweep = (UPLOAD_LIFE_SECONDS, UPLOAD_LIFE_SECONDS)
+    page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=sweep)
     with page:
         gr.Markdown(
             "# gaia-agent\nAnswers the Hugging Face Agents Course's GAIA questions, and submits them."
@@ -50,8 +51,10 @@ def build(desk: Desk) -> gr.Blocks:
             found = gr.HTML(padding=False, elem_id="doctor", min_height=60)
             desk.on([check.click], _readiness.full_check, desk.options, [found], show_progress="full")
         provider, key, *_ = desk.options
-        changes = [page.load, provider.change, key.blur]
-        desk.on(changes, _readiness.readiness, desk.options, [ready], anonymous=_readiness.for_stranger)
+        status = _readiness.Readiness()
+        (checked,) = desk.on([page.load], status.check_token, anonymous=lambda: None)
+        changes = [page.load, checked.then, provider.change, key.blur]
+        desk.on(changes, status.readiness, desk.options, [ready], anonymous=_readiness.for_stranger)
     page.queue(default_concurrency_limit=16, max_size=1000)  # on ZeroGPU the default is one waiting event
     return page
 
@@ -77,7 +80,7 @@ def launch(
             mcp_server=False,
             enable_monitoring=False,
             max_file_size=MAX_UPLOAD,
-            app_kwargs={"middleware": [Middleware(PrivateRoutes, access=desk.access)]},
+            app_kwargs={"middleware": [Middleware(PrivateRoutes, desk.access, desk.background.room)]},
         )
     except OSError:
         raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None

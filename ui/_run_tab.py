@@ -38,7 +38,7 @@ class RunTab:
             type="array",
             interactive=False,
             wrap=True,
-            column_widths=["120px", "130px", "420px", "95px", "90px", "80px", "170px"],
+            column_widths=["120px", "130px", "420px", "95px", "90px", "170px"],
             elem_id="questions",
             buttons=[],
         )
@@ -86,9 +86,8 @@ class RunTab:
     def _rerun_row(self, user: User, task_id: str, file: str | None, *given: Any) -> None:
         if not task_id:
             raise UserError("Select a row first.")
-        if not self._start(
-            user, given, Selection(only=(task_id,), supplied={task_id: Path(file)} if file else {})
-        ):
+        supplied = {task_id: Path(file)} if file else {}
+        if not self._start(user, given, Selection(only=(task_id,), supplied=supplied)):
             raise UserError("Wait for the run to end, or stop it, and then rerun the row.")
 
     def _start(
@@ -116,8 +115,8 @@ class RunTab:
                 work.result = _submission.send(folder, _submission.prepare(folder, *names), settings)
             return paused
 
-        work = Work(folder, source)
-        going = self._desk.background.start(user, "run", work, do)
+        work = Work(user, folder, source)
+        going = self._desk.background.start("run", work, do)
         if going is not work:
             gr.Info(f"Your {going.source} run is still going.")
         return going is work
@@ -176,7 +175,8 @@ def _progress(folder: RunFolder, work: Work | None) -> str:
     if work and work.running:
         headline = ("Stopping… " if work.stop.is_set() else "Running… ") + headline
     elif tasks and answered < len(tasks):
-        headline = "Stopped. " * bool(work and work.stop.is_set()) + f"{headline} Press Run for the rest."
+        stopped = "Stopped. " if work and work.stop.is_set() else ""
+        headline = f"{stopped}{headline} Press Run for the rest."
     return _views.html(
         "progress",
         headline=headline,

@@ -28,6 +28,7 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         run, other = gr.Dropdown(label="Run", **options), gr.Dropdown(label="Compare with", **options)
     with gr.Row():
         submit = gr.Button("Submit this run", size="sm")
+        resume = gr.Button("Continue this run", size="sm")
         upload = gr.UploadButton("Upload a run (.zip)", file_types=[".zip"], size="sm")
         delete = gr.Button("Delete this run", size="sm")
     _submit_panel.draw(desk, submit, run, named_run)
@@ -44,8 +45,13 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         return [gr.update(choices=names, value=value), gr.update(choices=[("nothing", ""), *names], value="")]
 
     def upload_run(user: User, file: str) -> list[Any]:
-        desk.background.admit(user)
-        return list_runs(user, _archive.unpack(Path(file), user.settings.runs_dir).path.name)
+        folder = _archive.unpack(Path(file), user.settings.runs_dir, desk.background.admit(user))
+        return list_runs(user, folder.path.name)
+
+    def continue_run(user: User, name: str) -> list[Any]:
+        name = _archive.make_current(named_run(user, name)).path.name
+        gr.Info(f"This is now your {name} run, under “Run and score”. Any earlier one is kept here.")
+        return list_runs(user, name)
 
     def delete_run(user: User, name: str, sure: bool) -> list[Any]:
         if sure and (aside := named_run(user, name).set_aside()):  # which a run that is going refuses
@@ -54,17 +60,12 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
 
     def show_runs(user: User, *names: str) -> list[Any]:
         if not names[0]:
-            return [
-                _views.html("note", text="You have no runs yet."),
-                "",
-                _side(None),
-                gr.update(choices=[], value=None),
-            ]
-        first, second = (named_run(user, name) if name else None for name in names)
-        assert first
-        compared = (
-            _views.html("plain", text=_compare.as_text(_compare.compare(first, second))) if second else ""
-        )
+            none = _views.html("note", text="You have no runs yet.")
+            return [none, "", _side(None), gr.update(choices=[], value=None)]
+        first, second, compared = named_run(user, names[0]), None, ""
+        if names[1]:
+            second = named_run(user, names[1])
+            compared = _views.html("plain", text=_compare.as_text(_compare.compare(first, second)))
         choices = [(f"{line[0]} · {line[2]}", line[-1]) for line in _views.table(first)]
         tasks = gr.update(choices=choices, value=choices[0][1] if choices else None)
         return [compared, _summary(first), _side(_summary(second) if second else None), tasks]
@@ -76,6 +77,7 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
     ask_first = "(name) => [name, confirm(`Delete the run ${name} for good?`)]"
     listed = [
         *desk.on([tab.select], list_runs, [run], [run, other], anonymous=gr.skip),
+        *desk.on([resume.click], continue_run, [run], [run, other]),
         *desk.on([upload.upload], upload_run, [upload], [run, other]),
         *desk.on([delete.click], delete_run, [run, sure], [run, other], js=ask_first),
     ]

@@ -1,17 +1,22 @@
 """Turns runs into HTML. The templates escape everything, so no model's or user's text becomes markup."""
 
+import functools
 import json
+from collections import deque
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from agent._trace import Event
 from harness import _status
 from harness._folder import RunFolder
 from ui._background import Work
 
-COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Agree", "Task"]
+COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Task"]
 _SHOWN_EVENTS = 400
+_SHOWN_RESULT_CHARS = 3000
+_SHOWN_QUESTION_CHARS = 90
 
 _JINJA = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -19,9 +24,13 @@ _JINJA = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_JINJA.filters["text"] = lambda value: (
-    value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+_JINJA.filters["text"] = _text
 _JINJA.globals["notice_of"] = _status.of_event
 
 
@@ -34,21 +43,16 @@ def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:
     rows, lines = folder.rows(), []
     for task in folder.tasks():
         row, live = rows.get(task.task_id), work.live.get(task.task_id) if work else None
+        queued = work and task.task_id in work.todo
+        question = _cut(" ".join(task.question.split()), _SHOWN_QUESTION_CHARS)
         if live:
-            cells = [f"running, step {live.steps + 1}", "", round(live.seconds), live.tokens, ""]
-        elif row and not (work and task.task_id in work.todo):
+            cells = [f"running, step {live.steps + 1}", "", question, round(live.seconds), live.tokens]
+        elif row and not queued:
             tokens = row.input_tokens + row.output_tokens
-            cells = [
-                _status.of_row(row),
-                row.prediction,
-                round(row.latency_seconds),
-                tokens,
-                row.confidence or "",
-            ]
+            cells = [_status.of_row(row), row.prediction, question, round(row.latency_seconds), tokens]
         else:
-            cells = ["queued" if work and task.task_id in work.todo else "not run", "", "", "", ""]
-        question = " ".join(task.question.split())
-        lines.append([*cells[:2], question[:90] + "…" * (len(question) > 90), *cells[2:], task.task_id])
+            cells = ["queued" if queued else "not run", "", question, "", ""]
+        lines.append([*cells, task.task_id])
     return lines
 
 
@@ -58,7 +62,21 @@ def steps(folder: RunFolder, task_id: str, work: Work | None = None) -> str:
     if not task:
         return ""
     row = None if work and task_id in work.live else folder.rows().get(task_id)
-    events = list(folder.events(task_id))
-    attempt = row.attempt if row else events[-1].get("attempt") if events else None
-    shown = [event for event in events if event.get("attempt") == attempt][-_SHOWN_EVENTS:]
-    return html("steps", task=task, row=row, events=shown, ending=_status.of_row(row) if row else "")
+    events = _latest_events(folder.path, task_id, row.attempt if row else None, folder.trace_version(task_id))
+    return html("steps", task=task, row=row, events=events, ending=_status.of_row(row) if row else "")
+
+
+@functools.lru_cache(maxsize=32)
+def _latest_events(run: Path, task_id: str, attempt: int | None, _version: object) -> list[Event]:
+    """Of one attempt, or else of the last. Pages ask every second, and a trace holds whole results."""
+    kept: deque[Event] = deque(maxlen=_SHOWN_EVENTS)
+    for event in RunFolder(run).events(task_id):
+        if attempt in (None, event.get("attempt")):
+            if kept and kept[-1].get("attempt") != event.get("attempt"):
+                kept.clear()
+            kept.append(event | {"result": _cut(_text(event.get("result")), _SHOWN_RESULT_CHARS)})
+    return list(kept)
+
+
+def _cut(text: str, chars: int) -> str:
+    return text if len(text) <= chars else f"{text[:chars]}…"

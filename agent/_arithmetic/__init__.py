@@ -4,11 +4,6 @@
 `solver` runs each on the calculator, and `exact` works it out again in fractions.
 """
 
-from pathlib import Path
-
 from agent._arithmetic.solver import ArithmeticAgent
 
-__all__ = ["SAMPLE", "ArithmeticAgent"]
-
-SAMPLE = Path(__file__).with_name("sample.jsonl")
-"""A question file of word problems."""
+__all__ = ["ArithmeticAgent"]

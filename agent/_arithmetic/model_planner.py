@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from agent._arithmetic.plan import MAX_STEPS, BadPlan, Declined, Step
 from agent.models._messages import Message, Reply, Request
-
-_PROMPT = Path(__file__).with_name("model_planner.txt").read_text(encoding="utf-8")
+from agent.prompts._templates import render
 
 
 class _Step(BaseModel, coerce_numbers_to_str=True):
@@ -27,11 +25,11 @@ class ModelPlanner:
 
     def __init__(self, problem: str, ask: Callable[[Request], Reply], think: bool) -> None:
         self._ask, self._think = ask, think
-        self._messages = [Message("system", _PROMPT), Message("user", problem)]
+        self._messages = [Message("system", render("arithmetic_plan")), Message("user", problem)]
 
     def __call__(self, fault: str | None) -> list[Step]:
         if fault:
-            self._messages.append(Message("user", f"That plan failed: {fault}. Send a whole new plan."))
+            self._messages.append(Message("user", render("arithmetic_replan", fault=fault)))
         reply = self._ask(Request(lambda _: list(self._messages), think=self._think)).text
         self._messages.append(Message("assistant", reply or "(nothing)"))
         written = re.search(r"(?s)\{.*\}", reply)

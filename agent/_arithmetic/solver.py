@@ -10,7 +10,7 @@ from agent._answerer import AT_ONCE, Answerer
 from agent._arithmetic import exact, planner
 from agent._arithmetic.model_planner import ModelPlanner
 from agent._arithmetic.plan import BadPlan, Declined, Step
-from agent._control import Control, LimitReached
+from agent._control import Control
 from agent._job import Job
 from agent._task import Answer
 from agent._trace import Event, Trace
@@ -37,8 +37,6 @@ class ArithmeticAgent(Answerer):
         except Declined as reason:
             job.trace("decline", reason=str(reason))
             return Answer("no_answer", error=f"The solver declines: {reason}.")
-        except LimitReached as limit:
-            return Answer("timeout" if str(limit) == "timeout" else "budget", error=f"It hit its {limit}.")
 
     def _plan_and_work(self, job: Job) -> Answer:
         problem, trace, model, fault = job.question.text, job.trace, None, None

@@ -97,7 +97,8 @@ class _Holding:
                 return None
             deed, self.pronouns = f"gives away {gift[1]}", []
         gains, losses = (_GAINS, _LOSSES) if self.things else (_INCOME, _EXPENSES)
-        gains += f"|{_GAINS_IF_MORE}" * (" more" in deed)
+        if " more" in deed:
+            gains += f"|{_GAINS_IF_MORE}"
         if gain := re.fullmatch(rf"(?:{gains}) (.+)(?<! of them)", deed):
             return (amount := self._amount(gain[1])) and f"+ {amount}"
         if loss := re.fullmatch(rf"(?:{losses}) (.+)", deed):
@@ -128,7 +129,8 @@ class _Holding:
         what = rf"many(?: {self.things})?" if self.things else "(?:much(?: money)?|many dollars)"
         who = "|".join([f"(?:the )?{self.owner}", *self.pronouns])
         has = rf"(?:does|do) (?:{who}) have(?: left| now| left now| in the end)"
-        return bool(re.fullmatch(rf"how {what} (?:{has}?{'|(?:is|are) left' * bool(self.pronouns)})", clause))
+        left = "|(?:is|are) left" if self.pronouns else ""
+        return bool(re.fullmatch(rf"how {what} (?:{has}?{left})", clause))
 
 
 def _money(text: str) -> str | None:

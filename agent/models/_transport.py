@@ -9,11 +9,11 @@ from typing import Any
 import requests
 from pydantic import SecretStr
 
+from _shared.signing import bearer
 from agent.models._faults import Fault, classify, error_of
 from agent.models._messages import Message, Request
 from agent.models._repair import as_tool_call
 from agent.models._route import Route
-from settings import bearer
 
 Json = dict[str, Any]
 

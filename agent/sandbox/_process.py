@@ -2,29 +2,26 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import queue
 import secrets
 import signal
-import site
 import subprocess
 import sys
-import sysconfig
 import threading
-import zoneinfo
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from agent.sandbox import _wire
+from agent.sandbox._limits import Limits
+from agent.sandbox._surroundings import environment, installed_software
 from settings import Settings, UserError
 
 MAX_OUTPUT_BYTES = 16 * 2**20
-MAX_PROCESSES = 64
 _MAX_MESSAGE_BYTES = 256 * 2**20
-_MAX_FILES = 50_000
 _WATCH_SECONDS = 0.25
 
 _ROOT = Path(__file__).resolve().parents[2]
@@ -32,14 +29,6 @@ _START = (
     "import sys; sys.path.insert(0, sys.argv.pop()); from agent.sandbox._worker import main; "
     "del sys.path[0]; main()"
 )
-# Not all of /usr or /etc: applications and their secrets get installed there too.
-_SYSTEM = """
-    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
-    /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
-    /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
-    /sys/devices/system/cpu /System/Library /Library/Fonts
-"""
-_INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
 class ConfinedProcess:
@@ -49,7 +38,7 @@ class ConfinedProcess:
     """
 
     def __init__(self, workspace: Path, settings: Settings, also_readable: tuple[Path, ...] = ()) -> None:
-        self._workspace, self._settings = workspace, settings
+        self._workspace = workspace
         self.messages: queue.Queue[_wire.Message] = queue.Queue(maxsize=8)
         self._output = bytearray()
         self._marker = secrets.token_hex(16).encode()
@@ -59,12 +48,12 @@ class ConfinedProcess:
         self._reason = ""
         self._cleanup = contextlib.ExitStack()
         self._popen = self._start()
-        self._sizes_at_start = list(_file_sizes(workspace))
-        for job in (self._read_messages, self._read_output, self._write, self._watch):
+        watch = functools.partial(self._watch, Limits(workspace, settings))
+        for job in (self._read_messages, self._read_output, self._write, watch):
             threading.Thread(target=job, daemon=True).start()
         self.send(
             workspace=str(workspace),
-            readable=[*_installed_software(), *map(str, also_readable)],
+            readable=[*installed_software(), *map(str, also_readable)],
             memory_bytes=settings.sandbox_memory_mb * 2**20,
             file_bytes=settings.sandbox_disk_mb * 2**20,
         )
@@ -127,7 +116,7 @@ class ConfinedProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=self._workspace,
-            env=_environment(self._workspace),
+            env=environment(self._workspace),
             start_new_session=True,
             pass_fds=lifeline[:1],
         )
@@ -176,22 +165,11 @@ class ConfinedProcess:
                     self._marked.set()
         self._marked.set()
 
-    def _watch(self) -> None:
-        """Enforce the limits that hold for all the processes, or all the files, together."""
-        settings = self._settings
-        while not self._ended.wait(_WATCH_SECONDS):
-            family = self._family()
-            if len(family) > MAX_PROCESSES:
-                self.kill(f"it started more than {MAX_PROCESSES} processes")
-            elif sum(map(_memory, family)) > settings.sandbox_memory_mb * 2**20:
-                self.kill(f"it used more than {settings.sandbox_memory_mb} MB of memory")
-            elif self._files_grew_past(settings.sandbox_disk_mb * 2**20):
-                self.kill(f"its files passed {settings.sandbox_disk_mb} MB or {_MAX_FILES} in number")
-
-    def _files_grew_past(self, limit: int) -> bool:
-        """Only growth counts, so that a new process can still delete what the last one left."""
-        sizes, before = list(_file_sizes(self._workspace)), self._sizes_at_start
-        return len(sizes) > max(_MAX_FILES, len(before)) or sum(sizes) > max(limit, sum(before))
+    def _watch(self, limits: Limits) -> None:
+        with contextlib.closing(limits):
+            while not self._ended.wait(_WATCH_SECONDS):
+                if reason := limits.passed(self._family()):
+                    self.kill(reason)
 
     def _family(self) -> list[psutil.Process]:
         family = []
@@ -215,46 +193,3 @@ class ConfinedProcess:
             if process.pid != self._popen.pid:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
-
-
-def _memory(process: psutil.Process) -> int:
-    try:
-        return process.memory_info().rss
-    except psutil.Error:
-        return 0
-
-
-def _file_sizes(folder: Path) -> Iterator[int]:
-    for parent, folders, files in os.walk(folder):
-        for name in folders + files:
-            with contextlib.suppress(OSError):
-                yield Path(parent, name).lstat().st_size
-
-
-def _installed_software() -> list[str]:
-    """Taken from sysconfig, not sys.path, where an editable install puts the checkout and its `.env`."""
-    paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
-    paths += [path for path in site.getsitepackages() if path not in (sys.prefix, sys.base_prefix)]
-    paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    paths += [str(Path(sys.base_prefix, name)) for name in ("bin", "lib", "DLLs", "tcl")]
-    paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
-    paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
-    return paths + ([os.environ["SYSTEMROOT"]] if sys.platform == "win32" else _SYSTEM.split())
-
-
-def _environment(workspace: Path) -> dict[str, str]:
-    scratch = workspace / ".tmp"
-    if not os.path.lexists(scratch):
-        scratch.mkdir(exist_ok=True)
-    programs = os.environ["PATH"] if sys.platform == "win32" else "/usr/local/bin:/usr/bin:/bin"
-    return {
-        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), str(scratch)),
-        **dict.fromkeys(("PYTHONUTF8", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"), "1"),
-        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"),
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), programs]),
-        "PYTHONUSERBASE": site.getuserbase(),
-        "PYTHONHASHSEED": "0",
-        "MPLBACKEND": "Agg",
-        "LANG": "C.UTF-8",
-    }

@@ -1,31 +1,20 @@
 """Where tasks and their attachments come from."""
 
 import contextlib
-import os
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from gaia_client import CourseClient, CourseQuestion
 from harness._records import Task
-from harness._selection import Selection
 from harness._sources.files import own_question, question_file
 from harness._sources.gaia import open_gaia
 from harness._sources.source import Source
 from settings import Settings, UserError
 
-__all__ = ["NAMED", "Source", "load_tasks", "open_source", "own_question"]
+__all__ = ["NAMED", "Source", "open_source", "own_question"]
 
-NAMED = ("course", "practice", "gaia")
-
-
-def load_tasks(
-    source: str | os.PathLike[str], settings: Settings | None = None, **filters: Any
-) -> list[Task]:
-    """A source's tasks. The filters are `split`, `levels`, `indexes`, `ids` and `limit`."""
-    selection = Selection(**filters)
-    with open_source(os.fspath(source), settings or Settings.load(), selection.split) as opened:
-        return selection.filter(opened.tasks())
+NAMED = ("course", "practice", "gaia", "arithmetic")
 
 
 @contextlib.contextmanager
@@ -48,10 +37,12 @@ def open_source(
             yield _from_api(name, local, "practice", service.answers)
     elif name == "gaia":
         yield open_gaia(settings, split, revision)
+    elif name == "arithmetic":
+        yield replace(question_file(Path(__file__).with_name("arithmetic.jsonl"), settings), name=name)
     elif Path(name).is_file():
         yield question_file(Path(name), settings)
     else:
-        raise UserError(f"There is no source {name}. Use course, practice, gaia or a question file's path.")
+        raise UserError(f"There is no source {name}. Use {', '.join(NAMED)} or a question file's path.")
 
 
 def _from_api(name: str, settings: Settings, split: str, answers: dict[str, str]) -> Source:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from harness import _jsonl
+from _shared.disk import write_whole
 from harness._records import Task
 from harness._sources.rows import has_gaia_columns, read_tasks
 from harness._sources.source import Source
@@ -54,4 +54,4 @@ def _copy(path: Path, destination: Path) -> None:
         data = path.read_bytes()
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}).") from None
-    _jsonl.replace(destination, data)
+    write_whole(destination, data)

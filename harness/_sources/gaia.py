@@ -4,7 +4,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
 
-from harness import _jsonl
+from _shared.disk import write_whole
 from harness._records import Task
 from harness._sources.rows import read_tasks
 from harness._sources.snapshot import Snapshot
@@ -40,7 +40,7 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
     def fetch(task: Task, name: str, destination: Path) -> None:
         if not (place := places[task.task_id][name]):
             raise UserError(f"{name} is missing from {settings.gaia_dir or snapshot.repo}.")
-        _jsonl.replace(destination, snapshot.file(place).read_bytes())
+        write_whole(destination, snapshot.file(place).read_bytes())
 
     dataset = {
         "repo": snapshot.repo,

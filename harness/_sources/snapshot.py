@@ -7,7 +7,6 @@ cache would hand one user's gated files to another.
 import contextlib
 import json
 import re
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +16,10 @@ from urllib.parse import quote
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
+from _shared.disk import write_whole
+from _shared.signing import bearer
 from harness import _jsonl
-from settings import Settings, UserError, bearer
+from settings import Settings, UserError
 
 BACKOFF_SECONDS = 1.0
 _MANIFEST = ".snapshot.json"
@@ -63,7 +64,7 @@ class Snapshot:
         if (held := _manifest(folder)) and held[:2] != (repo, commit):
             raise UserError(f"{folder} holds {held[0]} at {held[1]}. Use another folder, or that --revision.")
         folder.mkdir(parents=True, exist_ok=True)
-        _jsonl.replace(folder / _MANIFEST, _jsonl.encode({"repo": repo, "revision": commit, "names": names}))
+        write_whole(folder / _MANIFEST, _jsonl.encode({"repo": repo, "revision": commit, "names": names}))
         return cls(folder, repo, commit, frozenset(names), settings)
 
     def file(self, name: str) -> Path:
@@ -71,14 +72,9 @@ class Snapshot:
         path = self.folder / name
         if self.hub and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial = path.with_name(f".{secrets.token_hex(8)}.part")
-            try:
-                route = f"datasets/{self.repo}/resolve/{self.revision}/{quote(name)}"
-                with _get(self.hub, route, name) as response, partial.open("wb") as file:
-                    file.writelines(response.iter_content(2**16))
-                partial.replace(path)
-            finally:
-                partial.unlink(missing_ok=True)
+            route = f"datasets/{self.repo}/resolve/{self.revision}/{quote(name)}"
+            with _get(self.hub, route, name) as response:
+                write_whole(path, response.iter_content(2**16))
         return path
 
 

@@ -65,7 +65,7 @@ def _json(text: str) -> Iterator[Record]:
         try:
             (value, end), (written, _) = typed.raw_decode(text, start), literal.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            where = f" at line {error.lineno}" * (error.lineno != line)
+            where = f" at line {error.lineno}" if error.lineno != line else ""
             raise UserError(
                 f"line {line} is not valid JSON ({error.msg}{where}). Fix or delete it."
             ) from None

@@ -5,7 +5,8 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent._task import Question
+from agent._pipeline import Pipeline
+from agent._task import Assignment, Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
 from tools import ToolContext, _registry, tool
@@ -140,7 +141,7 @@ def test_an_echoed_key_reaches_neither_the_trace_nor_the_row(model, solve):
 )
 def test_bad_questions_cost_nothing(model, question, said):
     fake = model(final(1))
-    assert said in GaiaAgent(fake.settings()).solve(question).answer.error
+    assert said in Pipeline(fake.settings()).solve(Assignment(question)).answer.error
     assert not fake.bodies
 
 

@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 
 import cli
+from harness._deploy import files_to_publish
+from settings import Settings
 from tests.fakes.course import HF_TOKEN
 from tests.fakes.model import KEY
 from tests.fakes.server import Reply
@@ -78,6 +80,14 @@ def test_it_creates_and_updates_and_uploads_only_code(hub):
     Path("tools/old.py").rename("tools/new.py")
     assert cli.main(DEPLOY) == 0
     assert "tools/new.py" in hub.files and "tools/old.py" not in hub.files
+
+
+def test_everything_that_the_app_reads_is_uploaded():
+    root = Path(cli.__file__).parent
+    inside = (path for package in root.glob("*/__init__.py") for path in package.parent.rglob("*"))
+    needed = {p.relative_to(root).as_posix() for p in inside if p.is_file() and p.suffix != ".pyc"}
+    examples = {"agentbeats/example-request.json", "agentbeats/purple-manifest.json5"}
+    assert needed - set(files_to_publish(root, Settings())) == examples
 
 
 def test_each_secret_is_asked_about(hub, monkeypatch, capsys):

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent._task import Question
+from agent._task import Assignment, Question
 from harness._launch import local_agent
 from harness._remote import ExecutorAgent
 from tests.fakes.model import code, final
@@ -15,7 +15,7 @@ def solve(settings, question, stop=None):
     events = []
     with ThreadPoolExecutor() as pool:
         remote = ExecutorAgent(pool, settings, local_agent, capacity=1, new_flag=threading.Event)
-        return remote.solve(question, events.append, stop or threading.Event()).answer, events
+        return remote.solve(Assignment(question, events.append, stop or threading.Event())).answer, events
 
 
 @pytest.mark.parametrize("keys", ["own", "shared"])

@@ -1,17 +1,17 @@
 import json
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
 from cli import main
-from harness import _export, _report
+from harness import _export, _report, load_tasks
 from harness._compare import compare
 from harness._folder import RunFolder
 from harness._records import Row, Task
 from harness._report.outcomes import outcome
 from harness._report.stats import Score, mcnemar
-from harness._sources import load_tasks
 from settings import Settings, UserError
 from tests.fakes.hub import TOKEN, FakeHub, dataset
 from tests.fakes.model import code, final, text_of
@@ -168,6 +168,25 @@ def test_someone_elses_agent_keeps_its_own_modules_and_fails_alone(hub, monkeypa
     ]
 
 
+def test_the_interpreter_for_someone_elses_agent(capsys):
+    Path("theirs.py").write_text("import sys\ndef answer(question): return sys.executable")
+    Path("q.csv").write_text("id,question\n1,Who?")
+    Path("python").symlink_to(sys.executable)
+    command = ["run", "--source", "q.csv", "--agent", "theirs:answer", "--out", "run", "--python"]
+    assert main([*command, "."]) == 1 and "is a folder" in capsys.readouterr().err
+    assert main([*command, "./python"]) == 0
+    assert Path(RunFolder(Path("run")).rows()["1"].prediction) == Path("python").absolute()
+
+
+@pytest.mark.parametrize("command", [("report", "--html"), ("export", "--out")])
+def test_no_output_replaces_a_runs_own_file(command, capsys):
+    assert (
+        main(["run", "--source", "arithmetic", "--solver", "arithmetic", "--limit", "1", "--out", "r"]) == 0
+    )
+    assert main([command[0], "r", command[1], "r/results.jsonl"]) == 1
+    assert "part of a run" in capsys.readouterr().err and len(RunFolder(Path("r")).rows()) == 1
+
+
 def test_traces_reach_a_collector_without_their_content(hub, serve, monkeypatch):
     protocol = pytest.importorskip("opentelemetry.proto.collector.trace.v1.trace_service_pb2")
     collector = serve(lambda request: Reply())
@@ -177,6 +196,7 @@ def test_traces_reach_a_collector_without_their_content(hub, serve, monkeypatch)
     spans = protocol.ExportTraceServiceRequest.FromString(request.body).resource_spans[0].scope_spans[0].spans
     assert [span.name.split()[0] for span in spans] == ["chat", "execute_tool", "step", "invoke_agent"]
     assert b"Say b." not in request.body
+    assert main(["export", ".runs/gaia-validation", "--format", "otlp"]) == 0 and len(collector.requests) == 2
 
 
 def test_statistics_agree_with_scipy():

@@ -76,10 +76,15 @@ def test_run_reload_stop_resume_and_submit(app, visit, model, course):
     page.get_by_role("option", name="course", exact=True).click()
     expect(page.locator("#trace-b")).to_contain_text("final_answer(2 * 1)")
     visit.shot(page, "4-runs")
+    Path(".runs/course-2/submissions.jsonl").write_text("")
+    press(page, "Continue this run")
+    expect(page.get_by_label("Run", exact=True)).to_have_value("course")
+    (earlier,) = Path(".runs").glob("course-*")
+    assert not RunFolder(Path(".runs/course")).submissions() and RunFolder(earlier).submissions()
     page.on("dialog", lambda dialog: dialog.accept())
     press(page, "Delete this run")
-    expect(page.get_by_label("Run", exact=True)).to_have_value("course")
-    assert not Path(".runs/course-2").exists()
+    expect(page.get_by_label("Run", exact=True)).to_have_value(earlier.name)
+    assert not Path(".runs/course").exists()
 
 
 def test_a_missing_file_a_random_question_and_ones_own(app, visit, model, course):

@@ -146,6 +146,7 @@ def test_signing_in_and_running_on_zerogpu(space, serve, visit):
     visit.shot(page, "9-space-stranger")
     page.get_by_role("button", name="Sign in with Hugging Face").click()
     expect(page.locator("#readiness")).to_contain_text("on your own credit")
+    expect(page.locator("#readiness")).to_contain_text("The GAIA dataset refused your token")
     page.get_by_role("button", name="Run and submit").click()
     expect(page.locator("#progress")).to_contain_text("Score: 100%")
     visit.shot(page, "9-space-visitor")

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-from agent._arithmetic import SAMPLE
 from harness._folder import RunFolder
 
 
@@ -16,7 +15,9 @@ def test_two_runs_give_identical_answers_and_traces_apart_from_times():
     runs = []
     for seed in ("1", "2"):
         environment = os.environ | {"PYTHONHASHSEED": seed}
-        subprocess.run([*command, "--source", SAMPLE, "--out", seed], env=environment, capture_output=True)
+        subprocess.run(
+            [*command, "--source", "arithmetic", "--out", seed], env=environment, capture_output=True
+        )
         folder = RunFolder(Path(seed))
         rows = folder.rows().items()
         runs.append(

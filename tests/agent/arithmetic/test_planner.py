@@ -9,14 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent._arithmetic import ArithmeticAgent
-from agent._task import Question
+from agent._task import Assignment, Question
 from settings import Settings
 
 AGENT = ArithmeticAgent(Settings(solver="arithmetic"))
 
 
 def answer(problem):
-    return AGENT.solve(Question(problem)).answer
+    return AGENT.solve(Assignment(Question(problem))).answer
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from agent._arithmetic import SAMPLE, ArithmeticAgent, solver
-from agent._task import Question
+from agent._arithmetic import ArithmeticAgent, solver
+from agent._task import Assignment, Question
+from harness import load_tasks
 from settings import Settings
 
 RULES = Settings(solver="arithmetic")
@@ -13,7 +14,9 @@ RULES = Settings(solver="arithmetic")
 
 def solve(problem, settings=RULES, *files, **options):
     events = []
-    return ArithmeticAgent(settings).solve(Question(problem, files), events.append, **options), events
+    return ArithmeticAgent(settings).solve(
+        Assignment(Question(problem, files), events.append, **options)
+    ), events
 
 
 def plan(*expressions):
@@ -21,7 +24,7 @@ def plan(*expressions):
 
 
 def test_the_sample_is_answered_rightly_or_declined():
-    tasks = [json.loads(line) for line in SAMPLE.read_text().splitlines()]
+    tasks = [task.raw for task in load_tasks("arithmetic")]
     answers = [solve(task["question"])[0].answer.text for task in tasks]
     assert answers == [task["answer"] for task in tasks[:26]] + [""] * 4
 

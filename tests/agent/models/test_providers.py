@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from agent import GaiaAgent
 from agent._control import Control, Spending
-from agent._task import Question
+from agent._pipeline import Pipeline
+from agent._task import Assignment, Question
 from agent._trace import Trace
 from agent.models import _catalogue, _router
 from agent.models._faults import classify
@@ -222,7 +222,7 @@ def test_the_pacer_learns_from_headers_and_queues_workers():
 
 def test_runs_on_one_key_share_a_pacer(model):
     settings = model("x").settings()
-    first, second = GaiaAgent(settings), GaiaAgent(settings)
+    first, second = Pipeline(settings), Pipeline(settings)
     assert first.router.main().pacer is second.router.main().pacer
 
 
@@ -312,8 +312,8 @@ def test_gemini_hears_in_chat(model):
 
 
 def test_a_provider_that_stays_down_pauses_the_run(model):
-    agent = GaiaAgent(model(error("groq", 503, "Down")).settings("groq", llm_model="m"))
-    endings = [agent.solve(Question("Who?")).answer.stop_reason for _ in range(3)]
+    agent = Pipeline(model(error("groq", 503, "Down")).settings("groq", llm_model="m"))
+    endings = [agent.solve(Assignment(Question("Who?"))).answer.stop_reason for _ in range(3)]
     assert endings == ["exception", "exception", "paused"]
 
 

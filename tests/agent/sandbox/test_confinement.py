@@ -130,7 +130,7 @@ def test_a_weaker_kernel_keeps_what_it_can_and_says_so(secret, serve, lacking, n
 @kernel
 def test_an_editable_install_does_not_expose_its_checkout(tmp_path):
     checkout = tmp_path / "checkout"
-    for package in ("agent", "tools"):
+    for package in ("_shared", "agent", "tools"):
         shutil.copytree(ROOT / package, checkout / package)
     shutil.copy(ROOT / "settings.py", checkout)
     (checkout / ".env").write_text("KEY=dummy-secret\n")

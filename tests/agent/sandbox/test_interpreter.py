@@ -174,3 +174,11 @@ def test_chance_is_seeded(sandbox):
     source = "import random, numpy as np\nrandom.random(), np.random.rand(), np.random.default_rng().random(), {'a', 'b'}"
     first = sandbox()(source)
     assert first.error is None and first == sandbox()(source)
+
+
+def test_when_memory_runs_short_the_largest_sandbox_goes(sandbox, monkeypatch):
+    monkeypatch.setattr("agent.sandbox._limits.shared_memory", lambda: 400 * 2**20)
+    small, large = sandbox(), sandbox()
+    small("kept = b'x' * 150 * 2**20")
+    assert "ran short of memory" in large("import time; held = b'x' * 300 * 2**20; time.sleep(30)").error
+    assert small("print(len(kept) >> 20)").output == "150\n"

@@ -1,0 +1,46 @@
+"""What a confined process finds around it: the software that it may read, and its variables."""
+
+import os
+import site
+import sys
+import sysconfig
+import zoneinfo
+from pathlib import Path
+
+# Not all of /usr or /etc: applications and their secrets get installed there too.
+_SYSTEM = """
+    /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
+    /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
+    /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
+    /sys/devices/system/cpu /System/Library /Library/Fonts
+"""
+_INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
+
+
+def installed_software() -> list[str]:
+    """Taken from sysconfig, not sys.path, where an editable install puts the checkout and its `.env`."""
+    paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
+    paths += [path for path in site.getsitepackages() if path not in (sys.prefix, sys.base_prefix)]
+    paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
+    paths += [str(Path(sys.base_prefix, name)) for name in ("bin", "lib", "DLLs", "tcl")]
+    paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
+    paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
+    return paths + ([os.environ["SYSTEMROOT"]] if sys.platform == "win32" else _SYSTEM.split())
+
+
+def environment(workspace: Path) -> dict[str, str]:
+    scratch = workspace / ".tmp"
+    if not os.path.lexists(scratch):
+        scratch.mkdir(exist_ok=True)
+    programs = os.environ["PATH"] if sys.platform == "win32" else "/usr/local/bin:/usr/bin:/bin"
+    return {
+        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
+        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), str(scratch)),
+        **dict.fromkeys(("PYTHONUTF8", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"), "1"),
+        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"),
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), programs]),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "PYTHONHASHSEED": "0",
+        "MPLBACKEND": "Agg",
+        "LANG": "C.UTF-8",
+    }

@@ -1,0 +1,61 @@
+"""The harness for programs. The command line and the page use the same parts."""
+
+import os
+import threading
+from collections.abc import Collection
+from concurrent.futures import Executor
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+from harness import _launch
+from harness._folder import RunFolder
+from harness._records import Row, Task
+from harness._runner import Listener
+from harness._selection import Selection
+from harness._sources import open_source
+from settings import Settings, UserError
+
+__all__ = ["Row", "Task", "load_tasks", "run"]
+
+
+class Filters(TypedDict, total=False):
+    split: str | None
+    levels: Collection[int]
+    indexes: Collection[int]
+    ids: Collection[str]
+    limit: int | None
+
+
+def load_tasks(
+    source: str | os.PathLike[str], settings: Settings | None = None, **filters: Unpack[Filters]
+) -> list[Task]:
+    """A source's tasks: those of course, practice, gaia, arithmetic or a question file."""
+    selection = _selection(filters)
+    with open_source(os.fspath(source), settings or Settings.load(), selection.split) as opened:
+        return selection.filter(opened.tasks())
+
+
+def run(
+    source: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    settings: Settings | None = None,
+    *,
+    executor: Executor | None = None,
+    **filters: Unpack[Filters],
+) -> list[Row]:
+    """Answer a source's tasks into the folder `out`, or resume doing so, and return all its rows.
+
+    If the run has to pause, UserError says why, and the same call carries on.
+    """
+    folder, settings, chosen = RunFolder(Path(out)), settings or Settings.load(), _selection(filters)
+    name, stop = os.fspath(source), threading.Event()
+    if paused := _launch.run_source(name, folder, settings, chosen, Listener(), stop, executor):
+        raise UserError(paused)
+    rows = folder.rows()
+    return [rows[task.task_id] for task in folder.tasks() if task.task_id in rows]
+
+
+def _selection(filters: Filters) -> Selection:
+    if unknown := sorted(filters.keys() - Filters.__annotations__):
+        raise TypeError(f"{unknown[0]} is not a filter. They are: {', '.join(Filters.__annotations__)}.")
+    return Selection(**filters)

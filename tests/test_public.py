@@ -1,0 +1,70 @@
+"""What is public is a promise. It grows only on purpose, and the manual lists all of it."""
+
+import importlib
+import inspect
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import harness
+from agent import GaiaAgent
+from cli import main
+from gaia_client import CourseClient
+from settings import Settings, UserError
+from tests.fakes.model import error, final
+
+ROOT = Path(__file__).parents[1]
+PACKAGES = [path.parent for path in ROOT.glob("*/__init__.py")]
+SCRIPTS = ("app", "start")
+SIGNATURES = {
+    GaiaAgent: "settings",
+    GaiaAgent.__call__: "self question file_path task_id",
+    harness.run: "source out settings executor filters",
+    harness.load_tasks: "source settings filters",
+    CourseClient.questions: "self cache",
+    CourseClient.download: "self task_id file_name destination",
+    CourseClient.submit: "self username agent_code answers",
+}
+
+
+def test_the_manual_lists_exactly_the_public_names():
+    found = set()
+    for path in [*ROOT.glob("*.py"), *(path for package in PACKAGES for path in package.rglob("*.py"))]:
+        name = ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        if not re.search(r"\b_", name) and name not in SCRIPTS:
+            module = importlib.import_module(name)
+            assert hasattr(module, "__all__") or len(path.read_text().split('"""')[-1].strip()) == 0, name
+            found |= {f"{name}.{item}" for item in getattr(module, "__all__", ()) if getattr(module, item)}
+    table = (ROOT / "docs/extending.md").read_text(encoding="utf-8").partition("| Name | Is |")[2]
+    listed = re.findall(r"`([\w.]+)`", "".join(line.split("|")[1] for line in table.split("\n")[2:-1]))
+    assert set(listed) == found
+
+
+@pytest.mark.parametrize("function", SIGNATURES, ids=lambda function: function.__qualname__)
+def test_arguments_keep_their_names_and_order(function):
+    kept = SIGNATURES[function].split()
+    assert list(inspect.signature(function).parameters)[: len(kept)] == kept
+
+
+def test_the_agent_shows_nothing_else():
+    assert [name for name in dir(GaiaAgent(Settings())) if not name.startswith("_")] == ["settings"]
+
+
+def test_a_run_from_python_pauses_and_resumes_on_any_executor(model):
+    fake = model(error("groq", 429, "tokens per day (TPD). Please try again in 2h3m."), final(1))
+    settings = fake.settings(worker_keys="shared", concurrency=1)
+    with ThreadPoolExecutor() as pool:
+        with pytest.raises(UserError, match="Resume after"):
+            harness.run("arithmetic", "out", settings, executor=pool, limit=2)
+        rows = harness.run("arithmetic", "out", settings, executor=pool, limit=2)
+    assert [row.prediction for row in rows] == ["1", "1"]
+    with pytest.raises(TypeError, match="level is not a filter"):
+        harness.load_tasks("arithmetic", level=1)
+
+
+def test_the_version(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert re.match(r"gaia-agent \d+\.\d+", capsys.readouterr().out)

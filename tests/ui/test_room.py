@@ -1,0 +1,96 @@
+"""What visitors may fill of a Space's disk."""
+
+import time
+import zipfile
+from pathlib import Path
+
+import pytest
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.responses import PlainTextResponse
+from starlette.routing import Route
+from starlette.testclient import TestClient
+
+from harness import _archive
+from harness._folder import RunFolder
+from settings import Settings, UserError
+from ui import _room
+from ui._access import User
+from ui._background import Background, Work
+from ui._routes import PrivateRoutes
+
+MB = 2**20
+
+
+def user(name="visitor", trusted=False):
+    Path(name).mkdir(exist_ok=True)
+    return User(name, trusted, Settings(runs_dir=name))
+
+
+def carry_out(background, who, do):
+    work = background.start("run", Work(who, RunFolder(who.settings.runs_dir / "run")), do)
+    while work.running:
+        time.sleep(0.02)
+    return work
+
+
+@pytest.fixture(autouse=True)
+def small(monkeypatch):
+    for name, value in {"RUNS_MB": 1, "UPLOADS_MB": 2, "ALL_UPLOADS_MB": 3, "VISITORS_KEPT": 2}.items():
+        monkeypatch.setattr(_room, name, value)
+
+
+@pytest.mark.parametrize("trusted", [False, True])
+def test_a_visitors_run_is_stopped_when_it_fills_their_room(trusted):
+    def fill(work):
+        Path("visitor/trace").write_bytes(bytes(2 * MB))
+        work.stop.wait(1.5 if trusted else 60)
+
+    work = carry_out(Background(), user(trusted=trusted), fill)
+    assert (work.stop.is_set(), "fill the 1 MB" in work.problem) == (not trusted, not trusted)
+
+
+def test_an_uploaded_run_must_fit_in_what_is_left():
+    with zipfile.ZipFile("run.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("run.json", '{"format": 1, "source": "course"}')
+        archive.writestr("large", bytes(2 * MB))
+    with pytest.raises(UserError, match="room for a run of 1 MB"):
+        _archive.unpack(Path("run.zip"), Path("visitor"), Background().admit(user()))
+    assert not list(Path("visitor").iterdir())
+
+
+def test_the_longest_absent_visitor_makes_way():
+    background = Background()
+    for name in ("owner", "a", "b", "a", "c"):
+        background.admit(user(name, trusted=name == "owner"))
+    assert [name for name in ("owner", "a", "b", "c") if Path(name).exists()] == ["owner", "a", "c"]
+
+
+def test_a_visitor_is_told_what_they_can_change():
+    problem = "The key was refused. Check GROQ_API_KEY."
+    assert "duplicate this Space" in carry_out(Background(), user(), lambda _: problem).problem
+    assert carry_out(Background(), user(trusted=True), lambda _: problem).problem == problem
+
+
+def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
+    class Access:
+        def user(self, *_):
+            return self.current
+
+    async def store(request):
+        return PlainTextResponse(str(len(await request.body())))
+
+    access = Access()
+    guard = Middleware(PrivateRoutes, access, _room.Room())
+    client = TestClient(Starlette(routes=[Route("/upload", store, methods=["POST"])], middleware=[guard]))
+
+    def upload(name, content):
+        access.current = user(name, trusted=name == "owner")
+        return client.post("/upload", content=content).status_code
+
+    assert [upload("a", bytes(MB)) for _ in range(3)] == [200, 200, 403]
+    assert upload("b", iter([bytes(MB), bytes(MB)])) == 413  # sent with no length
+    assert [upload(name, bytes(MB)) for name in ("b", "c", "owner")] == [200, 403, 200]
+    later = _room._period() + 3
+    monkeypatch.setattr(_room, "_period", lambda: later)
+    assert upload("a", bytes(MB)) == 200
