@@ -3,6 +3,7 @@
 import difflib
 import functools
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -63,6 +64,7 @@ _Url = Annotated[str, AfterValidator(_check_url)]
 _Key = Annotated[SecretStr, AfterValidator(_check_key)]
 
 _ALIASES = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "HF_API_KEY": "HF_TOKEN"}
+_PLACEHOLDER = "[a-z]{1,12}"  # such as "anything", for a server that needs no key
 _SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
 
 
@@ -100,7 +102,7 @@ class Settings(_Frozen):
         (), "The providers to use, in order. Unset: all that are set up, the roomiest first."
     )
     provider_fallback_enabled: bool = _setting(True, "Move to another provider when one is used up.")
-    detect_local_servers: bool = _setting(True, "With no key, look for Ollama and llama.cpp on their ports.")
+    detect_local_servers: bool = _setting(True, "With no key but HF_TOKEN, look for Ollama and llama.cpp.")
     model_timeout_seconds: PositiveFloat = _setting(300, "How long to wait for one reply.")
     context_tokens: Annotated[int, Field(ge=2000)] | None = _setting(
         None, "A cap on one request, reply included. Unset: what the model and the key allow."
@@ -255,7 +257,8 @@ class Settings(_Frozen):
             for _, value in group:
                 if isinstance(value, SecretStr):
                     value = value.get_secret_value()
-                    yield value
+                    if not re.fullmatch(_PLACEHOLDER, value):
+                        yield value
                 if isinstance(value, str) and "://" in value:
                     login, _, _ = value.split("://")[1].split("/")[0].rpartition("@")
                     yield login

@@ -7,6 +7,7 @@ from _commands.text import plain
 from harness import _launch, _status
 from harness._folder import RunFolder
 from harness._selection import Selection
+from harness._sources import check_source
 from settings import Settings, UserError
 
 
@@ -26,11 +27,9 @@ def random(arguments: Namespace, settings: Settings) -> int:
 
 def run(arguments: Namespace, settings: Settings) -> int:
     source = arguments.source or "course"
-    folder = (
-        RunFolder(arguments.out)
-        if arguments.out
-        else _launch.default_folder(source, settings, arguments.split)
-    )
+    check_source(source)
+    usual = _launch.default_folder(source, settings, arguments.split)
+    folder = RunFolder(arguments.out) if arguments.out else usual
     selection = Selection(
         limit=arguments.limit,
         only=tuple(arguments.only),

@@ -34,6 +34,10 @@ class Observation:
     images: Sequence[bytes] = ()
     _note: Message | None = None
 
+    def withhold(self, remark: str) -> None:
+        self.output, self.remark, self.images, self._note = "", remark, (), None
+        vars(self).pop("whole", None)
+
     @functools.cached_property
     def whole(self) -> Message:
         return self.within(self.room)

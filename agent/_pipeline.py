@@ -1,11 +1,10 @@
 """How our agent answers: solve, review, and retry with what was wrong. A vote does that several times."""
 
-import contextlib
 from dataclasses import replace
 
 from agent import _hints, _verifier
 from agent._answerer import Answerer
-from agent._control import LimitReached
+from agent._control import LimitReached, Paused
 from agent._job import Job
 from agent._reviews import REVIEWS
 from agent._solver import Solver
@@ -49,8 +48,8 @@ def _attempt(job: Job) -> Answer:
 
 
 def _improve(job: Job, solver: Solver, best: Answer) -> Answer:
-    """Whatever goes wrong from here on, the answer in hand is kept."""
-    with contextlib.suppress(ModelError, LimitReached):
+    """Whatever goes wrong from here on, a sound answer in hand is kept."""
+    try:
         for round_ in range(3 if job.has("correct") else 1):
             objections = _objections(job, solver, best, round_)
             job.trace("review", answer=best.text, objections=objections)
@@ -65,6 +64,11 @@ def _improve(job: Job, solver: Solver, best: Answer) -> Answer:
             best = _better(best, new, job.question.text)
             if insisted:
                 break
+    except (ModelError, LimitReached):
+        pass
+    except Paused:
+        if _verifier.problems(best.text, job.question.text):
+            raise  # resuming will mend it
     return best
 
 

@@ -15,6 +15,7 @@ from agent._job import Job
 from agent._task import Answer, StopReason
 from agent._toolbox import Toolbox
 from agent.models._messages import Message, Reply, Request
+from agent.models._router import Refused
 from agent.prompts._templates import TEMPLATES, render
 from scoring import normalize_answer
 from tools import ToolContext
@@ -87,9 +88,15 @@ class Solver(CodeAgent):
 
     def ask(self, turns: list[Turn], wants_code: bool = False) -> Reply:
         compress, varied = self.job.has("compress"), self.job.has("vote") or self.python_executor.repeating
-        return self.job.ask(
-            Request(lambda budget: fit(turns, budget, compress), wants_code, self.think, varied)
-        )
+        request = Request(lambda budget: fit(turns, budget, compress), wants_code, self.think, varied)
+        try:
+            return self.job.ask(request)
+        except Refused:  # what is new since the last request is the likely cause
+            newest = next((turn for turn in reversed(turns) if isinstance(turn, Observation)), None)
+            if not (newest and (newest.output or newest.images)):
+                raise
+            newest.withhold(render("withheld"))
+            return self.job.ask(request)
 
     # smolagents' hooks
 

@@ -7,16 +7,20 @@ from collections.abc import Iterator
 from scoring._form import Form
 
 _NUMBER = re.compile(r"-?\d+(?:\.(\d+))?")
-_DEBRIS = re.compile(
-    r"^(?:\.\.\.|nan|NaN|<.* at 0x.*>)$|^Traceback \(most|^[\w.]*(?:Error|Exception): |^\(My reply"
-)
+_DEBRIS = re.compile(r"^(?:\.\.\.|nan|NaN|<.* at 0x.*>)$|^Traceback \(most|^\(My reply")
+_ERROR = re.compile(r"[\w.]*(?:Error|Exception): ")
 _NOTHING = re.compile(r"(?i)none|null|n/a")
+_CANNOT = r"(?:cannot|can't|could not|couldn't|unable to|not able to|need to|do not|don't) \w"
 _EXCUSE = re.compile(
-    r"(?i)(?:^|\b(?:I|we)(?: am| was|'m)? )(?:cannot|can't|could not|couldn't|unable to|not able to|need to|"
-    r"do not|don't) \w|^(?:sorry|I apologi|let me |insufficient |not enough info|no answer)|"
+    rf"(?i)^{_CANNOT}|^(?:sorry|I apologi|let me |insufficient |not enough info|no answer)|"
     r"^the (?:file|attachment|information)\b.*\b(?:missing|not|unavailable)"
 )
-_ABOUT_THE_TASK = re.compile(r"(?i)\b(?:find|determin|access|answer|retriev|information|file|task)")
+_OWN_EXCUSE = re.compile(rf"(?i)\b(?:I|we)(?: am| was|'m)? {_CANNOT}|^I apologi")
+_ABOUT_THE_TASK = re.compile(
+    r"(?i)\b(?:find|determin|access|answer|retriev|information|file|task|attachment|identif|verif|confirm|"
+    r"locat|provid|search|check|calculat|comput|data|unable|not able|not know)|n't know"
+)
+_STOCK_PHRASE = re.compile(r"(?i)unable|insufficient|not enough|no answer|cannot be")
 _LONG_WORDS, _TOO_LONG_CHARS = 30, 2000
 
 
@@ -24,12 +28,25 @@ def is_usable(answer: str, question: str) -> bool:
     """Whether it is an answer at all, rather than nothing, an error or an excuse."""
     if not answer or len(answer) > _TOO_LONG_CHARS:
         return False
-    if _NOTHING.fullmatch(answer):  # unless the question offers it, or a program could print it
-        offered = rf"\b(?:answer|write|say|reply|respond|or)\W+(?:with\W+)?{answer}\b"
-        return bool(re.search(rf"(?i){offered}|\b(?:prints?|output|returns?)\b", question))
-    quotation = Form.of(question).text and not _ABOUT_THE_TASK.search(answer)
-    excuse = _EXCUSE.search(answer.replace("’", "'")) and not quotation
-    return not (excuse or _DEBRIS.search(answer)) or (len(answer) > 3 and answer in question)
+    if _NOTHING.fullmatch(answer):  # unless the question offers it, or it could be what stands there
+        offered = rf"\b(?:answer|write|say|reply|respond|or|word)\W+(?:with\W+)?{answer}\b"
+        return bool(re.search(rf"(?i){offered}|\b(?:prints?|output|returns?|cell|field)\b", question))
+    if _ERROR.match(answer):
+        return bool(re.search(r"(?i)\b(?:exception|error message|raises?|output)\b", question))
+    return not (_is_excuse(answer, question) or _DEBRIS.search(answer)) or (
+        len(answer) > 3 and answer in question
+    )
+
+
+def _is_excuse(answer: str, question: str) -> bool:
+    """Titles, signs and quotations say "don't" and "can't" too, but not about the task."""
+    answer = answer.replace("’", "'")
+    long_words = [word for word in answer.split()[1:] if len(word) > 3]
+    if long_words and all(word[0].isupper() for word in long_words) and not _STOCK_PHRASE.match(answer):
+        return False
+    if _ABOUT_THE_TASK.search(answer):
+        return bool(_EXCUSE.search(answer) or _OWN_EXCUSE.search(answer))
+    return bool(_OWN_EXCUSE.search(answer)) and not Form.of(question).text
 
 
 def problems(answer: str, question: str) -> list[str]:
@@ -48,8 +65,16 @@ def _problems(answer: str, question: str, form: Form) -> Iterator[str]:
     elif max(len(item.split()) for item in (items if form.listing else [answer])) > _LONG_WORDS:
         yield "It is too long. Give only the answer itself."
     number = _NUMBER.fullmatch(answer)
-    other_form = r"in words|spell|fraction|\bratio|roman|format|\w\w:\w\w|\b(?:who|which|name)\b[^.?]*\?"
-    if form.number and not (number or form.units or form.separators or re.search(other_form, question)):
+    other_form = (
+        r"in words|scientific|spell|fraction|\bratio|roman|format|\w\w:\w\w|\b(?:who|which|name)\b[^.?]*\?"
+    )
+    if form.number and not (
+        number
+        or _NOTHING.fullmatch(answer)
+        or form.units
+        or form.separators
+        or re.search(other_form, question)
+    ):
         yield "The task seems to ask for a number: digits only, with no words or units."
     if number and not form.listing:
         places = len(number[1] or "")
@@ -67,9 +92,8 @@ def _problems(answer: str, question: str, form: Form) -> Iterator[str]:
 def _in_order(items: list[str], form: Form) -> bool:
     if all(map(_NUMBER.fullmatch, items)):
         numbers = [float(item) for item in items]
-        return form.order in (None, "alphabetical") or numbers == sorted(
-            numbers, reverse=form.order == "descending"
-        )
+        wanted = sorted(numbers, reverse=form.order == "descending")
+        return form.order in (None, "alphabetical") or numbers == wanted
     words = [re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", item.casefold())) for item in items]
     by_letter = sorted(words, key=lambda word: re.sub(r"\W", "", word))
     return form.order != "alphabetical" or words in (sorted(words), by_letter)

@@ -1,6 +1,7 @@
 """Several attempts at once, stopped as soon as one answer cannot be overtaken."""
 
 import functools
+import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import as_completed, wait
@@ -53,10 +54,15 @@ def _grouped(answers: list[Answer]) -> list[list[Answer]]:
     groups: list[list[Answer]] = []
     for answer in answers:
         for group in groups:
-            a, b = answer.text, group[0].text
-            if course_match(a, b) or (gaia_match(a, b) and gaia_match(b, a)):
+            if _same(answer.text, group[0].text):
                 group.append(answer)
                 break
         else:
             groups.append([answer])
     return sorted(groups, key=lambda group: (-len(group), -sum(one.stop_reason == "final" for one in group)))
+
+
+def _same(a: str, b: str) -> bool:
+    """GAIA's rule ignores all punctuation, but C++ is not C#."""
+    symbols = [re.findall(r"[+#*/=<>^]|-(?=\d)", text) for text in (a, b)]
+    return course_match(a, b) or (gaia_match(a, b) and gaia_match(b, a) and symbols[0] == symbols[1])

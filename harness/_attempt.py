@@ -92,7 +92,7 @@ def _attachments(folder: RunFolder, source: Source, task: Task) -> tuple[list[Pa
     for name in task.file_names:
         path = folder.attachment(task.task_id, name)
         try:
-            if not path.exists():
+            if not path.exists() or source.outdated(task, name, path):
                 path.parent.mkdir(exist_ok=True)
                 source.fetch(task, name, path)
             files.append(path)

@@ -130,6 +130,10 @@ class RunFolder:
     ) -> None:
         """Create the run, or add any new tasks to it. `available` is how many the source has."""
         if not self.exists():
+            if taken := [name for name in RECORDS if (self.path / name).exists()]:
+                raise UserError(
+                    f"{self.path} is not a run, and its {taken[0]} would be lost. Use another --out."
+                )
             info = {"format": FORMAT, "source": source, "dataset": dataset, **_stamp(settings)}
         elif (info := self.info())["source"] != source:
             raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
@@ -141,8 +145,8 @@ class RunFolder:
             )
         known = {task.task_id: task for task in [*self.tasks(), *tasks]}
         lines = (_jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
-        write_whole(self.path / "tasks.jsonl", b"".join(lines))
         self._set_info(info | {"available": max(available or 0, len(known), info.get("available", 0))})
+        write_whole(self.path / "tasks.jsonl", lines)
 
     def add_settings(self, settings: Settings) -> None:
         """Record the settings that further tasks are about to run with, if they have changed."""

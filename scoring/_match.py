@@ -16,9 +16,8 @@ def gaia_match(answer: str, truth: str) -> bool:
         if (number := _float(wanted)) is not None:
             return _float(re.sub("[$%,]", "", given)) == number
         drop = str.maketrans("", "", ignored)
-        return "".join(given.lower().split()).translate(drop) == "".join(wanted.lower().split()).translate(
-            drop
-        )
+        first, second = ("".join(text.lower().split()).translate(drop) for text in (given, wanted))
+        return first == second
 
     if _float(truth) is not None or not re.search("[,;]", truth):
         return same(answer, truth, string.punctuation)

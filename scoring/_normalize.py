@@ -4,12 +4,14 @@ import ast
 import math
 import re
 import string
+from dataclasses import replace
 from decimal import Decimal
 
 from scoring._form import Form
 
 _MARKER = re.compile(
-    r"(?i)\bfinal[ _]answer(?:[*\s]{0,9}[:=]| is\b:?)(?:\*\*(?=\s))?|(?m:^)[*# ]{0,9}answer\*{0,2}:"
+    r"(?i)\bfinal[ _]answer(?:[*\s]{0,9}[:=]| is\b:?)(?:\*\*(?=\s))?|(?m:^)[*# ]{0,9}answer\*{0,2}:|"
+    r"(?m:^)[*# ]{0,9}final answer\*{0,2} *\n"
 )
 _STATEMENT = re.compile(r"(?:^[Tt]|[.,;:!\n] ?[Tt]|\b[Ss]o t)he (?:correct )?answer is\b:?(?=\s)")
 _WRAPPED = [
@@ -35,10 +37,14 @@ _BOLD = re.compile(r"(?<![\w*)])\*\*([^*\s][^*\n]*)\*\*(?![\w*(])")
 _NUMBER_IN_A_SENTENCE = re.compile(
     r"(?!.*\bnot\b)\D+ (?:is|are|was|were|equals) ([-−$€£]?\d[\d,.]*%?(?: [a-z]+)?)\.?"
 )
+_HEDGED = re.compile(
+    r"(?i)(?:about |approximately |roughly |around |[~≈] ?)?(-?\d[\d,.]*)"
+    r"(?: \((?:approx\w*\.?|estimated?|(?:my )?best guess|rounded)\))?"
+)
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
 _ABBREVIATION = re.compile(
     r"(?:\b(?i:inc|ltd|corp|co|bros|jr|sr|esq|etc|et al|st|ave|blvd|dept|spp?|ph\.d)|"
-    r"\b(?:[^\W\d]\. ?)+[^\W\d]|\.)\.$"
+    r"\b(?:[^\W\d]\. ?)+[^\W\d]|[a-z]{2}, [A-Z]|\.)\.$"
 )
 _UNITS = (
     r"%|°[CF]?|[kcmnµ]?m(?:[²³]|\^?[23])?|[km]?g|m[lL]|km/h|m/s|mph|ft|lbs?|kWh?|[kMG]?Hz|[kKMGT]B|"
@@ -125,6 +131,8 @@ def _unwrap(text: str, form: Form) -> str:
             return ", ".join(line.rstrip(",") for line in lines)
     if form.number and (match := _NUMBER_IN_A_SENTENCE.fullmatch(text)):
         return match[1]
+    if form.number and (match := _HEDGED.fullmatch(text)) and match[1] != text:
+        return match[1]
     if re.search(r"[^.\s]\.$", text) and not form.punctuation and not _ABBREVIATION.search(text[-40:]):
         return text[:-1]
     return text
@@ -137,13 +145,16 @@ def _is_prose(text: str, words: int) -> bool:
 def _reformat(text: str, form: Form) -> str:
     if "\n" in text:
         return text
-    could_be_list = form.listing and re.search(r"\d,\d", text) and not re.search(r",0\d", text)
+    plural = form.listing or (
+        form.several and not form.separators and re.fullmatch(r"\d{3}(?:,\d{3})+", text)
+    )
+    could_be_list = plural and re.search(r"\d,\d", text) and not re.search(r",0\d", text)
     if not could_be_list and _QUANTITY.fullmatch(text):
         return _number(text, form)
     if form.listing and "," not in text and "comma" in form.words and ";" not in form.joint:
         text = text.replace(";", ",")
     items = _items(text)
-    if len(items) < 2 or not (form.listing or _is_plain_list(items, form)):
+    if len(items) < 2 or not (plural or _is_plain_list(items, form)):
         return text
     if form.listing and len(items) > 2:
         items[-1] = items[-1].removeprefix("and ")
@@ -151,14 +162,16 @@ def _reformat(text: str, form: Form) -> str:
         items = [item[1:-1] if _QUOTED.fullmatch(item) and item[-1] != "." else item for item in items]
     if ";" in form.joint and ";" in text:
         return text  # the commas lie within its items
+    if all(re.fullmatch(r"\D?\d+\.\d\d", item) for item in items):  # prices, whose zeros are meant
+        form = replace(form, precise=True)
     return form.joint.join(_number(item, form) for item in items if item)
 
 
 def _items(text: str) -> list[str]:
     """Split at commas, except inside brackets, URLs, chemical names and, among spaced commas, numbers."""
-    protected = _NOT_A_SEPARATOR + (
-        r"|\b[1-9]\d{0,2}(?:,\d{3})+\b" if re.search(r", |[^\d,.\s-]", text) else ""
-    )
+    protected = _NOT_A_SEPARATOR
+    if re.search(r", |[^\d,.\s-]", text):
+        protected += r"|\b[1-9]\d{0,2}(?:,\d{3})+\b"
     cuts = [match.start() for match in re.finditer(f"{protected}|,", text) if match[0] == ","]
     return [text[a + 1 : b].strip() for a, b in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
 
@@ -187,7 +200,7 @@ def _number(text: str, form: Form) -> str:
             shift = 0 if match["scale"] == form.scale else _SCALES[match["scale"]]
             digits, scale = format(Decimal(f"{digits}e{shift}"), "f"), ""
         digits = _tidy(digits, form)
-    sign = "-" if match["sign"] or match["late_sign"] else ""
+    sign = "-" if (match["sign"] or match["late_sign"]) and digits.strip("0.") else ""
     if form.units:
         return f"{sign}{match['currency'] or ''}{digits}{scale}{match['unit'] or ''}"
     return sign + digits + scale

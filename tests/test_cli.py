@@ -259,3 +259,20 @@ def test_a_report_shows_the_courses_score(use, course, capsys):
     use(doubler), course(2)
     cli.main(["run"]), cli.main(["submit", str(RUN.path), *WHO, "--yes"]), cli.main(["report", str(RUN.path)])
     assert "gave the last submission 100%" in capsys.readouterr().out
+
+
+def test_a_run_does_not_replace_files_that_are_not_its_own(use, capsys):
+    use(final(1))
+    Path("tasks.jsonl").write_text(mine := '{"question": "Who?", "note": "mine"}\n')
+    assert cli.main(["run", "--source", "tasks.jsonl", "--out", "."]) == 1
+    assert "would be lost" in capsys.readouterr().err and Path("tasks.jsonl").read_text() == mine
+
+
+def test_a_rerun_sees_an_edited_attachment_and_a_mistyped_source_moves_nothing(use):
+    use(code("final_answer(read('f.txt', find=2019).split('2019 ')[1][:3])"))
+    Path("q.csv").write_text("id,question,file\na,Who?,f.txt")
+    for word in ("old", "new"):
+        Path("f.txt").write_text(f"2019 {word} one")
+        assert cli.main(["run", "--source", "q.csv", "--out", "run", "--only", "a"]) == 0
+        assert cli.main(["run", "--source", "typo", "--out", "run", "--fresh"]) == 1
+        assert RunFolder(Path("run")).rows()["a"].prediction == word

@@ -64,6 +64,18 @@ CLEANED = [
     ("1.2 million", "How many people moved, if the country had 5 million?", "1200000"),
     ([1, 2], "Give a semicolon-separated list.", "1; 2"),
     (None, "", ""),
+    ("1,234,567", "In the attached comma-separated file, what is the total revenue?", "1234567"),
+    ("1,234,567", "The file is comma-separated; what is the total revenue?", "1234567"),
+    ("1,234,567", "What were the sales in 2020?", "1234567"),
+    ("1,234,567", "What is the number of visitors in total?", "1234567"),
+    ("101,202,303", "Which rooms were empty?", "101, 202, 303"),
+    ("101,202,303", "Give the three room numbers in order.", "101, 202, 303"),
+    ("a, b", "Give the letters comma-separated, don't use spaces.", "a,b"),
+    (3.0, "What is the sum, rounded to the nearest 0.01?", "3.00"),
+    (-0.0, "", "0"),
+    ("**Final Answer**\nOslo", "", "Oslo"),
+    ("58 (approximately)", COUNT, "58"),
+    ("About 1,058", COUNT, "1058"),
 ]
 KEPT = [
     *[(answer, "") for answer in ("St. Louis", "Acme Inc.", "007", "Nf3+", "O-O-O", "e8=Q#", "3.10", "1/2")],
@@ -96,6 +108,18 @@ KEPT = [
     ("Doe, J; Roe, K", "Give a semicolon-separated list."),
     ("It was late.", "What is the first sentence, including punctuation?"),
     ("[0, 1]", "Give the closed interval."),
+    ("[1, 2, 3]", "What is the output of the attached code?"),
+    ("1,234,567", "What is the population? Separate thousands with commas."),
+    ("Oslo, Rome", "Which cities in the semicolon-delimited file grew? Give a comma-separated list."),
+    ("Oslo, Rome", "Which cities grew? Give a comma-separated list, not semicolons."),
+    ("a.txt, b.txt", "Which files have no spaces in their names? Give a comma-separated list."),
+    ("3.0", "What is the final output of the attached script?"),
+    ("400 m", "In which event did she win gold?"),
+    ("127 hours", "What film did he direct next?"),
+    ("50 mg", "What was the dose? Specify the unit."),
+    ("50 mg", "What was the dose? Give the value and its unit."),
+    ("3.00, 4.50", "Give the prices as a comma-separated list."),
+    ("Smith, J.", "Who is the author, as cited?"),
 ]
 
 

@@ -53,3 +53,7 @@ def test_no_secret_is_published():
 def test_a_misspelt_name_is_noticed():
     Path(".env").write_text("GROK_API_KEY=a\nGEMINI_API_KEY=b\nEDITOR=vi\n")
     assert Settings.misspelt() == {"GROK_API_KEY": "GROQ_API_KEY"}
+
+
+def test_a_placeholder_key_is_an_ordinary_word():
+    assert Settings(providers={"openai": {"api_key": "anything"}}).redact("anything else") == "anything else"

@@ -10,6 +10,7 @@ import typing
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from types import GenericAlias
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from tools._context import ToolContext, ToolError
@@ -54,7 +55,7 @@ class Tool:
         try:
             arguments = self.signature.bind(*args, **kwargs).arguments
             for name, value in arguments.items():
-                arguments[name] = self._validators[name](value)
+                (arguments[name],) = self._validators[name]([value])
         except TypeError as error:
             raise ToolError(f"{error}. Usage: {self.usage}") from None
         except ValidationError as error:
@@ -65,9 +66,14 @@ class Tool:
 
     @functools.cached_property
     def _validators(self) -> dict[str, Callable[[Any], Any]]:
-        from pydantic import TypeAdapter
+        """Each takes its value in a list, since a model class by itself cannot be given a config."""
+        from pydantic import ConfigDict, TypeAdapter
 
-        return {n: TypeAdapter(p.annotation).validate_python for n, p in self.signature.parameters.items()}
+        lenient = ConfigDict(coerce_numbers_to_str=True)  # as in find=2019
+        return {
+            name: TypeAdapter(GenericAlias(list, parameter.annotation), config=lenient).validate_python
+            for name, parameter in self.signature.parameters.items()
+        }
 
 
 _TOOLS: dict[str, Tool] = {}

@@ -50,8 +50,9 @@ def chosen_providers(settings: Settings) -> list[Provider]:
             raise UserError(f"No provider in PROVIDER_FALLBACK_ORDER has a key. Set {keys}.")
     else:
         rest = [row for row in rows.values() if row.id != "embedded" and _is_set_up(row, settings)]
-        if not first and not rest and settings.detect_local_servers:
-            rest = [row for row in rows.values() if row.local and row.base_url and _is_running(row)]
+        # HF_TOKEN is often there only for the attachments, and its free credit is soon spent.
+        if not first and all(row.id == "hf" for row in rest) and settings.detect_local_servers:
+            rest += [row for row in rows.values() if row.local and row.base_url and _is_running(row)]
     found = first + [row for row in rest if row not in first] or [rows["embedded"]]
     return found if settings.provider_fallback_enabled else found[:1]
 

@@ -15,6 +15,7 @@ _LONGEST_WAIT = 180.0  # a longer one takes the model out of use, so that anothe
 _UNTOLD_WAIT = 10.0
 _LOOK_AGAIN = 3600.0
 _DOWN_AFTER = 3  # requests in a row that an outage has cost
+_MOST_SCALE = 3.0  # or one request that is always refused would leave no room for any other
 _MOST_STRIKES = {"minute": 30, "too_large": 6, "parameter": 8, "cut_off": 8, "media": 1}
 
 
@@ -68,11 +69,8 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked: int, strik
             for out in siblings if route.provider.shared_quota else [route]:
                 _take_out(out, f"its quota is used up ({fault.message})", fault.wait, resumes=True)
         case "credit" | "key":
-            fix = (
-                f"check it, or {key_setting(route.provider)}"
-                if fault.kind == "key"
-                else "add credit or another key"
-            )
+            setting = key_setting(route.provider)
+            fix = f"check it, or {setting}" if fault.kind == "key" else "add credit or another key"
             for out in [route] if fault.message.startswith("403") else siblings:
                 _take_out(out, f"the key was refused: {fix} ({fault.message})")
         case "retired":
@@ -87,7 +85,7 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked: int, strik
                 window = fault.limit or min(route.facts.window, booked * 3 // 4)
                 route.facts = route.facts.model_copy(update={"window": window})
             if booked <= route.room:  # it should have fitted, so the estimate was too low
-                route.token_scale *= 1.25 * strikes
+                route.token_scale = min(route.token_scale * 1.25 * strikes, _MOST_SCALE)
 
 
 def _take_out(route: Route, because: str, seconds: float | None = None, resumes: bool = False) -> None:

@@ -25,6 +25,10 @@ class ModelError(Exception):
     """No model could answer this request, though they may answer others."""
 
 
+class Refused(ModelError):
+    """A provider objects to something that the request holds."""
+
+
 class Router:
     """Shared by all the questions of a run, so that what one learns spares the others."""
 
@@ -94,7 +98,8 @@ class Router:
         if not left:
             if call.given_up or request.audio or request.needs_vision:
                 reasons = (f"{route}: {call.given_up.get(route, route.out_because)}" for route in able)
-                raise ModelError("; ".join(reasons) or "no model can do this")
+                refused = any(kind == "refused" for _, kind in +call.strikes)
+                raise (Refused if refused else ModelError)("; ".join(reasons) or "no model can do this")
             raise Paused(_recovery.nothing_left(able))
         left = [route for route in left if route.shunned_until < time.time()] or left
         # A local model is weaker, so it takes over when the hosted ones are out, not when they are busy.

@@ -53,7 +53,10 @@ task: |
   {% endif %}
 
 no_code: |
-  Nothing ran, because your reply had no code. Reply with one ```python block. To finish, call final_answer(...) in it.
+  Nothing ran: your reply had no code, or made up an Observation before it. Reply with one ```python block. To finish, call final_answer(...) in it.
+
+withheld: |
+  The code ran, but the model's provider refused its output, so it is left out. Variables and files remain. Print only the part that you need, or use another source.
 
 repeated: |
   You ran this same code before, with the same result. Do something different, or call final_answer if you have the answer.

@@ -70,9 +70,7 @@ def _limit_resources(memory_bytes: int, file_bytes: int) -> None:
 
     limits = {resource.RLIMIT_DATA: memory_bytes, resource.RLIMIT_FSIZE: file_bytes, resource.RLIMIT_CORE: 0}
     for kind, limit in limits.items():
-        with contextlib.suppress(
-            ValueError, OSError
-        ):  # already lower, or unsupported: the parent watches too
+        with contextlib.suppress(ValueError, OSError):  # already lower, or unsupported: the parent watches
             resource.setrlimit(kind, (limit, limit))
 
 

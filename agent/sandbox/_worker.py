@@ -2,13 +2,13 @@
 
 import ast
 import contextlib
+import functools
 import importlib
 import itertools
 import linecache
 import os
 import queue
 import random
-import re
 import secrets
 import signal
 import sys
@@ -93,10 +93,13 @@ class _Notebook:
         number = next(self._numbers)
         if number == 1:
             self._become_a_script()
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # a failed step may have left them redirected
+        if "pandas" in code:
+            _show_whole_tables()
         # A variable may take a tool's name, as in `cells = cells(...)`, until the tool is called again.
-        names = vars(self._module)
+        names, called = vars(self._module), _called_in(code)
         for name, description in tools.items():
-            if name not in names or (not callable(names[name]) and re.search(rf"(?<![\w.]){name}\(", code)):
+            if name not in names or (not callable(names[name]) and name in called):
                 names[name] = self._parent.tool(name, description)
         names.update(final_answer=self._final_answer, ToolError=ToolError)
         self._answers.clear()
@@ -140,14 +143,39 @@ class _Notebook:
             raise ValueError("final_answer was given None. Pass it the answer itself.")
         if getattr(answer, "is_Float", False):  # sympy
             answer = float(answer)
-        if type(answer).__name__ in ("float32", "float16"):  # widening these would invent digits
-            answer = float(str(answer))
+        if str(getattr(answer, "dtype", "")) in ("float32", "float16"):  # widening these would invent digits
+            answer = answer.astype(str).astype(float)
         self._answers.append(_wire.as_json(answer))
         raise _Answered
 
     def _interrupt(self, *_: object) -> None:
         if self._running:
             raise KeyboardInterrupt
+
+
+def _called_in(code: str) -> set[str]:
+    try:
+        calls = [node.func for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)]
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        return set()
+    return {function.id for function in calls if isinstance(function, ast.Name)}
+
+
+@functools.cache
+def _show_whole_tables() -> None:
+    """pandas hides columns and cuts cells to fit a terminal. Here, output is fitted to the model later."""
+    with contextlib.suppress(Exception):
+        import pandas
+
+        shown = {
+            "max_columns": 100,
+            "width": 10_000,
+            "max_colwidth": 500,
+            "max_rows": 200,
+            "max_seq_items": 500,
+        }
+        for name, value in shown.items():
+            pandas.set_option(f"display.{name}", value)
 
 
 def _describe(error: BaseException) -> str:

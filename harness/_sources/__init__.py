@@ -12,7 +12,7 @@ from harness._sources.gaia import open_gaia
 from harness._sources.source import Source
 from settings import Settings, UserError
 
-__all__ = ["NAMED", "Source", "open_source", "own_question"]
+__all__ = ["NAMED", "Source", "check_source", "open_source", "own_question"]
 
 NAMED = ("course", "practice", "gaia", "arithmetic")
 
@@ -39,9 +39,13 @@ def open_source(
         yield open_gaia(settings, split, revision)
     elif name == "arithmetic":
         yield replace(question_file(Path(__file__).with_name("arithmetic.jsonl"), settings), name=name)
-    elif Path(name).is_file():
-        yield question_file(Path(name), settings)
     else:
+        check_source(name)
+        yield question_file(Path(name), settings)
+
+
+def check_source(name: str) -> None:
+    if name not in NAMED and not Path(name).is_file():
         raise UserError(f"There is no source {name}. Use {', '.join(NAMED)} or a question file's path.")
 
 

@@ -18,15 +18,25 @@ def question_file(path: Path, settings: Settings) -> Source:
     # The second differs if the file is a link, as in a download cache.
     folders = (path.parent.resolve(), path.resolve().parent)
 
-    def fetch(task: Task, name: str, destination: Path) -> None:
+    def original(task: Task, name: str) -> Path | None:
         written = places[task.task_id][name]
         for place in (path.parent / written, path.parent / written.name):
             # Question files get passed around, and one must not be able to show a model any file it likes.
             if place.is_file() and any(map(place.resolve().is_relative_to, folders)):
-                return _copy(place, destination)
-        raise UserError(f"{written} is missing. It must be in {folders[0]}, or in a folder inside it.")
+                return place
+        return None
 
-    return Source(f"file:{path.name}", settings, lambda: tasks, fetch, graded=has_gaia_columns(tasks[0]))
+    def fetch(task: Task, name: str, destination: Path) -> None:
+        if not (place := original(task, name)):
+            written = places[task.task_id][name]
+            raise UserError(f"{written} is missing. It must be in {folders[0]}, or in a folder inside it.")
+        _copy(place, destination)
+
+    def outdated(task: Task, name: str, copy: Path) -> bool:
+        place = original(task, name)
+        return place is not None and place.stat().st_mtime_ns > copy.stat().st_mtime_ns
+
+    return Source(f"file:{path.name}", settings, lambda: tasks, fetch, has_gaia_columns(tasks[0]), outdated)
 
 
 def own_question(question: str, files: Sequence[Path], settings: Settings) -> Source:

@@ -18,6 +18,8 @@ class Source:
     fetch: Callable[[Task, str, Path], None]
     """Puts a task's named attachment at a path, or says why not in a UserError."""
     graded: bool = False
+    outdated: Callable[[Task, str, Path], bool] = lambda *_: False
+    """Whether the attachment has been edited since it was put at that path."""
     random_task: Callable[[], Task] | None = None
     dataset: dict[str, Any] | None = None
     """Which data exactly. It is recorded, and a run resumes only on the same."""

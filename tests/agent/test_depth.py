@@ -18,6 +18,9 @@ EXCUSES = (
     [
         ("", "Who?", "not a usable"),
         *[(excuse, "None of them won. Who lost?", "not a usable") for excuse in EXCUSES],
+        ("I don't know", "What is the name of the ship?", "not a usable"),
+        ("Unable to identify the ship", "What is the name of the ship?", "not a usable"),
+        ("Unable To Determine", "Who?", "not a usable"),
         ("Unknown", "Who?", "best guess"),
         ("a\nb", "Who?", "single line"),
         ("word " * 40, "Who?", "too long"),
@@ -58,6 +61,17 @@ def test_the_verifier_objects(answer, question, said):
         ("Oslo", "Count how many ships each port has. Which has most?"),
         ("I can't stay here any longer", "What does she say?"),
         ("Unknown Pleasures", "What is the album's title?"),
+        *[(title, "What won?") for title in ("Don't Look Up", "Can't Find My Way Home", "Let Me Love You")],
+        ("Sorry!", "Which board game was it?"),
+        ("Do not bleach", "What is the warning on the label?"),
+        ("N/A", "What is in that cell?"),
+        ("none", "How many were left? If there were not any, respond with the word none."),
+        ("ZeroDivisionError: division by zero", "What exception does the script raise?"),
+        ("1998", "In what year did the rate, rounded to one decimal place, first reach 5.0?"),
+        ("4", "How many entries have two decimal places?"),
+        ("97", "What is the sum of the first 20 decimal digits of pi?"),
+        ("Peru, Lima", "Which country comes first alphabetically, and what is its capital?"),
+        ("Zed Abel, Al Young", "Give the names, sorted alphabetically on last name."),
         ("KeyError", "Which exception does the script raise?"),
     ],
 )
@@ -80,6 +94,26 @@ def test_the_retry_is_told_what_was_wrong_and_thinks(model, solve):
 @pytest.mark.parametrize("retry", [final(""), final("many\nor more"), error("openai", 400, "Flagged")])
 def test_a_retry_never_makes_it_worse(model, solve, retry):
     assert solve(model(final("sixty"), retry).settings(), COUNT).answer.text == "sixty"
+
+
+def test_a_quota_keeps_a_sound_answer_and_pauses_on_a_faulty_one(model, solve):
+    out = error("groq", 429, "tokens per day (TPD). Please try again in 2h3m.")
+    assert solve(model(final(58), out).settings(stages_on="critic"), COUNT).answer.text == "58"
+    assert solve(model(final("sixty"), out).settings(), COUNT).answer.stop_reason == "paused"
+
+
+def test_an_output_that_the_provider_refuses_is_left_out(model, solve):
+    def reply(body):
+        if "abab" in text_of(body):
+            return error("openai", 400, "The prompt was filtered.")
+        return final(4) if "provider refused" in text_of(body) else code("print('ab' * 2)")
+
+    assert solve(model(reply).settings()).answer.text == "4"
+
+
+def test_a_vote_tells_symbols_apart(model, solve):
+    answer = solve(model(final("C#"), final("C++"), final("C++")).settings(stages_on="vote")).answer
+    assert answer.text == "C++" and answer.confidence in ("2/2", "2/3")
 
 
 def test_the_verifier_can_be_switched_off(model, solve):

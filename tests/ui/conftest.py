@@ -1,26 +1,13 @@
 import contextlib
 import os
 import shutil
-import socket
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
-import requests
 from playwright.sync_api import expect, sync_playwright
 
-APP = Path(__file__).parents[2] / "app.py"
-# On a Space, Gradio opens a code-reloading port to every network. A test must not.
-START = """
-import os, runpy, sys
-if os.environ.get("SYSTEM") == "spaces":
-    import spaces.reloading
-    spaces.reloading.start_reload_server = lambda **options: None
-sys.path.insert(0, os.path.dirname(sys.argv[1]))
-runpy.run_path(sys.argv[1], run_name="__main__")
-"""
+from tests.ui.driving import running_app
+
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
 NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
@@ -29,26 +16,7 @@ NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 def app(tmp_path):
     """`app(**variables)` starts app.py as a Space does, and returns its address."""
     with contextlib.ExitStack() as stack:
-
-        def start(**variables):
-            with socket.create_server(("127.0.0.1", 0)) as free:
-                port = free.getsockname()[1]
-            environment = os.environ | {
-                "GRADIO_SERVER_PORT": str(port),
-                "GRADIO_TEMP_DIR": str(tmp_path / "gradio"),
-            }
-            start.process = stack.enter_context(
-                subprocess.Popen([sys.executable, "-c", START, APP], env=environment | variables)
-            )
-            stack.callback(start.process.kill)
-            while start.process.poll() is None:
-                with contextlib.suppress(requests.ConnectionError):
-                    requests.get(f"http://127.0.0.1:{port}/config", timeout=60).raise_for_status()
-                    return f"http://127.0.0.1:{port}"
-                time.sleep(0.1)
-            pytest.fail("The app did not start.")
-
-        yield start
+        yield lambda **variables: stack.enter_context(running_app(tmp_path, **variables))[0]
 
 
 @pytest.fixture

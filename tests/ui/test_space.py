@@ -3,9 +3,7 @@
 import io
 import json
 import re
-import secrets
 import threading
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,45 +17,10 @@ from settings import Settings, UserError
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY
 from tests.fakes.openid import FakeOpenId, token_of
+from tests.ui.driving import Caller
 from ui._access import Access, Choices
 
 confined = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
-
-
-class Caller:
-    def __init__(self, url, openid, name=None):
-        self.url, self.cookies, self.session = url, {}, secrets.token_hex(5)
-        self.events = [event["api_name"] for event in requests.get(f"{url}/config").json()["dependencies"]]
-        openid.next_user, address = name, f"{url}/login/huggingface"
-        for _ in range(3 if name else 0):
-            response = requests.get(address, cookies=self.cookies, allow_redirects=False)
-            self.cookies |= response.cookies.get_dict()
-            address = response.headers["Location"]
-
-    def get(self, path):
-        return requests.get(self.url + path, cookies=self.cookies)
-
-    def call(self, name, *data):
-        body = {"data": data, "fn_index": self.events.index(name), "session_hash": self.session}
-        requests.post(f"{self.url}/gradio_api/queue/join", json=body, cookies=self.cookies).raise_for_status()
-        stream = self.get(f"/gradio_api/queue/data?session_hash={self.session}").text
-        return next(json.loads(line[6:]) for line in stream.splitlines() if "process_completed" in line)[
-            "output"
-        ]
-
-    def start(self, name="run", username="", model=""):
-        return self.call(name, "course", 0, username, "", "google", "", model, "minimal", 0)
-
-    def sees(self):
-        self.session = secrets.token_hex(5)
-        return json.dumps(self.call("refresh", "course", None, None), ensure_ascii=False)
-
-    def waits_for(self, text):
-        for _ in range(600):
-            if text in (seen := self.sees()):
-                return seen
-            time.sleep(0.2)
-        pytest.fail(f"{text} never appeared in {seen}")
 
 
 @pytest.fixture

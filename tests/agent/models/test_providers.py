@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from agent import GaiaAgent
 from agent._control import Control, Spending
 from agent._pipeline import Pipeline
 from agent._task import Assignment, Question
@@ -348,3 +349,19 @@ def test_one_bad_image_costs_only_itself(model, refusal):
     shared, request = _router.Router(settings), Request(lambda _: [Message("user", "See", [b"image"])])
     assert shared.ask(request, Control(settings, Spending()), Trace(settings, lambda _: None)).text == "fine"
     assert shared.main().sees and shared.main().room == 128_000
+
+
+def test_a_request_that_is_always_too_large_costs_only_its_own_question(model):
+    refusal = error("groq", 413, "Request too large on tokens per minute (TPM): Limit 8000, Requested 9000")
+    agent = GaiaAgent(
+        model(lambda body: refusal if "Bad?" in str(body) else final(1)).settings("groq", llm_model="m")
+    )
+    with pytest.raises(UserError):
+        agent("Bad?")
+    assert agent("Who?") == "1"
+
+
+def test_a_token_for_the_attachments_does_not_hide_a_local_server(monkeypatch):
+    monkeypatch.setattr(_catalogue, "_is_running", lambda provider: provider.id == "ollama")
+    chosen = _catalogue.chosen_providers(Settings(providers={"hf": {"api_key": "hf_token"}}))
+    assert [provider.id for provider in chosen] == ["hf", "ollama"]

@@ -182,3 +182,21 @@ def test_when_memory_runs_short_the_largest_sandbox_goes(sandbox, monkeypatch):
     small("kept = b'x' * 150 * 2**20")
     assert "ran short of memory" in large("import time; held = b'x' * 300 * 2**20; time.sleep(30)").error
     assert small("print(len(kept) >> 20)").output == "150\n"
+
+
+def test_a_printed_table_keeps_its_columns_and_long_cells(sandbox):
+    made = "import bs4, pandas as pd; df = pd.DataFrame({f'c{n}': [f'{n}' * 70] for n in range(30)})"
+    output = sandbox()(f"{made}; print(df); df.to_markdown()").output
+    assert output.count("29" * 70) == 2 and "..." not in output
+
+
+def test_a_failed_step_does_not_silence_the_next(sandbox):
+    run = sandbox()
+    assert run("import io, sys; sys.stdout = io.StringIO(); echo = [1]; 1 / 0").error
+    assert run("print(echo)  # from echo(1)").output == "[1]\n"
+
+
+def test_narrow_floats_gain_no_digits(sandbox):
+    run = sandbox()
+    assert run("import numpy as np; final_answer(np.float32([0.1, 0.2]))").answer == [0.1, 0.2]
+    assert run("final_answer(np.float32(0.1))").answer == 0.1
