@@ -79,7 +79,12 @@ def _engine() -> Any:
 
 def _recognise(image: Image.Image) -> list[tuple[Word, float]]:
     """Each piece of text with its confidence, placed as if the page were not skewed."""
-    result = _engine()(image)
+    engine = _engine()
+    try:
+        result = engine(image)
+    except Exception as error:  # onnxruntime has no error of its own for a failed allocation
+        cause = type(error).__name__
+        raise ToolError(f"OCR broke off ({cause}), and may need more than SANDBOX_MEMORY_MB.") from None
     if not getattr(result, "txts", None):
         return []
     boxes = [[complex(x, y) for x, y in box.tolist()] for box in result.boxes]

@@ -1,9 +1,7 @@
 """Fetches one address into the workspace."""
 
-import contextlib
 import datetime
 import mimetypes
-import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 
 import requests
 
+from _shared.disk import sizes
 from tools import ToolContext, ToolError
 from tools.web import _answer_keys
 from tools.web._http import Client, FetchError
@@ -46,11 +45,7 @@ def fetch(context: ToolContext, url: str) -> Download:
 
 def room(context: ToolContext) -> int:
     """The size that one more download may have."""
-    used = 0
-    for folder, _, names in os.walk(context.workspace):
-        for name in names:
-            with contextlib.suppress(OSError):  # running code may delete it meanwhile
-                used += Path(folder, name).lstat().st_size
+    used = sum(sizes(context.workspace).values())
     return max(min(MAX_BYTES, context.settings.sandbox_disk_mb * 2**20 - used), 0)
 
 

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pypdfium2
 import pytest
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from harness._practice.write_media import card
 from tools import ToolError
@@ -54,8 +54,28 @@ def test_a_library_that_does_not_load_is_a_tool_error(monkeypatch):
         _ocr._engine.__wrapped__()
 
 
+def test_an_engine_that_fails_is_a_tool_error(monkeypatch):
+    def exhausted(image):
+        raise RuntimeError("bad allocation")
+
+    monkeypatch.setattr(_ocr, "_engine", lambda: exhausted)
+    with pytest.raises(ToolError, match="SANDBOX_MEMORY_MB"):
+        _ocr.image_text(Image.new("L", (9, 9)))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="a Space runs on Linux")
+@pytest.mark.parametrize("size", [(790, 100), (2000, 2500)])
+def test_ocr_fits_in_the_memory_that_a_visitor_gets(make_context, size):
+    context = make_context(sandbox_memory_mb=2048)
+    image = Image.new("RGB", size, "lightgrey")
+    ImageDraw.Draw(image).text((10, 30), "The ferry left with 58 crates", fill="black", font_size=36)
+    image.save(context.workspace / "note.png")
+    assert "58 crates" in media_text(context, context.path("note.png"), "image")
+
+
 @pytest.mark.heavy
-def test_a_real_scan_is_read_column_by_column(context, sample_files):
+def test_a_real_scan_is_read_column_by_column(make_context, sample_files):
+    context = make_context(sandbox_memory_mb=2048)
     page = pypdfium2.PdfDocument(sample_files / "ocrmypdf_linn.pdf")[0]
     page.render(scale=200 / 72).to_pil().save(context.workspace / "scan.png")
     text = media_text(context, context.path("scan.png"), "image")
