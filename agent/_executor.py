@@ -12,6 +12,7 @@ from agent._job import Job
 from agent._toolbox import Toolbox
 from agent.prompts._templates import render
 from agent.sandbox._interpreter import Interpreter
+from tools._reader import save_text
 
 
 class SandboxExecutor(PythonExecutor):
@@ -68,7 +69,7 @@ class SandboxExecutor(PythonExecutor):
         name = f"output{self._steps}.txt"
         if len(output) > SHORT_CHARS:
             with contextlib.suppress(OSError):
-                name = context.save(name, [output.encode()]).name
+                name = save_text(context, name, output)
         images, senses.shown = senses.shown, []
         return Observation(output, remark, name, self._job.question.text, context.page_chars(), images)
 

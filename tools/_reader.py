@@ -2,6 +2,7 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from tools import ToolContext, ToolError, _paging
@@ -53,10 +54,19 @@ def whole_text(context: ToolContext, source: str) -> str:
 
         return context.once(("read", source), lambda: url_text(context, source.strip()))
     path = context.path(source)
-    version = path.stat()
-    return context.once(
-        ("read", path, version.st_mtime_ns, version.st_size), lambda: file_text(context, path)
-    )
+    return context.once(_version(path), lambda: file_text(context, path))
+
+
+def save_text(context: ToolContext, name: str, text: str) -> str:
+    """Write a file that reads back as it is, even if it looks like HTML or JSON. Returns its name."""
+    path = context.save(name, [text.encode()])
+    context.once(_version(path), lambda: text)
+    return path.name
+
+
+def _version(path: Path) -> tuple[object, ...]:
+    facts = path.stat()
+    return "read", path, facts.st_mtime_ns, facts.st_size
 
 
 def data(context: ToolContext, view: str, source: str, **arguments: Any) -> Any:

@@ -58,6 +58,13 @@ def test_on_a_tight_budget_a_fact_from_the_first_page_stays_within_reach(model, 
     assert all(len(text_of(body)) / 3 + body["max_tokens"] < 6000 for body in fake.bodies)
 
 
+def test_a_saved_output_that_looks_like_a_page_reads_back_as_printed(model, solve):
+    page = "print('<html><body>' + '<p>filler</p>\\n' * 99 + '<img alt=\"\" data-berth=\"9\">')"
+    fake = model(code(page), code("print(read('output1.txt', find='berth'))"), final(1))
+    solve(fake.settings())
+    assert 'data-berth="9"' in fake.last_message()
+
+
 def test_on_a_large_window_each_page_is_shown_whole(model, solve):
     fake = model(*[code(PAGE.format(number)) for number in range(9)], final(1))
     solve(fake.settings(context_tokens=200_000))

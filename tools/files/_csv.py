@@ -67,12 +67,14 @@ def _rows(text: str, separator: str) -> tuple[list[list[str]], str]:
 def _separator(sample: str) -> str:
     """The separator that cuts most rows into the same number of cells; NUL for a single column."""
     unquoted = [line for line in re.sub(r'"[^"]*"', "x", sample).split("\n") if line.strip()]
+    commas_fit = len({line.count(",") for line in unquoted}) == 1 and "," in unquoted[0]
 
     def agreement(separator: str) -> float:
         counts = Counter(line.count(separator) for line in unquoted if separator in line)
         share = max(counts.values(), default=0) / len(unquoted)
-        # Commas also turn up inside the cells of files that use another separator.
-        return share + 0.15 if share > 0.3 and separator != "," else share
+        # Commas also turn up inside the cells of files that use another separator, but not in every header.
+        likelier = separator != "," and share > 0.3 and (separator in unquoted[0] or not commas_fit)
+        return share + 0.15 if likelier else share
 
     best = max(_SEPARATORS, key=agreement)
     one_column = best not in unquoted[0] and all(map(_DECIMAL_COMMA.fullmatch, unquoted[1:] or [""]))

@@ -17,6 +17,8 @@ _DIGITS = {
     for mark, group in ((".", ","), (",", r"\."))
 }
 _CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")
+_NUMBER_OR_LABEL = re.compile(r"\d+E\d+|\(\d+\)")
+_DECIMAL_OR_VERSION = re.compile(r"\d+\.\d+")
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)\2(\d{1,4})(?:[T ](\d\d?:\d\d\S*(?: ?[AaPp][Mm])?))?")
 _NAMED_DATE = re.compile(r"\d\d?[ -][A-Za-z]{3,9}\.?,?[ -]\d{4}|[A-Za-z]{3,9}\.? \d\d?,? \d{4}")
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
@@ -114,12 +116,24 @@ def _numbers(texts: set[str], table_mark: str | None, usual_mark: str) -> tuple[
         return {}, ""
     if len(units := units - {""}) > 1:
         return {}, "left as text, because its units differ"
-    said = [f"in {unit}" for unit in units]
+    said = [f"in {unit}" for unit in units] + _changes_of_meaning(values)
     if doubt := notes.get("doubt"):
         said.append(f"{doubt} is ambiguous, and was read as {values[doubt]}")
     if "odd" in notes:
         said.append(f"values such as {notes['odd']} are left as text")
     return values, "; ".join(said)
+
+
+def _changes_of_meaning(values: dict[str, float]) -> list[str]:
+    """Readings that are right for amounts, and wrong for codes, versions and references."""
+    spellings: dict[float, str] = {}
+    found = []
+    for text, number in values.items():
+        if _NUMBER_OR_LABEL.fullmatch(text):
+            found.append(f"{text} was read as {number}")
+        elif _DECIMAL_OR_VERSION.fullmatch(text) and (other := spellings.setdefault(number, text)) != text:
+            found.append(f"{' and '.join(sorted((other, text)))} were both read as {number}")
+    return [f"{min(found)}; read() shows the text"] if found else []
 
 
 def _dates(texts: set[str]) -> tuple[dict[Any, Any], str]:

@@ -16,6 +16,7 @@ from tools.media._word import Word
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000
 _MARGIN = 100
+_CONTRAST = 25  # shades of grey between ink and its ground
 _LEGIBLE = 0.5
 _UPRIGHT = 0.93  # upright print scores about 0.98, and upside-down print up to 0.85
 
@@ -51,8 +52,10 @@ def on_plain_ground(image: Image.Image) -> Image.Image:
 
 
 def _trimmed(image: Image.Image) -> Image.Image:
-    """OCR overlooks words in a sea of white, and is quicker without it."""
-    if not (ink := image.convert("L").point(lambda shade: shade < 230).getbbox()):
+    """OCR overlooks words in a sea of one colour, and is quicker without it."""
+    grey = image.convert("L")
+    ground = int(np.argmax(grey.histogram()))
+    if not (ink := grey.point(lambda shade: abs(shade - ground) > _CONTRAST).getbbox()):
         return image
     corner = (min(ink[2] + _MARGIN, image.width), min(ink[3] + _MARGIN, image.height))
     return image.crop((max(ink[0] - _MARGIN, 0), max(ink[1] - _MARGIN, 0), *corner))

@@ -47,6 +47,7 @@ def test_an_unclosed_quote_swallows_no_rows(table_of):
     ("content", "columns", "rows"),
     [
         ("1,2\n3,4\n", ["A", "B"], [[1, 2], [3, 4]]),
+        ("name,tags\n" + "A,x;y;z\n" * 9, ["name", "tags"], [["A", "x;y;z"]] * 9),
         ("Weight\n1,5\n2,25\n", ["Weight"], [[1.5], [2.25]]),
         ("Land,2020,2021\nPeru,1,2\n", ["Land", "2020", "2021"], [["Peru", 1, 2]]),
         ("Land,2020\nPeru,1\nChad,2\n", ["Land", "2020"], [["Peru", 1], ["Chad", 2]]),
@@ -68,6 +69,9 @@ def test_shapes(table_of, content, columns, rows):
         (["12,5 %", "7 %"], [12.5, 7], "in %"),
         (["1 234", "−5", "1e3", "12,34,567", "7[a]"], [1234, -5, 1000, 1234567, 7], ""),
         (["$1", "€2"], ["$1", "€2"], "units differ"),
+        (["12E3", "7"], [12000, 7], "12E3 was read as 12000"),
+        (["(3)", "7"], [-3, 7], "(3) was read as -3"),
+        (["1.1", "1.10", "1.9"], [1.1, 1.1, 1.9], "1.1 and 1.10 were both read as 1.1"),
         (["1,234", "5"], [1234, 5], "ambiguous"),
         (["1.5", "NA", " "], [1.5, "NA", None], "left as text"),
         (["1984", "Emma", "Dune", "Ulysses", "Kim"], ["1984", "Emma", "Dune", "Ulysses", "Kim"], ""),

@@ -65,7 +65,7 @@ def test_an_engine_that_fails_is_a_tool_error(monkeypatch):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a Space runs on Linux")
 @pytest.mark.parametrize("size", [(790, 100), (2000, 2500)])
-def test_ocr_fits_in_the_memory_that_a_visitor_gets(make_context, size):
+def test_a_note_on_a_grey_ground_is_read_in_a_visitors_memory(make_context, size):
     context = make_context(sandbox_memory_mb=2048)
     image = Image.new("RGB", size, "lightgrey")
     ImageDraw.Draw(image).text((10, 30), "The ferry left with 58 crates", fill="black", font_size=36)
