@@ -47,9 +47,12 @@ _OPERATORS: dict[str, tuple[int, Callable[[Decimal, Decimal], Decimal]]] = {
     "^": (3, lambda left, right: left**right if right else Decimal(1)),
 }
 _POWER = _OPERATORS["^"][0]
+_SETTLED = decimal.Context(prec=2 * DIGITS - 10)  # without the noise that would make floor(1/3*3) be 0
 _FUNCTIONS: dict[str, Callable[[Decimal], Decimal]] = {
     "abs": abs,
+    "ceil": lambda value: _SETTLED.plus(value).to_integral_value(decimal.ROUND_CEILING),
     "exp": Decimal.exp,
+    "floor": lambda value: _SETTLED.plus(value).to_integral_value(decimal.ROUND_FLOOR),
     "ln": Decimal.ln,
     "log10": Decimal.log10,
     "sqrt": Decimal.sqrt,

@@ -2,6 +2,7 @@
 
 import ast
 import decimal
+import math
 import operator
 import re
 from collections.abc import Callable, Mapping
@@ -14,13 +15,13 @@ from tools._calculator import DIGITS
 _MAX_BITS = 10_000
 _MAX_ROOT = 12
 _ROOT_DIGITS = 120  # unlike the calculator's working precision, so that the two never agree on rounding noise
-_ALLOWED = re.compile(r"(?:[0-9]+(?:\.[0-9]+)?(?![\w.])|s[0-9]+\b|sqrt|abs|mod|[-+*/^() ])+")
+_ALLOWED = re.compile(r"(?:[0-9]+(?:\.[0-9]+)?(?![\w.])|s[0-9]+\b|sqrt|abs|floor|ceil|mod|[-+*/^() ])+")
 
 
 def value_of(step: Step, earlier: Mapping[str, Fraction]) -> Fraction:
     """Exact, but for an irrational root. Raises BadPlan."""
     if not _ALLOWED.fullmatch(step.expression):
-        raise BadPlan("it may hold only plain numbers, earlier results, + - * / ^ mod sqrt() and abs()")
+        raise BadPlan("it may hold only plain numbers, earlier results, + - * / ^ mod sqrt abs floor ceil")
     source = step.expression.strip().replace("^", "**").replace("mod", "%")
     try:
         value = _evaluate(ast.parse(source, mode="eval").body, source, earlier)
@@ -53,10 +54,8 @@ def _evaluate(node: ast.expr, source: str, earlier: Mapping[str, Fraction]) -> F
             raise BadPlan(f"{name} is not an earlier result")
         case ast.UnaryOp(ast.USub(), operand):
             return -inner(operand)
-        case ast.Call(ast.Name("abs"), [argument]):
-            return abs(inner(argument))
-        case ast.Call(ast.Name("sqrt"), [argument]):
-            return _root(inner(argument), 2)
+        case ast.Call(ast.Name(name), [argument]) if name in _FUNCTIONS:
+            return Fraction(_FUNCTIONS[name](inner(argument)))
         case ast.BinOp(left, sign, right) if type(sign) in _OPERATORS:
             value = _OPERATORS[type(sign)](inner(left), inner(right))
             _check_size(value)
@@ -105,6 +104,12 @@ def _rounded(value: Fraction, places: int) -> Fraction:
     return Fraction((whole + (2 * rest >= 1)) * (-1 if value < 0 else 1), 10**places)
 
 
+_FUNCTIONS: dict[str, Callable[[Fraction], Fraction | int]] = {
+    "abs": abs,
+    "ceil": math.ceil,
+    "floor": math.floor,
+    "sqrt": lambda value: _root(value, 2),
+}
 _OPERATORS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,

@@ -17,7 +17,7 @@ class BadPlan(Exception):
 @dataclass(frozen=True)
 class Step:
     expression: str
-    """Numbers, + - * / ^ mod sqrt() abs(), and earlier results as s1, s2 and so on."""
+    """Numbers, + - * / ^ mod sqrt() abs() floor() ceil(), and earlier results as s1, s2 and so on."""
     places: int | None = None
     """Round to this many decimal places, halves away from zero."""
     kind: Literal["number", "amount", "count"] = "number"

@@ -111,9 +111,9 @@ transcribe: |
 arithmetic_plan: |
   Turn the word problem into steps for a calculator. Do no arithmetic yourself. Reply with one JSON object.
 
-  An expression may hold plain numbers, + - * / ^ mod ( ) sqrt() abs(), and the results of earlier steps as
-  s1, s2 and so on. Write 15% as 15 / 100. Give "places" only where the problem asks for rounding. The last
-  step is the answer.
+  An expression may hold plain numbers, + - * / ^ mod ( ) sqrt() abs() floor() ceil(), and the results of
+  earlier steps as s1, s2 and so on. Write 15% as 15 / 100. Give "places" only where the problem asks for
+  rounding to the nearest. The last step is the answer.
 
   Problem: Seven crates hold 13 jars each, and 4 jars break. To 1 decimal place, how many is that per shelf, on 9 shelves?
   {"steps": [{"expression": "7 * 13"}, {"expression": "s1 - 4"}, {"expression": "s2 / 9", "places": 1}]}

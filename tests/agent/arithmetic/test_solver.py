@@ -59,6 +59,15 @@ def test_it_can_be_stopped():
     assert solve("What is 2 plus 2?", stop=stop)[0].answer.stop_reason == "stopped"
 
 
+@pytest.mark.parametrize(
+    ("steps", "answer"),
+    [(["130 / 48", "ceil(s1)"], "3"), (["floor(-7 / 2)"], "-4"), (["1 / 3", "floor(s1 * 3)"], "1")],
+)
+def test_a_plan_can_round_up_or_down(model, steps, answer):
+    settings = model(plan(*steps)).settings(solver="model-planner")
+    assert solve("How many coaches?", settings)[0].answer.text == answer
+
+
 def test_a_model_plans_and_the_calculator_answers(model):
     fake = model(f"Here it is:\n```json\n{plan('3 * 8', 's1 / 4')}\n```")
     outcome, _ = solve("Three painters need 8 days. And four?", fake.settings(solver="model-planner"))
