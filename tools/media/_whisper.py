@@ -17,6 +17,7 @@ _SPEECH_THRESHOLD = 0.3  # below the usual 0.5, to keep quiet speech and speech 
 
 _models: dict[str, Future[Any]] = {}
 _models_lock = threading.Lock()
+_turns = threading.Semaphore(2)  # each piece takes memory outside the sandboxes' limits, and all the cores
 
 
 def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, str]]:
@@ -26,11 +27,14 @@ def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, 
         from faster_whisper.vad import VadOptions, get_speech_timestamps
     except (ImportError, OSError) as error:
         raise ToolError(f"Local transcription is unavailable ({error}). Reinstall faster-whisper.") from None
-    audio = np.frombuffer(samples, np.int16).astype(np.float32) / 2**15
-    options = VadOptions(threshold=_SPEECH_THRESHOLD)
-    if not get_speech_timestamps(audio, options):  # then no model is fetched, and none invents words
-        return
+    while not _turns.acquire(timeout=0.1):
+        if not call.seconds_left:
+            raise ToolError("The local speech model is busy with other recordings.")
     try:
+        audio = np.frombuffer(samples, np.int16).astype(np.float32) / 2**15
+        options = VadOptions(threshold=_SPEECH_THRESHOLD)
+        if not get_speech_timestamps(audio, options):  # then no model is fetched, and none invents words
+            return
         passages, _ = _model(call).transcribe(
             audio, vad_filter=True, vad_parameters=options, condition_on_previous_text=False
         )
@@ -38,6 +42,8 @@ def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, 
             yield passage.start, passage.end, passage.text.strip()
     except RuntimeError as error:
         raise ToolError(f"The local speech model failed ({error}).") from None
+    finally:
+        _turns.release()
 
 
 def _model(call: MediaCall) -> Any:

@@ -128,6 +128,18 @@ def test_a_model_is_downloaded_from_the_hub_that_the_settings_name(hub, serve):
     assert sorted(file.name for file in folder.iterdir()) == names[:2]
 
 
+def test_the_local_model_takes_two_recordings_at_a_time(make_context, speech, monkeypatch):
+    use_model(monkeypatch, [(0, 1, "One."), (1, 2, "Two."), (2, 3, "Three.")])
+    call = MediaCall(make_context(), "talk.wav", deadline=0)
+    first, second, third, fourth = (_whisper.transcribe(call, bytes(2)) for _ in range(4))
+    assert [next(first)[2], next(second)[2]] == ["One.", "Two."]
+    with pytest.raises(ToolError, match="busy"):
+        next(third)
+    first.close()
+    assert [words for *_, words in fourth] == ["Three."]
+    second.close()
+
+
 def test_the_model_is_loaded_once_and_a_failure_is_not_remembered(make_context, hub, tmp_path, monkeypatch):
     monkeypatch.setattr("faster_whisper.WhisperModel", lambda folder, **options: object())
     call = MediaCall.start(make_context(whisper_model=str(tmp_path), hf_endpoint=hub.url), "talk.wav")
