@@ -40,9 +40,7 @@ class User:
     def explain(self, problem: str) -> str:
         """Messages name the setting that would fix them, which a visitor cannot change."""
         if not self.trusted and set(re.findall(r"\w+", problem)) & set(Settings.variables()):
-            problem += (
-                " Here, a key goes under “Key, model and options”. For other settings, duplicate this Space."
-            )
+            problem += " Here, a key goes under “API key”. For other settings, duplicate this Space."
         return str(self.settings.redact(problem))
 
     def settings_for(self, choices: Choices) -> Settings:

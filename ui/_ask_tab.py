@@ -19,7 +19,8 @@ def draw(desk: Desk, timer: gr.Timer) -> None:
     question = gr.Textbox(label="Your question", lines=3, placeholder="Say what form the answer should take.")
     files = gr.File(label="Attachments (optional)", file_count="multiple", height=130, elem_id="attachments")
     with gr.Row():
-        go, stop = gr.Button("Ask", variant="primary"), gr.Button("Stop asking", variant="stop")
+        go = gr.Button("Ask", variant="primary")
+        stop = gr.Button("Stop asking", variant="stop", interactive=False)
     shown, seen = gr.HTML(padding=False, elem_id="asked"), gr.State({})
 
     def ask(user: User, text: str, paths: list[str] | None, *options: Any) -> None:
@@ -44,8 +45,9 @@ def draw(desk: Desk, timer: gr.Timer) -> None:
             return gr.skip()
         state = _views.html("note", text=work.notice or ("Working…" if work.running else ""))
         problem = _views.html("note", text=work.problem, kind="problem")
-        return changed(seen, [state + problem + _views.steps(work.folder, work.lone_task, work)])[0]
+        steps = _views.steps(work.folder, work.lone_task, work)
+        return changed(seen, [state + problem + steps, gr.update(interactive=work.running)])
 
     (asked,) = desk.on([go.click], ask, [question, files, *desk.options])
     desk.on([stop.click], stop_asking)
-    desk.on([timer.tick, asked.then], refresh_answer, [seen], [shown], anonymous=gr.skip)
+    desk.on([timer.tick, asked.then], refresh_answer, [seen], [shown, stop], anonymous=gr.skip)

@@ -33,8 +33,8 @@ class Live:
 
 
 class Work(Listener):
-    def __init__(self, user: User, folder: RunFolder, source: str = "") -> None:
-        self.user, self.folder, self.source = user, folder, source
+    def __init__(self, user: User, folder: RunFolder, source: str = "", limit: int = 0) -> None:
+        self.user, self.folder, self.source, self.limit = user, folder, source, limit
         self.stop = threading.Event()
         self.running = True
         self.todo: list[str] = []
@@ -93,6 +93,12 @@ class Background:
         for name in self.room.make_for(user, busy):
             self._work = {key: work for key, work in self._work.items() if key[0] != name}
         return left
+
+    def forget(self, user: User, folder: RunFolder) -> None:
+        """What was said of a run must not outlive it, or be said of the one that takes its place."""
+        if (work := self.latest(user, "run")) and not work.running and work.folder.path == folder.path:
+            work.notice = work.problem = work.result = ""
+            work.stop.clear()
 
     def stop_all(self) -> None:
         for work in list(self._work.values()):

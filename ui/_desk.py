@@ -1,5 +1,6 @@
 """What the tabs share: the signed-in user behind each event, background work, and the options."""
 
+import functools
 import html
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,11 +8,15 @@ from typing import Any
 import gradio as gr
 
 from agent.models import _catalogue
+from harness import _submission
 from settings import Settings, UserError
 from ui._access import Access, Choices, User
 from ui._background import Background
 
-_FREE_KEYS = "Free keys: [Google](https://aistudio.google.com/apikey), [Groq](https://console.groq.com/keys)."
+_FREE_KEYS = (
+    "Free from [Google](https://aistudio.google.com/apikey) or [Groq](https://console.groq.com/keys). "
+    "Not stored: paste it again after a reload."
+)
 Handler = Callable[..., Any]
 
 
@@ -54,26 +59,27 @@ class Desk:
         return [trigger(function, [*inputs], [*outputs], api_name=name, **options) for trigger in triggers]
 
     def draw_options(self) -> None:
-        settings = self.access.settings
-        with gr.Accordion("Key, model and options", open=not _catalogue.any_set_up(settings)):
-            gr.Markdown(_FREE_KEYS)
-            with gr.Row():
-                hosted = [name for name, row in _catalogue.providers().items() if not row.local]
-                provider = gr.Dropdown([("told from the key", ""), *hosted], value="", label="Provider")
-                key = gr.Textbox(
-                    label="API key",
-                    type="password",
-                    placeholder="Not stored: paste it again after a reload",
-                    scale=2,
-                )
-            with gr.Row():
-                model = gr.Textbox(label="Model", placeholder="The best one offered")
-                depth = gr.Dropdown(
-                    ["minimal", "standard", "full"], value=settings.pipeline_depth, label="Depth"
-                )
-                at_once = gr.Number(
-                    0, label="Questions at once (0: automatic)", minimum=0, maximum=32, precision=0
-                )
+        """The key comes first and is never folded away: it is what most users lack."""
+        settings, local = self.access.settings, not self.access.on_space
+        with gr.Row():
+            key = gr.Textbox(label="API key", info=_FREE_KEYS, type="password", scale=2, min_width=260)
+            hosted = [name for name, row in _catalogue.providers().items() if not row.local]
+            provider = gr.Dropdown(
+                [("automatic", ""), *hosted], value="", label="Provider", info="Whose key it is."
+            )
+        with gr.Row(visible=local):
+            field = functools.partial(gr.Textbox, max_lines=1, min_width=220)
+            link = _submission.code_link(settings)
+            self.identity = [
+                field(settings.hf_username if local else "", label="Hugging Face username"),
+                field(link, label="Link to your code", placeholder="https://… (needed to submit)", scale=2),
+            ]
+        with gr.Accordion("Model and options", open=False), gr.Row():
+            model = gr.Textbox(label="Model", placeholder="The best one offered")
+            depth = gr.Dropdown(["minimal", "standard", "full"], value=settings.pipeline_depth, label="Depth")
+            at_once = gr.Number(
+                0, label="Questions at once (0: automatic)", minimum=0, maximum=32, precision=0
+            )
         self.options = [provider, key, model, depth, at_once]
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import gradio as gr
 from starlette.middleware import Middleware
 
-from harness import _submission
 from settings import Settings, UserError
 from ui import _ask_tab, _readiness, _runs_tab
 from ui._desk import Desk
@@ -18,7 +17,7 @@ MAX_UPLOAD = "200mb"
 
 
 def build(desk: Desk) -> gr.Blocks:
-    settings, local = desk.access.settings, not desk.access.on_space
+    local = not desk.access.on_space
     sweep = (UPLOAD_LIFE_SECONDS, UPLOAD_LIFE_SECONDS)
     page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=sweep)
     with page:
@@ -28,20 +27,12 @@ def build(desk: Desk) -> gr.Blocks:
         if not local:  # anywhere else, Gradio's login is a mock that fails without a token
             gr.LoginButton(icon=None)  # its icon would come from the file route, which is shut
         ready = gr.HTML(padding=False, elem_id="readiness")
-        with gr.Row(visible=local):
-            link = _submission.code_link(settings)
-            desk.identity = [
-                gr.Textbox(settings.hf_username if local else "", label="Hugging Face username"),
-                gr.Textbox(
-                    link, label="Link to your code", placeholder="Needed to submit to the course", scale=2
-                ),
-            ]
+        desk.draw_options()
         if local:
             _remember(page, desk.identity)
-        desk.draw_options()
         timer = gr.Timer(1)
         with gr.Tab("Run and score"):
-            RunTab(desk, page, timer)
+            run_tab = RunTab(desk, page, timer)
         with gr.Tab("Ask your own"):
             _ask_tab.draw(desk, timer)
         with gr.Tab("Runs") as tab:
@@ -50,11 +41,7 @@ def build(desk: Desk) -> gr.Blocks:
             check = gr.Button("Check keys, models, search and the course")
             found = gr.HTML(padding=False, elem_id="doctor", min_height=60)
             desk.on([check.click], _readiness.full_check, desk.options, [found], show_progress="full")
-        provider, key, *_ = desk.options
-        status = _readiness.Readiness()
-        (checked,) = desk.on([page.load], status.check_token, anonymous=lambda: None)
-        changes = [page.load, checked.then, provider.change, key.blur]
-        desk.on(changes, status.readiness, desk.options, [ready], anonymous=_readiness.for_stranger)
+        _readiness.Readiness(desk).keep_current(ready, page, run_tab)
     page.queue(default_concurrency_limit=16, max_size=1000)  # on ZeroGPU the default is one waiting event
     return page
 

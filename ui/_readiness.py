@@ -1,26 +1,43 @@
 """The top of the page: what is ready, what is missing, and the one thing to do next."""
 
+import contextlib
 from typing import Any
+
+import gradio as gr
 
 from agent.models import _catalogue, _embedded
 from agent.sandbox._level import level
 from gaia_client import CourseClient, CourseUnreachable
+from harness import _launch, _submission
 from harness._doctor import Finding, examine
-from settings import UserError
-from ui import _views
+from settings import Settings, UserError
+from ui import _submit_panel, _views
 from ui._access import User
-from ui._desk import run_settings
+from ui._desk import Desk, run_settings
+from ui._keys import KeyChecks
+from ui._run_tab import RunTab
 
 _FILES = "Course attachments"
-
-
-def for_stranger() -> str:
-    return _views.html("findings", found=[], next_step="Sign in with Hugging Face.")
+_PASTE = "Paste a free Google or Groq key under “API key”."
 
 
 class Readiness:
-    def __init__(self) -> None:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._keys = desk, KeyChecks()
         self._token_checks: dict[str, Finding] = {}
+
+    def keep_current(self, shown: gr.HTML, page: gr.Blocks, tab: RunTab) -> None:
+        desk = self._desk
+        provider, key, *_ = desk.options
+        keyed, last = [page.load, provider.change, key.change], {"trigger_mode": "always_last"}
+        checks = [
+            *desk.on([page.load], self.check_token, anonymous=lambda: None),
+            *desk.on(keyed, self.check_keys, desk.options, anonymous=lambda: None, **last),
+        ]
+        watched: list[Any] = [tab.source, tab.progress, *desk.identity]
+        changes = [*keyed, *(check.then for check in checks), *(part.change for part in watched)]
+        given = [tab.source, *desk.identity, *desk.options]
+        desk.on(changes, self.readiness, given, [shown], anonymous=_for_stranger, **last)
 
     def check_token(self, user: User) -> None:
         """Whether the user's token opens the dataset, which has the files that the course fails to serve."""
@@ -33,31 +50,67 @@ class Readiness:
             found = Finding(_FILES, "warning", str(error))
         self._token_checks[user.name] = found
 
-    def readiness(self, user: User, *options: Any) -> str:
+    def check_keys(self, user: User, *options: Any) -> None:
+        with contextlib.suppress(UserError):  # `readiness` reports it
+            self._keys.check(user.name, run_settings(user, options))
+
+    def readiness(self, user: User, source: str, username: str, link: str, *options: Any) -> str:
         """It waits for no service. `full_check` asks them all."""
         sandbox = Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.")
         try:
-            settings = run_settings(user, options)
-            chosen = [provider.id for provider in _catalogue.chosen_providers(settings)]
+            model, for_model = self._model(user, run_settings(user, options))
         except UserError as error:
-            return _views.html("findings", found=[Finding("Not ready", "problem", str(error)), sandbox])
-        model, next_step = Finding("Model", "ok", f"from {', then '.join(chosen)}."), "Press Run and submit."
-        if chosen[0] == "embedded":
-            model = Finding("Model", "warning", _embedded.NOTICE)
-            next_step = "Paste a key under “Key, model and options”, or try a few practice questions."
-        elif chosen == ["hf"]:
+            return _views.html("findings", found=[sandbox], next_step=str(error))
+        files = self._token_checks.get(user.name) or Finding(_FILES, "warning", "checking…")
+        next_step = self._after_run(user) or for_model or _before_run(user, source, username, link)
+        return _views.html("findings", found=[model, files, sandbox], next_step=next_step)
+
+    def _model(self, user: User, settings: Settings) -> tuple[Finding, str]:
+        """The finding, and what to do if there is no model fit for the course."""
+        chosen = _catalogue.chosen_providers(settings)
+        usable = [row.id for row in chosen if not self._keys.refused(user.name, row, settings)]
+        refusals = " ".join(f"{row.id} refused its key." for row in chosen if row.id not in usable)
+        if chosen[0].id == "embedded":
+            return Finding("Model", "warning", f"No key yet. {_embedded.NOTICE}"), _PASTE
+        if refusals and usable in ([], ["hf"]):
+            step, first = "Paste a working key under “API key”", chosen[0]
+            if not user.name and settings.provider(first.id) == user.settings.provider(first.id):
+                step += f", or correct {_catalogue.key_setting(first)} and restart"
+            return Finding("Model", "problem", refusals), f"{step}."
+        if usable == ["hf"]:
             thin = (
                 "Hugging Face Inference, on your own credit. A free account's is too little for a whole run."
             )
-            model = Finding("Model", "warning", thin)
-            next_step = (
-                "Paste a free Google or Groq key under “Key, model and options”, then press Run and submit."
-            )
-        found = [model, self._attachments(user), sandbox]
-        return _views.html("findings", found=found, next_step=next_step)
+            keep = " To keep it, add it as a secret in this Space's settings: GOOGLE_API_KEY or GROQ_API_KEY."
+            return Finding("Model", "warning", thin), _PASTE + (keep if user.name and user.trusted else "")
+        text = f"from {', then '.join(usable)}. {refusals}".strip()
+        return Finding("Model", "warning" if refusals else "ok", text), ""
 
-    def _attachments(self, user: User) -> Finding:
-        return self._token_checks.get(user.name) or Finding(_FILES, "warning", "checking…")
+    def _after_run(self, user: User) -> str:
+        """The steps that need no key, which a reload empties."""
+        if (work := self._desk.background.latest(user, "run")) and work.running:
+            return "Wait for the run. It goes on if you close this page."
+        if _views.passed(_launch.default_folder("course", user.settings).submissions()):
+            return f"Collect your certificate at {_submission.CERTIFICATE_URL}"
+        return ""
+
+
+def _before_run(user: User, source: str, username: str, link: str) -> str:
+    if source != "course":
+        return "Press Run and submit to practise. For the certificate, choose “The course's questions”."
+    try:
+        _submission.identity(source, *_submit_panel.identity(user, username, link))
+    except UserError as error:
+        return str(error)
+    return "Press Run and submit."
+
+
+def _for_stranger() -> str:
+    found = [
+        Finding("Account", "warning", "not signed in. Answers are submitted under your Hugging Face name."),
+        Finding("Model", "warning", "visitors bring their own key. Google's and Groq's are free."),
+    ]
+    return _views.html("findings", found=found, next_step="Sign in with Hugging Face.")
 
 
 def full_check(user: User, *options: Any) -> str:

@@ -24,13 +24,15 @@ class RunTab:
         self._desk = desk
         with gr.Row(equal_height=True):
             choices = [(label, name) for name, label in _SOURCES.items()]
-            source = gr.Radio(choices, value="course", label="Questions", scale=3)
+            self.source = source = gr.Radio(
+                choices, value="course", label="Questions", scale=3, min_width=260
+            )
             limit = gr.Number(0, label="Only the first (0: all)", minimum=0, precision=0)
         with gr.Row():
             button = functools.partial(gr.Button, min_width=130)
             both, run, submit = button("Run and submit", variant="primary"), button("Run"), button("Submit")
             random, stop = button("Random question"), button("Stop", variant="stop", interactive=False)
-        progress = gr.HTML(padding=False, elem_id="progress")
+        self.progress = progress = gr.HTML(padding=False, elem_id="progress")
         practice = gr.Button("Use the practice questions instead", visible=False)
         close_preview_on = _submit_panel.draw(desk, submit, source, _folder)
         table = gr.Dataframe(
@@ -48,6 +50,7 @@ class RunTab:
         with gr.Row(visible=False) as row_actions:
             rerun, supply = gr.Button("Rerun this row"), gr.UploadButton("Supply its file and rerun")
         selected, seen = gr.State(""), gr.State({})
+        unasked = gr.State(False)  # the page chose practice for want of a key, and the user has not chosen
 
         given = [source, limit, *desk.identity, *desk.options]
         acted = [
@@ -59,12 +62,15 @@ class RunTab:
             *desk.on([supply.upload], self._rerun_row, [selected, supply, *given]),
             *desk.on([stop.click], self._stop),
             *desk.on([fresh.click], self._start_over, [source]),
-            *desk.on([page.load], self._reopen, (), [source, limit], anonymous=gr.skip),
+            *desk.on([page.load], self._reopen, (), [source, limit, unasked], anonymous=gr.skip),
             table.select(_task_of, None, selected, api_visibility="private", show_progress="hidden"),
         ]
         close_preview_on([button.click for button in (run, both, retry, random, rerun, fresh)])
         table.select(None, js=_SHOW_STEPS)
         source.input(None, None, limit, js="() => 0")  # or a practice limit would cut the course short
+        source.input(lambda: False, None, unasked, api_visibility="private")
+        _, key, *_ = desk.options
+        desk.on([key.change], _leave_practice, [unasked], [source, limit, unasked], anonymous=gr.skip)
         practice.click(lambda: "practice", None, source, api_visibility="private")
         outputs = [progress, table, steps, row_actions, stop, practice]
         triggers = [timer.tick, source.change, *(action.then for action in acted)]
@@ -115,7 +121,7 @@ class RunTab:
                 work.result = _submission.send(folder, _submission.prepare(folder, *names), settings)
             return paused
 
-        work = Work(user, folder, source)
+        work = Work(user, folder, source, int(limit or 0))
         going = self._desk.background.start("run", work, do)
         if going is not work:
             gr.Info(f"Your {going.source} run is still going.")
@@ -128,15 +134,14 @@ class RunTab:
     def _start_over(self, user: User, source: str) -> None:
         if aside := _folder(user, source).set_aside():
             gr.Info(f"The earlier run is kept under Runs, as {aside.name}.")
-        if (work := self._desk.background.latest(user, "run")) and not work.running:
-            work.notice = work.problem = work.result = ""
-            work.stop.clear()
+        self._desk.background.forget(user, _folder(user, source))
 
     def _reopen(self, user: User) -> Any:
         work = self._desk.background.latest(user, "run")
         if work:
-            return work.source, gr.skip()
-        return ("practice", 3) if only_embedded(user.settings) else gr.skip()  # a CPU takes minutes for some
+            return work.source, work.limit, False
+        # A CPU takes minutes for some questions.
+        return ("practice", 3, True) if only_embedded(user.settings) else gr.skip()
 
     def _refresh(self, user: User, source: str, selected: str, seen: dict[int, int]) -> list[Any]:
         folder, latest = _folder(user, source), self._desk.background.latest(user, "run")
@@ -164,6 +169,10 @@ def _folder(user: User, source: str) -> RunFolder:
     return _launch.default_folder(source, user.settings)
 
 
+def _leave_practice(user: User, unasked: bool) -> Any:
+    return ("course", 0, False) if unasked else gr.skip()
+
+
 def _task_of(event: gr.SelectData) -> str:
     return str(event.row_value[-1]) if event.row_value else ""
 
@@ -174,6 +183,8 @@ def _progress(folder: RunFolder, work: Work | None) -> str:
     headline = _status.of_run(folder) if tasks else ""
     if work and work.running:
         headline = ("Stopping… " if work.stop.is_set() else "Running… ") + headline
+    elif work and work.problem and answered < len(tasks):
+        headline = f"Paused. {headline} Run resumes it."
     elif tasks and answered < len(tasks):
         stopped = "Stopped. " if work and work.stop.is_set() else ""
         headline = f"{stopped}{headline} Press Run for the rest."
@@ -185,5 +196,6 @@ def _progress(folder: RunFolder, work: Work | None) -> str:
         notice=work.notice if work else "",
         problem=work.problem if work else "",
         result=work.result if work else "",
+        passed=bool(work and work.result and _views.passed(folder.submissions()[-1:])),
         download=folder.path.name if tasks else "",
     )

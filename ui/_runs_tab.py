@@ -49,13 +49,17 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         return list_runs(user, folder.path.name)
 
     def continue_run(user: User, name: str) -> list[Any]:
-        name = _archive.make_current(named_run(user, name)).path.name
+        current = _archive.make_current(named_run(user, name))
+        desk.background.forget(user, current)
+        name = current.path.name
         gr.Info(f"This is now your {name} run, under “Run and score”. Any earlier one is kept here.")
         return list_runs(user, name)
 
     def delete_run(user: User, name: str, sure: bool) -> list[Any]:
-        if sure and (aside := named_run(user, name).set_aside()):  # which a run that is going refuses
+        folder = named_run(user, name)
+        if sure and (aside := folder.set_aside()):  # which a run that is going refuses
             shutil.rmtree(aside)
+            desk.background.forget(user, folder)
         return list_runs(user, name)
 
     def show_runs(user: User, *names: str) -> list[Any]:
@@ -74,7 +78,7 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         return [_side(_views.steps(named_run(user, name), task_id) if name else None) for name in names]
 
     sure = gr.Checkbox(visible=False)
-    ask_first = "(name) => [name, confirm(`Delete the run ${name} for good?`)]"
+    ask_first = "(name) => [name, !!name && confirm(`Delete the run ${name} for good?`)]"
     listed = [
         *desk.on([tab.select], list_runs, [run], [run, other], anonymous=gr.skip),
         *desk.on([resume.click], continue_run, [run], [run, other]),

@@ -50,7 +50,8 @@ def draw(
             )
             return [(user.name, folder, now), shown, gr.skip()]
         result = _submission.send(folder, ready, user.settings)
-        return [None, _views.html("note", text=result, kind="good"), gr.update(visible=False)]
+        shown = _views.html("score", text=result, passed=_views.passed(folder.submissions()[-1:]))
+        return [None, shown, gr.update(visible=False)]
 
     desk.on([button.click], preview_submission, [choice, *desk.identity], outputs)
     desk.on([confirm.click], send_submission, [pending], outputs)

@@ -11,6 +11,7 @@ import jinja2
 from agent._trace import Event
 from harness import _status
 from harness._folder import RunFolder
+from harness._submission import CERTIFICATE_PERCENT
 from ui._background import Work
 
 COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Task"]
@@ -37,6 +38,12 @@ _JINJA.globals["notice_of"] = _status.of_event
 def html(macro: str, /, **values: Any) -> str:
     """One of the macros in views.html."""
     return str(getattr(_JINJA.get_template("views.html").module, macro)(**values))
+
+
+def passed(submissions: list[dict[str, Any]]) -> bool:
+    """Whether any earned the certificate. An uploaded run's records may hold anything."""
+    scores = [one.get("score") for one in submissions if one.get("source") == "course"]
+    return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
 
 
 def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:

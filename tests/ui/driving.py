@@ -20,6 +20,10 @@ if os.environ.get("SYSTEM") == "spaces":
     import spaces.reloading
     spaces.reloading.start_reload_server = lambda **options: None
 sys.path.insert(0, os.path.dirname(sys.argv[1]))
+if url := os.environ.get("FAKE_PROVIDERS_URL"):  # a pasted key goes to the catalogue's address
+    from agent.models._catalogue import providers
+    for name, row in providers().items():
+        providers()[name] = row.model_copy(update={"base_url": row.base_url and url, "key_check": ""})
 runpy.run_path(sys.argv[1], run_name="__main__")
 """
 
@@ -45,6 +49,10 @@ def _answers(url):
     with contextlib.suppress(requests.ConnectionError):
         return requests.get(f"{url}/config", timeout=60).ok
     return False
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
 
 
 class Caller:

@@ -9,12 +9,9 @@ from harness._folder import RunFolder
 from harness._records import Row
 from tests.fakes.course import doubler
 from tests.fakes.model import code, error, final
+from tests.ui.driving import press
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
 
 
 def test_run_reload_stop_resume_and_submit(app, visit, model, course):
@@ -38,6 +35,7 @@ def test_run_reload_stop_resume_and_submit(app, visit, model, course):
     expect(table).to_contain_text("running, step 1")
     press(page, "Run")
     expect(page.get_by_text("Your course run is still going.")).to_be_visible()
+    expect(page.locator("#readiness")).to_contain_text("Next: Wait for the run")
     assert len(fake.bodies) == 3
     visit.shot(page, "2-running")
 
@@ -112,6 +110,7 @@ def test_a_missing_file_a_random_question_and_ones_own(app, visit, model, course
     expect(page.locator("#attachments")).to_contain_text("8.0 B")
     press(page, "Ask")
     expect(page.locator("#asked")).to_contain_text("Answer: supplied")
+    expect(page.get_by_role("button", name="Stop asking")).to_be_disabled()
     visit.shot(page, "6-ask-dark")
     assert page.title() == "gaia-agent" and not page.locator("img[src=x]").count()
 
@@ -130,6 +129,7 @@ def test_practice_is_offered_and_a_bad_key_is_explained(app, visit, model, cours
         expect(progress).to_contain_text(said)
         visit.shot(page, f"7-phone-{said.split()[0]}")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    expect(page.get_by_role("tab", name="Check set-up")).to_be_visible()
 
 
 def test_it_starts_with_no_token_and_no_space_id(app, visit, course):

@@ -106,10 +106,12 @@ def test_signing_in_and_running_on_zerogpu(space, serve, visit):
     space.open(SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
     assert [request.path for request in device.requests] == ["/startup-report"]
     page, space.openid.next_user = visit(space.url), "visitor"
+    expect(page.locator("#readiness")).to_contain_text("visitors bring their own key")
     visit.shot(page, "9-space-stranger")
     page.get_by_role("button", name="Sign in with Hugging Face").click()
     expect(page.locator("#readiness")).to_contain_text("on your own credit")
     expect(page.locator("#readiness")).to_contain_text("The GAIA dataset refused your token")
+    expect(page.get_by_label("API key")).to_be_visible()
     page.get_by_role("button", name="Run and submit").click()
     expect(page.locator("#progress")).to_contain_text("Score: 100%")
     visit.shot(page, "9-space-visitor")
