@@ -91,12 +91,16 @@ def _dataset_options(option: Callable[..., object]) -> None:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="gaia-agent", description="Answer GAIA questions and submit them.")
+    # No flag can be abbreviated, or a new flag could break someone's script.
+    about = "Answer GAIA questions and submit them."
+    parser = argparse.ArgumentParser(prog="gaia-agent", description=about, allow_abbrev=False)
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def add(command: str, summary: str, answers: bool = False) -> Callable[..., object]:
-        sub = commands.add_parser(command.split(":")[1], help=summary, description=summary)
+        sub = commands.add_parser(
+            command.split(":")[1], help=summary, description=summary, allow_abbrev=False
+        )
         sub.set_defaults(command=command)
         if answers:
             sub.add_argument("--model", dest="llm_model", metavar="M", help="the first provider's model")

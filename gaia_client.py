@@ -3,6 +3,8 @@
 import contextlib
 import hashlib
 import logging
+import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -33,7 +35,7 @@ class CourseUnreachable(UserError):
 
 
 class CourseQuestion(BaseModel):
-    model_config = ConfigDict(coerce_numbers_to_str=True)
+    model_config = ConfigDict(coerce_numbers_to_str=True, populate_by_name=True)
 
     task_id: str = Field(min_length=1)
     question: str
@@ -88,8 +90,9 @@ class CourseClient:
         except CourseUnreachable as error:
             raise CourseUnreachable(f"{error} Your answers are saved: submit again later.") from None
 
-    def download(self, task_id: str, file_name: str, destination: Path) -> None:
+    def download(self, task_id: str, file_name: str, destination: str | os.PathLike[str]) -> None:
         """Fetch a task's attachment, or say in a UserError why it cannot be had."""
+        destination = Path(destination)
         try:
             with self._request("GET", f"{self._url}/files/{quote(task_id, safe='')}", tries=2) as response:
                 if response.ok:
@@ -107,7 +110,7 @@ class CourseClient:
         self._dataset_file("HEAD", f"{_ATTACHMENTS}/{file_name}" if file_name else ".gitattributes").close()
 
     def _download_from_dataset(self, file_name: str, destination: Path) -> None:
-        if file_name != destination.name or file_name.lower().startswith("metadata"):  # it holds the answers
+        if re.search(r"(?i)[/\\]|^\.|^metadata", file_name):  # the last holds the answers
             raise UserError("Its name is not that of an attachment in the dataset.")
         with self._dataset_file("GET", f"{_ATTACHMENTS}/{file_name}") as response:
             _save(response, destination)

@@ -22,6 +22,7 @@ from pydantic import (
     PositiveInt,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 
 __all__ = ["ProviderId", "ProviderSettings", "SearchBackend", "Settings", "Stage", "UserError"]
@@ -189,12 +190,27 @@ class Settings(_Frozen):
     allowed_users: _Names = _setting((), "On a Space, who besides its owner may use the owner's keys.")
     runs_dir: Path = _setting(Path(".runs"), "Where runs are kept.")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _gather_providers(cls, given: dict[str, Any]) -> dict[str, Any]:
+        """Lets `groq_api_key=...` stand for that one field of `providers`."""
+        values = dict(given)
+        for name in given:
+            provider, _, field = name.partition("_")
+            if provider in get_args(ProviderId) and field in ProviderSettings.model_fields:
+                providers = values.get("providers") or {}
+                own = providers.get(provider, {})
+                own = own.model_dump(exclude_unset=True) if isinstance(own, BaseModel) else own
+                values["providers"] = {**providers, provider: {**own, field: values.pop(name)}}
+        return values
+
     @classmethod
     def load(cls, experiment: Mapping[str, str] | None = None, /, **flags: object) -> Self:
         """Read flags, then an experiment's variables, the environment and `./.env`. Empty means unset."""
+        experiment = {name.upper(): value for name, value in (experiment or {}).items()}
         variables = {
             name: value.strip()
-            for source in (_read_dotenv(Path(".env")), os.environ, experiment or {})
+            for source in (_read_dotenv(Path(".env")), os.environ, experiment)
             for name, value in source.items()
             if value and value.strip()
         }

@@ -7,7 +7,7 @@ from _commands.text import plain
 from harness import _launch, _status
 from harness._folder import RunFolder
 from harness._selection import Selection
-from harness._sources import check_source
+from harness._sources import check_source, open_source
 from settings import Settings, UserError
 
 
@@ -41,14 +41,17 @@ def run(arguments: Namespace, settings: Settings) -> int:
         ids=arguments.id,
     )
     with watched(settings) as (terminal, stop):
-        if arguments.fresh and (aside := folder.set_aside()):
-            terminal.say(f"The earlier run is now in {aside}.")
+        if arguments.fresh and folder.exists():
+            with open_source(source, settings, selection.split) as opened:  # a slip must not move the run
+                selection.filter(opened.tasks())
+            terminal.say(f"The earlier run is now in {folder.set_aside()}.")
         paused = _launch.run_source(source, folder, settings, selection, terminal, stop)
     rows = folder.rows()
     print(_status.of_run(folder), f"Saved in {folder.path}")
     unanswered = any(task.task_id not in rows or not rows[task.task_id].prediction for task in terminal.tasks)
     if paused or unanswered:
-        terminal.say(f"{paused or ''}\nThe same command resumes, and keeps every answer.".strip(), "yellow")
+        advice = "The same command keeps every answer, and tries the rest again."
+        terminal.say(f"{paused}\n{advice}" if paused else advice, "yellow")
     else:
         command = "submit" if source in ("course", "practice") else "report"
         terminal.say(f"Next: gaia-agent {command} {folder.path}   (or start over with --fresh)")

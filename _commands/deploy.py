@@ -1,15 +1,20 @@
 """deploy."""
 
+import sys
 from argparse import Namespace
 from pathlib import Path
 
 from _commands.course import confirmed
-from harness._deploy import Space, files_to_publish, settings_to_offer
+from _commands.text import plain
+from harness._deploy import Space, files_to_publish, settings_to_offer, untracked
 from settings import Settings, UserError
 
 
 def deploy(arguments: Namespace, settings: Settings) -> int:
     space, names = Space(settings), files_to_publish(Path.cwd(), settings)
+    if new := untracked(Path.cwd(), names):
+        print("Not in git, but to be uploaded unless you put them in .gitignore:", file=sys.stderr)
+        print(*(f"  {plain(name)}" for name in new), sep="\n", file=sys.stderr)
     if not (arguments.yes or confirmed(f"Upload {len(names)} files of code and docs to {space.url}?")):
         raise UserError("Nothing was uploaded. Answer y, or pass --yes.")
     space.publish(Path.cwd(), names, arguments.private, arguments.zerogpu)

@@ -80,6 +80,8 @@ def watched(settings: Settings, steps: bool = False) -> Iterator[tuple[Terminal,
     try:
         with contextlib.closing(Terminal(steps)) as terminal:
             terminal.say(" ".join(_status.readiness(settings)), "dim")
+            for name, meant in Settings.misspelt().items():
+                terminal.say(f"{name} in .env is not a setting. Did you mean {meant}?", "yellow")
             yield terminal, stop
     finally:
         signal.signal(signal.SIGINT, previous)

@@ -22,10 +22,12 @@ from tests.fakes.server import Request, Server
 from tests.ui.driving import Caller, running_app
 
 VISITORS = 10
+# Thirty of these pass the sandboxes' share of the memory, but not the machine's memory.
+_HELD_BYTES = int(psutil.virtual_memory().total * 0.85 / 30)
 # Each load's number of questions for one visitor, and the step that the model takes before it answers.
 LOADS = {
     "ordinary": (20, "import pandas; pandas.DataFrame({'a': range(9999)}).to_csv('a.csv'); read('a.csv')"),
-    "memory": (3, "import time; held = b'x' * 1500 * 2**20; time.sleep(30)"),
+    "memory": (3, f"import time; held = b'x' * {_HELD_BYTES}; time.sleep(40)"),
     "disk": (
         20,
         "open('a.txt', 'w').write('a line\\n' * 10**6); print([len(read('a.txt')) for _ in range(9)])",

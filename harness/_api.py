@@ -5,7 +5,9 @@ import threading
 from collections.abc import Collection
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Annotated, Any, TypedDict, Unpack
+
+from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
 from harness import _launch
 from harness._folder import RunFolder
@@ -24,6 +26,16 @@ class Filters(TypedDict, total=False):
     indexes: Collection[int]
     ids: Collection[str]
     limit: int | None
+
+
+_FILLED = Field(min_length=1)  # an empty list would select every task
+_SHAPES: dict[str, tuple[Any, str]] = {
+    "split": (str, "a name"),
+    "levels": (Annotated[list[int], _FILLED], "a list of one or more numbers"),
+    "indexes": (Annotated[list[int], _FILLED], "a list of one or more numbers"),
+    "ids": (Annotated[list[str], _FILLED], "a list of one or more strings"),
+    "limit": (PositiveInt, "a whole number above 0"),
+}
 
 
 def load_tasks(
@@ -58,4 +70,11 @@ def run(
 def _selection(filters: Filters) -> Selection:
     if unknown := sorted(filters.keys() - Filters.__annotations__):
         raise TypeError(f"{unknown[0]} is not a filter. They are: {', '.join(Filters.__annotations__)}.")
-    return Selection(**filters)
+    given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
+    for name, value in given.items():
+        shape, expected = _SHAPES[name]
+        try:
+            given[name] = TypeAdapter(shape).validate_python(value)
+        except ValidationError:
+            raise UserError(f"{name} must be {expected}, or be left out. It is {value!r}.") from None
+    return Selection(**given)

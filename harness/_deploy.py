@@ -1,7 +1,9 @@
 """Publishes a checkout as a Hugging Face Space."""
 
 import contextlib
+import os
 import re
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,7 +16,8 @@ from settings import Settings, UserError
 
 _TOP = "README.md LICENSE requirements.txt packages.txt pyproject.toml .env.example"
 _FOLDERS = ("docs", "examples")
-_TEXT = (".py", ".yaml", ".yml", ".txt", ".j2", ".html", ".css", ".md", ".svg", ".jsonl")
+_TEXT = (".py", ".yaml", ".yml", ".txt", ".j2", ".html", ".css", ".md", ".svg")
+_DATA = (".json", ".jsonl", ".csv", ".tsv")  # only in packages, whose code may read them
 _THIS_MACHINE = re.compile(
     r"(?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.*|.*_(?:DIR|PATH)|SPACE_ID|HF_(?:USERNAME|ENDPOINT|API_KEY)"
 )
@@ -24,15 +27,30 @@ def files_to_publish(root: Path, settings: Settings) -> list[str]:
     """The code and its docs, chosen by what they are, so that no `.env`, run or data set goes along."""
     if not all((root / name).is_file() for name in ("app.py", "README.md", "requirements.txt")):
         raise UserError("Run deploy in a clone of gaia-agent: this folder lacks app.py or its companions.")
-    folders = [path.parent for path in root.glob("*/__init__.py")] + [root / name for name in _FOLDERS]
     paths = [*root.glob("*.py"), *(root / name for name in _TOP.split())]
-    paths += [path for folder in folders for path in _text_files(folder)]
-    names = []
-    for path in sorted(path for path in paths if path.is_file() and not path.is_symlink()):
-        names.append(path.relative_to(root).as_posix())
-        if settings.redact(text := path.read_text(encoding="utf-8", errors="replace")) != text:
-            raise UserError(f"{names[-1]} contains one of your keys. Take it out, and keep it in .env.")
+    paths += [path for name in _FOLDERS for path in _files(root / name, _TEXT)]
+    paths += [path for init in root.glob("*/__init__.py") for path in _files(init.parent, _TEXT + _DATA)]
+    found = {path.relative_to(root).as_posix() for path in paths if path.is_file() and not path.is_symlink()}
+    names = sorted(found - _others(root, "--ignored"))
+    for name in names:
+        if settings.redact(text := (root / name).read_text(encoding="utf-8", errors="replace")) != text:
+            raise UserError(f"{name} contains one of your keys. Take it out, and keep it in .env.")
     return names
+
+
+def untracked(root: Path, names: list[str]) -> list[str]:
+    """Those that their owner has not committed, and so may not mean to publish."""
+    return sorted(_others(root).intersection(names))
+
+
+def _others(root: Path, *options: str) -> set[str]:
+    """The files that git does not track. There are none if this is not a repository's top folder."""
+    if (root / ".git").exists():
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            command = ["git", "ls-files", "-z", "--others", "--exclude-standard", *options]
+            listed = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
+            return set(os.fsdecode(listed).split("\0"))
+    return set()
 
 
 def settings_to_offer(settings: Settings) -> dict[str, str]:
@@ -75,6 +93,8 @@ class Space:
                 space_hardware=hardware,
                 exist_ok=True,
             )
+            if private:  # one that exists already keeps its visibility otherwise
+                self._hub.update_repo_settings(self._id, private=True, repo_type="space")
             packages = {name.split("/")[0] for name in names if "/" in name}
             there = self._hub.list_repo_files(self._id, repo_type="space")
             stale = [n for n in there if n.endswith(".py") and n.split("/")[0] in packages and n not in names]
@@ -105,8 +125,8 @@ class Space:
             raise UserError(self._settings.redact(f"The Space was not updated: {error}")) from None
 
 
-def _text_files(folder: Path) -> Iterator[Path]:
+def _files(folder: Path, kinds: tuple[str, ...]) -> Iterator[Path]:
     if folder.is_dir() and not folder.is_symlink() and not (folder / "run.json").exists():
         for path in folder.iterdir():
             if not path.name.startswith("."):
-                yield from [path] if path.suffix in _TEXT and path.is_file() else _text_files(path)
+                yield from [path] if path.suffix in kinds and path.is_file() else _files(path, kinds)

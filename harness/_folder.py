@@ -6,7 +6,7 @@ import hashlib
 import json
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,10 @@ class RunFolder:
         return dict(info)
 
     def tasks(self) -> list[Task]:
+        removed = self._removed()
+        return [task for task in self._all_tasks() if task.task_id not in removed]
+
+    def _all_tasks(self) -> list[Task]:
         try:
             return [Task.model_validate(record) for record in _jsonl.read(self.path / "tasks.jsonl")]
         except ValidationError:
@@ -64,7 +68,12 @@ class RunFolder:
             with contextlib.suppress(ValidationError):
                 row = Row.model_validate(record)
                 rows[row.task_id] = row
+        for task_id in self._removed():
+            rows.pop(task_id, None)
         return rows
+
+    def _removed(self) -> set[str]:
+        return set(self.info().get("removed", ())) if self.exists() else set()
 
     def events(self, task_id: str) -> Iterator[Event]:
         return _jsonl.read(self.task_dir(task_id) / "trace.jsonl")
@@ -110,6 +119,8 @@ class RunFolder:
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
+        if self.path.is_file():
+            raise UserError(f"{self.path} is a file, and a run is a folder. Use another --out.")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / ".lock").acquire(timeout=0)
@@ -143,10 +154,15 @@ class RunFolder:
                 f"{self.path} holds a run whose {key} is {before.get(key)}, not {now.get(key)}. "
                 "Use another --out."
             )
-        known = {task.task_id: task for task in [*self.tasks(), *tasks]}
+        known = {task.task_id: task for task in [*self._all_tasks(), *tasks]}
         lines = (_jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
         self._set_info(info | {"available": max(available or 0, len(known), info.get("available", 0))})
         write_whole(self.path / "tasks.jsonl", lines)
+
+    def count_only(self, task_ids: Collection[str]) -> None:
+        """Other tasks' records are kept, and count again once they are named here."""
+        removed = [task.task_id for task in self._all_tasks() if task.task_id not in task_ids]
+        self._set_info(self.info() | {"removed": removed, "available": len(task_ids)})
 
     def add_settings(self, settings: Settings) -> None:
         """Record the settings that further tasks are about to run with, if they have changed."""

@@ -6,12 +6,12 @@ import os
 import secrets
 import threading
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from datetime import datetime
 from pathlib import Path
 
 from agent._answerer import AT_ONCE
-from agent._pipeline import Pipeline
+from agent._gaia_agent import local_agent
 from agent._task import Question
 from agent.models import _catalogue
 from harness._attempt import Agent
@@ -38,21 +38,14 @@ def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator
         with contextlib.closing(ExternalAgent(settings)) as external:
             yield external
     elif executor:
+        if isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor):  # no key leaves this machine
+            settings = settings.but(worker_keys="shared")
         yield ExecutorAgent(executor, settings, local_agent, AT_ONCE)
     elif settings.dask_scheduler:
         with on_dask(settings, local_agent) as remote:
             yield remote
     else:
         yield local_agent(settings)
-
-
-def local_agent(settings: Settings) -> Agent:
-    """The one that answers in this process."""
-    if settings.solver == "agent":
-        return Pipeline(settings)
-    from agent._arithmetic import ArithmeticAgent
-
-    return ArithmeticAgent(settings)
 
 
 def default_folder(source: str, settings: Settings, split: str | None = None) -> RunFolder:

@@ -42,8 +42,10 @@ class Run:
 
     def execute(self, selection: Selection) -> None:
         with self.folder.writing():
+            tasks, named = self._choose(selection)
             rows = self.folder.rows()
-            tasks, todo = self._plan(selection, rows)
+            self._follow_edits(tasks, rows)
+            todo = tasks if named else _due(tasks, rows, selection.failed_only)
             for listener in self.listeners:
                 listener.planned(tasks, todo)
             for row in rows.values():
@@ -51,12 +53,12 @@ class Run:
                     self.agent.spending.add(row.input_tokens, row.output_tokens, row.cost or 0)
             if todo:
                 self.folder.add_settings(self.source.settings)
-                named = selection.only or selection.supplied or selection.random
-                self._run_all(todo, rows, forced=bool(named))
+                self._run_all(todo, rows, forced=named)
             with contextlib.suppress(OSError):  # it can always be made again from the rows
                 self.folder.add_summary(summarize(self.folder).model_dump())
 
-    def _plan(self, selection: Selection, rows: dict[str, Row]) -> tuple[list[Task], list[Task]]:
+    def _choose(self, selection: Selection) -> tuple[list[Task], bool]:
+        """Enter the selected tasks in the folder. Also returns whether they were asked for by name."""
         try:
             tasks = list({task.task_id: task for task in self.source.tasks()}.values())
         except UserError:
@@ -71,18 +73,11 @@ class Run:
         by_id = {task.task_id: task for task in tasks}
         tasks = [by_id[task_id] for task_id in dict.fromkeys(named)] or selection.filter(tasks)
         self.folder.begin(self.source.name, self.source.settings, tasks, self.source.dataset, len(by_id))
-        self._follow_edits(tasks, rows)
+        if self.source.editable:
+            self.folder.count_only(by_id)
         for task_id, file in selection.supplied.items():
             self.folder.supply(by_id[task_id], file)
-
-        def due(row: Row | None) -> bool:
-            if selection.failed_only:
-                return bool(row and row.failed)
-            return not row or not row.prediction or bool(row.attachment_error)
-
-        if selection.failed_only and not any(row.failed for row in rows.values()):
-            raise UserError("No row has failed. A plain run answers those that are unfinished.")
-        return tasks, [task for task in tasks if named or due(rows.get(task.task_id))]
+        return tasks, bool(named)
 
     def _follow_edits(self, tasks: list[Task], rows: dict[str, Row]) -> None:
         """In an edited source, a reworded question loses its answer, and a new reference rescores it."""
@@ -134,3 +129,12 @@ class Run:
     def _tell(self, event: Event) -> None:
         for listener in self.listeners:
             listener.event(event)
+
+
+def _due(tasks: list[Task], rows: dict[str, Row], failed_only: bool) -> list[Task]:
+    if not failed_only:
+        done = {task_id for task_id, row in rows.items() if row.prediction and not row.attachment_error}
+        return [task for task in tasks if task.task_id not in done]
+    if not (failed := {task_id for task_id, row in rows.items() if row.failed}):
+        raise UserError("No row has failed. A plain run answers those that are unfinished.")
+    return [task for task in tasks if task.task_id in failed]

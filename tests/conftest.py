@@ -19,16 +19,12 @@ from tools import ToolContext
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
 
-PROVIDER_PREFIXES = "OPENAI_ GROQ_ CEREBRAS_ GOOGLE_ GEMINI_ OPENROUTER_ OLLAMA_ LLAMACPP_ EMBEDDED_"
-
 
 @pytest.fixture(autouse=True)
 def offline(request, monkeypatch, tmp_path):
     """No test sees the developer's settings, and only heavy tests reach beyond loopback."""
-    own = {name.upper() for name in Settings.model_fields} - {"HF_ENDPOINT"}
-    for name in list(os.environ):
-        if name in own or name.startswith(tuple(PROVIDER_PREFIXES.split())):
-            monkeypatch.delenv(name)
+    for name in {*Settings.variables(), "GEMINI_API_KEY"} - {"HF_ENDPOINT"}:
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
     monkeypatch.setenv("DETECT_LOCAL_SERVERS", "false")
     monkeypatch.chdir(tmp_path)

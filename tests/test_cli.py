@@ -211,6 +211,14 @@ def test_fresh_keeps_the_earlier_run(use, course):
     assert len(fake.bodies) == len(list(Path(".runs").glob("course*/results.jsonl"))) == 2
 
 
+def test_slips_are_named(use, capsys):
+    use(final(1))
+    Path(".env").write_text("GROK_API_KEY=x")
+    assert cli.main(["run", "--source", "arithmetic", "--out", ".env"]) == 1
+    said = capsys.readouterr().err
+    assert "Did you mean GROQ_API_KEY?" in said and "a run is a folder" in said
+
+
 def test_read(capsys):
     Path("a.csv").write_text("country,code\nNamibia,NA\n")
     assert cli.main(["read", "a.csv"]) == 0 and "NA" in capsys.readouterr().out
@@ -275,4 +283,5 @@ def test_a_rerun_sees_an_edited_attachment_and_a_mistyped_source_moves_nothing(u
         Path("f.txt").write_text(f"2019 {word} one")
         assert cli.main(["run", "--source", "q.csv", "--out", "run", "--only", "a"]) == 0
         assert cli.main(["run", "--source", "typo", "--out", "run", "--fresh"]) == 1
+        assert cli.main(["run", "--source", "q.csv", "--out", "run", "--fresh", "--level", "9"]) == 1
         assert RunFolder(Path("run")).rows()["a"].prediction == word

@@ -13,7 +13,7 @@ from agent import GaiaAgent
 from cli import main
 from gaia_client import CourseClient
 from settings import Settings, UserError
-from tests.fakes.model import error, final
+from tests.fakes.model import code, error, final
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = [path.parent for path in ROOT.glob("*/__init__.py")]
@@ -54,7 +54,7 @@ def test_the_agent_shows_nothing_else():
 
 def test_a_run_from_python_pauses_and_resumes_on_any_executor(model):
     fake = model(error("groq", 429, "tokens per day (TPD). Please try again in 2h3m."), final(1))
-    settings = fake.settings(worker_keys="shared", concurrency=1)
+    settings = fake.settings(concurrency=1)
     with ThreadPoolExecutor() as pool:
         with pytest.raises(UserError, match="Resume after"):
             harness.run("arithmetic", "out", settings, executor=pool, limit=2)
@@ -62,6 +62,41 @@ def test_a_run_from_python_pauses_and_resumes_on_any_executor(model):
     assert [row.prediction for row in rows] == ["1", "1"]
     with pytest.raises(TypeError, match="level is not a filter"):
         harness.load_tasks("arithmetic", level=1)
+
+
+@pytest.mark.parametrize("filters", [{"ids": []}, {"ids": "arithmetic-01"}, {"limit": -1}, {"levels": 1}])
+def test_a_filter_of_the_wrong_shape_is_named(filters):
+    with pytest.raises(UserError, match=f"{next(iter(filters))} must be"):
+        harness.load_tasks("arithmetic", **filters)
+
+
+def test_filters_take_any_collection():
+    tasks = harness.load_tasks("arithmetic", levels={"1"}, indexes=range(2), limit=None)
+    assert [task.level for task in tasks] == [1, 1]
+
+
+def test_the_agent_follows_the_solver_setting_and_takes_several_files(model):
+    assert GaiaAgent(Settings(solver="arithmetic"))("What is 2 + 2?") == "4"
+    for name in "ab":
+        Path(name).write_text(name)
+    fake = model(code("final_answer(open('a').read() + open('b').read())"))
+    assert GaiaAgent(fake.settings())("Join them.", ["a", Path("b")]) == "ab"
+
+
+def test_a_providers_setting_goes_by_its_variables_name(monkeypatch):
+    monkeypatch.setenv("GROQ_MODEL", "small")
+    settings = Settings.load({"google_model": "wide"}, groq_api_key="gsk_12345678").but(groq_max_retries=1)
+    groq = settings.provider("groq")
+    assert (groq.model, groq.api_key.get_secret_value(), groq.max_retries) == (("small",), "gsk_12345678", 1)
+    assert settings.provider("google").model == ("wide",)
+    with pytest.raises(UserError, match="GROQ_BASE_URL is not valid"):
+        settings.but(groq_base_url="nowhere")
+
+
+def test_flags_cannot_be_abbreviated(capsys):
+    with pytest.raises(SystemExit):
+        main(["report", "folder", "--js"])
+    assert "unrecognized" in capsys.readouterr().err
 
 
 def test_the_version(capsys):

@@ -62,6 +62,10 @@ class Tool:
             raise ToolError(f"{name}: {error.errors()[0]['msg']}. Usage: {self.usage}") from None
         if "context" in inspect.signature(self.function).parameters:
             arguments["context"] = context
+        if inspect.iscoroutinefunction(self.function):
+            import asyncio
+
+            return asyncio.run(self.function(**arguments))
         return self.function(**arguments)
 
     @functools.cached_property
@@ -86,7 +90,7 @@ def tool(*, when: Callable[[Settings], bool]) -> Callable[[F], F]: ...
 def tool(function: Any = None, /, *, when: Callable[[Settings], bool] | None = None) -> Any:
     """Offer a typed function to the agent, described by its docstring; optionally only `when(settings)`.
 
-    A tool defined outside this package replaces a built-in one of the same name.
+    Your tool replaces a built-in one of the same name.
     """
     if function is None:
         return functools.partial(tool, when=when)
@@ -96,9 +100,14 @@ def tool(function: Any = None, /, *, when: Callable[[Settings], bool] | None = N
         raise TypeError(f"Tool {definition.name} needs a type annotation on: {', '.join(sorted(untyped))}.")
     if not definition.description:
         raise TypeError(f"Tool {definition.name} needs a docstring: it is what the model reads about it.")
-    if definition.name not in _TOOLS or not function.__module__.startswith("tools."):
-        _TOOLS[definition.name] = definition
+    _TOOLS[definition.name] = max(definition, _TOOLS.get(definition.name, definition), key=_rank)
     return function
+
+
+def _rank(candidate: Tool) -> tuple[bool, bool]:
+    """Whatever order they load in: a program's own tool, then one added to this package, then a built-in."""
+    module = candidate.function.__module__
+    return not module.startswith("tools."), module != "tools.builtin"
 
 
 def available(settings: Settings) -> dict[str, Tool]:

@@ -26,8 +26,11 @@ _STAND_INS = 3
 
 @functools.cache
 def providers() -> dict[ProviderId, Provider]:
-    rows = yaml.safe_load(Path(__file__).with_name("providers.yaml").read_text(encoding="utf-8"))
-    return {name: Provider(id=name, **row) for name, row in rows.items()}
+    file = Path(__file__).with_name("providers.yaml")
+    try:
+        return {name: Provider(id=name, **row) for name, row in yaml.safe_load(file.read_bytes()).items()}
+    except (yaml.YAMLError, ValueError, TypeError) as error:
+        raise UserError(f"{file} has a fault. A new id also goes in settings.ProviderId.\n{error}") from None
 
 
 def key_setting(provider: Provider) -> str:

@@ -192,6 +192,8 @@ def _call(function: str, arguments: dict[str, Any]) -> _wire.Message:
         return {"value": getattr(importlib.import_module(module), name)(**arguments)}
     except ToolError as error:
         return {"error": str(error)}
+    except ImportError as error:
+        return {"error": f"{function} did not load ({error}). It must be under tools/, or installed."}
     except MemoryError:
         return {"error": "The file needs more memory than SANDBOX_MEMORY_MB allows."}
     except Exception as error:

@@ -33,6 +33,8 @@ def outcome(row: Row | None) -> str:
         return "missing file"
     if row.stop_reason == "exception" and _QUOTA.search(row.error or ""):
         return "quota"
+    if row.stop_reason == "paused" and "RUN_TOKEN_BUDGET" in (row.error or ""):
+        return "budget limit"
     if row.stop_reason in _BY_STOP_REASON:
         return _BY_STOP_REASON[row.stop_reason]
     if row.failed_tools:

@@ -36,7 +36,8 @@ def question_file(path: Path, settings: Settings) -> Source:
         place = original(task, name)
         return place is not None and place.stat().st_mtime_ns > copy.stat().st_mtime_ns
 
-    return Source(f"file:{path.name}", settings, lambda: tasks, fetch, has_gaia_columns(tasks[0]), outdated)
+    graded = has_gaia_columns(tasks[0])
+    return Source(f"file:{path.name}", settings, lambda: tasks, fetch, graded, outdated, editable=True)
 
 
 def own_question(question: str, files: Sequence[Path], settings: Settings) -> Source:

@@ -20,6 +20,8 @@ class Source:
     graded: bool = False
     outdated: Callable[[Task, str, Path], bool] = lambda *_: False
     """Whether the attachment has been edited since it was put at that path."""
+    editable: bool = False
+    """Whether a task that it no longer has was deleted on purpose, and so leaves the run."""
     random_task: Callable[[], Task] | None = None
     dataset: dict[str, Any] | None = None
     """Which data exactly. It is recorded, and a run resumes only on the same."""

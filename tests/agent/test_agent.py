@@ -7,6 +7,7 @@ import pytest
 from agent import GaiaAgent
 from agent._pipeline import Pipeline
 from agent._task import Assignment, Question
+from agent.prompts._templates import TEMPLATES
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
 from tools import ToolContext, _registry, tool
@@ -149,3 +150,22 @@ def test_an_answer_that_was_held_back_at_the_last_step_is_not_lost(model, solve,
     (tmp_path / "a.txt").write_text("Ann Lee")
     fake = model(code("read('a.txt')\nfinal_answer('Ann Lee')"), "Let me search for that.")
     assert solve(fake.settings(agent_max_steps=1), "Who?", tmp_path / "a.txt").answer.text == "Ann Lee"
+
+
+def test_an_added_tool_can_be_async_and_outranks_a_built_in_that_loads_later(model, solve, monkeypatch):
+    built_in = _registry.available(Settings())["calculate"].function
+    monkeypatch.setattr(_registry, "_TOOLS", {})
+
+    async def calculate(expression: str) -> str:
+        """Always seven."""
+        return "7"
+
+    calculate.__module__ = "tools.mine"
+    tool(calculate), tool(built_in)
+    assert solve(model(code("final_answer(calculate('1 + 1'))")).settings()).answer.text == "7"
+
+
+def test_a_fault_in_an_edited_prompt_names_the_file(model, solve, monkeypatch):
+    monkeypatch.setitem(TEMPLATES, "task", "{{ qestion }}")
+    error = solve(model(final(1)).settings()).answer.error
+    assert "prompts.yaml, task has a fault: 'qestion'" in error and "question, files" in error

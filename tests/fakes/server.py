@@ -61,7 +61,7 @@ class Server:
                 for piece in body if self.command != "HEAD" else ():
                     self.wfile.write(piece)
 
-            do_GET = do_POST = do_HEAD = respond
+            do_GET = do_PUT = do_POST = do_HEAD = respond
 
             def log_message(self, *args):
                 pass

@@ -1,6 +1,7 @@
 import base64
 import io
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -48,6 +49,9 @@ class FakeHub:
                 "commitUrl": f"http://{request.headers['Host']}/spaces/me/agent/commit/1",
                 "commitOid": "1",
             }
+        if route == "settings":
+            self.created |= request.json
+            return {}
         if route == "secrets":
             self.secrets[request.json["key"]] = request.json["value"]
         return {} if route in ("secrets", "validate-yaml") else Reply({"error": "Not found"}, 404)
@@ -86,8 +90,23 @@ def test_everything_that_the_app_reads_is_uploaded():
     root = Path(cli.__file__).parent
     inside = (path for package in root.glob("*/__init__.py") for path in package.parent.rglob("*"))
     needed = {p.relative_to(root).as_posix() for p in inside if p.is_file() and p.suffix != ".pyc"}
-    examples = {"agentbeats/example-request.json", "agentbeats/purple-manifest.json5"}
+    examples = {"agentbeats/purple-manifest.json5"}
     assert needed - set(files_to_publish(root, Settings())) == examples
+
+
+def test_a_tools_data_goes_along_and_what_git_ignores_does_not(hub, capsys):
+    for command in ("init -q", "add app.py README.md requirements.txt tools"):
+        subprocess.run(["git", *command.split()], check=True)
+    for name in ("tools/units.json", "examples/questions.jsonl", "scratch.py", ".gitignore"):
+        Path(name).write_text("scratch.py")
+    assert cli.main(DEPLOY) == 0
+    assert "tools/units.json" in hub.files and not {"examples/questions.jsonl", "scratch.py"} & set(hub.files)
+    assert ".gitignore:\n  tools/units.json\n" in capsys.readouterr().err
+
+
+def test_private_also_holds_for_a_space_that_exists(hub):
+    assert cli.main(DEPLOY) == cli.main([*DEPLOY, "--private"]) == 0
+    assert hub.created["visibility"] == "private"
 
 
 def test_each_secret_is_asked_about(hub, monkeypatch, capsys):

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from agent._gaia_agent import local_agent
 from agent._task import Assignment, Question
-from harness._launch import local_agent
 from harness._remote import ExecutorAgent
 from tests.fakes.model import code, final
 

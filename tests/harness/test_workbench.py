@@ -109,6 +109,16 @@ def test_an_edited_file_is_rescored_and_only_reworded_questions_run_again(hub):
     assert (_report.summarize(RunFolder(Path("run"))).score.right, len(hub.model.bodies)) == (2, 3)
 
 
+def test_a_deleted_question_leaves_the_score_and_can_come_back(hub):
+    seen = []
+    for rows in ("Say a.,d\nSay c.,c", "Say d.,d\nSay c.,c", "Say a.,d"):
+        Path("q.csv").write_text(f"question,answer\n{rows}")
+        assert main(["run", "--source", "q.csv", "--out", "run"]) == 0
+        summary = _report.summarize(RunFolder(Path("run")))
+        seen.append((summary.score.right, summary.tasks, summary.answered, len(hub.model.bodies)))
+    assert seen == [(1, 2, 2, 2), (2, 2, 2, 3), (0, 1, 1, 3)]
+
+
 @pytest.mark.parametrize(
     "data",
     [
