@@ -55,7 +55,7 @@ class Green:
     def perform(self, work: Work) -> Artifact:
         request = Assessment.of(work.message)
         config, [(role, url)] = request.config, request.participants.items()
-        settings = self._settings.but(concurrency=config.concurrency)
+        settings = self._settings.but(concurrency=config.concurrency, external_agent=str(url))  # for run.json
         timeout = config.timeout_seconds or settings.question_timeout_seconds + _GRACE_SECONDS
         folder = new_folder(settings, "green")
         with open_tasks(config, settings) as (source, left_out):

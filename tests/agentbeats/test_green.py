@@ -46,6 +46,7 @@ def test_green_assesses_purple_across_two_processes(processes):
     folder = RunFolder(Path(".runs", "green", result["run"]))
     assert summarize(folder).score.right == 26
     assert folder.rows()["arithmetic-11"].steps == 2
+    assert folder.info()["settings"]["external_agent"] == result["participant"]["url"]
 
 
 def test_files_are_sent_and_references_are_neither_sent_nor_returned(green, serve):
