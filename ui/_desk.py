@@ -27,6 +27,8 @@ class Desk:
         """The components whose values make a `Choices`."""
         self.identity: list[Any] = []
         """The name and the code link to submit under. On a Space the login decides instead."""
+        self.sent: list[Any] = []
+        """The events that send a confirmed submission."""
 
     def on(
         self,

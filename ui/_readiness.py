@@ -35,7 +35,11 @@ class Readiness:
             *desk.on(keyed, self.check_keys, desk.options, anonymous=lambda: None, **last),
         ]
         watched: list[Any] = [tab.source, tab.progress, *desk.identity]
-        changes = [*keyed, *(check.then for check in checks), *(part.change for part in watched)]
+        changes = [
+            *keyed,
+            *(event.then for event in (*checks, *desk.sent)),
+            *(part.change for part in watched),
+        ]
         given = [tab.source, *desk.identity, *desk.options]
         desk.on(changes, self.readiness, given, [shown], anonymous=_for_stranger, **last)
 
@@ -62,7 +66,7 @@ class Readiness:
         except UserError as error:
             return _views.html("findings", found=[sandbox], next_step=str(error))
         files = self._token_checks.get(user.name) or Finding(_FILES, "warning", "checking…")
-        next_step = self._after_run(user) or for_model or _before_run(user, source, username, link)
+        next_step = self._after_run(user) or for_model or self._before_run(user, source, username, link)
         return _views.html("findings", found=[model, files, sandbox], next_step=next_step)
 
     def _model(self, user: User, settings: Settings) -> tuple[Finding, str]:
@@ -94,15 +98,18 @@ class Readiness:
             return f"Collect your certificate at {_submission.CERTIFICATE_URL}"
         return ""
 
-
-def _before_run(user: User, source: str, username: str, link: str) -> str:
-    if source != "course":
-        return "Press Run and submit to practise. For the certificate, choose “The course's questions”."
-    try:
-        _submission.identity(source, *_submit_panel.identity(user, username, link))
-    except UserError as error:
-        return str(error)
-    return "Press Run and submit."
+    def _before_run(self, user: User, source: str, username: str, link: str) -> str:
+        if source != "course":
+            return "Press Run and submit to practise. For the certificate, choose “The course's questions”."
+        try:
+            _submission.identity(source, *_submit_panel.identity(user, username, link))
+        except UserError as error:
+            return str(error)
+        if (work := self._desk.background.latest(user, "run")) and work.source == source and work.problem:
+            return "See why the run paused, under “Run and score”. Then press Run and submit."
+        if _launch.default_folder(source, user.settings).submissions():
+            return "To raise your score, run any questions that are left or rerun rows. Then submit again."
+        return "Press Run and submit."
 
 
 def _for_stranger() -> str:

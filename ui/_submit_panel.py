@@ -54,7 +54,7 @@ def draw(
         return [None, shown, gr.update(visible=False)]
 
     desk.on([button.click], preview_submission, [choice, *desk.identity], outputs)
-    desk.on([confirm.click], send_submission, [pending], outputs)
+    desk.sent += desk.on([confirm.click], send_submission, [pending], outputs)
     close_on = functools.partial(
         gr.on,
         fn=lambda: [None, "", gr.update(visible=False)],

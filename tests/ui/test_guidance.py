@@ -53,6 +53,7 @@ def test_following_the_next_step_leads_from_no_key_to_the_certificate(app, visit
     limit.fill("1")
     press(page, "Run and submit")
     expect(progress.locator(".score:not(.good)")).to_contain_text("Score: 25%")
+    expect(step).to_contain_text("To raise your score")
     page.reload()
     expect(limit).to_have_value("1")
 
@@ -61,6 +62,7 @@ def test_following_the_next_step_leads_from_no_key_to_the_certificate(app, visit
     provider.model.script[:] = [error("google", 402, "No credit."), doubler]
     press(page, "Run and submit")
     expect(progress).to_contain_text("Paused. 1 of 4 answered")
+    expect(step).to_contain_text("See why the run paused")
     press(page, "Run and submit")
     expect(progress.locator(".score.good")).to_contain_text("Score: 100%")
     expect(step).to_contain_text("Collect your certificate")

@@ -60,6 +60,7 @@ def test_run_reload_stop_resume_and_submit(app, visit, model, course):
     assert not api.submissions
     press(page, "Send these answers")
     expect(page.get_by_text("That reaches the certificate's 30%")).to_be_visible()
+    expect(page.locator("#readiness")).to_contain_text("Next: Collect your certificate")
     assert api.submissions[0]["agent_code"] == "https://huggingface.co/spaces/me/agent/tree/main"
 
     with page.expect_download() as download:
