@@ -5,10 +5,9 @@ import contextlib
 import hashlib
 from typing import Any
 
-from smolagents.local_python_executor import CodeOutput, PythonExecutor
-
 from agent._history import SHORT_CHARS, Observation
 from agent._job import Job
+from agent._smolagents import CodeOutput, PythonExecutor
 from agent._toolbox import Toolbox
 from agent.prompts._templates import render
 from agent.sandbox._interpreter import Interpreter

@@ -4,14 +4,21 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from smolagents import ActionStep, ChatMessage, CodeAgent, LogLevel, Model, PlanningStep, TaskStep
-from smolagents.utils import AgentGenerationError
-
 from agent import _verifier
 from agent._control import LimitReached
 from agent._executor import SandboxExecutor
 from agent._history import Observation, Turn, fit
 from agent._job import Job
+from agent._smolagents import (
+    ActionStep,
+    AgentGenerationError,
+    ChatMessage,
+    CodeAgent,
+    LogLevel,
+    Model,
+    PlanningStep,
+    TaskStep,
+)
 from agent._task import Answer, StopReason
 from agent._toolbox import Toolbox
 from agent.models._messages import Message, Reply, Request

@@ -22,6 +22,7 @@ from harness._runner import Listener, Run
 from harness._selection import Selection
 from harness._sources import NAMED, Source, open_source, own_question
 from harness._sources.gaia import DEFAULT_SPLIT
+from harness._status import START_OVER
 from harness._telemetry import sending
 from settings import Settings, UserError
 from tools._context import safe_name
@@ -97,19 +98,19 @@ def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
     if not rows:
         return
     info = folder.info()
-    earlier, start_over = (info.get("resumed") or [info])[-1].get("settings", {}), "start over (--fresh)"
+    earlier = (info.get("resumed") or [info])[-1].get("settings", {})
     before = earlier.get("external_agent") or earlier.get("solver")
     now = settings.external_agent or settings.solver
     if before and before != now:
-        raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {start_over}.")
+        raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {START_OVER}.")
     if now == "agent" and not settings.dask_scheduler:
         used = {model.split("/")[0] for row in rows for model in row.models}
         chosen = [provider.id for provider in _catalogue.chosen_providers(settings)]
         if "embedded" in used and "embedded" not in chosen:
-            raise UserError(f"This run's answers are the embedded model's. To use your key, {start_over}.")
+            raise UserError(f"This run's answers are the embedded model's. To use your key, {START_OVER}.")
         if used - {"embedded"} and chosen == ["embedded"]:
             raise UserError(
-                f"This run was begun with a key, and none is set now. Give it again, or {start_over}."
+                f"This run was begun with a key, and none is set now. Give it again, or {START_OVER}."
             )
 
 

@@ -7,9 +7,8 @@ from harness._folder import RunFolder
 from harness._records import Row
 from settings import Settings
 
-NOTHING_TO_RUN = (
-    "Nothing was run: each question has an answer from before. For new ones, start over (--fresh)."
-)
+START_OVER = "start over (with the page's button, or --fresh)"
+NOTHING_TO_RUN = f"Nothing was run: each question has an answer from before. For new ones, {START_OVER}."
 _ENDINGS = {
     "final": "answered",
     "max_steps": "step limit",

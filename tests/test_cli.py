@@ -285,3 +285,10 @@ def test_a_rerun_sees_an_edited_attachment_and_a_mistyped_source_moves_nothing(u
         assert cli.main(["run", "--source", "typo", "--out", "run", "--fresh"]) == 1
         assert cli.main(["run", "--source", "q.csv", "--out", "run", "--fresh", "--level", "9"]) == 1
         assert RunFolder(Path("run")).rows()["a"].prediction == word
+
+
+def test_a_refused_key_is_named_once_for_all_its_models(use, monkeypatch, capsys):
+    use(error("openai", 401, "Incorrect API key provided"))
+    monkeypatch.setenv("OPENAI_MODEL", "one,two")
+    assert cli.main(["ask", "Who?"]) == 1
+    assert "No model is left to use.\nopenai: the key was refused" in capsys.readouterr().err

@@ -8,6 +8,11 @@ import pytest
 from tests.fakes.model import code
 
 ROOT = Path(__file__).parents[1]
+PAGE = """
+from ui import _desk, _page, _views
+_page.build(_desk.Desk(_page.Settings()))
+print(_views.html("note", text="up"))
+"""
 pytestmark = pytest.mark.heavy
 
 
@@ -28,5 +33,4 @@ def test_an_installed_copy_runs_outside_the_checkout(kind, model, tmp_path):
     fake = model(code("final_answer(sum(row[0] for row in tables('a.csv')[0]['rows']))"))
     command = [programs / "gaia-agent", "ask", "Sum?", "--file", "a.csv"]
     assert subprocess.check_output(command, env=os.environ | fake.environment(), text=True) == "42\n"
-    page = "from ui import page, desk, views; page.build(desk.Desk(page.Settings())); print(views.html('note', text='up'))"
-    assert "up" in subprocess.check_output([programs / "python", "-c", page], text=True)
+    assert "up" in subprocess.check_output([programs / "python", "-c", PAGE], text=True)

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,9 @@ def test_a_misspelt_name_is_noticed():
 
 def test_a_placeholder_key_is_an_ordinary_word():
     assert Settings(providers={"openai": {"api_key": "anything"}}).redact("anything else") == "anything else"
+
+
+def test_loading_the_agent_puts_no_dotenv_into_the_environment():
+    Path(".env").write_text("GROQ_MODEL=stray")
+    script = "import os; from agent import GaiaAgent; print({'GROQ_MODEL', 'PYTHON_DOTENV_DISABLED'} & {*os.environ})"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

@@ -70,7 +70,9 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked: int, strik
                 _take_out(out, f"its quota is used up ({fault.message})", fault.wait, resumes=True)
         case "credit" | "key":
             setting = key_setting(route.provider)
-            fix = f"check it, or {setting}" if fault.kind == "key" else "add credit or another key"
+            fix = (
+                f"check what you pasted, or {setting}" if fault.kind == "key" else "add credit or another key"
+            )
             for out in [route] if fault.message.startswith("403") else siblings:
                 _take_out(out, f"the key was refused: {fix} ({fault.message})")
         case "retired":
@@ -96,10 +98,10 @@ def _take_out(route: Route, because: str, seconds: float | None = None, resumes:
 
 
 def nothing_left(routes: list[Route]) -> str:
-    reasons: dict[str, list[str]] = {}
+    reasons: dict[str, list[Route]] = {}
     for route in routes:
-        reasons.setdefault(route.out_because, []).append(str(route))
-    lines = [f"{', '.join(names)}: {because}." for because, names in reasons.items()]
+        reasons.setdefault(route.out_because, []).append(route)
+    lines = [f"{_named(group, routes)}: {because}." for because, group in reasons.items()]
     if times := [route.out_until for route in routes if route.resumes]:
         moment = datetime.fromtimestamp(min(times) + 59).astimezone()
         advice = f"Resume after {moment:%Y-%m-%d %H:%M %Z}, or add another provider's key."
@@ -108,3 +110,9 @@ def nothing_left(routes: list[Route]) -> str:
     else:
         advice = "Fix that, then resume."
     return "\n".join(["No model is left to use.", *lines, advice])
+
+
+def _named(group: list[Route], routes: list[Route]) -> str:
+    """Several models that are all of one provider's go by its name."""
+    whole = len(group) > 1 and group == [route for route in routes if route.provider is group[0].provider]
+    return group[0].provider.id if whole else ", ".join(map(str, group))

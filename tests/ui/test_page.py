@@ -125,7 +125,7 @@ def test_practice_is_offered_and_a_bad_key_is_explained(app, visit, model, cours
     press(page, "Run")
     press(page, "Use the practice questions instead")
     page.get_by_label("Only the first").fill("2")
-    for said in ("check it, or OPENAI_API_KEY", "Resume after", "Practice score: 0%"):
+    for said in ("check what you pasted, or OPENAI_API_KEY", "Resume after", "Practice score: 0%"):
         press(page, "Run and submit")
         expect(progress).to_contain_text(said)
         visit.shot(page, f"7-phone-{said.split()[0]}")
