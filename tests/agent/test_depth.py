@@ -165,7 +165,7 @@ def test_a_vote_groups_equal_answers_and_stops_once_decided(model, solve):
 def test_a_vote_survives_a_failed_attempt(model, solve):
     fake = model(error("openai", 400, "Flagged"), final("a"), final("b"), final("b"))
     answer = solve(fake.settings(stages_on="vote", vote_runs=4)).answer
-    assert (answer.text, answer.confidence) == ("b", "2/3")
+    assert answer.text == "b" and answer.confidence in ("2/2", "2/3")  # 2/2 if "a" is too late to matter
 
 
 def test_a_subagent_has_its_own_context(model, solve):
