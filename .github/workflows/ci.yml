@@ -45,15 +45,17 @@ jobs:
         run: docker compose logs
       - name: Publish the image that was tested
         if: >-
-          github.event_name == 'push' &&
+          vars.IMAGE && github.event_name == 'push' &&
           (github.ref_type == 'tag' || github.ref_name == github.event.repository.default_branch)
         env:
-          TOKEN: ${{ github.token }}
+          IMAGE: ${{ vars.IMAGE }}
+          LOGIN: ${{ vars.REGISTRY_USER || github.actor }}
+          TOKEN: ${{ secrets.REGISTRY_TOKEN || github.token }}
         run: |
-          image="ghcr.io/${GITHUB_REPOSITORY,,}"
+          image="${IMAGE,,}"
           tags=("$GITHUB_SHA")
           if [ "$GITHUB_REF_TYPE" = branch ]; then tags+=(latest); fi
-          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          docker login "${image%%/*}" --username "$LOGIN" --password-stdin <<< "$TOKEN"
           for tag in "${tags[@]}"; do
             docker tag gaia-agent-green "$image:$tag"
             docker push "$image:$tag"
