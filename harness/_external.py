@@ -4,16 +4,15 @@ import contextlib
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from typing import Any
 
-import psutil
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
+from _shared.processes import kill_tree
 from agent._answerer import Answerer
 from agent._control import Control, LimitReached, Spending
 from agent._job import Job
@@ -127,10 +126,10 @@ class _Host:
         try:
             line = control.call(lambda: self._exchange(json.dumps(request).encode()))
         except BaseException:
-            self._kill()
+            kill_tree(self._process)
             raise
         if not line:
-            self._kill()
+            kill_tree(self._process)
             return _Reply(error=f"Its process ended with status {self._process.returncode}.")
         try:
             return _Reply.model_validate(json.loads(line))
@@ -146,7 +145,7 @@ class _Host:
         return output.decode(errors="replace")
 
     def close(self) -> None:
-        self._kill()
+        kill_tree(self._process)
         for file in (self._process.stdin, self._process.stdout, self._output):
             with contextlib.suppress(OSError):
                 if file:
@@ -161,14 +160,3 @@ class _Host:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 self._process.wait(1)  # for its own exit status
         return line
-
-    def _kill(self) -> None:
-        if self.alive:
-            with contextlib.suppress(psutil.Error):
-                for child in psutil.Process(self._process.pid).children(recursive=True):
-                    child.kill()
-        if sys.platform != "win32":
-            with contextlib.suppress(OSError):
-                os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.kill()
-        self._process.wait()

@@ -15,6 +15,7 @@ from typing import Any
 
 import psutil
 
+from _shared.processes import kill_descendants, kill_tree
 from agent.sandbox import _wire
 from agent.sandbox._limits import Limits
 from agent.sandbox._surroundings import environment, installed_software
@@ -89,7 +90,7 @@ class ConfinedProcess:
         """Raise KeyboardInterrupt in the running step and end the programs that it started."""
         if sys.platform != "win32":
             self._popen.send_signal(signal.SIGINT)
-        self._kill_descendants()
+        kill_descendants(self._popen, self._family())
 
     def kill(self, reason: str = "it was closed") -> None:
         with self._killing:
@@ -97,12 +98,7 @@ class ConfinedProcess:
                 return
             self._reason = reason
             self._ended.set()
-            self._kill_descendants()
-            if sys.platform != "win32":
-                with contextlib.suppress(OSError):
-                    os.killpg(self._popen.pid, signal.SIGKILL)
-            self._popen.kill()
-            self._popen.wait()
+            kill_tree(self._popen, self._family())
             self._outbox.put(b"")
             self._cleanup.close()
 
@@ -183,13 +179,3 @@ class ConfinedProcess:
                     if pid and os.getsid(pid) == self._popen.pid:
                         family.append(psutil.Process(pid))
         return family
-
-    def _kill_descendants(self) -> None:
-        found = self._family()
-        with contextlib.suppress(psutil.Error):  # without seccomp, a child can start a session of its own
-            if self._popen.poll() is None:
-                found += psutil.Process(self._popen.pid).children(recursive=True)
-        for process in found:
-            if process.pid != self._popen.pid:
-                with contextlib.suppress(psutil.Error):
-                    process.kill()
