@@ -1,8 +1,10 @@
 """ZIP and tar archives and compressed files, unpacked into the workspace."""
 
+import bz2
 import contextlib
-import importlib
+import gzip
 import itertools
+import lzma
 import stat
 import tarfile
 import time
@@ -10,7 +12,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
 
 from tools._context import ToolError, safe_name
 from tools.files import _kinds
@@ -18,6 +20,11 @@ from tools.files._source import MAX_NESTING, Block, Source, locked
 
 _SHOWN_BYTES = 20 * 2**20  # members past this are unpacked and listed, and read when they are asked for
 _LINK = "a link, which is not followed"
+_COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
+    b"\x1f\x8b\x08": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 
 Member = tuple[str, Callable[[], IO[bytes] | None] | str]
 """A name, and how to open it or why it cannot be."""
@@ -51,16 +58,22 @@ def read_tar(source: Source) -> Iterator[Block]:
         yield from _unpacked(source, [member(entry) for entry in archive if not entry.isdir()])
 
 
+def decompressor(head: bytes) -> Callable[[Any], Any] | None:
+    """What opens a path or a file that starts with these bytes, if it is compressed."""
+    return next((opener for start, opener in _COMPRESSED.items() if head.startswith(start)), None)
+
+
 def read_compressed(source: Source) -> Iterator[Block]:
     if tarfile.is_tarfile(source.path):
         yield from read_tar(source)
         return
     with source.path.open("rb") as file:
-        module = importlib.import_module({b"\x1f": "gzip", b"B": "bz2", b"\xfd": "lzma"}[file.read(1)])
-    with module.open(source.path) as file:  # its size is known only by going through it
+        opener = decompressor(file.read(8))
+    assert opener  # this reader is chosen by the same signatures
+    with opener(source.path) as file:  # its size is known only by going through it
         for chunk in _chunks(file):
             source.allowance.spend(len(chunk))
-    yield from _unpacked(source, [(source.path.stem, lambda: module.open(source.path))])
+    yield from _unpacked(source, [(source.path.stem, lambda: opener(source.path))])
 
 
 def _unpacked(source: Source, members: list[Member]) -> Iterator[Block]:

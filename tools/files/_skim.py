@@ -3,26 +3,19 @@
 Unlike the readers, it keeps no layout, runs no OCR and writes nothing, so a file of any size costs little.
 """
 
-import bz2
 import contextlib
-import gzip
 import io
-import lzma
 import re
 import tarfile
 import time
 import zipfile
 from collections.abc import Callable, Iterator
-from typing import IO, Any
+from typing import IO
 
+from tools.files._archive import decompressor
 from tools.files._source import MAX_NESTING
 
 MAX_BYTES = 16 * 2**20  # of the file, and of each member
-_COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b\x08": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _OFFICE_XML = re.compile(r"xmlns[^>]*(?:openxmlformats|ooxml|opendocument)")
 # Office splits words among tags at will, so only these tags stand for a space.
 _OFFICE_SPACE = re.compile(r"</(?:\w+:)?(?:p|h|si|c)>|<\w+:(?:br|tab|s|line-break)\b[^<>]*>")
@@ -51,9 +44,8 @@ def _unpacker(head: bytes) -> Callable[[IO[bytes]], Iterator[bytes]] | None:
         return _zip_members
     if head[257:262] == b"ustar":
         return _tar_members
-    for signature, opener in _COMPRESSED.items():
-        if head.startswith(signature):
-            return lambda file: iter([opener(file).read(MAX_BYTES)])
+    if opener := decompressor(head):
+        return lambda file: iter([opener(file).read(MAX_BYTES)])
     return None
 
 
