@@ -81,7 +81,7 @@ def _in_table(rows: list[Line], index: int) -> bool:
     return (
         min(len(above), len(below)) > 1
         and below[0].y - above[0].y < cell.height * 4
-        and all(sum(cell.left < p.right and p.left < cell.right for p in row) <= 1 for row in (above, below))
+        and all(sum(cell.overlap(p) > 0 for p in row) <= 1 for row in (above, below))
         and len(cell.text.split()) < 3
     )
 
