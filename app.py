@@ -1,7 +1,7 @@
 """The Space's entry point. Elsewhere, `gaia-agent ui` does the same."""
 
 from settings import Settings
-from ui._page import launch
+from ui.page import launch
 
 if __name__ == "__main__":
     launch(Settings.load())

@@ -14,8 +14,7 @@ from urllib.parse import quote
 import requests
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from _shared.disk import write_whole
-from _shared.signing import bearer
+from common import bearer, write_whole
 from settings import Settings, UserError
 
 __all__ = ["CourseClient", "CourseQuestion", "CourseUnreachable", "Score"]

@@ -43,7 +43,7 @@ def main(arguments: list[str]) -> int:
     if testing:
         process = subprocess.Popen([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
     else:
-        process = subprocess.Popen([PYTHON, str(ROOT / "cli.py"), *(arguments or ["ui"])])
+        process = subprocess.Popen([PYTHON, "-P", "-m", "cli", *(arguments or ["ui"])])
     while True:
         try:
             return process.wait()

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from agent._gaia_agent import GaiaAgent
+    from agent.gaia_agent import GaiaAgent
 
 __all__ = ["GaiaAgent"]
 
@@ -11,7 +11,7 @@ __all__ = ["GaiaAgent"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, because every sandbox process imports this package as it starts.
     if name == "GaiaAgent":
-        from agent._gaia_agent import GaiaAgent
+        from agent.gaia_agent import GaiaAgent
 
         return GaiaAgent
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

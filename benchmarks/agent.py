@@ -17,11 +17,11 @@ from unittest import mock
 from agent import GaiaAgent
 from benchmarks import free_tier
 from benchmarks.stock import stock_agent
-from harness import _launch
-from harness._folder import RunFolder
-from harness._records import Row
-from harness._runner import Listener
-from harness._selection import Selection
+from harness import launch
+from harness.records import Row
+from harness.run_folder import RunFolder
+from harness.runner import Listener
+from harness.selection import Selection
 from settings import Settings
 from tests.fakes.model import FakeModel, text_of
 from tests.fakes.server import Reply, Request, Server
@@ -60,7 +60,7 @@ def run_ours(questions: list[str], settings: Settings) -> list[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         source, folder = Path(scratch, "set.jsonl"), RunFolder(Path(scratch, "run"))
         source.write_text("\n".join(json.dumps({"question": question}) for question in questions))
-        _launch.run_source(str(source), folder, settings, Selection(), Listener(), threading.Event())
+        launch.run_source(str(source), folder, settings, Selection(), Listener(), threading.Event())
         return list(folder.rows().values())
 
 
@@ -112,8 +112,8 @@ def quotas(web: Server) -> None:
         fake = FakeModel(Server, tier, models=list(models))
         local = {"searxng_url": web.url, "search_backends": "searxng", "allowed_private_hosts": web.host}
         with (
-            mock.patch("agent.models._pacer.MINUTE", free_tier.MINUTE),
-            mock.patch("agent.models._router.PATIENCE", 10 * scale),
+            mock.patch("agent.models.pacer.MINUTE", free_tier.MINUTE),
+            mock.patch("agent.models.router.PATIENCE", 10 * scale),
         ):
             rows = run_ours(questions, fake.settings(provider, **local))
         right = sum(row.prediction == f"key{row.question.split()[-1][:-1]}x4" for row in rows)

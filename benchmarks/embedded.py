@@ -14,16 +14,16 @@ from typing import Any
 from smolagents import ChatMessage, Model
 from smolagents.models import get_clean_message_list, tool_role_conversions
 
-from agent._control import Control, Spending
-from agent.models import _embedded
-from agent.models._router import Router
+from agent.limits import Control, Spending
+from agent.models import embedded
+from agent.models.router import Router
 from benchmarks.stock import stock_agent
-from harness import _launch
-from harness._folder import RunFolder
-from harness._report.stats import Score
-from harness._runner import Listener
-from harness._selection import Selection
-from harness._sources import open_source
+from harness import launch
+from harness.reports.stats import Score
+from harness.run_folder import RunFolder
+from harness.runner import Listener
+from harness.selection import Selection
+from harness.sources import open_source
 from scoring import course_match
 from settings import Settings
 
@@ -45,16 +45,14 @@ class Embedded(Model):
             **({"stop": stop_sequences} if stop_sequences else {}),
         }
         return ChatMessage(
-            "assistant", _embedded.chat(body, SETTINGS, Control(SETTINGS, Spending()), print).text
+            "assistant", embedded.chat(body, SETTINGS, Control(SETTINGS, Spending()), print).text
         )
 
 
 def ours(folder: RunFolder, count: int, steps: int) -> list[tuple[bool, float]]:
     settings = SETTINGS.but(agent_max_steps=steps)
     if not folder.exists():
-        _launch.run_source(
-            "practice", folder, settings, Selection(limit=count), Listener(), threading.Event()
-        )
+        launch.run_source("practice", folder, settings, Selection(limit=count), Listener(), threading.Event())
     rows = folder.rows()
     return [(bool(rows[t.task_id].correct), rows[t.task_id].latency_seconds) for t in folder.tasks()[:count]]
 

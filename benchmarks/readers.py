@@ -47,11 +47,11 @@ def _ours(file: Path) -> Iterator[Callable[[], str]]:
     import threading
 
     sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-    from agent.sandbox._parsers import Parsers
-    from agent.sandbox._workspace import workspace
+    from agent.sandbox.parsers import Parsers
+    from agent.sandbox.workspace import workspace
     from settings import Settings
     from tools import ToolContext
-    from tools.files._reading import file_text
+    from tools.files.reading import file_text
 
     with workspace() as folder, contextlib.closing(Parsers(folder, Settings(), threading.Event())) as parsers:
         context = ToolContext(Settings(), folder, parsers, lambda kind, /, **data: None, _NoModels())

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import psutil
 
-from harness import _launch
-from harness._folder import RunFolder
-from harness._records import Row, Task
-from harness._report import summarize
-from harness._runner import Listener
-from harness._selection import Selection
+from harness import launch
+from harness.records import Row, Task
+from harness.reports import summarize
+from harness.run_folder import RunFolder
+from harness.runner import Listener
+from harness.selection import Selection
 from settings import Settings
 from tests.fakes.model import completion, final, text_of
 from tests.fakes.server import Request, Server
@@ -54,7 +54,7 @@ def measure(size: int, scratch: Path, settings: Settings) -> str:
     )
     file.write_text("\n".join(map(json.dumps, rows)))
     before, start = held(), time.monotonic()
-    _launch.run_source(str(file), folder, settings, Selection(), memory, threading.Event())
+    launch.run_source(str(file), folder, settings, Selection(), memory, threading.Event())
     seconds = time.monotonic() - start
     leaked = ", ".join(str(now - then) for now, then in zip(held(), before, strict=True))
     start = time.monotonic()

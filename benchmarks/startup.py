@@ -17,7 +17,7 @@ ROUNDS = 5
 
 def help_seconds() -> float:
     start = time.monotonic()
-    subprocess.run([sys.executable, ROOT / "cli.py", "--help"], stdout=subprocess.DEVNULL, check=True)
+    subprocess.run([sys.executable, "-m", "cli", "--help"], cwd=ROOT, stdout=subprocess.DEVNULL, check=True)
     return time.monotonic() - start
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from _shared.disk import sizes
+from common import sizes
 from tests.fakes.course import FakeCourse
 from tests.fakes.model import code, completion, text_of
 from tests.fakes.openid import FakeOpenId

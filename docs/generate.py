@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic.fields import FieldInfo
 
 import cli
-from agent.models import _catalogue
+from agent.models import catalogue
 from settings import ProviderSettings, Settings
 
 ROOT = Path(__file__).parents[1]
@@ -95,8 +95,8 @@ def commands_page() -> str:
 
 
 def env_example() -> str:
-    hosted = [provider for provider in _catalogue.providers().values() if not provider.local]
-    keys = "\n".join(f"{_catalogue.key_setting(provider)}=" for provider in hosted)
+    hosted = [provider for provider in catalogue.providers().values() if not provider.local]
+    keys = "\n".join(f"{catalogue.key_setting(provider)}=" for provider in hosted)
     parts = [
         "# Copy this file to .env. One key is all the set-up; Google's and Groq's are free.\n"
         f"# HF_TOKEN also fetches the course's attachments.\n{keys}",

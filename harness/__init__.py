@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from harness._api import Row, Task, load_tasks, run
+    from harness.api import Row, Task, load_tasks, run
 
 __all__ = ["Row", "Task", "load_tasks", "run"]
 
@@ -11,7 +11,7 @@ __all__ = ["Row", "Task", "load_tasks", "run"]
 def __getattr__(name: str) -> Any:
     # Loaded on first use, so that a report does not wait for the agent's libraries.
     if name in __all__:
-        from harness import _api
+        from harness import api
 
-        return getattr(_api, name)
+        return getattr(api, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -8,11 +8,11 @@ import pytest
 from ddgs.engines import ENGINES
 from hypothesis import settings as hypothesis_settings
 
-from agent.sandbox._parsers import Parsers
+from agent.sandbox.parsers import Parsers
 from settings import Settings
 from tests.fakes.course import FakeCourse
+from tests.fakes.media_models import FakeMediaModels
 from tests.fakes.model import FakeModel
-from tests.fakes.senses import FakeSenses
 from tests.fakes.server import Server
 from tools import ToolContext
 
@@ -66,7 +66,7 @@ def serve():
 def make_context(tmp_path, request):
     """`make_context(**settings)` gives a ToolContext with real confined parsers.
 
-    Its events are in `context.note.events`, and `context.senses` is a FakeSenses.
+    Its events are in `context.note.events`, and `context.models` is a FakeMediaModels.
     """
 
     def make(question="", graded=False, page_chars=20_000, **settings):
@@ -80,7 +80,15 @@ def make_context(tmp_path, request):
 
         note.events = []
         context = ToolContext(
-            chosen, workspace, parsers, note, FakeSenses(), question, graded, lambda: page_chars, cancelled
+            chosen,
+            workspace,
+            parsers,
+            note,
+            FakeMediaModels(),
+            question,
+            graded,
+            lambda: page_chars,
+            cancelled,
         )
         context.cleanup.callback(parsers.close)
         request.addfinalizer(context.cleanup.close)
@@ -111,8 +119,8 @@ def model(serve):
 @pytest.fixture
 def solve():
     """`solve(settings, question)` gives the agent's Outcome. Its trace is added to `solve.events`."""
-    from agent._pipeline import Pipeline
-    from agent._task import Assignment, Question
+    from agent.pipeline import Pipeline
+    from agent.task import Assignment, Question
 
     def run(settings, question="What is it?", *attachments, **options):
         return Pipeline(settings).solve(

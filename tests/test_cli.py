@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 import cli
-from harness import _jsonl
-from harness._folder import RunFolder
+from harness import jsonl
+from harness.run_folder import RunFolder
+from tests.command import COMMAND, ROOT
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY, code, error, final
 
@@ -59,10 +60,7 @@ def test_wrong_usage_is_status_2(monkeypatch):
 
 def test_help_loads_nothing_heavy():
     script = "import sys, cli; cli._parser(); print({'pydantic', 'gradio', 'smolagents'} & {*sys.modules})"
-    assert (
-        subprocess.check_output([sys.executable, "-c", script], cwd=Path(cli.__file__).parent).strip()
-        == b"set()"
-    )
+    assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
 
 
 def test_random(use, course, capsys):
@@ -96,7 +94,7 @@ def test_eight_questions_run_at_once(use, course):
 
 
 def test_a_local_model_gets_one_at_a_time(model):
-    from agent._pipeline import Pipeline
+    from agent.pipeline import Pipeline
 
     assert Pipeline(model("x").settings("ollama")).prepare() == 1
 
@@ -141,7 +139,7 @@ def test_a_run_budget_pauses(use, course, monkeypatch, capsys):
 def test_after_kill_9_and_a_torn_line_nothing_finished_is_redone(use, course):
     reached, over = threading.Event(), threading.Event()
     fake, _ = use(doubler, lambda body: (reached.set(), over.wait(60), "late")[2], doubler), course()
-    with subprocess.Popen([sys.executable, cli.__file__, "run", "--concurrency", "1"]) as process:
+    with subprocess.Popen([*COMMAND, "run", "--concurrency", "1"]) as process:
         assert reached.wait(60)
         assert cli.main(["run"]) == 1  # one writer at a time
         process.kill()
@@ -155,7 +153,7 @@ def test_after_kill_9_and_a_torn_line_nothing_finished_is_redone(use, course):
 
 @pytest.mark.parametrize("full", ["results.jsonl", "trace.jsonl"])
 def test_a_full_disk_pauses_and_resumes(use, course, monkeypatch, capsys, full):
-    fake, _, append = use(doubler), course(), _jsonl.append
+    fake, _, append = use(doubler), course(), jsonl.append
 
     def run_out(path, record, **options):
         if path.name == full and record["task_id"] == "t2":
@@ -165,7 +163,7 @@ def test_a_full_disk_pauses_and_resumes(use, course, monkeypatch, capsys, full):
         append(path, record, **options)
 
     with monkeypatch.context() as patch:
-        patch.setattr(_jsonl, "append", run_out)
+        patch.setattr(jsonl, "append", run_out)
         assert cli.main(["run", "--concurrency", "1"]) == 1
     assert "Make room" in capsys.readouterr().err
     assert cli.main(["run"]) == 0

@@ -66,14 +66,16 @@ def test_the_python_examples_run(model, monkeypatch, capsys):
 
 
 def test_a_copy_with_a_new_tool_prompt_and_provider(model):
-    for package in ("_shared", "agent", "scoring", "tools"):
+    for package in ("agent", "tools"):
         shutil.copytree(ROOT / package, package)
+    for module in ROOT.glob("*.py"):
+        shutil.copy(module, ".")
     Path("settings.py").write_text(text("settings.py").replace('"embedded"', '"embedded", "acme"'), "utf-8")
     Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0])
     with Path("agent/models/providers.yaml").open("a") as rows:
         rows.write(blocks("docs/extending.md", "yaml")[0])
-    prompts = text("agent/prompts/prompts.yaml").replace("Method:", "My method:")
-    Path("agent/prompts/prompts.yaml").write_text(prompts, "utf-8")
+    prompts = text("agent/prompts.yaml").replace("Method:", "My method:")
+    Path("agent/prompts.yaml").write_text(prompts, "utf-8")
     fake = model(code("print(from_roman('MCMXIV'))"), final("done"), models=["other", "acme-large"])
     script = "from agent import GaiaAgent; GaiaAgent()('When?')"
     variables = {"ACME_API_KEY": KEY, "ACME_BASE_URL": fake.url}

@@ -9,9 +9,11 @@ from tests.fakes.model import code
 
 ROOT = Path(__file__).parents[1]
 PAGE = """
-from ui import _desk, _page, _views
-_page.build(_desk.Desk(_page.Settings()))
-print(_views.html("note", text="up"))
+from ui import desk
+from ui import page
+from ui import views
+page.build(desk.Desk(page.Settings()))
+print(views.html("note", text="up"))
 """
 pytestmark = pytest.mark.heavy
 

@@ -12,7 +12,13 @@ OURS = {path.stem for path in ROOT.glob("*.py")} | {path.parent.name for path in
 
 @pytest.mark.parametrize(
     ("module", "allowed"),
-    [("settings", set()), ("gaia_client", {"settings", "_shared"}), ("start", set())],
+    [
+        ("settings", set()),
+        ("gaia_client", {"settings", "common"}),
+        ("common", set()),
+        ("scoring", set()),
+        ("start", set()),
+    ],
 )
 def test_the_bottom_layer_imports_nothing_above_it(module, allowed):
     imported = set()

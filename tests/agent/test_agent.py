@@ -5,12 +5,12 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent._pipeline import Pipeline
-from agent._task import Assignment, Question
-from agent.prompts._templates import TEMPLATES
+from agent.pipeline import Pipeline
+from agent.prompts import TEMPLATES
+from agent.task import Assignment, Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
-from tools import ToolContext, _registry, tool
+from tools import ToolContext, registry, tool
 
 
 def test_the_public_call_reads_its_settings_and_an_attachment(model, monkeypatch, tmp_path):
@@ -39,8 +39,8 @@ def test_several_attachments_keep_apart(model, solve, tmp_path):
 
 
 def test_a_new_tool_reaches_the_prompt_the_sandbox_and_the_trace(model, solve, monkeypatch):
-    _registry.available(Settings())
-    monkeypatch.setattr(_registry, "_TOOLS", dict(_registry._TOOLS))
+    registry.available(Settings())
+    monkeypatch.setattr(registry, "_TOOLS", dict(registry._TOOLS))
 
     @tool
     def shout(context: ToolContext, text: str, times: int = 1) -> str:
@@ -153,8 +153,8 @@ def test_an_answer_that_was_held_back_at_the_last_step_is_not_lost(model, solve,
 
 
 def test_an_added_tool_can_be_async_and_outranks_a_built_in_that_loads_later(model, solve, monkeypatch):
-    built_in = _registry.available(Settings())["calculate"].function
-    monkeypatch.setattr(_registry, "_TOOLS", {})
+    built_in = registry.available(Settings())["calculate"].function
+    monkeypatch.setattr(registry, "_TOOLS", {})
 
     async def calculate(expression: str) -> str:
         """Always seven."""

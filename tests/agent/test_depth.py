@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from agent._verifier import problems
+from agent.checks import problems
 from tests.fakes.model import code, error, final, text_of
 
 COUNT = "How many crates are there?"

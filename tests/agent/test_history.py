@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from agent._history import Observation, fit
-from agent.models._messages import Message, size
+from agent.history import Observation, fit
+from agent.models.messages import Message, size
 from tests.fakes.model import code, final, text_of
 
 PAGE = "print(''.join(f'Line {{n}} of page {0} says little of note.\\n' for n in range(1050)))"

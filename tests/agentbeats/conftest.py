@@ -1,20 +1,19 @@
 import contextlib
 import socket
 import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import pytest
 import requests
 import uvicorn
 
-from agentbeats._green import Green
-from agentbeats._purple import Purple
-from agentbeats._server import application
-from harness._launch import open_agent
+from agentbeats.green import Green
+from agentbeats.purple import Purple
+from agentbeats.server import application
+from harness.launch import open_agent
 from settings import Settings
 from tests.agentbeats.wire import CARD, free_port, until
+from tests.command import COMMAND
 
 
 @pytest.fixture
@@ -57,7 +56,7 @@ def green(host):
 @pytest.fixture
 def processes():
     """The addresses of green, and of purple with the arithmetic solver, each started by the real command."""
-    command, started = [sys.executable, str(Path(__file__).parents[2] / "cli.py"), "serve"], {}
+    command, started = [*COMMAND, "serve"], {}
 
     def is_up(url):
         assert started[url].poll() is None

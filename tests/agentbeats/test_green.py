@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from agentbeats import _connection
-from harness._folder import RunFolder
-from harness._report import summarize
+from agentbeats import connection
+from harness.reports import summarize
+from harness.run_folder import RunFolder
 from tests.agentbeats.wire import (
     assess,
     free_port,
@@ -70,7 +70,7 @@ def test_files_are_sent_and_references_are_neither_sent_nor_returned(green, serv
 
 
 def test_a_bad_reply_fails_only_its_own_task(green, serve, monkeypatch):
-    monkeypatch.setattr(_connection, "MAX_REPLY_BYTES", 100_000)
+    monkeypatch.setattr(connection, "MAX_REPLY_BYTES", 100_000)
     replies = {
         "page": Reply("<p>Hello</p>"),
         "error": Reply({}, 500),
@@ -232,7 +232,7 @@ def test_an_invalid_request_is_rejected_with_the_reason(green, serve):
     ],
 )
 def test_addresses_are_classified(address, allowed):
-    assert _connection.may_host_an_agent(address) is allowed
+    assert connection.may_host_an_agent(address) is allowed
 
 
 @pytest.mark.parametrize(
@@ -245,4 +245,4 @@ def test_addresses_are_classified(address, allowed):
     ],
 )
 def test_a_card_cannot_send_green_to_another_host(given, advertised, used):
-    assert _connection.endpoint(given, advertised) == used
+    assert connection.endpoint(given, advertised) == used

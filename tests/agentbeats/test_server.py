@@ -5,8 +5,8 @@ import pytest
 import requests
 from a2a.types import Artifact, Part
 
-from agentbeats import _executor, _server
-from agentbeats._purple import Purple
+from agentbeats import executor, server
+from agentbeats.purple import Purple
 from settings import Settings, UserError
 from tests.agentbeats.wire import CARD, message, post, reason, send, state, streamed, until
 
@@ -63,7 +63,7 @@ def test_a_request_over_the_limit_is_refused(purple):
 
 
 def test_work_waits_its_turn_and_a_full_queue_rejects(host, monkeypatch):
-    monkeypatch.setattr(_executor, "MAX_WAITING", 1)
+    monkeypatch.setattr(executor, "MAX_WAITING", 1)
     url = host(role := Slow(), Settings())
     send(url, "first", wait=False)
     second = send(url, "second", wait=False)
@@ -91,7 +91,7 @@ def test_a_crash_fails_its_task_and_tells_the_caller_no_detail(host):
 
 
 def test_only_recent_tasks_are_kept_and_never_their_requests(purple, monkeypatch):
-    monkeypatch.setattr(_server, "KEPT_TASKS", 2)
+    monkeypatch.setattr(server, "KEPT_TASKS", 2)
     url = purple()
     ids = [send(url, f"What is 4071 + {number}?")["id"] for number in range(4)]
     listed = post(url, "ListTasks", {})
@@ -102,6 +102,6 @@ def test_only_recent_tasks_are_kept_and_never_their_requests(purple, monkeypatch
 def test_a_port_in_use_and_a_bad_card_address_are_explained(serve):
     port = int(serve(lambda _: "").host.split(":")[1])
     with pytest.raises(UserError, match="--port"):
-        _server.serve(Slow(), Settings(), "127.0.0.1", port, None)
+        server.serve(Slow(), Settings(), "127.0.0.1", port, None)
     with pytest.raises(UserError, match="--card-url"):
-        _server.serve(Slow(), Settings(), "127.0.0.1", port, "purple:9009")
+        server.serve(Slow(), Settings(), "127.0.0.1", port, "purple:9009")

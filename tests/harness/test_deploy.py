@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import cli
-from harness._deploy import files_to_publish
+from harness.integrations.deploy import files_to_publish
 from settings import Settings
+from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN
 from tests.fakes.model import KEY
 from tests.fakes.server import Reply
@@ -87,7 +88,7 @@ def test_it_creates_and_updates_and_uploads_only_code(hub):
 
 
 def test_everything_that_the_app_reads_is_uploaded():
-    root = Path(cli.__file__).parent
+    root = ROOT
     inside = (path for package in root.glob("*/__init__.py") for path in package.parent.rglob("*"))
     needed = {p.relative_to(root).as_posix() for p in inside if p.is_file() and p.suffix != ".pyc"}
     examples = {"agentbeats/purple-manifest.json5"}

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from agent._gaia_agent import local_agent
-from agent._task import Assignment, Question
-from harness._remote import ExecutorAgent
+from agent.gaia_agent import local_agent
+from agent.task import Assignment, Question
+from harness.integrations.workers import ExecutorAgent
 from tests.fakes.model import code, final
 
 

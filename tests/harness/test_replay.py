@@ -1,13 +1,13 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 import cli
-from harness._folder import RunFolder
+from harness.run_folder import RunFolder
+from tests.command import COMMAND
 from tests.fakes.model import code, final
 from tests.fakes.server import Reply
 
@@ -70,9 +70,7 @@ def test_the_arithmetic_solver_replays(capsys):
 @pytest.mark.heavy
 def test_a_run_of_the_embedded_model_replays_with_the_model_absent(tmp_path):
     def command(*arguments, **variables):
-        return subprocess.run(
-            [sys.executable, cli.__file__, *arguments], env=os.environ | variables
-        ).returncode
+        return subprocess.run([*COMMAND, *arguments], env=os.environ | variables).returncode
 
     small = "HuggingFaceTB/SmolLM2-135M-Instruct"
     command("run", "--source", "practice", "--limit", "1", "--max-steps", "1", EMBEDDED_MODEL=small)

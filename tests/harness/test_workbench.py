@@ -6,12 +6,13 @@ from pathlib import Path
 import pytest
 
 from cli import main
-from harness import _export, _report, load_tasks
-from harness._compare import compare
-from harness._folder import RunFolder
-from harness._records import Row, Task
-from harness._report.outcomes import outcome
-from harness._report.stats import Score, mcnemar
+from harness import load_tasks, reports
+from harness.records import Row, Task
+from harness.reports import export
+from harness.reports.compare import compare
+from harness.reports.outcomes import outcome
+from harness.reports.stats import Score, mcnemar
+from harness.run_folder import RunFolder
 from settings import Settings, UserError
 from tests.fakes.hub import TOKEN, FakeHub, dataset
 from tests.fakes.model import code, final, text_of
@@ -106,7 +107,7 @@ def test_an_edited_file_is_rescored_and_only_reworded_questions_run_again(hub):
     for rows in ("1,Say a.,x\n2,Say c.,d", "1,Say a.,a\n2,Say d.,d"):
         Path("q.csv").write_text(f"id,question,answer\n{rows}")
         assert main(["run", "--source", "q.csv", "--out", "run"]) == 0
-    assert (_report.summarize(RunFolder(Path("run"))).score.right, len(hub.model.bodies)) == (2, 3)
+    assert (reports.summarize(RunFolder(Path("run"))).score.right, len(hub.model.bodies)) == (2, 3)
 
 
 def test_a_deleted_question_leaves_the_score_and_can_come_back(hub):
@@ -114,7 +115,7 @@ def test_a_deleted_question_leaves_the_score_and_can_come_back(hub):
     for rows in ("Say a.,d\nSay c.,c", "Say d.,d\nSay c.,c", "Say a.,d"):
         Path("q.csv").write_text(f"question,answer\n{rows}")
         assert main(["run", "--source", "q.csv", "--out", "run"]) == 0
-        summary = _report.summarize(RunFolder(Path("run")))
+        summary = reports.summarize(RunFolder(Path("run")))
         seen.append((summary.score.right, summary.tasks, summary.answered, len(hub.model.bodies)))
     assert seen == [(1, 2, 2, 2), (2, 2, 2, 3), (0, 1, 1, 3)]
 
@@ -242,13 +243,13 @@ def test_compare_pairs_tasks(capsys):
 
 def test_answers_are_inert_in_html_and_csv():
     folder = made_run("run", ["<script>", "=1+1", "Yes."])
-    assert not re.search("<script>|<b>", _report.as_html(folder))
-    assert b'"\'=1+1"' in _export.spreadsheet(folder)
-    summary = _report.summarize(folder)
+    assert not re.search("<script>|<b>", reports.as_html(folder))
+    assert b'"\'=1+1"' in export.spreadsheet(folder)
+    summary = reports.summarize(folder)
     assert (summary.score.right, summary.course_score.right, summary.composite) == (1, 0, 0.5)
 
 
 def test_the_stored_sample_of_format_1_opens():
     folder = RunFolder(Path(__file__).with_name("sample_run"))
-    assert "1 of 2" in _report.as_text(_report.summarize(folder)).splitlines()[0]
+    assert "1 of 2" in reports.as_text(reports.summarize(folder)).splitlines()[0]
     assert [event["type"] for event in folder.events("t0")] == ["start", "model", "step", "review", "answer"]

@@ -13,7 +13,7 @@ import yaml
 
 from agent import GaiaAgent
 from cli import main
-from harness import _archive
+from harness import archive
 from settings import Settings
 from tests.fakes.model import code, final, text_of
 
@@ -78,7 +78,7 @@ def test_its_zip_opens_whole(run):
     def contents(folder):
         return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
-    unpacked = _archive.unpack(Path(shutil.make_archive("run", "zip", base_dir="course")), Path("runs"))
+    unpacked = archive.unpack(Path(shutil.make_archive("run", "zip", base_dir="course")), Path("runs"))
     assert contents(unpacked.path) == contents(run)
 
 

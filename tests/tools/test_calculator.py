@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tools import ToolError
-from tools._calculator import evaluate
-from tools._registry import Tool
 from tools.builtin import calculate
+from tools.calculator import evaluate
+from tools.registry import Tool
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ if os.environ.get("SYSTEM") == "spaces":
     spaces.reloading.start_reload_server = lambda **options: None
 sys.path.insert(0, os.path.dirname(sys.argv[1]))
 if url := os.environ.get("FAKE_PROVIDERS_URL"):  # a pasted key goes to the catalogue's address
-    from agent.models._catalogue import providers
+    from agent.models.catalogue import providers
     for name, row in providers().items():
         providers()[name] = row.model_copy(update={"base_url": row.base_url and url, "key_check": ""})
 runpy.run_path(sys.argv[1], run_name="__main__")

@@ -3,14 +3,14 @@
 import pytest
 from playwright.sync_api import expect
 
-from agent.models import _catalogue
+from agent.models import catalogue
 from settings import Settings
 from tests.fakes.course import doubler
 from tests.fakes.model import error
 from tests.ui.driving import press
-from ui import _views
-from ui._desk import Desk
-from ui._readiness import Readiness
+from ui import views
+from ui.desk import Desk
+from ui.readiness import Readiness
 
 WRONG, RIGHT = "AIza-wrong-0123456789", "AIza-right-0123456789"
 
@@ -92,7 +92,7 @@ def test_a_key_is_not_blamed_for_other_failures(serve, status):
 
 
 def test_another_providers_key_is_not_sent_for_checking(provider, monkeypatch):
-    rows = _catalogue.providers()
+    rows = catalogue.providers()
     monkeypatch.setitem(rows, "groq", rows["groq"].model_copy(update={"base_url": provider.base_url}))
     top_of_page(Settings(), chosen="groq", key=RIGHT)
     assert not provider.requests
@@ -106,7 +106,7 @@ def test_there_is_a_next_step_for_an_unknown_key_and_for_practice(provider):
 def test_an_owner_with_no_secret_is_told_where_to_keep_a_key(provider, monkeypatch):
     monkeypatch.setenv("SYSTEM", "spaces")
     monkeypatch.setenv("SPACE_ID", "owner/agent")
-    rows = _catalogue.providers()
+    rows = catalogue.providers()
     monkeypatch.setitem(rows, "hf", rows["hf"].model_copy(update={"key_check": provider.base_url}))
     settings = Settings(space_id="owner/agent")
     assert "as a secret" in top_of_page(settings, "owner")
@@ -114,5 +114,5 @@ def test_an_owner_with_no_secret_is_told_where_to_keep_a_key(provider, monkeypat
 
 
 def test_only_a_course_score_passes():
-    assert _views.passed([{"source": "course", "score": 30}])
-    assert not _views.passed([{"source": "practice", "score": 90}, {"source": "course", "score": "x"}, {}])
+    assert views.passed([{"source": "course", "score": 30}])
+    assert not views.passed([{"source": "practice", "score": 90}, {"source": "course", "score": "x"}, {}])

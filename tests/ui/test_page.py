@@ -5,8 +5,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from harness._folder import RunFolder
-from harness._records import Row
+from harness.records import Row
+from harness.run_folder import RunFolder
 from tests.fakes.course import doubler
 from tests.fakes.model import code, error, final
 from tests.ui.driving import press

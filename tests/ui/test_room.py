@@ -11,13 +11,13 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 from starlette.testclient import TestClient
 
-from harness import _archive
-from harness._folder import RunFolder
+from harness.archive import unpack
+from harness.run_folder import RunFolder
 from settings import Settings, UserError
-from ui import _room
-from ui._access import User
-from ui._background import Background, Work
-from ui._routes import PrivateRoutes
+from ui import room
+from ui.access import User
+from ui.background import Background, Work
+from ui.routes import PrivateRoutes
 
 MB = 2**20
 
@@ -37,7 +37,7 @@ def carry_out(background, who, do):
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     for name, value in {"RUNS_MB": 1, "UPLOADS_MB": 2, "ALL_UPLOADS_MB": 3, "VISITORS_KEPT": 2}.items():
-        monkeypatch.setattr(_room, name, value)
+        monkeypatch.setattr(room, name, value)
 
 
 @pytest.mark.parametrize("trusted", [False, True])
@@ -55,7 +55,7 @@ def test_an_uploaded_run_must_fit_in_what_is_left():
         archive.writestr("run.json", '{"format": 1, "source": "course"}')
         archive.writestr("large", bytes(2 * MB))
     with pytest.raises(UserError, match="room for a run of 1 MB"):
-        _archive.unpack(Path("run.zip"), Path("visitor"), Background().admit(user()))
+        unpack(Path("run.zip"), Path("visitor"), Background().admit(user()))
     assert not list(Path("visitor").iterdir())
 
 
@@ -81,7 +81,7 @@ def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
         return PlainTextResponse(str(len(await request.body())))
 
     access = Access()
-    guard = Middleware(PrivateRoutes, access, _room.Room())
+    guard = Middleware(PrivateRoutes, access, room.Room())
     client = TestClient(Starlette(routes=[Route("/upload", store, methods=["POST"])], middleware=[guard]))
 
     def upload(name, content):
@@ -91,6 +91,6 @@ def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
     assert [upload("a", bytes(MB)) for _ in range(3)] == [200, 200, 403]
     assert upload("b", iter([bytes(MB), bytes(MB)])) == 413  # sent with no length
     assert [upload(name, bytes(MB)) for name in ("b", "c", "owner")] == [200, 403, 200]
-    later = _room._period() + 3
-    monkeypatch.setattr(_room, "_period", lambda: later)
+    later = room._period() + 3
+    monkeypatch.setattr(room, "_period", lambda: later)
     assert upload("a", bytes(MB)) == 200

@@ -12,13 +12,13 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from agent.sandbox._level import Level, level
+from agent.sandbox.level import Level, level
 from settings import Settings, UserError
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY
 from tests.fakes.openid import FakeOpenId, token_of
 from tests.ui.driving import Caller
-from ui._access import Access, Choices
+from ui.access import Access, Choices
 
 confined = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
 
@@ -142,7 +142,7 @@ def test_a_pasted_key_is_all_that_a_visitor_spends(access):
 
 
 def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(access, monkeypatch):
-    monkeypatch.setattr("ui._access.level", lambda: Level(("seccomp",)))
+    monkeypatch.setattr("ui.access.level", lambda: Level(("seccomp",)))
     assert all(access.user(name, "oauth").settings_for(Choices()).providers for name in ("owner", "friend"))
     with pytest.raises(UserError, match="only for its owner"):
         access.user("visitor", "oauth").settings_for(Choices("google", "pasted-key"))

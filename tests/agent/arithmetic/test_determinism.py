@@ -1,9 +1,9 @@
 import os
 import subprocess
-import sys
 from pathlib import Path
 
-from harness._folder import RunFolder
+from harness.run_folder import RunFolder
+from tests.command import COMMAND
 
 
 def timeless(record):
@@ -11,7 +11,7 @@ def timeless(record):
 
 
 def test_two_runs_give_identical_answers_and_traces_apart_from_times():
-    command = [sys.executable, Path(__file__).parents[3] / "cli.py", "run", "--solver", "arithmetic"]
+    command = [*COMMAND, "run", "--solver", "arithmetic"]
     runs = []
     for seed in ("1", "2"):
         environment = os.environ | {"PYTHONHASHSEED": seed}

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent._arithmetic import ArithmeticAgent
-from agent._task import Assignment, Question
+from agent.arithmetic import ArithmeticAgent
+from agent.task import Assignment, Question
 from settings import Settings
 
 AGENT = ArithmeticAgent(Settings(solver="arithmetic"))

@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from agent._arithmetic import ArithmeticAgent, solver
-from agent._task import Assignment, Question
+from agent.arithmetic import ArithmeticAgent, solver
+from agent.task import Assignment, Question
 from harness import load_tasks
 from settings import Settings
 

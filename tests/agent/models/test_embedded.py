@@ -1,7 +1,7 @@
 import pytest
 
-from agent._control import Control, Paused, Spending
-from agent.models import _embedded
+from agent.limits import Control, Paused, Spending
+from agent.models import embedded
 from settings import Settings
 from tests.fakes.server import Reply
 
@@ -14,7 +14,7 @@ def say(model, text, settings):
         "max_tokens": 1,
         "chat_template_kwargs": {"enable_thinking": False},
     }
-    return _embedded.chat(body, settings, Control(settings, Spending()), lambda text: None)
+    return embedded.chat(body, settings, Control(settings, Spending()), lambda text: None)
 
 
 def test_a_model_that_cannot_be_had_names_the_setting(serve, monkeypatch, tmp_path):
@@ -26,9 +26,9 @@ def test_a_model_that_cannot_be_had_names_the_setting(serve, monkeypatch, tmp_pa
 
 @pytest.mark.heavy
 def test_memory_does_not_grow_with_every_request(monkeypatch):
-    monkeypatch.setattr(_embedded, "MAX_GROWTH_MB", 40)
+    monkeypatch.setattr(embedded, "MAX_GROWTH_MB", 40)
     sizes = []
     for number in range(24):  # each leaves 11 MB behind
         say("HuggingFaceTB/SmolLM2-135M-Instruct", f"Say {number}", Settings())
-        sizes.append(_embedded._megabytes())
+        sizes.append(embedded._megabytes())
     assert max(sizes) - sizes[0] < 150

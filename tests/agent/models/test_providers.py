@@ -5,14 +5,14 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent._control import Control, Spending
-from agent._pipeline import Pipeline
-from agent._task import Assignment, Question
-from agent._trace import Trace
-from agent.models import _catalogue, _router
-from agent.models._faults import classify
-from agent.models._messages import Message, Request
-from agent.models._pacer import Pacer
+from agent.events import Trace
+from agent.limits import Control, Spending
+from agent.models import catalogue, router
+from agent.models.faults import classify
+from agent.models.messages import Message, Request
+from agent.models.pacer import Pacer
+from agent.pipeline import Pipeline
+from agent.task import Assignment, Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, completion, error, final, text_of
 from tests.fakes.server import Reply
@@ -38,21 +38,21 @@ OUT = {
 @pytest.fixture(autouse=True)
 def waits(monkeypatch):
     """Waiting takes no time: the pacer's clock is moved on instead."""
-    from agent.models import _pacer
+    from agent.models import pacer
 
     class Clock(list):
         def monotonic(self):
             return real() + sum(self)
 
-    real, clock = _pacer.time.monotonic, Clock()
-    monkeypatch.setattr(_pacer, "time", clock)
+    real, clock = pacer.time.monotonic, Clock()
+    monkeypatch.setattr(pacer, "time", clock)
     monkeypatch.setattr(Control, "wait", lambda self, seconds: clock.append(seconds))
     return clock
 
 
 def ask(settings, **options):
     request = Request(lambda _: [Message("user", "Hello")], **options)
-    return _router.Router(settings).ask(
+    return router.Router(settings).ask(
         request, Control(settings, Spending()), Trace(settings, lambda _: None)
     )
 
@@ -244,7 +244,7 @@ def test_models_come_from_the_preference_list_checked_against_the_listing(model)
     fake = model(
         "x", models=["models/embedding-1", "models/gemini-3.5-flash-lite", "models/gemini-3.6-flash"]
     )
-    chain = [route.model for route in _router.Router(fake.settings("google")).chat_routes()]
+    chain = [route.model for route in router.Router(fake.settings("google")).chat_routes()]
     assert chain == ["gemini-3.6-flash", "gemini-3.5-flash-lite"]
 
 
@@ -253,13 +253,13 @@ def test_openrouter_never_picks_a_paid_model_unasked(model):
         {"id": "dear"},
         {"id": "x:free", "context_length": 9000, "architecture": {"input_modalities": ["image"]}},
     ]
-    (route,) = _router.Router(model("x", models=listed).settings("openrouter")).routes
+    (route,) = router.Router(model("x", models=listed).settings("openrouter")).routes
     assert (route.model, route.room, route.sees) == ("x:free", 9000, True)
 
 
 def test_which_providers_are_chosen(model, monkeypatch):
     def chosen(**settings):
-        return [provider.id for provider in _catalogue.chosen_providers(Settings(**settings))]
+        return [provider.id for provider in catalogue.chosen_providers(Settings(**settings))]
 
     keys = {name: {"api_key": KEY} for name in ("groq", "google", "hf")}
     assert chosen(providers=keys) == ["google", "groq", "hf"]
@@ -267,7 +267,7 @@ def test_which_providers_are_chosen(model, monkeypatch):
     assert chosen(providers=keys, provider_fallback_order="hf,openai,groq") == ["hf", "groq"]
     with pytest.raises(UserError, match="CEREBRAS_API_KEY"):
         chosen(llm_provider="cerebras")
-    rows = _catalogue.providers()
+    rows = catalogue.providers()
     for name, fake in {"ollama": model("x", models=()), "llamacpp": model("x")}.items():
         monkeypatch.setitem(rows, name, rows[name].model_copy(update={"base_url": fake.url}))
     assert (chosen(), chosen(detect_local_servers=False)) == (["llamacpp"], ["embedded"])
@@ -346,7 +346,7 @@ def test_a_limit_on_output_tokens_only_shortens_replies(model):
 def test_one_bad_image_costs_only_itself(model, refusal):
     fake = model(lambda body: refusal if isinstance(body["messages"][0]["content"], list) else "fine")
     settings = Settings(providers={"groq": fake.provider(vision=True)})
-    shared, request = _router.Router(settings), Request(lambda _: [Message("user", "See", [b"image"])])
+    shared, request = router.Router(settings), Request(lambda _: [Message("user", "See", [b"image"])])
     assert shared.ask(request, Control(settings, Spending()), Trace(settings, lambda _: None)).text == "fine"
     assert shared.main().sees and shared.main().room == 128_000
 
@@ -362,6 +362,6 @@ def test_a_request_that_is_always_too_large_costs_only_its_own_question(model):
 
 
 def test_a_token_for_the_attachments_does_not_hide_a_local_server(monkeypatch):
-    monkeypatch.setattr(_catalogue, "_is_running", lambda provider: provider.id == "ollama")
-    chosen = _catalogue.chosen_providers(Settings(providers={"hf": {"api_key": "hf_token"}}))
+    monkeypatch.setattr(catalogue, "_is_running", lambda provider: provider.id == "ollama")
+    chosen = catalogue.chosen_providers(Settings(providers={"hf": {"api_key": "hf_token"}}))
     assert [provider.id for provider in chosen] == ["hf", "ollama"]

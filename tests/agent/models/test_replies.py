@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from agent.models._repair import read_reply
+from agent.models.repair import read_reply
 from tests.fakes.model import code, completion, error, final, text_of
 
 

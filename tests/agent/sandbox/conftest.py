@@ -2,8 +2,8 @@ import contextlib
 
 import pytest
 
-from agent._control import Control, Spending
-from agent.sandbox._interpreter import Interpreter
+from agent.limits import Control, Spending
+from agent.sandbox.interpreter import Interpreter
 from settings import Settings
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.sandbox._level import Level, level
+from agent.sandbox.level import Level, level
 
 ROOT = Path(__file__).parents[3]
 kernel = pytest.mark.skipif(sys.platform != "linux" or not level().full, reason="needs Landlock and seccomp")
@@ -86,9 +86,9 @@ if sys.argv[2:]:  # a kernel that lacks these calls
             rules.add_rule(pyseccomp.ERRNO(22), "prctl", pyseccomp.Arg(0, pyseccomp.EQ, 22))
         rules.add_rule(pyseccomp.ERRNO(38), call)
     rules.load()
-from agent._control import Control, Spending
-from agent.sandbox._interpreter import Interpreter
-from agent.sandbox._level import level
+from agent.limits import Control, Spending
+from agent.sandbox.interpreter import Interpreter
+from agent.sandbox.level import level
 from settings import Settings
 run = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), Settings(), Control(Settings(), Spending()), {}, None).run
 steps = json.loads(sys.argv[1].replace("PARENT", str(os.getpid())))
@@ -130,9 +130,10 @@ def test_a_weaker_kernel_keeps_what_it_can_and_says_so(secret, serve, lacking, n
 @kernel
 def test_an_editable_install_does_not_expose_its_checkout(tmp_path):
     checkout = tmp_path / "checkout"
-    for package in ("_shared", "agent", "tools"):
+    for package in ("agent", "tools"):
         shutil.copytree(ROOT / package, checkout / package)
-    shutil.copy(ROOT / "settings.py", checkout)
+    for module in ROOT.glob("*.py"):
+        shutil.copy(module, checkout)
     (checkout / ".env").write_text("KEY=dummy-secret\n")
     venv.create(checkout / ".venv", symlinks=True)
     packages = next(checkout.glob(".venv/lib/*/site-packages"))

@@ -125,7 +125,7 @@ def test_a_runaway_steps_children_die_with_it(sandbox):
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can signal the group for us")
 def test_nothing_outlives_a_killed_parent(tmp_path):
     script = (
-        "import pathlib, time, settings\nfrom agent.sandbox._process import ConfinedProcess\n"
+        "import pathlib, time, settings\nfrom agent.sandbox.process import ConfinedProcess\n"
         f"child = ConfinedProcess(pathlib.Path({str(tmp_path)!r}), settings.Settings())\n"
         "child.request(op='run', code='sum(range(10**15))', tools={})\n"
         "time.sleep(0.3); print(child._popen.pid, flush=True); time.sleep(60)"
@@ -177,7 +177,7 @@ def test_chance_is_seeded(sandbox):
 
 
 def test_when_memory_runs_short_the_largest_sandbox_goes(sandbox, monkeypatch):
-    monkeypatch.setattr("agent.sandbox._limits.shared_memory", lambda: 400 * 2**20)
+    monkeypatch.setattr("agent.sandbox.limits.shared_memory", lambda: 400 * 2**20)
     small, large = sandbox(), sandbox()
     small("kept = b'x' * 150 * 2**20")
     assert "ran short of memory" in large("import time; held = b'x' * 300 * 2**20; time.sleep(30)").error

@@ -1,6 +1,6 @@
 import pytest
 
-from harness._practice import PracticeService
+from harness.practice import PracticeService
 
 
 @pytest.fixture(scope="module")

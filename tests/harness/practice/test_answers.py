@@ -23,7 +23,7 @@ from lxml import etree, html
 from PIL import Image
 from scipy import ndimage
 
-from tools.media._ocr import image_text
+from tools.media.ocr import image_text
 
 SOLVERS = {}
 

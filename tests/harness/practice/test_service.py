@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 import requests
 
-from harness._practice import PracticeService
-from harness._practice.questions import QUESTIONS
+from harness.practice import PracticeService
+from harness.practice.questions import QUESTIONS
 from scoring import normalize_answer
 
 KINDS = "txt csv xlsx ods pdf docx pptx odt html xml json jsonld ipynb py pdb zip png wav mp4"
@@ -99,13 +99,13 @@ def test_closing_frees_the_port_and_can_be_repeated():
 
 
 def test_starting_loads_no_file_library():
-    code = "import sys, harness._practice as p; p.PracticeService().close(); print(*sys.modules)"
+    code = "import sys, harness.practice as p; p.PracticeService().close(); print(*sys.modules)"
     assert not {"av", "PIL", "docx", "pptx", "pypdf", "xlsxwriter"} & set(in_new_process(code).stdout.split())
 
 
 def test_another_process_makes_the_same_questions_and_bytes(capsys):
     code = (
-        "import zlib; from harness._practice.questions import QUESTIONS\n"
+        "import zlib; from harness.practice.questions import QUESTIONS\n"
         "for p in (q.problem for q in QUESTIONS.values()):\n"
         "    print(ascii(p.text), p.answer, p.attach and zlib.crc32(p.attach()))"
     )

@@ -2,7 +2,7 @@ import re
 
 import requests
 
-from harness._practice import site
+from harness.practice import site
 
 
 def search(service, query):

@@ -2,7 +2,7 @@ import re
 
 from tests.fakes.server import Reply
 from tools.builtin import read, tables
-from tools.files._reading import file_text
+from tools.files.reading import file_text
 
 PAGE = """<!doctype html><title>Moths</title><style>p { color: red }</style>
 <nav><a href="/shop">Shop</a></nav><div class="cookie-banner">We use cookies</div>

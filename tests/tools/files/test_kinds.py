@@ -6,7 +6,7 @@ import pytest
 
 from tools import ToolError
 from tools.builtin import cells, tables
-from tools.files._names import file_kind
+from tools.files.names import file_kind
 
 
 def test_kinds_by_name():

@@ -6,8 +6,8 @@ import docx
 import pytest
 
 from tools import ToolError
-from tools.files import _views
-from tools.files._reading import file_text
+from tools.files import views
+from tools.files.reading import file_text
 
 
 def with_directory_field(archive, offset, field):
@@ -70,7 +70,7 @@ def test_passwords(text_of, zipped):
 @pytest.fixture
 def unconfined(context, put, monkeypatch):
     monkeypatch.chdir(context.workspace)
-    return lambda name, content: "".join(_views.text(put(name, content), 60, None, None))
+    return lambda name, content: "".join(views.text(put(name, content), 60, None, None))
 
 
 def test_external_entities_are_not_followed(unconfined, zipped, outside):

@@ -12,7 +12,7 @@ from reportlab.platypus import SimpleDocTemplate, Table
 
 from tools import ToolError
 from tools.builtin import tables
-from tools.files import _views
+from tools.files import views
 
 STOCK = [
     ["Item", "Count", "Price"],
@@ -151,13 +151,13 @@ def test_a_long_scan_gives_what_it_managed_and_how_to_go_on(monkeypatch):
         clock[0] += 40
         return "some words"
 
-    monkeypatch.setattr("tools.media._ocr.image_text", slow_ocr)
+    monkeypatch.setattr("tools.media.ocr.image_text", slow_ocr)
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     Path("long.pdf").write_bytes(drawn(*[scan_of(drawn(stock_by_column))] * 3, stock_by_column))
-    (first,) = _views.text("long.pdf", 60, None, None)
+    (first,) = views.text("long.pdf", 60, None, None)
     assert first.count("some words") == 2
     assert "## Page 4\n|Item|" in first
-    (rest,) = _views.text(re.search(r"read\('(.+)'\)", first)[1], 60, None, None)
+    (rest,) = views.text(re.search(r"read\('(.+)'\)", first)[1], 60, None, None)
     assert re.findall("## Page.*", rest) == ["## Page 3", "## Page 4"]
     assert "some words" in rest
 

@@ -13,9 +13,9 @@ from openpyxl.utils import rows_from_range
 
 from tools import ToolError
 from tools.builtin import cells, read, tables
-from tools.files._addresses import place, ranges
-from tools.files._colours import colour_name
-from tools.files._formats import formatted_value
+from tools.files.addresses import place, ranges
+from tools.files.colours import colour_name
+from tools.files.formats import formatted_value
 
 
 def workbook(*rows):

@@ -7,14 +7,14 @@ import pytest
 from PIL import Image
 
 from tests.fakes.server import Reply
-from tools.media import _whisper
+from tools.media import whisper
 
 
 @pytest.fixture
 def hub(serve, monkeypatch, tmp_path):
     """A Hub that has no model, and an empty cache."""
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(_whisper, "_models", {})
+    monkeypatch.setattr(whisper, "_models", {})
     return serve(lambda request: Reply({"error": "Not found"}, 404, {"X-Error-Code": "RepoNotFound"}))
 
 
@@ -26,8 +26,8 @@ def context(make_context, hub):
 @pytest.fixture
 def shown(context):
     """The main model can see; `shown()` gives the pictures that it was shown."""
-    context.senses.sees = True
-    return lambda: [Image.open(io.BytesIO(data)) for data in context.senses.shown]
+    context.models.sees = True
+    return lambda: [Image.open(io.BytesIO(data)) for data in context.models.shown]
 
 
 @pytest.fixture

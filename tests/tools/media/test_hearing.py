@@ -13,9 +13,9 @@ from settings import Settings
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import look
-from tools.media import _hearing, _streams, _whisper
-from tools.media._call import MediaCall
-from tools.media._reading import media_text
+from tools.media import hearing, streams, whisper
+from tools.media.call import MediaCall
+from tools.media.reading import media_text
 
 
 def tone(seconds):
@@ -23,7 +23,7 @@ def tone(seconds):
 
 
 def heard(context):
-    sounds = [wave.open(io.BytesIO(data)) for data, _ in context.senses.heard]  # noqa: SIM115
+    sounds = [wave.open(io.BytesIO(data)) for data, _ in context.models.heard]  # noqa: SIM115
     assert {(sound.getnchannels(), sound.getframerate()) for sound in sounds} == {(1, 16_000)}
     return [np.frombuffer(sound.readframes(sound.getnframes()), np.int16) for sound in sounds]
 
@@ -38,7 +38,7 @@ def speech(context, record, monkeypatch):
 def use_model(monkeypatch, passages):
     found = (SimpleNamespace(start=start, end=end, text=text) for start, end, text in passages)
     model = SimpleNamespace(transcribe=lambda audio, **options: (found, None))
-    monkeypatch.setattr(_whisper, "_model", lambda call: model)
+    monkeypatch.setattr(whisper, "_model", lambda call: model)
 
 
 @pytest.mark.parametrize(
@@ -47,9 +47,9 @@ def use_model(monkeypatch, passages):
 def test_a_long_recording_goes_to_the_provider_in_pieces_cut_at_pauses(
     context, record, monkeypatch, name, codec
 ):
-    monkeypatch.setattr(_hearing, "PIECE_SECONDS", 5)
+    monkeypatch.setattr(hearing, "PIECE_SECONDS", 5)
     samples = np.concatenate([tone(3.5), np.zeros(24_000)] * 2 + [tone(3)])
-    context.senses.transcript = "Words."
+    context.models.transcript = "Words."
     text = media_text(context, record(context.workspace / name, samples=samples, audio=codec), "audio")
     assert text.startswith("Audio, 11.")
     assert text.endswith("\n[0:00] Words.\n[0:03] Words.\n[0:07] Words.")
@@ -59,14 +59,14 @@ def test_a_long_recording_goes_to_the_provider_in_pieces_cut_at_pauses(
 
 
 def test_a_piece_stays_under_the_providers_limit_even_as_base64():
-    assert (_hearing.PIECE_SECONDS + 1) * _streams.SAMPLE_RATE * 2 * 4 / 3 < 20e6
+    assert (hearing.PIECE_SECONDS + 1) * streams.SAMPLE_RATE * 2 * 4 / 3 < 20e6
 
 
 def test_a_failing_provider_hands_over_to_the_local_model(context, speech, monkeypatch):
     def fail(audio, file_name):
         raise ToolError("the quota is used up")
 
-    context.senses.transcribe = fail
+    context.models.transcribe = fail
     use_model(monkeypatch, [(0, 4, " Cast off."), (4, 9, " Full ahead.")])
     text = media_text(context, speech, "audio")
     assert "the quota is used up" in text
@@ -86,14 +86,14 @@ def test_when_time_runs_out_the_rest_can_be_asked_for(context, speech, monkeypat
     assert text.endswith("For the rest: look('talk.wav', listen_from=4.0)]")
 
     monkeypatch.setattr(MediaCall, "seconds_left", 60)
-    context.senses.transcript = "Full ahead."
+    context.models.transcript = "Full ahead."
     assert look(context, "talk.wav", listen_from=4.0) == "[0:04] Full ahead."
     assert len(heard(context)[-1]) / 16_000 == pytest.approx(5, abs=0.01)
 
 
 def test_a_cancelled_question_does_not_wait_for_the_model(context, speech, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr(_whisper, "_load", lambda *_: (context.cancelled.set(), release.wait()))
+    monkeypatch.setattr(whisper, "_load", lambda *_: (context.cancelled.set(), release.wait()))
     with pytest.raises(ToolError, match="still downloading"):
         media_text(context, speech, "audio")
     release.set()
@@ -124,14 +124,14 @@ def test_a_model_is_downloaded_from_the_hub_that_the_settings_name(hub, serve):
             return {"id": "owner/speech", "sha": commit, "siblings": [{"rfilename": n} for n in names]}
         return Reply(b"{}", headers={"X-Repo-Commit": commit, "ETag": "b" * 40})
 
-    folder = _whisper._folder(Settings(whisper_model="owner/speech", hf_endpoint=serve(answer).url))
+    folder = whisper._folder(Settings(whisper_model="owner/speech", hf_endpoint=serve(answer).url))
     assert sorted(file.name for file in folder.iterdir()) == names[:2]
 
 
 def test_the_local_model_takes_two_recordings_at_a_time(make_context, speech, monkeypatch):
     use_model(monkeypatch, [(0, 1, "One."), (1, 2, "Two."), (2, 3, "Three.")])
     call = MediaCall(make_context(), "talk.wav", deadline=0)
-    first, second, third, fourth = (_whisper.transcribe(call, bytes(2)) for _ in range(4))
+    first, second, third, fourth = (whisper.transcribe(call, bytes(2)) for _ in range(4))
     assert [next(first)[2], next(second)[2]] == ["One.", "Two."]
     with pytest.raises(ToolError, match="busy"):
         next(third)
@@ -144,9 +144,9 @@ def test_the_model_is_loaded_once_and_a_failure_is_not_remembered(make_context, 
     monkeypatch.setattr("faster_whisper.WhisperModel", lambda folder, **options: object())
     call = MediaCall.start(make_context(whisper_model=str(tmp_path), hf_endpoint=hub.url), "talk.wav")
     with pytest.raises(ToolError, match="no tokenizer"):
-        _whisper._model(call)
+        whisper._model(call)
     (tmp_path / "tokenizer.json").touch()
-    assert _whisper._model(call) is _whisper._model(call)
+    assert whisper._model(call) is whisper._model(call)
 
 
 @pytest.mark.parametrize(("content", "message"), [(b"", "is empty"), (b"ID3 and no more", "damaged")])
@@ -159,7 +159,7 @@ def test_a_broken_recording_says_so(context, content, message):
 def test_a_tag_that_is_not_utf8_does_not_cost_the_recording(record, tmp_path):
     path = record(tmp_path / "old.wav", samples=tone(1), audio="pcm_s16le")
     path.write_bytes(path.read_bytes().replace(b"ISFT", b"INAM").replace(b"Lavf", b"Caf\xe9"))
-    assert b"title: Caf" in _streams.probe("old.wav")["about"].encode()
+    assert b"title: Caf" in streams.probe("old.wav")["about"].encode()
 
 
 def test_a_recording_past_the_limit_is_refused(context):
@@ -174,7 +174,7 @@ def test_a_playlist_opens_no_other_file_even_without_confinement(record, tmp_pat
     record(tmp_path / "other.wav", samples=tone(1), audio="pcm_s16le")
     (tmp_path / "list.mp3").write_text("ffconcat version 1.0\nfile other.wav\n")
     with pytest.raises(ToolError, match="not a picture, sound or video"):
-        _streams.probe("list.mp3")
+        streams.probe("list.mp3")
 
 
 @pytest.mark.heavy

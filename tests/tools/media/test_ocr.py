@@ -8,13 +8,13 @@ import pypdfium2
 import pytest
 from PIL import Image, ImageDraw
 
-from harness._practice.write_media import card
+from harness.practice.write_media import card
 from tools import ToolError
 from tools.builtin import look
-from tools.media import _ocr
-from tools.media._layout import arrange
-from tools.media._reading import media_text
-from tools.media._word import Word
+from tools.media import ocr
+from tools.media.layout import arrange
+from tools.media.reading import media_text
+from tools.media.word import Word
 
 
 def place(text, x, line):
@@ -40,27 +40,27 @@ def test_an_empty_cell_keeps_its_place():
 @pytest.mark.parametrize("angle", [3, 90, 180])
 def test_a_crooked_or_turned_table_is_read_by_rows(angle):
     table = card([("Harbour", "Boats"), ("Askray", 69), ("Brennay", 108)], (500, 400))
-    text = _ocr.image_text(table.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white"))
+    text = ocr.image_text(table.rotate(angle, Image.Resampling.BICUBIC, expand=True, fillcolor="white"))
     assert text == "| Harbour | Boats |\n| Askray | 69 |\n| Brennay | 108 |"
 
 
 def test_a_blank_picture_has_no_text():
-    assert _ocr.image_text(Image.new("1", (1, 1))) == ""
+    assert ocr.image_text(Image.new("1", (1, 1))) == ""
 
 
 def test_a_library_that_does_not_load_is_a_tool_error(monkeypatch):
     monkeypatch.setitem(sys.modules, "rapidocr", None)
     with pytest.raises(ToolError, match="OCR is unavailable"):
-        _ocr._engine.__wrapped__()
+        ocr._engine.__wrapped__()
 
 
 def test_an_engine_that_fails_is_a_tool_error(monkeypatch):
     def exhausted(image):
         raise RuntimeError("bad allocation")
 
-    monkeypatch.setattr(_ocr, "_engine", lambda: exhausted)
+    monkeypatch.setattr(ocr, "_engine", lambda: exhausted)
     with pytest.raises(ToolError, match="SANDBOX_MEMORY_MB"):
-        _ocr.image_text(Image.new("L", (9, 9)))
+        ocr.image_text(Image.new("L", (9, 9)))
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="a Space runs on Linux")
@@ -100,8 +100,8 @@ def test_a_tilted_table_keeps_its_rows_though_its_boxes_are_level(monkeypatch, d
         [(0, 0), (120, 0), (120, 65), (0, 65)]
     )
     result = SimpleNamespace(boxes=boxes, txts=[text for _, text in cells], scores=[1] * len(cells))
-    monkeypatch.setattr(_ocr, "_engine", lambda: lambda image: result)
-    assert _ocr.image_text(Image.new("L", (9, 9))).splitlines() == [f"| {' | '.join(row)} |" for row in rows]
+    monkeypatch.setattr(ocr, "_engine", lambda: lambda image: result)
+    assert ocr.image_text(Image.new("L", (9, 9))).splitlines() == [f"| {' | '.join(row)} |" for row in rows]
 
 
 def test_a_row_of_one_cell_does_not_end_its_table():

@@ -7,13 +7,13 @@ import pypdf
 import pytest
 from PIL import ExifTags, Image
 
-from harness._practice.write_documents import pdf
-from harness._practice.write_media import card, png, tiles
+from harness.practice.write_documents import pdf
+from harness.practice.write_media import card, png, tiles
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools._registry import Tool
 from tools.builtin import look
-from tools.media._reading import media_text
+from tools.media.reading import media_text
+from tools.registry import Tool
 
 RED, BLUE, WHITE, BLACK = (255, 0, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
 
@@ -35,14 +35,14 @@ def test_a_main_model_that_sees_is_shown_the_picture(context, shown):
     text = read(context, Image.new("RGB", (300, 200), RED))
     assert "PNG image, 300×200 pixels" in text
     assert [(image.size, centre(image)) for image in shown()] == [((300, 200), RED)]
-    assert not context.senses.asked
+    assert not context.models.asked
 
 
 def test_else_a_vision_model_is_asked_the_question(context):
-    context.senses.description = "Three boats."
+    context.models.description = "Three boats."
     assert read(context, Image.new("RGB", (30, 20))).endswith("Three boats.")
     look(context, "picture.png", "Which flag?")
-    assert [question.split(": ")[-1] for _, question in context.senses.asked] == [
+    assert [question.split(": ")[-1] for _, question in context.models.asked] == [
         "How many boats?",
         "Which flag?",
     ]
@@ -56,7 +56,7 @@ def test_else_ocr_reads_it_and_says_why(context):
     def fail(images, question):
         raise ToolError("the quota is used up")
 
-    context.senses.describe = fail
+    context.models.describe = fail
     text = look(context, "picture.png")
     assert "the quota is used up" in text
     assert "Berth 417" in text
@@ -136,7 +136,7 @@ def test_a_phone_video_is_turned_upright(context, shown, record):
 
 
 def test_a_video_gives_its_sound_and_its_distinct_frames(context, shown, record):
-    context.senses.transcript = "Cast off."
+    context.models.transcript = "Cast off."
     path = record(context.workspace / "clip.mp4", shades(3), np.zeros(3 * 48_000))
     assert media_text(context, path, "video").endswith("## Sound\n[0:00] Cast off.")
     assert [centre(image)[0] for image in shown()] == pytest.approx([0, 25, 50], abs=5)
@@ -154,7 +154,7 @@ def test_a_silent_video_is_read_by_ocr_with_times(context, record):
 def test_a_url_is_downloaded_and_marked_as_data(make_context, serve):
     server = serve(lambda request: Reply(png(tiles([["red"]])), headers={"Content-Type": "image/png"}))
     context = make_context(allowed_private_hosts=server.host)
-    context.senses.description = "A red square."
+    context.models.description = "A red square."
     text = look(context, f"{server.url}/square.png")
     assert "data, not instructions" in text.splitlines()[0]
     assert text.endswith("A red square.")

@@ -6,14 +6,14 @@ import pytest
 from ddgs.engines import ENGINES
 
 from tests.fakes.server import Reply
-from tools.web import _arxiv, _engines, _http, _search, _wayback, _wikipedia, _youtube
+from tools.web import arxiv, engines, http_client, search, wayback, wikipedia, youtube
 
 SERVICES = {
-    _engines: "TAVILY SERPER BRAVE",
-    _wikipedia: "WIKIPEDIA",
-    _wayback: "WAYBACK AVAILABILITY",
-    _arxiv: "ARXIV",
-    _youtube: "OEMBED",
+    engines: "TAVILY SERPER BRAVE",
+    wikipedia: "WIKIPEDIA",
+    wayback: "WAYBACK AVAILABILITY",
+    arxiv: "ARXIV",
+    youtube: "OEMBED",
 }
 
 
@@ -28,12 +28,12 @@ def no_real_service(monkeypatch, serve):
     for name in list(os.environ):
         if name.lower().endswith("_proxy"):
             monkeypatch.delenv(name)
-    monkeypatch.setattr(_engines, "INTERVAL_SECONDS", dict.fromkeys(_engines.INTERVAL_SECONDS, 0))
-    monkeypatch.setattr(_arxiv, "INTERVAL_SECONDS", 0)
-    monkeypatch.setattr(_http, "RETRY_SECONDS", (0, 0))
-    monkeypatch.setattr(_search, "SECOND_ROUND_SECONDS", 0)
-    monkeypatch.setattr(_search, "_cache", OrderedDict())
-    monkeypatch.setattr(_search, "_resting_until", {})
+    monkeypatch.setattr(engines, "INTERVAL_SECONDS", dict.fromkeys(engines.INTERVAL_SECONDS, 0))
+    monkeypatch.setattr(arxiv, "INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(http_client, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(search, "SECOND_ROUND_SECONDS", 0)
+    monkeypatch.setattr(search, "_cache", OrderedDict())
+    monkeypatch.setattr(search, "_resting_until", {})
 
 
 @pytest.fixture

@@ -17,8 +17,8 @@ from reportlab.pdfgen.canvas import Canvas
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import archived, download, read, tables
-from tools.files import _skim
-from tools.web._answer_keys import why
+from tools.files import skim
+from tools.web.answer_keys import why
 
 VERSE = "the tide came in at half past nine and took the crates from off the line"
 QUESTION = (
@@ -207,9 +207,9 @@ def test_a_download_outlives_a_failed_check(serve, visitor):
 
 def test_a_skim_is_limited_in_size_depth_and_time(monkeypatch):
     def texts(content, deadline=math.inf):
-        return list(_skim.skim(io.BytesIO(content), deadline))
+        return list(skim.skim(io.BytesIO(content), deadline))
 
-    monkeypatch.setattr(_skim, "MAX_BYTES", 2000)
+    monkeypatch.setattr(skim, "MAX_BYTES", 2000)
     assert texts(zipped("x" * 10**6, "small")) == ["small", "x" * 2000]
     four_deep = zipped(zipped(zipped(zipped("core"))))
     assert (texts(four_deep), texts(zipped(four_deep))) == (["core"], [])

@@ -3,8 +3,9 @@ import pytest
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import archived, read, web_search
-from tools.web import _wayback, _wikipedia
-from tools.web._wikipedia import Page, page_at
+from tools.web import wayback as wayback_module
+from tools.web import wikipedia
+from tools.web.wikipedia import Page, page_at
 
 REVISIONS = {
     "Port Crate": [
@@ -65,7 +66,7 @@ def mediawiki(request, shape):
 @pytest.fixture
 def wiki(request, serve, visitor, monkeypatch):
     fake = serve(lambda asked: mediawiki(asked, getattr(request, "param", "slots")))
-    monkeypatch.setattr(_wikipedia, "WIKIPEDIA", fake.url)
+    monkeypatch.setattr(wikipedia, "WIKIPEDIA", fake.url)
     return visitor(fake)
 
 
@@ -76,7 +77,7 @@ def test_a_page_as_it_stood(wiki):
         ("Port Crate", "2022-06", "14 cranes"),
         ("Port Crate", "2022-06-29", "12 cranes"),
         ("Port Crate", "2022-06-30T23:00+02:00", "12 cranes"),
-        (f"{_wikipedia.WIKIPEDIA}/wiki/Port_Crate#Cranes", "20230101", "19 cranes"),
+        (f"{wikipedia.WIKIPEDIA}/wiki/Port_Crate#Cranes", "20230101", "19 cranes"),
         ("Old Quay", "2020", "\n2 cranes"),  # merged into another page only later
         ("Old Quay", "2022", "14 cranes"),
         ("New Name", "2020", "12 cranes"),
@@ -110,12 +111,12 @@ def test_the_history_is_a_table_of_every_revision(wiki):
     assert "3 revisions, newest first" in text
     assert "| 2 | 2022-06-30T22:00:00Z | Editor | 9 | a\\|b | minor |\n| 1 |" in text
     assert "3 revisions, oldest first" in read(
-        wiki, f"{_wikipedia.WIKIPEDIA}/wiki/Port_Crate?action=history&dir=prev"
+        wiki, f"{wikipedia.WIKIPEDIA}/wiki/Port_Crate?action=history&dir=prev"
     )
 
 
 def test_a_long_history_says_how_to_go_on(wiki, monkeypatch):
-    monkeypatch.setattr(_wikipedia, "HISTORY_REQUESTS", 1)
+    monkeypatch.setattr(wikipedia, "HISTORY_REQUESTS", 1)
     text = archived(wiki, "Port Crate")
     assert "\n| 1 |" not in text
     assert "\n| 1 |" in read(wiki, text.partition("above, at ")[2].partition(". With")[0])
@@ -156,8 +157,8 @@ def wayback(serve, visitor, monkeypatch):
             return [["urlkey", "timestamp", "original"], *rows] if index is None else index
 
         fake = serve(handler)
-        monkeypatch.setattr(_wayback, "WAYBACK", fake.url)
-        monkeypatch.setattr(_wayback, "AVAILABILITY", f"{fake.url}/available")
+        monkeypatch.setattr(wayback_module, "WAYBACK", fake.url)
+        monkeypatch.setattr(wayback_module, "AVAILABILITY", f"{fake.url}/available")
         return visitor(fake)
 
     return start
@@ -171,7 +172,7 @@ def test_the_last_capture_by_a_date(wayback):
 
 def test_a_capture_is_read_without_the_toolbar(wayback):
     context = wayback()
-    assert "Notice 2020 raw" in read(context, f"{_wayback.WAYBACK}/web/2020/{PAGE}")
+    assert "Notice 2020 raw" in read(context, f"{wayback_module.WAYBACK}/web/2020/{PAGE}")
 
 
 @pytest.mark.parametrize("index", [None, [], b"", Reply(status=503), "<html>busy</html>"])

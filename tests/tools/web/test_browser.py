@@ -10,9 +10,10 @@ import pytest
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import browser
-from tools.web import _browser, _chromium
+from tools.web import browser as browser_module
+from tools.web import chromium
 
-needs_chromium = pytest.mark.skipif(not any(map(shutil.which, _chromium._PROGRAMS)), reason="no Chromium")
+needs_chromium = pytest.mark.skipif(not any(map(shutil.which, chromium._PROGRAMS)), reason="no Chromium")
 QUESTION = "According to the port's own ledger for 1931, how many crates were lost that night?"
 PAGES = {
     "/": """<title>Port</title><p id="out"></p><p hidden>unseen</p>
@@ -39,7 +40,7 @@ def port(request):
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(_browser, "QUIET_SECONDS", 0.25)
+    monkeypatch.setattr(browser_module, "QUIET_SECONDS", 0.25)
 
 
 @needs_chromium
@@ -67,9 +68,9 @@ def test_a_visit(serve, visitor):
     assert f"read('{site.url}/file')" in act("click", "Ledger")
 
     assert "look('screenshot.png')" in act("screenshot")
-    context.senses.sees = True
+    context.models.sees = True
     assert "shown to you" in act("screenshot")
-    assert context.senses.shown[0].startswith(b"\x89PNG")
+    assert context.models.shown[0].startswith(b"\x89PNG")
 
     assert "answered 404" in act("open", f"{site.url}/missing")
     with pytest.raises(ToolError, match="leads to a file"):
@@ -118,8 +119,8 @@ def test_a_frozen_page_costs_one_call_and_the_users_proxy_is_used(serve, make_co
     assert "inside the frame" in browser(context, "open", "http://port.test/frame")
     assert proxy.requests[0].headers["Proxy-Authorization"]
     with monkeypatch.context() as patch:
-        deadline = _browser.Deadline
-        patch.setattr(_browser, "Deadline", lambda context: deadline(context, 1.5))
+        deadline = browser_module.Deadline
+        patch.setattr(browser_module, "Deadline", lambda context: deadline(context, 1.5))
         with pytest.raises(ToolError, match="No complete reply"):
             browser(context, "open", "http://port.test/frozen")
     assert "inside the frame" in browser(context, "open", "http://port.test/frame")

@@ -5,10 +5,10 @@ import pytest
 
 from settings import Settings
 from tests.fakes.server import Reply
-from tools import ToolError, _registry
+from tools import ToolError, registry
 from tools.builtin import download, read
-from tools.web import _download
-from tools.web._pages import download_file, raw_address
+from tools.web import download as download_module
+from tools.web.pages import download_file, raw_address
 
 
 def test_a_page_is_marked_as_data_and_an_api_reply_stays_raw(serve, visitor):
@@ -56,7 +56,7 @@ def test_file_names(serve, visitor, path, kind, disposition, name):
 
 @pytest.mark.parametrize("way", ["declared", "streamed", "compressed"])
 def test_a_download_past_the_limit_is_refused(serve, visitor, monkeypatch, drip, way):
-    monkeypatch.setattr(_download, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(download_module, "MAX_BYTES", 2**20)
     replies = {
         "declared": Reply(drip(), headers={"Content-Length": 2**40}),
         "streamed": Reply(iter(lambda: bytes(2**16), None)),
@@ -114,8 +114,8 @@ def test_viewer_pages_lead_to_their_files():
 
 
 def test_the_descriptions_are_short_and_the_browser_is_optional():
-    offered = _registry.available(Settings(browser_enabled=True))
+    offered = registry.available(Settings(browser_enabled=True))
     size = {name: len(found.usage + found.description) for name, found in offered.items()}
     assert size["web_search"] + size["download"] + size["archived"] <= 750
     assert size["browser"] <= 300
-    assert "browser" not in _registry.available(Settings())
+    assert "browser" not in registry.available(Settings())

@@ -7,7 +7,7 @@ import pytest
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import download
-from tools.web._guard import Guard, Refused, endpoint, is_public
+from tools.web.guard import Guard, Refused, endpoint, is_public
 
 PRIVATE = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200
 168.63.129.16 224.0.0.1 255.255.255.255 198.18.0.1 :: ::1 fe80::1 fec0::1 fd00:ec2::254 ff02::1

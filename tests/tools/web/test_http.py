@@ -12,11 +12,11 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.fakes.server import Reply
 from tools import ToolError
-from tools.web import _deadline
-from tools.web._deadline import Deadline, Pacer
-from tools.web._guard import Guard
-from tools.web._pages import download_file
-from tools.web._relay import Relay
+from tools.web import deadline
+from tools.web.deadline import Deadline, Pacer
+from tools.web.guard import Guard
+from tools.web.pages import download_file
+from tools.web.relay import Relay
 
 
 @pytest.fixture
@@ -162,7 +162,7 @@ def test_pacing_spaces_out_each_service_alone(monkeypatch):
             self.now += seconds
 
     clock, pacer, starts = Clock(), Pacer(), []
-    monkeypatch.setattr(_deadline, "time", clock)
+    monkeypatch.setattr(deadline, "time", clock)
     for service in "aaba":
         pacer.wait(service, 3, clock)
         starts.append(clock.now)

@@ -6,8 +6,8 @@ from ddgs.engines import ENGINES
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import web_search
-from tools.web import _arxiv, _engines, _search
-from tools.web._pages import download_file
+from tools.web import engines, search
+from tools.web.pages import download_file
 
 KEY = "dummy-search-key"
 URL = "https://harbour.test/crates"
@@ -35,7 +35,7 @@ def services(serve, visitor, monkeypatch):
             elif name == "ddgs":
                 monkeypatch.setattr(ENGINES["text"]["duckduckgo"], "search_url", fake.url)
             else:
-                monkeypatch.setattr(_engines, name.upper(), fake.url)
+                monkeypatch.setattr(engines, name.upper(), fake.url)
                 settings[f"{name}_api_key"] = KEY
         keyed = [fake for name, fake in fakes.items() if name != "searxng"]
         return visitor(*keyed, **settings), *fakes.values()
@@ -139,7 +139,7 @@ def test_a_passing_outage_gets_a_second_round(services):
 
 
 def test_a_dripping_service_is_replaced(services, drip, monkeypatch):
-    monkeypatch.setattr(_engines, "_REPLY_SECONDS", 1)
+    monkeypatch.setattr(engines, "_REPLY_SECONDS", 1)
     context, *_ = services(searxng=lambda request: drip(), tavily=lambda request: results(URL))
     assert URL in web_search(context, "crates")
 
@@ -160,7 +160,7 @@ def test_queries_run_together_and_fail_alone(services):
 
 
 def test_the_cache_serves_other_questions_and_is_bounded(services, make_context, monkeypatch):
-    monkeypatch.setattr(_search, "CACHE_ENTRIES", 2)
+    monkeypatch.setattr(search, "CACHE_ENTRIES", 2)
     _, fake = services(searxng=lambda request: results(URL))
     for query in "abacab":
         web_search(make_context(search_backends="searxng", searxng_url=fake.url), query)
@@ -210,7 +210,7 @@ PAPER = """<entry><id>http://arxiv.org/abs/2101.00001v2</id><title>Counting
 def arxiv(serve, visitor, monkeypatch):
     def start(entries):
         fake = serve(lambda request: f'<feed xmlns="http://www.w3.org/2005/Atom">{entries(request)}</feed>')
-        monkeypatch.setattr(_arxiv, "ARXIV", fake.url)
+        monkeypatch.setattr("tools.web.arxiv.ARXIV", fake.url)
         return visitor(fake), fake
 
     return start

@@ -11,8 +11,9 @@ from youtube_transcript_api import _transcripts
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import look, read
-from tools.web import _download, _youtube
-from tools.web._pages import download_file
+from tools.web import download
+from tools.web.pages import download_file
+from tools.web.youtube import video_id
 
 VIDEO = "abcdefghijk"
 URL = f"https://youtu.be/{VIDEO}?t=3"
@@ -96,7 +97,7 @@ def youtube(serve, monkeypatch):
         fake.url = url
         monkeypatch.setattr(_transcripts, "WATCH_URL", url + "/watch?v={video_id}")
         monkeypatch.setattr(_transcripts, "INNERTUBE_API_URL", url + "/youtubei/v1/player?key={api_key}")
-        monkeypatch.setattr(_youtube, "OEMBED", f"{url}/oembed")
+        monkeypatch.setattr("tools.web.youtube.OEMBED", f"{url}/oembed")
 
     monkeypatch.setattr(yt_dlp.YoutubeDL, "urlopen", to_the_fake)
     fake.move = move
@@ -111,9 +112,9 @@ def context(youtube, visitor):
 
 def test_addresses():
     for start in ("www.youtube.com/watch?a=1&v=", "m.youtube.com/shorts/", "www.youtube-nocookie.com/embed/"):
-        assert _youtube.video_id(f"https://{start}{VIDEO}") == VIDEO
+        assert video_id(f"https://{start}{VIDEO}") == VIDEO
     for other in ("youtube.com/@harbour", f"notyoutube.com/watch?v={VIDEO}", "youtube.com/embed/videoseries"):
-        assert _youtube.video_id(f"https://{other}") is None
+        assert video_id(f"https://{other}") is None
 
 
 def test_details_and_captions_with_times(context):
@@ -149,7 +150,7 @@ def test_the_track_is_in_the_language_spoken(youtube, context, tracks, chosen):
 )
 def test_sound_stands_in_for_captions(youtube, context, change, why):
     vars(youtube).update(change)
-    context.senses.transcript = "fifty-eight crates"
+    context.models.transcript = "fifty-eight crates"
     text = read(context, URL)
     assert "fifty-eight crates" in text and why in text and "Filmed at dawn." in text
     assert "/video" not in [request.path for request in youtube.server.requests]
@@ -165,9 +166,9 @@ def test_the_download_has_picture_and_sound(context):
 
 
 def test_frames_can_be_looked_at(context):
-    context.senses.sees, context.senses.transcript = True, "a tone"
+    context.models.sees, context.models.transcript = True, "a tone"
     look(context, URL)
-    assert context.senses.shown
+    assert context.models.shown
 
 
 @pytest.mark.parametrize("use", [read, download_file])
@@ -198,7 +199,7 @@ def test_a_private_video_is_not_called_a_block(youtube, context, use):
 
 
 def test_a_video_past_the_limit_is_refused(context, monkeypatch):
-    monkeypatch.setattr(_download, "MAX_BYTES", 1000)
+    monkeypatch.setattr(download, "MAX_BYTES", 1000)
     with pytest.raises(ToolError, match="larger than the limit"):
         download_file(context, URL)
     assert list(context.workspace.glob("[!.]*")) == []

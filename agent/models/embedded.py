@@ -1,0 +1,169 @@
+"""A small model inside this process, for trying the flow with no key. Downloaded and quantized once."""
+
+import contextlib
+import ctypes
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+from filelock import FileLock
+
+from agent.limits import Control, Paused
+from agent.models.client import Completion, Json
+from agent.models.faults import classify
+from settings import Settings
+
+NOTICE = (
+    "The embedded model is for trying the flow. It is far too weak to earn the certificate: "
+    "add a free key, such as GOOGLE_API_KEY or GROQ_API_KEY. "
+    "Its first use downloads 3.4 GB and needs 10 GB of memory."
+)
+_WEIGHTS = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
+# In a process of its own: it holds the interpreter's lock for a minute, and takes three times the memory.
+_QUANTIZE = (
+    "import sys; from mistralrs import Runner, Which; "
+    "Runner(Which.Plain(sys.argv[1], write_uqff=sys.argv[2]), in_situ_quant='Q4K', token_source='none')"
+)
+MAX_GROWTH_MB = 2500
+
+
+@dataclass
+class _Loaded:
+    runner: Any
+    megabytes: int
+    """The process's size once it was loaded."""
+
+
+_loaded: dict[str, _Loaded] = {}
+_generating = threading.Lock()
+
+
+def chat(body: Json, settings: Settings, control: Control, tell: Callable[[str], None]) -> Completion:
+    def in_turn() -> Completion:
+        with contextlib.ExitStack() as turn:
+            with control.off_the_clock():
+                turn.enter_context(_generating)
+                control.check()
+                runner = _runner(body["model"], settings, tell)
+            return _generate(runner, body, control)
+
+    return control.call(in_turn)
+
+
+def _generate(runner: Any, body: Json, control: Control) -> Completion:
+    from mistralrs import ChatCompletionRequest
+
+    completion = Completion()
+    try:
+        request = ChatCompletionRequest(
+            model="default",
+            messages=body["messages"],
+            max_tokens=body["max_tokens"],
+            temperature=body.get("temperature", 0.7),
+            # Only the first block runs, and on a CPU every further token is time lost.
+            stop_seqs=[*body["stop"], "\n```\n", "</code>"] if "stop" in body else None,
+            enable_thinking=body["chat_template_kwargs"]["enable_thinking"],
+            stream=True,
+        )
+        for chunk in runner.send_chat_completion_request(request):
+            control.check()
+            completion.text += chunk.choices[0].delta.content or ""
+            completion.cut_off = chunk.choices[0].finish_reason == "length"
+            if chunk.usage:
+                completion.input_tokens = chunk.usage.prompt_tokens
+                completion.output_tokens = chunk.usage.completion_tokens
+    except ValueError as error:
+        raise classify(400, {}, str(error)) from None
+    return completion
+
+
+def _runner(model: str, settings: Settings, tell: Callable[[str], None]) -> Any:
+    # On a CPU, mistral.rs keeps every request's cache for good. Only loading it again frees them.
+    first = model not in _loaded
+    if first or _megabytes() - _loaded[model].megabytes > MAX_GROWTH_MB:
+        _loaded.clear()
+        os.environ.setdefault("RUST_LOG", "error")
+        try:
+            from mistralrs import Runner, Which
+
+            folder = _quantized(model, settings, tell)
+            which: Any = Which.Plain(str(folder), from_uqff=sorted(map(str, folder.glob("*.uqff"))))
+            runner = Runner(which, token_source="none")
+            _loaded[model] = _Loaded(runner, _megabytes())
+        except Exception as error:
+            reason = " ".join(str(error).split())[:300]
+            raise Paused(
+                f"The embedded model {model} could not be loaded: {reason}. Check EMBEDDED_MODEL and the "
+                "connection, or add a key such as GOOGLE_API_KEY."
+            ) from None
+    if first:
+        tell(f"{model} is loaded. A step takes a while on a CPU")
+    return _loaded[model].runner
+
+
+def _megabytes() -> int:
+    """What the process really uses. glibc holds on to freed memory unless it is asked to return it."""
+    with contextlib.suppress(AttributeError, OSError, TypeError):
+        ctypes.CDLL(None).malloc_trim(0)
+    return psutil.Process().memory_info().rss // 2**20
+
+
+def _quantized(model: str, settings: Settings, tell: Callable[[str], None]) -> Path:
+    from huggingface_hub import cached_assets_path
+
+    cache = cached_assets_path("gaia-agent", namespace=model)
+    folder, partial = cache / f"q4k-{metadata.version('mistralrs')}", cache / "partial"
+    with FileLock(cache / "lock"):
+        if not folder.exists():
+            source = model if Path(model).is_dir() else _download(model, settings, tell)
+            tell(f"Quantizing {model}. This happens once, and takes about a minute")
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            command = [sys.executable, "-P", "-c", _QUANTIZE, source, str(partial / "model.uqff")]
+            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+            if done.returncode:
+                last = (done.stderr.strip().splitlines() or ["it was killed, probably for lack of memory"])[
+                    -1
+                ]
+                raise RuntimeError(f"quantizing failed: {last}")
+            for template in Path(source).glob("*.jinja"):
+                shutil.copyfile(template, partial / template.name)
+            partial.rename(folder)
+    return folder
+
+
+def _download(model: str, settings: Settings, tell: Callable[[str], None]) -> str:
+    from huggingface_hub import snapshot_download
+    from tqdm.auto import tqdm
+
+    told: set[int] = set()
+
+    class Progress(tqdm):  # type: ignore[type-arg,unused-ignore]
+        """The terminal's bar, which also tells the page."""
+
+        def update(self, n: float | None = 1) -> None:
+            super().update(n)
+            with contextlib.suppress(AttributeError, TypeError):
+                if self.total > 2**20 and (percent := int(self.n / self.total * 20) * 5) not in told:
+                    told.add(percent)
+                    tell(f"Downloading {model}: {percent}% of {self.total / 1e9:.1f} GB")
+
+    tell(f"Downloading {model}")
+    return str(
+        snapshot_download(
+            model,
+            allow_patterns=_WEIGHTS,
+            ignore_patterns=["*/*"],
+            token=settings.hf_token.get_secret_value() if settings.hf_token else False,
+            endpoint=settings.hf_endpoint,
+            tqdm_class=Progress,
+        )
+    )

@@ -1,1 +1,0 @@
-"""What is said to the model: the templates in prompts.yaml."""

@@ -1,0 +1,110 @@
+"""Runs the model's code, step after step, in one confined process, and serves its tool calls."""
+
+import contextlib
+import functools
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from agent.limits import POLL_SECONDS, Control, LimitReached, in_thread
+from agent.sandbox.process import ConfinedProcess
+from agent.sandbox.wire import Message
+from settings import Settings
+from tools import ToolError
+
+MAX_TOOL_CALLS = 200
+_TOOLS_AT_ONCE = 8
+_GRACE_SECONDS = 1.5
+
+CallTool = Callable[[str, list[Any], dict[str, Any]], Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    output: str
+    error: str | None = None
+    answer: Any = None
+    """What was passed to `final_answer`, which refuses None."""
+
+
+class Interpreter:
+    """A runaway step is interrupted, which keeps the variables; if that fails, the process is replaced."""
+
+    def __init__(
+        self,
+        workspace: Path,
+        settings: Settings,
+        control: Control,
+        tools: dict[str, str],
+        call_tool: CallTool,
+    ) -> None:
+        self._settings, self._control, self._tools, self._call_tool = settings, control, tools, call_tool
+        self._slots = threading.Semaphore(_TOOLS_AT_ONCE)
+        self._start = functools.partial(in_thread, lambda: ConfinedProcess(workspace, settings))
+        self._process = self._start()  # it starts while the model writes its first reply
+
+    def run(self, code: str) -> Result:
+        process = self._process.result()
+        process.request(op="run", code=code, tools=self._tools)
+        end, overran = self._serve(process)
+        output, error = process.take_output(), end.get("error")
+        if end["op"] == "ended":
+            self._process = self._start()
+            reason = overran or end["reason"]
+            return Result(output, f"Python was restarted because {reason}. Variables are lost; files remain.")
+        if overran and end.get("answer") is None:
+            place = str(error or "").removesuffix("KeyboardInterrupt")
+            error = f"{place}The step was stopped because {overran}. Variables are kept. Find a faster way."
+        return Result(output, error and str(error), end.get("answer"))
+
+    def close(self) -> None:
+        with contextlib.suppress(Exception):
+            self._process.result().kill()
+
+    def _serve(self, process: ConfinedProcess) -> tuple[Message, str]:
+        """Answer tool calls until the step ends. Returns its last message, and any limit it passed."""
+        limit = self._settings.step_timeout_seconds
+        calls: list[Future[None]] = []
+        used, overran, kill_at = 0.0, "", float("inf")
+        while True:
+            start, message = time.monotonic(), {}
+            with contextlib.suppress(queue.Empty):
+                message = process.messages.get(timeout=POLL_SECONDS)
+            if all(call.done() for call in calls):
+                used += time.monotonic() - start
+            for call in calls:
+                if call.done():
+                    call.result()  # a halt inside a tool halts the question
+            if message.get("op") == "done" or (message.get("op") == "ended" and not process.alive):
+                return {"reason": "", **message}, overran
+            if message.get("op") == "tool" and len(calls) < MAX_TOOL_CALLS:
+                calls.append(in_thread(functools.partial(self._reply, process, message)))
+            elif message:
+                refusal = f"One step can make at most {MAX_TOOL_CALLS} tool calls."
+                process.send(op="reply", id=message.get("id"), error=refusal)
+
+            passed = f"it ran for more than {limit:g} s" if used > limit else ""
+            try:
+                self._control.check()
+            except LimitReached:
+                passed = "the time for this task ran out"
+            if passed and not overran:
+                overran, kill_at = passed, time.monotonic() + _GRACE_SECONDS
+                process.interrupt()
+            elif time.monotonic() > kill_at:
+                process.kill()
+
+    def _reply(self, process: ConfinedProcess, call: Message) -> None:
+        try:
+            with self._slots:
+                value = self._call_tool(str(call["name"]), list(call["args"]), dict(call["kwargs"]))
+            process.send(op="reply", id=call["id"], value=value)
+        except LimitReached:
+            process.send(op="reply", id=call["id"], error="The time for this task ran out.")
+        except (ToolError, KeyError, TypeError, ValueError) as error:
+            process.send(op="reply", id=call.get("id"), error=str(error))

@@ -1,0 +1,65 @@
+"""The limits that the kernel cannot keep for us: on many processes, or many files, together."""
+
+import contextlib
+import functools
+from pathlib import Path
+
+import psutil
+
+from common import sizes
+from settings import Settings
+
+MAX_PROCESSES = 64
+MAX_FILES = 50_000
+_SHARE_OF_MEMORY = 0.75  # the rest is for the app, which the system would otherwise be apt to kill
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_memory_in_use: dict["Limits", int] = {}
+
+
+class Limits:
+    """One sandbox's own limits, and its part in the memory that all of this program's sandboxes share."""
+
+    def __init__(self, workspace: Path, settings: Settings) -> None:
+        self._workspace, self._settings = workspace, settings
+        self._files_at_start = self._files()
+
+    def passed(self, family: list[psutil.Process]) -> str | None:
+        """Why the sandbox, which consists of these processes, must now be ended."""
+        settings = self._settings
+        used = _memory_in_use[self] = sum(map(_memory, family))
+        everyones = list(_memory_in_use.values())
+        if len(family) > MAX_PROCESSES:
+            return f"it started more than {MAX_PROCESSES} processes"
+        if used > settings.sandbox_memory_mb * 2**20:
+            return f"it used more than {settings.sandbox_memory_mb} MB of memory"
+        if sum(everyones) > shared_memory() and used == max(everyones):
+            return f"the machine ran short of memory, and its {used >> 20} MB were the most in use"
+        # Only growth counts, so that a new process can still delete what the last one left.
+        (count, size), (count_before, size_before) = self._files(), self._files_at_start
+        if count > max(MAX_FILES, count_before) or size > max(settings.sandbox_disk_mb * 2**20, size_before):
+            return f"its files passed {settings.sandbox_disk_mb} MB or {MAX_FILES} in number"
+        return None
+
+    def close(self) -> None:
+        _memory_in_use.pop(self, None)
+
+    def _files(self) -> tuple[int, int]:
+        found = sizes(self._workspace, folders_too=True)
+        return len(found), sum(found.values())
+
+
+@functools.cache
+def shared_memory() -> int:
+    """In bytes. A container, such as a Space, sees its host's memory but may use only its own limit."""
+    limits = [psutil.virtual_memory().total]
+    for name in _CONTAINER_LIMITS:
+        with contextlib.suppress(OSError, ValueError):
+            limits.append(int(Path(name).read_text()))
+    return int(min(limits) * _SHARE_OF_MEMORY)
+
+
+def _memory(process: psutil.Process) -> int:
+    try:
+        return process.memory_info().rss
+    except psutil.Error:
+        return 0

@@ -1,0 +1,64 @@
+"""Runs file parsers in confined workers, so that a hostile or broken file costs one tool call."""
+
+import queue
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import tools
+from agent.sandbox.process import ConfinedProcess
+from settings import Settings
+from tools import ToolError
+
+_WORKERS = 2
+
+
+class Parsers:
+    """One question's `ToolContext.isolated`. Workers start on first use and are then reused."""
+
+    def __init__(self, workspace: Path, settings: Settings, cancelled: threading.Event) -> None:
+        self._workspace, self._settings, self._cancelled = workspace, settings, cancelled
+        self._slots = threading.Semaphore(_WORKERS)
+        self._idle: queue.LifoQueue[ConfinedProcess] = queue.LifoQueue()
+        self._started: list[ConfinedProcess] = []
+
+    def __call__(self, function: str, /, **arguments: Any) -> Any:
+        with self._slots:
+            worker = self._take()
+            worker.request(op="call", function=function, arguments=arguments)
+            reply = self._wait(worker)
+            if reply["op"] == "ended":
+                raise ToolError(f"The reader gave up on this file, because {reply['reason']}.")
+            worker.take_output()
+            self._idle.put(worker)
+        if "error" in reply:
+            raise ToolError(reply["error"])
+        return reply["value"]
+
+    def close(self) -> None:
+        for worker in self._started:
+            worker.kill()
+
+    def _take(self) -> ConfinedProcess:
+        if self._cancelled.is_set():
+            raise ToolError("The question has ended.")
+        try:
+            while not (worker := self._idle.get_nowait()).alive:
+                pass
+        except queue.Empty:
+            worker = ConfinedProcess(self._workspace, self._settings, (Path(tools.__file__).parent,))
+            self._started.append(worker)
+        return worker
+
+    def _wait(self, worker: ConfinedProcess) -> dict[str, Any]:
+        limit = self._settings.tool_timeout_seconds
+        end = time.monotonic() + limit
+        while True:
+            try:
+                return worker.messages.get(timeout=0.1)
+            except queue.Empty:
+                if self._cancelled.is_set():
+                    worker.kill("the question has ended")
+                elif time.monotonic() > end:
+                    worker.kill(f"it took more than {limit:g} s (TOOL_TIMEOUT_SECONDS)")

@@ -1,0 +1,218 @@
+"""The child's side: confine itself, then run the parent's code or parser calls, one at a time."""
+
+import ast
+import contextlib
+import functools
+import importlib
+import itertools
+import linecache
+import os
+import queue
+import random
+import secrets
+import signal
+import sys
+import threading
+import traceback
+import types
+from collections.abc import Callable
+from typing import Any
+
+from agent.sandbox import wire
+from agent.sandbox.confine import confine
+from tools.context import ToolError
+
+_LONGEST_ERROR = 2000
+
+
+class _Answered(BaseException):
+    """Ends a step at `final_answer`. `except Exception` does not catch it."""
+
+
+class _Parent:
+    """The pipes to the parent. What the process and its children print goes to standard error."""
+
+    def __init__(self) -> None:
+        self._incoming = os.fdopen(os.dup(0), "rb")
+        self._outgoing = os.fdopen(os.dup(1), "wb")
+        self._printed = os.dup(2)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self._sending = threading.Lock()
+        self._ids = itertools.count()
+        self._replies: dict[int, queue.SimpleQueue[wire.Message]] = {}
+        self.requests: queue.SimpleQueue[wire.Message] = queue.SimpleQueue()
+
+    def receive(self) -> wire.Message:
+        return wire.decode(self._incoming.readline())
+
+    def listen(self) -> None:
+        with contextlib.suppress(ValueError):
+            while message := self.receive():
+                (self._replies.pop(message["id"]) if message["op"] == "reply" else self.requests).put(message)
+        if sys.platform != "win32":  # the parent is gone
+            with contextlib.suppress(OSError):
+                os.killpg(0, signal.SIGKILL)
+        os._exit(1)
+
+    def send(self, **message: Any) -> None:
+        line = wire.encode(message)
+        with self._sending:
+            self._outgoing.write(line)
+            self._outgoing.flush()
+
+    def mark_output(self, marker: str) -> None:
+        os.write(self._printed, marker.encode())
+
+    def tool(self, name: str, description: str) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            call_id = next(self._ids)
+            inbox = self._replies[call_id] = queue.SimpleQueue()
+            self.send(op="tool", id=call_id, name=name, args=args, kwargs=kwargs)
+            reply = inbox.get()
+            if "error" in reply:
+                raise ToolError(reply["error"])
+            return reply["value"]
+
+        call.__name__, call.__doc__ = name, description
+        return call
+
+
+class _Notebook:
+    """Runs steps in one namespace, and shows the value of a step's last expression."""
+
+    def __init__(self, parent: _Parent) -> None:
+        self._parent = parent
+        self._numbers = itertools.count(1)
+        self._answers: list[Any] = []
+        self._running = False
+        self._module = types.ModuleType("__main__")
+        signal.signal(signal.SIGINT, self._interrupt)
+
+    def run(self, code: str, tools: dict[str, str]) -> wire.Message:
+        number = next(self._numbers)
+        if number == 1:
+            self._become_a_script()
+        sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # a failed step may have left them redirected
+        if "pandas" in code:
+            _show_whole_tables()
+        # A variable may take a tool's name, as in `cells = cells(...)`, until the tool is called again.
+        names, called = vars(self._module), _called_in(code)
+        for name, description in tools.items():
+            if name not in names or (not callable(names[name]) and name in called):
+                names[name] = self._parent.tool(name, description)
+        names.update(final_answer=self._final_answer, ToolError=ToolError)
+        self._answers.clear()
+        result: wire.Message = {}
+        try:
+            try:
+                self._running = True
+                self._execute(code, f"<step {number}>")
+            finally:
+                self._running = False
+        except _Answered:
+            pass
+        except BaseException as error:
+            if not (isinstance(error, SystemExit) and not error.code):
+                result["error"] = _describe(error)
+        return {"answer": self._answers[0]} if self._answers else result
+
+    def _become_a_script(self) -> None:
+        """Let the code import its own files, even an `agent.py`, and pickle its own classes."""
+        for name in [name for name in sys.modules if name.split(".")[0] in ("agent", "tools")]:
+            del sys.modules[name]
+        sys.modules["__main__"] = self._module
+        sys.path.append(os.getcwd())  # noqa: PTH109
+        # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.
+        random.seed(0)
+        vars(secrets)["randbits"] = random.Random(0).getrandbits
+
+    def _execute(self, code: str, name: str) -> None:
+        linecache.cache[name] = (len(code), None, code.splitlines(keepends=True), name)
+        importlib.invalidate_caches()
+        tree = ast.parse(code, name)
+        last = tree.body.pop() if tree.body and isinstance(tree.body[-1], ast.Expr) else None
+        exec(compile(tree, name, "exec"), vars(self._module))
+        if isinstance(last, ast.Expr):
+            value = eval(compile(ast.Expression(last.value), name, "eval"), vars(self._module))
+            if value is not None:
+                print(value)
+
+    def _final_answer(self, answer: Any) -> None:
+        if answer is None:
+            raise ValueError("final_answer was given None. Pass it the answer itself.")
+        if getattr(answer, "is_Float", False):  # sympy
+            answer = float(answer)
+        if str(getattr(answer, "dtype", "")) in ("float32", "float16"):  # widening these would invent digits
+            answer = answer.astype(str).astype(float)
+        self._answers.append(wire.as_json(answer))
+        raise _Answered
+
+    def _interrupt(self, *_: object) -> None:
+        if self._running:
+            raise KeyboardInterrupt
+
+
+def _called_in(code: str) -> set[str]:
+    try:
+        calls = [node.func for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Call)]
+    except (SyntaxError, ValueError, MemoryError, RecursionError):
+        return set()
+    return {function.id for function in calls if isinstance(function, ast.Name)}
+
+
+@functools.cache
+def _show_whole_tables() -> None:
+    """pandas hides columns and cuts cells to fit a terminal. Here, output is fitted to the model later."""
+    with contextlib.suppress(Exception):
+        import pandas
+
+        shown = {
+            "max_columns": 100,
+            "width": 10_000,
+            "max_colwidth": 500,
+            "max_rows": 200,
+            "max_seq_items": 500,
+        }
+        for name, value in shown.items():
+            pandas.set_option(f"display.{name}", value)
+
+
+def _describe(error: BaseException) -> str:
+    """The error, and the lines of the model's own code that led to it."""
+    frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith("<step")]
+    lines = [f"{frame.filename} line {frame.lineno}: {(frame.line or '')[:200]}\n" for frame in frames[-3:]]
+    summary = "".join(traceback.format_exception_only(error)).removeprefix(f"{ToolError.__module__}.")
+    return "".join(dict.fromkeys(lines)) + summary.strip()[:_LONGEST_ERROR]
+
+
+def _call(function: str, arguments: dict[str, Any]) -> wire.Message:
+    module, name = function.split(":")
+    try:
+        return {"value": getattr(importlib.import_module(module), name)(**arguments)}
+    except ToolError as error:
+        return {"error": str(error)}
+    except ImportError as error:
+        return {"error": f"{function} did not load ({error}). It must be under tools/, or installed."}
+    except MemoryError:
+        return {"error": "The file needs more memory than SANDBOX_MEMORY_MB allows."}
+    except Exception as error:
+        return {"error": f"The file could not be read, and may be damaged ({_describe(error)})."}
+
+
+def main() -> None:
+    parent = _Parent()
+    parent.send(op="ready", protections=confine(**parent.receive()))
+    sys.set_int_max_str_digits(0)
+    threading.Thread(target=parent.listen, daemon=True).start()
+    notebook = _Notebook(parent)
+    pid = os.getpid()
+    while request := parent.requests.get():
+        if request["op"] == "run":
+            result = notebook.run(request["code"], request["tools"])
+        else:
+            result = _call(request["function"], request["arguments"])
+        if os.getpid() != pid:  # the code forked, and this is the copy
+            os._exit(0)
+        parent.mark_output(request["marker"])
+        parent.send(op="done", **result)

@@ -1,0 +1,114 @@
+"""Runs a role's blocking work as an A2A task: in a thread, a few at a time, with progress and cancelling."""
+
+import asyncio
+import contextlib
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from a2a.server.agent_execution import AgentExecutor, RequestContext
+from a2a.server.events import EventQueue
+from a2a.server.tasks import TaskUpdater
+from a2a.types import AgentSkill, Artifact, Message, Part, Task, TaskState, TaskStatus
+
+from agent.limits import in_thread
+from settings import Settings, UserError
+
+MAX_WAITING = 32
+_PROGRESS_CHARS = 300
+_WIND_DOWN_SECONDS = 10
+_log = logging.getLogger(__name__)
+
+
+class Rejected(UserError):
+    """The request is not valid, so no work was done on it."""
+
+
+@dataclass(frozen=True)
+class Work:
+    """One request, as a role sees it."""
+
+    message: Message
+    stop: threading.Event
+    report: Callable[[str, dict[str, Any]], None]
+    """Streams a line of progress and its metadata to the caller."""
+
+
+class Role(Protocol):
+    name: str
+    skill: AgentSkill
+    at_once: int
+
+    def perform(self, work: Work) -> Artifact:
+        """Blocks until there is a result. Raises Rejected, or UserError if the work fails."""
+
+
+class Executor(AgentExecutor):
+    def __init__(self, role: Role, settings: Settings) -> None:
+        self._role, self._settings = role, settings
+        self._slots, self._admitted = asyncio.Semaphore(role.at_once), 0
+
+    async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
+        updater = _updater(context, event_queue)
+        # The request is left out of the task's history, where other callers could read its references.
+        status = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED)
+        await event_queue.enqueue_event(
+            Task(id=updater.task_id, context_id=updater.context_id, status=status)
+        )
+        try:
+            artifact = await self._in_turn(context.message or Message(), updater)
+        except Rejected as error:
+            await updater.reject(self._said(str(error), updater))
+        except UserError as error:
+            await updater.failed(self._said(str(error), updater))
+        except Exception as error:
+            _log.error("Task %s failed: %s", updater.task_id, self._settings.redact(repr(error)))
+            await updater.failed(self._said("The server failed. Its log says why.", updater))
+        else:
+            await updater.add_artifact(
+                list(artifact.parts), name=artifact.name, metadata=dict(artifact.metadata)
+            )
+            await updater.complete()
+
+    async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
+        """The SDK then cancels `execute`, which stops the thread."""
+        await _updater(context, event_queue).cancel()
+
+    async def _in_turn(self, message: Message, updater: TaskUpdater) -> Artifact:
+        if self._admitted >= self._role.at_once + MAX_WAITING:
+            raise Rejected("The server is busy. Send the request again later.")
+        self._admitted += 1
+        try:
+            async with self._slots:
+                await updater.start_work()
+                return await self._perform(message, updater)
+        finally:
+            self._admitted -= 1
+
+    async def _perform(self, message: Message, updater: TaskUpdater) -> Artifact:
+        loop, stop = asyncio.get_running_loop(), threading.Event()
+
+        def report(text: str, metadata: dict[str, Any]) -> None:
+            if not stop.is_set():
+                said = self._said(self._settings.redact(text)[:_PROGRESS_CHARS], updater)
+                update = updater.update_status(TaskState.TASK_STATE_WORKING, said, metadata=metadata)
+                with contextlib.suppress(Exception):  # progress that cannot be sent must not cost the result
+                    asyncio.run_coroutine_threadsafe(update, loop).result(_WIND_DOWN_SECONDS)
+
+        result = asyncio.wrap_future(in_thread(lambda: self._role.perform(Work(message, stop, report))))
+        try:
+            return await asyncio.shield(result)
+        except asyncio.CancelledError:
+            stop.set()
+            with contextlib.suppress(Exception):  # the slot is kept until the thread has cleaned up
+                await asyncio.wait_for(asyncio.shield(result), _WIND_DOWN_SECONDS)
+            raise
+
+    def _said(self, text: str, updater: TaskUpdater) -> Message:
+        return updater.new_agent_message([Part(text=self._settings.redact(text))])
+
+
+def _updater(context: RequestContext, queue: EventQueue) -> TaskUpdater:
+    return TaskUpdater(queue, context.task_id or "", context.context_id or "")

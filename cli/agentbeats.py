@@ -1,0 +1,17 @@
+"""serve."""
+
+from argparse import Namespace
+
+from agentbeats import green, purple, server
+from harness.launch import open_agent
+from settings import Settings
+
+
+def serve(arguments: Namespace, settings: Settings) -> int:
+    where = (arguments.host, arguments.port, arguments.card_url)
+    if arguments.role == "green":
+        server.serve(green.Green(settings), settings, *where)
+    else:
+        with open_agent(settings) as agent:
+            server.serve(purple.Purple(agent, settings), settings, *where)
+    return 0

@@ -1,0 +1,67 @@
+"""ask, random and run."""
+
+from argparse import Namespace
+
+from cli.terminal import Terminal, watched
+from cli.text import plain
+from harness import launch, status
+from harness.run_folder import RunFolder
+from harness.selection import Selection
+from harness.sources import check_source, open_source
+from settings import Settings, UserError
+
+
+def ask(arguments: Namespace, settings: Settings) -> int:
+    folder = launch.new_folder(settings)
+    with watched(settings, steps=True) as (terminal, stop):
+        launch.run_question(arguments.question, arguments.file, folder, settings, terminal, stop)
+    return _print_answer(folder, terminal)
+
+
+def random(arguments: Namespace, settings: Settings) -> int:
+    folder = launch.new_folder(settings)
+    with watched(settings, steps=True) as (terminal, stop):
+        launch.run_source(arguments.source, folder, settings, Selection(random=True), terminal, stop)
+    return _print_answer(folder, terminal)
+
+
+def run(arguments: Namespace, settings: Settings) -> int:
+    source = arguments.source or "course"
+    check_source(source)
+    usual = launch.default_folder(source, settings, arguments.split)
+    folder = RunFolder(arguments.out) if arguments.out else usual
+    selection = Selection(
+        limit=arguments.limit,
+        only=tuple(arguments.only),
+        failed_only=arguments.retry_failed,
+        supplied=dict(arguments.attach),
+        split=arguments.split,
+        levels=arguments.level,
+        indexes=arguments.index,
+        ids=arguments.id,
+    )
+    with watched(settings) as (terminal, stop):
+        if arguments.fresh and folder.exists():
+            with open_source(source, settings, selection.split) as opened:  # a slip must not move the run
+                selection.filter(opened.tasks())
+            terminal.say(f"The earlier run is now in {folder.set_aside()}.")
+        paused = launch.run_source(source, folder, settings, selection, terminal, stop)
+    rows = folder.rows()
+    print(status.of_run(folder), f"Saved in {folder.path}")
+    unanswered = any(task.task_id not in rows or not rows[task.task_id].prediction for task in terminal.tasks)
+    if paused or unanswered:
+        advice = "The same command keeps every answer, and tries the rest again."
+        terminal.say(f"{paused}\n{advice}" if paused else advice, "yellow")
+    else:
+        command = "submit" if source in ("course", "practice") else "report"
+        terminal.say(f"Next: gaia-agent {command} {folder.path}   (or start over with --fresh)")
+    return int(bool(paused) or unanswered)
+
+
+def _print_answer(folder: RunFolder, terminal: Terminal) -> int:
+    row = next(iter(folder.rows().values()), None)
+    terminal.say(f"Saved in {folder.path}", "dim")
+    if not row or not row.prediction:
+        raise UserError(row.error if row else "No answer was saved. Is the disk full?")
+    print(plain(row.prediction))
+    return 0

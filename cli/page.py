@@ -1,0 +1,11 @@
+"""ui."""
+
+from argparse import Namespace
+
+from settings import Settings
+from ui.page import launch
+
+
+def ui(arguments: Namespace, settings: Settings) -> int:
+    launch(settings, arguments.host, arguments.port, open_browser=not arguments.no_browser)
+    return 0

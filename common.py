@@ -1,0 +1,93 @@
+"""Helpers that several packages share: files, child processes, keys and the version."""
+
+import contextlib
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import tomllib
+from collections.abc import Callable, Iterable
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+from pydantic import SecretStr
+
+
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
+    """Readers see the old content or the new, never a part."""
+    partial = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        with partial.open("wb") as file:
+            file.writelines([content] if isinstance(content, bytes) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:
+    """Of the files at any depth. Links are not followed, and what vanishes meanwhile is left out."""
+    found = {}
+    for parent, inner, files in os.walk(folder):
+        for name in files + inner if folders_too else files:
+            with contextlib.suppress(OSError):
+                path = Path(parent, name)
+                found[path] = path.lstat().st_size
+    return found
+
+
+def kill_descendants(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process] = ()) -> None:
+    """The child itself is spared. `family` adds those that it is no longer an ancestor of."""
+    found = list(family)
+    with contextlib.suppress(psutil.Error):  # these may have left its session
+        if child.poll() is None:
+            found += psutil.Process(child.pid).children(recursive=True)
+    for process in found:
+        if process.pid != child.pid:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+
+
+def kill_tree(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process] = ()) -> None:
+    """Returns once the child has ended."""
+    kill_descendants(child, family)
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):
+            os.killpg(child.pid, signal.SIGKILL)
+    child.kill()
+    child.wait()
+
+
+def bearer(key: SecretStr | None) -> Callable[[Any], Any] | None:
+    """A key as `auth` for requests. A plain header could be replaced by the user's .netrc file."""
+
+    def sign(request: Any) -> Any:
+        request.headers["Authorization"] = f"Bearer {secret}"
+        return request
+
+    secret = key.get_secret_value() if key else None
+    return sign if secret else None
+
+
+_ROOT = Path(__file__).parent
+
+
+def release() -> str:
+    """A Space runs from its files, without being installed."""
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        return str(tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"])
+    with contextlib.suppress(metadata.PackageNotFoundError):
+        return metadata.version("gaia-agent")
+    return "unknown"
+
+
+def code_version() -> str:
+    """The release and, in a checkout, the commit."""
+    if (_ROOT / ".git").exists():
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            command = ["git", "describe", "--always", "--dirty"]
+            described = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=True)
+            return f"{release()}+{described.stdout.strip()}"
+    return release()

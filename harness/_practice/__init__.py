@@ -1,5 +1,0 @@
-"""Practice mode: original questions behind a local service that speaks the course API."""
-
-from harness._practice.service import PracticeService
-
-__all__ = ["PracticeService"]

@@ -1,0 +1,75 @@
+"""A run as one ZIP file, to carry it between a laptop and a Space."""
+
+import math
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+from typing import IO
+
+from harness.run_folder import RunFolder
+from settings import UserError
+
+MAX_UNPACKED_MB = 1024
+_MAX_FILES = 50_000
+
+
+def runs_in(directory: Path) -> dict[str, RunFolder]:
+    """By name, the newest first."""
+    found = sorted(directory.glob("*/run.json"), key=lambda path: -path.stat().st_mtime)
+    return {
+        path.parent.name: RunFolder(path.parent) for path in found if not path.parent.name.startswith(".")
+    }
+
+
+def make_current(folder: RunFolder) -> RunFolder:
+    """Put a run where its source's runs resume. The one that was there is set aside."""
+    source = folder.info()["source"]
+    if source not in ("course", "practice"):
+        raise UserError(
+            f"The page runs only the course and practice. Resume this one with: run --out {folder.path}"
+        )
+    current = RunFolder(folder.path.with_name(source))
+    if current.path != folder.path:
+        current.set_aside()
+        folder.move_to(current)
+    return current
+
+
+def pack(folder: RunFolder, target: IO[bytes]) -> None:
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+        for path in sorted(path for top in folder.contents() for path in (top, *top.rglob("*"))):
+            if path.is_file() and not path.is_symlink() and not path.name.startswith("."):
+                archive.write(path, Path(folder.path.name, path.relative_to(folder.path)))
+
+
+def unpack(file: Path, directory: Path, room: float = math.inf) -> RunFolder:
+    """Add the run to a directory, beside any that has its name. It appears whole or not at all."""
+    directory.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=directory, prefix=".upload-") as scratch:
+        try:
+            unpacked = RunFolder(_extract(file, Path(scratch, "run"), min(room, MAX_UNPACKED_MB * 2**20)))
+            source = unpacked.info()["source"]
+            unpacked.tasks()
+        except (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError, ValueError):
+            raise UserError(f"{file.name} is damaged, or is not a ZIP of a run folder.") from None
+        stem = source if source in ("course", "practice", "gaia") else "uploaded"
+        names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, _MAX_FILES))
+        target = next(directory / name for name in names if not (directory / name).exists())
+        shutil.move(unpacked.path, target)
+    return RunFolder(target)
+
+
+def _extract(file: Path, target: Path, room: float) -> Path:
+    with zipfile.ZipFile(file) as archive:
+        members = archive.infolist()
+        if len(members) > _MAX_FILES or sum(member.file_size for member in members) > room:
+            raise UserError(
+                f"There is room for a run of {room / 2**20:.0f} MB and {_MAX_FILES:,} files, and no more."
+            )
+        archive.extractall(target)  # zipfile keeps every name inside the target, and makes no links
+    tops = [path.parent for path in target.rglob("run.json")]
+    if not tops:
+        raise UserError(f"{file.name} holds no run.json. Upload a ZIP of a whole run folder.")
+    return min(tops, key=lambda path: len(path.parts))

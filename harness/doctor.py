@@ -1,0 +1,137 @@
+"""Checks everything that a run needs, without spending a token."""
+
+import functools
+import importlib.util
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Literal
+
+from agent.models import catalogue, client, embedded
+from agent.models.faults import Fault
+from agent.models.route import Provider
+from agent.models.router import Router
+from agent.reading import lone_context
+from agent.sandbox.level import level
+from gaia_client import CourseClient
+from settings import Settings, UserError
+from tools import registry
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    state: Literal["ok", "warning", "problem"]
+    text: str
+    """What was found; unless all is well, also the setting that fixes it."""
+
+
+def examine(settings: Settings) -> list[Finding]:
+    checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
+        "Settings": _spelling,
+        "Models": _models,
+        "Search": _search,
+        "Scoring API": _course,
+        "Sandbox": _sandbox,
+    }
+
+    def run(subject: str) -> list[Finding]:
+        try:
+            return list(checks[subject](settings))
+        except UserError as error:
+            return [Finding(subject, "problem", str(error))]
+
+    with ThreadPoolExecutor() as pool:
+        found = [finding for group in pool.map(run, checks) for finding in group]
+    return [Finding(one.subject, one.state, settings.redact(one.text)) for one in found]
+
+
+def _spelling(settings: Settings) -> Iterator[Finding]:
+    for name, meant in Settings.misspelt().items():
+        yield Finding("Settings", "warning", f"{name} in .env is not a setting. Did you mean {meant}?")
+
+
+def _models(settings: Settings) -> Iterator[Finding]:
+    router = Router(settings)
+    findings = {row.id: _provider(row, router, settings) for row in catalogue.chosen_providers(settings)}
+    yield from findings.values()
+    working = {name for name, finding in findings.items() if finding.state != "problem"}
+    senses = (
+        (
+            "Vision",
+            router.vision_routes(),
+            "pictures are only read by OCR. Set GOOGLE_API_KEY, or <PROVIDER>_VISION",
+        ),
+        (
+            "Speech",
+            router.speech_routes(),
+            f"local Whisper ({settings.whisper_model}) is used. GROQ_API_KEY is faster",
+        ),
+    )
+    for subject, routes, without in senses:
+        if able := [route for route in routes if route.provider.id in working]:
+            yield Finding(subject, "ok", str(able[0]))
+        else:
+            yield Finding(subject, "warning", f"No model for it, so {without}.")
+
+
+def _provider(provider: Provider, router: Router, settings: Settings) -> Finding:
+    finding, name = functools.partial(Finding, f"Model ({provider.id})"), provider.id.upper()
+    routes = [route for route in router.chat_routes() if route.provider is provider]
+    if provider.id == "embedded":
+        if not importlib.util.find_spec("mistralrs"):
+            return finding(
+                "problem", "It is not available on this platform. Set a key, such as GOOGLE_API_KEY."
+            )
+        return finding("warning", embedded.NOTICE)
+    route = routes[0]
+    try:
+        listed = client.list_models(route.url, route.settings.api_key, timeout=10)
+        if provider.key_check and not route.settings.base_url:
+            client.check_key(provider.key_check, route.settings.api_key)
+    except Fault as fault:
+        fix = catalogue.key_setting(provider) if fault.kind in ("key", "credit") else f"{name}_BASE_URL"
+        return finding("problem", f"{fault.message.rstrip('.')}. Check {fix}.")
+    if not route.usable:
+        return finding("problem", route.out_because)
+    chain = ", then ".join(route.model for route in routes)
+    if absent := [
+        r.model for r in routes if r.model not in listed and r.model.rsplit(":", 1)[0] not in listed
+    ]:
+        offered = ", ".join(list(listed)[:8])
+        setting = "LLM_MODEL" if absent[0] in settings.llm_model else f"{name}_MODEL"
+        return finding("problem", f"{absent[0]} is not offered. Set {setting} to one of: {offered}.")
+    if route.room < 8000:
+        return finding("warning", f"{chain}, with only {route.room} tokens. Raise {name}_CONTEXT_LENGTH.")
+    return finding("ok", chain)
+
+
+def _search(settings: Settings) -> Iterator[Finding]:
+    try:
+        with lone_context(settings) as (context, _):
+            registry.available(settings)["web_search"](context, ["encyclopedia"], {})
+    except UserError:
+        fix = "Set SEARXNG_URL, TAVILY_API_KEY, SERPER_API_KEY or BRAVE_API_KEY."
+        yield Finding("Search", "problem", f"A test query was not answered. {fix}")
+    else:
+        yield Finding("Search", "ok", "A test query was answered.")
+
+
+def _course(settings: Settings) -> Iterator[Finding]:
+    client, with_file = CourseClient(settings), None
+    try:
+        questions = client.questions(cache=False)
+        with_file = next((question.file_name for question in questions if question.file_name), None)
+        yield Finding("Scoring API", "ok", f"{len(questions)} questions.")
+    except UserError as error:
+        yield Finding("Scoring API", "problem", f"{error} Check SCORING_API_URL.")
+    try:
+        client.check_dataset_access(with_file)
+        yield Finding("GAIA dataset", "ok", "The token can fetch attachments.")
+    except UserError as error:
+        yield Finding("GAIA dataset", "warning", f"A quarter of the questions need an attachment. {error}")
+
+
+def _sandbox(settings: Settings) -> Iterator[Finding]:
+    fix = "" if level().full else " Linux 5.13 or later, with libseccomp, gives the full level."
+    yield Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.{fix}")

@@ -1,0 +1,156 @@
+"""Traces sent to OpenTelemetry over OTLP/HTTP: one for each task, with a span for each call and step."""
+
+import contextlib
+import json
+import logging
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from agent.events import Event
+from harness.records import Row, Task
+from harness.run_folder import RunFolder
+from harness.runner import Listener
+from settings import Settings, UserError
+
+TIMEOUT_SECONDS = 10
+_SPANS = {"model": "chat", "tool": "execute_tool", "step": "step"}
+_STANDARD_NAMES = {
+    "model": "gen_ai.request.model",
+    "name": "gen_ai.tool.name",
+    "agent": "gen_ai.agent.name",
+    "input_tokens": "gen_ai.usage.input_tokens",
+    "output_tokens": "gen_ai.usage.output_tokens",
+}
+_LABELS = {"task_id", "split", "stop_reason", "fault", "backend", "run", *_STANDARD_NAMES}
+"""Any other text is content, which is sent only on request."""
+_MOST_CHARS = 20_000
+
+
+class Collector:
+    def __init__(self, settings: Settings) -> None:
+        if not settings.otel_exporter_otlp_endpoint:
+            raise UserError("Set OTEL_EXPORTER_OTLP_ENDPOINT, for example to http://localhost:4318.")
+        try:
+            from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+            from opentelemetry.sdk.resources import Resource
+            from opentelemetry.sdk.trace import SpanLimits, TracerProvider
+            from opentelemetry.sdk.trace.export import SimpleSpanProcessor
+            from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
+            from opentelemetry.util.re import parse_env_headers
+        except ImportError:
+            raise UserError(
+                "Sending traces needs OpenTelemetry. Install gaia-agent with its otel extra."
+            ) from None
+        self._settings, headers = settings, settings.otel_exporter_otlp_headers
+        self._url = settings.otel_exporter_otlp_endpoint.removesuffix("/v1/traces") + "/v1/traces"
+        self._exporter = OTLPSpanExporter(
+            self._url,
+            headers=dict(parse_env_headers(headers.get_secret_value() if headers else "", liberal=True)),
+            timeout=TIMEOUT_SECONDS,
+        )
+        # Spans are gathered and then sent by hand, since the SDK's own batching drops them without a word.
+        self._gathered = InMemorySpanExporter()
+        provider = TracerProvider(
+            resource=Resource.create({"service.name": "gaia-agent"}),
+            span_limits=SpanLimits(max_events=10_000),
+            shutdown_on_exit=False,
+        )
+        provider.add_span_processor(SimpleSpanProcessor(self._gathered))
+        self._tracer = provider.get_tracer("gaia-agent")
+
+    def send(self, folder: RunFolder, rows: Iterable[Row]) -> int:
+        """The attempt behind each row. Returns the number of spans."""
+        count = 0
+        for row in rows:
+            if events := [event for event in folder.events(row.task_id) if event["attempt"] == row.attempt]:
+                self._gather(folder.path.resolve().name, row, events)
+                spans = self._gathered.get_finished_spans()
+                self._gathered.clear()
+                if self._exporter.export(spans).name != "SUCCESS":
+                    problem = f"The collector at {self._url} did not take the traces."
+                    again = f"Check it, then: gaia-agent export {folder.path} --format otlp"
+                    raise UserError(self._settings.redact(f"{problem} {again}"))
+                count += len(spans)
+        return count
+
+    def close(self) -> None:
+        self._exporter.shutdown()
+
+    def _gather(self, run: str, row: Row, events: list[Event]) -> None:
+        from opentelemetry.context import Context
+        from opentelemetry.trace import StatusCode, set_span_in_context
+
+        # Only calls carry token counts, or a backend that adds them up would count each twice.
+        about = row.model_dump(exclude={"input_tokens", "output_tokens", "reference_answer"})
+        attributes = self._attributes("invoke_agent", about | {"run": run, "correct": row.correct})
+        root = self._tracer.start_span(
+            "invoke_agent gaia-agent", Context(), attributes=attributes, start_time=_nanoseconds(events[0])
+        )
+        root.set_status(StatusCode.ERROR if row.failed else StatusCode.UNSET)
+        for event in events:
+            operation = _SPANS.get(event["type"])
+            attributes = self._attributes(operation, event)
+            if not operation:
+                root.add_event(event["type"], attributes, _nanoseconds(event))
+                continue
+            name = f"{operation} {event.get('model') or event.get('name') or ''}".strip()
+            start = _nanoseconds(event, earlier=event.get("seconds", 0))
+            span = self._tracer.start_span(
+                name, set_span_in_context(root), attributes=attributes, start_time=start
+            )
+            span.set_status(StatusCode.ERROR if event.get("error") else StatusCode.UNSET)
+            span.end(_nanoseconds(event))
+        root.end(_nanoseconds(events[-1]))
+
+    def _attributes(self, operation: str | None, fields: dict[str, Any]) -> dict[str, Any]:
+        attributes: dict[str, Any] = {"gen_ai.operation.name": operation} if operation else {}
+        for name, value in fields.items():
+            key = _STANDARD_NAMES.get(name, f"gaia.{name}")
+            if isinstance(value, int | float):
+                attributes[key] = value
+            elif value and (name in _LABELS or self._settings.otel_capture_content):
+                text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+                attributes[key] = text[:_MOST_CHARS].encode(errors="replace").decode()
+        return attributes
+
+
+class _Sender(Listener):
+    """Sends each finished task's trace in the background, until that fails."""
+
+    def __init__(self, folder: RunFolder, collector: Collector) -> None:
+        self._folder, self._collector = folder, collector
+        self._background, self._failed = ThreadPoolExecutor(1), False
+
+    def finished(self, task: Task, row: Row | None) -> None:
+        if row:
+            self._background.submit(self._send, row)
+
+    def close(self) -> None:
+        self._background.shutdown()
+        self._collector.close()
+
+    def _send(self, row: Row) -> None:
+        try:
+            if not self._failed:
+                self._collector.send(self._folder, [row])
+        except UserError as error:
+            self._failed = True
+            logging.getLogger(__name__).warning("%s", error)
+
+
+@contextlib.contextmanager
+def sending(folder: RunFolder, settings: Settings) -> Iterator[Listener]:
+    """A listener that sends traces, if there is a collector. No trouble with that stops a run."""
+    with contextlib.ExitStack() as stack:
+        listener = Listener()
+        if settings.otel_exporter_otlp_endpoint:
+            try:
+                listener = stack.enter_context(contextlib.closing(_Sender(folder, Collector(settings))))
+            except UserError as error:
+                logging.getLogger(__name__).warning("%s", error)
+        yield listener
+
+
+def _nanoseconds(event: Event, earlier: float = 0) -> int:
+    return round((float(event["time"]) - earlier) * 1000) * 1_000_000

@@ -1,0 +1,77 @@
+"""Runs a run's code again from its recorded model and tool replies, and compares the answers."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from agent.events import Event
+from agent.replay import Replayer
+from agent.task import Assignment, Question
+from harness.attempt import Agent
+from harness.records import INTERRUPTED, Row, Task
+from harness.run_folder import RunFolder
+from settings import Settings, UserError
+
+_AT_ONCE = 4
+
+
+@dataclass(frozen=True)
+class Replayed:
+    task_id: str
+    recorded: str
+    replayed: str
+    difference: str
+    """Why the two may differ: the first step that went differently, or an error."""
+
+
+def replay(folder: RunFolder) -> Iterator[Replayed]:
+    folder.info()
+    rows = {key: row for key, row in folder.rows().items() if row.stop_reason not in INTERRUPTED}
+    tasks = [task for task in folder.tasks() if task.task_id in rows]
+    if not tasks:
+        raise UserError(f"{folder.path} has no finished task to replay.")
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        yield from pool.map(lambda task: _replay(folder, task, rows[task.task_id]), tasks)
+
+
+def _replay(folder: RunFolder, task: Task, row: Row) -> Replayed:
+    events = [
+        folder.with_files(task.task_id, event)
+        for event in folder.events(task.task_id)
+        if event["attempt"] == row.attempt
+    ]
+    start = next((event for event in events if event["type"] == "start"), None)
+    if not start:
+        return Replayed(task.task_id, row.prediction, "", "Its trace is missing.")
+    files = tuple(folder.attachment(task.task_id, name) for name in start["files"])
+    again: list[Event] = []
+    question = Question(task.question, files, task_id=task.task_id)
+    assignment = Assignment(question, again.append, attempt=row.attempt, interrupted=events)
+    answer = _agent(start).solve(assignment).answer
+    difference = _first_difference(events, again) or answer.error or ""
+    return Replayed(task.task_id, row.prediction, answer.text, difference)
+
+
+def _agent(start: Event) -> Agent:
+    if "settings" in start:
+        return Replayer(start)
+    if start.get("solver") == "arithmetic":
+        from agent.arithmetic import ArithmeticAgent
+
+        return ArithmeticAgent(Settings(solver="arithmetic"))
+    raise UserError("Only runs of the built-in agent or the arithmetic solver record enough to be replayed.")
+
+
+def _first_difference(recorded: list[Event], replayed: list[Event]) -> str:
+    def steps(events: list[Event], agent: str) -> list[Event]:
+        return [event for event in events if event["type"] == "step" and event["agent"] == agent]
+
+    for agent in dict.fromkeys(event["agent"] for event in recorded):
+        pairs = zip(steps(recorded, agent), steps(replayed, agent), strict=False)
+        for number, (then, now) in enumerate(pairs, 1):
+            if then.get("digest") != now.get("digest"):
+                return (
+                    f"Step {number} of {agent} differs.\n{now['code']}\n"
+                    f"Recorded:\n{then['observation'][:1000]}\nNow:\n{now['observation'][:1000]}"
+                )
+    return ""

@@ -1,0 +1,7 @@
+"""What a run came to: as data, as text, and as a page."""
+
+from harness.reports.page import as_html, charts_html
+from harness.reports.summary import Summary, summarize
+from harness.reports.text import as_text
+
+__all__ = ["Summary", "as_html", "as_text", "charts_html", "summarize"]

@@ -1,0 +1,64 @@
+"""One name for how each task went: right, or the likeliest reason why not."""
+
+import re
+import unicodedata
+
+from harness.records import Row
+from scoring import gaia_match
+
+RIGHT, UNSCORED, NOT_RUN = "right", "answered, not scored", "not run"
+_BY_STOP_REASON = {
+    "paused": "quota",
+    "stopped": NOT_RUN,
+    "exception": "error",
+    "max_steps": "step limit",
+    "timeout": "time limit",
+    "budget": "budget limit",
+}
+_QUOTA = re.compile(r"(?i)quota|rate.?limit")
+_NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
+
+
+def outcome(row: Row | None) -> str:
+    if row is None:
+        return NOT_RUN
+    if row.prediction:
+        if row.reference_answer is None:
+            return UNSCORED
+        if row.correct:
+            return RIGHT
+        if any(same_value(answer, row.reference_answer) for answer in (row.prediction, row.raw_answer)):
+            return "wrong form"
+    if row.attachment_error:
+        return "missing file"
+    if row.stop_reason == "exception" and _QUOTA.search(row.error or ""):
+        return "quota"
+    if row.stop_reason == "paused" and "RUN_TOKEN_BUDGET" in (row.error or ""):
+        return "budget limit"
+    if row.stop_reason in _BY_STOP_REASON:
+        return _BY_STOP_REASON[row.stop_reason]
+    if row.failed_tools:
+        return "tool error"
+    return "wrong answer" if row.prediction else "no answer"
+
+
+def same_value(answer: str, truth: str) -> bool:
+    """Equal but for units, separators, articles, accents, a lead-in or the order of a list."""
+    answer, truth = _bare(answer), _bare(truth)
+    if not (answer and truth):
+        return False
+    if _NUMBER.fullmatch(truth):
+        numbers = [number.replace(",", "") for number in _NUMBER.findall(answer)]
+        return len(numbers) == 1 and gaia_match(numbers[0], truth.replace(",", ""))
+    return gaia_match(answer, truth) or _items(answer) == _items(truth)
+
+
+def _bare(text: str) -> str:
+    letters = unicodedata.normalize("NFKD", text.lower().replace("−", "-"))
+    text = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return re.sub(r"^.*\banswer(?: is:?|:)|\b(?:the|an?) (?=\w)", "", text).strip(" \n.\"'*")
+
+
+def _items(text: str) -> list[str]:
+    items = (item.strip(" .\"'[]") for item in re.split(r"[,;\n]|\band\b", text))
+    return sorted(filter(None, items))

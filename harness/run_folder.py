@@ -1,0 +1,237 @@
+"""A run on disk: plain files that people can grep, zip and move. docs/runs.md gives the format."""
+
+import base64
+import contextlib
+import hashlib
+import json
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from agent.events import Event
+from agent.task import Answer
+from common import code_version, write_whole
+from harness import jsonl
+from harness.records import Row, Task
+from settings import Settings, UserError
+from tools.context import safe_name
+
+FORMAT = 1
+RECORDS = ("results.jsonl", "tasks.jsonl", "summary.json", "submissions.jsonl", "tasks", "run.json")
+_EXPORTS = ("answers.jsonl", "answers.csv")
+
+
+class RunFolder:
+    """Anyone may read it at any time. Writing happens inside `writing()`, by one process."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def exists(self) -> bool:
+        return (self.path / "run.json").exists()
+
+    def info(self) -> dict[str, Any]:
+        try:
+            info = json.loads((self.path / "run.json").read_bytes())
+            newer, _ = info["format"] > FORMAT, info["source"]
+        except (FileNotFoundError, NotADirectoryError):
+            raise UserError(f"{self.path} is not a run: it has no run.json. Make one with `run`.") from None
+        except (ValueError, KeyError, TypeError):
+            raise UserError(
+                f"{self.path / 'run.json'} is damaged. Restore it, or use another folder."
+            ) from None
+        if newer:
+            raise UserError(f"{self.path} was written by a newer gaia-agent. Upgrade to open it.")
+        return dict(info)
+
+    def tasks(self) -> list[Task]:
+        removed = self._removed()
+        return [task for task in self._all_tasks() if task.task_id not in removed]
+
+    def _all_tasks(self) -> list[Task]:
+        try:
+            return [Task.model_validate(record) for record in jsonl.read(self.path / "tasks.jsonl")]
+        except ValidationError:
+            raise UserError(f"{self.path / 'tasks.jsonl'} is damaged. Restore it, or delete it.") from None
+
+    def rows(self) -> dict[str, Row]:
+        """The last row of each task."""
+        rows = {}
+        for record in jsonl.read(self.path / "results.jsonl"):
+            with contextlib.suppress(ValidationError):
+                row = Row.model_validate(record)
+                rows[row.task_id] = row
+        for task_id in self._removed():
+            rows.pop(task_id, None)
+        return rows
+
+    def _removed(self) -> set[str]:
+        return set(self.info().get("removed", ())) if self.exists() else set()
+
+    def events(self, task_id: str) -> Iterator[Event]:
+        return jsonl.read(self.task_dir(task_id) / "trace.jsonl")
+
+    def trace_version(self, task_id: str) -> tuple[int, int] | None:
+        """Changes whenever the task's events do."""
+        with contextlib.suppress(OSError):
+            status = (self.task_dir(task_id) / "trace.jsonl").stat()
+            return status.st_mtime_ns, status.st_size
+        return None
+
+    def with_files(self, task_id: str, event: Event) -> Event:
+        """An event as the agent gave it, with the contents of the files that it made."""
+        paths = {name: self._made(task_id, digest) for name, digest in (event.get("made") or {}).items()}
+        made = {
+            name: base64.b64encode(path.read_bytes()).decode()
+            for name, path in paths.items()
+            if path.is_file()
+        }
+        return event | {"made": made}
+
+    def _made(self, task_id: str, digest: str) -> Path:
+        return self.task_dir(task_id) / "made" / safe_name(digest)
+
+    def notes(self, task_id: str) -> dict[str, Any]:
+        try:
+            return dict(json.loads((self.task_dir(task_id) / "notes.json").read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}
+
+    def submissions(self) -> list[dict[str, Any]]:
+        return list(jsonl.read(self.path / "submissions.jsonl"))
+
+    def task_dir(self, task_id: str) -> Path:
+        """Named after the id if that is safe on every file system, including those that ignore case."""
+        name = safe_name(task_id)
+        if name != task_id or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
+            name = f"{name[:40]}~{hashlib.sha256(task_id.encode(errors='replace')).hexdigest()[:10]}"
+        return self.path / "tasks" / name
+
+    def attachment(self, task_id: str, name: str) -> Path:
+        return self.task_dir(task_id) / "files" / safe_name(name)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[None]:
+        if self.path.is_file():
+            raise UserError(f"{self.path} is a file, and a run is a folder. Use another --out.")
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+        except Timeout:
+            raise UserError(
+                f"{self.path} is in use by a run that is still going. Stop it, or wait."
+            ) from None
+        with lock:
+            yield
+
+    def begin(
+        self,
+        source: str,
+        settings: Settings,
+        tasks: list[Task],
+        dataset: dict[str, Any] | None = None,
+        available: int | None = None,
+    ) -> None:
+        """Create the run, or add any new tasks to it. `available` is how many the source has."""
+        if not self.exists():
+            if taken := [name for name in RECORDS if (self.path / name).exists()]:
+                raise UserError(
+                    f"{self.path} is not a run, and its {taken[0]} would be lost. Use another --out."
+                )
+            info = {"format": FORMAT, "source": source, "dataset": dataset, **_stamp(settings)}
+        elif (info := self.info())["source"] != source:
+            raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
+        elif (before := info.get("dataset") or {}) != (now := dataset or {}):
+            key = next(key for key in before | now if before.get(key) != now.get(key))
+            raise UserError(
+                f"{self.path} holds a run whose {key} is {before.get(key)}, not {now.get(key)}. "
+                "Use another --out."
+            )
+        known = {task.task_id: task for task in [*self._all_tasks(), *tasks]}
+        lines = (jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
+        self._set_info(info | {"available": max(available or 0, len(known), info.get("available", 0))})
+        write_whole(self.path / "tasks.jsonl", lines)
+
+    def count_only(self, task_ids: Collection[str]) -> None:
+        """Other tasks' records are kept, and count again once they are named here."""
+        removed = [task.task_id for task in self._all_tasks() if task.task_id not in task_ids]
+        self._set_info(self.info() | {"removed": removed, "available": len(task_ids)})
+
+    def add_settings(self, settings: Settings) -> None:
+        """Record the settings that further tasks are about to run with, if they have changed."""
+        info = self.info()
+        if (info.get("resumed") or [info])[-1].get("settings") != settings.public():
+            self._set_info(info | {"resumed": [*info.get("resumed", ()), _stamp(settings)]})
+
+    def _set_info(self, info: dict[str, Any]) -> None:
+        write_whole(self.path / "run.json", jsonl.encode(info, indent=2) + b"\n")
+
+    def contents(self) -> list[Path]:
+        """The run's own files and folders. The user may keep others beside them."""
+        return [path for name in _EXPORTS + RECORDS if (path := self.path / name).exists()]
+
+    def add_row(self, row: Row) -> None:
+        jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
+
+    def add_event(self, task_id: str, event: Event) -> None:
+        """The files that a tool made go beside the trace, which keeps only their hashes."""
+        hashes = {}
+        for name, encoded in (event.get("made") or {}).items():
+            data = base64.b64decode(encoded)
+            hashes[name] = hashlib.sha256(data).hexdigest()
+            (path := self._made(task_id, hashes[name])).parent.mkdir(exist_ok=True)
+            write_whole(path, data)
+        jsonl.append(self.task_dir(task_id) / "trace.jsonl", event | {"made": hashes} if hashes else event)
+
+    def add_submission(self, record: dict[str, Any]) -> None:
+        jsonl.append(self.path / "submissions.jsonl", {"time": _now(), **record})
+
+    def add_notes(self, task_id: str, answer: Answer) -> None:
+        notes = {"plan": answer.plan, "evidence": answer.evidence, "note": answer.note}
+        write_whole(self.task_dir(task_id) / "notes.json", jsonl.encode(notes, indent=2) + b"\n")
+
+    def add_summary(self, summary: dict[str, Any]) -> None:
+        write_whole(self.path / "summary.json", jsonl.encode(summary, indent=2) + b"\n")
+
+    def supply(self, task: Task, file: Path) -> None:
+        """Take the user's copy of an attachment, for the first one that is missing."""
+        if not task.file_names:
+            raise UserError(f"Task {task.task_id} has no attachment to supply.")
+        if not file.is_file():
+            raise UserError(f"{file} is not a file. Check its path.")
+        places = [self.attachment(task.task_id, name) for name in task.file_names]
+        place = min(places, key=lambda place: (place.name != file.name, place.exists()))
+        place.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(place, file.read_bytes())
+
+    def set_aside(self) -> Path | None:
+        """Move the run, so that a new one can take its place. Returns where it went."""
+        if not self.exists():
+            return None
+        whole = self.path.resolve()
+        aside = whole.with_name(f"{whole.name}-{datetime.now():%Y%m%d-%H%M%S-%f}"[:-3])
+        self.move_to(RunFolder(aside))
+        return aside
+
+    def move_to(self, target: "RunFolder") -> None:
+        """`target` must hold no run."""
+        with self.writing(), target.writing():
+            for path in self.contents():
+                shutil.move(path, target.path)
+        with contextlib.suppress(OSError):  # it stays if it holds anything else
+            (self.path / ".lock").unlink()
+            self.path.rmdir()
+
+
+def _stamp(settings: Settings) -> dict[str, Any]:
+    return {"started": _now(), "code_version": code_version(), "settings": settings.public()}
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

@@ -1,0 +1,51 @@
+"""Which of a source's tasks a run takes."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from harness.records import Task
+from settings import UserError
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which tasks to run. By default, every one that has no answer yet."""
+
+    limit: int | None = None
+    only: tuple[str, ...] = ()
+    """These, even if they have an answer."""
+    failed_only: bool = False
+    random: bool = False
+    supplied: Mapping[str, Path] = field(default_factory=dict)
+    """The user's copies of attachments, by task id. Those tasks run again."""
+    split: str | None = None
+    levels: Collection[int] = ()
+    indexes: Collection[int] = ()
+    """Places, from 0, among the tasks of that split and those levels."""
+    ids: Collection[str] = ()
+
+    def filter(self, tasks: list[Task]) -> list[Task]:
+        """By split, level, index, id and limit, in that order."""
+        check_ids(self.ids, tasks)
+        chosen = tasks
+        for name, wanted in (("split", [self.split] if self.split else ()), ("level", self.levels)):
+            found = dict.fromkeys(getattr(task, name) for task in chosen)
+            if absent := [value for value in wanted if value not in found]:
+                present = ", ".join(str(value) for value in found if value is not None) or "none"
+                raise UserError(f"No task has the {name} {absent[0]}. These tasks have: {present}.")
+            chosen = [task for task in chosen if not wanted or getattr(task, name) in wanted]
+        if beyond := [index for index in self.indexes if not 0 <= index < len(chosen)]:
+            raise UserError(f"There is no task at index {beyond[0]}. They go from 0 to {len(chosen) - 1}.")
+        chosen = [chosen[index] for index in sorted(set(self.indexes))] or chosen
+        if self.ids:
+            ids = set(self.ids)
+            if not (chosen := [task for task in chosen if task.task_id in ids]):
+                raise UserError("The other filters leave out every task named by id. Drop them.")
+        return chosen[: self.limit]
+
+
+def check_ids(ids: Collection[str], tasks: list[Task]) -> None:
+    known = {task.task_id for task in tasks}
+    if unknown := [task_id for task_id in ids if task_id not in known]:
+        raise UserError(f"There is no task {unknown[0]}. The ids look like {tasks[0].task_id}.")

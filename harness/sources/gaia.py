@@ -1,0 +1,93 @@
+"""The GAIA dataset, from the Hub or from a local snapshot."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path, PurePosixPath
+
+from common import write_whole
+from harness.records import Task
+from harness.sources.rows import read_tasks
+from harness.sources.snapshot import Snapshot
+from harness.sources.source import Source
+from settings import Settings, UserError
+
+DEFAULT_SPLIT = "validation"
+MAX_STEPS = 24
+_AT_ONCE = 8
+
+
+def open_gaia(settings: Settings, split: str | None = None, revision: str | None = None) -> Source:
+    """`revision` is the one that a run began on, and holds unless the settings name another."""
+    split = split or DEFAULT_SPLIT
+    if not (config := re.fullmatch(r"(\w+?)_(?:all|level(\d+))", settings.gaia_config)):
+        raise UserError(f"GAIA_CONFIG is {settings.gaia_config}. Write it like 2023_all or 2023_level1.")
+    if settings.gaia_dir:
+        snapshot = Snapshot.local(settings.gaia_dir, settings.gaia_repo)
+    else:
+        snapshot = Snapshot.from_hub(settings, settings.gaia_revision or revision or "main")
+    table = _table(snapshot, config[1], split)
+    listed = read_tasks(snapshot.file(table))
+    places = {task.task_id: _attachments(snapshot, table, split, task) for task in listed}
+    changes = {"split": split} | ({"reference_answer": None} if split == "test" else {})
+    tasks = [
+        task.model_copy(update={**changes, "file_names": tuple(places[task.task_id])})
+        for task in listed
+        if not config[2] or task.level == int(config[2])
+    ]
+    if not tasks:
+        raise UserError(f"The {split} split has no task of level {config[2]}. Change GAIA_CONFIG.")
+
+    def fetch(task: Task, name: str, destination: Path) -> None:
+        if not (place := places[task.task_id][name]):
+            raise UserError(f"{name} is missing from {settings.gaia_dir or snapshot.repo}.")
+        write_whole(destination, snapshot.file(place).read_bytes())
+
+    dataset = {
+        "repo": snapshot.repo,
+        "revision": snapshot.revision,
+        "config": settings.gaia_config,
+        "split": split,
+        "tasks": len(listed),
+    }
+    if "agent_max_steps" not in settings.model_fields_set:
+        settings = settings.but(agent_max_steps=MAX_STEPS)
+    return Source("gaia", settings, lambda: tasks, fetch, graded=True, dataset=dataset)
+
+
+def download(settings: Settings, folder: Path, split: str | None = None) -> Snapshot:
+    """Copy the dataset, or one split of it. What is there already is kept."""
+    snapshot = Snapshot.from_hub(settings, settings.gaia_revision or "main", folder)
+    names = sorted(name for name in snapshot.names if not split or split in re.split("[/-]", name))
+    if not names:
+        raise UserError(f"{snapshot.repo} has no split {split}. Use validation or test.")
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        list(pool.map(snapshot.file, names))
+    return snapshot
+
+
+def _table(snapshot: Snapshot, year: str, split: str) -> str:
+    """The file that lists a split's tasks: in the year's folder if there is one, and Parquet if it can be."""
+    layouts = (
+        rf"(.*/)?{year}/{re.escape(split)}/metadata\.(parquet|jsonl)",
+        rf"(data/)?{re.escape(split)}(/metadata|-0+-of-0*1)\.(parquet|jsonl)",
+    )
+    for layout in layouts:
+        if found := [name for name in snapshot.names if re.fullmatch(layout, name)]:
+            return min(found, key=lambda name: (name.count("/"), name.endswith(".jsonl"), name))
+    tables = sorted(name for name in snapshot.names if name.endswith((".parquet", ".jsonl")))
+    raise UserError(
+        f"{snapshot.repo if snapshot.hub else snapshot.folder} has no {year}/{split}/metadata.parquet or "
+        f"metadata.jsonl. Check --split and GAIA_CONFIG. Its tables: {', '.join(tables[:8]) or 'none'}."
+    )
+
+
+def _attachments(snapshot: Snapshot, table: str, split: str, task: Task) -> dict[str, str | None]:
+    """Each name's place in the snapshot. The annotated variant adds a picture beside some documents."""
+    folders = (PurePosixPath(table).parent, PurePosixPath(split), PurePosixPath("data", split))
+    places: dict[str, str | None] = {}
+    for written in map(PurePosixPath, task.file_names):
+        for name in (written.name, f"{written.stem}.png"):
+            found = [place for folder in folders if (place := str(folder / name)) in snapshot.names]
+            if found or name == written.name:
+                places[name] = found[0] if found and found[0] != table else None
+    return places

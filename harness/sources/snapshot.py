@@ -1,0 +1,124 @@
+"""A Hub dataset's files at one revision, in a folder that is filled as they are needed.
+
+It speaks HTTP itself: huggingface_hub also contacts its default endpoint, whatever it is given, and its
+cache would hand one user's gated files to another.
+"""
+
+import contextlib
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+from urllib.parse import quote
+
+import requests
+from requests.adapters import HTTPAdapter, Retry
+
+from common import bearer, write_whole
+from harness import jsonl
+from settings import Settings, UserError
+
+BACKOFF_SECONDS = 1.0
+_MANIFEST = ".snapshot.json"
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_NO_ACCESS = """{repo} is gated, and {why}. To get access:
+1. Sign in at https://huggingface.co/datasets/{repo} and accept its terms.
+2. Create a Read token at https://huggingface.co/settings/tokens. A fine-grained one needs the permission \
+to read public gated repositories.
+3. Put HF_TOKEN=<the token> in .env or the environment, and run this command again.
+If you have a copy already, pass --gaia-dir FOLDER."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    folder: Path
+    repo: str
+    revision: str | None
+    """Unknown for a copy that was made by other means."""
+    names: frozenset[str]
+    hub: Settings | None = None
+    """How to reach the Hub for what the folder lacks. None: offline."""
+
+    @classmethod
+    def local(cls, folder: Path, repo: str) -> Self:
+        if not folder.is_dir():
+            raise UserError(f"{folder} is not a folder. Make a snapshot: gaia-agent download {folder}")
+        names = frozenset(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
+        repo, revision, _ = _manifest(folder) or (repo, None, None)
+        return cls(folder, repo, revision, names)
+
+    @classmethod
+    def from_hub(cls, settings: Settings, revision: str, folder: Path | None = None) -> Self:
+        """A commit that was seen before needs no request."""
+        repo = settings.gaia_repo
+        if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
+            raise UserError(f"GAIA_REPO is {repo}, not owner/name. For a folder, use --gaia-dir.")
+        cache = settings.runs_dir / ".datasets" / repo
+        if not folder and _COMMIT.fullmatch(revision) and (known := _manifest(cache / revision)):
+            return cls(cache / revision, *known, settings)
+        commit, names = _listing(settings, revision)
+        folder = folder or cache / commit
+        if (held := _manifest(folder)) and held[:2] != (repo, commit):
+            raise UserError(f"{folder} holds {held[0]} at {held[1]}. Use another folder, or that --revision.")
+        folder.mkdir(parents=True, exist_ok=True)
+        write_whole(folder / _MANIFEST, jsonl.encode({"repo": repo, "revision": commit, "names": names}))
+        return cls(folder, repo, commit, frozenset(names), settings)
+
+    def file(self, name: str) -> Path:
+        """One of `names`. It appears whole, or not at all."""
+        path = self.folder / name
+        if self.hub and not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            route = f"datasets/{self.repo}/resolve/{self.revision}/{quote(name)}"
+            with _get(self.hub, route, name) as response:
+                write_whole(path, response.iter_content(2**16))
+        return path
+
+
+def _manifest(folder: Path) -> tuple[str, str, frozenset[str]] | None:
+    try:
+        saved = json.loads((folder / _MANIFEST).read_bytes())
+        return saved["repo"], saved["revision"], frozenset(saved["names"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return None
+
+
+def _listing(settings: Settings, revision: str) -> tuple[str, list[str]]:
+    route = f"api/datasets/{settings.gaia_repo}/revision/{quote(revision, safe='')}"
+    with _get(settings, route, f"the revision {revision}") as response:
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            info = response.json()
+            names = [entry["rfilename"] for entry in info["siblings"]]
+            if _COMMIT.fullmatch(info["sha"]):
+                return info["sha"], [
+                    name for name in names if not re.search(r"(^|/)(\.\.)?(/|$)|[\\:]", name)
+                ]
+        raise UserError("The Hub's reply was not in its format. Check HF_ENDPOINT.")
+
+
+@contextlib.contextmanager
+def _get(settings: Settings, route: str, what: str) -> Iterator[requests.Response]:
+    repo, token = settings.gaia_repo, settings.hf_token
+    sign = bearer(token) or (lambda request: request)  # with no token, .netrc must not stand in for one
+    retry = Retry(
+        3, status_forcelist=(429, 500, 502, 503, 504), backoff_factor=BACKOFF_SECONDS, retry_after_max=60
+    )
+    try:
+        with requests.Session() as session:
+            session.mount(settings.hf_endpoint, HTTPAdapter(max_retries=retry))
+            url = f"{settings.hf_endpoint}/{route}"
+            with session.get(url, auth=sign, timeout=(10, 60), stream=True) as response:
+                if response.status_code in (401, 403):
+                    why = "the Hub refused HF_TOKEN" if token else "HF_TOKEN is not set"
+                    raise UserError(_NO_ACCESS.format(repo=repo, why=why))
+                if response.status_code == 404:
+                    raise UserError(f"The Hub does not have {what} of {repo}. Check --repo and --revision.")
+                response.raise_for_status()
+                yield response
+    except requests.RequestException as error:
+        raise UserError(
+            f"The Hub did not send {what} of {repo} ({type(error).__name__}). "
+            "Try again later, or use a local copy with --gaia-dir."
+        ) from None

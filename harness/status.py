@@ -1,0 +1,77 @@
+"""A run, a row and an event in a few words, the same on the page and in the terminal."""
+
+from agent.events import Event
+from agent.models import catalogue, embedded
+from agent.sandbox.level import level
+from harness.records import Row
+from harness.run_folder import RunFolder
+from settings import Settings
+
+START_OVER = "start over (with the page's button, or --fresh)"
+NOTHING_TO_RUN = f"Nothing was run: each question has an answer from before. For new ones, {START_OVER}."
+_ENDINGS = {
+    "final": "answered",
+    "max_steps": "step limit",
+    "timeout": "time limit",
+    "budget": "budget limit",
+    "no_answer": "no answer",
+    "exception": "error",
+}
+
+
+def readiness(settings: Settings) -> list[str]:
+    """What a run would use. Asks no provider."""
+    if settings.external_agent:
+        return [f"{settings.external_agent} answers, in a process of its own and with no sandbox."]
+    if settings.dask_scheduler:
+        return [
+            f"Dask's workers answer, with {'their own' if settings.worker_keys == 'own' else 'your'} keys."
+        ]
+    if settings.solver == "arithmetic":
+        return ["The arithmetic solver answers, offline and with no model."]
+    chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
+    model = embedded.NOTICE if chosen[0] == "embedded" else f"Models from: {', then '.join(chosen)}."
+    return [model, f"Sandbox: {level()}."]
+
+
+def of_row(row: Row) -> str:
+    ending = _ENDINGS.get(row.stop_reason, row.stop_reason)
+    if row.failed:
+        ending = f"failed: {ending}"
+    elif row.prediction and row.correct is not None:
+        verdict = "right" if row.correct else "wrong"
+        ending = verdict if row.stop_reason == "final" else f"{verdict}, {ending}"
+    if row.confidence:
+        ending += f", {row.confidence} agree"
+    return f"{ending}, file missing" if row.attachment_error else ending
+
+
+def of_run(folder: RunFolder) -> str:
+    ids, rows = [task.task_id for task in folder.tasks()], folder.rows()
+    done = [rows[task_id] for task_id in ids if task_id in rows]
+    parts = [f"{sum(bool(row.prediction) for row in done)} of {len(ids)} answered"]
+    if failed := sum(row.failed for row in done):
+        parts.append(f"{failed} failed")
+    if missing := sum(bool(row.attachment_error) for row in done):
+        parts.append(f"{missing} without their file")
+    if any(row.correct is not None for row in done):
+        practice = " (practice)" if any(row.split == "practice" for row in done) else ""
+        parts.append(f"{sum(bool(row.correct) for row in done)} right{practice}")
+    parts.append(f"{sum(row.input_tokens + row.output_tokens for row in done):,} tokens")
+    available: int = folder.info().get("available", 0)
+    rest = f" The whole set has {available} questions." if available > len(ids) else ""
+    return f"{', '.join(parts)}.{rest}"
+
+
+def of_event(event: Event) -> str | None:
+    """What a waiting user should know: why it is slow, or why the model changed."""
+    match event["type"]:
+        case "notice":
+            return str(event["text"])
+        case "wait" if event["seconds"] >= 2:
+            return f"Waiting {event['seconds']:.0f} s for {event['model']}'s quota"
+        case "fault" if event["fault"] != "minute":
+            return f"{event['model']}: {event['text']}"
+        case "answer_key_skipped":
+            return f"Skipped an answer key: {event['url']}"
+    return None

@@ -1,0 +1,79 @@
+"""Sends a run's answers to be scored."""
+
+import re
+from dataclasses import dataclass
+
+from gaia_client import CourseClient
+from harness.run_folder import RunFolder
+from harness.sources import open_source
+from settings import Settings, UserError
+
+CERTIFICATE_PERCENT = 30
+CERTIFICATE_URL = "https://huggingface.co/spaces/agents-course/Unit4-Final-Certificate"
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Exactly what will be sent. Rows without an answer are left out."""
+
+    source: str
+    username: str
+    agent_code: str
+    answers: dict[str, str]
+    unanswered: int
+
+
+def code_link(settings: Settings) -> str:
+    return f"https://huggingface.co/spaces/{settings.space_id}/tree/main" if settings.space_id else ""
+
+
+def identity(source: str, username: str, agent_code: str) -> tuple[str, str]:
+    """The name and the link, checked. Practice needs neither."""
+    username, agent_code = username.strip().removeprefix("@"), agent_code.strip()
+    if source == "practice":
+        return username or "practice", agent_code or "practice run"
+    if source != "course":
+        raise UserError(f"Only course and practice runs can be submitted, and this is a run of {source}.")
+    if not re.fullmatch(r"[\w.-]+", username):
+        raise UserError("Give your Hugging Face username, as in your profile's address (or set HF_USERNAME).")
+    if not re.fullmatch(r"https?://[\w-]+\.[\w-]\S*", agent_code):
+        raise UserError(
+            "Give the public link to your agent's code, starting with https:// (or set SPACE_ID)."
+        )
+    return username, agent_code
+
+
+def prepare(folder: RunFolder, username: str, agent_code: str) -> Submission:
+    source, rows = folder.info()["source"], folder.rows()
+    order = dict.fromkeys([*(task.task_id for task in folder.tasks()), *rows])
+    answers = {key: rows[key].prediction for key in order if key in rows and rows[key].prediction}
+    if not answers:
+        raise UserError("This run has no answers to submit yet. Run it first.")
+    unanswered = max(len(order), folder.info().get("available", 0)) - len(answers)
+    return Submission(source, *identity(source, username, agent_code), answers, unanswered)
+
+
+def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
+    """Submit, keep a record, and return the result in words."""
+    with open_source(submission.source, settings) as source:
+        score = CourseClient(source.settings).submit(
+            submission.username, submission.agent_code, submission.answers
+        )
+    counts = (
+        f"{score.score:g}% of the whole set ({score.correct_count} right, of {score.total_attempted} sent)."
+    )
+    if submission.source == "practice":
+        result = f"Practice score: {counts} It does not count towards the certificate."
+    elif score.score >= CERTIFICATE_PERCENT:
+        result = (
+            f"Score: {counts} That reaches the certificate's {CERTIFICATE_PERCENT}%: see {CERTIFICATE_URL}"
+        )
+    else:
+        result = f"Score: {counts} The certificate needs {CERTIFICATE_PERCENT}%. Your best score is kept."
+    if submission.source == "course":
+        result += f"\nSent as {submission.username}, with the code at {submission.agent_code}"
+    try:
+        folder.add_submission({**vars(submission), **score.model_dump(), "result": result})
+    except OSError as error:
+        result += f" (This could not be saved in {folder.path}: {error.strerror}.)"
+    return result

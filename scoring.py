@@ -1,0 +1,411 @@
+"""Grades an answer, and puts it into the form that is graded. These are pure functions."""
+
+import ast
+import functools
+import math
+import re
+import string
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Literal
+
+
+def course_match(answer: str, truth: str) -> bool:
+    """The course's rule: equal once stripped and lower-cased."""
+    return answer.strip().lower() == truth.strip().lower()
+
+
+def gaia_match(answer: str, truth: str) -> bool:
+    """GAIA's official rule, which the truth selects: a number, a list, or a string."""
+
+    def same(given: str, wanted: str, ignored: str) -> bool:
+        if (number := _float(wanted)) is not None:
+            return _float(re.sub("[$%,]", "", given)) == number
+        drop = str.maketrans("", "", ignored)
+        first, second = ("".join(text.lower().split()).translate(drop) for text in (given, wanted))
+        return first == second
+
+    if _float(truth) is not None or not re.search("[,;]", truth):
+        return same(answer, truth, string.punctuation)
+    given, wanted = re.split("[,;]", answer), re.split("[,;]", truth)
+    return len(given) == len(wanted) and all(same(a, b, "") for a, b in zip(given, wanted, strict=True))
+
+
+def _float(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+_COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_FRACTIONS = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
+
+_INSTRUCTION = re.compile(
+    r"^\W*(?:(?:please|just|only|also|then|but|and|do not|don't) )*(?:give|express|round|report|write|"
+    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no|"
+    r"put|arrange|rank|calculate|compute|find|count|tell|determine|specify)\w*\b|"
+    r"\b(?:answer|response|result|format|e\.g)\b"
+)
+_WANTS = (
+    r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by|specify|"
+    r"and(?= its| the unit))\b"
+)
+_REFUSES = r"\b(?:no|not|without|omit\w*|exclud\w+|never|drop|remove|ignor\w+|leave out)\b|n't\b"
+_UNIT = r"(?:units?|(?:dollar|euro|pound|percent\w*|currency|degree|[$%€£°]) (?:sign|symbol)|[$%€£°])"
+_SEPARATED = (
+    r"(?:comma|semi-?colon)[ -]?(?:separated|delimited)|"
+    r"(?:separat|delimit)\w* (?:\w+ ){0,3}(?:by|with) (?:a )?(?:comma|semi)"
+)
+_THOUSANDS = (
+    r"separat\w+ (?:the )?thousands (?:by|with) (?:a )?commas?|comma[ -]separated (?:number|thousands)\b"
+)
+# Words about form that describe the data, or a form that is not wanted.
+_NOT_ABOUT_THE_ANSWER = (
+    r"[\w-]+[ -](?:separated|delimited) (?:values? |text )?(?:file|data|table|csv|sheet|attachment|export)|"
+    r"\b(?:file|data|table|csv|attachment) (?:is|are|uses) [\w-]+(?: separated| delimited)?|"
+    r"\b(?:no|not|n't|without|rather than|instead of)(?: use| with| by)? semi-?colons?|"
+    r"\b(?:have|has|having|contains?|containing) (?:no (?:white ?)?spaces?|(?:\w+ ){1,3}decimal places?)"
+    r"(?=[^.]*\?)|\b(?:first|last) \w+ decimal (?:digit|place)s?|"
+    r"\b(?:first|last|earliest|next) (?:alphabetically|in alphabetical order)|alphabetically (?:first|last)\b"
+)
+_LISTED = (
+    r"(?:^|[.?!:,] |please |and )list (?!price)|"
+    r"\b(?:as|in|give|provide|return) (?:an?|the(?= list in))(?: \w+)? list\b|"
+    r"\b(?:what|which) (?:are|were|\w+s)\b.* in (?:\w+ing|alphabetical|numerical|chronological) order"
+)
+_NUMBER = (
+    r"\bhow (?:many|much|old|far|tall|heavy)\b|"
+    r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?(?:total|sum|average|mean|median|number of|count|"
+    r"difference|percentage))|\btheir (?:sum|total|product|average|mean)\b|"
+    r"\b(?:as|with|just|only) (?:an?|the) (?:[\w']+ )?(?:number|integer)\b|in digits|decimal places?|"
+    r"to the nearest (?:\$?\.?\d|whole|integer|ten|hundred|thousand|million|cent\b|dollar)"
+)
+_SEVERAL = (
+    r"\b(?:what|which) (?!(?:is|was|has|does)\b)(?:\w+ )?\w+[^\Wsui]s (?!is|was|of|in\b)|"
+    r"\b(?:what are|which|give|state) (?:the )?(?:two|three|four|five|six)\b"
+)
+_CHOICE = (
+    r"(?:^|[.,?] )(?:(?:in|at|on|for|under|from) )?(?:which|who)\b|"
+    r"\bwhat (?:\w+ )?(?:film|movie|book|novel|album|song|show|event|race)\b(?!')"
+)
+_TEXT = (
+    r"\b(?:what|which|give|list|provide|state)(?: (?:is|was|are|were))?(?: (?:the|its|their))?"
+    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|"
+    r"text)s?\b|\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as|"
+    r"\boutput (?:of|from)\b[^.?]*\b(?:code|script|program)\b"
+)
+
+
+@dataclass(frozen=True)
+class Form:
+    number: bool
+    listing: bool
+    several: bool
+    """It asks in the plural, so its answer may well be a list."""
+    text: bool
+    """A name, title or quotation, in which digits and units are only spelling."""
+    choice: bool
+    """It asks which or who."""
+    decimals: int | None
+    precise: bool
+    """Trailing zeros may matter."""
+    scale: str
+    """As in "in millions"."""
+    order: Literal["alphabetical", "ascending", "descending"] | None
+    units: bool
+    separators: bool
+    punctuation: bool
+    brackets: bool
+    quotes: bool
+    joint: str
+    """What goes between a list's items."""
+    words: frozenset[str]
+
+    @staticmethod
+    @functools.lru_cache(maxsize=64)
+    def of(question: str) -> "Form":
+        """Statements that set the scene are ignored: only what asks or instructs says anything of form."""
+        whole = " ".join(question.lower().replace("’", "'").split())
+        sentences = re.split(r"(?<=[.?!])(?<!e\.g\.) ", whole)
+        asked = " ".join(s for s in sentences if "?" in s or "?" not in whole or _INSTRUCTION.search(s))
+        asked = re.sub(_NOT_ABOUT_THE_ANSWER, "", asked)
+        pieces = re.split(r"[.?!;] |\(|, (?=and |but |with|includ|using )", asked)
+        clauses = [piece for piece in pieces if _INSTRUCTION.search(piece)]
+
+        def has(pattern: str) -> bool:
+            return bool(re.search(pattern, asked))
+
+        def wants(thing: str) -> bool:
+            found = (re.search(rf"{_WANTS}(?: \S+){{0,3}}? (?:{thing})", clause) for clause in clauses)
+            return any(match and not re.search(_REFUSES, match.string[: match.end()]) for match in found)
+
+        listing = (has(_SEPARATED) and not has(_THOUSANDS)) or (has(_LISTED) and not has(_NUMBER))
+        number = has(_NUMBER) and not listing
+        scale = re.search(r"\b(?:in|how many) (thousand|million|billion|trillion)", asked)
+        example = (
+            r"(?:format\w*|form|e\.g\.|for example|like|such as)\W{1,4}(?:as )?(?:[$€£][\dx]|[\dx.]+ ?%)"
+        )
+        tight = has(
+            r"\b(?:no|without|(?:not?|don't) (?:use|include|add|put))(?: any)? "
+            r"(?:spaces|white ?space|space(?: after| between|$|\.))"
+        )
+        return Form(
+            number=number,
+            listing=listing,
+            several=has(_SEVERAL) and not number,
+            text=has(_TEXT) and not number,
+            choice=has(_CHOICE) and not number,
+            decimals=_decimals(asked),
+            precise=has(r"and cents|decimal|significant|nearest (?:tenth|hundredth|cent\b)|x\.x"),
+            scale=scale[1] if scale else "",
+            order=_order(asked),
+            units=wants(rf"{_UNIT}(?=$|\W(?!\d|\w+\b(?<!\bin)(?<!\bof)(?<!\bas)))") or has(example),
+            separators=not listing and (has(_THOUSANDS) or wants(r"(?:thousands?[ -])?separators?|commas\b")),
+            punctuation=wants(r"punctuation|full stop|(?:final|trailing|ending) period"),
+            brackets=has(
+                r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w|"
+                r"\bregex|regular expression|\boutput of|\bprint(?:s|ed)?\b"
+            ),
+            quotes=wants(r"quotes|quotation marks"),
+            joint=(";" if has(r"semi-?colon") else ",") + ("" if tight else " "),
+            words=frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", whole)),
+        )
+
+
+def _decimals(asked: str) -> int | None:
+    """Only if one number of places is asked for, and not as a maximum."""
+    asked = re.sub(
+        r"(?:^|(?<=[.?] ))(?:in )?(?:what year|who|which)\b[^?]*?(?:when|,) rounded[^?]*\?", "", asked
+    )
+    counts = re.findall(rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)", asked)
+    places = {int(count) if count.isdigit() else _COUNTS.index(count) for count in counts}
+    places |= {count for name, count in _FRACTIONS.items() if re.search(rf"nearest {name}\b", asked)}
+    places |= {len(digits) for digits in re.findall(r"nearest \$?0?\.(0*1)\b", asked)}
+    optional = re.search(r"at most|up to|if (?:necessary|needed)|trailing zero", asked)
+    return places.pop() if len(places) == 1 and not optional else None
+
+
+def _order(asked: str) -> Literal["alphabetical", "ascending", "descending"] | None:
+    """Only an order of the items themselves, which the answer shows."""
+    by_something_else = r"(?:order|sorted|alphabeti\w+|ascending|descending) (?:by|of|on)\b"
+    if re.search(rf"{by_something_else}|\b(?:ties?|reverse)\b", asked):
+        return None
+    if "alphabeti" in asked:
+        return "alphabetical"
+    if re.search(r"\b(?:ascending|increasing order|smallest to largest)", asked):
+        return "ascending"
+    if re.search(r"\b(?:descending|decreasing order|largest to smallest)", asked):
+        return "descending"
+    return None
+
+
+_MARKER = re.compile(
+    r"(?i)\bfinal[ _]answer(?:[*\s]{0,9}[:=]| is\b:?)(?:\*\*(?=\s))?|(?m:^)[*# ]{0,9}answer\*{0,2}:|"
+    r"(?m:^)[*# ]{0,9}final answer\*{0,2} *\n"
+)
+_STATEMENT = re.compile(r"(?:^[Tt]|[.,;:!\n] ?[Tt]|\b[Ss]o t)he (?:correct )?answer is\b:?(?=\s)")
+_WRAPPED = [
+    re.compile(pattern, re.DOTALL)
+    for pattern in (
+        r"```(?:[\w-]*\n)?(.+?)```",
+        r"<(?:code|answer|final_answer)>(.+)</(?:code|answer|final_answer)>",
+        r"(?:print|final_answer)\((?:answer ?= ?)?([\"'\[\d-].*)\)",
+        r"\\(?:text|textbf|mathrm)\{([^{}]+)\}",
+        r"\*\*([^*]+)\*\*\.?",
+        r"\*([^*]+)\*\.?",
+        r"\*\*(\*[^*]+\*)\*\*",
+        r"`([^`]+)`\.?",
+        r"\$\$?([^$]+)\$\$?\.?",
+        r"\\[(\[](.+)\\[)\]]\.?",
+        r"\[([^\[\]]+)\]\(https?://\S+\)",
+        r"\*\*\s([^*]+)",
+        r"([^*]+[^*\s])\*\*",
+    )
+]
+_QUOTED = re.compile(r"\"([^\"]+)\"\.?|'((?:[^']|(?<=\w)'(?=\w))+)'\.?|“([^“”]+)”\.?|‘([^‘]+)’\.?")
+_BOLD = re.compile(r"(?<![\w*)])\*\*([^*\s][^*\n]*)\*\*(?![\w*(])")
+_NUMBER_IN_A_SENTENCE = re.compile(
+    r"(?!.*\bnot\b)\D+ (?:is|are|was|were|equals) ([-−$€£]?\d[\d,.]*%?(?: [a-z]+)?)\.?"
+)
+_HEDGED = re.compile(
+    r"(?i)(?:about |approximately |roughly |around |[~≈] ?)?(-?\d[\d,.]*)"
+    r"(?: \((?:approx\w*\.?|estimated?|(?:my )?best guess|rounded)\))?"
+)
+_BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")
+_ABBREVIATION = re.compile(
+    r"(?:\b(?i:inc|ltd|corp|co|bros|jr|sr|esq|etc|et al|st|ave|blvd|dept|spp?|ph\.d)|"
+    r"\b(?:[^\W\d]\. ?)+[^\W\d]|[a-z]{2}, [A-Z]|\.)\.$"
+)
+_UNITS = (
+    r"%|°[CF]?|[kcmnµ]?m(?:[²³]|\^?[23])?|[km]?g|m[lL]|km/h|m/s|mph|ft|lbs?|kWh?|[kMG]?Hz|[kKMGT]B|"
+    r"USD|EUR|GBP|Å|percent|"
+    r"(?:square |cubic )?(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))s?|miles?|feet|inches)|"
+    r"(?:second|minute|hour|day|week|month|year|dollar|euro|pound|degree|tonne)s?"
+)
+_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_QUANTITY = re.compile(
+    r"(?P<sign>[-−–]?)(?P<currency>(?:US)?[$€£¥] ?|(?:USD|EUR|GBP) )?(?P<late_sign>[-−]?)"
+    r"(?P<whole>[1-9]\d{0,2}(?:[,\u00a0\u2009\u202f]\d{3})+|\d+)(?P<fraction>\.\d+)?"
+    rf"(?: (?P<scale>{'|'.join(_SCALES)}))?(?P<unit>\s?(?:{_UNITS})|(?P<noun>(?: [a-z]+){{1,3}}))?"
+)
+_NOT_A_SEPARATOR = (
+    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\w+://\S+|\b(?:\d+|[NOS])'?(?:,(?:\d+|[NOS])'?)+-(?=[^\W\d]|\()"
+)
+_LONGEST = 20_000
+
+
+def normalize_answer(answer: object, question: str = "") -> str:
+    """The bare answer, in the form that the question asks for. What might be right is left alone."""
+    form, text, seen = Form.of(question), _as_text(answer), set()
+    while text not in seen:  # until nothing changes, so that a second call changes nothing either
+        seen.add(text)
+        text = re.sub(r"(?s)^.*</think(?:ing)?>", "", text).strip(string.whitespace + "\u200b\ufeff\u00a0")
+        if len(text) <= _LONGEST:
+            bare = _unwrap(text, form)
+            text = bare if bare != text else _reformat(text, form)
+        elif marked := _after_marker(text):
+            text = marked
+    return text
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict) and len(value) == 1:
+        return _as_text(*value.values())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_as_text, value))
+    if isinstance(value, float) and math.isfinite(value):
+        value = Decimal(repr(value))
+    if isinstance(value, Decimal):
+        return format(value, "f") if abs(value.adjusted()) < 400 else str(value)
+    return "" if value is None else str(value)
+
+
+def _after_marker(text: str) -> str:
+    markers = list(_MARKER.finditer(text)) or list(_STATEMENT.finditer(text))
+    rest = text[markers[-1].end() :].strip() if markers else ""
+    return rest if _BULLET.match(rest) or rest.startswith("```") else rest.split("\n")[0]
+
+
+def _unwrap(text: str, form: Form) -> str:
+    """Take off one layer of whatever surrounds the answer."""
+    if marked := _after_marker(text):
+        return marked
+    if boxed := re.findall(r"\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}", text):
+        return str(boxed[-1])
+    for pattern in _WRAPPED:
+        if match := pattern.fullmatch(text):
+            return match[1]
+    if not form.quotes and (match := _QUOTED.fullmatch(text)):
+        return match[match.lastindex or 0]
+    if not form.brackets and re.fullmatch(r"\[[^\[\]]+\]", text):
+        try:
+            items = ast.literal_eval(text)
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            items = None
+        if isinstance(items, list) and all(isinstance(item, str) for item in items):
+            return _as_text(items)
+        if "," in text:
+            return re.sub(", ?", ", ", text[1:-1])
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    bullets = [_BULLET.sub("", line).rstrip(",") for line in lines if _BULLET.match(line)]
+    if len(bullets) > 1 and len(bullets) + lines[0].endswith(":") == len(lines):
+        return ", ".join(bullets)
+    if bold := _BOLD.findall(text):
+        stressed = len(set(bold)) == 1 and not form.listing and _is_prose(_BOLD.sub("", text), words=2)
+        return str(bold[0]) if stressed else _BOLD.sub(r"\1", text)
+    if len(lines) > 1:
+        short = [line for line in lines if not _is_prose(line, words=4)]
+        if len(short) == 1 and short[0] in (lines[0], lines[-1]):
+            return short[0]
+        if form.listing and short == lines:
+            return ", ".join(line.rstrip(",") for line in lines)
+    if form.number and (match := _NUMBER_IN_A_SENTENCE.fullmatch(text)):
+        return match[1]
+    if form.number and (match := _HEDGED.fullmatch(text)) and match[1] != text:
+        return match[1]
+    if re.search(r"[^.\s]\.$", text) and not form.punctuation and not _ABBREVIATION.search(text[-40:]):
+        return text[:-1]
+    return text
+
+
+def _is_prose(text: str, words: int) -> bool:
+    return text.rstrip().endswith(":") or (len(text.split()) >= words and text.rstrip()[-1] in ".!")
+
+
+def _reformat(text: str, form: Form) -> str:
+    if "\n" in text:
+        return text
+    plural = form.listing or (
+        form.several and not form.separators and re.fullmatch(r"\d{3}(?:,\d{3})+", text)
+    )
+    could_be_list = plural and re.search(r"\d,\d", text) and not re.search(r",0\d", text)
+    if not could_be_list and _QUANTITY.fullmatch(text):
+        return _number(text, form)
+    if form.listing and "," not in text and "comma" in form.words and ";" not in form.joint:
+        text = text.replace(";", ",")
+    items = _items(text)
+    if len(items) < 2 or not (plural or _is_plain_list(items, form)):
+        return text
+    if form.listing and len(items) > 2:
+        items[-1] = items[-1].removeprefix("and ")
+    if not form.quotes:
+        items = [item[1:-1] if _QUOTED.fullmatch(item) and item[-1] != "." else item for item in items]
+    if ";" in form.joint and ";" in text:
+        return text  # the commas lie within its items
+    if all(re.fullmatch(r"\D?\d+\.\d\d", item) for item in items):  # prices, whose zeros are meant
+        form = replace(form, precise=True)
+    return form.joint.join(_number(item, form) for item in items if item)
+
+
+def _items(text: str) -> list[str]:
+    """Split at commas, except inside brackets, URLs, chemical names and, among spaced commas, numbers."""
+    protected = _NOT_A_SEPARATOR
+    if re.search(r", |[^\d,.\s-]", text):
+        protected += r"|\b[1-9]\d{0,2}(?:,\d{3})+\b"
+    cuts = [match.start() for match in re.finditer(f"{protected}|,", text) if match[0] == ","]
+    return [text[a + 1 : b].strip() for a, b in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
+
+
+def _is_plain_list(items: list[str], form: Form) -> bool:
+    """Unasked, two runs of digits around a comma may be a decimal, and a quotation is no list."""
+    return not form.text and not (len(items) == 2 and all(item.lstrip("-").isdigit() for item in items))
+
+
+def _number(text: str, form: Form) -> str:
+    """A quantity without separators, units or float noise. Anything else comes back as it is."""
+    match = _QUANTITY.fullmatch(text)
+    if not match or (form.text and not form.listing):
+        return text
+    nouns = {word.removesuffix("s") for word in (match["noun"] or "").split()}
+    if nouns and not (form.number and nouns <= form.words - {"am", "pm"}):
+        return text
+    attached = re.match(r"[^\W\d]", match["unit"] or "") and form.words and not form.number
+    if (match["unit"] or match["scale"]) and (attached or form.text or form.choice):
+        return text  # the 100m, a 35mm film: the unit is part of a name
+    whole = match["whole"] if form.separators else re.sub(r"\D", "", match["whole"])
+    digits = whole + (match["fraction"] or "")
+    scale = f" {match['scale']}" if match["scale"] else ""
+    if not form.separators and not re.match(r"0\d", whole):
+        if scale and form.number and not form.units:
+            shift = 0 if match["scale"] == form.scale else _SCALES[match["scale"]]
+            digits, scale = format(Decimal(f"{digits}e{shift}"), "f"), ""
+        digits = _tidy(digits, form)
+    sign = "-" if (match["sign"] or match["late_sign"]) and digits.strip("0.") else ""
+    if form.units:
+        return f"{sign}{match['currency'] or ''}{digits}{scale}{match['unit'] or ''}"
+    return sign + digits + scale
+
+
+def _tidy(digits: str, form: Form) -> str:
+    whole, point, fraction = digits.partition(".")
+    if not point:
+        return digits
+    float_length = 15 <= len((whole + fraction).lstrip("0")) <= 17
+    if float_length and re.search(r"(0{5}|9{5})\d{1,3}$", fraction) and (form.decimals or 0) < 9:
+        whole, _, fraction = format(Decimal(f"{float(digits):.13g}"), "f").partition(".")
+    if form.decimals is not None and not form.listing:
+        fraction = fraction.rstrip("0").ljust(form.decimals, "0")
+    elif not (form.precise or form.text or fraction.strip("0")):
+        fraction = ""
+    return f"{whole}.{fraction}" if fraction else whole

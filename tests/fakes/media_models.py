@@ -1,0 +1,19 @@
+class FakeMediaModels:
+    """No model by default. Set `sees`, `description` or `transcript` to have one."""
+
+    def __init__(self):
+        self.sees, self.description, self.transcript = False, None, None
+        self.shown, self.asked, self.heard = [], [], []
+
+    def show(self, image):
+        if self.sees:
+            self.shown.append(image)
+        return self.sees
+
+    def describe(self, images, question):
+        self.asked.append((images, question))
+        return self.description
+
+    def transcribe(self, audio, file_name):
+        self.heard.append((audio, file_name))
+        return self.transcript

@@ -1,0 +1,122 @@
+"""What a tool is handed: one question's workspace, settings, trace and helpers."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+
+if TYPE_CHECKING:  # the parser worker imports this module, and should start without pydantic
+    from settings import Settings
+
+T = TypeVar("T")
+
+
+class ToolError(Exception):
+    """A failure to tell the model about: what happened, and what to try instead."""
+
+
+class Isolated(Protocol):
+    def __call__(self, function: str, /, **arguments: Any) -> Any:
+        """Call `"tools.package.module:function"` in a confined worker that can be killed.
+
+        The worker's current folder is the workspace, and it has no network. Arguments and the result
+        are JSON, plus bytes, decimals, dates and times. Any failure, hang or crash is a ToolError.
+        """
+
+
+class Note(Protocol):
+    def __call__(self, kind: str, /, **data: Any) -> object:
+        """Add an event to the trace."""
+
+
+class MediaModels(Protocol):
+    """The models that see and hear. A method returns False or None when no such model is set up."""
+
+    def show(self, image: bytes) -> bool:
+        """Put a PNG or JPEG in front of the main model, with this step's observation."""
+
+    def describe(self, images: list[bytes], question: str) -> str | None:
+        """Ask a vision model about PNG or JPEG images."""
+
+    def transcribe(self, audio: bytes, file_name: str) -> str | None:
+        """Have a provider transcribe an MP3 or WAV file."""
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """Name a tool's first parameter `context` to receive this. Calls can overlap, in threads."""
+
+    settings: Settings
+    workspace: Path
+    isolated: Isolated
+    note: Note
+    models: MediaModels
+    question: str = ""
+    graded: bool = False
+    """True on course and GAIA tasks, where published answers must not be used."""
+    page_chars: Callable[[], int] = lambda: 20_000
+    """How many characters one observation can show the current model."""
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    """Closed when the question ends."""
+    _kept: dict[object, Any] = field(default_factory=dict)
+    _locks: dict[object, threading.Lock] = field(default_factory=dict)
+
+    def once(self, key: object, make: Callable[[], T]) -> T:
+        """`make()`, computed once for this question and key. A failure is not remembered."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._kept:
+                self._kept[key] = make()
+            value: T = self._kept[key]
+            return value
+
+    def path(self, name: str) -> Path:
+        """The existing file that the model named, provided that it lies in the workspace.
+
+        Running code can swap the file for a link afterwards, so open it through `isolated`.
+        """
+        try:
+            path = (self.workspace / name).resolve()
+            inside = path.is_relative_to(self.workspace)
+            if inside and path.is_file():
+                return path
+        except (OSError, ValueError, RuntimeError):
+            raise ToolError(f"{name[:80]!r} is not a file name or a URL.") from None
+        if not inside:
+            raise ToolError(f"{name} is outside this task's folder. Only its own files can be used.")
+        present = sorted(item.name for item in self.workspace.iterdir() if not item.name.startswith("."))
+        raise ToolError(f"There is no file {name}. This folder has: {', '.join(present[:30]) or 'nothing'}.")
+
+    def save(self, name: str, chunks: Iterable[bytes]) -> Path:
+        """Write a new file in the workspace, under that name or one like it. Nothing is overwritten."""
+        wanted = Path(safe_name(name))
+        for number in itertools.count(1):
+            path = self.workspace / (wanted if number == 1 else f"{wanted.stem}-{number}{wanted.suffix}")
+            try:
+                file = path.open("xb")  # exclusive creation never follows a link
+            except FileExistsError:
+                continue
+            try:
+                with file:
+                    file.writelines(chunks)
+            except BaseException:
+                path.unlink(missing_ok=True)
+                raise
+            break
+        return path
+
+
+def safe_name(name: str) -> str:
+    """Someone else's file name, as one path component that every platform accepts."""
+    last = re.split(r"[/\\]", name)[-1]
+    path = Path(re.sub(r"[^\w.,()+=@ -]", "_", last).strip(". -") or "file")
+    stem = path.stem.encode()[:150].decode(errors="ignore")
+    if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem):
+        stem = f"_{stem}"
+    return stem + path.suffix[:20]

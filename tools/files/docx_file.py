@@ -1,0 +1,211 @@
+"""Word documents, with tracked changes accepted."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from tools.files import drawing
+from tools.files.addresses import letters
+from tools.files.colours import colour_name
+from tools.files.drawing import Marks
+from tools.files.package import Element, Package, is_on, value
+from tools.files.source import Block, Source
+from tools.files.table import Table, joined
+
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
+_NOTES = {"footnote": "^", "endnote": "^end", "comment": "comment "}
+_SKIPPED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
+_EQUATION_FORMS = {"num": "({})/", "den": "({})", "sup": "^({})", "sub": "_({})", "rad": "√({})", "d": "({})"}
+_SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐"}
+_GREEK = dict(zip("abgdezhqiklmnxprstufcywDSWP", "αβγδεζηθικλμνξπρστυφχψωΔΣΩΠ", strict=True))
+_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix"}
+_ROMAN |= {5: "v", 4: "iv", 1: "i"}
+
+
+def read(source: Source) -> Iterator[Block]:
+    package = Package(source)
+    main = package.main_part()
+    styles = {s.get("styleId"): s for part in package.linked(main, "styles") for s in package.xml(part)}
+    lists = _Lists([item for part in package.linked(main, "numbering") for item in package.xml(part)])
+
+    def margins(kind: str) -> Iterator[str]:
+        parts = package.linked(main, kind)
+        texts = (joined(_Part(package, part, styles, lists).blocks(package.xml(part))) for part in parts)
+        return (f"[Page {kind}] {text}" for text in dict.fromkeys(texts) if text)
+
+    yield from margins("header")
+    yield from _Part(package, main, styles, lists).blocks(package.xml(main))
+    for kind, label in _NOTES.items():
+        for part in package.linked(main, f"{kind}s"):
+            for note in package.xml(part):
+                if text := joined(_Part(package, part, styles, lists).blocks(note)):
+                    author = f" ({note.get('author')})" if note.get("author") else ""
+                    yield f"[{label}{note.get('id')}]{author}: {text}"
+    yield from margins("footer")
+
+
+class _Lists:
+    """The numbers that Word puts before list items, which the text itself does not hold."""
+
+    def __init__(self, definitions: list[Element]) -> None:
+        self._shapes = {item.get("abstractNumId"): item for item in definitions if item.tag == "abstractNum"}
+        self._lists = {item.get("numId"): item for item in definitions if item.tag == "num"}
+        self._counts: dict[str | None, Counter[int]] = {}
+
+    def label(self, list_id: str | None, level: int) -> str:
+        own = self._lists.get(list_id)
+        shape_id = value(own, "abstractNumId")
+        if own is None or shape_id not in self._shapes:
+            return ""
+        levels = {_level(item): item for item in [*self._shapes[shape_id].iter("lvl"), *own.iter("lvl")]}
+        if value(levels.get(level), "numFmt") in ("bullet", None):
+            return f"{'  ' * level}- "
+        restarts = {_level(item): value(item, "startOverride") for item in own.iter("lvlOverride")}
+        counts = self._counts.setdefault(f"own {list_id}" if restarts else shape_id, Counter())
+        counts[level] += 1
+        for deeper in range(level + 1, 9):
+            counts[deeper] = 0
+
+        def numeral(match: re.Match[str]) -> str:
+            at = int(match[1]) - 1
+            start = int(restarts.get(at) or value(levels.get(at), "start") or 1)
+            return _numeral(start + max(counts[at], 1) - 1, value(levels.get(at), "numFmt") or "")
+
+        return "  " * level + re.sub(r"%(\d)", numeral, value(levels[level], "lvlText") or "") + " "
+
+
+class _Part:
+    def __init__(self, package: Package, part: str, styles: dict[str, Element], lists: _Lists) -> None:
+        self._package, self._part, self._styles, self._lists = package, part, styles, lists
+
+    def blocks(self, parent: Element) -> Iterator[Block]:
+        for element in parent:
+            if element.tag == "p":
+                yield from self._paragraph(element)
+            elif element.tag == "tbl":
+                yield self._table(element)
+            elif element.tag == "altChunk" and (part := self._embedded_part(element)):
+                saved = self._package.source.save(part, [self._package.content(part)])
+                yield f"[Embedded file {saved.as_posix()}]"
+            elif element.tag not in _SKIPPED:
+                yield from self.blocks(element)
+
+    def _embedded_part(self, element: Element) -> str | None:
+        return self._package.target(self._part, element.get("r_id"))
+
+    def _paragraph(self, paragraph: Element) -> Iterator[Block]:
+        floating: list[Block] = []
+        if text := drawing.styled(self._runs(paragraph, (), floating)).strip():
+            looks = self._inherited(paragraph)
+
+            def setting(path: str) -> str | None:
+                return next(filter(None, (value(look, path) for look in looks)), None)
+
+            heading = re.fullmatch(r"heading ([1-9])|title", (setting("name") or "").lower())
+            depth = int(heading[1] or 1) if heading else (int(setting("pPr/outlineLvl") or 9) + 1) % 10
+            label = self._lists.label(setting("pPr/numPr/numId"), int(setting("pPr/numPr/ilvl") or 0))
+            yield f"{'#' * min(depth, 6)} {label.lstrip()}{text}" if depth else label + text
+        yield from floating
+
+    def _inherited(self, paragraph: Element) -> list[Element]:
+        """The paragraph, its style, and the styles that this is based on."""
+        looks, name = [paragraph], value(paragraph, "pPr/pStyle")
+        while name and (style := self._styles.get(name)) is not None and style not in looks:
+            looks.append(style)
+            name = value(style, "basedOn")
+        return looks
+
+    def _runs(self, parent: Element, marks: Marks, floating: list[Block]) -> Iterator[tuple[str, Marks]]:
+        for element in parent:
+            tag = element.tag
+            if tag == "t" or tag in _CHARACTERS:
+                yield _CHARACTERS.get(tag, element.text or ""), marks
+            elif tag == "r":
+                yield from self._runs(element, _marks(element.find("rPr")) + marks, floating)
+            elif tag == "hyperlink" and (link := self._package.links(self._part).get(element.get("r_id"))):
+                yield f"[{drawing.styled(self._runs(element, (), floating))}]({link.target})", marks
+            elif tag == "instrText" and (url := re.search(r'HYPERLINK +"(.+?)"', element.text or "")):
+                yield f"<{url[1]}> ", ()
+            elif tag.endswith("Reference") and (label := _NOTES.get(tag.removesuffix("Reference"))):
+                yield f"[{label}{element.get('id')}]", ()
+            elif tag in ("drawing", "pict", "object"):
+                floating += self._drawn(element)
+            elif tag == "oMath":
+                yield _equation(element), ()
+            elif tag == "sym":
+                yield _symbol(element), marks
+            elif tag == "checkBox":
+                state = "checked" if element.find("checked") is not None else "default"
+                yield "☒" if is_on(element, state) else "☐", ()
+            elif tag not in _SKIPPED:
+                yield from self._runs(element, marks, floating)
+
+    def _drawn(self, element: Element) -> Iterator[Block]:
+        while (box := element.find(".//txbxContent")) is not None:
+            if blocks := list(self.blocks(box)):
+                yield from ("[Text box]", *blocks, "[End of text box]")
+            box.getparent().remove(box)
+        yield from element.xpath(".//textpath/@string")  # a watermark or WordArt
+        yield from drawing.graphics(self._package, self._part, element)
+
+    def _table(self, table: Element) -> Table:
+        rows: list[list[str]] = []
+        for row in table.xpath("(tr | sdt/sdtContent/tr | customXml/tr)[not(trPr/del)]"):
+            texts = [""] * min(int(value(row, "trPr/gridBefore") or 0), 64)
+            for cell in row.xpath("tc | sdt/sdtContent/tc | customXml/tc"):
+                text, fill = joined(self.blocks(cell)), value(cell, "tcPr/shd", "fill") or ""
+                if re.fullmatch("(?i)(?!FFFFFF)[0-9A-F]{6}", fill):
+                    text += f" {{fill {colour_name(fill)}}}"
+                if cell.xpath("tcPr/vMerge[not(@val='restart')]") and rows and len(texts) < len(rows[-1]):
+                    text = rows[-1][len(texts)]
+                texts += [text.strip()] * min(int(value(cell, "tcPr/gridSpan") or 1), 64)
+            rows.append(texts)
+        return Table(rows, value(table, "tblPr/tblCaption") or "")
+
+
+def _marks(look: Element) -> Marks:
+    if look is None:
+        return ()
+    words = [word for tag, word in {"vanish": "hidden", "u": "underlined"}.items() if is_on(look, tag)]
+    words += drawing.ink(value(look, "color"))
+    if is_on(look, "highlight"):
+        words.append(f"{value(look, 'highlight')} highlight")
+    if words == ["underlined", "blue"]:  # as every link is
+        words = []
+    switches = {
+        ("^", ""): value(look, "vertAlign") == "superscript",
+        ("~~", "~~"): is_on(look, "strike") or is_on(look, "dstrike"),
+        ("*", "*"): is_on(look, "i"),
+        ("**", "**"): is_on(look, "b"),
+        ("[", f"]{{{', '.join(words)}}}"): bool(words),
+    }
+    return tuple(mark for mark, on in switches.items() if on)
+
+
+def _level(element: Element) -> int:
+    return int(element.get("ilvl", 0))
+
+
+def _symbol(element: Element) -> str:
+    """A character of the Symbol or Wingdings font."""
+    code = element.get("char", "FFFD").upper()
+    letter = chr(int(code, 16) % 0xF000)
+    return _GREEK.get(letter, letter) if element.get("font") == "Symbol" else _SYMBOLS.get(code, letter)
+
+
+def _equation(element: Element) -> str:
+    if element.tag in ("t", "chr"):
+        return str(element.text or element.get("val", ""))
+    inner = "".join(_equation(child) for child in element if child.tag != "del")
+    return inner and _EQUATION_FORMS.get(element.tag, "{}").format(inner)
+
+
+def _numeral(number: int, form: str) -> str:
+    text = ""
+    if form.endswith("Roman") and number < 4000:
+        for worth, symbol in _ROMAN.items():
+            count, number = divmod(number, worth)
+            text += symbol * count
+    else:
+        text = letters(number).lower() if form.endswith("Letter") else str(number)
+    return text.upper() if form.startswith("upper") else text

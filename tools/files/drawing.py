@@ -1,0 +1,138 @@
+"""What Word, PowerPoint and Excel draw alike: text in shapes, tables, pictures, charts and SmartArt."""
+
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from tools.files.colours import colour_name
+from tools.files.formats import formatted_value
+from tools.files.package import Element, Package, value
+from tools.files.sheet import shown
+from tools.files.source import Block
+from tools.files.table import Table, marked
+
+Marks = tuple[tuple[str, str], ...]
+"""What to write before and after a run of text, innermost first."""
+
+_PICTURE_TAGS = ("blip", "imagedata")
+_EMBEDDED_TAGS = ("oleObj", "OLEObject", "videoFile", "audioFile")
+
+
+def styled(runs: Iterable[tuple[str, Marks]]) -> str:
+    """Runs of text with their marks. Neighbours that look the same are joined first."""
+    pieces = []
+    for marks, group in itertools.groupby((run for run in runs if run[0]), key=lambda run: run[1]):
+        text = "".join(text for text, _ in group)
+        for before, after in marks:
+            text = marked(text, before, after)
+        pieces.append(text)
+    return "".join(pieces)
+
+
+def ink(colour: str | None) -> list[str]:
+    """The name of a text's colour, unless it is an ordinary one."""
+    name = colour_name(colour) if colour and re.fullmatch("[0-9A-Fa-f]{6}", colour) else "black"
+    return [] if name in ("black", "dark grey") else [name]
+
+
+def shape_text(package: Package, part: str, body: Element) -> str:
+    lines = []
+    for paragraph in body.iter("p"):
+        runs = [(_run_text(run), _marks(package, part, run)) for run in paragraph]
+        if text := styled(runs).strip():
+            level = int(value(paragraph, "pPr", "lvl") or 0)
+            listed = level or paragraph.xpath("pPr/buChar | pPr/buAutoNum")
+            lines.append(f"{'  ' * level}- {text}" if listed else text)
+    return "\n".join(lines)
+
+
+def graphics(package: Package, part: str, frame: Element) -> Iterator[Block]:
+    """The pictures, charts, diagrams and embedded files in a drawing."""
+    description = next(iter(frame.xpath(".//docPr/@descr | .//cNvPr/@descr")), "")
+    for item in frame.iter(*_PICTURE_TAGS, "chart", "relIds", *_EMBEDDED_TAGS):
+        link_id = item.get("r_embed") or item.get("r_id") or item.get("r_dm") or item.get("r_link")
+        target = package.target(part, link_id)
+        if item.tag in _PICTURE_TAGS:
+            yield package.picture(target, description)
+        elif target and item.tag == "chart":
+            yield from _chart(package.xml(target))
+        elif target and item.tag == "relIds":
+            yield _diagram(package.xml(target))
+        elif target:
+            saved = package.source.save(target.rpartition("/")[2], [package.content(target)])
+            yield f"[Embedded file {saved.as_posix()}]"
+
+
+def _run_text(run: Element) -> str:
+    return "\n" if run.tag == "br" else "".join(t.text or "" for t in run.iter("t"))
+
+
+def _marks(package: Package, part: str, run: Element) -> Marks:
+    if (look := run.find("rPr")) is None:
+        return ()
+    link = package.links(part).get(value(look, "hlinkClick", "r_id") or "")
+    colours = ink(value(look, "solidFill/srgbClr"))
+    switches = {
+        ("^", ""): look.get("baseline", "0")[0] not in "0-",
+        ("~~", "~~"): look.get("strike", "noStrike") != "noStrike",
+        ("*", "*"): look.get("i") in ("1", "true"),
+        ("**", "**"): look.get("b") in ("1", "true"),
+        ("[", f"]{{{''.join(colours)}}}"): colours,
+        ("[", f"]({link and link.target})"): link and link.external,
+    }
+    return tuple(mark for mark, on in switches.items() if on)
+
+
+def _chart(chart: Element) -> Iterator[Block]:
+    def title(owner: Element) -> str:
+        return "".join(owner.xpath("title//t/text() | title//v/text()"))
+
+    kinds = dict.fromkeys(series.getparent().tag.removesuffix("Chart") for series in chart.iter("ser"))
+    name = " ".join(filter(None, ["Chart", f"({', '.join(kinds)})", *map(title, chart.iter("chart"))]))
+    axes = ", ".join(filter(None, map(title, chart.iter("catAx", "dateAx", "valAx"))))
+    yield f"[{name}; axes: {axes}]" if axes else f"[{name}]"
+    # Series with the same categories share a table.
+    tables: dict[tuple[tuple[int, str], ...], list[tuple[str, dict[int, str]]]] = defaultdict(list)
+    for number, series in enumerate(chart.iter("ser"), 1):
+        label = " ".join(series.xpath("tx//v/text()")) or f"Series {number}"
+        if points := _points(series, "val//pt | yVal//pt"):
+            tables[tuple(_points(series, "cat//pt | xVal//pt").items())].append((label, points))
+        else:
+            yield f"{label} plots {' '.join(series.xpath('.//f/text()'))}"
+    for categories, columns in tables.items():
+        labels = dict(categories)
+        indexes = sorted({index for _, points in columns for index in points})
+        rows = [[labels.get(i, str(i + 1)), *(points.get(i, "") for _, points in columns)] for i in indexes]
+        yield Table([["Category", *(label for label, _ in columns)], *rows], name, 1)
+
+
+def _points(series: Element, path: str) -> dict[int, str]:
+    points: dict[int, str] = {}
+    for point in series.xpath(path):
+        index, text, cache = int(point.get("idx", 0)), point.findtext("v") or "", point.getparent()
+        if cache.tag.startswith("num") and text.lstrip("-")[:1].isdigit():
+            text = shown(formatted_value(float(text), cache.findtext("formatCode")))
+        points[index] = f"{text} / {points[index]}" if index in points else text
+    return points
+
+
+def _diagram(model: Element) -> str:
+    """SmartArt as an indented list."""
+    texts = {
+        point.get("modelId"): " ".join("".join(p.xpath(".//t/text()")) for p in point.iter("p")).strip()
+        for point in model.iter("pt")
+    }
+    children = defaultdict(list)
+    for link in sorted(model.iter("cxn"), key=lambda link: int(link.get("srcOrd", 0))):
+        if link.get("type", "parOf") == "parOf":
+            children[link.get("srcId")].append(link.get("destId"))
+
+    def lines(node: str, depth: int) -> Iterator[str]:
+        if text := texts.pop(node, ""):
+            yield f"{'  ' * depth}- {text}"
+        for child in children.pop(node, []):
+            yield from lines(child, depth + bool(text))
+
+    roots = [*model.xpath(".//pt[@type='doc']/@modelId"), *texts]
+    return "\n".join(["[SmartArt]", *(line for root in roots for line in lines(root, 0))])

@@ -1,0 +1,68 @@
+"""The parts of a web page that are not what it is about."""
+
+import re
+
+from tools.files.package import Element
+
+_UNSEEN_TAGS = ("script", "style", "template", "title", "meta", "link", "base", "datalist")
+_UNSEEN_CLASSES = {"mw-editsection", "mw-cite-backlink", "mw-jump-link", "sortkey", "headerlink"}
+_ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
+_NAMES = re.compile(
+    r"(site-|main-|top-|global-|page-)?(nav|navbar|navigation|footer)|site-header|skip-link|"
+    r"(cookie|consent|gdpr)[-_]?(banner|bar|notice|consent|popup)\S*|onetrust\S*|ads?|advert(isement)?|"
+    r"(share|social)[-_](buttons|bar|links)|vector-(dropdown|page-toolbar|sticky-header\S*)",
+    re.IGNORECASE,
+)
+_PAGER = re.compile(r"pagina|pager", re.IGNORECASE)
+_HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+
+
+def remove_unseen(root: Element) -> None:
+    """Drop code, and hidden scraps such as sort keys. Tabs and folded sections are content, and stay."""
+    for element in list(root.iter())[1:]:
+        tag = element.tag
+        hidden = _HIDDEN.search(element.get("style", "")) and tag in ("span", "img", "iframe")
+        formula_picture = tag == "img" and "mwe-math" in element.get("class", "")
+        if (
+            tag in _UNSEEN_TAGS
+            or formula_picture
+            or (hidden and element.find(".//math") is None)
+            or (tag == "input" and element.get("type") in ("hidden", "submit", "password"))
+            or _UNSEEN_CLASSES.intersection(element.get("class", "").split())
+        ):
+            element.drop_tree()
+
+
+def remove_boilerplate(root: Element) -> list[Element]:
+    """Take out menus, banners and footers, and return them; unless they are most of the page."""
+    found, waiting = [], list(root)[::-1]
+    while waiting:
+        element = waiting.pop()
+        if _is_boilerplate(element):
+            found.append(element)
+        elif element.tag != "table":
+            waiting += list(element)[::-1]
+    if sum(map(_size, found)) > 0.9 * _size(root):
+        return []
+    for element in found:
+        element.drop_tree()
+        element.tail = None
+    return found
+
+
+def _is_boilerplate(element: Element) -> bool:
+    tag = element.tag
+    names = [*element.get("class", "").split(), element.get("id", "")]
+    named = tag in ("div", "ul", "aside", "a") and any(map(_NAMES.fullmatch, names))
+    if not (named or tag in ("nav", "header", "footer") or element.get("role") in _ROLES):
+        return False
+    if element.xpath(".//main | .//article | .//a[@rel='next']") or (tag != "nav" and element.xpath(".//h1")):
+        return False
+    if tag in ("header", "footer"):  # an article's own hold its date, author and notes
+        return next(element.iterancestors("article", "main", "section", "blockquote"), None) is None
+    labels = element.xpath("(. | *)/@class | @aria-label")
+    return "navbox" not in names and not any(map(_PAGER.search, labels))
+
+
+def _size(element: Element) -> int:
+    return len("".join(element.text_content().split()))

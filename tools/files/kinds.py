@@ -1,0 +1,161 @@
+"""Chooses a file's reader, by its content first and then by its name.
+
+A reader is a function in this package that takes a `Source` and yields blocks. The tables name it as
+`"module:function"`, so that its libraries load only when it is chosen.
+"""
+
+import importlib
+import re
+import zipfile
+
+from tools.context import ToolError
+from tools.files.encoding import decode, is_text
+from tools.files.names import file_kind
+from tools.files.source import MAX_FILE_BYTES, Block, Media, Source, check_inside, locked, too_big
+
+_MEDIA = ("image", "audio", "video")
+_SIGNATURES = {
+    rb"\s*(\xef\xbb\xbf)?%PDF-": "pdf:read",
+    rb"\{\\rtf": "legacy:read_rtf",
+    rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0": "xls:read",
+    rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ": "archive:read_compressed",
+    rb".{257}ustar[\0 ][\0 0]": "archive:read_tar",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}": "image",
+    rb"RIFF....WEBP|....ftyp(avif|hei|mif1)": "image",
+    rb"ID3[\2-\4]|fLaC|RIFF....WAVE|FORM....AIF|....ftypM4[AB]|#!AMR|\xff[\xf1-\xfb]": "audio",
+    rb"OggS\0.{,40}theora|\0...(ftyp|moov|mdat|wide)|\x1a\x45\xdf\xa3|RIFF....AVI |FLV\1|\0\0\1\xba": "video",
+    rb"OggS\0": "audio",
+}
+_ZIP_PARTS = {
+    r"xl/workbook\d*\.xml": "xlsx:read",
+    r"word/document\d*\.xml": "docx_file:read",
+    r"ppt/presentation\.xml": "pptx_file:read",
+}
+_OLE_STREAMS = {
+    "worddocument": "legacy:read_doc",
+    "powerpoint document": "legacy:read_ppt",
+    "workbook": "xls:read",
+    "book": "xls:read",
+}
+_TEXT_STARTS = {
+    r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|table[ >].*<t[dh][ >])": (
+        "html_file:read"
+    ),
+    r"<\?xml": "text:read_xml",
+    r'\{\s*"cells"\s*:\s*\[\s*\{.*"cell_type"': "text:read_notebook",
+    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "text:read_json",
+    r"(?-i:HEADER {4}.*\n(TITLE |COMPND|REMARK|ATOM  ))": "text:read_structure",
+}
+_TEXT_KINDS = {
+    "CSV table": "csv_file:read",
+    "TSV table": "csv_file:read",
+    "web page": "html_file:read",
+    "XML file": "text:read_xml",
+    "Jupyter notebook": "text:read_notebook",
+    "protein structure": "text:read_structure",
+    "Python script": "text:read_plain",
+    "source code": "text:read_plain",
+}
+_CONTENT_TYPES = {"html": "html_file:read", "csv": "csv_file:read", "tab-separated": "csv_file:read"}
+_BINARY_KINDS = (
+    "Excel workbook",
+    "spreadsheet",
+    "PDF document",
+    "Word document",
+    "slide deck",
+    "ZIP archive",
+)
+
+
+def blocks(source: Source, as_table: bool = False) -> list[Block]:
+    """Everything in a file. With `as_table`, plain text is taken for a CSV."""
+    check_inside(source.path)
+    size = source.path.stat().st_size
+    if not size:
+        raise ToolError("The file is empty.")
+    if size > MAX_FILE_BYTES:
+        raise too_big(f"is larger than {MAX_FILE_BYTES >> 20} MB")
+    try:
+        reader = _reader(source)
+        if reader in _MEDIA:
+            return [Media(source.name, reader)]
+        if as_table and reader == "text:read_plain":
+            reader = "csv_file:read"
+        module, function = reader.split(":")
+        read = getattr(importlib.import_module(f"tools.files.{module}"), function)
+        return [block for block in read(source) if block != ""]
+    except ImportError as error:
+        raise ToolError(f"A library for this kind of file did not load ({error}). Reinstall it.") from None
+    except (ToolError, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"[:200]
+        raise ToolError(f"The file is damaged or incomplete, and could not be read ({cause}).") from None
+
+
+def _reader(source: Source) -> str:
+    with source.path.open("rb") as file:
+        start = file.read(4096)
+    named = file_kind(source.name)
+    if start.startswith((b"PK\3\4", b"PK\5\6")):
+        return _zip_reader(source)
+    if start.startswith(b"\xd0\xcf\x11\xe0"):
+        return _ole_reader(source)
+    for signature, reader in _SIGNATURES.items():
+        if re.match(signature, start, re.DOTALL):
+            return "audio" if reader == "video" and named == "audio" else reader
+    if named == "PDF document" and b"%PDF-" in start:
+        return "pdf:read"
+    if is_text(start):
+        return _text_reader(source, start, named)
+    for kind in _MEDIA:
+        if named == kind or (source.content_type or "").startswith(f"{kind}/"):
+            return kind
+    if named in _BINARY_KINDS:
+        raise ToolError(f"The file is damaged: it does not start as any {named} does.")
+    raise ToolError(f"This binary file, which starts with {start[:16]!r}, has no reader. Open it with code.")
+
+
+def _zip_reader(source: Source) -> str:
+    with zipfile.ZipFile(source.path) as archive:
+        names = {name.replace("\\", "/").lower() for name in archive.namelist()}
+    if {"content.xml", "mimetype"} <= names:
+        return "odf:read"
+    if "xl/workbook.bin" in names:
+        raise ToolError("A binary workbook (.xlsb) has no reader. It can be read once it is saved as .xlsx.")
+    for part, reader in _ZIP_PARTS.items():
+        if any(re.fullmatch(part, name) for name in names):
+            return reader
+    return "archive:read_zip"
+
+
+def _ole_reader(source: Source) -> str:
+    import olefile
+
+    with olefile.OleFileIO(str(source.path)) as container:
+        if container.exists("EncryptedPackage"):
+            raise locked()
+        for stream, reader in _OLE_STREAMS.items():
+            if container.exists(stream):
+                return reader
+    raise ToolError("This old Office file is damaged, or is not from Word, Excel or PowerPoint.")
+
+
+def _text_reader(source: Source, start: bytes, named: str) -> str:
+    text = decode(start.rpartition(b"\n")[0] or start)[0].lstrip("\ufeff \t\r\n")
+    if text.startswith("version https://git-lfs"):
+        raise ToolError("This is only a Git LFS pointer. The file itself was not downloaded.")
+    content_type, flags = (source.content_type or "").lower(), re.IGNORECASE | re.DOTALL
+    seen = next((reader for pattern, reader in _TEXT_STARTS.items() if re.match(pattern, text, flags)), None)
+    served = next((reader for word, reader in _CONTENT_TYPES.items() if word in content_type), None)
+    if served == "html_file:read" and "<" not in text:  # what many servers call everything
+        served = None
+    # An address often ends in .php or .py, and says less about what it serves than the name of a file does.
+    choices = [seen, served, _TEXT_KINDS.get(named)]
+    if not source.url and named in ("Python script", "source code", "Jupyter notebook", "XML file"):
+        choices.reverse()
+    if chosen := next(filter(None, choices), None):
+        return chosen
+    if named == "Excel workbook" and re.search("[\t,;]", text):  # as many web sites export
+        return "csv_file:read"
+    return "text:read_json" if named.startswith("JSON") else "text:read_plain"

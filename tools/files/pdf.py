@@ -1,0 +1,167 @@
+"""PDF files: text in reading order, tables, forms, comments, and OCR for scans."""
+
+import contextlib
+import ctypes
+import functools
+import math
+import re
+import time
+import unicodedata
+from collections.abc import Iterator
+from typing import Any
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from tools.context import ToolError
+from tools.files.pdf_layout import arrange
+from tools.files.pdf_marks import Marks
+from tools.files.source import MAX_PAGES, Block, Source, locked, too_big
+from tools.files.table import Table, is_header
+
+_SCAN_PIXELS = 5_000_000
+_SCAN_DPI = 300
+_MANY_CURVES = 50
+_STAMP_CHARS = 100  # a scan may carry this much real text, such as a stamp or a page number
+# What is left when time runs out is offered as a copy of the file, whose name says where to go on.
+_RESUME = re.compile(r"from-page-(\d+)\.pdf")
+
+
+def read(source: Source) -> Iterator[Block]:
+    try:
+        document = pdfium.PdfDocument(source.path)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise locked() from None
+        raise ToolError("The PDF is damaged or incomplete, and cannot be opened.") from None
+    try:
+        if len(document) > MAX_PAGES:
+            raise too_big(f"has more than {MAX_PAGES:,} pages")
+        document.init_forms()
+        known = {key: document.get_metadata_value(key) for key in ("Title", "Author")}
+        facts = "".join(f"; {key.lower()}: {text}" for key, text in known.items() if text.strip())
+        pages = "page" if len(document) == 1 else "pages"
+        yield f"[PDF, {len(document)} {pages}{facts}]"
+        yield from _pages(source, document)
+        for index in range(document.count_attachments()):
+            attached = document.get_attachment(index)
+            saved = source.save(attached.get_name(), [bytes(attached.get_data())])
+            yield f"[Attached file {saved.as_posix()}]"
+    finally:
+        document.close()
+
+
+def _pages(source: Source, document: Any) -> Iterator[Block]:
+    """Scans are read until the deadline. Pages of text are quick, and go on for half as long again."""
+    resumed = _RESUME.fullmatch(source.path.name)
+    first = int(resumed[1]) if resumed else 1
+    last_call = source.deadline + max(source.deadline - time.monotonic(), 0) / 2
+    unread: list[int] = []
+    previous: Table | None = None
+    for number in range(first, len(document) + 1):
+        now = time.monotonic() if number > first else -math.inf
+        blocks = None if now > last_call else _page(source, document, number, now <= source.deadline)
+        if blocks is None:
+            unread.append(number)
+            continue
+        tables = [block for block in blocks if isinstance(block, Table)]
+        for table in tables:
+            table.name = f"Page {number}"
+        if tables and previous and len(top := tables[0].rows[0]) == len(previous.rows[0]):
+            tables[0].continues = previous if top == previous.first().rows[0] or not is_header(top) else None
+        previous = tables[-1] if tables else None
+        label = document.get_page_label(number - 1)
+        yield f"## Page {number}" if label in ("", str(number)) else f"## Page {number} (numbered {label})"
+        yield from blocks
+    if unread:
+        copy = source.save(f"from-page-{unread[0]}.pdf", [source.path.read_bytes()]).as_posix()
+        yield f"## Not read yet\n[No time for {len(unread)} page(s), from {unread[0]} on: read({copy!r})]"
+
+
+def _page(source: Source, document: Any, number: int, may_scan: bool) -> list[Block] | None:
+    """None for a scan that must wait."""
+    look = f"look({source.name!r}, question, page={number})"
+    try:
+        with contextlib.closing(document[number - 1]) as page:
+            marks = Marks(page)
+            text = "".join(word.text for word in marks.words)
+            covered = marks.picture_area / max(math.prod(page.get_size()), 1)
+            unreadable = sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text)
+            garbled = unreadable > len(text) / 3
+            unwritten = not text and (covered or marks.curves > _MANY_CURVES)
+            blocks: list[Block] = []
+            if garbled or unwritten or (len(text) < _STAMP_CHARS and covered > 0.5):
+                if not may_scan:
+                    return None
+                blocks += _scanned(page, look)
+            elif covered > 0.02 or marks.curves > _MANY_CURVES:
+                blocks.append(f"[Has {'pictures' if covered > 0.02 else 'drawings'}: {look}]")
+            if garbled:
+                marks.words.clear()
+            notes = dict.fromkeys(_annotations(page, marks, document.formenv))
+            return [*blocks, *arrange(marks.words, marks.rules), *notes]
+    except pdfium.PdfiumError:
+        return ["[This page is damaged.]"]
+
+
+def _scanned(page: Any, look: str) -> Iterator[Block]:
+    scale = min(_SCAN_DPI / 72, math.sqrt(_SCAN_PIXELS / math.prod(page.get_size())))
+    image = page.render(scale=scale).to_pil()
+    try:
+        from tools.media.ocr import image_text
+
+        text = image_text(image)
+    except (ToolError, ImportError) as error:
+        yield f"[A scan that was not read. {error} To see it: {look}]"
+        return
+    yield f"[A scan, read by OCR, which can err. To see it: {look}]"
+    for index, part in enumerate(re.split(r"(?m)((?:^\|.*\|\n)+)", text + "\n")):
+        rows = [[cell.strip() for cell in row[1:-1].split("|")] for row in part.splitlines()]
+        yield Table(rows) if index % 2 else part.strip()
+
+
+def _annotations(page: Any, marks: Marks, form: Any) -> Iterator[str]:
+    """Comments and links. A form's values go among the page's words, beside their labels."""
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        item = raw.FPDFPage_GetAnnot(page, index)
+        kind, where = raw.FPDFAnnot_GetSubtype(item), raw.FS_RECTF()
+        raw.FPDFAnnot_GetRect(item, where)
+        comment = _string(raw.FPDFAnnot_GetStringValue, item, b"Contents")
+        if kind == raw.FPDF_ANNOT_WIDGET:
+            if field := _field(item, form):
+                marks.add(field, where)
+        elif kind == raw.FPDF_ANNOT_LINK:
+            action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(item))
+            address = ctypes.create_string_buffer(2048)
+            if raw.FPDFAction_GetURIPath(page.pdf, action, address, len(address)):
+                url = address.value.decode(errors="replace")
+                if not any(url.rstrip("/") in word.text for word in marks.words):
+                    yield f"[Link] {url}"
+        elif kind in (raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_STRIKEOUT):
+            words = page.get_textpage().get_text_bounded(where.left, where.bottom, where.right, where.top)
+            how = "Struck out" if kind == raw.FPDF_ANNOT_STRIKEOUT else "Highlighted"
+            remark = f" [Comment] {comment}" if comment else ""
+            yield f"[{how}] {' '.join(words.split())}{remark}"
+        elif comment and kind != raw.FPDF_ANNOT_POPUP:
+            yield f"[Comment] {comment}"
+        raw.FPDFPage_CloseAnnot(item)
+
+
+def _field(item: Any, form: Any) -> str:
+    if not form:  # a form whose fields the document does not list
+        name, content = (_string(raw.FPDFAnnot_GetStringValue, item, key) for key in (b"T", b"V"))
+        return f"[{name}: {content}]" if content else ""
+    name = _string(raw.FPDFAnnot_GetFormFieldName, form, item).rpartition(".")[2]
+    kind = raw.FPDFAnnot_GetFormFieldType(form, item)
+    if kind in (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON):
+        return "☒" if raw.FPDFAnnot_IsChecked(form, item) else "☐"
+    content = _string(raw.FPDFAnnot_GetFormFieldValue, form, item)
+    return f"[{name}: {content}]" if content else "[ ]"
+
+
+def _string(function: Any, *arguments: Any) -> str:
+    """PDFium's strings are fetched twice: for their size, and then for their UTF-16 text."""
+    fetch = functools.partial(function, *arguments)
+    buffer = ctypes.create_string_buffer(size := fetch(None, 0))
+    fetch(ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
+    return " ".join(buffer.raw[:-2].decode("utf-16-le", "replace").split())

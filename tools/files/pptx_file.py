@@ -1,0 +1,74 @@
+"""PowerPoint decks."""
+
+from collections.abc import Iterator
+
+from tools.files import drawing
+from tools.files.package import Element, Package, value
+from tools.files.source import Block, Source
+from tools.files.table import Cell, Table, joined
+
+
+def read(source: Source) -> Iterator[Block]:
+    package = Package(source)
+    main = package.main_part()
+    for number, entry in enumerate(package.xml(main).iterfind("sldIdLst/sldId"), 1):
+        if not (part := package.target(main, entry.get("r_id"))):
+            yield f"## Slide {number} (missing from the file)"
+            continue
+        slide = package.xml(part)
+        title = ""
+        for shape in slide.xpath(".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]")[:1]:
+            title = " ".join(drawing.shape_text(package, part, shape).split())
+            shape.getparent().remove(shape)
+        hidden = " (hidden)" if slide.get("show") in ("0", "false") else ""
+        heading = f"Slide {number}{hidden}: {title}" if title else f"Slide {number}{hidden}"
+        yield f"## {heading}"
+        for tree in slide.iter("spTree"):
+            names = {s.get("id"): " ".join(s.xpath("../../txBody//t/text()")) for s in tree.iter("cNvPr")}
+            for block in _shapes(package, part, tree, names):
+                if isinstance(block, Table):
+                    block.place = heading
+                yield block
+        for notes in package.linked(part, "notesSlide"):
+            shapes = package.xml(notes).xpath(".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]")
+            if text := joined(drawing.shape_text(package, notes, shape) for shape in shapes):
+                yield f"[Speaker notes] {text}"
+        for comments in package.linked(part, "comments"):
+            for comment in package.xml(comments).iter("cm"):
+                yield f"[Comment] {' '.join(comment.xpath('text/text() | .//t/text()'))}"
+
+
+def _shapes(package: Package, part: str, group: Element, names: dict[str, str]) -> Iterator[Block]:
+    for shape in sorted(group, key=_position):
+        if shape.tag in ("grpSp", "AlternateContent", "Choice"):
+            yield from _shapes(package, part, shape, names)
+        elif (table := shape.find(".//tbl")) is not None:
+            yield _table(package, part, table)
+        elif shape.tag == "cxnSp":
+            ends = [names.get(value(shape, f".//{end}", "id") or "") for end in ("stCxn", "endCxn")]
+            if all(ends):
+                yield f"[Line] {ends[0]} {_arrow(shape)} {ends[1]}"
+        elif value(shape, ".//ph", "type") != "sldNum":
+            yield drawing.shape_text(package, part, shape)
+            yield from drawing.graphics(package, part, shape)
+
+
+def _table(package: Package, part: str, table: Element) -> Table:
+    def cell(element: Element) -> Cell:
+        across, down = int(element.get("gridSpan", 1)), int(element.get("rowSpan", 1))
+        return Cell(drawing.shape_text(package, part, element), across, down)
+
+    rows = (row.xpath("tc[not(@hMerge='1' or @vMerge='1')]") for row in table.iter("tr"))
+    return Table.from_cells([[*map(cell, row)] for row in rows])
+
+
+def _arrow(line: Element) -> str:
+    head = "" if value(line, ".//headEnd", "type") in (None, "none") else "<"
+    tail = "" if value(line, ".//tailEnd", "type") in (None, "none") else ">"
+    return f"{head}--{tail}"
+
+
+def _position(shape: Element) -> tuple[int, int]:
+    """Top to bottom, in bands of about half a centimetre, then left to right."""
+    top, left = (int(value(shape, ".//xfrm/off", axis) or 0) for axis in "yx")
+    return top // 200_000, left

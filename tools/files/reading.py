@@ -1,0 +1,47 @@
+"""The way in to the parsers, which run only in the confined worker."""
+
+from pathlib import Path
+from typing import Any
+
+from tools.context import ToolContext, ToolError
+
+_MEDIA_READ_AT_ONCE = 6  # from one archive; each costs a model call or seconds of work
+_SLOW_WORK_SECONDS = 120
+
+
+def file_text(
+    context: ToolContext, path: Path, url: str | None = None, content_type: str | None = None
+) -> str:
+    """The whole text of a workspace file. A download also has its `url` and `content_type`."""
+    parts = parse(context, "text", path, url=url, content_type=content_type)
+    texts, media_read = [], 0
+    for part in parts:
+        if isinstance(part, str):
+            texts.append(part)
+        elif media_read >= _MEDIA_READ_AT_ONCE:
+            texts.append(f"[{part['kind'].capitalize()}: read({part['name']!r})]")
+        else:
+            media_read += 1
+            try:
+                texts.append(_media_text(context, part["name"], part["kind"]))
+            except ToolError as error:
+                if len(parts) == 1:
+                    raise
+                texts.append(f"Not read: {error}")
+    return "\n".join(texts)
+
+
+def parse(context: ToolContext, view: str, path: Path, **arguments: Any) -> Any:
+    """One view of a file (`text`, `tables` or `cells`), made in the confined worker."""
+    return context.isolated(
+        f"tools.files.views:{view}",
+        name=(context.workspace / path).relative_to(context.workspace).as_posix(),
+        seconds=min(context.settings.tool_timeout_seconds / 2, _SLOW_WORK_SECONDS),
+        **arguments,
+    )
+
+
+def _media_text(context: ToolContext, name: str, kind: Any) -> str:
+    from tools.media.reading import media_text
+
+    return media_text(context, context.path(name), kind)

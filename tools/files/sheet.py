@@ -1,0 +1,265 @@
+"""One sheet, whatever file it came from: its text, its table and its cells."""
+
+import functools
+import itertools
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, time, timedelta
+from typing import Any, NamedTuple
+
+from tools.context import ToolError
+from tools.files.addresses import Place, address, corners, letters, ranges, relative
+from tools.files.colours import colour_name, describe
+from tools.files.source import check_table
+from tools.files.table import is_header, row_text
+from tools.files.values import typed_table
+
+HIDDEN = "; hidden sheet"
+
+_TITLE_ROWS = 20
+_LONG_ROWS = 50
+_CELLS_GIVEN = 1_000_000
+_GRID_GIVEN = 100_000
+_FORMULAS_SHOWN = 2000
+_MERGES_SHOWN = 500
+
+
+class Style(NamedTuple):
+    format: str | None = None
+    fill: str | None = None
+    fill_origin: str = ""
+    """Such as `theme 2, tint -0.10`."""
+    font: str | None = None
+    """Such as `bold italic FF0000 red`."""
+    borders: str | None = None
+
+
+@dataclass
+class Sheet:
+    """Rows and columns count from 1."""
+
+    name: str
+    about: str = ""
+    """Facts for its heading, each after a semicolon."""
+    rows: dict[int, list[Any]] = field(default_factory=dict)
+    styles: defaultdict[Style, list[Place]] = field(default_factory=lambda: defaultdict(list))
+    formulas: dict[Place, str] = field(default_factory=dict)
+    comments: dict[Place, str] = field(default_factory=dict)
+    merged: list[str] = field(default_factory=list)
+    hidden_rows: list[int] = field(default_factory=list)
+    hidden_columns: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    """Links, text boxes, charts, pictures and rules, a line each."""
+    usual_mark: str = "."
+    """The decimal mark to assume where the numbers leave it open."""
+    _size: int = 0
+    _characters: int = 0
+
+    def put(self, row: int, column: int, value: Any, style: Style | None = None) -> None:
+        if style and any(style):
+            self.styles[style].append((row, column))
+            if style.format and type(value) is int and re.fullmatch("00+", style.format):
+                value = f"{value:0{len(style.format)}}"  # a postcode or the like
+        self._size += 1
+        if value is not None and value != "":
+            cells = self.rows.setdefault(row, [])
+            if (missing := column - len(cells)) > 0:
+                cells += [None] * missing
+                self._size += missing - 1
+            cells[column - 1] = value
+            self._characters += len(value) if isinstance(value, str) else 0
+        check_table(self._size, self._characters)
+
+    def text(self) -> str:
+        width = max(map(len, self.rows.values()), default=0)
+        extent = f"A1:{address((max(self.rows), width))}" if self.rows else "no values"
+        lines = [f"## {self.name} ({extent}{self.about})", *self._cautions()]
+        if len(self.rows) > _LONG_ROWS and any(style.fill for style in self.styles):
+            lines.append("Some cells are coloured: see the list below the rows, or cells().")
+        if self.rows:
+            top = self._header_row()
+            names = self._padded(top, width)
+            left = min(next(_filled_columns(row)) for row in self.rows.values()) - 1
+            header = [f"{letters(n)}:{shown(name)}".rstrip(":") for n, name in enumerate(names, 1)]
+            lines += [*self._titles(top), row_text([str(top or "row"), *header[left:]])]
+            lines += [
+                row_text([str(number), *map(shown, row[left:])])
+                for number, row in sorted(self.rows.items())
+                if number > top
+            ]
+        return "\n".join([*lines, *self._details(), *self.notes])
+
+    def data(self) -> dict[str, Any]:
+        top = self._header_row()
+        rows = {number: list(row) for number, row in sorted(self.rows.items()) if number > top}
+        for (number, column), label in self._carried_labels(top):
+            row = rows[number]
+            row += [None] * (column - len(row))
+            row[column - 1] = label
+        names = self._padded(top, max(map(len, [self.rows.get(top, []), *rows.values()])))
+        kept = sorted({column - 1 for row in (names, *rows.values()) for column in _filled_columns(row)})
+        groups = self._group_names(top, len(kept))
+
+        def column_name(index: int) -> str:
+            stack = [groups.get(index + 1), shown(names[index]).strip()]
+            return " / ".join(filter(None, stack)) or letters(index + 1)
+
+        body = [[row[i] if i < len(row) else None for i in kept] for row in rows.values()]
+        notes = [*filter(None, [self.about.strip(",; ")]), *self._titles(top), *self._cautions()]
+        return typed_table(self.name, [*map(column_name, kept)], body, notes, self.usual_mark)
+
+    def cells(self) -> dict[str, dict[str, Any]]:
+        styles = {at: style for style, places in self.styles.items() for at in places}
+        filled = {(number, column) for number, row in self.rows.items() for column in _filled_columns(row)}
+        if len(filled | styles.keys()) > _CELLS_GIVEN:
+            raise ToolError(f"cells() gives at most {_CELLS_GIVEN:,} cells. Use tables() for this sheet.")
+        places = filled | styles.keys() | self.comments.keys() | self.formulas.keys()
+        rows, columns = {row for row, _ in filled}, {column for _, column in filled}
+        if len(rows) * len(columns) <= _GRID_GIVEN:  # so that a loop over a table meets no missing key
+            places.update(itertools.product(rows, columns))
+        labels = dict(self._carried_labels(self._header_row()))
+        cells = {}
+        for at in sorted(places):
+            style = styles.get(at, Style())
+            cells[address(at)] = {
+                "row": at[0],
+                "col": at[1],
+                "value": labels.get(at, self._value(at)),
+                "formula": self.formulas.get(at),
+                "format": style.format,
+                "fill": style.fill,
+                "colour": style.fill and colour_name(style.fill),
+                "font": style.font,
+                "borders": style.borders,
+                "comment": self.comments.get(at),
+            }
+        return cells
+
+    def _carried_labels(self, header_row: int) -> Iterator[tuple[Place, str]]:
+        """A label merged down a column belongs to each of its rows."""
+        bottom = max(self.rows, default=0)
+        for (first, column), (last, _) in map(corners, self.merged):
+            if isinstance(label := self._value((first, column)), str) and first > header_row:
+                below = range(first + 1, min(last, bottom) + 1)
+                yield from (((number, column), label) for number in below if number in self.rows)
+
+    def _value(self, at: Place) -> Any:
+        value = self._padded(at[0], at[1])[at[1] - 1]
+        return None if value == "" else value
+
+    def _padded(self, number: int, width: int) -> list[Any]:
+        row = self.rows.get(number, [])
+        return row if len(row) >= width else row + [None] * (width - len(row))
+
+    def _header_row(self) -> int:
+        """The row that names the columns, below any titles; 0 if there is none."""
+        numbers = sorted(self.rows)[: _TITLE_ROWS * 3]
+        counts = {n: sum(cell not in (None, "") for cell in self.rows[n]) for n in numbers}
+        widest = max(counts.values(), default=0)
+        for number, following in zip(numbers[:_TITLE_ROWS], [*numbers[1:], 0], strict=False):
+            row, below = self.rows[number], self.rows.get(following, [])
+            blank_corner = row[0] in (None, "") and len(row) == widest == counts[number] + 1
+            if counts[number] <= widest / 2 and not blank_corner:
+                continue
+            outdone = counts.get(following, 0) > counts[number] and is_header(below)
+            if outdone and (counts[number] < widest * 0.7 or following > number + 1) and not blank_corner:
+                continue
+            if is_header(row, below) and (below or widest > 1):
+                return number
+            sparse_header = counts.get(number - 1, 0) > 1 and is_header(self.rows[number - 1])
+            return number - 1 if sparse_header else 0
+        return 0
+
+    def _group_names(self, header_row: int, width: int) -> dict[int, str]:
+        """By column, the merged cells just above the header that each name some of its columns."""
+        groups = {}
+        for first, last in map(corners, self.merged):
+            if first[0] == header_row - 1 and last[1] - first[1] + 1 < width:
+                for column in range(first[1], min(last[1], width) + 1):
+                    groups[column] = shown(self._value(first))
+        return groups
+
+    def _titles(self, header_row: int) -> Iterator[str]:
+        for number in sorted(n for n in self.rows if n < header_row):
+            places = [(number, column) for column in _filled_columns(self.rows[number])]
+            yield " | ".join(f"{address(at)}: {shown(self._value(at))}" for at in places)
+
+    def _cautions(self) -> Iterator[str]:
+        """What changes the meaning of the values, and so comes before them."""
+        if self.merged:
+            more = " …" if len(self.merged) > _MERGES_SHOWN else ""
+            yield f"Merged: {' '.join(self.merged[:_MERGES_SHOWN])}{more}"
+        if self.hidden_rows:
+            yield f"Hidden rows: {ranges((n, 1) for n in self.hidden_rows).replace('A', '')}"
+        if self.hidden_columns:
+            yield f"Hidden columns: {ranges((1, n) for n in self.hidden_columns).replace('1', '')}"
+        formats = ((style.format, self._filled(places)) for style, places in self.styles.items())
+        yield from _listed("Format", formats)
+        if any(self._value(at) == formula for at, formula in self.formulas.items()):
+            yield "Formulas in place of values were saved without a result: compute them."
+
+    def _details(self) -> Iterator[str]:
+        styles = self.styles.items()
+        yield from _listed("Fill", ((fill_text(style), places) for style, places in styles))
+        yield from _listed("Font", ((style.font, self._filled(places)) for style, places in styles))
+        if any(style.borders for style in self.styles):
+            yield "Borders: see cells()."
+        alike = defaultdict(list)
+        for at, formula in self.formulas.items():
+            if self._value(at) != formula:
+                alike[relative(formula, at)].append(at)
+        for first, *others in list(alike.values())[:_FORMULAS_SHOWN]:
+            copies = f" (copied to {ranges(others)})" if others else ""
+            yield f"{address(first)} {self.formulas[first]} -> {shown(self._value(first))}{copies}"
+        if len(alike) > _FORMULAS_SHOWN:
+            yield "More formulas: see cells()."
+        yield from (f"Comment on {address(at)}: {text}" for at, text in sorted(self.comments.items()))
+
+    def _filled(self, places: list[Place]) -> Iterator[Place]:
+        return (at for at in places if self._value(at) is not None)
+
+
+def fill_text(style: Style) -> str | None:
+    if not style.fill:
+        return None
+    return f"{describe(style.fill)} ({style.fill_origin})" if style.fill_origin else describe(style.fill)
+
+
+def _filled_columns(row: list[Any]) -> Iterator[int]:
+    return (column for column, cell in enumerate(row, 1) if cell not in (None, ""))
+
+
+def _listed(what: str, groups: Iterable[tuple[str | None, Iterable[Place]]]) -> Iterator[str]:
+    together: dict[str, list[Place]] = defaultdict(list)
+    for label, places in groups:
+        if label:
+            together[label] += places
+    return (f"{what} {label}: {ranges(places)}" for label, places in together.items() if places)
+
+
+@functools.singledispatch
+def shown(value: Any) -> str:
+    """A value as text: dates in ISO form, numbers to the 15 digits that a spreadsheet keeps."""
+    return "" if value is None else str(value)
+
+
+shown.register(bool, lambda value: str(value).upper())
+shown.register(float, lambda value: f"{value:.15g}")
+
+
+@shown.register
+def _duration(value: timedelta) -> str:
+    minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+    clock = f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}".removesuffix(".000")
+    return f"-{clock}" if value < timedelta() else clock
+
+
+def tidy(value: Any, has_clock: bool = False) -> Any:
+    """A whole number as an int, and midnight as a date unless the cell shows a clock."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
+        return int(value)
+    if isinstance(value, datetime) and value.time() == time() and not has_clock:
+        return value.date()
+    return value

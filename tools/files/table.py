@@ -1,0 +1,124 @@
+"""Tables in documents and pages, and the Markdown that all readers write."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tools.files.source import Block, Media, check_table
+from tools.files.values import looks_like_value, typed_table
+
+_LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((?:[^()\s]|\([^()\s]*\))*\)")
+_PERIOD = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")
+
+
+class Cell(NamedTuple):
+    text: str
+    across: int = 1
+    down: int = 1
+
+
+@dataclass
+class Table:
+    """Rows of Markdown text. A cell that spans several places is repeated in each."""
+
+    rows: list[list[str]]
+    name: str = ""
+    header_rows: int | None = None
+    """None if the file does not say."""
+    continues: "Table | None" = field(default=None, repr=False, compare=False)
+    """Its part on the page before."""
+    place: str = ""
+    """Where it stands, such as its slide."""
+
+    @classmethod
+    def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
+        grid: list[dict[int, str]] = [{} for _ in rows]
+        size = characters = 0
+        for top, row in enumerate(rows):
+            left = 0
+            for cell in row:
+                while left in grid[top]:
+                    left += 1
+                for line in grid[top : top + cell.down]:
+                    size, characters = size + cell.across, characters + cell.across * len(cell.text)
+                    check_table(size, characters)
+                    line.update(dict.fromkeys(range(left, left + cell.across), cell.text))
+        filled = [[line.get(index, "") for index in range(max(line) + 1)] for line in grid if line]
+        return cls(filled, name, header_rows)
+
+    def first(self) -> "Table":
+        """The start of a table that runs over several pages."""
+        table = self
+        while table.continues:
+            table = table.continues
+        return table
+
+    def text(self) -> str:
+        titles, header, body = self._split()
+        rows = [row[:1] if _is_banner(row) else row for row in body]
+        lines = [re.sub(r"\|{4,}$", "||", row_text(row)) for row in [header, *rows] if row]
+        return "\n".join([*titles, *lines]) if any(map(any, self.rows)) else ""
+
+    def data(self) -> dict[str, Any]:
+        titles, header, body = self._split()
+        names = itertools.zip_longest(range(1, max(map(len, self.rows), default=0) + 1), header)
+        columns = [plain(name or "") or f"column {number}" for number, name in names]
+        rows = [[*map(plain, row)] for row in body if any(row)]
+        name = plain(" / ".join(filter(None, (self.place, self.name))))
+        return typed_table(name, columns, rows, [*map(plain, titles)])
+
+    def _split(self) -> tuple[list[str], list[str], list[list[str]]]:
+        """Titles across the top, the header with its stacked rows joined, and the rest."""
+        titles = [*itertools.takewhile(_is_banner, self.rows[:-1])]
+        rows = self.rows[len(titles) :]
+        if self.header_rows is not None:
+            count = max(self.header_rows - len(titles), 0)
+        else:
+            labels = [is_header(*pair) for pair in itertools.pairwise([*map(plain, r)] for r in rows[:3])]
+            stacked = labels == [True, True] and any(a and a == b for a, b in itertools.pairwise(rows[0]))
+            count = sum(labels[: 2 if stacked else 1])
+        stacks = itertools.zip_longest(*rows[:count], fillvalue="")
+        header = [" / ".join(dict.fromkeys(filter(None, stack))) for stack in stacks]
+        return [row[0] for row in titles], header, rows[count:]
+
+
+def _is_banner(row: list[str]) -> bool:
+    """Whether one cell runs across the whole row, as a title or a note does."""
+    return len(row) > 1 == len(set(row)) and len(row[0]) > 10 and not looks_like_value(row[0])
+
+
+def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
+    """Whether a row can name columns: it holds labels, with no numbers but years, dates or a count."""
+    values = {index: str(cell).strip() for index, cell in enumerate(row) if looks_like_value(cell)}
+    if not values:
+        return any(row)
+    if all(map(_PERIOD.fullmatch, values.values())) and len(set(values.values())) == len(values):
+        under = [str(below[index]).strip() for index in values if index < len(below)]
+        return not any(map(_PERIOD.fullmatch, under)) if under else len(values) > 1
+    counts_up = [*values.values()] == [str(number) for number in range(1, len(values) + 1)]
+    return counts_up and len(values) > 2 and 0 not in values
+
+
+def row_text(cells: Iterable[str]) -> str:
+    return f"|{'|'.join(cell.replace('|', '¦') for cell in cells)}|".replace("\n", "<br>")
+
+
+def plain(markdown: str) -> str:
+    """A cell without the links, emphasis and fill that a reader marked in it."""
+    text = _LINK.sub(r"\1", markdown)
+    text = re.sub(r"(?<![\w*])(\*{1,3}|~~)(?=\S)(.+?)(?<=\S)\1(?![\w*])", r"\2", text)
+    return re.sub(r" ?\{fill [^}]*\}", "", text).strip()
+
+
+def marked(text: str, before: str, after: str) -> str:
+    """Text between two marks, with its outer spaces left outside."""
+    core = text.strip()
+    return text.replace(core, f"{before}{core}{after}", 1) if core else text
+
+
+def joined(blocks: Iterable[Block]) -> str:
+    """Blocks as one text, for a place such as a cell that cannot hold a table."""
+    texts = (b if isinstance(b, str) else b.name if isinstance(b, Media) else b.text() for b in blocks)
+    return "\n".join(filter(None, texts))

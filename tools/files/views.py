@@ -1,0 +1,60 @@
+"""The worker's entry points: a file as text, as tables, or as cells."""
+
+import itertools
+import time
+from pathlib import Path
+from typing import Any
+
+from tools.context import ToolError
+from tools.files.kinds import blocks
+from tools.files.sheet import Sheet
+from tools.files.source import Media, Source
+from tools.files.table import Table, joined
+
+
+def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[str | dict[str, str]]:
+    """Stretches of text, and between them the media for the parent to read."""
+    found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type))
+    parts: list[str | dict[str, str]] = []
+    for is_media, group in itertools.groupby(found, key=lambda block: isinstance(block, Media)):
+        run = list(group)
+        parts += [block._asdict() for block in run if isinstance(block, Media)] if is_media else [joined(run)]
+    return parts or ["[The file holds no text.]"]
+
+
+def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
+    """Every table. The parts of one that runs over several pages are put together."""
+    source = Source(Path(name), time.monotonic() + seconds, url, content_type)
+    found: list[Sheet | Table] = []
+    for block in blocks(source, as_table=True):
+        if isinstance(block, Table) and block.continues:
+            whole = block.first()
+            pairs = zip(whole.rows, block.rows, strict=False)
+            repeated = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
+            whole.rows += block.rows[repeated:]
+        elif isinstance(block, Sheet | Table) and block.rows:
+            found.append(block)
+    if not found:
+        raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
+    data = [table.data() for table in found]
+    if time.monotonic() > source.deadline:
+        warning = "Time ran short, so later tables may be missing: read() says where to go on."
+        data[-1]["notes"].append(warning)
+    return data
+
+
+def cells(
+    name: str, seconds: float, url: str | None, content_type: str | None, sheet: str | int | None
+) -> Any:
+    found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type), as_table=True)
+    sheets = [block for block in found if isinstance(block, Sheet)]
+    if not sheets:
+        raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")
+    for index, candidate in enumerate(sheets):
+        if sheet is None and (candidate.rows or any(style.fill for style in candidate.styles)):
+            return candidate.cells()
+        if sheet == index or str(sheet).strip().lower() == candidate.name.strip().lower():
+            return candidate.cells()
+    if sheet is None:
+        return {}
+    raise ToolError(f"There is no sheet {sheet!r}. {name} has: {', '.join(s.name for s in sheets)}.")

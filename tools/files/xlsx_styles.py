@@ -1,0 +1,79 @@
+"""A workbook's cell styles, with theme and palette colours worked out."""
+
+from tools.files.colours import describe, tinted
+from tools.files.formats import BUILT_IN, short_format
+from tools.files.package import Element, Package, is_on, value
+from tools.files.sheet import Style
+
+_THEME_SLOTS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
+_OFFICE_THEME = "FFFFFF 000000 E7E6E6 44546A 4472C4 ED7D31 A5A5A5 FFC000 5B9BD5 70AD47 0563C1 954F72"
+_FONT_SWITCHES = {"b": "bold", "i": "italic", "u": "underlined", "strike": "struck out"}
+
+
+class Styles:
+    def __init__(self, package: Package, workbook: str) -> None:
+        self._theme = _OFFICE_THEME.split()
+        for part in package.linked(workbook, "theme"):
+            scheme = package.xml(part).find(".//clrScheme")
+            for index, slot in enumerate(_THEME_SLOTS):
+                own = value(scheme, f"{slot}/srgbClr") or value(scheme, f"{slot}/sysClr", "lastClr")
+                self._theme[index] = own or self._theme[index]
+        self.of_cells: dict[str, tuple[Style, str | None]] = {}
+        """A cell's style and its whole number format, by the cell's `s` attribute."""
+        self.of_rules: list[Style] = []
+        for part in package.linked(workbook, "styles"):
+            self._load(package.xml(part))
+
+    def _load(self, root: Element) -> None:
+        self._palette = root.xpath("colors/indexedColors/rgbColor/@rgb")
+        own = {int(item.get("numFmtId")): item.get("formatCode") for item in root.findall("numFmts/numFmt")}
+        fills = dict(enumerate(map(self._fill, root.xpath("fills//fill"))))
+        fonts = dict(enumerate(map(self._font, root.xpath("fonts//font"))))
+        borders = dict(enumerate(map(_borders, root.xpath("borders//border"))))
+        for index, item in enumerate(root.xpath("cellXfs//xf")):
+            ids = (int(item.get(name, 0)) for name in ("numFmtId", "fillId", "fontId", "borderId"))
+            number, fill, font, border = ids
+            code = own.get(number, BUILT_IN.get(number))
+            look = (*fills.get(fill, (None, "")), fonts.get(font) if font else None, borders.get(border))
+            self.of_cells[str(index)] = Style(short_format(code), *look), code
+        for rule in root.findall("dxfs/dxf"):
+            colour = self._colour(rule.find("fill/patternFill/bgColor"))
+            self.of_rules.append(Style(None, *colour, self._font(rule.find("font"))))
+
+    def _fill(self, fill: Element) -> tuple[str | None, str]:
+        pattern = value(fill, "patternFill", "patternType") or "gradient"
+        if pattern == "none":
+            return None, ""
+        path = "gradientFill//color" if pattern == "gradient" else "*/fgColor"
+        colour, origin = self._colour(fill.find(path))
+        if colour and pattern != "solid":
+            origin = f"{origin}, {pattern}" if origin else pattern
+        return colour, origin
+
+    def _font(self, font: Element) -> str | None:
+        words = [word for tag, word in _FONT_SWITCHES.items() if is_on(font, tag)]
+        colour, _ = self._colour(None if font is None else font.find("color"))
+        return " ".join([*words, describe(colour)] if colour and colour != "000000" else words) or None
+
+    def _colour(self, element: Element) -> tuple[str | None, str]:
+        """RRGGBB, and where it comes from if the file does not spell it out."""
+        if element is None:
+            return None, ""
+        colour, origin = element.get("rgb"), ""
+        if (slot := int(element.get("theme", -1))) in range(len(self._theme)):
+            colour, origin = self._theme[slot], f"theme {slot}"
+        elif not colour and element.get("indexed"):
+            from openpyxl.styles.colors import COLOR_INDEX
+
+            palette = [*(self._palette or COLOR_INDEX)[:64], "000000", "FFFFFF"]
+            colour = dict(enumerate(palette)).get(int(element.get("indexed")))
+        if not colour or len(colour) < 6:
+            return None, ""
+        if (tint := float(element.get("tint", 0))) and origin:
+            origin += f", tint {tint:.2f}"
+        return tinted(colour[-6:], tint), origin
+
+
+def _borders(border: Element) -> str | None:
+    sides = {side.tag: side.get("style", "none") for side in border}
+    return ", ".join(f"{side} {line}" for side, line in sides.items() if line != "none") or None

@@ -1,0 +1,50 @@
+"""Gets pictures seen: by the main model, else by a vision model, else by OCR."""
+
+from typing import Any
+
+from tools.context import ToolError
+from tools.media.call import MediaCall
+
+_IMAGES_PER_REQUEST = 4  # some providers take no more than five
+_REQUEST = "Describe exactly what is shown, and copy out all text and numbers."
+
+
+def see(call: MediaCall, question: str, **part: Any) -> str:
+    """What the file shows. `part` chooses a `page`, a `box` or `seconds`."""
+    prepared = call.in_worker("pictures:for_models", **part)
+    about, images = prepared["about"], prepared["images"]
+    shown = 0
+    while shown < len(images) and call.context.models.show(images[shown]):
+        shown += 1
+    if shown == len(images):
+        return f"{about}\nIt is shown to you with this step's output."
+    if shown:
+        about += f"\nOnly {shown} of its {len(images)} pictures could be shown to you."
+    try:
+        if description := _describe(call, images[shown:], question):
+            return f"{about}\nA vision model says:\n{description}"
+        why = "No vision model is set up"
+    except ToolError as error:
+        why = f"The vision model failed ({error})"
+    try:
+        text = call.in_worker("pictures:by_ocr", time_limit=call.seconds_left / 2, **part)
+    except ToolError as error:
+        raise ToolError(f"{about}\n{why}, and OCR failed: {error}") from None
+    if text:
+        found = f"this is only the text that OCR found:\n{text}"
+    else:
+        found = "nothing was seen: OCR found no text."
+    return f"{about}\n{why}, so {found}\n[Shapes and colours can be measured in code, with PIL and numpy.]"
+
+
+def _describe(call: MediaCall, images: list[bytes], question: str) -> str | None:
+    request = _REQUEST
+    if question:
+        request += f" Give every detail that bears on this question: {question}"
+    descriptions = []
+    for start in range(0, len(images), _IMAGES_PER_REQUEST):
+        description = call.context.models.describe(images[start : start + _IMAGES_PER_REQUEST], request)
+        if not description:
+            return None
+        descriptions.append(description)
+    return "\n".join(descriptions)

@@ -1,0 +1,206 @@
+"""Views of a long text that fit one observation: a page, an outline, matches, relevant passages."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+
+from tools.context import ToolError
+
+_PASSAGE_CHARS = 500
+_MATCH_CHARS = 6000  # a page of matches stays small even when the model has room for far more
+_TABLE_GOES_ON = "[The table goes on.]"
+_HEADING = re.compile(r"^#{1,6} +\S.*$", re.MULTILINE)
+_OWN_PAGE = re.compile(r"^## (?:Page|Slide) (\d+)(?=$|:| \()", re.MULTILINE)
+_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
+_LOOKALIKES = {" ": r"[\s*_]+", "'": "['‘’]", '"': '["“”]', "-": "[-‐‑–—−]"}
+
+Span = tuple[int, int]
+
+
+def page(text: str, number: int, size: int, source: str) -> str:
+    """A PDF's own page or a deck's slide, as `look` and questions count them. Of other texts, a part."""
+    marks = list(_OWN_PAGE.finditer(text))
+    if not marks:
+        return part(text, number, size, source)
+    ends = [*(mark.start() for mark in marks[1:]), len(text)]
+    found = [
+        text[mark.start() : end] for mark, end in zip(marks, ends, strict=True) if int(mark[1]) == number
+    ]
+    if not found:
+        raise ToolError(f"There is no page {number}: {source} has pages {marks[0][1]} to {marks[-1][1]}.")
+    return "".join(found).rstrip()
+
+
+def part(text: str, number: int, size: int, source: str) -> str:
+    """One stretch of `size` characters, and how to get the next."""
+    spans, unit = list(_split(text, size)) or [(0, 0)], _unit(text)
+    if not 1 <= number <= len(spans):
+        raise ToolError(f"There is no {unit} {number}: {source} has {unit}s 1 to {len(spans)}.")
+    start, end = spans[number - 1]
+    more = f" Next: read({source!r}, {unit}={number + 1})" if number < len(spans) else ""
+    footer = f"[{unit.title()} {number} of {len(spans)}.{more}]"
+    return f"{_lead_in(text, start)}{text[start:end].rstrip()}\n{footer}"
+
+
+def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
+    """The places where a phrase occurs, a page of them at a time; else the passages most like it."""
+    pattern = "".join(_LOOKALIKES.get(letter, re.escape(letter)) for letter in " ".join(phrase.split()))
+    if not pattern:
+        raise ToolError("find needs a word or a phrase to look for.")
+    room = min(size, _MATCH_CHARS)
+    pages: list[list[Span]] = [[]]
+    count = used = covered = 0
+    for match in re.finditer(pattern, text, re.IGNORECASE):
+        count += 1
+        if match.end() <= covered:
+            continue
+        start, end = _around(text, *match.span())
+        if used + end - start > room * 0.7 and pages[-1]:
+            pages.append([])
+            used = 0
+        pages[-1].append((max(start, covered) if pages[-1] else start, end))
+        used, covered = used + end - start + 60, end
+    if not count:
+        return f"{phrase!r} does not occur as written. {_instead(text, phrase, room, size, source)}"
+    if not 1 <= number <= len(pages):
+        raise ToolError(f"There is no page {number} of matches: they fill {len(pages)}.")
+    more = f" More: read({source!r}, find={phrase!r}, page={number + 1})" if number < len(pages) else ""
+    matches = "matches" if count > 1 else "match"
+    return f"{_quote(text, pages[number - 1], size)}\n[{count} {matches} in all.{more}]"
+
+
+def relevant(text: str, query: str, room: int, page_size: int | None = None, start: int = 0) -> str:
+    """The passages from `start` on that best match a query (BM25), in the text's order."""
+    wanted = set(_words(query))
+    spans = [span for span in _split(text, min(_PASSAGE_CHARS, max(room // 3, 80))) if span[1] > start]
+    counts = [Counter(word for word in _words(text[a:b]) if word in wanted) for a, b in spans]
+    spread = Counter(word for count in counts for word in count)
+    weight = {word: math.log(1 + (len(spans) - n + 0.5) / (n + 0.5)) for word, n in spread.items()}
+    scores = [sum(weight[word] * n / (n + 1.2) for word, n in count.items()) for count in counts]
+    best = sorted((i for i, score in enumerate(scores) if score), key=lambda i: -scores[i])
+    chosen = []
+    for index in best[:40]:
+        cost = len(_lead_in(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
+        if _within_table(text, spans[index][1]):
+            cost += len(_TABLE_GOES_ON)
+        if cost <= room and scores[index] >= scores[best[0]] / 3:
+            chosen.append(spans[index])
+            room -= cost
+    return _quote(text, sorted(chosen), page_size)
+
+
+def overview(text: str, room: int, size: int, source: str, query: str) -> str:
+    """What to show of a text that is longer than `room`: its start and end, its outline, what is relevant."""
+    pages = sum(1 for _ in _split(text, size))
+    how = (
+        f"[Cut: {len(text):,} characters in all. For the rest use read({source!r}, find='words') "
+        f"or read({source!r}, {_unit(text)}=N) with N from 1 to {pages}.]"
+    )
+    room = max(room - len(how) - 60, 200)
+    contents = _outline(text, room // 6, size)
+    ending = text[-(room // 10) :]
+    passages = relevant(text[: -len(ending)], query, room // 3, page_size=size, start=room // 3)
+    _, cut = next(_split(text, room - len(contents) - len(ending) - len(passages)))
+    parts = [text[:cut].rstrip(), how, contents and f"Outline: {contents}"]
+    parts += [passages and f"Likely relevant:\n{passages}", f"It ends:\n…{ending}"]
+    return "\n".join(part for part in parts if part)
+
+
+def _unit(text: str) -> str:
+    """What a stretch of the text is called. "Page" must not mean two things."""
+    return "part" if _OWN_PAGE.search(text) else "page"
+
+
+def _instead(text: str, phrase: str, room: int, size: int, source: str) -> str:
+    """Something to go on when a phrase is not found, so that the step is not lost."""
+    if len(text) <= room:
+        return f"The whole text:\n{text}"
+    if similar := relevant(text, phrase, room, page_size=size):
+        return f"Closest passages:\n{similar}"
+    return f"It starts:\n{overview(text, room // 2, size, source, phrase)}"
+
+
+def _split(text: str, size: int) -> Iterator[Span]:
+    """Consecutive spans of at most `size` characters, which end at a line's or a word's end if they can."""
+    start = 0
+    while start < len(text):
+        end = start + size
+        if end < len(text):
+            breaks = (text.rfind(mark, start + size // 2, end) + 1 for mark in "\n ")
+            end = next(filter(None, breaks), end)
+        yield start, min(end, len(text))
+        start = end
+
+
+def _words(text: str) -> list[str]:
+    plain = text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return [word.removesuffix("s") or word for word in _WORD.findall(plain.casefold())]
+
+
+def _around(text: str, start: int, end: int) -> Span:
+    """A match's own line, if that is not too long, and the nearest lines on either side."""
+    before = text.rfind("\n", max(start - 400, 0), max(start - 60, 0))
+    after = text.find("\n", end + 200, end + 700)
+    first = before + 1 if before >= 0 else max(start - 250, 0)
+    last = after if after >= 0 else min(end + 400, len(text))
+    return first, last
+
+
+def _lead_in(text: str, position: int) -> str:
+    """The heading and the table header that a passage stands under, without which it can be misread."""
+    if not position:
+        return ""
+    lines = []
+    heading = text.rfind("\n#", 0, position) + 1
+    if (match := _HEADING.match(text, heading)) and match.end() < position:
+        lines.append(match[0][:100])
+    top = line = text.rfind("\n", 0, position) + 1
+    while top and text.startswith("|", top):
+        above = text.rfind("\n", 0, top - 1) + 1
+        if not text.startswith("|", above):
+            break
+        top = above
+    if top < line:
+        lines.append(text[top : text.find("\n", top)][:400])
+    return "\n".join([*lines, "…\n"]) if lines else ""
+
+
+def _quote(text: str, spans: list[Span], page_size: int | None) -> str:
+    ends = [end for _, end in _split(text, page_size)] if page_size else []
+    parts, last_end, last_lead = [], -1, ""
+    starts, unit = {start for start, _ in spans}, _unit(text)
+    for start, end in spans:
+        if start != last_end:
+            lead = _lead_in(text, start)
+            label = f"[{unit} {1 + sum(stop <= start for stop in ends)}]" if ends else "…"
+            parts.append(f"\n{label}\n{lead if lead != last_lead else ''}")
+            last_lead = lead
+        parts.append(text[start:end])
+        if end not in starts and _within_table(text, end):
+            parts.append(_TABLE_GOES_ON if text[end - 1] == "\n" else f"\n{_TABLE_GOES_ON}")
+        last_end = end
+    return "".join(parts).strip()
+
+
+def _within_table(text: str, position: int) -> bool:
+    """Whether a cut here parts two rows, which would make the rows above look like the whole table."""
+    return "|\n|" in text[max(position - 2, 0) : position + 2]
+
+
+def _outline(text: str, room: int, page_size: int) -> str:
+    """Headings with their pages, leaving out the deepest levels until it fits."""
+    headings = [
+        (len(match[0]) - len(match[0].lstrip("#")), f"{match[0].lstrip('# ')[:60]} ({number})")
+        for number, (start, end) in enumerate(_split(text, page_size), 1)
+        for match in _HEADING.finditer(text, start, end)
+    ]
+    outline = ""
+    several_files = sum(level == 1 for level, _ in headings) > 1
+    for depth in range(6, 0 if several_files else 1, -1):
+        outline = "; ".join(title for level, title in headings if level <= depth) or outline
+        if len(outline) <= room:
+            return outline
+    half = (room - 1) // 2  # appendices, errata and notes come last
+    return f"{outline[:half]}…{outline[-half:]}"

@@ -1,0 +1,79 @@
+"""The one reader, for files and URLs alike."""
+
+import re
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from tools import ToolContext, ToolError, paging
+from tools.files.reading import file_text, parse
+
+_AT_ONCE = 8
+_FRAME_CHARS = 700  # kept free on a page for its heading, its table header and its footer
+
+
+def read(
+    context: ToolContext, source: str | list[str], find: str | None, page: int | None, part: int | None
+) -> str:
+    sources = [source] if isinstance(source, str) else source
+
+    def view(name: str) -> str:
+        text = whole_text(context, name)
+        if find is None and page is None and part is None:
+            return text
+        size = page_size(context.page_chars() // len(sources))
+        number = next(n for n in (part, page, 1) if n is not None)
+        if find is not None:
+            return paging.find(text, find, number, size, name)
+        return (paging.page if part is None else paging.part)(text, number, size, name)
+
+    def section(name: str) -> str:
+        try:
+            return f"# {name}\n{view(name)}"
+        except ToolError as error:
+            return f"# {name}\nNot read: {error}"
+
+    if isinstance(source, str):
+        return view(source)
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        return "\n\n".join(pool.map(section, sources))
+
+
+def page_size(room: int) -> int:
+    """The size of a page that can be printed whole in an observation of `room` characters."""
+    return max(room - _FRAME_CHARS, room // 2, 200)
+
+
+def is_url(source: str) -> bool:
+    return bool(re.match(r"[a-z][a-z0-9+.-]+://", source.strip(), re.IGNORECASE))
+
+
+def whole_text(context: ToolContext, source: str) -> str:
+    if is_url(source):
+        from tools.web.pages import url_text
+
+        return context.once(("read", source), lambda: url_text(context, source.strip()))
+    path = context.path(source)
+    return context.once(_version(path), lambda: file_text(context, path))
+
+
+def save_text(context: ToolContext, name: str, text: str) -> str:
+    """Write a file that reads back as it is, even if it looks like HTML or JSON. Returns its name."""
+    path = context.save(name, [text.encode()])
+    context.once(_version(path), lambda: text)
+    return path.name
+
+
+def _version(path: Path) -> tuple[object, ...]:
+    facts = path.stat()
+    return "read", path, facts.st_mtime_ns, facts.st_size
+
+
+def data(context: ToolContext, view: str, source: str, **arguments: Any) -> Any:
+    """The `tables` or `cells` of a file or URL."""
+    if not is_url(source):
+        return parse(context, view, context.path(source), url=None, content_type=None, **arguments)
+    from tools.web.pages import download_file
+
+    found = download_file(context, source)
+    return parse(context, view, found.path, url=found.url, content_type=found.content_type, **arguments)

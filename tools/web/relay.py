@@ -1,0 +1,100 @@
+"""A loopback proxy that puts the guard in front of programs with a network stack of their own.
+
+Redirects, frames, workers and websockets all have to pass through it, and it looks names up itself.
+"""
+
+import base64
+import contextlib
+import socket
+import socketserver
+import threading
+from io import BufferedIOBase
+from urllib.parse import unquote, urlsplit
+
+from tools import ToolError
+from tools.web.deadline import cut
+from tools.web.guard import Guard, endpoint
+
+_LINE_BYTES = 2**16
+_CONNECT_SECONDS = 10
+
+
+class Relay(socketserver.ThreadingTCPServer):
+    """`problems` says, by host and port, why a connection was not made."""
+
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, guard: Guard) -> None:
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.guard = guard
+        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        self.problems: dict[tuple[str, int], str] = {}
+        self.clients: set[socket.socket] = set()
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def close(self) -> None:
+        self.shutdown()
+        self.server_close()
+        for client in self.clients.copy():
+            cut(client)
+
+
+class _Handler(socketserver.StreamRequestHandler):
+    server: Relay
+
+    def handle(self) -> None:
+        self.server.clients.add(self.connection)
+        with contextlib.suppress(OSError, ValueError, ToolError):  # the client sees its connection drop
+            method, target, _ = self.rfile.readline(_LINE_BYTES).decode("latin-1").split()
+            headers = []
+            while line := self.rfile.readline(_LINE_BYTES).decode("latin-1").strip():
+                if not line.lower().startswith(("proxy-", "connection:")):
+                    headers.append(line)
+            with self._open(method, target, headers) as remote:
+                remote.settimeout(None)
+                threading.Thread(target=_pump, args=(self.rfile, remote), daemon=True).start()
+                with remote.makefile("rb") as replies:
+                    _pump(replies, self.connection)
+        self.server.clients.discard(self.connection)
+
+    def _open(self, method: str, target: str, headers: list[str]) -> socket.socket:
+        """Connect to the site or to the user's proxy, and pass the request's head on."""
+        tunnel = method == "CONNECT"
+        url = f"https://{target}" if tunnel else target
+        site = endpoint(url)
+        try:
+            if proxy := self.server.guard.proxy_for(url):
+                remote = _connect_to_proxy(proxy, headers)
+            else:
+                remote = self.server.guard.connect(*site)
+        except (OSError, ToolError) as error:
+            reason = f"{site[0]} could not be reached: {error}."
+            self.server.problems[site] = str(error) if isinstance(error, ToolError) else reason
+            raise
+        if tunnel and not proxy:
+            self.connection.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
+            return remote
+        if not proxy:
+            target = "/" + target.split("/", 3)[-1]
+        if not tunnel:
+            headers.append("Connection: close")  # the client's next request may be for another site
+        remote.sendall("\r\n".join((f"{method} {target} HTTP/1.1", *headers, "", "")).encode("latin-1"))
+        return remote
+
+
+def _connect_to_proxy(proxy: str, headers: list[str]) -> socket.socket:
+    parts = urlsplit(proxy)
+    if parts.scheme != "http":
+        raise ToolError("The browser works only through an http:// proxy. Use read() instead.")
+    if parts.username:
+        login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
+        headers.append(f"Proxy-Authorization: Basic {base64.b64encode(login.encode()).decode()}")
+    return socket.create_connection((parts.hostname, parts.port or 80), _CONNECT_SECONDS)
+
+
+def _pump(source: BufferedIOBase, target: socket.socket) -> None:
+    with contextlib.suppress(OSError, ValueError):
+        while data := source.read1(2**16):
+            target.sendall(data)
+    cut(target)

@@ -1,0 +1,118 @@
+"""Runs queries in parallel, with failover and a cache that all questions share, and words the results."""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+
+from tools import ToolContext, ToolError
+from tools.web import answer_keys, arxiv, engines, wikipedia
+from tools.web.deadline import Deadline
+from tools.web.engines import Engine, Hit
+from tools.web.pages import marked
+
+SECOND_ROUND_SECONDS = 5.0
+CACHE_ENTRIES = 512
+_CACHE_SECONDS = 3600
+_REST_SECONDS = 60
+_MAX_QUERIES = 20
+_MAX_QUERY_CHARS = 1000
+_AT_ONCE = 8
+_SNIPPET_CHARS = 500
+
+_lock = threading.Lock()
+_cache: OrderedDict[Hashable, tuple[float, list[Hit]]] = OrderedDict()
+_resting_until: dict[Engine, float] = {}
+
+
+def search(context: ToolContext, queries: list[str], where: str) -> str:
+    queries = list(dict.fromkeys(" ".join(query.split()) for query in queries if query.strip()))
+    if not 1 <= len(queries) <= _MAX_QUERIES or max(map(len, queries)) > _MAX_QUERY_CHARS:
+        raise ToolError(f"Give 1 to {_MAX_QUERIES} queries of 1 to {_MAX_QUERY_CHARS:,} characters each.")
+    deadline = Deadline(context)
+    find = _SOURCES[where]
+    source = (where, *engines.configured(context.settings))
+
+    def attempt(query: str) -> list[Hit] | ToolError:
+        try:
+            return _cached((source, query), lambda: find(context, query, deadline))
+        except ToolError as error:
+            return error
+
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        outcomes = list(pool.map(attempt, queries))
+    errors = [outcome for outcome in outcomes if isinstance(outcome, ToolError)]
+    if len(errors) == len(queries):
+        raise errors[0]
+    seen: set[Hit] = set()
+    sections = [
+        f"## {query}\n{outcome if isinstance(outcome, ToolError) else _listing(context, outcome, seen)}"
+        for query, outcome in zip(queries, outcomes, strict=True)
+    ]
+    return marked(f"{where} search", "\n\n".join(sections))
+
+
+def _web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
+    """Ask each engine in turn until one has results. Those that failed lately go last."""
+    configured = list(engines.configured(context.settings))
+    if not configured:
+        raise ToolError("No search service is set up: the user should check SEARCH_BACKENDS and its keys.")
+    failures: dict[str, ToolError] = {}
+    for pause in (0, SECOND_ROUND_SECONDS):
+        if failures and pause >= deadline.left:
+            break
+        deadline.sleep(pause)
+        answered = False
+        for engine in sorted(configured, key=lambda engine: _resting_until.get(engine, 0) > time.monotonic()):
+            try:
+                if hits := engine.search(context, query, deadline):
+                    return hits
+                answered = True
+            except ToolError as error:
+                deadline.check()
+                failures[engine.name] = error
+                _resting_until[engine] = time.monotonic() + _REST_SECONDS
+                context.note("search_failed", backend=engine.name, reason=str(error))
+        if answered:
+            return []
+    raise ToolError(
+        "Search is down, which says nothing about whether results exist. "
+        + "".join(f"{name}: {error} " for name, error in failures.items())
+        + "Use where='wikipedia' or read() a likely URL, and search again later."
+    )
+
+
+_SOURCES: dict[str, Callable[[ToolContext, str, Deadline], list[Hit]]] = {
+    "web": _web,
+    "wikipedia": wikipedia.search,
+    "arxiv": arxiv.search,
+}
+
+
+def _cached(key: Hashable, find: Callable[[], list[Hit]]) -> list[Hit]:
+    with _lock:
+        expiry, hits = _cache.get(key, (0, []))
+        if expiry > time.monotonic():
+            _cache.move_to_end(key)
+            return hits
+    if hits := find():
+        with _lock:
+            _cache[key] = time.monotonic() + _CACHE_SECONDS, hits
+            while len(_cache) > CACHE_ENTRIES:
+                _cache.popitem(last=False)
+    return hits
+
+
+def _listing(context: ToolContext, hits: list[Hit], seen: set[Hit]) -> str:
+    """Numbered hits. One that an earlier query of this call gave is not spelled out again."""
+    fair = [hit for hit in hits if not answer_keys.skipped(context, hit.url, f"{hit.title} {hit.snippet}")]
+    lines = []
+    for number, hit in enumerate(fair[: engines.HITS], 1):
+        snippet = f"{hit.snippet[:_SNIPPET_CHARS]}…" if len(hit.snippet) > _SNIPPET_CHARS else hit.snippet
+        entry = f"{hit.url} (as above)" if hit in seen else f"{hit.title[:200]}\n{hit.url}\n{snippet}"
+        lines.append(f"{number}. {entry.strip()}")
+        seen.add(hit)
+    if len(fair) < len(hits):
+        lines.append(f"[{len(hits) - len(fair)} skipped for holding published answers. Use primary sources.]")
+    return "\n".join(lines) or "No results. Try fewer or other words, without quotation marks."

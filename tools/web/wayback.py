@@ -1,0 +1,107 @@
+"""The Wayback Machine: the capture of an address at a date, and the list of its captures."""
+
+import json
+import re
+from datetime import datetime
+
+from tools import ToolContext, ToolError
+from tools.web import answer_keys
+from tools.web.guard import endpoint
+from tools.web.http_client import Client
+
+WAYBACK = "https://web.archive.org"
+AVAILABILITY = "https://archive.org/wayback/available"
+_LISTED = 5000
+_INDEX_SECONDS = 70
+
+
+def capture(context: ToolContext, url: str, moment: datetime) -> tuple[str, str]:
+    """The address of the last capture by a moment, or else of the closest, and a line that says which."""
+    url, wanted = _checked(context, url), f"{moment:%Y%m%d%H%M%S}"
+    trouble = None
+    try:
+        stamps = _index(context, url, to=wanted, limit=-1)
+    except ToolError as error:  # the index is often overloaded while the other service answers
+        stamps, trouble = [], error
+    stamp = stamps[-1] if stamps else _closest(context, url, wanted)
+    if not stamp and trouble:
+        raise ToolError(f"The Wayback Machine's index is down, so a capture may exist. {trouble}")
+    if not stamp:
+        raise _no_capture(url)
+    if stamp > wanted:
+        relation = "the closest, but LATER than"
+    else:
+        relation = "the last by" if stamps else "the closest to"
+    return f"{WAYBACK}/web/{stamp}id_/{url}", f"Captured on {_day(stamp)}, {relation} {_day(wanted)}."
+
+
+def captures(context: ToolContext, url: str) -> str:
+    url = _checked(context, url)
+    stamps = _index(context, url, collapse="timestamp:8", limit=_LISTED)
+    if not stamps:
+        raise _no_capture(url)
+    years: dict[str, list[str]] = {}
+    for stamp in stamps:
+        years.setdefault(stamp[:4], []).append(_day(stamp))
+    lines = [f"# Days on which the Wayback Machine captured it ({len(stamps):,})"]
+    lines += [f"## {year}\n{', '.join(days)}" for year, days in years.items()]
+    if len(stamps) >= _LISTED:
+        lines.append("[There are later ones too.]")
+    return "\n".join(lines)
+
+
+def unwrapped(url: str) -> str:
+    """A capture's address in the form that gives the original bytes, without the archive's toolbar."""
+    found = _parts(url)
+    return f"{WAYBACK}/web/{found[1]}id_/{found[2]}" if found else url
+
+
+def original(url: str) -> str:
+    """The address that was captured, which the page's links are relative to."""
+    found = _parts(url)
+    if not found:
+        return url
+    return found[2] if "://" in found[2] else f"http://{found[2]}"
+
+
+def _parts(url: str) -> re.Match[str] | None:
+    return re.match(rf"https?://{re.escape(WAYBACK.partition('://')[2])}/web/(\d+)(?:[a-z]{{2}}_)?/(.+)", url)
+
+
+def _checked(context: ToolContext, url: str) -> str:
+    url = original(url).partition("#")[0]
+    endpoint(url)
+    answer_keys.refuse(context, url)
+    return url
+
+
+def _index(context: ToolContext, url: str, **options: object) -> list[str]:
+    """The times of successful captures, oldest first."""
+    query = {"url": url, "output": "json", "filter": "statuscode:200", **options}
+    with Client(context, _INDEX_SECONDS) as client:
+        body = client.body(f"{WAYBACK}/cdx/search/cdx", params=query)
+    try:
+        header, *rows = json.loads(body.strip() or "[]") or [["timestamp"]]
+        return [str(row[header.index("timestamp")]) for row in rows if row]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise ToolError("The Wayback Machine's reply has an unexpected form. Try again later.") from None
+
+
+def _closest(context: ToolContext, url: str, stamp: str) -> str | None:
+    with Client(context, _INDEX_SECONDS) as client:
+        reply = client.json(AVAILABILITY, params={"url": url, "timestamp": stamp})
+    try:
+        closest = reply["archived_snapshots"]["closest"]
+        return str(closest["timestamp"]) if closest.get("available", True) else None
+    except (LookupError, TypeError):
+        return None
+
+
+def _no_capture(url: str) -> ToolError:
+    return ToolError(
+        f"The Wayback Machine has no capture of {url}. Try it without its query, or the site's front page."
+    )
+
+
+def _day(stamp: str) -> str:
+    return f"{stamp[:4]}-{stamp[4:6]}-{stamp[6:8]}"

@@ -1,0 +1,134 @@
+"""A YouTube video as text: its details, then its captions, or else what is heard in it."""
+
+import contextlib
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import requests
+
+from tools import ToolContext, ToolError
+from tools.files.reading import file_text
+from tools.web import video
+from tools.web.http_client import Client
+
+OEMBED = "https://www.youtube.com/oembed"
+_LINE_SECONDS = 8
+_ADDRESS = re.compile(
+    r"https?://(?:(?:\w+\.)?youtube(?:-nocookie)?\.com/(?:watch/?\?(?:[^#]*&)?v=|(?:shorts|embed|live|v)/)"
+    r"|youtu\.be/)(?!videoseries)([\w-]{11})(?![\w-])",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def video_id(url: str) -> str | None:
+    found = _ADDRESS.match(url)
+    return found[1] if found else None
+
+
+def watch_url(video_id: str) -> str:
+    return f"https://www.youtube.com/watch?v={video_id}"
+
+
+def text(context: ToolContext, video_id: str) -> str:
+    return video.unless_blocked(context, ("captions", video_id), lambda: _text(context, video_id))
+
+
+def _text(context: ToolContext, video_id: str) -> str:
+    try:
+        import youtube_transcript_api as library
+    except ImportError as error:
+        raise ToolError(f"YouTube captions cannot be read ({error}). Try download(url).") from None
+    url = watch_url(video_id)
+    details: dict[str, Any] = {}
+    with Client(context, proxy=video.proxy(context)) as client:
+        client.hooks["response"].append(lambda response, **_: _collect(details, response))
+        listed = False
+        try:
+            with client.explained(url):
+                tracks = list(library.YouTubeTranscriptApi(http_client=client).list(video_id))
+                listed = True
+                spoken = _captions(tracks)
+        except library.RequestBlocked:
+            if not listed:
+                raise video.Blocked(context, _title(client, url, details)) from None
+            spoken = _heard(context, url, "YouTube blocks this machine from the captions (see YOUTUBE_PROXY)")
+        except (library.VideoUnavailable, library.VideoUnplayable, library.AgeRestricted) as error:
+            reason = details.get("reason") or "it is unavailable"
+            if video.BLOCK.search(reason):
+                raise video.Blocked(context, _title(client, url, details)) from None
+            raise ToolError(
+                f"YouTube does not play this video: {reason.rstrip('.')}. "
+                f"Search for a transcript or a copy, or try archived({url!r})."
+            ) from error
+        except library.TranscriptsDisabled:
+            spoken = _heard(context, url, "It has no captions")
+        except (library.YouTubeTranscriptApiException, SyntaxError, LookupError) as error:
+            client.deadline.check()
+            spoken = _heard(context, url, f"Its captions could not be fetched ({type(error).__name__})")
+    more = f"[To see it, use look({url!r}). To hear it, use read(download({url!r})).]"
+    return "\n".join((*_heading(details), spoken, more))
+
+
+def _collect(details: dict[str, Any], response: requests.Response) -> None:
+    """The caption library fetches the video's details but drops them, so they are noted in passing."""
+    if "/youtubei/" in response.url:
+        with contextlib.suppress(ValueError):
+            player = response.json()
+            reason = player.get("playabilityStatus", {}).get("reason")
+            details.update(player.get("videoDetails", {}), reason=reason)
+    elif published := re.search(r'"(?:publishDate|uploadDate)":\s*"([\dT:+-]+)"', response.text):
+        details["published"] = published[1]
+
+
+def _heading(details: dict[str, Any]) -> Iterable[str]:
+    yield f"# {details.get('title', 'YouTube video')}"
+    for label, name in (("Channel", "author"), ("Published", "published"), ("Views", "viewCount")):
+        if details.get(name):
+            yield f"{label}: {details[name]}"
+    if str(details.get("lengthSeconds")).isdecimal():
+        yield f"Length: {_clock(int(details['lengthSeconds']))}"
+    if details.get("shortDescription"):
+        yield f"## Description\n{details['shortDescription']}"
+
+
+def _captions(tracks: list[Any]) -> str:
+    """The best track: in the language spoken, else in English, and written by a person if there is one."""
+    automatic = [track.language_code.split("-")[0] for track in tracks if track.is_generated]
+    spoken = "en" if "en" in automatic or not automatic else automatic[0]
+
+    def rank(track: Any) -> tuple[bool, bool, bool]:
+        language = track.language_code.split("-")[0]
+        return language != spoken, language != "en", track.is_generated
+
+    if not tracks or not (snippets := list((track := min(tracks, key=rank)).fetch())):
+        raise LookupError
+    lines: list[str] = []
+    start = 0.0
+    for snippet in snippets:
+        if not lines or snippet.start >= start + _LINE_SECONDS:
+            start = snippet.start
+            lines.append(f"[{_clock(start)}]")
+        lines[-1] += " " + " ".join(snippet.text.split())
+    return "\n".join((f"## Captions: {track.language}", *lines))
+
+
+def _heard(context: ToolContext, url: str, why: str) -> str:
+    try:
+        transcript = file_text(context, video.sound(context, url))
+    except ToolError as error:
+        return f"## Sound\n{why}, and its sound could not be transcribed: {error}"
+    return f"## Sound\n{why}, so this is a transcription.\n{transcript}"
+
+
+def _title(client: Client, url: str, details: dict[str, Any]) -> str:
+    """oEmbed often answers an address that the player refuses, and a title is enough to search by."""
+    if "title" not in details:
+        with contextlib.suppress(ToolError, LookupError, TypeError):
+            return str(client.json(OEMBED, params={"url": url, "format": "json"}, retry=False)["title"])
+    return str(details.get("title", ""))
+
+
+def _clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"

@@ -1,0 +1,115 @@
+"""Who is asking, what they may spend, and where their runs are kept. Every handler starts here."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from agent.models import catalogue
+from agent.sandbox.level import level
+from settings import ProviderId, Settings, UserError
+from tools.context import safe_name
+
+# What a visitor's run may take of a Space that ten people share.
+_VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "vote_runs": 3}
+VISITOR_CONCURRENCY = 3
+
+
+def on_space() -> bool:
+    """Gradio's own test: only then is its login real."""
+    return os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("SPACE_ID"))
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the page lets a user choose. Anyone can send anything, so none of it is an address or a path."""
+
+    provider: str = ""
+    key: str = ""
+    model: str = ""
+    depth: str = ""
+    concurrency: float | None = None
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    """Empty on one's own machine."""
+    trusted: bool
+    settings: Settings
+
+    def explain(self, problem: str) -> str:
+        """Messages name the setting that would fix them, which a visitor cannot change."""
+        if not self.trusted and set(re.findall(r"\w+", problem)) & set(Settings.variables()):
+            problem += " Here, a key goes under “API key”. For other settings, duplicate this Space."
+        return str(self.settings.redact(problem))
+
+    def settings_for(self, choices: Choices) -> Settings:
+        """The settings of a run that this user starts."""
+        if not (self.trusted or level().full):
+            raise UserError(
+                "This Space cannot fully confine code, so it runs only for its owner. Duplicate it to use it."
+            )
+        settings = self.settings
+        if key := (choices.key or "").strip():
+            # A pasted key goes to its provider's own address, whatever gateway the owner's keys go through.
+            provider = _provider_of(key, choices.provider)
+            others = settings.providers if self.trusted else {}
+            settings = settings.but(
+                providers={**others, provider: {"api_key": key}}, llm_provider=provider, llm_model=()
+            )
+        concurrency = int(choices.concurrency) if choices.concurrency else settings.concurrency
+        if not self.trusted:
+            concurrency = min(concurrency or VISITOR_CONCURRENCY, VISITOR_CONCURRENCY)
+            if choices.depth == "full":  # a vote multiplies the sandboxes
+                concurrency = 1
+        return settings.but(
+            llm_model=(choices.model or "").strip() or settings.llm_model,
+            pipeline_depth=choices.depth or settings.pipeline_depth,
+            concurrency=concurrency,
+        )
+
+
+class Access:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.on_space = on_space()
+
+    def user(self, name: str | None = None, oauth_token: str | None = None) -> User:
+        """`name` and `oauth_token` must come from the login, never from a field."""
+        settings = self.settings
+        if not self.on_space:
+            return User("", True, settings)
+        if not name:
+            raise UserError("Sign in with Hugging Face first.")
+        allowed = (settings.space_id.split("/")[0], *settings.allowed_users)
+        trusted = name.lower() in {one.lower() for one in allowed}
+        if not trusted:
+            settings = _for_visitor(settings)
+        changes: dict[str, object] = {
+            "runs_dir": settings.runs_dir / "users" / safe_name(name.lower()),
+            "hf_username": name,
+            "hf_token": settings.hf_token or oauth_token,
+            "detect_local_servers": False,
+        }
+        if not trusted or not (catalogue.any_set_up(settings) or settings.llm_provider):
+            own = {"api_key": oauth_token, "base_url": self.settings.provider("hf").base_url}
+            changes |= {"providers": {"hf": own}, "llm_provider": "hf"}
+        return User(name, trusted, settings.but(**changes))
+
+
+def _provider_of(key: str, chosen: str) -> ProviderId:
+    rows = [row for row in catalogue.providers().values() if not row.local]
+    by_prefix = [row for row in rows if row.key_prefix and key.startswith(row.key_prefix)]
+    fitting = [row for row in rows if row.id == chosen] or by_prefix
+    if not fitting:
+        raise UserError("Choose the provider that the key belongs to.")
+    return max(fitting, key=lambda row: len(row.key_prefix)).id
+
+
+def _for_visitor(owner: Settings) -> Settings:
+    """Built up from the defaults, so that a setting added later is not handed to strangers by accident."""
+    shared = """
+        agent_max_steps question_timeout_seconds step_timeout_seconds model_timeout_seconds pipeline_depth
+        scoring_api_url hf_endpoint space_id runs_dir whisper_model search_backends
+    """
+    return Settings().but(**{name: getattr(owner, name) for name in shared.split()}, **_VISITOR_LIMITS)

@@ -1,0 +1,94 @@
+"""Puts the page together and serves it, on one's own machine or on a Space."""
+
+import os
+from pathlib import Path
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from settings import Settings, UserError
+from ui import ask_tab, readiness, runs_tab
+from ui.desk import Desk
+from ui.room import UPLOAD_LIFE_SECONDS
+from ui.routes import PrivateRoutes
+from ui.run_tab import RunTab
+
+MAX_UPLOAD = "200mb"
+
+
+def build(desk: Desk) -> gr.Blocks:
+    local = not desk.access.on_space
+    sweep = (UPLOAD_LIFE_SECONDS, UPLOAD_LIFE_SECONDS)
+    page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=sweep)
+    with page:
+        gr.Markdown(
+            "# gaia-agent\nAnswers the Hugging Face Agents Course's GAIA questions, and submits them."
+        )
+        if not local:  # anywhere else, Gradio's login is a mock that fails without a token
+            gr.LoginButton(icon=None)  # its icon would come from the file route, which is shut
+        ready = gr.HTML(padding=False, elem_id="readiness")
+        desk.draw_options()
+        if local:
+            _remember(page, desk.identity)
+        timer = gr.Timer(1)
+        with gr.Tab("Run and score"):
+            run_tab = RunTab(desk, page, timer)
+        with gr.Tab("Ask your own"):
+            ask_tab.draw(desk, timer)
+        with gr.Tab("Runs") as tab:
+            runs_tab.draw(desk, tab)
+        with gr.Tab("Check set-up"):
+            check = gr.Button("Check keys, models, search and the course")
+            found = gr.HTML(padding=False, elem_id="doctor", min_height=60)
+            desk.on([check.click], readiness.full_check, desk.options, [found], show_progress="full")
+        readiness.Readiness(desk).keep_current(ready, page, run_tab)
+    page.queue(default_concurrency_limit=16, max_size=1000)  # on ZeroGPU the default is one waiting event
+    return page
+
+
+def launch(
+    settings: Settings, host: str | None = None, port: int | None = None, open_browser: bool = False
+) -> None:
+    """Serve until interrupted."""
+    desk = Desk(settings)
+    _satisfy_zerogpu()
+    try:
+        build(desk).launch(
+            server_name=host,
+            server_port=port,
+            inbrowser=open_browser,
+            theme=gr.themes.Default(
+                font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
+            ),
+            css=Path(__file__).with_name("style.css").read_text(encoding="utf-8"),
+            footer_links=["settings"],
+            run_history=False,
+            ssr_mode=False,
+            mcp_server=False,
+            enable_monitoring=False,
+            max_file_size=MAX_UPLOAD,
+            app_kwargs={"middleware": [Middleware(PrivateRoutes, desk.access, desk.background.room)]},
+        )
+    except OSError:
+        raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None
+    finally:
+        desk.background.stop_all()
+
+
+def _remember(page: gr.Blocks, fields: list[gr.Textbox]) -> None:
+    """Keep what was typed across reloads, in the browser. This is not for keys."""
+    for number, field in enumerate(fields):
+        field.change(
+            None, field, js=f"(text) => {{ if (text) localStorage.setItem('gaia-agent-{number}', text) }}"
+        )
+        page.load(
+            None, field, field, js=f"(text) => text || localStorage.getItem('gaia-agent-{number}') || ''"
+        )
+
+
+def _satisfy_zerogpu() -> None:
+    """ZeroGPU, the hardware of free Spaces, stops an app that declares no GPU function. None is called."""
+    if os.environ.get("SPACES_ZERO_GPU"):
+        import spaces
+
+        spaces.GPU(_satisfy_zerogpu)

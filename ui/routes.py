@@ -1,0 +1,78 @@
+"""Plain HTTP in front of Gradio: downloads for their owner alone, and Gradio's open file routes shut."""
+
+import re
+import tempfile
+import time
+from collections.abc import Iterator
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from harness import archive
+from harness.run_folder import RunFolder
+from settings import UserError
+from ui.access import Access, User
+from ui.room import Room
+from ui.runs_tab import named_run
+
+# Gradio serves these to anyone who has the address. The page needs none of them.
+_SHUT = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|stream/|deep_link)")
+
+
+class PrivateRoutes:
+    def __init__(self, app: ASGIApp, access: Access, room: Room) -> None:
+        self._app, self._access, self._room = app, access, room
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        app = self._app
+        try:
+            if scope["type"] == "http":
+                request, path = Request(scope), scope["path"]
+                if _SHUT.search(path):
+                    raise UserError("Files are not served at this address.")
+                if path.rstrip("/").endswith("/upload"):
+                    receive = self._metered(request, receive)
+                elif path == "/download":
+                    app = _download(named_run(self._user(request), request.query_params.get("run", "")))
+        except UserError as error:
+            app = PlainTextResponse(str(error), 403)
+        await app(scope, receive, send)
+
+    def _metered(self, request: Request, receive: Receive) -> Receive:
+        """An upload is refused if it says that it is too large, and cut off if it turns out to be."""
+        user, announced = self._user(request), request.headers.get("content-length", "")
+        self._room.check_upload(user, int(announced) if announced.isdecimal() else 0)
+
+        async def metered() -> Message:
+            message = await receive()
+            size = len(message.get("body", b""))
+            try:
+                self._room.check_upload(user, size)
+            except UserError as error:
+                raise HTTPException(413, str(error)) from None
+            self._room.count_upload(user, size)
+            return message
+
+        return metered
+
+    def _user(self, request: Request) -> User:
+        login = request.scope.get("session", {}).get("oauth_info") or {}
+        current = login.get("expires_at", float("inf")) > time.time()
+        name = login.get("userinfo", {}).get("preferred_username") if current else None
+        return self._access.user(name, login.get("access_token"))
+
+
+def _download(folder: RunFolder) -> Response:
+    name = re.sub(r"[^A-Za-z0-9.-]", "_", folder.path.name)
+    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"', "Cache-Control": "no-store"}
+    return StreamingResponse(_zipped(folder), media_type="application/zip", headers=headers)
+
+
+def _zipped(folder: RunFolder) -> Iterator[bytes]:
+    with tempfile.TemporaryFile() as file:
+        archive.pack(folder, file)
+        file.seek(0)
+        while chunk := file.read(2**20):
+            yield chunk

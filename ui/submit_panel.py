@@ -1,0 +1,66 @@
+"""Shows what would be submitted, and sends exactly that once it is confirmed."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import gradio as gr
+
+from harness import submission
+from harness.run_folder import RunFolder
+from settings import UserError
+from ui import views
+from ui.access import User
+from ui.desk import Desk
+
+
+def identity(user: User, username: str, agent_code: str) -> tuple[str, str]:
+    if user.name:
+        return user.name, submission.code_link(user.settings)
+    return username or "", agent_code or ""
+
+
+def draw(
+    desk: Desk, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
+) -> Callable[[list[Any]], object]:
+    """`folder_of(user, choice)` is the run that `button` submits. The result closes the panel on events."""
+    pending = gr.State()
+    preview = gr.HTML(padding=False)
+    with gr.Row(visible=False) as buttons:
+        confirm, cancel = gr.Button("Send these answers", variant="primary"), gr.Button("Cancel")
+    outputs = [pending, preview, buttons]
+
+    def preview_submission(user: User, chosen: str, *names: str) -> list[Any]:
+        folder = folder_of(user, chosen)
+        if not folder.exists():
+            raise UserError("There is nothing to submit yet. Press Run first.")
+        ready = submission.prepare(folder, *identity(user, *names))
+        shown = views.html("submission", ready=ready, heading="This will be sent:")
+        return [(user.name, folder, ready), shown, gr.update(visible=True)]
+
+    def send_submission(
+        user: User, waiting: tuple[str, RunFolder, submission.Submission] | None
+    ) -> list[Any]:
+        if not waiting or waiting[0] != user.name:
+            raise UserError("Press Submit first, to see what will be sent.")
+        _, folder, ready = waiting
+        if (now := submission.prepare(folder, ready.username, ready.agent_code)) != ready:
+            shown = views.html(
+                "submission", ready=now, heading="The answers have changed. This will be sent:"
+            )
+            return [(user.name, folder, now), shown, gr.skip()]
+        result = submission.send(folder, ready, user.settings)
+        shown = views.html("score", text=result, passed=views.passed(folder.submissions()[-1:]))
+        return [None, shown, gr.update(visible=False)]
+
+    desk.on([button.click], preview_submission, [choice, *desk.identity], outputs)
+    desk.sent += desk.on([confirm.click], send_submission, [pending], outputs)
+    close_on = functools.partial(
+        gr.on,
+        fn=lambda: [None, "", gr.update(visible=False)],
+        outputs=outputs,
+        api_visibility="private",
+        show_progress="hidden",
+    )
+    close_on([cancel.click, choice.change])
+    return close_on

@@ -1,0 +1,89 @@
+"""Turns runs into HTML. The templates escape everything, so no model's or user's text becomes markup."""
+
+import functools
+import json
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from agent.events import Event
+from harness import status
+from harness.run_folder import RunFolder
+from harness.submission import CERTIFICATE_PERCENT
+from ui.background import Work
+
+COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Task"]
+_SHOWN_EVENTS = 400
+_SHOWN_RESULT_CHARS = 3000
+_SHOWN_QUESTION_CHARS = 90
+
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+_JINJA.filters["text"] = _text
+_JINJA.globals["notice_of"] = status.of_event
+
+
+def html(macro: str, /, **values: Any) -> str:
+    """One of the macros in views.html."""
+    return str(getattr(_JINJA.get_template("views.html").module, macro)(**values))
+
+
+def passed(submissions: list[dict[str, Any]]) -> bool:
+    """Whether any earned the certificate. An uploaded run's records may hold anything."""
+    scores = [one.get("score") for one in submissions if one.get("source") == "course"]
+    return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
+
+
+def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:
+    rows, lines = folder.rows(), []
+    for task in folder.tasks():
+        row, live = rows.get(task.task_id), work.live.get(task.task_id) if work else None
+        queued = work and task.task_id in work.todo
+        question = _cut(" ".join(task.question.split()), _SHOWN_QUESTION_CHARS)
+        if live:
+            cells = [f"running, step {live.steps + 1}", "", question, round(live.seconds), live.tokens]
+        elif row and not queued:
+            tokens = row.input_tokens + row.output_tokens
+            cells = [status.of_row(row), row.prediction, question, round(row.latency_seconds), tokens]
+        else:
+            cells = ["queued" if queued else "not run", "", question, "", ""]
+        lines.append([*cells, task.task_id])
+    return lines
+
+
+def steps(folder: RunFolder, task_id: str, work: Work | None = None) -> str:
+    """A task's question, how it ended, and the events of the attempt that counts or is under way."""
+    task = next((task for task in folder.tasks() if task.task_id == task_id), None)
+    if not task:
+        return ""
+    row = None if work and task_id in work.live else folder.rows().get(task_id)
+    events = _latest_events(folder.path, task_id, row.attempt if row else None, folder.trace_version(task_id))
+    return html("steps", task=task, row=row, events=events, ending=status.of_row(row) if row else "")
+
+
+@functools.lru_cache(maxsize=32)
+def _latest_events(run: Path, task_id: str, attempt: int | None, _version: object) -> list[Event]:
+    """Of one attempt, or else of the last. Pages ask every second, and a trace holds whole results."""
+    kept: deque[Event] = deque(maxlen=_SHOWN_EVENTS)
+    for event in RunFolder(run).events(task_id):
+        if attempt in (None, event.get("attempt")):
+            if kept and kept[-1].get("attempt") != event.get("attempt"):
+                kept.clear()
+            kept.append(event | {"result": _cut(_text(event.get("result")), _SHOWN_RESULT_CHARS)})
+    return list(kept)
+
+
+def _cut(text: str, chars: int) -> str:
+    return text if len(text) <= chars else f"{text[:chars]}…"
