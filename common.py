@@ -1,6 +1,7 @@
 """Helpers that several packages share: files, child processes, keys and the version."""
 
 import contextlib
+import importlib
 import os
 import secrets
 import signal
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tomllib
 from collections.abc import Callable, Iterable
+from datetime import datetime
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -17,7 +19,7 @@ from pydantic import SecretStr
 
 
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """Readers see the old content or the new, never a part."""
+    """Write a file so that readers see the old content or the new, never a part."""
     partial = path.with_name(f".{secrets.token_hex(8)}.part")
     try:
         with partial.open("wb") as file:
@@ -28,7 +30,7 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
 
 
 def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:
-    """Of the files at any depth. Links are not followed, and what vanishes meanwhile is left out."""
+    """Return the size of each file at any depth. Links are not followed."""
     found = {}
     for parent, inner, files in os.walk(folder):
         for name in files + inner if folders_too else files:
@@ -39,7 +41,7 @@ def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:
 
 
 def kill_descendants(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process] = ()) -> None:
-    """The child itself is spared. `family` adds those that it is no longer an ancestor of."""
+    """Kill the processes that `child` started, and those in `family`, but not `child` itself."""
     found = list(family)
     with contextlib.suppress(psutil.Error):  # these may have left its session
         if child.poll() is None:
@@ -51,7 +53,7 @@ def kill_descendants(child: "subprocess.Popen[bytes]", family: Iterable[psutil.P
 
 
 def kill_tree(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process] = ()) -> None:
-    """Returns once the child has ended."""
+    """Kill `child` with all that it started, and wait until it has ended."""
     kill_descendants(child, family)
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
@@ -61,7 +63,7 @@ def kill_tree(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process]
 
 
 def bearer(key: SecretStr | None) -> Callable[[Any], Any] | None:
-    """A key as `auth` for requests. A plain header could be replaced by the user's .netrc file."""
+    """Return a key as `auth` for requests. A plain header could be replaced by the user's .netrc file."""
 
     def sign(request: Any) -> Any:
         request.headers["Authorization"] = f"Bearer {secret}"
@@ -71,11 +73,30 @@ def bearer(key: SecretStr | None) -> Callable[[Any], Any] | None:
     return sign if secret else None
 
 
+def import_smolagents() -> None:
+    """Import smolagents, but stop it from loading the first `.env` above its own folder.
+
+    With `.venv` inside a clone, that clone's keys would outrank the `.env` of the folder that the user is in.
+    """
+    was_set = "PYTHON_DOTENV_DISABLED" in os.environ
+    os.environ.setdefault("PYTHON_DOTENV_DISABLED", "1")
+    try:
+        importlib.import_module("smolagents")
+    finally:
+        if not was_set:
+            os.environ.pop("PYTHON_DOTENV_DISABLED", None)
+
+
+def new_run_name() -> str:
+    """Return a folder name that sorts by time, and that no other run has."""
+    return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
+
+
 _ROOT = Path(__file__).parent
 
 
 def release() -> str:
-    """A Space runs from its files, without being installed."""
+    """Return the version number, from pyproject.toml if it is there, as on a Space."""
     with contextlib.suppress(OSError, ValueError, KeyError):
         return str(tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"])
     with contextlib.suppress(metadata.PackageNotFoundError):
@@ -84,7 +105,7 @@ def release() -> str:
 
 
 def code_version() -> str:
-    """The release and, in a checkout, the commit."""
+    """Return the version number and, in a checkout, the commit."""
     if (_ROOT / ".git").exists():
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["git", "describe", "--always", "--dirty"]

@@ -67,6 +67,13 @@ _Key = Annotated[SecretStr, AfterValidator(_check_key)]
 _ALIASES = {"GOOGLE_API_KEY": "GEMINI_API_KEY", "HF_API_KEY": "HF_TOKEN"}
 _PLACEHOLDER = "[a-z]{1,12}"  # such as "anything", for a server that needs no key
 _SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
+_SECRET_NAME = re.compile(r"(?i)(key|token|secret|password|authorization)$")
+_other_secrets: set[str] = set()
+_DEPTHS: dict[str, set[Stage]] = {
+    "minimal": {"compress", "verify"},
+    "standard": {"compress", "verify", "plan", "crosscheck", "citations", "critic"},
+    "full": set(get_args(Stage)),
+}
 
 
 def _setting(default: Any, description: str) -> Any:
@@ -113,6 +120,7 @@ class Settings(_Frozen):
     solver: Literal["agent", "arithmetic", "model-planner"] = _setting(
         "agent", "Who answers: the agent, the arithmetic solver, or that solver with a model as its planner."
     )
+    my_agent: str = _setting("", "A file whose `agent = GaiaAgent(...)` answers everywhere (--my-agent).")
     agent_max_steps: PositiveInt = _setting(12, "Steps before the agent must give its best answer.")
     question_timeout_seconds: PositiveFloat = _setting(
         900, "Time before the agent must give its best answer. Waiting for a quota does not count."
@@ -141,8 +149,12 @@ class Settings(_Frozen):
     step_timeout_seconds: PositiveFloat = _setting(60, "Time for one step's code, tool calls excluded.")
     sandbox_memory_mb: Annotated[int, Field(ge=256)] = _setting(4096, "Memory for one question's code.")
     sandbox_disk_mb: PositiveInt = _setting(2048, "Room for one question's files, singly and together.")
+    keep_files_mb: NonNegativeInt = _setting(
+        50, "How much to keep of the files that a question's code wrote."
+    )
 
     # Tools
+    mcp_config: Path | None = _setting(None, "A JSON file of `mcpServers`, whose tools the agent gets.")
     tool_timeout_seconds: PositiveFloat = _setting(300, "Time for one tool call.")
     search_backends: Annotated[tuple[SearchBackend, ...], _Commas] = _setting(
         get_args(SearchBackend), "Search services in order; those not set up are skipped."
@@ -193,7 +205,7 @@ class Settings(_Frozen):
     @model_validator(mode="before")
     @classmethod
     def _gather_providers(cls, given: dict[str, Any]) -> dict[str, Any]:
-        """Lets `groq_api_key=...` stand for that one field of `providers`."""
+        """Let `groq_api_key=...` stand for that one field of `providers`."""
         values = dict(given)
         for name in given:
             provider, _, field = name.partition("_")
@@ -227,13 +239,13 @@ class Settings(_Frozen):
 
     @classmethod
     def variables(cls) -> list[str]:
-        """The name of every variable that `load` reads."""
+        """Return the name of every variable that `load` reads."""
         own = [f"{id_}_{name}" for id_ in get_args(ProviderId) for name in ProviderSettings.model_fields]
         return [name.upper() for name in (*cls.model_fields, *own) if name != "providers"]
 
     @classmethod
     def misspelt(cls) -> dict[str, str]:
-        """Names in `./.env` that are nearly a setting's, and that setting."""
+        """Return the names in `./.env` that are nearly a setting's, each with that setting."""
         known = [*cls.variables(), *_ALIASES.values()]
         names = (name for name in _read_dotenv(Path(".env")) if name not in known)
         return {
@@ -241,21 +253,31 @@ class Settings(_Frozen):
         }
 
     def but(self, **changes: object) -> Self:
-        """A copy with some settings changed."""
+        """Return a copy with some settings changed."""
         return self._checked({name: getattr(self, name) for name in self.model_fields_set} | changes)
 
+    @property
+    def stages(self) -> set[Stage]:
+        """The stages that run: those of the depth, with STAGES_ON and without STAGES_OFF."""
+        return {*_DEPTHS[self.pipeline_depth], *self.stages_on} - {*self.stages_off}
+
+    def for_replay(self) -> dict[str, Any]:
+        """Return the settings that a replay needs in order to take the same steps."""
+        names = "agent_max_steps pipeline_depth stages_on stages_off vote_runs step_timeout_seconds"
+        return {name: getattr(self, name) for name in (*names.split(), "sandbox_memory_mb")}
+
     def provider(self, provider: ProviderId) -> ProviderSettings:
-        """One provider's settings, or the defaults."""
+        """Return one provider's settings, or the defaults."""
         return self.providers.get(provider) or ProviderSettings()
 
     def public(self) -> dict[str, Any]:
-        """The settings as JSON-ready data, with keys masked."""
+        """Return the settings as JSON-ready data, with keys masked."""
         hidden: dict[str, Any] = self.redact(self.model_dump(mode="json"))
         return hidden
 
     def redact(self, value: Any) -> Any:
-        """Text, or lists and dicts of it, as JSON-ready data with every key and password hidden."""
-        secrets = [secret for secret in self._secrets() if len(secret) >= _SHORTEST_SECRET]
+        """Return text, or lists and dicts of it, as JSON-ready data with every key and password hidden."""
+        secrets = sorted({s for s in self._secrets() if len(s) >= _SHORTEST_SECRET}, key=len, reverse=True)
 
         def hide(item: Any) -> Any:
             if isinstance(item, dict):
@@ -269,6 +291,7 @@ class Settings(_Frozen):
         return hide(value)
 
     def _secrets(self) -> Iterator[str]:
+        yield from (*_other_secrets, *_secrets_in(os.environ))
         for group in (self, *self.providers.values()):
             for _, value in group:
                 if isinstance(value, SecretStr):
@@ -291,6 +314,34 @@ class Settings(_Frozen):
                 reason = problem["msg"].removeprefix("Value error, ")
                 problems.append(f"The setting {name.upper()} is not valid: {reason}.")
             raise UserError("\n".join(problems)) from None
+
+
+def export_dotenv() -> None:
+    """Put `./.env` into the environment, where a user's own tools and agents look for their keys."""
+    os.environ.update(with_dotenv())
+
+
+def with_dotenv() -> dict[str, str]:
+    """Return the environment, with what `./.env` adds to it."""
+    variables = dotenv_variables()
+    hide_secrets(variables)
+    return variables | {name: value for name, value in os.environ.items() if value or name not in variables}
+
+
+def dotenv_variables() -> dict[str, str]:
+    """Return the variables that `./.env` gives a value."""
+    return {name: value for name, value in _read_dotenv(Path(".env")).items() if value}
+
+
+def hide_secrets(values: Mapping[str, object]) -> None:
+    """Have `Settings.redact` also hide those of the values that are named like a key or a password."""
+    _other_secrets.update(_secrets_in(values))
+
+
+def _secrets_in(values: Mapping[str, object]) -> list[str]:
+    named = (values[name] for name in list(values) if _SECRET_NAME.search(name))
+    secrets = (value.removeprefix("Bearer ") for value in named if isinstance(value, str))
+    return [secret for secret in secrets if not re.fullmatch(_PLACEHOLDER, secret)]
 
 
 def _pick(group: type[BaseModel], variables: Mapping[str, str], prefix: str = "") -> dict[str, object]:

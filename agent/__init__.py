@@ -1,17 +1,22 @@
-"""Answers one question."""
+"""Answers one question. Start reading at gaia_agent.py."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.gaia_agent import GaiaAgent
+    from agent.router_model import RouterModel
+    from agent.task import Result
 
-__all__ = ["GaiaAgent"]
+__all__ = ["GaiaAgent", "Result", "RouterModel"]
+_MODULES = {"GaiaAgent": "gaia_agent", "Result": "task", "RouterModel": "router_model"}
 
 
 def __getattr__(name: str) -> Any:
-    # Loaded on first use, because every sandbox process imports this package as it starts.
-    if name == "GaiaAgent":
-        from agent.gaia_agent import GaiaAgent
+    """Load a public name on first use, because every sandbox process imports this package as it starts."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from common import import_smolagents
 
-        return GaiaAgent
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_smolagents()
+    return getattr(importlib.import_module(f"agent.{_MODULES[name]}"), name)

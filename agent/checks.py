@@ -1,99 +1,117 @@
-"""Checks an answer's form against the question, with no model call."""
+"""Checks a final answer: whether to send the agent back to work, and what stays doubtful in the end."""
 
+import contextlib
 import re
-import unicodedata
 from collections.abc import Iterator
+from typing import Any
 
-from scoring import Form
+from agent.answer_form import form_problems, is_usable
+from agent.code_agent import GaiaCodeAgent
+from agent.limits import LimitReached, Paused
+from agent.models.faults import ModelError
+from agent.prompts import render
+from agent.solver import Attempt
+from agent.task import Question, Result
 
-_NUMBER = re.compile(r"-?\d+(?:\.(\d+))?")
-_DEBRIS = re.compile(r"^(?:\.\.\.|nan|NaN|<.* at 0x.*>)$|^Traceback \(most|^\(My reply")
-_ERROR = re.compile(r"[\w.]*(?:Error|Exception): ")
-_NOTHING = re.compile(r"(?i)none|null|n/a")
-_CANNOT = r"(?:cannot|can't|could not|couldn't|unable to|not able to|need to|do not|don't) \w"
-_EXCUSE = re.compile(
-    rf"(?i)^{_CANNOT}|^(?:sorry|I apologi|let me |insufficient |not enough info|no answer)|"
-    r"^the (?:file|attachment|information)\b.*\b(?:missing|not|unavailable)"
-)
-_OWN_EXCUSE = re.compile(rf"(?i)\b(?:I|we)(?: am| was|'m)? {_CANNOT}|^I apologi")
-_ABOUT_THE_TASK = re.compile(
-    r"(?i)\b(?:find|determin|access|answer|retriev|information|file|task|attachment|identif|verif|confirm|"
-    r"locat|provid|search|check|calculat|comput|data|unable|not able|not know)|n't know"
-)
-_STOCK_PHRASE = re.compile(r"(?i)unable|insufficient|not enough|no answer|cannot be")
-_LONG_WORDS, _TOO_LONG_CHARS = 30, 2000
+_LIMITS = {"max_steps": "step", "timeout": "time", "budget": "budget"}
 
 
-def is_usable(answer: str, question: str) -> bool:
-    """Whether it is an answer at all, rather than nothing, an error or an excuse."""
-    if not answer or len(answer) > _TOO_LONG_CHARS:
-        return False
-    if _NOTHING.fullmatch(answer):  # unless the question offers it, or it could be what stands there
-        offered = rf"\b(?:answer|write|say|reply|respond|or|word)\W+(?:with\W+)?{answer}\b"
-        return bool(re.search(rf"(?i){offered}|\b(?:prints?|output|returns?|cell|field)\b", question))
-    if _ERROR.match(answer):
-        return bool(re.search(r"(?i)\b(?:exception|error message|raises?|output)\b", question))
-    return not (_is_excuse(answer, question) or _DEBRIS.search(answer)) or (
-        len(answer) > 3 and answer in question
-    )
+class AnswerCheck:
+    """Reviews one agent's answers, and keeps the best. It asks for one retry, or three with `correct`."""
+
+    def __init__(self, question: Question, attempt: Attempt) -> None:
+        self.best = Result("no_answer")
+        self.problems: list[str] = []
+        """What the next answer must put right."""
+        self.done = False
+        self._question, self._attempt, self._stages = question.text, attempt, attempt.settings.stages
+        self._answers_seen = 0
+
+    def check_final_answer(self, answer: Any, memory: Any, agent: GaiaCodeAgent) -> bool:
+        """For `final_answer_checks`: accept the answer, or raise an error that the model is shown."""
+        self.review(agent.result("final"), agent)
+        if not self.done:
+            agent.planning_interval = None  # a correction needs no new plan
+            raise ValueError(render("retry", answer=self.best.answer[:500], problems=self.problems))
+        return True
+
+    def review(self, new: Result, agent: GaiaCodeAgent) -> None:
+        """Take a new answer, and update `best`, `problems` and `done`."""
+        first, repeated = not self._answers_seen, new.answer == self.best.answer
+        self.best = new if first or self._is_better(new) else self.best
+        self._answers_seen += 1
+        self.problems = []
+        if first or (not repeated and "correct" in self._stages and self._answers_seen <= 3):
+            with contextlib.suppress(ModelError, LimitReached):  # with no critic to ask, the answer stands
+                self.problems = self._find_problems(agent, first)
+                self._attempt.trace.note("review", answer=self.best.answer, objections=self.problems)
+        self.done = not self.problems
+        if self.problems:
+            agent.model.think = self._attempt.settings.think_mode != "off"
+
+    @contextlib.contextmanager
+    def keeping_best_answer(self) -> Iterator[None]:
+        """Let the best answer stand if the model fails during a retry."""
+        try:
+            yield
+        except ModelError:
+            if not self._answers_seen:
+                raise
+        except Paused:
+            if form_problems(self.best.answer, self._question):
+                raise  # resuming the run will correct it
+
+    def _is_better(self, new: Result) -> bool:
+        """A retry must have fewer faults of form than the best answer, or be finished and have none."""
+
+        def faults(result: Result) -> float:
+            usable = is_usable(result.answer, self._question)
+            return len(form_problems(result.answer, self._question)) if usable else float("inf")
+
+        return faults(new) < faults(self.best) or (not faults(new) and new.stop_reason == "final")
+
+    def _find_problems(self, agent: GaiaCodeAgent, first: bool) -> list[str]:
+        answer, stages = self.best.answer, self._stages
+        found = form_problems(answer, self._question) if "verify" in stages else []
+        if not (agent.steps_left and is_usable(answer, self._question)):
+            return found
+        if "crosscheck" in stages and first and re.fullmatch(r"-?\d+(\.\d+)?", answer):
+            found.append(render("crosscheck"))
+        if "citations" in stages and (unread := _unread_citations(self.best)):
+            found.append(render("unread_citations", urls=unread))
+        if "critic" in stages:
+            verdict = agent.model.reply(agent.conversation(render("critic", answer=answer))).text
+            if doubt := re.search(r"(?s)\b(?:UN|NOT )SUPPORTED\W*(.*)", verdict):
+                found.append(render("critic_doubts", reason=doubt[1][:600]))
+        return found
 
 
-def _is_excuse(answer: str, question: str) -> bool:
-    """Titles, signs and quotations say "don't" and "can't" too, but not about the task."""
-    answer = answer.replace("’", "'")
-    long_words = [word for word in answer.split()[1:] if len(word) > 3]
-    if long_words and all(word[0].isupper() for word in long_words) and not _STOCK_PHRASE.match(answer):
-        return False
-    if _ABOUT_THE_TASK.search(answer):
-        return bool(_EXCUSE.search(answer) or _OWN_EXCUSE.search(answer))
-    return bool(_OWN_EXCUSE.search(answer)) and not Form.of(question).text
+def _unread_citations(result: Result) -> list[str]:
+    """Return the URLs in the last thought that were never passed to a tool."""
+    cited = [url.rstrip(".,;:)") for url in re.findall(r"https?://[^\s<>\"'\]`*]+", result.note)]
+    used = " ".join(result.evidence)
+    return [url for url in cited if url.split("://")[1].split("#")[0].rstrip("/") not in used]
 
 
-def problems(answer: str, question: str) -> list[str]:
-    """What is wrong with the form, in words for the model."""
-    if not is_usable(answer, question):
-        return ["That is not a usable answer. Give the answer alone, even if it is only your best guess."]
-    return list(_problems(answer, question.lower(), Form.of(question)))
+def find_doubts(result: Result, question: Question, agent: GaiaCodeAgent) -> tuple[str, ...]:
+    """Return short reasons to distrust an answer. It makes no model call."""
+    executor = agent.python_executor
+    doubts = [f"the attachment {name} is missing" for name in question.missing]
+    if limit := _LIMITS.get(result.stop_reason):
+        doubts.append(f"the {limit} limit was reached")
+    last_calls = {call.name: call for call in executor.toolbox.calls}
+    doubts += [f"the last call to {name} failed" for name, call in last_calls.items() if call.failed]
+    if form_problems(result.answer, question.text):
+        doubts.append("the answer may be in the wrong form")
+    if not executor.answer_was_computed:
+        seen = " ".join([question.text, *(each.output for _, each in agent.observations.values())])
+        words = set(_words(seen))
+        if not words.issuperset(_words(result.answer)):
+            doubts.append("the answer appears in nothing that was read or computed")
+    return tuple(doubts)
 
 
-def _problems(answer: str, question: str, form: Form) -> Iterator[str]:
-    items = [item.strip() for item in re.split("[,;]", answer)]
-    if answer.lower() == "unknown" and "unknown" not in question:
-        yield "A best guess can be right, and this cannot."
-    elif "\n" in answer:
-        yield "It must be a single line, with no explanation."
-    elif max(len(item.split()) for item in (items if form.listing else [answer])) > _LONG_WORDS:
-        yield "It is too long. Give only the answer itself."
-    number = _NUMBER.fullmatch(answer)
-    other_form = (
-        r"in words|scientific|spell|fraction|\bratio|roman|format|\w\w:\w\w|\b(?:who|which|name)\b[^.?]*\?"
-    )
-    if form.number and not (
-        number
-        or _NOTHING.fullmatch(answer)
-        or form.units
-        or form.separators
-        or re.search(other_form, question)
-    ):
-        yield "The task seems to ask for a number: digits only, with no words or units."
-    if number and not form.listing:
-        places = len(number[1] or "")
-        whole = re.search(r"nearest (?:whole|integer)|as an? (?:integer|whole number)", question)
-        if form.decimals is not None and places != form.decimals and not (whole and not places):
-            yield f"The task asks for {form.decimals} decimal places. Pass a string, so that zeros are kept."
-        elif whole and places and form.decimals is None:
-            yield "The task asks for a whole number."
-        if form.units:
-            yield "The task asks for the unit or sign to be included."
-    if not _in_order(items, form):
-        yield f"The task asks for {form.order} order."
-
-
-def _in_order(items: list[str], form: Form) -> bool:
-    if all(map(_NUMBER.fullmatch, items)):
-        numbers = [float(item) for item in items]
-        wanted = sorted(numbers, reverse=form.order == "descending")
-        return form.order in (None, "alphabetical") or numbers == wanted
-    words = [re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", item.casefold())) for item in items]
-    by_letter = sorted(words, key=lambda word: re.sub(r"\W", "", word))
-    return form.order != "alphabetical" or words in (sorted(words), by_letter)
+def _words(text: str) -> list[str]:
+    """Return the words and numbers in a text, spelled so that 1,200.0 equals 1200."""
+    plain = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", "", text.casefold())
+    return re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", plain)

@@ -1,180 +1,200 @@
-"""The smolagents CodeAgent, fitted with our prompt, model, sandbox and memory through its own hooks."""
+"""What we change in smolagents' CodeAgent. The loop is the same: ask the model, run code, show output.
 
-import json
-from collections.abc import Sequence
+- The prompts are those of prompts.yaml, which are a third as long.
+- The code runs in real Python, in a sandbox (executor.py).
+- Long outputs are shortened to fit the model (history.py).
+- At any limit, of steps, time or money, the model is asked once more for its best answer.
+"""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from agent import checks
-from agent.executor import SandboxExecutor
-from agent.history import Observation, Turn, fit
-from agent.job import Job
-from agent.limits import LimitReached
-from agent.models.messages import Message, Reply, Request
-from agent.models.router import Refused
-from agent.prompts import TEMPLATES, render
-from agent.smol import (
+from smolagents import (
+    ActionOutput,
     ActionStep,
-    AgentGenerationError,
     ChatMessage,
     CodeAgent,
     LogLevel,
-    Model,
     PlanningStep,
     TaskStep,
+    Tool,
 )
-from agent.task import Answer, StopReason
-from agent.toolbox import Toolbox
+from smolagents.agents import EMPTY_PROMPT_TEMPLATES
+from smolagents.utils import AgentExecutionError, AgentGenerationError, AgentParsingError
+
+from agent.answer_form import form_problems
+from agent.events import StepEvent
+from agent.executor import SandboxExecutor
+from agent.history import Observation
+from agent.limits import LimitReached
+from agent.prompts import TEMPLATES, render
+from agent.router_model import CLOSE_CODE, OPEN_CODE, RouterModel, chat_message
+from agent.task import Result, StopReason
 from scoring import normalize_answer
+from settings import UserError
 from tools import ToolContext
-from tools.registry import Tool
+from tools.function_tool import describe_tool
 
-_OPEN, _CLOSE = "```python\n", "\n```"
-_REPLAN_EVERY = 4
+Callbacks = Sequence[Callable[..., Any]] | Mapping[type, Any] | None
 
 
-class Solver(CodeAgent):
-    """One conversation with one sandbox. `solve` can be called again to carry it on."""
+class GaiaCodeAgent(CodeAgent):
+    """A CodeAgent for one question. With a `role` it is a sub-agent, which writes a report."""
 
-    def __init__(self, job: Job, context: ToolContext, helpers: Sequence[Tool] = (), role: str = "") -> None:
-        self.job, self.role, self.think = job, role, job.thinks
-        self.toolbox = Toolbox(job, context, list(helpers))
-        self.steps_left = job.settings.agent_max_steps
+    def __init__(
+        self, tools: list[Tool], model: RouterModel, context: ToolContext, role: str = "", **options: Any
+    ) -> None:
+        self.attempt, self.question, self.role = model.attempt, context.question, role
+        self.steps_left = self.attempt.settings.agent_max_steps
         self.plan = self.thought = ""
+        self.observations: dict[int, tuple[str | None, Observation]] = {}  # by the id() of their step
         super().__init__(
-            tools=[],
-            model=_SolverModel(self),
-            executor=SandboxExecutor(job, self.toolbox),
-            prompt_templates=self._templates(),
-            code_block_tags=(_OPEN, _CLOSE),
-            step_callbacks={ActionStep: self._after_step, PlanningStep: self._after_plan},
+            tools=tools,
+            model=model,
+            executor=SandboxExecutor(self.attempt, context, model.router),
+            prompt_templates={**EMPTY_PROMPT_TEMPLATES, "planning": TEMPLATES["planning"]},
+            code_block_tags=(OPEN_CODE, CLOSE_CODE),
+            max_steps=self.steps_left,
             verbosity_level=LogLevel.OFF,
+            **options,
         )
+        self.step_callbacks.register(PlanningStep, self._record_plan)
 
-    def solve(self, task: str, plan: bool = False) -> Answer:
-        self.planning_interval = _REPLAN_EVERY if plan else None
+    def run_to_end(self, task: str) -> StopReason:
+        """Run until a final answer passes the checks or a limit is reached, and return which it was."""
         try:
-            self.run(task, reset=False, max_steps=self.steps_left)
+            self.run(task)
         except LimitReached as limit:
-            self.job.trace("limit", reason=limit.reason)
+            self.attempt.trace.note("limit", reason=limit.reason)
             self.steps_left = 0
-            return self.best_answer(limit.reason)
+            return limit.reason
         except AgentGenerationError as error:
             raise (error.__cause__ or error) from None
-        finished = self.memory.steps[-1].is_final_answer
-        return self._answer("final") if finished else self.best_answer("max_steps")
+        return "final" if self.memory.steps[-1].is_final_answer else "max_steps"
 
-    def best_answer(self, reason: StopReason, problems: str = "") -> Answer:
-        """One last request, outside the limits."""
-        with self.job.control.overtime():
-            reply = self.ask(self.turns(render("best_answer", problems=problems)), wants_code=True)
-            if reply.code is None:  # prose must be sound to displace an answer that was held back
-                question = self.job.question.text
-                unsound = checks.problems(normalize_answer(reply.text, question), question)
-                if self.python_executor.answer is None or not unsound:
-                    self.python_executor.answer = reply.text
+    def best_answer(self, reason: StopReason, problems: Sequence[str] = ()) -> Result:
+        """Make one more request, outside the limits, for the best answer from what has been found."""
+        executor, instruction = self.python_executor, render("best_answer", problems=problems)
+        with self.attempt.limits.overtime():
+            reply = self.model.reply(self.conversation(instruction), wants_code=True)
+            if reply.code is None:  # prose replaces an earlier answer only if its form is right
+                faulty = form_problems(normalize_answer(reply.text, self.question), self.question)
+                if executor.answer is None or not faulty:
+                    executor.answer = reply.text
             elif "final_answer" in reply.code:
-                self.python_executor(reply.code)
-        return self._answer(reason)
+                executor(reply.code)
+        return self.result(reason)
 
-    def turns(self, instruction: str = "") -> list[Turn]:
-        turns: list[Turn] = [Message("system", self.system_prompt)]
+    def result(self, reason: StopReason) -> Result:
+        """Return the last value given to final_answer, in the form that the question asks for."""
+        value, calls = self.python_executor.answer, self.python_executor.toolbox.calls
+        raw = "" if value is None else str(value)
+        return Result(
+            stop_reason=reason,
+            answer=raw if self.role else normalize_answer(value, self.question),
+            raw_answer=raw,
+            plan=self.plan,
+            evidence=tuple(dict.fromkeys(call.text for call in calls if not call.failed)),
+            note=self.thought,
+        )
+
+    def conversation(self, instruction: str = "") -> list[ChatMessage]:
+        """Return the memory as the messages that the model gets, with an instruction at the end."""
+        messages = [chat_message("system", self.system_prompt)]
         for step in self.memory.steps:
             if isinstance(step, TaskStep):
-                turns.append(Message("user", step.task))
+                messages.append(chat_message("user", step.task))
             elif isinstance(step, PlanningStep):
-                turns += [
-                    Message("assistant", step.model_output_message.content),
-                    Message("user", render("follow_plan")),
-                ]
-            elif isinstance(step.action_output, Observation):
-                turns += [Message("assistant", step.model_output), step.action_output]
+                messages.append(chat_message("assistant", step.model_output_message.content))
+                messages.append(chat_message("user", render("follow_plan")))
+            elif id(step) in self.observations:
+                messages += self._messages_of(step)
             elif step.model_output:
-                prose = step.model_output.removesuffix(_CLOSE)
-                turns += [Message("assistant", prose[-2000:]), Message("user", render("no_code"))]
-        return [*turns, Message("user", instruction)] if instruction else turns
+                messages.append(chat_message("assistant", step.model_output.removesuffix(CLOSE_CODE)[-2000:]))
+                messages.append(chat_message("user", render("no_code")))
+        return [*messages, chat_message("user", instruction)] if instruction else messages
 
-    def ask(self, turns: list[Turn], wants_code: bool = False) -> Reply:
-        compress, varied = self.job.has("compress"), self.job.has("vote") or self.python_executor.repeating
-        request = Request(lambda budget: fit(turns, budget, compress), wants_code, self.think, varied)
-        try:
-            return self.job.ask(request)
-        except Refused:  # what is new since the last request is the likely cause
-            newest = next((turn for turn in reversed(turns) if isinstance(turn, Observation)), None)
-            if not (newest and (newest.output or newest.images)):
-                raise
-            newest.withhold(render("withheld"))
-            return self.job.ask(request)
+    def _messages_of(self, step: ActionStep) -> Iterator[ChatMessage]:
+        """Yield a step's code, its output, and the reason if a check refused its final answer."""
+        text, observation = self.observations[id(step)]
+        if step.observations != text:  # a step callback has changed it
+            observation = self.python_executor.observe(step.observations or "", images=observation.images)
+            self.observations[id(step)] = step.observations, observation
+        yield chat_message("assistant", step.model_output)
+        # The observation goes along whole, to be shortened once it is known which model gets it.
+        yield chat_message("user", observation.whole.text, raw=observation)
+        if step.observations_images:
+            yield chat_message("user", "", step.observations_images)
+        if step.error and step.error.__context__:
+            yield chat_message("user", str(step.error.__context__))
 
-    # smolagents' hooks
+    # The methods below replace smolagents' own.
 
     def initialize_system_prompt(self) -> str:
-        tools = self.toolbox.tools.values()
-        return render("system", tools=tools, role=self.role, cite=self.job.has("citations"))
+        tools = [*self.tools.values(), *self.managed_agents.values()]
+        return render(
+            "system_prompt",
+            tools=[describe_tool(tool) for tool in tools if tool.name != "final_answer"],
+            instructions=self.instructions,
+            role=self.role,
+            cite="citations" in self.attempt.settings.stages,
+        )
 
     def write_memory_to_messages(self, summary_mode: bool = False) -> list[ChatMessage]:
-        """Each message carries its turn, which is cut to size only once the model is known."""
         warning = render("last_step") if self.steps_left == 1 and self.step_number > 1 else ""
-        return [ChatMessage("user", raw=turn) for turn in self.turns(warning)[summary_mode:]]
+        messages = self.conversation(warning)
+        return messages[1:] if summary_mode else messages
 
     def provide_final_answer(self, task: str) -> ChatMessage:
-        """Left to `best_answer`, which serves every kind of limit."""
-        return ChatMessage("assistant", "")
+        """Ask nothing at the step limit, since `best_answer` does so for every kind of limit."""
+        return chat_message("assistant", "")
 
-    def _after_step(self, step: ActionStep) -> None:
-        if step.model_output:
-            self.steps_left -= 1
-            seen = step.action_output
-            thought = step.model_output.partition(_OPEN)[0].removesuffix(_CLOSE).strip()
-            self.thought = thought or self.thought
-            self.job.trace(
-                "step",
+    def _step_stream(self, memory_step: ActionStep) -> Iterator[Any]:
+        """Take smolagents' step, and record it before any check or callback sees it."""
+        try:
+            for output in super()._step_stream(memory_step):
+                if isinstance(output, ActionOutput):
+                    self._keep_observation(memory_step)
+                    self._record_step(memory_step, output.is_final_answer)
+                yield output
+        except AgentParsingError:  # the reply had no code
+            self._record_step(memory_step, final=False)
+            raise
+
+    def _keep_observation(self, step: ActionStep) -> None:
+        executor = self.python_executor
+        step.observations = executor.observation.text
+        step.error = AgentExecutionError(executor.error, self.logger) if executor.error else None
+        self.observations[id(step)] = step.observations, executor.observation
+        self.model.stuck = executor.repeating
+
+    def _record_step(self, step: ActionStep, final: bool) -> None:
+        self.steps_left -= 1
+        thought = step.model_output.partition(OPEN_CODE)[0].removesuffix(CLOSE_CODE).strip()
+        self.thought = thought or self.thought
+        self.attempt.trace.add(
+            StepEvent(
+                type="step",
                 thought=thought,
                 code=step.code_action,
-                observation=seen.whole.text.removeprefix("Observation:\n") if seen else render("no_code"),
-                digest=self.python_executor.digest if seen else None,
-                final=step.is_final_answer,
-                seconds=round(step.timing.duration, 3),
+                observation=step.observations or render("no_code"),
+                digest=self.python_executor.digest if step.observations else None,
+                final=final,
+                seconds=round(time.time() - step.timing.start_time, 3),
             )
-
-    def _after_plan(self, step: PlanningStep) -> None:
-        self.plan = step.model_output_message.content
-        self.job.trace("plan", text=self.plan)
-
-    def _templates(self) -> dict[str, Any]:
-        described = [f"- {name}: {tool.description}" for name, tool in self.toolbox.tools.items()]
-        tools = "{% set tools = " + json.dumps(described) + " %}"  # in place of smolagents' own
-        return {
-            "system_prompt": "",
-            "planning": {
-                "initial_plan": tools + TEMPLATES["plan"],
-                "update_plan_pre_messages": TEMPLATES["replan_before"],
-                "update_plan_post_messages": TEMPLATES["replan_after"],
-            },
-            "managed_agent": {"task": "", "report": ""},
-            "final_answer": {"pre_messages": "", "post_messages": ""},
-        }
-
-    def _answer(self, reason: StopReason) -> Answer:
-        given = self.python_executor.answer
-        raw = "" if given is None else str(given)
-        evidence = dict.fromkeys(call.text for call in self.toolbox.calls if not call.failed)
-        text = raw if self.role else normalize_answer(given, self.job.question.text)
-        return Answer(reason, text, raw, plan=self.plan, evidence=tuple(evidence), note=self.thought)
-
-
-class _SolverModel(Model):
-    """Hands smolagents each reply in the one shape that it parses."""
-
-    def __init__(self, solver: Solver) -> None:
-        super().__init__()
-        self._solver = solver
-
-    def generate(self, messages: list[ChatMessage], stop_sequences: list[str], **_: Any) -> ChatMessage:
-        turns = [
-            message.raw or Message(message.role.value, message.content[0]["text"]) for message in messages
-        ]
-        reply = self._solver.ask(turns, wants_code=_CLOSE in stop_sequences)
-        thought = reply.text.replace("```py", "``` py")  # or smolagents would look for code in it
-        return ChatMessage(
-            "assistant", f"{thought}\n{_OPEN}{reply.code}{_CLOSE}".lstrip() if reply.code else thought
         )
+
+    def _record_plan(self, step: PlanningStep) -> None:
+        self.plan = step.model_output_message.content
+        self.attempt.trace.note("plan", text=self.plan)
+
+
+def by_step_type(callbacks: Callbacks) -> dict[type, list[Callable[..., Any]]]:
+    """Return step callbacks by the type of step that they follow. A plain list is for action steps."""
+    given = callbacks if isinstance(callbacks, Mapping) else {ActionStep: callbacks or ()}
+    found = {kind: list(each) if isinstance(each, Sequence) else [each] for kind, each in given.items()}
+    for callback in (callback for each in found.values() for callback in each):
+        if not callable(callback):
+            raise UserError(f"{callback!r} in step_callbacks is not a function. Pass one that takes a step.")
+    return found

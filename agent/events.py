@@ -1,36 +1,131 @@
-"""The record of a question: every call, step and decision as one JSON-ready event."""
+"""The trace: every call, step and decision of a question, each as one event. docs/runs.md lists them."""
 
 import itertools
 import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 from settings import Settings
 
-Event = dict[str, Any]
+
+class _Header(TypedDict, total=False):
+    """The fields that `Trace.add` puts in every event."""
+
+    task_id: str
+    attempt: int
+    agent: str
+    seq: int
+    time: float
+
+
+class StartEvent(_Header):
+    """An attempt begins. The optional fields say who answers."""
+
+    type: Literal["start"]
+    question: str
+    files: list[str]
+    settings: NotRequired[dict[str, Any]]
+    tools: NotRequired[list[str]]
+    solver: NotRequired[str]
+
+
+class ModelEvent(_Header):
+    """A model's reply, as it arrived."""
+
+    type: Literal["model"]
+    model: str
+    text: str
+    tool_calls: list[Any]
+    cut_off: bool
+    wants_code: bool
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+    cost: float | None
+    seconds: float
+    replayed: NotRequired[bool]
+
+
+class ToolEvent(_Header):
+    """A tool call. `made` has the files that it made, by name: in base64, and on disk as hashes."""
+
+    type: Literal["tool"]
+    name: str
+    args: list[Any]
+    kwargs: dict[str, Any]
+    result: Any
+    error: str | None
+    made: NotRequired[dict[str, str]]
+    seconds: float
+
+
+class StepEvent(_Header):
+    """A step. `digest` is a hash of its code and its whole output, which a replay compares."""
+
+    type: Literal["step"]
+    thought: str
+    code: str | None
+    observation: str
+    digest: NotRequired[str | None]
+    final: bool
+    seconds: float
+
+
+class AnswerEvent(_Header):
+    """An attempt ends."""
+
+    type: Literal["answer"]
+    raw: str
+    text: str
+    stop_reason: str
+
+
+class NoteEvent(_Header, total=False):
+    """Any smaller event. Each type has a few of these fields, and a tool can add types of its own."""
+
+    type: Literal[
+        "plan", "notice", "wait", "fault", "limit", "review", "vote", "verify", "decline", "bad_plan",
+        "output", "progress", "search_failed", "answer_key_skipped", "answer_key_check_failed",
+        "video_without_sound",
+    ]  # fmt: skip
+    text: str
+    reason: str
+    model: str
+    seconds: float
+    fault: str
+    url: str
+    objections: list[str]
+    passed: bool
+
+
+Event = StartEvent | ModelEvent | ToolEvent | StepEvent | AnswerEvent | NoteEvent
 
 
 @dataclass(frozen=True)
 class Trace:
-    """Call it with an event's type and fields. Secrets are removed before anything reaches `sink`."""
+    """Numbers an attempt's events, removes secrets from them, and hands them to `on_event`."""
 
     settings: Settings
-    sink: Callable[[Event], None]
+    on_event: Callable[[Event], None] = lambda _: None
     task_id: str = ""
     attempt: int = 1
     agent: str = "main"
     _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    def __call__(self, kind: str, /, **data: Any) -> None:
-        key: Event = {"task_id": self.task_id, "attempt": self.attempt, "agent": self.agent}
-        fields = self.settings.redact(data)
+    def add(self, event: Event) -> None:
+        fields = self.settings.redact(event)
+        header: dict[str, Any] = {"task_id": self.task_id, "attempt": self.attempt, "agent": self.agent}
         with self._lock:
-            key |= {"seq": next(self._numbers), "time": round(time.time(), 3), "type": kind}
-            self.sink(key | fields | key)  # the key comes first, and no field can replace it
+            header |= {"seq": next(self._numbers), "time": round(time.time(), 3), "type": event["type"]}
+            self.on_event(header | fields | header)  # the header comes first, and no field can replace it
+
+    def note(self, kind: str, /, **fields: Any) -> None:
+        """Add a NoteEvent of that type."""
+        self.add(cast(NoteEvent, {**fields, "type": kind}))
 
     def of(self, agent: str) -> "Trace":
-        """The same trace, written to by another agent."""
+        """Return the same trace, for another agent to write to."""
         return replace(self, agent=agent)

@@ -1,80 +1,120 @@
-"""smolagents' executor seam: runs a step in the sandbox and decides what the model is told about it."""
+"""The smolagents executor: runs a step's code in the sandbox, and decides what the model is told of it."""
 
 import ast
 import contextlib
 import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+from smolagents import FinalAnswerTool
+from smolagents.local_python_executor import CodeOutput, PythonExecutor
+
+from agent.files import changed_files, list_files
 from agent.history import SHORT_CHARS, Observation
-from agent.job import Job
+from agent.models.router import Router
 from agent.prompts import render
-from agent.sandbox.interpreter import Interpreter
-from agent.smol import CodeOutput, PythonExecutor
+from agent.sandbox.interpreter import Interpreter, StepOutput
+from agent.solver import Attempt
+from agent.tool_context import MediaModels
 from agent.toolbox import Toolbox
+from tools import ToolContext, ToolError
 from tools.reader import save_text
 
 
 class SandboxExecutor(PythonExecutor):
-    """A step's `output` is its Observation. If the step was final, `answer` holds what it gave."""
+    """One agent's Python process. The tools stay in this process, and the code calls them over a pipe."""
 
-    def __init__(self, job: Job, toolbox: Toolbox) -> None:
-        self._job, self._toolbox = job, toolbox
-        descriptions = dict.fromkeys(job.recording.tool_names, "")
-        descriptions |= {name: tool.description for name, tool in toolbox.tools.items()}
+    def __init__(self, attempt: Attempt, context: ToolContext, router: Router) -> None:
+        self._media = MediaModels(attempt, router, can_show=True)
+        self._context = replace(context, models=self._media, note=attempt.trace.note)
+        self.toolbox = Toolbox(attempt, self._context)
         self._interpreter = Interpreter(
-            toolbox.context.workspace, job.settings, job.control, descriptions, toolbox
+            context.workspace, attempt.settings, attempt.limits, self.toolbox.call
         )
-        self._seen: set[str] = set()
-        self._steps = 0
+        self._digests: set[str] = set()
+        self._outputs = 0
+        self._written: set[str] = set()
         self.answer: Any = None
-        self.repeating = False
+        """The last value given to final_answer."""
+        self.answer_was_computed = False
+        # About the last step:
+        self.observation: Observation
+        self.error: str | None = None
         self.digest = ""
-        """Stands for the last step's code and all that came of it, however much of that was shown."""
+        self.repeating = False
 
     def send_tools(self, tools: dict[str, Any]) -> None:
-        """Tools stay in this process, behind the toolbox."""
+        self.toolbox.add({name: tool for name, tool in tools.items() if type(tool) is not FinalAnswerTool})
 
     def send_variables(self, variables: dict[str, Any]) -> None:
-        """The code starts with no variables."""
+        """Do nothing: the code starts with no variables."""
 
     def __call__(self, code_action: str) -> CodeOutput:
-        toolbox, before = self._toolbox, len(self._toolbox.calls)
-        result = self._interpreter.run(code_action)
-        output, remarks, final = result.output, [result.error], result.answer is not None
-        self.answer = result.answer if final else self.answer
+        calls, earlier = self.toolbox.calls, len(self.toolbox.calls)
+        files_before = list_files(self._context.workspace)
+        step = self._interpreter.run(code_action, self.toolbox.descriptions)
+        self._written |= changed_files(files_before, list_files(self._context.workspace)).keys()
+        output, self.error, remarks = step.output, step.error, []
 
-        read = {call.text for call in toolbox.calls[:before]}
+        already_read = {call.text for call in calls[:earlier]}
         unread = [
-            call for call in toolbox.calls[before:] if call.text not in read and call.name != "calculate"
+            call for call in calls[earlier:] if call.text not in already_read and call.name != "calculate"
         ]
-        if final and unread and _answers_blindly(code_action):
+        final = step.answer is not None and self._take_answer(step.answer, code_action)
+        if final and unread and not self.answer_was_computed:
             final = False
             output = output.strip() or "\n\n".join(str(call.result) for call in unread)
             remarks.append(render("held_back"))
 
-        self.digest = hashlib.sha256(ascii((code_action, result)).encode()).hexdigest()[:16]
-        self.repeating = self.digest in self._seen and not final
-        self._seen.add(self.digest)
+        self.digest = hashlib.sha256(_as_recorded(code_action, step)).hexdigest()[:16]
+        self.repeating = self.digest in self._digests and not final
+        self._digests.add(self.digest)
         if self.repeating:
             remarks.append(render("repeated"))
-        return CodeOutput(self._observe(output, "\n".join(filter(None, remarks))), "", final)
+        images, self._media.shown = self._media.shown, []
+        self.observation = self.observe(output, "\n".join(filter(None, (self.error, *remarks))), images)
+        return CodeOutput(self.answer if final else None, self.observation.text, final)
+
+    def observe(self, output: str, remark: str = "", images: Sequence[bytes] = ()) -> Observation:
+        """Make an observation. A long output is also saved, so that the model can read what gets cut."""
+        self._outputs += 1
+        name = f"output{self._outputs}.txt"
+        if len(output) > SHORT_CHARS:
+            with contextlib.suppress(OSError):
+                name = save_text(self._context, name, output)
+        return Observation(output, remark, name, self._context.question, self._context.page_chars(), images)
+
+    def files_written(self) -> tuple[Path, ...]:
+        """Return the files that the code wrote or changed, without those that tools made."""
+        now = changed_files(self.toolbox.files_made, list_files(self._context.workspace))
+        return tuple(self._context.workspace / name for name in now if name in self._written)
 
     def cleanup(self) -> None:
         self._interpreter.close()
 
-    def _observe(self, output: str, remark: str) -> Observation:
-        context, senses = self._toolbox.context, self._toolbox.senses
-        self._steps += 1
-        name = f"output{self._steps}.txt"
-        if len(output) > SHORT_CHARS:
-            with contextlib.suppress(OSError):
-                name = save_text(context, name, output)
-        images, senses.shown = senses.shown, []
-        return Observation(output, remark, name, self._job.question.text, context.page_chars(), images)
+    def _take_answer(self, value: Any, code: str) -> bool:
+        """Store a final answer. A user's own final_answer tool can change it, or refuse it by failing."""
+        if "final_answer" in self.toolbox.descriptions:
+            try:
+                value = self.toolbox.call("final_answer", [value], {})
+            except ToolError as error:
+                self.error = str(error)
+                return False
+        self.answer, self.answer_was_computed = value, not _answer_is_literal(code)
+        return True
 
 
-def _answers_blindly(code: str) -> bool:
-    """Whether the step passes `final_answer` a literal, whatever the rest of it finds."""
+def _as_recorded(code: str, step: StepOutput) -> bytes:
+    """Return the text that a step's digest is made from. It is part of the run format."""
+    return (
+        f"({code!a}, Result(output={step.output!a}, error={step.error!a}, answer={step.answer!a}))".encode()
+    )
+
+
+def _answer_is_literal(code: str) -> bool:
+    """Whether the code passes final_answer a fixed value, whatever the rest of it finds."""
     tree = ast.parse(code)
     stored = [
         node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)

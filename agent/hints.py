@@ -12,34 +12,37 @@ import zlib
 from collections import deque
 from pathlib import Path
 
-from agent.job import Job
-from agent.toolbox import Call
+from agent.task import Question
+from agent.toolbox import ToolCall
+from settings import Settings
 from tools.files.names import file_kind
 
 _REMEMBERED, _OFFERED, _LEAST_LIKENESS = 2000, 2, 0.15
 
 
-def remember(job: Job, calls: list[Call]) -> None:
-    if not job.settings.self_evolve:
+def remember(question: Question, calls: list[ToolCall], settings: Settings) -> None:
+    """Record which tools worked and which failed on a question."""
+    if not settings.self_evolve:
         return
     worked = [name for name, _ in itertools.groupby(call.name for call in calls if not call.failed)]
     record = {
-        "words": sorted(_fingerprint(job)),
-        "kinds": sorted({file_kind(path.name) for path in job.question.attachments}),
+        "words": sorted(_fingerprint(question)),
+        "kinds": sorted({file_kind(path.name) for path in question.attachments}),
         "worked": worked[:8],
         "failed": sorted({call.name for call in calls if call.failed} - set(worked)),
     }
     with contextlib.suppress(OSError):
-        _file(job).parent.mkdir(parents=True, exist_ok=True)
-        with _file(job).open("a", encoding="utf-8") as file:
+        _file(settings).parent.mkdir(parents=True, exist_ok=True)
+        with _file(settings).open("a", encoding="utf-8") as file:
             file.write(json.dumps(record) + "\n")
 
 
-def recall(job: Job) -> list[str]:
-    if not job.settings.retriever_enabled or not _file(job).exists():
+def recall(question: Question, settings: Settings) -> list[str]:
+    """Return what worked on the most similar earlier questions."""
+    if not settings.retriever_enabled or not _file(settings).exists():
         return []
-    words, scored = _fingerprint(job), []
-    with _file(job).open(encoding="utf-8", errors="replace") as file:
+    words, scored = _fingerprint(question), []
+    with _file(settings).open(encoding="utf-8", errors="replace") as file:
         for line in deque(file, _REMEMBERED):
             with contextlib.suppress(ValueError, KeyError, TypeError, ZeroDivisionError):
                 record = json.loads(line)
@@ -55,11 +58,11 @@ def _hint(record: dict[str, list[str]]) -> str:
     return files + (", then ".join(record["worked"]) or "plain Python, with no tools") + failed
 
 
-def _fingerprint(job: Job) -> set[int]:
-    kinds = [file_kind(path.name) for path in job.question.attachments]
-    words = re.findall(r"[^\W\d]{4,}", job.question.text.lower())
+def _fingerprint(question: Question) -> set[int]:
+    kinds = [file_kind(path.name) for path in question.attachments]
+    words = re.findall(r"[^\W\d]{4,}", question.text.lower())
     return {zlib.crc32(word.encode()) % 2**16 for word in words + kinds}
 
 
-def _file(job: Job) -> Path:
-    return job.settings.runs_dir / "hints.jsonl"
+def _file(settings: Settings) -> Path:
+    return settings.runs_dir / "hints.jsonl"

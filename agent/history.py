@@ -1,4 +1,4 @@
-"""Fits a conversation into a model's room. Recent outputs stay whole; older ones become notes."""
+"""Shortens a conversation to fit a model. Recent outputs stay whole, and older ones are cut to notes."""
 
 import functools
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from agent.models.messages import Message, size
 from agent.models.route import Route
+from agent.prompts import render
 from tools import paging
 from tools.reader import page_size
 
@@ -16,7 +17,7 @@ _LARGEST_PAGE = 120_000
 
 
 def page_chars(route: Route) -> int:
-    """What one step may show: a third of the room that the prompt leaves, at three characters a token."""
+    """Return how many characters one step may show: about a third of the model's free room."""
     return min(max(route.room - route.reply_room() - _PROMPT_TOKENS, 1500), _LARGEST_PAGE)
 
 
@@ -35,6 +36,7 @@ class Observation:
     _note: Message | None = None
 
     def withhold(self, remark: str) -> None:
+        """Replace the output with a remark, because a provider refused it."""
         self.output, self.remark, self.images, self._note = "", remark, (), None
         vars(self).pop("whole", None)
 
@@ -42,35 +44,42 @@ class Observation:
     def whole(self) -> Message:
         return self.within(self.room)
 
+    @property
+    def text(self) -> str:
+        """What the model is shown when there is room."""
+        return self.whole.text.removeprefix("Observation:\n")
+
     def within(self, chars: int) -> Message:
+        """Return the output cut to about that many characters."""
         text = self.output
         if len(text) > max(chars, SHORT_CHARS):
             text = paging.overview(text, chars, page_size(self.room), self.source, self.query)
         return self._message(text, self.images)
 
     def note(self, next_thought: str) -> Message:
-        """The passages that bear on the task, or that the model went on to use. Written once."""
+        """Return the passages that bear on the task or on the model's next thought. They are chosen once."""
         self._note = self._note or self._write_note(next_thought)
         return self._note
 
     def _write_note(self, next_thought: str) -> Message:
         chars = max(self.room // 8, SHORT_CHARS)
         if len(self.output) <= chars:
-            return self._message(f"{self.output}\n[An image was shown here.]" if self.images else self.output)
+            return self._message(self.output + (f"\n{render('history.image')}" if self.images else ""))
         seen = self.output if len(self.output) <= self.room else self.whole.text
         facts = paging.relevant(seen, f"{self.query} {next_thought}", chars) or f"{seen[:chars]}…"
         return self._message(f"{facts}\n{self._pointer}")
 
     @property
     def stub(self) -> Message:
+        """The shortest form: only where to find the output."""
         return self._message(self._pointer if len(self.output) > SHORT_CHARS else self.output)
 
     @property
     def _pointer(self) -> str:
-        return f"[Shortened. For the rest: read({self.source!r}, find='words')]"
+        return render("history.shortened", file=repr(self.source))
 
     def _message(self, text: str, images: Sequence[bytes] = ()) -> Message:
-        body = "\n".join(filter(None, (text.rstrip(), self.remark))) or "(Nothing was printed.)"
+        body = "\n".join(filter(None, (text.rstrip(), self.remark))) or render("history.no_output")
         return Message("user", f"Observation:\n{body}", images)
 
 
@@ -78,7 +87,7 @@ Turn = Message | Observation
 
 
 def fit(turns: Sequence[Turn], budget: int, compress: bool = True) -> list[Message]:
-    """The first two turns, the instructions and the task, are never touched."""
+    """Return the turns as messages of at most `budget` tokens. The prompt and the task are never cut."""
     messages = [turn if isinstance(turn, Message) else turn.whole for turn in turns]
     outputs = [(index, turn) for index, turn in enumerate(turns) if isinstance(turn, Observation)]
     free = budget - size(messages[:2])
@@ -101,14 +110,14 @@ def fit(turns: Sequence[Turn], budget: int, compress: bool = True) -> list[Messa
             if over():
                 messages[index] = turn.stub
     if over() and len(messages) > 4:
-        messages.insert(2, Message("user", "[Earlier steps are left out. Their variables and files remain.]"))
+        messages.insert(2, Message("user", render("history.dropped")))
         while over() and len(messages) > 5:
             del messages[3]
     return messages
 
 
 def _batch(sizes: list[int], allowance: int) -> int:
-    """How many outputs to shorten. They go several at a time, so the prompt's start stays cacheable."""
+    """Return how many outputs to shorten. Several go at a time, so that providers can cache the rest."""
     first = 0
     for end in range(1, len(sizes) + 1):
         if sum(sizes[first:end]) > allowance:

@@ -15,11 +15,11 @@ POLL_SECONDS = 0.05
 
 
 class Halt(BaseException):
-    """Unwinds a question. Like KeyboardInterrupt, it passes through every `except Exception`."""
+    """Ends the work on a question. Like KeyboardInterrupt, it passes through every `except Exception`."""
 
 
 class Stopped(Halt):
-    """The work is no longer wanted."""
+    """The user has stopped the run, or a vote has been decided."""
 
 
 class Paused(Halt):
@@ -37,16 +37,13 @@ class LimitReached(Halt):
 
 @dataclass
 class Spending:
-    """What has been used. The tokens and dollars also count towards `parent`, the run's."""
+    """The tokens and dollars used. They also count towards `parent`, which is the whole run's."""
 
     parent: "Spending | None" = None
     input_tokens: int = 0
     output_tokens: int = 0
     dollars: float = 0
     all_priced: bool = True
-    steps: int = 0
-    tool_calls: int = 0
-    models: list[str] = field(default_factory=list)
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     def add(self, input_tokens: int, output_tokens: int, cost: float | None) -> None:
@@ -63,8 +60,8 @@ class Spending:
         return over_tokens or (cost is not None and self.dollars >= cost)
 
 
-class Control:
-    """One attempt's clock and limits. Everything that can block goes through it."""
+class Limits:
+    """One attempt's clock, budget and stop signal. Use its `wait` and `call` for anything that blocks."""
 
     def __init__(self, settings: Settings, spending: Spending, *stops: threading.Event) -> None:
         self.spending = spending
@@ -79,17 +76,19 @@ class Control:
         with self._lock:
             return self._counted + (0 if self._waiters else time.monotonic() - self._since)
 
-    def branch(self, stop: threading.Event) -> "Control":
-        """For a parallel attempt: the same budget, a clock of its own, and one more way to be stopped."""
-        return Control(self._settings, self.spending, *self._stops, stop)
+    def branch(self, stop: threading.Event) -> "Limits":
+        """Return limits for a parallel attempt: the same budget, a new clock, and one more stop signal."""
+        return Limits(self._settings, self.spending, *self._stops, stop)
 
     def check(self) -> None:
+        """Raise Stopped or LimitReached if the work must end."""
         if any(stop.is_set() for stop in self._stops):
             raise Stopped
         if not self._overtime and self.elapsed > self._settings.question_timeout_seconds:
             raise LimitReached("timeout")
 
     def check_budget(self) -> None:
+        """Raise Paused if the run's budget is spent, or LimitReached if the question's is."""
         settings, run = self._settings, self.spending.parent
         if run and run.reached(settings.run_token_budget, settings.run_cost_budget):
             raise Paused("The run's budget is spent. Raise RUN_TOKEN_BUDGET or RUN_COST_BUDGET, then resume.")
@@ -107,28 +106,29 @@ class Control:
             self._overtime.remove(holder)
 
     @contextlib.contextmanager
-    def off_the_clock(self) -> Iterator[None]:
+    def clock_stopped(self) -> Iterator[None]:
+        """Leave the time spent inside this block out of `elapsed`."""
         self._add_waiters(1)
         try:
             yield
         finally:
             self._add_waiters(-1)
 
-    def give_back(self, seconds: float) -> None:
-        """For time that a failed request took."""
+    def discount(self, seconds: float) -> None:
+        """Take the time that a failed request took out of `elapsed`."""
         with self._lock:
             self._counted -= seconds
 
     def wait(self, seconds: float) -> None:
-        """Sleep off the clock, ready to be stopped."""
+        """Sleep with the clock stopped. A stop signal ends the sleep."""
         end = time.monotonic() + seconds
-        with self.off_the_clock():
+        with self.clock_stopped():
             while (left := end - time.monotonic()) > 0:
                 self.check()
                 time.sleep(min(left, POLL_SECONDS))
 
     def call(self, function: Callable[[], T], timeout: float | None = None) -> T:
-        """Run something that blocks. It is abandoned on a halt, or with TimeoutError after `timeout`."""
+        """Return `function()`. Give up on it at a limit, or with TimeoutError after `timeout` seconds."""
         future, start = in_thread(function), self.elapsed
         while not wait([future], POLL_SECONDS).done:
             self.check()
@@ -144,7 +144,7 @@ class Control:
 
 
 def in_thread(function: Callable[[], T]) -> Future[T]:
-    """Unlike a pool's threads, this one does not keep the program alive once it is abandoned."""
+    """Start a function in a daemon thread, which unlike a pool's thread lets the program exit."""
     future: Future[T] = Future()
 
     def run() -> None:

@@ -2,6 +2,7 @@
 
 import functools
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import yaml
@@ -13,14 +14,18 @@ _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, 
 _compile = functools.cache(_JINJA.from_string)
 
 try:
-    TEMPLATES: dict[str, str] = yaml.safe_load(_FILE.read_text(encoding="utf-8"))
+    TEMPLATES: dict[str, Any] = yaml.safe_load(_FILE.read_text(encoding="utf-8"))
 except yaml.YAMLError as error:
     raise UserError(f"{_FILE} is not valid YAML. Check its indentation: {error}") from None
 
 
 def render(name: str, /, **values: object) -> str:
+    """Fill in the template of that name. One inside a group is named `group.name`."""
+    group, _, key = name.rpartition(".")
     try:
-        return _compile(TEMPLATES[name]).render(values).strip()
+        return _compile((TEMPLATES[group] if group else TEMPLATES)[key]).render(values).strip()
+    except KeyError:
+        raise UserError(f"{_FILE} has no {name}. Put it back.") from None
     except jinja2.TemplateError as error:
         given = ", ".join(values) or "none"
         raise UserError(f"In {_FILE}, {name} has a fault: {error}. Its variables are: {given}.") from None

@@ -1,4 +1,6 @@
-system: |
+# All that the model is told, as Jinja templates. The tools describe themselves, in their docstrings.
+
+system_prompt: |
   You solve a task by running Python, step by step. Each reply is a short thought and then exactly one code block:
 
   I need the sum of the squares from 1 to 9.
@@ -15,7 +17,7 @@ system: |
 
   It is real Python, with pandas, scipy, sympy, networkx, matplotlib, PIL, openpyxl and subprocess. It has no internet except through these functions, which need no import and return their results for you to print:
   {% for tool in tools %}
-  - {{ tool.usage }}: {{ tool.description }}
+  - {{ tool }}
   {% endfor %}
 
   Method:
@@ -33,10 +35,14 @@ system: |
   {% else %}
   The answer is compared as an exact string. Give only a number, as few words as possible, or a comma-separated list of those, and never an explanation or a refusal. Unless the task says otherwise: no units or thousands separators in numbers; no articles or abbreviations in words; names spelled as in the source. Follow the task's rounding, order and scale (asked for thousands, 4000 is 4).
   {% endif %}
+  {% if instructions %}
+
+  {{ instructions }}
+  {% endif %}
 
 task: |
   {{ question }}
-  {% for name, kind in files %}
+  {% for name, kind in files.items() %}
 
   Attached, in the current folder: "{{ name }}" ({{ kind }})
   {% endfor %}
@@ -51,6 +57,8 @@ task: |
   - {{ hint }}
   {% endfor %}
   {% endif %}
+
+# When a step goes wrong
 
 no_code: |
   Nothing ran: your reply had no code, or made up an Observation before it. Reply with one ```python block. To finish, call final_answer(...) in it.
@@ -67,19 +75,48 @@ held_back: |
 last_step: |
   You have one step left.
 
+# At the end
+
 best_answer: |
   {% if problems %}
-  Your answer has a problem: {{ problems }}
+  Your answer has a problem: {{ problems | join(" ") }}
   {% endif %}
   No more steps can be taken. From what you have found, give your best answer to the task now; a guess is better than none. Reply with one line:
   FINAL ANSWER: ...
 
 retry: |
-  Your answer was: {{ answer }}
+  Your answer was: {{ answer or "(empty)" }}
   {% for problem in problems %}
   - {{ problem }}
   {% endfor %}
   Deal with that, then call final_answer again. If the answer is right as it stands, give it unchanged.
+
+form:
+  unusable: That is not a usable answer. Give the answer alone, even if it is only your best guess.
+  unknown: A best guess can be right, and this cannot.
+  lines: It must be a single line, with no explanation.
+  long: It is too long. Give only the answer itself.
+  number: "The task seems to ask for a number: digits only, with no words or units."
+  decimals: The task asks for {{ places }} decimal places. Pass a string, so that zeros are kept.
+  whole: The task asks for a whole number.
+  unit: The task asks for the unit or sign to be included.
+  order: The task asks for {{ order }} order.
+
+# In place of what does not fit
+history:
+  shortened: "[Shortened. For the rest: read({{ file }}, find='words')]"
+  dropped: "[Earlier steps are left out. Their variables and files remain.]"
+  image: "[An image was shown here.]"
+  unseen_images: "[The images could not be shown to you. Ask `look` about them.]"
+  no_output: (Nothing was printed.)
+
+# The stages that are off by default (docs/depth.md)
+
+unread_citations: |
+  You cite {{ urls | join(", ") }} without having read it. Read it and check.
+
+critic_doubts: |
+  A reviewer doubts it: {{ reason or "the evidence is too thin." }}
 
 crosscheck: |
   Get this number a second, independent way (another method, or another source). If the two differ, find out which is right.
@@ -88,21 +125,32 @@ critic: |
   Stop and act as a strict reviewer. The proposed answer is: {{ answer }}
   Do the outputs above support exactly this answer to exactly this task, with every condition met? Write no code. Reply "SUPPORTED", or "UNSUPPORTED:" and the one thing that must be checked.
 
-# These three are filled in by smolagents, which supplies `task`, `tools` and `remaining_steps`.
-plan: |
-  Plan how to solve this task in 2 to 4 short numbered steps. Write only the plan, with no code and no answer. You will have Python and these functions:
-  {{ tools | join("\n") }}
+planning: # filled in by smolagents
+  initial_plan: |-
+    Plan how to solve this task in 2 to 4 short numbered steps. Write only the plan, with no code and no answer. You will have Python and these functions:
+    {%- for name, tool in dict(tools, **managed_agents).items() if name != "final_answer" %}
+    - {{ name }}: {{ tool.description }}
+    {%- endfor %}
 
-  {{ task }}
-
-replan_before: |
-  You are reviewing the progress on a task.
-
-replan_after: |
-  {{ remaining_steps }} steps are left. In one line, say what is established. Then plan the rest in 2 to 4 short numbered steps, changing course if the last plan is not working. Write no code.
+    {{ task }}
+  update_plan_pre_messages: You are reviewing the progress on a task.
+  update_plan_post_messages: |-
+    {{ remaining_steps }} steps are left. In one line, say what is established. Then plan the rest in 2 to 4 short numbered steps, changing course if the last plan is not working. Write no code.
 
 follow_plan: |
   Carry out the plan.
+
+subagents:
+  researcher: A colleague does a long web search and reports back. Give all the context.
+  file_analyst: A colleague works through large files in this folder and reports back. Give all the context.
+
+# Other requests
+
+managed_task: |
+  {{ task }}
+  {% for path in paths %}
+  The file {{ path.name }} is at {{ path }}
+  {% endfor %}
 
 transcribe: |
   Transcribe this recording word for word. Write only the transcript.

@@ -1,28 +1,59 @@
-"""Runs a recorded attempt's code again, with the model and the tools played back from its trace."""
+"""Plays an earlier attempt's events back: to resume it without paying twice, or to replay it offline."""
 
+import json
+from collections import defaultdict, deque
 from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
-from agent.events import Event, Trace
-from agent.limits import Control
+from agent.events import Event, ModelEvent, NoteEvent, ToolEvent, Trace
+from agent.limits import LimitReached, Limits
+from agent.models.faults import ModelError
 from agent.models.messages import Reply, Request
-from agent.models.router import ModelError, Router
-from agent.pipeline import Pipeline
-from agent.recording import Recording
-from settings import Settings
+from agent.models.repair import read_reply
 
 
-class _NoModel(Router):
-    def ask(self, request: Request, control: Control, trace: Trace) -> Reply:
-        raise ModelError("The recording has no further reply.")
+class Recording:
+    """The model's recorded replies. If `offline`, also the tools' results, and nothing new is asked for."""
+
+    def __init__(self, events: Iterable[Event] = (), offline: bool = False) -> None:
+        self.offline = offline
+        self.tool_names: set[str] = set()
+        self._replies: dict[str, deque[ModelEvent | NoteEvent]] = defaultdict(deque)
+        self._results: dict[str, deque[ToolEvent]] = defaultdict(deque)
+        for event in events:
+            if event["type"] == "model" or event["type"] == "limit":
+                self._replies[event["agent"]].append(event)
+            elif event["type"] == "tool" and offline:
+                self.tool_names.add(event["name"])
+                self._results[_key(event["agent"], event["name"], event["args"], event["kwargs"])].append(
+                    event
+                )
+
+    def reply(self, request: Request, limits: Limits, trace: Trace) -> Reply | None:
+        """Return the agent's next recorded reply, or None once it asks for something new."""
+        events = self._replies[trace.agent]
+        while events:
+            event = events.popleft()
+            if event["type"] != "model":
+                raise LimitReached("timeout" if event["reason"] == "timeout" else "budget")
+            if event.get("wants_code") != request.wants_code:
+                break
+            limits.check()
+            limits.spending.add(event["input_tokens"], event["output_tokens"], event["cost"])
+            trace.add({**event, "replayed": True})
+            if reply := read_reply(event["text"], event["tool_calls"], event["cut_off"], request.wants_code):
+                return replace(reply, tokens=(event["input_tokens"], event["output_tokens"]))
+        events.clear()
+        if self.offline:
+            raise ModelError("The recording has no further reply.")
+        return None
+
+    def tool_call(self, agent: str, name: str, args: Any, kwargs: Any) -> ToolEvent | None:
+        """Return the recorded call with these arguments. Calls can overlap, so their order does not count."""
+        calls = self._results[_key(agent, name, args, kwargs)]
+        return calls.popleft() if calls else None
 
 
-class Replayer(Pipeline):
-    """Assign it the attempt's events as `interrupted`. It uses no key and no network."""
-
-    def __init__(self, start: Event) -> None:
-        # Where the deadline or a budget struck is in the recording, so neither is measured again.
-        super().__init__(Settings(llm_provider="embedded", question_timeout_seconds=1e9, **start["settings"]))
-        self.router = _NoModel(self.settings)
-
-    def _recording(self, events: Iterable[Event]) -> Recording:
-        return Recording(events, offline=True)
+def _key(*call: Any) -> str:
+    return json.dumps(call, sort_keys=True)

@@ -1,84 +1,142 @@
-"""What surrounds any way of answering: the clock, the budget, the trace, and failures as stop reasons."""
+"""The base class of all that answers questions: GaiaAgent, someone else's agent, or an A2A participant."""
 
-import abc
+import contextlib
+import threading
 import time
-from collections.abc import Iterable
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, cast
 
-from agent.events import Event, Trace
-from agent.job import Job
-from agent.limits import Control, LimitReached, Paused, Spending, Stopped
-from agent.models.router import ModelError, Router
-from agent.recording import Recording
-from agent.task import Answer, Assignment, Outcome
+from agent.events import AnswerEvent, Event, StartEvent, Trace
+from agent.files import keep_files
+from agent.limits import LimitReached, Limits, Paused, Spending, Stopped
+from agent.models.faults import ModelError
+from agent.replay import Recording
+from agent.task import Question, Result
 from settings import Settings, UserError
 
 AT_ONCE = 8
 
 
-class Answerer(abc.ABC):
-    """Safe to call from many threads, which then share quotas, budgets and what is learned of each model."""
+@dataclass(frozen=True)
+class Attempt:
+    """The settings, limits and trace that all the work on one question shares."""
+
+    settings: Settings
+    limits: Limits
+    trace: Trace
+    recording: Recording = field(default_factory=Recording)
+    cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
+    """Closed when the attempt ends, which deletes its working folders."""
+
+    @classmethod
+    def untraced(cls, settings: Settings) -> "Attempt":
+        """Return an attempt with no trace and no deadline, for using a model or a tool by itself."""
+        return cls(settings, Limits(settings.but(question_timeout_seconds=1e9), Spending()), Trace(settings))
+
+    def of(self, agent: str) -> "Attempt":
+        """Return the same attempt, with its events under another agent's name."""
+        return replace(self, trace=self.trace.of(agent))
+
+
+class Solver:
+    """A subclass writes `answer`. `solve` adds the limits, the trace and the counts, and catches failures."""
 
     def __init__(self, settings: Settings) -> None:
-        self.settings = settings
-        self.router = Router(self.settings)
+        self._settings = settings
         self.spending = Spending()
+        """The total of all its questions, which the run's budget limits."""
+
+    @property
+    def settings(self) -> Settings:
+        return self._settings
+
+    def answer(self, question: Question, attempt: Attempt) -> Result:
+        """Answer the question. Tokens and dollars are counted in `attempt.limits.spending`."""
+        raise NotImplementedError
 
     def prepare(self) -> int:
-        """Find the models, or raise UserError. Returns how many questions to take at once."""
-        return 1 if self.router.main().provider.local else AT_ONCE
+        """Get ready, or raise UserError. Return how many questions it can take at once."""
+        return 1
 
-    def solve(self, assignment: Assignment) -> Outcome:
-        """How it ended and what it cost."""
-        start, spent, question = time.monotonic(), Spending(parent=self.spending), assignment.question
+    def describe(self) -> dict[str, Any]:
+        """Return more fields for the trace's first event."""
+        return {}
 
-        def record(event: Event) -> None:
-            spent.steps += event["type"] == "step"
-            spent.tool_calls += event["type"] == "tool"
-            spent.models += [event["model"]] if event["type"] == "model" else []
-            assignment.on_event(event)
+    def solve(
+        self,
+        question: Question,
+        *,
+        on_event: Callable[[Event], None] = lambda _: None,
+        stop: threading.Event | None = None,
+        number: int = 1,
+        recording: Recording | None = None,
+        output_folder: Path | None = None,
+    ) -> Result:
+        """Make one attempt at a question. A failure is returned as a Result, not raised.
 
-        control = Control(self.settings, spent, assignment.stop)
-        trace = Trace(self.settings, record, question.task_id, assignment.attempt)
-        recording = self._recording(assignment.interrupted)
-        answer = self._guarded(Job(self.settings, question, self.router, control, trace, recording))
-        hidden = {name: self.settings.redact(getattr(answer, name)) for name in ("text", "raw", "error")}
-        return Outcome(
-            answer=replace(answer, **hidden),
-            steps=spent.steps,
-            tool_calls=spent.tool_calls,
+        Args:
+            on_event: Called with each event of the trace.
+            stop: Set it to end the attempt early.
+            number: Which attempt at this question it is.
+            recording: An earlier attempt, to resume or to replay.
+            output_folder: Where to keep the files that the code writes. Without it they are deleted.
+        """
+        start, spent = time.monotonic(), Spending(parent=self.spending)
+        counts, models = Counter[str](), list[str]()
+
+        def count(event: Event) -> None:
+            counts[event["type"]] += 1
+            if event["type"] == "model":
+                models.append(event["model"])
+            on_event(event)
+
+        limits = Limits(self.settings, spent, stop or threading.Event())
+        trace = Trace(self.settings, count, question.task_id, number)
+        attempt = Attempt(self.settings, limits, trace, recording or Recording())
+        with attempt.cleanup:
+            result = self._answer_or_failure(question, attempt, output_folder)
+        redact = self.settings.redact
+        return replace(
+            result,
+            answer=redact(result.answer),
+            raw_answer=redact(result.raw_answer),
+            error=redact(result.error),
+            plan=redact(result.plan),
+            evidence=tuple(redact(result.evidence)),
+            note=redact(result.note),
+            steps=result.steps or counts["step"],
+            tool_calls=result.tool_calls or counts["tool"],
             input_tokens=spent.input_tokens,
             output_tokens=spent.output_tokens,
             cost=spent.dollars if spent.all_priced else None,
             seconds=time.monotonic() - start,
-            models=tuple(dict.fromkeys(spent.models)),
+            models=result.models or tuple(dict.fromkeys(models)),
         )
 
-    def _recording(self, events: Iterable[Event]) -> Recording:
-        return Recording(events)
-
-    @abc.abstractmethod
-    def _answer(self, job: Job) -> Answer: ...
-
-    def _description(self) -> Event:
-        """What a replay must know about this agent."""
-        return {}
-
-    def _guarded(self, job: Job) -> Answer:
+    def _answer_or_failure(self, question: Question, attempt: Attempt, output_folder: Path | None) -> Result:
         try:
-            job.question.check(self.settings)
-            files = [path.name for path in job.question.attachments]
-            job.trace("start", question=job.question.text, files=files, **self._description())
-            answer = self._answer(job)
-            job.trace("answer", raw=answer.raw, text=answer.text, stop_reason=answer.stop_reason)
+            question.check(self.settings)
+            names = [path.name for path in question.attachments]
+            start = {"type": "start", "question": question.text, "files": names, **self.describe()}
+            attempt.trace.add(cast(StartEvent, start))
+            result = self.answer(question, attempt)
+            result = replace(result, files=keep_files(result.files, output_folder, attempt.trace))
+            attempt.trace.add(
+                AnswerEvent(
+                    type="answer", raw=result.raw_answer, text=result.answer, stop_reason=result.stop_reason
+                )
+            )
         except Stopped:
-            return Answer("stopped", error="Stopped before it had an answer.")
+            return Result("stopped", error="Stopped before it had an answer.")
         except Paused as pause:
-            return Answer("paused", error=str(pause))
+            return Result("paused", error=str(pause))
         except LimitReached as limit:
-            return Answer(limit.reason, error=f"It gave no answer within {limit.setting}.")
+            return Result(limit.reason, error=f"It gave no answer within {limit.setting}.")
         except (ModelError, UserError) as error:
-            return Answer("exception", error=str(error))
+            return Result("exception", error=str(error))
         except Exception as error:
-            return Answer("exception", error=f"{type(error).__name__}: {error}")
-        return answer
+            return Result("exception", error=f"{type(error).__name__}: {error}")
+        return result

@@ -1,7 +1,6 @@
-"""What goes into the agent, and what comes out. There is no place here for a reference answer."""
+"""A question for the agent, and its result. A Question has no field for a reference answer."""
 
-import threading
-from collections.abc import Callable, Sequence
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -12,19 +11,33 @@ from settings import Settings, UserError
 MAX_QUESTION_CHARS = 200_000
 StopReason = Literal["final", "max_steps", "timeout", "budget", "no_answer", "exception", "paused", "stopped"]
 
+_NEEDS_THOUGHT = re.compile(
+    r"(?i)\d|\b(?:how many|how much|if|each|every|"
+    r"least|most|between|except|only|all|order|list|riddle|puzzle)\b"
+)
+_SHORT_QUESTION = re.compile(r"(?i)(?:what|who|when|where|which)\b(?:\s+\S+){1,15}\?")
+
 
 @dataclass(frozen=True)
 class Question:
+    """What the agent is told of a task."""
+
     text: str
     attachments: tuple[Path, ...] = ()
     missing: tuple[str, ...] = ()
     """The names of attachments that could not be fetched."""
     task_id: str = ""
     graded: bool = False
-    """A course or GAIA task, whose published answers must not be used."""
+    """True for a course or GAIA task, whose published answers must not be used."""
+
+    @property
+    def is_plain_lookup(self) -> bool:
+        """Whether it is so short and simple that the model need not reason."""
+        text = self.text.strip()
+        return not (self.attachments or _NEEDS_THOUGHT.search(text)) and bool(_SHORT_QUESTION.fullmatch(text))
 
     def check(self, settings: Settings) -> None:
-        """Refuse what cannot be answered, before anything is spent."""
+        """Raise UserError if it cannot be answered, before anything is spent."""
         if not self.text.strip():
             raise UserError("The question is empty. Type a question.")
         if len(self.text) > MAX_QUESTION_CHARS:
@@ -37,26 +50,19 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Assignment:
-    """One attempt at a question, as whoever answers is handed it."""
-
-    question: Question
-    on_event: Callable[[Event], None] = lambda _: None
-    stop: threading.Event = field(default_factory=threading.Event)
-    attempt: int = 1
-    interrupted: Sequence[Event] = ()
-    """An earlier attempt's events, to carry on from."""
-
-
-@dataclass(frozen=True)
-class Answer:
-    """How an attempt ended. `text` is empty unless there is something fit to submit."""
+class Result:
+    """How a question ended, and what it cost."""
 
     stop_reason: StopReason
-    text: str = ""
-    raw: str = ""
-    """Before `normalize_answer`."""
+    answer: str = ""
+    """Empty unless it is fit to submit. `error` then says why."""
+    raw_answer: str = ""
+    """The answer before `normalize_answer`."""
     error: str | None = None
+    doubts: tuple[str, ...] = ()
+    """Short reasons to distrust the answer."""
+    files: tuple[Path, ...] = ()
+    """The files that the model's code wrote."""
     confidence: str | None = None
     """In a vote, the attempts that agreed out of those that answered, as in `2/3`."""
     plan: str = ""
@@ -64,15 +70,13 @@ class Answer:
     """The tool calls that succeeded."""
     note: str = ""
     """The model's last thought."""
-
-
-@dataclass(frozen=True)
-class Outcome:
-    answer: Answer
     steps: int = 0
     tool_calls: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
     cost: float | None = 0
+    """In dollars, or None if a model's price is unknown."""
     seconds: float = 0
     models: tuple[str, ...] = ()
+    events: tuple[Event, ...] = field(default=(), repr=False)
+    """The trace, with every step's thought, code and output. Only `GaiaAgent.run` fills it in."""

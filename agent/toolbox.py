@@ -1,106 +1,108 @@
-"""Runs the registry's tools for one agent: with a context, a time limit and a trace event."""
+"""Runs the tool calls that come from the sandbox, each with a time limit and an event in the trace."""
 
 import contextlib
-import shutil
-import threading
+import functools
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from agent import made_files
-from agent.history import page_chars
-from agent.job import Job
+from smolagents import Tool
+
+from agent import files
+from agent.events import ToolEvent
 from agent.sandbox import wire
-from agent.sandbox.parsers import Parsers
-from agent.sandbox.workspace import workspace
-from agent.senses import ModelSenses
-from tools import ToolContext, ToolError, registry
-from tools.registry import Tool
+from agent.solver import Attempt
+from tools import ToolContext, ToolError
+from tools.function_tool import FunctionTool
 
 _SLACK_SECONDS = 5  # lets a tool that watches the limit itself report what it has
 
 
-@contextlib.contextmanager
-def tool_context(job: Job) -> Iterator[ToolContext]:
-    """A fresh workspace, and everything that tools need to work in it."""
-    with workspace() as folder, contextlib.ExitStack() as cleanup:
-        cancelled = threading.Event()
-        parsers = Parsers(folder, job.settings, cancelled)
-        cleanup.callback(parsers.close)
-        try:
-            yield ToolContext(
-                settings=job.settings,
-                workspace=folder,
-                isolated=parsers,
-                note=job.trace,
-                models=ModelSenses(job, watched=False),
-                question=job.question.text,
-                graded=job.question.graded,
-                page_chars=lambda: page_chars(job.router.main()),
-                cancelled=cancelled,
-                cleanup=cleanup,
-            )
-        finally:
-            cancelled.set()
-
-
-def attach(job: Job, context: ToolContext) -> list[str]:
-    """Copy the question's attachments into the workspace. Returns their names there."""
-    copies = [context.save(path.name, ()) for path in job.question.attachments]
-    for source, copy in zip(job.question.attachments, copies, strict=True):
-        shutil.copyfile(source, copy)
-    return [copy.name for copy in copies]
-
-
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     name: str
     text: str
-    """As the model might have written it."""
+    """The call as the model might have written it."""
     result: Any
     failed: bool
 
 
 class Toolbox:
-    def __init__(self, job: Job, context: ToolContext, helpers: list[Tool]) -> None:
-        self._job, self._helpers = job, {helper.name: helper for helper in helpers}
-        self.senses = ModelSenses(job)
-        self.context = replace(context, models=self.senses, note=job.trace)
-        self.tools = registry.available(job.settings) | self._helpers
-        self.calls: list[Call] = []
+    """One agent's tools and managed agents, and the calls that were made to them."""
 
-    def __call__(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        job, start = self._job, time.monotonic()
-        asked = job.settings.redact(wire.as_json({"name": name, "args": args, "kwargs": kwargs}))
-        result, error, made = None, None, {}
+    def __init__(self, attempt: Attempt, context: ToolContext) -> None:
+        self._attempt, self._context = attempt, context
+        self._tools: dict[str, Any] = {}
+        self.descriptions = dict.fromkeys(attempt.recording.tool_names, "")
+        """By name, all that the code can call. A replay also has the recorded tools, which may be gone."""
+        self.calls: list[ToolCall] = []
+        self.files_made: files.Listing = {}
+
+    def add(self, tools: dict[str, Any]) -> None:
+        self._tools |= tools
+        self.descriptions |= {name: tool.description for name, tool in tools.items()}
+
+    def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        """Return the tool's result as it is sent to the sandbox, or raise a ToolError for the model."""
+        settings, start, tool = self._attempt.settings, time.monotonic(), self._tools.get(name)
+        asked = settings.redact(wire.as_plain({"name": name, "args": args, "kwargs": kwargs}))
+        result, recorded, error, made = None, None, None, {}
         try:
-            if name in self._helpers:  # only the question's own limits bound a sub-agent
-                result = self.tools[name](self.context, args, kwargs)
-            elif job.recording.offline:
-                result = self._play_back(asked)
+            if getattr(tool, "shares_trace", False):  # a built-in sub-agent, whose own steps are replayed
+                result = self._tools[name](*args, **kwargs)
             else:
-                before = made_files.listing(self.context.workspace)
-                limit = job.settings.tool_timeout_seconds + _SLACK_SECONDS
-                result = job.control.call(lambda: self.tools[name](self.context, args, kwargs), limit)
-                made = made_files.collect(self.context, before, str(result))
+                before = files.list_files(self._context.workspace)
+                offline = self._attempt.recording.offline
+                result = self._play_back(asked) if offline else self._run(self._tools[name], args, kwargs)
+                new = files.changed_files(before, files.list_files(self._context.workspace))
+                self.files_made |= new
+                made = files.record_files(self._context, new, str(result)) if new and not offline else {}
+            recorded = wire.as_json(result)
         except ToolError as problem:
             error = str(problem)
         except TimeoutError:
             error = f"{name} did not finish in time (TOOL_TIMEOUT_SECONDS)."
         except Exception as problem:
             error = f"{name} failed: {type(problem).__name__}: {problem}"
-        seconds = round(time.monotonic() - start, 3)
-        job.trace("tool", **asked, result=wire.as_json(result), error=error, made=made, seconds=seconds)
+        self._attempt.trace.add(
+            ToolEvent(
+                type="tool",
+                name=name,
+                args=asked["args"],
+                kwargs=asked["kwargs"],
+                result=recorded,
+                error=error,
+                made=made,
+                seconds=round(time.monotonic() - start, 3),
+            )
+        )
         written = ", ".join([*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())])
-        self.calls.append(Call(name, f"{name}({written})", result, failed=error is not None))
+        self.calls.append(ToolCall(name, f"{name}({written})", result, failed=error is not None))
         if error is not None:
-            raise ToolError(job.settings.redact(error))
-        return result
+            raise ToolError(settings.redact(error))
+        return recorded
+
+    def _run(self, tool: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
+        limits, seconds = self._attempt.limits, self._attempt.settings.tool_timeout_seconds + _SLACK_SECONDS
+        if isinstance(tool, FunctionTool):
+            return limits.call(functools.partial(tool.with_context(self._context), *args, **kwargs), seconds)
+        if not isinstance(tool, Tool):  # a managed agent, which only the question's own limits bound
+            return limits.call(functools.partial(tool, *args, **kwargs))
+        args, kwargs = [*map(self._full_path, args)], {key: self._full_path(v) for key, v in kwargs.items()}
+        return limits.call(functools.partial(tool, *args, **kwargs), seconds)
+
+    def _full_path(self, argument: Any) -> Any:
+        """Give a workspace file's name as a full path, since a smolagents tool runs in another folder."""
+        if isinstance(argument, list):
+            return [*map(self._full_path, argument)]
+        if isinstance(argument, str) and "." in argument[-12:]:
+            with contextlib.suppress(ToolError):
+                return str(self._context.path(argument))
+        return argument
 
     def _play_back(self, asked: dict[str, Any]) -> Any:
-        event = self._job.recording.result(self._job.trace.agent, **asked)
+        event = self._attempt.recording.tool_call(self._attempt.trace.agent, **asked)
         if not event or event["error"] is not None:
             raise ToolError(event["error"] if event else "This call is not in the recording.")
-        made_files.restore(self.context, event["made"])
+        files.restore_files(self._context, event["made"])
         return wire.from_json(event["result"])

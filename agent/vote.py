@@ -1,4 +1,4 @@
-"""Several attempts at once, stopped as soon as one answer cannot be overtaken."""
+"""Makes several attempts at once, and stops as soon as one answer cannot be overtaken."""
 
 import functools
 import re
@@ -7,62 +7,65 @@ from collections.abc import Callable
 from concurrent.futures import as_completed, wait
 from dataclasses import replace
 
-from agent.job import Job
 from agent.limits import in_thread
-from agent.models.router import ModelError
-from agent.task import Answer
+from agent.models.faults import ModelError
+from agent.solver import Attempt
+from agent.task import Result
 from scoring import course_match, gaia_match
 
 
-def vote(job: Job, attempt: Callable[[Job], Answer]) -> Answer:
+def vote(answer_once: Callable[[Attempt], Result], attempt: Attempt) -> Result:
+    """Call `answer_once` VOTE_RUNS times, and return the most common answer."""
     decided = threading.Event()
     voters = [
-        replace(job.by(f"voter-{number + 1}"), control=job.control.branch(decided))
-        for number in range(job.settings.vote_runs)
+        replace(attempt.of(f"voter-{number + 1}"), limits=attempt.limits.branch(decided))
+        for number in range(attempt.settings.vote_runs)
     ]
-    futures = [in_thread(functools.partial(attempt, voter)) for voter in voters]
-    answers: dict[int, Answer] = {}
-    groups: list[list[Answer]] = []
-    failure = Answer("no_answer")
+    futures = [in_thread(functools.partial(answer_once, voter)) for voter in voters]
+    results: dict[int, Result] = {}
+    groups: list[list[Result]] = []
+    failure = Result("no_answer")
     try:
         for finished, future in enumerate(as_completed(futures), 1):
             try:
-                answer = future.result()
+                result = future.result()
             except ModelError as error:
-                answer = Answer("exception", error=str(error))
-            if answer.text:
-                answers[futures.index(future)] = answer
-                groups = _grouped([answers[number] for number in sorted(answers)])
+                result = Result("exception", error=str(error))
+            if result.answer:
+                results[futures.index(future)] = result
+                groups = _grouped([results[number] for number in sorted(results)])
             else:
-                failure = answer
+                failure = result
             first, second, *_ = [*map(len, groups), 0, 0]
             if first > second + len(futures) - finished:
                 break
     finally:
         decided.set()
         wait(futures)
-    job.trace("vote", groups=[[answer.text for answer in group] for group in groups])
+    attempt.trace.note("vote", groups=[[result.answer for result in group] for group in groups])
     if not groups:
         return failure
-    spellings = [answer.text.lower() for answer in groups[0]]
-    winner = max(groups[0], key=lambda answer: spellings.count(answer.text.lower()))
-    return replace(winner, confidence=f"{len(groups[0])}/{sum(map(len, groups))}")
+    spellings = [result.answer.lower() for result in groups[0]]
+    winner = max(groups[0], key=lambda result: spellings.count(result.answer.lower()))
+    agreed = f"{len(groups[0])}/{sum(map(len, groups))}"
+    split = [f"the vote was split ({agreed})"] if len(groups) > 1 else []
+    return replace(winner, confidence=agreed, doubts=(*winner.doubts, *split))
 
 
-def _grouped(answers: list[Answer]) -> list[list[Answer]]:
-    """Equal answers together, the largest group first. A tie goes to finished attempts, not quick ones."""
-    groups: list[list[Answer]] = []
-    for answer in answers:
+def _grouped(results: list[Result]) -> list[list[Result]]:
+    """Group equal answers, the largest group first. A tie goes to finished attempts, not quick ones."""
+    groups: list[list[Result]] = []
+    for result in results:
         for group in groups:
-            if _same(answer.text, group[0].text):
-                group.append(answer)
+            if _same(result.answer, group[0].answer):
+                group.append(result)
                 break
         else:
-            groups.append([answer])
+            groups.append([result])
     return sorted(groups, key=lambda group: (-len(group), -sum(one.stop_reason == "final" for one in group)))
 
 
 def _same(a: str, b: str) -> bool:
-    """GAIA's rule ignores all punctuation, but C++ is not C#."""
+    """Whether two answers agree. GAIA's rule ignores all punctuation, but C++ is not C#."""
     symbols = [re.findall(r"[+#*/=<>^]|-(?=\d)", text) for text in (a, b)]
     return course_match(a, b) or (gaia_match(a, b) and gaia_match(b, a) and symbols[0] == symbols[1])

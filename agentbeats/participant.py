@@ -1,4 +1,4 @@
-"""A remote A2A agent as the runner's `Agent`. Whatever it does, it can fail only the task in hand."""
+"""Sends questions to a remote A2A agent. Whatever it does, it can fail only the current task."""
 
 import asyncio
 import contextlib
@@ -6,6 +6,7 @@ import json
 import mimetypes
 import uuid
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from a2a.client import Client
@@ -25,10 +26,9 @@ from a2a.types import (
 from google.protobuf.json_format import MessageToDict
 
 from agent.events import Trace
-from agent.job import Job
 from agent.limits import POLL_SECONDS, LimitReached
-from agent.solver import Answerer
-from agent.task import Answer, Question
+from agent.solver import Attempt, Solver
+from agent.task import Question, Result
 from agentbeats.connection import connect
 from agentbeats.purple import USAGE
 from scoring import normalize_answer
@@ -42,62 +42,58 @@ _CANCEL_SECONDS = 2
 _UNFINISHED = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 
 
-class Participant(Answerer):
-    """`settings.question_timeout_seconds` is how long it is waited for."""
+class Participant(Solver):
+    """The agent at `url`. It has QUESTION_TIMEOUT_SECONDS to answer each question."""
 
     def __init__(self, url: str, settings: Settings) -> None:
         super().__init__(settings)
         self._url = url
 
-    def prepare(self) -> int:
-        """Nothing is checked here, so that a participant that is down gets a result like any other."""
-        return 1
-
-    def _answer(self, job: Job) -> Answer:
-        exchange, spent = _Exchange(job.trace), job.control.spending
+    def answer(self, question: Question, attempt: Attempt) -> Result:
+        exchange = _Exchange(attempt.trace)
         try:
-            return asyncio.run(self._supervise(job, exchange))
+            result = asyncio.run(self._supervise(question, attempt, exchange))
         except LimitReached:
             seconds = self.settings.question_timeout_seconds
-            return Answer("timeout", error=f"The participant did not answer within {seconds:g} s.")
+            result = Result("timeout", error=f"The participant did not answer within {seconds:g} s.")
         finally:
             said = exchange.usage()
-            spent.steps, spent.tool_calls = said["steps"], said["tool_calls"]
-            spent.add(said["input_tokens"], said["output_tokens"], cost=None)
+            attempt.limits.spending.add(said["input_tokens"], said["output_tokens"], cost=None)
+        return replace(result, steps=said["steps"], tool_calls=said["tool_calls"])
 
-    async def _supervise(self, job: Job, exchange: "_Exchange") -> Answer:
-        asking = asyncio.create_task(self._ask(job.question, exchange))
+    async def _supervise(self, question: Question, attempt: Attempt, exchange: "_Exchange") -> Result:
+        asking = asyncio.create_task(self._ask(question, exchange))
         try:
             while not (await asyncio.wait([asking], timeout=POLL_SECONDS))[0]:
-                job.control.check()
+                attempt.limits.check()
             return asking.result()
         finally:
             asking.cancel()
             await asyncio.wait([asking])
 
-    async def _ask(self, question: Question, exchange: "_Exchange") -> Answer:
+    async def _ask(self, question: Question, exchange: "_Exchange") -> Result:
         try:
             async with connect(self._url, self.settings) as client:
-                await exchange.hold(client, _message(question))
-            return self._understood(exchange.task, exchange.reply(), question)
+                await exchange.follow(client, _message(question))
+            return self._result(exchange.task, exchange.reply(), question)
         except Exception as error:
             cause = self.settings.redact(str(error) or type(error).__name__).splitlines()[0][:300]
-            return Answer("exception", error=f"The participant could not be understood or reached: {cause}")
+            return Result("exception", error=f"The participant could not be understood or reached: {cause}")
 
-    def _understood(self, task: Task, reply: str, question: Question) -> Answer:
+    def _result(self, task: Task, reply: str, question: Question) -> Result:
         if task.status.state != TaskState.TASK_STATE_COMPLETED:
             state = TaskState.Name(task.status.state).removeprefix("TASK_STATE_").lower().replace("_", " ")
             reason = self.settings.redact(get_message_text(task.status.message))[:300]
-            return Answer("no_answer", error=f"The participant's task ended as {state}. {reason}".strip())
+            return Result("no_answer", error=f"The participant's task ended as {state}. {reason}".strip())
         raw = self.settings.redact(reply)[-MAX_REPLY_CHARS:]  # an answer comes after its reasoning
         text = normalize_answer(raw, question.text)
         if not text or len(text) > MAX_ANSWER_CHARS:
-            return Answer("no_answer", raw=raw, error="The participant's reply holds no short answer.")
-        return Answer("final", text, raw)
+            return Result("no_answer", raw_answer=raw, error="The participant's reply holds no short answer.")
+        return Result("final", text, raw)
 
 
 def _message(question: Question) -> Message:
-    """The question and its files, and no id by which to look its answer up."""
+    """Return a message with the question and its files, but no id by which to look its answer up."""
     parts = [Part(text=question.text)]
     for path in question.attachments:
         kind = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
@@ -112,7 +108,8 @@ class _Exchange:
         self.task = Task()
         self._trace, self._updates = trace, 0
 
-    async def hold(self, client: Client, message: Message) -> None:
+    async def follow(self, client: Client, message: Message) -> None:
+        """Send the message, and follow its task until that ends."""
         try:
             async for update in client.send_message(SendMessageRequest(message=message)):
                 self._apply(update)
@@ -130,7 +127,7 @@ class _Exchange:
             raise
 
     def reply(self) -> str:
-        """The last artifact that says anything, or else the closing message."""
+        """Return the last artifact that says anything, or else the closing message."""
         places = [
             *(artifact.parts for artifact in reversed(self.task.artifacts)),
             self.task.status.message.parts,
@@ -138,7 +135,7 @@ class _Exchange:
         return next(filter(None, map(_text, places)), "")
 
     def usage(self) -> dict[str, int]:
-        """What the participant says that it used."""
+        """Return what the participant says that it used."""
         said = {key: value for artifact in self.task.artifacts for key, value in artifact.metadata.items()}
         counts = {name: said.get(name) for name in USAGE}
         return {name: int(n) if isinstance(n, float) and 0 <= n < 1e12 else 0 for name, n in counts.items()}
@@ -175,13 +172,13 @@ class _Exchange:
         checked = metadata.get("check") in ("tool", "verify") and isinstance(metadata.get("passed"), bool)
         if (text or checked) and self._updates < MAX_PROGRESS_EVENTS:
             self._updates += 1
-            self._trace(
+            self._trace.note(
                 "progress", text=text, **{key: metadata[key] for key in ("check", "passed") if checked}
             )
 
 
 def _text(parts: Sequence[Part]) -> str:
-    """An `answer` in a data part, or else the text, or else the data."""
+    """Return an `answer` in a data part, or else the text, or else the data."""
     data = get_data_parts(parts)
     named = [item["answer"] for item in data if isinstance(item, dict) and item.get("answer") is not None]
     text = "\n".join(get_text_parts(parts)).strip()

@@ -10,11 +10,11 @@ from a2a.helpers import get_data_parts, get_text_parts
 from a2a.types import AgentSkill, Artifact, Message, Part
 
 from agent.events import Event
-from agent.reading import lone_context
+from agent.solver import Solver
 from agent.task import Question
+from agent.tool_context import standalone_context
 from agentbeats.executor import Rejected, Work
 from harness import status
-from harness.attempt import Agent
 from harness.launch import new_folder
 from harness.records import Task
 from harness.reports.composite import check_in
@@ -31,7 +31,7 @@ USAGE = ("steps", "tool_calls", "input_tokens", "output_tokens")
 
 
 class Purple:
-    """All callers share one agent, and so its quotas and its run budget."""
+    """Answers A2A messages. All callers share one agent, and so its quotas and its run budget."""
 
     name = "gaia-agent purple"
     skill = AgentSkill(
@@ -44,7 +44,7 @@ class Purple:
         output_modes=["text/plain"],
     )
 
-    def __init__(self, agent: Agent, settings: Settings) -> None:
+    def __init__(self, agent: Solver, settings: Settings) -> None:
         self._agent, self._settings = agent, settings
         self.at_once = min(settings.a2a_max_tasks, settings.concurrency or agent.prepare())
 
@@ -73,7 +73,7 @@ class Purple:
             if files[name].HasField("raw"):
                 destination.write_bytes(files[name].raw)
             else:
-                with lone_context(self._settings) as (context, _):
+                with standalone_context(self._settings) as context:
                     shutil.copyfile(download_file(context, files[name].url).path, destination)
 
         # Whoever asks may be an assessor, so published answers are off limits.
@@ -81,7 +81,7 @@ class Purple:
 
 
 def _files(message: Message) -> dict[str, Part]:
-    """The file parts, under names that are safe, and distinct even where case is ignored."""
+    """Return the file parts by name. The names are safe, and differ even where case is ignored."""
     parts = [part for part in message.parts if part.HasField("raw") or part.HasField("url")]
     if len(parts) > MAX_FILES:
         raise Rejected(f"A question can have at most {MAX_FILES} files. Send them in a ZIP file.")
@@ -99,14 +99,14 @@ def _files(message: Message) -> dict[str, Part]:
 
 @dataclass
 class _Progress(Listener):
-    """Says what is being done. Results, which can be long or private, stay in the trace."""
+    """Tells the caller what is being done. Results, which can be long or private, stay in the trace."""
 
     work: Work
 
     def event(self, event: Event) -> None:
         if check := check_in(event):
             kind, passed = check
-            subject = event["name"] if kind == "tool" else "A self-check"
+            subject = event["name"] if event["type"] == "tool" else "A self-check"
             self.work.report(
                 f"{subject} {'succeeded' if passed else 'failed'}.", {"check": kind, "passed": passed}
             )

@@ -14,7 +14,7 @@ from typing import Any
 from smolagents import ChatMessage, Model
 from smolagents.models import get_clean_message_list, tool_role_conversions
 
-from agent.limits import Control, Spending
+from agent.limits import Limits, Spending
 from agent.models import embedded
 from agent.models.router import Router
 from benchmarks.stock import stock_agent
@@ -45,7 +45,7 @@ class Embedded(Model):
             **({"stop": stop_sequences} if stop_sequences else {}),
         }
         return ChatMessage(
-            "assistant", embedded.chat(body, SETTINGS, Control(SETTINGS, Spending()), print).text
+            "assistant", embedded.chat(body, SETTINGS, Limits(SETTINGS, Spending()), print).text
         )
 
 

@@ -1,4 +1,4 @@
-"""ask, random and run."""
+"""The commands ask, random and run."""
 
 from argparse import Namespace
 
@@ -61,6 +61,10 @@ def run(arguments: Namespace, settings: Settings) -> int:
 def _print_answer(folder: RunFolder, terminal: Terminal) -> int:
     row = next(iter(folder.rows().values()), None)
     terminal.say(f"Saved in {folder.path}", "dim")
+    for file in row.files if row else ():
+        terminal.say(f"The code wrote {folder.path / file}")
+    if row and row.doubts:
+        terminal.say(f"Doubts: {'; '.join(row.doubts)}.", "yellow")
     if not row or not row.prediction:
         raise UserError(row.error if row else "No answer was saved. Is the disk full?")
     print(plain(row.prediction))

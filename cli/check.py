@@ -1,16 +1,16 @@
-"""read and doctor."""
+"""The commands read and doctor."""
 
 import sys
 from argparse import Namespace
 
-from agent.reading import read_alone
+from agent.tool_context import read_source
 from cli.text import plain
 from harness.doctor import examine
 from settings import Settings
 
 
 def read(arguments: Namespace, settings: Settings) -> int:
-    text = read_alone(arguments.source, settings)
+    text = read_source(arguments.source, settings)
     print(plain(text) if sys.stdout.isatty() else text)
     return 0
 

@@ -1,4 +1,4 @@
-"""submit."""
+"""The command submit."""
 
 import sys
 from argparse import Namespace

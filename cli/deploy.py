@@ -1,4 +1,4 @@
-"""deploy."""
+"""The command deploy."""
 
 import sys
 from argparse import Namespace
@@ -7,6 +7,7 @@ from pathlib import Path
 from cli.course import confirmed
 from cli.text import plain
 from harness.integrations.deploy import Space, files_to_publish, settings_to_offer, untracked
+from harness.integrations.deploy_agent import own_agent
 from settings import Settings, UserError
 
 
@@ -18,6 +19,9 @@ def deploy(arguments: Namespace, settings: Settings) -> int:
     if not (arguments.yes or confirmed(f"Upload {len(names)} files of code and docs to {space.url}?")):
         raise UserError("Nothing was uploaded. Answer y, or pass --yes.")
     space.publish(Path.cwd(), names, arguments.private, arguments.zerogpu)
+    for name, value in own_agent(Path.cwd(), settings)[1].items():
+        space.set_variable(name, value)
+        print(plain(f"The Space's {name} is now {value}."), file=sys.stderr)
     for name, value in settings_to_offer(settings).items():  # --yes does not answer these
         question = f"Store {name} as a secret of the Space?"
         if name == "HF_TOKEN":

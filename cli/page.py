@@ -1,4 +1,4 @@
-"""ui."""
+"""The command ui."""
 
 from argparse import Namespace
 

@@ -1,4 +1,4 @@
-"""replay."""
+"""The command replay."""
 
 from argparse import Namespace
 

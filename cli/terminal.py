@@ -1,4 +1,4 @@
-"""Progress on standard error, which leaves standard output to results."""
+"""Shows progress on standard error, which leaves standard output to results."""
 
 import contextlib
 import signal
@@ -18,7 +18,7 @@ from settings import Settings
 
 
 class Terminal(Listener):
-    """A bar and a line for each question; with `steps`, each step of the one question instead."""
+    """Prints a bar and a line for each question, or with `steps`, each step of one question."""
 
     def __init__(self, steps: bool = False) -> None:
         self._steps = steps
@@ -67,7 +67,7 @@ class Terminal(Listener):
 
 @contextlib.contextmanager
 def watched(settings: Settings, steps: bool = False) -> Iterator[tuple[Terminal, threading.Event]]:
-    """Progress on the terminal, and an event that the first Ctrl-C sets."""
+    """Yield a Terminal, and an event that the first Ctrl-C sets."""
     stop = threading.Event()
 
     def on_interrupt(*_: object) -> None:

@@ -1,4 +1,4 @@
-"""report, compare, export and download. What needs the network is imported late, to keep reports quick."""
+"""The commands report, compare, export and download. Slow imports are late, to keep reports quick."""
 
 import contextlib
 import sys

@@ -8,8 +8,8 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
-import cli
 from agent.models import catalogue
+from cli.parser import build_parser
 from settings import ProviderSettings, Settings
 
 ROOT = Path(__file__).parents[1]
@@ -76,7 +76,7 @@ def settings_page() -> str:
 
 def commands_page() -> str:
     (commands,) = (
-        action for action in cli._parser()._actions if isinstance(action, argparse._SubParsersAction)
+        action for action in build_parser()._actions if isinstance(action, argparse._SubParsersAction)
     )
     parts = [f"{STAMP}\n# Commands", "Exit status: 0 done, 1 failed or paused, 2 wrong usage."]
     for name, parser in commands.choices.items():

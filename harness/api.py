@@ -41,7 +41,7 @@ _SHAPES: dict[str, tuple[Any, str]] = {
 def load_tasks(
     source: str | os.PathLike[str], settings: Settings | None = None, **filters: Unpack[Filters]
 ) -> list[Task]:
-    """A source's tasks: those of course, practice, gaia, arithmetic or a question file."""
+    """Return a source's tasks: those of course, practice, gaia, arithmetic or a question file."""
     selection = _selection(filters)
     with open_source(os.fspath(source), settings or Settings.load(), selection.split) as opened:
         return selection.filter(opened.tasks())

@@ -1,14 +1,15 @@
-"""One try at one task: from its attachments to its row, with every event on disk as it happens."""
+"""Answers one task of a run: fetches its attachments, calls the agent, and makes its row."""
 
 import threading
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Protocol
 
 from agent.events import Event
-from agent.limits import Paused, Spending
-from agent.task import Assignment, Outcome, Question
+from agent.limits import Paused
+from agent.replay import Recording
+from agent.solver import Solver
+from agent.task import Question
 from harness.records import INTERRUPTED, Row, Task, rule_of
 from harness.reports.composite import with_composite
 from harness.run_folder import RunFolder
@@ -16,28 +17,20 @@ from harness.sources import Source
 from settings import UserError
 
 
-class Agent(Protocol):
-    """What the runner needs of whoever answers. Any `Answerer` will do."""
-
-    spending: Spending
-
-    def prepare(self) -> int:
-        """Get ready, or raise UserError. Returns how many questions it can take at once."""
-
-    def solve(self, assignment: Assignment) -> Outcome: ...
-
-
-def attempt(
+def answer_task(
     folder: RunFolder,
     source: Source,
-    agent: Agent,
+    agent: Solver,
     listen: Callable[[Event], None],
     stop: threading.Event,
     task: Task,
     before: Row | None,
     forced: bool,
 ) -> Row | None:
-    """None if it is not worth trying. Unless `forced`, it carries on from an interrupted attempt."""
+    """Answer one task and write its trace. Unless `forced`, carry on from an interrupted attempt.
+
+    Return None if the task already has an answer and its attachment is still missing.
+    """
     folder.task_dir(task.task_id).mkdir(parents=True, exist_ok=True)
     files, missing = _attachments(folder, source, task)
     if before and before.prediction and missing and not forced:
@@ -56,27 +49,36 @@ def attempt(
 
     question = Question(task.question, tuple(files), tuple(missing), task.task_id, source.graded)
     number, interrupted = _earlier_attempts(folder.events(task.task_id), before, question)
-    outcome = agent.solve(Assignment(question, on_event, stop, number, () if forced else interrupted))
-    folder.add_notes(task.task_id, outcome.answer)
+    result = agent.solve(
+        question,
+        on_event=on_event,
+        stop=stop,
+        number=number,
+        recording=Recording(() if forced else interrupted),
+        output_folder=folder.outputs(task.task_id, number),
+    )
+    folder.add_notes(task.task_id, result)
     row = Row(
         **task.model_dump(include={"task_id", "split", "level", "question", "reference_answer"}),
         rule=rule_of(source.name),
-        prediction=outcome.answer.text,
-        raw_answer=outcome.answer.raw,
-        stop_reason=outcome.answer.stop_reason,
-        error=outcome.answer.error,
+        prediction=result.answer,
+        raw_answer=result.raw_answer,
+        stop_reason=result.stop_reason,
+        error=result.error,
         attachment_error=" ".join(missing.values()) or None,
-        confidence=outcome.answer.confidence,
+        confidence=result.confidence,
+        doubts=result.doubts,
+        files=tuple(file.relative_to(folder.path).as_posix() for file in result.files),
         attempt=number,
-        steps=outcome.steps,
-        tool_calls=outcome.tool_calls,
+        steps=result.steps,
+        tool_calls=result.tool_calls,
         tools=calls,
         failed_tools=tuple(name for name in failing if failing[name]),
-        latency_seconds=round(outcome.seconds, 2),
-        input_tokens=outcome.input_tokens,
-        output_tokens=outcome.output_tokens,
-        cost=outcome.cost,
-        models=outcome.models,
+        latency_seconds=round(result.seconds, 2),
+        input_tokens=result.input_tokens,
+        output_tokens=result.output_tokens,
+        cost=result.cost,
+        models=result.models,
         trace_run_dir=folder.task_dir(task.task_id).relative_to(folder.path).as_posix(),
     )
     return with_composite(row, folder.events(task.task_id))
@@ -87,7 +89,7 @@ def cannot_write(folder: RunFolder, error: OSError) -> str:
 
 
 def _attachments(folder: RunFolder, source: Source, task: Task) -> tuple[list[Path], dict[str, str]]:
-    """Those that are there or can be fetched, and for the others, why not."""
+    """Return the task's attachments, fetching any that are not here yet, and why the others are missing."""
     files, missing = [], {}
     for name in task.file_names:
         path = folder.attachment(task.task_id, name)
@@ -104,7 +106,7 @@ def _attachments(folder: RunFolder, source: Source, task: Task) -> tuple[list[Pa
 def _earlier_attempts(
     events: Iterable[Event], row: Row | None, question: Question
 ) -> tuple[int, list[Event]]:
-    """The next attempt's number, and the furthest that an interrupted one got on the same question."""
+    """Return the next attempt's number, and the events of the interrupted attempt that got furthest."""
     last = row.attempt if row else 0
     recorded = last if row and row.stop_reason not in INTERRUPTED else 0
     attempts: dict[int, list[Event]] = defaultdict(list)

@@ -11,11 +11,12 @@ from agent.models import catalogue, client, embedded
 from agent.models.faults import Fault
 from agent.models.route import Provider
 from agent.models.router import Router
-from agent.reading import lone_context
+from agent.my_agent import brings_a_model, make_agent, with_agents_settings
 from agent.sandbox.level import level
+from agent.tool_context import standalone_context
 from gaia_client import CourseClient
 from settings import Settings, UserError
-from tools import registry
+from tools.builtin import web_search
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ def examine(settings: Settings) -> list[Finding]:
     checks: dict[str, Callable[[Settings], Iterator[Finding]]] = {
         "Settings": _spelling,
         "Models": _models,
+        "Tools": _tools,
         "Search": _search,
         "Scoring API": _course,
         "Sandbox": _sandbox,
@@ -52,11 +54,16 @@ def _spelling(settings: Settings) -> Iterator[Finding]:
 
 
 def _models(settings: Settings) -> Iterator[Finding]:
+    settings = with_agents_settings(settings)
+    if brings_a_model(settings):
+        name = settings.external_agent or settings.my_agent
+        yield Finding("Models", "ok", f"{name} has a model of its own, which was not checked.")
+        return
     router = Router(settings)
     findings = {row.id: _provider(row, router, settings) for row in catalogue.chosen_providers(settings)}
     yield from findings.values()
     working = {name for name, finding in findings.items() if finding.state != "problem"}
-    senses = (
+    abilities = (
         (
             "Vision",
             router.vision_routes(),
@@ -68,7 +75,7 @@ def _models(settings: Settings) -> Iterator[Finding]:
             f"local Whisper ({settings.whisper_model}) is used. GROQ_API_KEY is faster",
         ),
     )
-    for subject, routes, without in senses:
+    for subject, routes, without in abilities:
         if able := [route for route in routes if route.provider.id in working]:
             yield Finding(subject, "ok", str(able[0]))
         else:
@@ -106,10 +113,15 @@ def _provider(provider: Provider, router: Router, settings: Settings) -> Finding
     return finding("ok", chain)
 
 
+def _tools(settings: Settings) -> Iterator[Finding]:
+    tools = make_agent(with_agents_settings(settings)).all_tools()
+    yield Finding("Tools", "ok", ", ".join(tool.name for tool in tools))
+
+
 def _search(settings: Settings) -> Iterator[Finding]:
     try:
-        with lone_context(settings) as (context, _):
-            registry.available(settings)["web_search"](context, ["encyclopedia"], {})
+        with standalone_context(settings) as context:
+            web_search(context, "encyclopedia")
     except UserError:
         fix = "Set SEARXNG_URL, TAVILY_API_KEY, SERPER_API_KEY or BRAVE_API_KEY."
         yield Finding("Search", "problem", f"A test query was not answered. {fix}")

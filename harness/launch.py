@@ -3,18 +3,17 @@
 import contextlib
 import hashlib
 import os
-import secrets
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
-from datetime import datetime
 from pathlib import Path
+from typing import Any
 
-from agent.gaia_agent import local_agent
 from agent.models import catalogue
-from agent.solver import AT_ONCE
+from agent.my_agent import brings_a_model, make_agent, with_agents_settings
+from agent.solver import AT_ONCE, Solver
 from agent.task import Question
-from harness.attempt import Agent
+from common import new_run_name
 from harness.integrations.external import ExternalAgent
 from harness.integrations.otlp import sending
 from harness.integrations.workers import ExecutorAgent, on_dask
@@ -29,8 +28,8 @@ from tools.context import safe_name
 
 
 @contextlib.contextmanager
-def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator[Agent]:
-    """Whoever the settings say is to answer."""
+def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator[Solver]:
+    """Yield whoever the settings say is to answer: our agent, someone else's, or workers."""
     if settings.external_python and not settings.external_agent:
         raise UserError("--python is the interpreter for --agent. Pass that too.")
     if settings.external_agent:
@@ -41,15 +40,16 @@ def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator
     elif executor:
         if isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor):  # no key leaves this machine
             settings = settings.but(worker_keys="shared")
-        yield ExecutorAgent(executor, settings, local_agent, AT_ONCE)
+        yield ExecutorAgent(executor, settings, make_agent, AT_ONCE)
     elif settings.dask_scheduler:
-        with on_dask(settings, local_agent) as remote:
+        with on_dask(settings, make_agent) as remote:
             yield remote
     else:
-        yield local_agent(settings)
+        yield make_agent(settings)
 
 
 def default_folder(source: str, settings: Settings, split: str | None = None) -> RunFolder:
+    """Return the folder in which a source's run is kept, unless --out names another."""
     if source == "gaia":
         source = f"gaia-{split or DEFAULT_SPLIT}"
     elif source not in NAMED:
@@ -60,8 +60,8 @@ def default_folder(source: str, settings: Settings, split: str | None = None) ->
 
 
 def new_folder(settings: Settings, group: str = "asked") -> RunFolder:
-    """For work that is never resumed, so that several can go on at once."""
-    return RunFolder(settings.runs_dir / group / f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}")
+    """Return a new folder, for a question that is never resumed."""
+    return RunFolder(settings.runs_dir / group / new_run_name())
 
 
 def run_source(
@@ -73,7 +73,8 @@ def run_source(
     stop: threading.Event,
     executor: Executor | None = None,
 ) -> str | None:
-    """Returns why the run paused, if it did."""
+    """Answer a source's tasks into the folder. Return why the run paused, if it did."""
+    settings = with_agents_settings(settings)
     _check_same_answerer(folder, settings)
     begun = (folder.info().get("dataset") or {}) if folder.exists() else {}
     with open_source(name, settings, selection.split or begun.get("split"), begun.get("revision")) as source:
@@ -88,22 +89,23 @@ def run_question(
     listener: Listener,
     stop: threading.Event,
 ) -> str | None:
+    """Answer one question into the folder. Return why it paused, if it did."""
+    settings = with_agents_settings(settings)
     Question(question, tuple(files)).check(settings)
     return _run(own_question(question, files, settings), folder, Selection(), listener, stop)
 
 
 def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
-    """Hosted models may change within a run. Who answers may not, or scores would be mixed up."""
+    """Refuse to resume a run with another agent, which would mix up their scores."""
     rows = [row for row in folder.rows().values() if row.prediction] if folder.exists() else []
     if not rows:
         return
     info = folder.info()
     earlier = (info.get("resumed") or [info])[-1].get("settings", {})
-    before = earlier.get("external_agent") or earlier.get("solver")
-    now = settings.external_agent or settings.solver
+    before, now = _answerer(earlier), _answerer(settings.public())
     if before and before != now:
         raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {START_OVER}.")
-    if now == "agent" and not settings.dask_scheduler:
+    if settings.solver == "agent" and not (settings.dask_scheduler or brings_a_model(settings)):
         used = {model.split("/")[0] for row in rows for model in row.models}
         chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
         if "embedded" in used and "embedded" not in chosen:
@@ -112,6 +114,11 @@ def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
             raise UserError(
                 f"This run was begun with a key, and none is set now. Give it again, or {START_OVER}."
             )
+
+
+def _answerer(settings: dict[str, Any]) -> str | None:
+    solver = settings.get("solver")
+    return settings.get("external_agent") or (solver == "agent" and settings.get("my_agent")) or solver
 
 
 def _run(

@@ -47,6 +47,9 @@ class Row(BaseModel):
     error: str | None = None
     attachment_error: str | None = None
     confidence: str | None = None
+    doubts: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    """What the code wrote, relative to the run folder."""
     composite: float | None = None
     attempt: int = 1
     steps: int = 0
@@ -69,7 +72,7 @@ class Row(BaseModel):
 
     @property
     def correct(self) -> bool | None:
-        """By its source's rule. None without a reference."""
+        """Whether the answer is right by its source's rule, or None without a reference."""
         return self.correct_by(self.rule)
 
     def correct_by(self, rule: Rule) -> bool | None:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
-from agent.events import Event
-from agent.replay import Replayer
-from agent.task import Assignment, Question
-from harness.attempt import Agent
+from agent import GaiaAgent
+from agent.events import Event, StartEvent, StepEvent
+from agent.replay import Recording
+from agent.task import Question
 from harness.records import INTERRUPTED, Row, Task
 from harness.run_folder import RunFolder
 from settings import Settings, UserError
@@ -46,24 +46,23 @@ def _replay(folder: RunFolder, task: Task, row: Row) -> Replayed:
     files = tuple(folder.attachment(task.task_id, name) for name in start["files"])
     again: list[Event] = []
     question = Question(task.question, files, task_id=task.task_id)
-    assignment = Assignment(question, again.append, attempt=row.attempt, interrupted=events)
-    answer = _agent(start).solve(assignment).answer
-    difference = _first_difference(events, again) or answer.error or ""
-    return Replayed(task.task_id, row.prediction, answer.text, difference)
+    recording = Recording(events, offline=True)
+    result = _agent(start).solve(question, on_event=again.append, number=row.attempt, recording=recording)
+    difference = _first_difference(events, again) or result.error or ""
+    return Replayed(task.task_id, row.prediction, result.answer, difference)
 
 
-def _agent(start: Event) -> Agent:
-    if "settings" in start:
-        return Replayer(start)
+def _agent(start: StartEvent) -> GaiaAgent:
+    """Return an agent with the recorded settings. It needs no key, since the recording gives every reply."""
+    if "settings" in start:  # any deadline that struck is in the recording, so it is not measured again
+        return GaiaAgent(Settings(llm_provider="embedded", question_timeout_seconds=1e9, **start["settings"]))
     if start.get("solver") == "arithmetic":
-        from agent.arithmetic import ArithmeticAgent
-
-        return ArithmeticAgent(Settings(solver="arithmetic"))
+        return GaiaAgent(Settings(solver="arithmetic"))
     raise UserError("Only runs of the built-in agent or the arithmetic solver record enough to be replayed.")
 
 
 def _first_difference(recorded: list[Event], replayed: list[Event]) -> str:
-    def steps(events: list[Event], agent: str) -> list[Event]:
+    def steps(events: list[Event], agent: str) -> list[StepEvent]:
         return [event for event in events if event["type"] == "step" and event["agent"] == agent]
 
     for agent in dict.fromkeys(event["agent"] for event in recorded):

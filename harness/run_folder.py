@@ -9,13 +9,13 @@ import shutil
 from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from agent.events import Event
-from agent.task import Answer
+from agent.task import Result
 from common import code_version, write_whole
 from harness import jsonl
 from harness.records import Row, Task
@@ -28,7 +28,7 @@ _EXPORTS = ("answers.jsonl", "answers.csv")
 
 
 class RunFolder:
-    """Anyone may read it at any time. Writing happens inside `writing()`, by one process."""
+    """Reads and writes one run. Anyone may read at any time; one process writes, inside `writing()`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -37,6 +37,7 @@ class RunFolder:
         return (self.path / "run.json").exists()
 
     def info(self) -> dict[str, Any]:
+        """Return run.json, or raise a UserError that says why this is not a run that can be opened."""
         try:
             info = json.loads((self.path / "run.json").read_bytes())
             newer, _ = info["format"] > FORMAT, info["source"]
@@ -61,7 +62,7 @@ class RunFolder:
             raise UserError(f"{self.path / 'tasks.jsonl'} is damaged. Restore it, or delete it.") from None
 
     def rows(self) -> dict[str, Row]:
-        """The last row of each task."""
+        """Return the last row of each task, by its id."""
         rows = {}
         for record in jsonl.read(self.path / "results.jsonl"):
             with contextlib.suppress(ValidationError):
@@ -75,24 +76,26 @@ class RunFolder:
         return set(self.info().get("removed", ())) if self.exists() else set()
 
     def events(self, task_id: str) -> Iterator[Event]:
-        return jsonl.read(self.task_dir(task_id) / "trace.jsonl")
+        return cast(Iterator[Event], jsonl.read(self.task_dir(task_id) / "trace.jsonl"))
 
     def trace_version(self, task_id: str) -> tuple[int, int] | None:
-        """Changes whenever the task's events do."""
+        """Return a value that changes whenever the task's trace does."""
         with contextlib.suppress(OSError):
             status = (self.task_dir(task_id) / "trace.jsonl").stat()
             return status.st_mtime_ns, status.st_size
         return None
 
     def with_files(self, task_id: str, event: Event) -> Event:
-        """An event as the agent gave it, with the contents of the files that it made."""
+        """Return an event with the contents of the files that its tool made, in place of their hashes."""
+        if event["type"] != "tool":
+            return event
         paths = {name: self._made(task_id, digest) for name, digest in (event.get("made") or {}).items()}
         made = {
             name: base64.b64encode(path.read_bytes()).decode()
             for name, path in paths.items()
             if path.is_file()
         }
-        return event | {"made": made}
+        return {**event, "made": made}
 
     def _made(self, task_id: str, digest: str) -> Path:
         return self.task_dir(task_id) / "made" / safe_name(digest)
@@ -107,7 +110,7 @@ class RunFolder:
         return list(jsonl.read(self.path / "submissions.jsonl"))
 
     def task_dir(self, task_id: str) -> Path:
-        """Named after the id if that is safe on every file system, including those that ignore case."""
+        """Return a task's folder. It is named after the id if that is safe on every file system."""
         name = safe_name(task_id)
         if name != task_id or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
             name = f"{name[:40]}~{hashlib.sha256(task_id.encode(errors='replace')).hexdigest()[:10]}"
@@ -115,6 +118,10 @@ class RunFolder:
 
     def attachment(self, task_id: str, name: str) -> Path:
         return self.task_dir(task_id) / "files" / safe_name(name)
+
+    def outputs(self, task_id: str, attempt: int) -> Path:
+        """Return the folder for the files that an attempt's code writes."""
+        return self.task_dir(task_id) / "outputs" / str(attempt)
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
@@ -159,7 +166,7 @@ class RunFolder:
         write_whole(self.path / "tasks.jsonl", lines)
 
     def count_only(self, task_ids: Collection[str]) -> None:
-        """Other tasks' records are kept, and count again once they are named here."""
+        """Leave all other tasks out of the run. Their records stay, and count again once they are named."""
         removed = [task.task_id for task in self._all_tasks() if task.task_id not in task_ids]
         self._set_info(self.info() | {"removed": removed, "available": len(task_ids)})
 
@@ -173,27 +180,29 @@ class RunFolder:
         write_whole(self.path / "run.json", jsonl.encode(info, indent=2) + b"\n")
 
     def contents(self) -> list[Path]:
-        """The run's own files and folders. The user may keep others beside them."""
+        """Return the run's own files and folders. The user may keep others beside them."""
         return [path for name in _EXPORTS + RECORDS if (path := self.path / name).exists()]
 
     def add_row(self, row: Row) -> None:
         jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
 
     def add_event(self, task_id: str, event: Event) -> None:
-        """The files that a tool made go beside the trace, which keeps only their hashes."""
+        """Append an event to the trace. Files that a tool made are saved beside it, under their hashes."""
         hashes = {}
-        for name, encoded in (event.get("made") or {}).items():
+        for name, encoded in (event.get("made") or {}).items() if event["type"] == "tool" else ():
             data = base64.b64decode(encoded)
             hashes[name] = hashlib.sha256(data).hexdigest()
             (path := self._made(task_id, hashes[name])).parent.mkdir(exist_ok=True)
             write_whole(path, data)
-        jsonl.append(self.task_dir(task_id) / "trace.jsonl", event | {"made": hashes} if hashes else event)
+        jsonl.append(
+            self.task_dir(task_id) / "trace.jsonl", {**event, "made": hashes} if hashes else dict(event)
+        )
 
     def add_submission(self, record: dict[str, Any]) -> None:
         jsonl.append(self.path / "submissions.jsonl", {"time": _now(), **record})
 
-    def add_notes(self, task_id: str, answer: Answer) -> None:
-        notes = {"plan": answer.plan, "evidence": answer.evidence, "note": answer.note}
+    def add_notes(self, task_id: str, result: Result) -> None:
+        notes = {"plan": result.plan, "evidence": result.evidence, "note": result.note}
         write_whole(self.task_dir(task_id) / "notes.json", jsonl.encode(notes, indent=2) + b"\n")
 
     def add_summary(self, summary: dict[str, Any]) -> None:
@@ -211,7 +220,7 @@ class RunFolder:
         write_whole(place, file.read_bytes())
 
     def set_aside(self) -> Path | None:
-        """Move the run, so that a new one can take its place. Returns where it went."""
+        """Move the run, so that a new one can take its place. Return where it went."""
         if not self.exists():
             return None
         whole = self.path.resolve()
@@ -220,7 +229,7 @@ class RunFolder:
         return aside
 
     def move_to(self, target: "RunFolder") -> None:
-        """`target` must hold no run."""
+        """Move the run's files to a folder that holds no run."""
         with self.writing(), target.writing():
             for path in self.contents():
                 shutil.move(path, target.path)

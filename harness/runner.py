@@ -9,7 +9,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 
 from agent.events import Event
-from harness.attempt import Agent, attempt, cannot_write
+from agent.solver import Solver
+from harness.attempt import answer_task, cannot_write
 from harness.records import INTERRUPTED, Row, Task
 from harness.reports import summarize
 from harness.reports.composite import with_composite
@@ -20,27 +21,30 @@ from settings import UserError
 
 
 class Listener:
-    """Override what you want to hear. `event` is called from the workers' threads."""
+    """Follows a run's progress. Override the methods that you need. `event` is called from other threads."""
 
     def planned(self, tasks: list[Task], todo: list[Task]) -> None: ...
 
     def event(self, event: Event) -> None: ...
 
     def finished(self, task: Task, row: Row | None) -> None:
-        """`row` is None if the task was passed over. One with no answer never replaces one with an answer."""
+        """A task has ended. `row` is None if it was skipped."""
 
 
 @dataclass
 class Run:
+    """One run of a source's tasks by an agent, into a folder."""
+
     folder: RunFolder
     source: Source
-    agent: Agent
+    agent: Solver
     listeners: Sequence[Listener] = ()
     stop: threading.Event = field(default_factory=threading.Event)
     paused: str | None = None
     """Why the run could not go on, and what to do about it."""
 
     def execute(self, selection: Selection) -> None:
+        """Answer the selected tasks that still need it, and write the summary."""
         with self.folder.writing():
             tasks, named = self._choose(selection)
             rows = self.folder.rows()
@@ -58,7 +62,7 @@ class Run:
                 self.folder.add_summary(summarize(self.folder).model_dump())
 
     def _choose(self, selection: Selection) -> tuple[list[Task], bool]:
-        """Enter the selected tasks in the folder. Also returns whether they were asked for by name."""
+        """Record the selected tasks in the folder. Return them, and whether they were asked for by id."""
         try:
             tasks = list({task.task_id: task for task in self.source.tasks()}.values())
         except UserError:
@@ -80,7 +84,7 @@ class Run:
         return tasks, bool(named)
 
     def _follow_edits(self, tasks: list[Task], rows: dict[str, Row]) -> None:
-        """In an edited source, a reworded question loses its answer, and a new reference rescores it."""
+        """Follow the source's edits: a reworded question loses its answer, and a new reference rescores."""
         for task in tasks:
             row, now = rows.get(task.task_id), task.model_dump(include={"question", "reference_answer"})
             if row and row.question and row.question != task.question:
@@ -95,10 +99,10 @@ class Run:
             self.folder.add_row(row)
 
     def _run_all(self, todo: list[Task], rows: dict[str, Row], forced: bool) -> None:
-        """Only this thread writes results."""
+        """Answer the tasks in a pool of threads. Only the calling thread writes rows."""
         capacity = self.agent.prepare()
         at_once, waiting = self.source.settings.concurrency or capacity, iter(todo)
-        run_one = functools.partial(attempt, self.folder, self.source, self.agent, self._tell, self.stop)
+        run_one = functools.partial(answer_task, self.folder, self.source, self.agent, self._tell, self.stop)
         running: dict[Future[Row | None], Task] = {}
         with ThreadPoolExecutor(at_once) as pool:
             try:
@@ -115,6 +119,7 @@ class Run:
                 raise
 
     def _record(self, task: Task, future: Future[Row | None], rows: dict[str, Row]) -> None:
+        """Save a finished task's row. A row with no answer never replaces one with an answer."""
         try:
             row, before = future.result(), rows.get(task.task_id)
             if row and (row.prediction or not (before and before.prediction)):
@@ -132,6 +137,7 @@ class Run:
 
 
 def _due(tasks: list[Task], rows: dict[str, Row], failed_only: bool) -> list[Task]:
+    """Return the tasks to answer: the unfinished ones, or with `failed_only` those that failed."""
     if not failed_only:
         done = {task_id for task_id, row in rows.items() if row.prediction and not row.attachment_error}
         return [task for task in tasks if task.task_id not in done]

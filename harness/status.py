@@ -1,4 +1,4 @@
-"""A run, a row and an event in a few words, the same on the page and in the terminal."""
+"""Describes a run, a row or an event in a few words, the same on the page and in the terminal."""
 
 from agent.events import Event
 from agent.models import catalogue, embedded
@@ -20,7 +20,7 @@ _ENDINGS = {
 
 
 def readiness(settings: Settings) -> list[str]:
-    """What a run would use. Asks no provider."""
+    """Return lines that say who would answer, with which models and sandbox. It calls no provider."""
     if settings.external_agent:
         return [f"{settings.external_agent} answers, in a process of its own and with no sandbox."]
     if settings.dask_scheduler:
@@ -29,12 +29,22 @@ def readiness(settings: Settings) -> list[str]:
         ]
     if settings.solver == "arithmetic":
         return ["The arithmetic solver answers, offline and with no model."]
+    lines, given = [], None
+    if settings.my_agent:
+        from agent import my_agent  # late, because it loads smolagents
+
+        settings, agent = my_agent.with_agents_settings(settings), my_agent.load(settings.my_agent)
+        names, given = ", ".join(tool.name for tool in agent.tools), agent.model.given
+        lines.append(f"{settings.my_agent} answers{f', with its tools: {names}' if names else ''}.")
+    if given is not None:
+        return [*lines, f"Model: {agent.model.router.main().model}.", f"Sandbox: {level()}."]
     chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
     model = embedded.NOTICE if chosen[0] == "embedded" else f"Models from: {', then '.join(chosen)}."
-    return [model, f"Sandbox: {level()}."]
+    return [*lines, model, f"Sandbox: {level()}."]
 
 
 def of_row(row: Row) -> str:
+    """Return how a task ended, such as `right` or `failed: time limit`."""
     ending = _ENDINGS.get(row.stop_reason, row.stop_reason)
     if row.failed:
         ending = f"failed: {ending}"
@@ -47,6 +57,7 @@ def of_row(row: Row) -> str:
 
 
 def of_run(folder: RunFolder) -> str:
+    """Return a run's totals in one line."""
     ids, rows = [task.task_id for task in folder.tasks()], folder.rows()
     done = [rows[task_id] for task_id in ids if task_id in rows]
     parts = [f"{sum(bool(row.prediction) for row in done)} of {len(ids)} answered"]
@@ -64,10 +75,10 @@ def of_run(folder: RunFolder) -> str:
 
 
 def of_event(event: Event) -> str | None:
-    """What a waiting user should know: why it is slow, or why the model changed."""
+    """Return what a waiting user should know of an event, such as a wait for a quota, or None."""
     match event["type"]:
         case "notice":
-            return str(event["text"])
+            return event["text"]
         case "wait" if event["seconds"] >= 2:
             return f"Waiting {event['seconds']:.0f} s for {event['model']}'s quota"
         case "fault" if event["fault"] != "minute":

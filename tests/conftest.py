@@ -1,3 +1,4 @@
+import functools
 import ipaddress
 import os
 import socket
@@ -9,20 +10,28 @@ from ddgs.engines import ENGINES
 from hypothesis import settings as hypothesis_settings
 
 from agent.sandbox.parsers import Parsers
+from common import import_smolagents
 from settings import Settings
 from tests.fakes.course import FakeCourse
 from tests.fakes.media_models import FakeMediaModels
 from tests.fakes.model import FakeModel
 from tests.fakes.server import Server
-from tools import ToolContext
+from tools import ToolContext, registry
 
+import_smolagents()
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+
+
+def _restore_environment(before):
+    for name in os.environ.keys() - before.keys():
+        del os.environ[name]
 
 
 @pytest.fixture(autouse=True)
 def offline(request, monkeypatch, tmp_path):
     """No test sees the developer's settings, and only heavy tests reach beyond loopback."""
+    request.addfinalizer(functools.partial(_restore_environment, dict(os.environ)))  # .env can be exported
     for name in {*Settings.variables(), "GEMINI_API_KEY"} - {"HF_ENDPOINT"}:
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
@@ -46,6 +55,14 @@ def offline(request, monkeypatch, tmp_path):
         return resolve(host, *args, **kwargs)
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback_only)
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """What a test marks with our `@tool` is forgotten afterwards."""
+    import tools.builtin  # noqa: F401
+
+    monkeypatch.setattr(registry, "REGISTERED", dict(registry.REGISTERED))
 
 
 @pytest.fixture
@@ -118,14 +135,13 @@ def model(serve):
 
 @pytest.fixture
 def solve():
-    """`solve(settings, question)` gives the agent's Outcome. Its trace is added to `solve.events`."""
-    from agent.pipeline import Pipeline
-    from agent.task import Assignment, Question
+    """`solve(settings, question)` gives the agent's Result. Its trace is added to `solve.events`."""
+    from agent import GaiaAgent
+    from agent.task import Question
 
     def run(settings, question="What is it?", *attachments, **options):
-        return Pipeline(settings).solve(
-            Assignment(Question(question, attachments), run.events.append, **options)
-        )
+        agent = settings if isinstance(settings, GaiaAgent) else GaiaAgent(settings)
+        return agent.solve(Question(question, attachments), on_event=run.events.append, **options)
 
     run.events = []
     run.of = lambda kind: [event for event in run.events if event["type"] == kind]

@@ -94,9 +94,9 @@ def test_eight_questions_run_at_once(use, course):
 
 
 def test_a_local_model_gets_one_at_a_time(model):
-    from agent.pipeline import Pipeline
+    from agent import GaiaAgent
 
-    assert Pipeline(model("x").settings("ollama")).prepare() == 1
+    assert GaiaAgent(model("x").settings("ollama")).prepare() == 1
 
 
 def test_failed_rows_are_not_submitted_and_can_be_retried_alone(use, course):

@@ -17,7 +17,8 @@ from tests.fakes.model import code, error, final
 
 ROOT = Path(__file__).parents[1]
 SIGNATURES = {
-    GaiaAgent: "settings",
+    GaiaAgent: "settings model tools instructions managed_agents step_callbacks max_steps",
+    GaiaAgent.run: "self question file_path task_id",
     GaiaAgent.__call__: "self question file_path task_id",
     harness.run: "source out settings executor filters",
     harness.load_tasks: "source settings filters",
@@ -37,10 +38,6 @@ def test_every_name_that_the_manual_lists_exists():
 def test_arguments_keep_their_names_and_order(function):
     kept = SIGNATURES[function].split()
     assert list(inspect.signature(function).parameters)[: len(kept)] == kept
-
-
-def test_the_agent_shows_nothing_else():
-    assert [name for name in dir(GaiaAgent(Settings())) if not name.startswith("_")] == ["settings"]
 
 
 def test_a_run_from_python_pauses_and_resumes_on_any_executor(model):

@@ -1,6 +1,25 @@
-"""What the agent can call. A new tool is one function under `@tool`, in any public module here."""
+"""What the agent can call. To add a tool, save it in a file in this folder: see docs/extending.md."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 from tools.context import ToolContext, ToolError
 from tools.registry import tool
 
-__all__ = ["ToolContext", "ToolError", "tool"]
+if TYPE_CHECKING:
+    from smolagents import Tool
+
+    from settings import Settings
+
+__all__ = ["ToolContext", "ToolError", "default_tools", "tool"]
+
+
+def default_tools(settings: Settings | None = None) -> list[Tool]:
+    """Return our tools for a stock smolagents agent. They read and save files in the current folder."""
+    from common import import_smolagents
+
+    import_smolagents()  # late, because every sandbox process imports this package as it starts
+    from tools.collect import tools_for_current_folder
+
+    return tools_for_current_folder(settings)

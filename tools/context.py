@@ -1,4 +1,4 @@
-"""What a tool is handed: one question's workspace, settings, trace and helpers."""
+"""The ToolContext that a tool can ask for: one question's folder, settings, trace and helpers."""
 
 from __future__ import annotations
 
@@ -68,8 +68,13 @@ class ToolContext:
     _kept: dict[object, Any] = field(default_factory=dict)
     _locks: dict[object, threading.Lock] = field(default_factory=dict)
 
+    @property
+    def senses(self) -> MediaModels:
+        """Another name for `models`."""
+        return self.models
+
     def once(self, key: object, make: Callable[[], T]) -> T:
-        """`make()`, computed once for this question and key. A failure is not remembered."""
+        """Return `make()`, computed once for this question and key. A failure is not remembered."""
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._kept:
                 self._kept[key] = make()
@@ -77,7 +82,7 @@ class ToolContext:
             return value
 
     def path(self, name: str) -> Path:
-        """The existing file that the model named, provided that it lies in the workspace.
+        """Return the path of a file that the model named, or raise ToolError if it is not in the workspace.
 
         Running code can swap the file for a link afterwards, so open it through `isolated`.
         """
@@ -113,7 +118,7 @@ class ToolContext:
 
 
 def safe_name(name: str) -> str:
-    """Someone else's file name, as one path component that every platform accepts."""
+    """Return someone else's file name as one path component that every platform accepts."""
     last = re.split(r"[/\\]", name)[-1]
     path = Path(re.sub(r"[^\w.,()+=@ -]", "_", last).strip(". -") or "file")
     stem = path.stem.encode()[:150].decode(errors="ignore")

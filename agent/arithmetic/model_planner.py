@@ -1,4 +1,4 @@
-"""A model as the planner. It writes steps; it never gives the answer."""
+"""Asks a model for a word problem's steps. The model never gives the answer itself."""
 
 import re
 from collections.abc import Callable

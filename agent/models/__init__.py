@@ -1,6 +1,6 @@
-"""The one seam to every model.
+"""All requests to models go through `router.Router`.
 
-`providers.yaml` lists the services; `_catalogue` turns it and the settings into routes; `_router` sends a
-request down the best route, with `_pacer` timing it, `_exchange` making it, `_faults` and `_recovery` dealing
-with errors, and `_repair` reading the reply.
+`catalogue` turns providers.yaml and the settings into routes: one for each model and key. The router picks
+one, `pacer` says when to send, and `exchange` sends through `client`, `embedded` or `own_model`. `faults`
+and `recovery` deal with an error, and `repair` finds the code in a reply.
 """

@@ -38,7 +38,7 @@ def key_setting(provider: Provider) -> str:
 
 
 def chosen_providers(settings: Settings) -> list[Provider]:
-    """In the order to try them. The embedded model is there only if named, or if nothing else is."""
+    """Return the providers in the order to try them. With none set up, that is the embedded model."""
     rows = providers()
     first = [rows[settings.llm_provider]] if settings.llm_provider else []
     if first and not _is_set_up(first[0], settings) and not first[0].local:
@@ -61,7 +61,7 @@ def chosen_providers(settings: Settings) -> list[Provider]:
 
 
 def routes(settings: Settings) -> list[Route]:
-    """Every model that may be used, best first. Asks each provider for its list."""
+    """Return every model that may be used, best first. It asks each provider for its list."""
     chosen = chosen_providers(settings)
     own = [settings.provider(provider.id) for provider in chosen]
     if settings.llm_model:
@@ -110,7 +110,7 @@ def _routes_of(provider: Provider, own: ProviderSettings, cap: int | None) -> li
     key = own.api_key.get_secret_value() if own.api_key else ""
 
     def route(model: str, **role: Any) -> Route:
-        facts = _facts(provider, own, model, listing.get(model, {}), cap)
+        facts = model_facts(provider, own, model, listing.get(model, {}), cap)
         pacer = shared_pacer(url, key, "" if provider.shared_quota else model)
         refuses = {*provider.refuses, *(("stop", "temperature") if _REASONS.search(model) else ())}
         return Route(provider, own, model, facts, pacer, cap, refuses=refuses, **role)
@@ -126,10 +126,10 @@ def _routes_of(provider: Provider, own: ProviderSettings, cap: int | None) -> li
     ]
 
 
-def _facts(
+def model_facts(
     provider: Provider, own: ProviderSettings, model: str, listed: dict[str, Any], cap: int | None
 ) -> ModelFacts:
-    """From the settings, else the provider's list, else our table, else the model's name."""
+    """Return a model's facts: from the settings, else the provider's list, else our table, else its name."""
     known = provider.models | provider.other_models
     if not (facts := known.get(model) or known.get(model.rsplit(":", 1)[0])):
         guess: dict[str, Any] = {"vision": bool(_SEES.search(model.lower()))}

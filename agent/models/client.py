@@ -1,21 +1,23 @@
-"""The OpenAI protocol over HTTP. One call is one request: retries belong to the router."""
+"""Calls a provider through the `openai` client. One call is one request: the router does the retrying."""
 
 import base64
+import functools
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from typing import Any
 
-import requests
 from pydantic import SecretStr
 
 from agent.models.faults import Fault, classify, error_of
 from agent.models.messages import Message, Request
 from agent.models.repair import as_tool_call
 from agent.models.route import Route
-from common import bearer
 
 Json = dict[str, Any]
+STOP = "\nObservation:"
+_USUAL_HEADERS = ("Accept", "Content-Type", "User-Agent")
 
 
 @dataclass
@@ -31,28 +33,30 @@ class Completion:
 
 
 def list_models(url: str, key: SecretStr | None, timeout: float) -> dict[str, Json]:
-    response, body = _send("GET", f"{url}/models", key, timeout)
-    if not response.ok or not isinstance(body, dict) or not isinstance(body.get("data"), list):
+    """Return the models that the provider lists, by id."""
+    response, body = _send(f"{url}/models", key, timeout)
+    if not response.is_success or not isinstance(body, dict) or not isinstance(body.get("data"), list):
         raise classify(response.status_code, response.headers, body)
     rows = [row for row in body["data"] if isinstance(row, dict) and "id" in row]
     return {str(row["id"]).removeprefix("models/"): row for row in rows}
 
 
 def check_key(url: str, key: SecretStr | None) -> None:
-    response, body = _send("GET", url, key, timeout=10)
+    """Raise a Fault if that address refuses the key."""
+    response, body = _send(url, key, timeout=10)
     if response.status_code in (401, 403):
         raise classify(response.status_code, response.headers, body)
 
 
 def payload(route: Route, request: Request, messages: list[Message], max_tokens: int, effort: str) -> Json:
-    """The request's body, without what this model is known to refuse."""
+    """Return the request's body, without what this model is known to refuse."""
     modern = route.provider.id == "openai" and not route.settings.base_url
     names = ("max_completion_tokens", "max_tokens")[:: 1 if modern else -1]
     optional: Json = {next((name for name in names if name not in route.refuses), names[0]): max_tokens}
     if not request.varied:
         optional["temperature"] = 0.2
     if request.wants_code:
-        optional["stop"] = ["\nObservation:"]
+        optional["stop"] = [STOP]
     think = request.think and not route.thinks_least
     if route.provider.thinking == "chat_template":
         optional["chat_template_kwargs"] = {"enable_thinking": think}
@@ -65,12 +69,11 @@ def payload(route: Route, request: Request, messages: list[Message], max_tokens:
 
 
 def chat(route: Route, body: Json, timeout: float) -> Completion:
-    response, reply = _send(
-        "POST", f"{route.url}/chat/completions", route.settings.api_key, timeout, json=body
-    )
-    if not response.ok and (written := error_of(reply).get("failed_generation")):
+    """Send a chat request, and return its completion or raise a Fault."""
+    response, reply = _send(f"{route.url}/chat/completions", route.settings.api_key, timeout, body=body)
+    if not response.is_success and (written := error_of(reply).get("failed_generation")):
         return Completion(str(written), as_tool_call(str(written)), headers=response.headers)
-    if not response.ok or not isinstance(reply, dict) or reply.get("error"):
+    if not response.is_success or not isinstance(reply, dict) or reply.get("error"):
         route.pacer.read(response.headers)
         raise classify(response.status_code, response.headers, reply)
     try:
@@ -90,23 +93,43 @@ def chat(route: Route, body: Json, timeout: float) -> Completion:
 
 
 def transcribe(route: Route, audio: tuple[str, bytes], timeout: float) -> Completion:
+    """Send a recording to /audio/transcriptions, and return its text or raise a Fault."""
     url, form = f"{route.url}/audio/transcriptions", {"model": route.model}
-    response, reply = _send("POST", url, route.settings.api_key, timeout, data=form, files={"file": audio})
-    if not response.ok or not isinstance(reply, dict) or "text" not in reply:
+    response, reply = _send(url, route.settings.api_key, timeout, body=form, files={"file": audio})
+    if not response.is_success or not isinstance(reply, dict) or "text" not in reply:
         raise classify(response.status_code, response.headers, reply)
     return Completion(str(reply["text"]).strip() or "(no speech)")
 
 
-def _send(
-    method: str, url: str, key: SecretStr | None, timeout: float, **body: Any
-) -> tuple[requests.Response, Any]:
+@functools.cache
+def _openai() -> Any:
+    """Return the client that all providers share. It holds no key and no cookie, and never retries."""
+    import openai  # late, because it is slow to load
+
+    http = openai.DefaultHttpxClient(cookies=CookieJar(DefaultCookiePolicy(allowed_domains=())))
+    return openai.OpenAI(api_key="unused", base_url="http://unused.invalid", max_retries=0, http_client=http)
+
+
+def _send(url: str, key: SecretStr | None, timeout: float, **content: Any) -> tuple[Any, Any]:
+    """POST the content, or GET if there is none. Return the response and its body, whatever its status."""
+    import httpx2
+    import openai
+
+    # The client takes headers from OPENAI_* variables, and those must not reach other providers.
+    headers: Json = {name: openai.omit for name in _openai().default_headers if name not in _USUAL_HEADERS}
+    headers["Authorization"] = f"Bearer {key.get_secret_value()}" if key else openai.omit
+    headers |= {"Content-Type": "multipart/form-data"} if "files" in content else {}
+    options = {"headers": headers, "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10))}
     try:
-        limits = (min(timeout, 10), timeout)
-        response = requests.request(method, url, auth=bearer(key), timeout=limits, **body)
-    except requests.ReadTimeout:
-        raise Fault("timeout", f"no reply within {timeout:g} s (MODEL_TIMEOUT_SECONDS)", wait=0) from None
-    except requests.RequestException as error:
-        raise Fault("outage", f"{url} cannot be reached ({type(error).__name__})") from None
+        send = _openai().post if content else _openai().get
+        response = send(url, cast_to=httpx2.Response, options=options, **content)
+    except openai.APIStatusError as error:
+        response = error.response
+    except (openai.APIConnectionError, httpx2.InvalidURL) as error:
+        cause = error.__cause__ or error
+        if isinstance(cause, httpx2.ReadTimeout):
+            raise Fault("timeout", f"no reply within {timeout:g} s (MODEL_TIMEOUT_SECONDS)", wait=0) from None
+        raise Fault("outage", f"{url} cannot be reached ({type(cause).__name__})") from None
     try:
         return response, response.json()
     except ValueError:
@@ -114,7 +137,7 @@ def _send(
 
 
 def _wire(route: Route, messages: list[Message], audio: tuple[str, bytes] | None) -> list[Json]:
-    """Roles alternate and content is a plain string where possible, since some servers insist on both."""
+    """Return the messages in OpenAI's form. Roles alternate and text is a string, as some servers insist."""
 
     def role(message: Message) -> str:
         return "user" if message.role == "system" and "system" in route.refuses else message.role

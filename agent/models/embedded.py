@@ -16,7 +16,7 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
-from agent.limits import Control, Paused
+from agent.limits import Limits, Paused
 from agent.models.client import Completion, Json
 from agent.models.faults import classify
 from settings import Settings
@@ -46,19 +46,19 @@ _loaded: dict[str, _Loaded] = {}
 _generating = threading.Lock()
 
 
-def chat(body: Json, settings: Settings, control: Control, tell: Callable[[str], None]) -> Completion:
+def chat(body: Json, settings: Settings, limits: Limits, tell: Callable[[str], None]) -> Completion:
     def in_turn() -> Completion:
         with contextlib.ExitStack() as turn:
-            with control.off_the_clock():
+            with limits.clock_stopped():
                 turn.enter_context(_generating)
-                control.check()
+                limits.check()
                 runner = _runner(body["model"], settings, tell)
-            return _generate(runner, body, control)
+            return _generate(runner, body, limits)
 
-    return control.call(in_turn)
+    return limits.call(in_turn)
 
 
-def _generate(runner: Any, body: Json, control: Control) -> Completion:
+def _generate(runner: Any, body: Json, limits: Limits) -> Completion:
     from mistralrs import ChatCompletionRequest
 
     completion = Completion()
@@ -74,7 +74,7 @@ def _generate(runner: Any, body: Json, control: Control) -> Completion:
             stream=True,
         )
         for chunk in runner.send_chat_completion_request(request):
-            control.check()
+            limits.check()
             completion.text += chunk.choices[0].delta.content or ""
             completion.cut_off = chunk.choices[0].finish_reason == "length"
             if chunk.usage:
@@ -110,13 +110,14 @@ def _runner(model: str, settings: Settings, tell: Callable[[str], None]) -> Any:
 
 
 def _megabytes() -> int:
-    """What the process really uses. glibc holds on to freed memory unless it is asked to return it."""
+    """Return the process's memory, after asking glibc to hand back what has been freed."""
     with contextlib.suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
     return psutil.Process().memory_info().rss // 2**20
 
 
 def _quantized(model: str, settings: Settings, tell: Callable[[str], None]) -> Path:
+    """Return the folder of the 4-bit model. The first call downloads and quantizes it."""
     from huggingface_hub import cached_assets_path
 
     cache = cached_assets_path("gaia-agent", namespace=model)

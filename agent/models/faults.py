@@ -29,8 +29,18 @@ _WINDOW = (
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
+class ModelError(Exception):
+    """No model could answer this request, though they may answer others."""
+
+
+class Refused(ModelError):
+    """A provider objects to something that the request holds."""
+
+
 @dataclass
 class Fault(Exception):
+    """One failed request. The router retries it, waits or moves on, depending on its kind."""
+
     kind: Kind
     message: str
     wait: float | None = None
@@ -42,7 +52,7 @@ class Fault(Exception):
 
 
 def error_of(body: Any) -> dict[str, Any]:
-    """Gemini wraps its error in an array, Cerebras not at all, and the HF router's is a string."""
+    """Return the error in a body. Gemini wraps it in an array, and the HF router's is a string."""
     if isinstance(body, list) and body:
         body = body[0]
     if isinstance(body, dict):
@@ -51,6 +61,7 @@ def error_of(body: Any) -> dict[str, Any]:
 
 
 def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
+    """Return the Fault that an HTTP error stands for."""
     error = error_of(body)
     if status == 200:  # OpenRouter puts the status in the body
         status = error["code"] if isinstance(error.get("code"), int) else 502
@@ -124,6 +135,7 @@ def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
 
 
 def _wait(headers: Mapping[str, str], text: str) -> float | None:
+    """Return the seconds that the provider asks us to wait, if it says."""
     if told := headers.get("retry-after"):
         with contextlib.suppress(ValueError):
             return max(float(told), 0)

@@ -1,10 +1,12 @@
-"""Requests and replies, in no provider's terms."""
+"""Requests and replies, in a form that is the same for every provider."""
 
 import functools
 import string
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
+
+from agent.prompts import render
 
 _IMAGE_TOKENS = 1200
 _WORDS = (string.ascii_letters + " ").encode()
@@ -17,8 +19,7 @@ class Message:
     images: Sequence[bytes] = ()
 
     def without_images(self) -> "Message":
-        lost = "\n[The images could not be shown to you. Ask `look` about them.]"
-        return Message(self.role, self.text + lost) if self.images else self
+        return Message(self.role, f"{self.text}\n{render('history.unseen_images')}") if self.images else self
 
     @functools.cached_property
     def size(self) -> int:
@@ -43,10 +44,12 @@ class Reply:
     text: str
     code: str | None = None
     """The one block of Python to run. `text` is then the thought before it."""
+    tokens: tuple[int, int] = field(default=(0, 0), compare=False)
+    """Sent and received."""
 
 
 def tokens(text: str) -> int:
-    """An estimate that needs no tokenizer: digits, punctuation and other scripts cost more than words."""
+    """Estimate a text's tokens with no tokenizer. Digits, punctuation and other scripts count for more."""
     data = text.encode(errors="replace")
     return round(len(data) / 4.2 + len(data.translate(None, _WORDS)) * 0.35)
 

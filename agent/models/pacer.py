@@ -25,6 +25,7 @@ class _Bucket:
         self.updated = now
 
     def delay(self, amount: float) -> float:
+        """Return the seconds that a request of that size would have to wait."""
         if not self.per_minute:
             return 0
         return max(min(amount, self.per_minute) - self.level, 0) * MINUTE / self.per_minute
@@ -35,7 +36,7 @@ class _Bucket:
 
 
 class Pacer:
-    """It starts with no limits, since a key may be a paid one, and learns them from headers and errors."""
+    """Times the requests to one model. It starts with no limits, and learns them from headers and errors."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -56,7 +57,7 @@ class Pacer:
             return self._delay(tokens)
 
     def book(self, tokens: int, interval: float = 0) -> float:
-        """Take a place in the queue. Returns the seconds to wait before sending."""
+        """Reserve the quota for a request, and return the seconds to wait before sending it."""
         with self._lock:
             delay = self._delay(tokens)
             self._next_request = time.monotonic() + delay + interval if interval else 0
@@ -82,7 +83,7 @@ class Pacer:
             self._buckets[unit].learn(per_minute, per_minute)
 
     def close(self, seconds: float, tokens: int, unit: str | None) -> None:
-        """After a refusal: the refused request may go in exactly `seconds`, and others behind it."""
+        """Hold requests back after a refusal. The refused one may go in `seconds`, and others after it."""
         with self._lock:
             now = time.monotonic()
             self._closed_until = max(self._closed_until, now + seconds)
@@ -105,6 +106,6 @@ _pacers_lock = threading.Lock()
 
 
 def shared_pacer(base_url: str, key: str, model: str) -> Pacer:
-    """The same pacer for every worker and every run in this process."""
+    """Return the one pacer that every question and run in this process uses for that model and key."""
     with _pacers_lock:
         return _pacers.setdefault(hashlib.sha256(f"{base_url} {key} {model}".encode()).digest(), Pacer())

@@ -1,5 +1,5 @@
 # Providers, in the order in which they are tried unless the settings say otherwise: the roomiest
-# first, and last those whose free use is smallest. The fields are described in _route.py.
+# first, and last those whose free use is smallest. The fields are described in route.py.
 # Models are in order of preference, and are used only if the provider's /models lists them.
 # Windows and prices (dollars per million tokens) are from litellm's model catalogue, December 2026.
 

@@ -1,4 +1,4 @@
-"""What to do about a fault: what it teaches of a route, and whether this request tries there again."""
+"""Decides what to do after a failed request: what to change about the route, and whether to retry it."""
 
 import time
 from collections import Counter
@@ -21,7 +21,7 @@ _MOST_STRIKES = {"minute": 30, "too_large": 6, "parameter": 8, "cut_off": 8, "me
 
 @dataclass
 class Call:
-    """One request on its way, and what has gone wrong with it so far."""
+    """One request, and the faults that it has met so far."""
 
     request: Request
     whole: list[Message]
@@ -32,7 +32,7 @@ class Call:
 
 
 def recover(call: Call, route: Route, fault: Fault, booked: int, routes: list[Route]) -> float:
-    """Returns the seconds to wait before the next try, on this route or another."""
+    """Update the route and the call after a fault. Return the seconds to wait before the next try."""
     call.strikes[route, fault.kind] += 1
     strikes = call.strikes[route, fault.kind]
     _learn(route, fault, [other for other in routes if other.provider is route.provider], booked, strikes)
@@ -43,7 +43,7 @@ def recover(call: Call, route: Route, fault: Fault, booked: int, routes: list[Ro
         usual = {"timeout": 0 if spare else 1}.get(fault.kind, 2 if spare else route.settings.max_retries)
         if strikes <= min(usual, route.settings.max_retries):
             return min(BACKOFF * 2 ** (strikes - 1) if fault.wait is None else fault.wait, 60)
-        route.shunned_until = time.time() + 300  # later steps should not sit through the same retries
+        route.avoid_until = time.time() + 300  # later steps should not sit through the same retries
         route.lost_requests += fault.kind != "empty"
         if route.lost_requests >= _DOWN_AFTER:
             _take_out(route, f"it is down ({fault.message})", 120, resumes=True)
@@ -76,7 +76,7 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked: int, strik
             for out in [route] if fault.message.startswith("403") else siblings:
                 _take_out(out, f"the key was refused: {fix} ({fault.message})")
         case "retired":
-            route.retired, setting = True, f"{route.provider.id.upper()}_MODEL"
+            route.retired, setting = True, route.setting("model")
             _take_out(route, f"it is not available: set {setting} to a current model ({fault.message})")
         case "parameter":
             route.refuses.add(fault.parameter or "")
@@ -98,6 +98,7 @@ def _take_out(route: Route, because: str, seconds: float | None = None, resumes:
 
 
 def nothing_left(routes: list[Route]) -> str:
+    """Return the message for a paused run: why each model is out of use, and when to resume."""
     reasons: dict[str, list[Route]] = {}
     for route in routes:
         reasons.setdefault(route.out_because, []).append(route)
@@ -113,6 +114,6 @@ def nothing_left(routes: list[Route]) -> str:
 
 
 def _named(group: list[Route], routes: list[Route]) -> str:
-    """Several models that are all of one provider's go by its name."""
+    """Return the models' names, or their provider's name if they are all of its models."""
     whole = len(group) > 1 and group == [route for route in routes if route.provider is group[0].provider]
     return group[0].provider.id if whole else ", ".join(map(str, group))

@@ -21,21 +21,21 @@ _CODE_TOOLS = re.compile(r"python.*|code.*|exec.*|run.*|tool_code|assistant")
 
 
 def read_reply(text: str, tool_calls: list[Any], cut_off: bool, wants_code: bool) -> Reply | None:
-    """None if there is nothing to use: the reply is empty, or was cut off before its code ended."""
+    """Return a reply's thought and code. Return None if it is empty, or was cut off before its code ended."""
     text = _without_thinking(text.replace("\r\n", "\n"))
     reply = _action(text, tool_calls, cut_off) if wants_code else Reply(text)
     return reply if reply and (reply.text or reply.code) else None
 
 
 def _without_thinking(text: str) -> str:
-    """A tag in quotes belongs to the code."""
+    """Remove the model's reasoning. A thinking tag in quotes is part of the code, and stays."""
     text = re.sub(rf"(?s)(?<!['\"]){_THINKS}.*?{_THOUGHT}", "", text)
     text = re.sub(rf"(?s)^.*{_THOUGHT}(?!['\"])", "", text)  # the template opened the tag
     return re.sub(rf"(?s)^\s*{_THINKS}.*", "", text).strip()
 
 
 def _action(text: str, tool_calls: list[Any], cut_off: bool) -> Reply | None:
-    """The thought and its code, or prose alone."""
+    """Return the thought and its code, or the prose if there is no code."""
     if block := _first_block(text):
         start, code, closed = block
         invented = _INVENTED_OUTPUT.search(text, 1, start) and "final_answer" in code
@@ -63,7 +63,7 @@ def _action(text: str, tool_calls: list[Any], cut_off: bool) -> Reply | None:
 
 
 def as_tool_call(failed_generation: str) -> list[Any]:
-    """Groq rejects a native tool call that nobody asked for, but returns what the model wrote."""
+    """Return the native tool call that Groq rejected because no tools were declared."""
     if call := _json(failed_generation):
         return [call]
     if match := re.fullmatch(r'(?s)\s*\{"name": ?"([\w.]+)", ?"arguments": ?(.*)\}\s*', failed_generation):
@@ -72,7 +72,7 @@ def as_tool_call(failed_generation: str) -> list[Any]:
 
 
 def _first_block(text: str) -> tuple[int, str, bool] | None:
-    """The start, the code, and whether it was closed. A block that is plainly code beats one that may be."""
+    """Return the first code block's start, its code, and whether it was closed. Labelled ones win."""
     position, maybes = 0, []
     while opening := _OPENING.search(text, position):
         tagged, label = opening["label"] is None, (opening["label"] or "").lower()
@@ -89,7 +89,7 @@ def _first_block(text: str) -> tuple[int, str, bool] | None:
 
 
 def _ends(text: str, start: int, closing: str) -> Iterator[tuple[str, int, bool]]:
-    """Where a block may end. The first closing mark can lie inside one of the code's strings."""
+    """Yield each place where a block may end, since a closing mark can lie inside one of its strings."""
     marks = [(m.start(), m.end(), True) for m in re.compile(closing).finditer(text, start)][:8]
     for end, after, closed in marks or [(len(text), len(text), False)]:
         yield textwrap.dedent(text[start:end]).strip(), after, closed
@@ -103,7 +103,7 @@ def _parse(code: str) -> ast.Module | None:
 
 
 def _does_something(code: str) -> bool:
-    """Prose such as `58` or `Oslo (Norway)` is valid Python too."""
+    """Whether the code calls or assigns anything. Prose such as `Oslo (Norway)` is valid Python too."""
     tree = _parse(code)
     acts = ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef
     calls = re.search(r"\b[a-z_]\w*\((?!\)$)", code)

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -56,6 +56,8 @@ class Provider(BaseModel):
 
 @dataclass(eq=False)
 class Route:
+    """One model behind one key, with what has been learned about it."""
+
     provider: Provider
     settings: ProviderSettings
     model: str
@@ -63,6 +65,8 @@ class Route:
     pacer: Pacer
     cap: int | None
     """CONTEXT_TOKENS."""
+    own_model: Any = None
+    """The smolagents Model to call, if the user passed one."""
     transcribes: bool = False
     reserve: bool = False
     """Used for chat only when the provider's chosen models are all retired."""
@@ -71,7 +75,7 @@ class Route:
     """The provider's count of a prompt, over our estimate."""
     thinks_least: bool = False
     lost_requests: int = 0
-    shunned_until: float = 0.0
+    avoid_until: float = 0.0
     """Until then it is tried last."""
     retired: bool = False
     out_until: float = 0.0
@@ -81,6 +85,12 @@ class Route:
 
     def __str__(self) -> str:
         return f"{self.provider.id}/{self.model}"
+
+    def setting(self, name: str) -> str:
+        """Return what the user must change to set that field of ProviderSettings for this route."""
+        if self.own_model is not None:
+            return f"your model's {'model_id' if name == 'model' else name}"
+        return f"{self.provider.id}_{name}".upper()
 
     @property
     def url(self) -> str:
@@ -105,9 +115,9 @@ class Route:
         return int(min(filter(None, (self.facts.window, self.cap, self.pacer.tokens_per_minute))))
 
     def reply_room(self, stretch: int = 1) -> int:
-        """A quarter of the room; up to three fifths when replies were cut off."""
+        """Return the tokens to allow a reply: a quarter of the room, or more if replies were cut off."""
         return min(min(self.room // 4, _USUAL_REPLY) * stretch, self.room * 3 // 5, self.facts.longest_reply)
 
     def prompt_room(self, stretch: int = 1) -> int:
-        """In estimated tokens, with a margin for the estimate."""
+        """Return the estimated tokens that a prompt may have, with a margin for the estimate."""
         return int((self.room - self.reply_room(stretch)) / self.token_scale * 0.95)

@@ -1,15 +1,17 @@
-"""Gets one usable reply to a request. The only layer that retries, paces or changes model."""
+"""Gets one usable reply to a request. It is the only layer that retries, paces or changes model."""
 
 import sys
 import threading
 import time
+from dataclasses import replace
+from typing import Any
 
 from agent.events import Trace
-from agent.limits import Control, Paused
-from agent.models import catalogue, recovery
+from agent.limits import Limits, Paused
+from agent.models import catalogue, own_model, recovery
 from agent.models.client import Completion
 from agent.models.exchange import exchange
-from agent.models.faults import Fault
+from agent.models.faults import Fault, ModelError, Refused
 from agent.models.messages import Reply, Request, size
 from agent.models.recovery import Call
 from agent.models.repair import read_reply
@@ -21,19 +23,13 @@ PATIENCE = 10.0
 _SHORT_OF_ROOM = 16_000
 
 
-class ModelError(Exception):
-    """No model could answer this request, though they may answer others."""
-
-
-class Refused(ModelError):
-    """A provider objects to something that the request holds."""
-
-
 class Router:
-    """Shared by all the questions of a run, so that what one learns spares the others."""
+    """Picks a model for each request. A run's questions share it, and so share what it learns of quotas."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, model: Any = None) -> None:
+        """With a smolagents `model`, the providers are used only to see and to hear."""
         self._settings = settings
+        self._own = self._priced([own_model.route_to(model, settings)]) if model is not None else []
         self._routes: list[Route] = []
         self._lock = threading.Lock()
 
@@ -45,28 +41,31 @@ class Router:
             return self._routes
 
     def chat_routes(self) -> list[Route]:
-        """The chosen models; and for a provider whose chosen ones are all retired, those that it lists."""
+        """Return the chosen models. If a provider has retired all of its own, return others that it lists."""
+        if self._own:
+            return self._own
         chat = [route for route in self.routes if not route.transcribes]
         current = {route.provider.id for route in chat if not route.reserve and not route.retired}
         return [route for route in chat if not route.reserve or route.provider.id not in current]
 
     def vision_routes(self) -> list[Route]:
-        return [route for route in self.routes if route.sees]
+        return [route for route in self._own if route.sees] or [route for route in self.routes if route.sees]
 
     def speech_routes(self) -> list[Route]:
         hearing = [route for route in self.routes if route.provider.hears_in_chat]
         return [route for route in self.routes if route.transcribes] + hearing
 
     def main(self) -> Route:
-        """The model that the next step would go to, waiting aside."""
+        """Return the model that the next step would go to, if no model were busy."""
         routes = self.chat_routes()
         return next((route for route in routes if route.usable), routes[0])
 
-    def ask(self, request: Request, control: Control, trace: Trace) -> Reply:
+    def ask(self, request: Request, limits: Limits, trace: Trace) -> Reply:
+        """Return a reply. Raise ModelError if this request cannot be answered, or Paused if none can."""
         call = Call(request, request.messages(sys.maxsize))
         while True:
-            control.check()
-            control.check_budget()
+            limits.check()
+            limits.check_budget()
             route = self._pick(call)
             messages = request.messages(route.prompt_room(call.stretch))
             if call.strikes[route, "media"] and not request.needs_vision:
@@ -77,20 +76,23 @@ class Router:
             if reply_room < min(256, route.reply_room()):
                 call.given_up[route] = (
                     f"the request needs about {prompt} tokens and a reply, but only {route.room} fit; "
-                    f"raise CONTEXT_TOKENS or {route.provider.id.upper()}_CONTEXT_LENGTH, or change model"
+                    f"raise CONTEXT_TOKENS or {route.setting('context_length')}, or change model"
                 )
-            elif _wait_turn(route, prompt + reply_room, control, trace):
+            elif _wait_turn(route, prompt + reply_room, limits, trace):
                 try:
-                    raw = exchange(route, request, messages, reply_room, self._settings, control, trace)
-                    return _usable(raw, call, route, reply_room)
+                    raw = exchange(route, request, messages, reply_room, self._settings, limits, trace)
+                    used = raw.input_tokens or 0, raw.output_tokens or 0
+                    return replace(_usable(raw, call, route, reply_room), tokens=used)
                 except Fault as fault:
-                    delay = recovery.recover(call, route, fault, prompt + reply_room, self.routes)
+                    others = self._own if route in self._own else self.routes
+                    delay = recovery.recover(call, route, fault, prompt + reply_room, others)
                     said = fault.message if route.usable else route.out_because
-                    trace("fault", model=str(route), fault=fault.kind, text=said)
+                    trace.note("fault", model=str(route), fault=fault.kind, text=said)
                     if delay:
-                        control.wait(delay)
+                        limits.wait(delay)
 
     def _pick(self, call: Call) -> Route:
+        """Return the best route that can take the request soon."""
         request, settings = call.request, self._settings
         able = self.speech_routes() if request.audio else self.chat_routes()
         able = self.vision_routes() if request.needs_vision else able
@@ -101,7 +103,7 @@ class Router:
                 refused = any(kind == "refused" for _, kind in +call.strikes)
                 raise (Refused if refused else ModelError)("; ".join(reasons) or "no model can do this")
             raise Paused(recovery.nothing_left(able))
-        left = [route for route in left if route.shunned_until < time.time()] or left
+        left = [route for route in left if route.avoid_until < time.time()] or left
         # A local model is weaker, so it takes over when the hosted ones are out, not when they are busy.
         left = [route for route in left if route.provider.local == left[0].provider.local]
         if call.whole[-1].images:
@@ -113,25 +115,25 @@ class Router:
         return next((route for route in left if delays[route] <= PATIENCE), min(left, key=delays.__getitem__))
 
     def _priced(self, routes: list[Route]) -> list[Route]:
-        """A budget in dollars cannot be kept with a model whose price is unknown."""
+        """With a budget in dollars, drop the routes of unknown price, or raise UserError for a chosen one."""
         if not (self._settings.question_cost_budget or self._settings.run_cost_budget):
             return routes
         for route in routes:
             if not (route.facts.price or route.reserve or route.transcribes):
                 raise UserError(
                     f"A cost budget is set, but the price of {route} is unknown. Set "
-                    f"{route.provider.id.upper()}_PRICE=input,output in dollars per million tokens."
+                    f"{route.setting('price')} to input,output in dollars per million tokens."
                 )
         return [route for route in routes if route.facts.price]
 
 
-def _wait_turn(route: Route, booked: int, control: Control, trace: Trace) -> bool:
-    """False if, during the wait, another worker learned that the route cannot take this request."""
+def _wait_turn(route: Route, booked: int, limits: Limits, trace: Trace) -> bool:
+    """Wait until the quota allows the request. Return False if the route became unusable meanwhile."""
     delay, ready = route.pacer.book(booked, route.settings.request_interval), False
     try:
         if delay:
-            trace("wait", model=str(route), seconds=round(delay, 2))
-            control.wait(delay)
+            trace.note("wait", model=str(route), seconds=round(delay, 2))
+            limits.wait(delay)
         ready = route.usable and not route.pacer.closed and booked <= route.room
     finally:
         if not ready:
@@ -140,6 +142,7 @@ def _wait_turn(route: Route, booked: int, control: Control, trace: Trace) -> boo
 
 
 def _usable(raw: Completion, call: Call, route: Route, reply_room: int) -> Reply:
+    """Return the reply that a completion holds, or raise a Fault if it is empty or cut off."""
     if reply := read_reply(raw.text, raw.tool_calls, raw.cut_off, call.request.wants_code):
         return reply
     if not raw.cut_off:

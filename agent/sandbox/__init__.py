@@ -1,5 +1,5 @@
 """Confined child processes, for the model's code and for file parsers.
 
-In the parent: `_interpreter` and `_parsers`, both on `_process`. In the child: `_worker` and `_confine`.
-Between them: `_wire`.
+The parent uses `interpreter` and `parsers`, which each start a `process`. The child runs `worker`, which
+calls `confine` first. The two talk through `wire`.
 """

@@ -1,4 +1,4 @@
-"""What a confined process finds around it: the software that it may read, and its variables."""
+"""The software that a confined process may read, and its environment variables."""
 
 import os
 import site
@@ -18,7 +18,7 @@ _INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "
 
 
 def installed_software() -> list[str]:
-    """Taken from sysconfig, not sys.path, where an editable install puts the checkout and its `.env`."""
+    """Return the paths of Python and the system's programs. sys.path is not used: it can hold the `.env`."""
     paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
     paths += [path for path in site.getsitepackages() if path not in (sys.prefix, sys.base_prefix)]
     paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
@@ -28,9 +28,10 @@ def installed_software() -> list[str]:
     return paths + ([os.environ["SYSTEMROOT"]] if sys.platform == "win32" else _SYSTEM.split())
 
 
-def environment(workspace: Path) -> dict[str, str]:
+def environment(workspace: Path, temporary: bool) -> dict[str, str]:
+    """Return a clean environment, with no key in it."""
     scratch = workspace / ".tmp"
-    if not os.path.lexists(scratch):
+    if temporary and not os.path.lexists(scratch):
         scratch.mkdir(exist_ok=True)
     programs = os.environ["PATH"] if sys.platform == "win32" else "/usr/local/bin:/usr/bin:/bin"
     return {

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agent.limits import POLL_SECONDS, Control, LimitReached, in_thread
+from agent.limits import POLL_SECONDS, LimitReached, Limits, in_thread
 from agent.sandbox.process import ConfinedProcess
 from agent.sandbox.wire import Message
 from settings import Settings
@@ -25,7 +25,9 @@ CallTool = Callable[[str, list[Any], dict[str, Any]], Any]
 
 
 @dataclass(frozen=True)
-class Result:
+class StepOutput:
+    """What a step printed, and how it ended."""
+
     output: str
     error: str | None = None
     answer: Any = None
@@ -33,41 +35,37 @@ class Result:
 
 
 class Interpreter:
-    """A runaway step is interrupted, which keeps the variables; if that fails, the process is replaced."""
+    """One Python process. A runaway step is interrupted, and if that fails, the process is replaced."""
 
-    def __init__(
-        self,
-        workspace: Path,
-        settings: Settings,
-        control: Control,
-        tools: dict[str, str],
-        call_tool: CallTool,
-    ) -> None:
-        self._settings, self._control, self._tools, self._call_tool = settings, control, tools, call_tool
+    def __init__(self, workspace: Path, settings: Settings, limits: Limits, call_tool: CallTool) -> None:
+        self._settings, self._limits, self._call_tool = settings, limits, call_tool
         self._slots = threading.Semaphore(_TOOLS_AT_ONCE)
         self._start = functools.partial(in_thread, lambda: ConfinedProcess(workspace, settings))
         self._process = self._start()  # it starts while the model writes its first reply
 
-    def run(self, code: str) -> Result:
+    def run(self, code: str, tools: dict[str, str]) -> StepOutput:
+        """Run one step. `tools` has the description of each function that the code may call, by name."""
         process = self._process.result()
-        process.request(op="run", code=code, tools=self._tools)
+        process.request(op="run", code=code, tools=tools)
         end, overran = self._serve(process)
         output, error = process.take_output(), end.get("error")
         if end["op"] == "ended":
             self._process = self._start()
             reason = overran or end["reason"]
-            return Result(output, f"Python was restarted because {reason}. Variables are lost; files remain.")
+            return StepOutput(
+                output, f"Python was restarted because {reason}. Variables are lost; files remain."
+            )
         if overran and end.get("answer") is None:
             place = str(error or "").removesuffix("KeyboardInterrupt")
             error = f"{place}The step was stopped because {overran}. Variables are kept. Find a faster way."
-        return Result(output, error and str(error), end.get("answer"))
+        return StepOutput(output, error and str(error), end.get("answer"))
 
     def close(self) -> None:
         with contextlib.suppress(Exception):
             self._process.result().kill()
 
     def _serve(self, process: ConfinedProcess) -> tuple[Message, str]:
-        """Answer tool calls until the step ends. Returns its last message, and any limit it passed."""
+        """Answer tool calls until the step ends. Return its last message, and any limit that it passed."""
         limit = self._settings.step_timeout_seconds
         calls: list[Future[None]] = []
         used, overran, kill_at = 0.0, "", float("inf")
@@ -90,7 +88,7 @@ class Interpreter:
 
             passed = f"it ran for more than {limit:g} s" if used > limit else ""
             try:
-                self._control.check()
+                self._limits.check()
             except LimitReached:
                 passed = "the time for this task ran out"
             if passed and not overran:

@@ -1,4 +1,4 @@
-"""The limits that the kernel cannot keep for us: on many processes, or many files, together."""
+"""Watches a sandbox's total memory, processes and files, which the kernel only limits one by one."""
 
 import contextlib
 import functools
@@ -13,18 +13,18 @@ MAX_PROCESSES = 64
 MAX_FILES = 50_000
 _SHARE_OF_MEMORY = 0.75  # the rest is for the app, which the system would otherwise be apt to kill
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_memory_in_use: dict["Limits", int] = {}
+_memory_in_use: dict["ResourceLimits", int] = {}
 
 
-class Limits:
-    """One sandbox's own limits, and its part in the memory that all of this program's sandboxes share."""
+class ResourceLimits:
+    """One sandbox's limits, and its share of the memory that all sandboxes use together."""
 
-    def __init__(self, workspace: Path, settings: Settings) -> None:
+    def __init__(self, workspace: Path | None, settings: Settings) -> None:
         self._workspace, self._settings = workspace, settings
         self._files_at_start = self._files()
 
     def passed(self, family: list[psutil.Process]) -> str | None:
-        """Why the sandbox, which consists of these processes, must now be ended."""
+        """Return why the sandbox made of these processes must be ended, or None."""
         settings = self._settings
         used = _memory_in_use[self] = sum(map(_memory, family))
         everyones = list(_memory_in_use.values())
@@ -44,13 +44,13 @@ class Limits:
         _memory_in_use.pop(self, None)
 
     def _files(self) -> tuple[int, int]:
-        found = sizes(self._workspace, folders_too=True)
+        found = sizes(self._workspace, folders_too=True) if self._workspace else {}
         return len(found), sum(found.values())
 
 
 @functools.cache
 def shared_memory() -> int:
-    """In bytes. A container, such as a Space, sees its host's memory but may use only its own limit."""
+    """Return the bytes that all sandboxes may use. A container sees its host's memory, but has less."""
     limits = [psutil.virtual_memory().total]
     for name in _CONTAINER_LIMITS:
         with contextlib.suppress(OSError, ValueError):

@@ -15,10 +15,13 @@ _WORKERS = 2
 
 
 class Parsers:
-    """One question's `ToolContext.isolated`. Workers start on first use and are then reused."""
+    """Implements `ToolContext.isolated` for one question. Workers start on first use, and are reused."""
 
-    def __init__(self, workspace: Path, settings: Settings, cancelled: threading.Event) -> None:
-        self._workspace, self._settings, self._cancelled = workspace, settings, cancelled
+    def __init__(
+        self, workspace: Path, settings: Settings, cancelled: threading.Event, temporary: bool = True
+    ) -> None:
+        self._settings, self._cancelled = settings, cancelled
+        self._start = lambda: ConfinedProcess(workspace, settings, (Path(tools.__file__).parent,), temporary)
         self._slots = threading.Semaphore(_WORKERS)
         self._idle: queue.LifoQueue[ConfinedProcess] = queue.LifoQueue()
         self._started: list[ConfinedProcess] = []
@@ -47,7 +50,7 @@ class Parsers:
             while not (worker := self._idle.get_nowait()).alive:
                 pass
         except queue.Empty:
-            worker = ConfinedProcess(self._workspace, self._settings, (Path(tools.__file__).parent,))
+            worker = self._start()
             self._started.append(worker)
         return worker
 

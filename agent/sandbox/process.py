@@ -1,4 +1,4 @@
-"""The parent's handle on one confined child: start it, talk to it, watch it, kill it."""
+"""Starts one confined child process, talks to it, watches it and kills it."""
 
 import contextlib
 import ctypes
@@ -17,7 +17,7 @@ import psutil
 
 from agent.sandbox import wire
 from agent.sandbox.environment import environment, installed_software
-from agent.sandbox.limits import Limits
+from agent.sandbox.limits import ResourceLimits
 from common import kill_descendants, kill_tree
 from settings import Settings, UserError
 
@@ -38,8 +38,15 @@ class ConfinedProcess:
     `messages` yields what it sends, and finally `{"op": "ended", "reason": ...}`.
     """
 
-    def __init__(self, workspace: Path, settings: Settings, also_readable: tuple[Path, ...] = ()) -> None:
-        self._workspace = workspace
+    def __init__(
+        self,
+        workspace: Path,
+        settings: Settings,
+        also_readable: tuple[Path, ...] = (),
+        temporary: bool = True,
+    ) -> None:
+        """A workspace that is not `temporary` is the user's own folder, whose size is not watched."""
+        self._workspace, self._temporary = workspace, temporary
         self.messages: queue.Queue[wire.Message] = queue.Queue(maxsize=8)
         self._output = bytearray()
         self._marker = secrets.token_hex(16).encode()
@@ -49,7 +56,7 @@ class ConfinedProcess:
         self._reason = ""
         self._cleanup = contextlib.ExitStack()
         self._popen = self._start()
-        watch = functools.partial(self._watch, Limits(workspace, settings))
+        watch = functools.partial(self._watch, ResourceLimits(workspace if temporary else None, settings))
         for job in (self._read_messages, self._read_output, self._write, watch):
             threading.Thread(target=job, daemon=True).start()
         self.send(
@@ -78,7 +85,7 @@ class ConfinedProcess:
         self.send(marker=self._marker.decode(), **message)
 
     def take_output(self) -> str:
-        """What was printed since the last call. Call it once a request is done or the child has ended."""
+        """Return what was printed since the last call. Call it when a request or the child has ended."""
         self._marked.wait(timeout=2)
         output, self._output = self._output, bytearray()
         text = output[:MAX_OUTPUT_BYTES].replace(self._marker, b"").decode(errors="replace")
@@ -112,7 +119,7 @@ class ConfinedProcess:
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=self._workspace,
-            env=environment(self._workspace),
+            env=environment(self._workspace, self._temporary),
             start_new_session=True,
             pass_fds=lifeline[:1],
         )
@@ -161,7 +168,7 @@ class ConfinedProcess:
                     self._marked.set()
         self._marked.set()
 
-    def _watch(self, limits: Limits) -> None:
+    def _watch(self, limits: ResourceLimits) -> None:
         with contextlib.closing(limits):
             while not self._ended.wait(_WATCH_SECONDS):
                 if reason := limits.passed(self._family()):

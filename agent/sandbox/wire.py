@@ -7,6 +7,8 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
+from agent.sandbox.arrays import CONVERTERS
+
 Message = dict[str, Any]
 
 _TAG = "__type__"
@@ -19,10 +21,13 @@ _TYPES: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     timedelta: (timedelta.total_seconds, lambda seconds: timedelta(seconds=seconds)),
 }
 _DECODERS = {kind.__name__: decoder for kind, (_, decoder) in _TYPES.items()}
+_DECODERS |= {name: decoder for name, (_, decoder) in CONVERTERS.items()}
+_DECODERS |= {"tuple": tuple, "set": set, "dict": dict}
 
 
-def encode(message: Message) -> bytes:
-    return json.dumps(message, default=_plain).encode() + b"\n"
+def encode(message: Message, plain: bool = False) -> bytes:
+    """Return the message as a line. If `plain`, arrays and tables in it become lists."""
+    return json.dumps(message, default=_plain if plain else _tagged).encode() + b"\n"
 
 
 def decode(line: bytes) -> Message:
@@ -33,12 +38,37 @@ def decode(line: bytes) -> Message:
 
 
 def as_json(value: Any) -> Any:
-    """With the tagged types spelled out, as a trace keeps them."""
+    """Return JSON-ready data that decodes to an equal value. A trace keeps a tool's result so."""
+    return json.loads(json.dumps(_tag_containers(value), default=_tagged))
+
+
+def as_plain(value: Any) -> Any:
+    """Return JSON-ready data in which arrays, tables, tuples and sets are all lists."""
     return json.loads(json.dumps(value, default=_plain))
 
 
 def from_json(value: Any) -> Any:
     return json.loads(json.dumps(value), object_hook=_typed)
+
+
+def _tag_containers(value: Any) -> Any:
+    """Tag what JSON would change without a word: tuples, sets, and keys that are not text."""
+    if isinstance(value, list):
+        return [_tag_containers(item) for item in value]
+    if isinstance(value, tuple | set):
+        return {_TAG: "set" if isinstance(value, set) else "tuple", "value": _tag_containers(list(value))}
+    if not isinstance(value, dict):
+        return value
+    if all(isinstance(key, str) for key in value):
+        return {key: _tag_containers(item) for key, item in value.items()}
+    return {_TAG: "dict", "value": _tag_containers([list(pair) for pair in value.items()])}
+
+
+def _tagged(value: Any) -> Any:
+    for kind in type(value).__mro__:
+        if (name := f"{kind.__module__.partition('.')[0]}.{kind.__name__}") in CONVERTERS:
+            return {_TAG: name, "value": CONVERTERS[name][0](value)}
+    return _plain(value)
 
 
 def _plain(value: Any) -> Any:
@@ -53,6 +83,8 @@ def _plain(value: Any) -> Any:
         return sorted(value, key=lambda item: (0, item) if isinstance(item, int | float) else (1, str(item)))
     if hasattr(value, "__next__") or isinstance(value, range | type({}.keys()) | type({}.values())):
         return list(value)
+    if hasattr(value, "getpixel"):  # its own text holds its address, which would differ in a replay
+        return f"<{value.mode} image, {value.width} by {value.height}>"
     return str(value)
 
 

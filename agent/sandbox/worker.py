@@ -1,4 +1,4 @@
-"""The child's side: confine itself, then run the parent's code or parser calls, one at a time."""
+"""The child process. It confines itself, then runs the parent's code or parser calls, one at a time."""
 
 import ast
 import contextlib
@@ -56,7 +56,7 @@ class _Parent:
         os._exit(1)
 
     def send(self, **message: Any) -> None:
-        line = wire.encode(message)
+        line = wire.encode(message, plain=message["op"] != "tool")
         with self._sending:
             self._outgoing.write(line)
             self._outgoing.flush()
@@ -145,7 +145,7 @@ class _Notebook:
             answer = float(answer)
         if str(getattr(answer, "dtype", "")) in ("float32", "float16"):  # widening these would invent digits
             answer = answer.astype(str).astype(float)
-        self._answers.append(wire.as_json(answer))
+        self._answers.append(wire.as_plain(answer))
         raise _Answered
 
     def _interrupt(self, *_: object) -> None:
@@ -163,7 +163,7 @@ def _called_in(code: str) -> set[str]:
 
 @functools.cache
 def _show_whole_tables() -> None:
-    """pandas hides columns and cuts cells to fit a terminal. Here, output is fitted to the model later."""
+    """Stop pandas from hiding columns and cutting cells. The output is fitted to the model later."""
     with contextlib.suppress(Exception):
         import pandas
 
@@ -179,7 +179,7 @@ def _show_whole_tables() -> None:
 
 
 def _describe(error: BaseException) -> str:
-    """The error, and the lines of the model's own code that led to it."""
+    """Return the error, after the lines of the model's own code that led to it."""
     frames = [f for f in traceback.extract_tb(error.__traceback__) if f.filename.startswith("<step")]
     lines = [f"{frame.filename} line {frame.lineno}: {(frame.line or '')[:200]}\n" for frame in frames[-3:]]
     summary = "".join(traceback.format_exception_only(error)).removeprefix(f"{ToolError.__module__}.")

@@ -14,9 +14,14 @@ _PREFIX = "gaia-workspace-"
 
 @contextlib.contextmanager
 def workspace() -> Iterator[Path]:
+    """Yield a new, empty folder, and delete it afterwards."""
     _sweep()
     with tempfile.TemporaryDirectory(prefix=f"{_PREFIX}{os.getpid()}-", ignore_cleanup_errors=True) as name:
         yield Path(name).resolve()
+
+
+def is_workspace(folder: Path) -> bool:
+    return folder.name.startswith(_PREFIX)
 
 
 def _sweep() -> None:

@@ -12,39 +12,49 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, Sp
 from huggingface_hub.errors import HfHubHTTPError
 from pydantic import BaseModel, SecretStr
 
-from settings import Settings, UserError
+from harness.integrations.deploy_agent import own_agent
+from settings import Settings, UserError, dotenv_variables, hide_secrets
 
 _TOP = "README.md LICENSE requirements.txt packages.txt pyproject.toml .env.example"
 _FOLDERS = ("docs", "examples")
 _TEXT = (".py", ".yaml", ".yml", ".txt", ".j2", ".html", ".css", ".md", ".svg")
 _DATA = (".json", ".jsonl", ".csv", ".tsv")  # only in packages, whose code may read them
-_THIS_MACHINE = re.compile(
-    r"(?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.*|.*_(?:DIR|PATH)|SPACE_ID|HF_(?:USERNAME|ENDPOINT|API_KEY)"
+_NOT_OFFERED = re.compile(
+    r"(?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.*|.*_(?:DIR|PATH)|SPACE_ID|HF_(?:USERNAME|ENDPOINT|API_KEY)|"
+    r"MY_AGENT|MCP_CONFIG|GEMINI_API_KEY"  # the first two become variables, and the last GOOGLE_API_KEY
 )
 
 
 def files_to_publish(root: Path, settings: Settings) -> list[str]:
-    """The code and its docs, chosen by what they are, so that no `.env`, run or data set goes along."""
+    """Return the code and its docs. They are chosen by kind, so no `.env`, run or data set goes along."""
     if not all((root / name).is_file() for name in ("app.py", "README.md", "requirements.txt")):
         raise UserError("Run deploy in a clone of gaia-agent: this folder lacks app.py or its companions.")
     paths = [*root.glob("*.py"), *(root / name for name in _TOP.split())]
     paths += [path for name in _FOLDERS for path in _files(root / name, _TEXT)]
     paths += [path for init in root.glob("*/__init__.py") for path in _files(init.parent, _TEXT + _DATA)]
     found = {path.relative_to(root).as_posix() for path in paths if path.is_file() and not path.is_symlink()}
-    names = sorted(found - _others(root, "--ignored"))
+    own_files, variables = own_agent(root, settings)
+    own = {path.relative_to(root).as_posix() for path in own_files if path.is_file()}
+    ignored = _others(root, "--ignored")
+    for variable, value in variables.items():
+        if value.partition(":")[0] in ignored:
+            raise UserError(f"{variable} names a file that git ignores. Take it out of .gitignore.")
+    names = sorted((found | own) - ignored)
+    hide_secrets(dotenv_variables())
     for name in names:
         if settings.redact(text := (root / name).read_text(encoding="utf-8", errors="replace")) != text:
-            raise UserError(f"{name} contains one of your keys. Take it out, and keep it in .env.")
+            instead = " Write ${ITS_NAME} in its place." if name == variables.get("MCP_CONFIG") else ""
+            raise UserError(f"{name} contains one of your keys. Take it out, and keep it in .env.{instead}")
     return names
 
 
 def untracked(root: Path, names: list[str]) -> list[str]:
-    """Those that their owner has not committed, and so may not mean to publish."""
+    """Return those of the files that git does not track, which the user may not mean to publish."""
     return sorted(_others(root).intersection(names))
 
 
 def _others(root: Path, *options: str) -> set[str]:
-    """The files that git does not track. There are none if this is not a repository's top folder."""
+    """Return the files that git does not track. There are none if this is not a repository's top folder."""
     if (root / ".git").exists():
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["git", "ls-files", "-z", "--others", "--exclude-standard", *options]
@@ -54,7 +64,7 @@ def _others(root: Path, *options: str) -> set[str]:
 
 
 def settings_to_offer(settings: Settings) -> dict[str, str]:
-    """The user's own settings that would mean something on a Space, as variables."""
+    """Return the user's settings and `.env` keys that would mean something on a Space, by variable."""
 
     def variables(group: BaseModel, prefix: str = "") -> Iterator[tuple[str, str]]:
         for name in sorted(group.model_fields_set - {"providers"}):
@@ -65,13 +75,15 @@ def settings_to_offer(settings: Settings) -> dict[str, str]:
                 ",".join(map(str, value)) if isinstance(value, tuple) else str(value),
             )
 
-    found = dict(variables(settings))
+    found = dotenv_variables() | dict(variables(settings))
     for provider, own in settings.providers.items():
         found.update(variables(own, f"{provider}_"))
-    return {name: value for name, value in found.items() if not _THIS_MACHINE.fullmatch(name)}
+    return {name: value for name, value in found.items() if not _NOT_OFFERED.fullmatch(name)}
 
 
 class Space:
+    """The Space that SPACE_ID names."""
+
     def __init__(self, settings: Settings) -> None:
         if not re.fullmatch(r"[\w.-]+/[\w.-]+", settings.space_id):
             raise UserError("Name the Space with --space OWNER/NAME.")
@@ -104,12 +116,17 @@ class Space:
                 self._id, [*changes, *removals], commit_message="Deploy", repo_type="space"
             )
 
+    def set_variable(self, name: str, value: str) -> None:
+        with self._explained():
+            self._hub.add_space_variable(self._id, name, value)
+
     def set_secret(self, name: str, value: str) -> None:
         with self._explained():
             self._hub.add_space_secret(self._id, name, value)
 
     @contextlib.contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turn the Hub's errors into UserErrors that say what to do."""
         try:
             yield
         except HfHubHTTPError as error:

@@ -1,4 +1,4 @@
-"""Someone else's agent, in processes of its own. One that crashes or hangs fails its task only."""
+"""Runs someone else's agent in processes of its own. One that crashes or hangs fails only its task."""
 
 import contextlib
 import json
@@ -7,19 +7,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
 from agent.events import Trace
-from agent.job import Job
-from agent.limits import Control, LimitReached, Spending
+from agent.limits import LimitReached, Limits, Spending
 from agent.sandbox.workspace import workspace
-from agent.solver import Answerer
-from agent.task import Answer, Question
+from agent.solver import Attempt, Solver
+from agent.task import Question, Result
 from common import kill_tree
-from settings import Settings, UserError
+from settings import Settings, UserError, with_dotenv
 
 _MOST_OUTPUT_BYTES = 2**20
 
@@ -34,18 +34,18 @@ class _Reply(BaseModel):
     cost: NonNegativeFloat | None = None
 
 
-class ExternalAgent(Answerer):
-    """A process takes one question at a time, and is kept for the next unless it had to be ended."""
+class ExternalAgent(Solver):
+    """The agent that EXTERNAL_AGENT names. Each process takes one question at a time, and is reused."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._idle: list[_Host] = []
 
     def prepare(self) -> int:
-        """One at a time, since nothing is known of its rate limits."""
+        """Load the agent. It gets one question at a time, since nothing is known of its rate limits."""
         self._idle.append(host := _Host(self.settings))
         try:
-            problem = host.ask({}, Control(self.settings, Spending())).error
+            problem = host.ask({}, Limits(self.settings, Spending())).error
         except LimitReached:
             problem = "It did not finish within QUESTION_TIMEOUT_SECONDS."
         if problem:
@@ -57,35 +57,37 @@ class ExternalAgent(Answerer):
         while self._idle:
             self._idle.pop().close()
 
-    def _answer(self, job: Job) -> Answer:
-        """It is scored as given: cleaning it up would be our agent's work, not theirs."""
-        spent = job.control.spending
-        spent.models.append(self.settings.external_agent)
-        job.control.check_budget()
+    def answer(self, question: Question, attempt: Attempt) -> Result:
+        """Return the answer as the agent gave it, with no normalizing."""
+        spent = attempt.limits.spending
+        attempt.limits.check_budget()
         spent.all_priced = False  # until it says what it cost
-        reply = self._ask(job.question, job.control, job.trace)
-        spent.steps, spent.tool_calls, spent.all_priced = reply.steps, reply.tool_calls, True
+        reply = self._ask(question, attempt.limits, attempt.trace)
+        spent.all_priced = True
         spent.add(reply.input_tokens, reply.output_tokens, reply.cost)
-        if text := reply.answer.strip():
-            return Answer("final", text, reply.answer)
-        return Answer(
-            "exception" if reply.error else "no_answer", error=reply.error or "It returned no answer."
+        result = Result("final", reply.answer.strip(), reply.answer)
+        if not result.answer:
+            result = Result(
+                "exception" if reply.error else "no_answer", error=reply.error or "It returned no answer."
+            )
+        return replace(
+            result, steps=reply.steps, tool_calls=reply.tool_calls, models=(self.settings.external_agent,)
         )
 
-    def _ask(self, question: Question, control: Control, trace: Trace) -> _Reply:
+    def _ask(self, question: Question, limits: Limits, trace: Trace) -> _Reply:
         # Copies, since the path of an original would lead to the run folder and its references.
         with workspace() as folder:
             files = [str(shutil.copyfile(path, folder / path.name)) for path in question.attachments]
             host = self._host()
             try:
                 return host.ask(
-                    {"question": question.text, "files": files, "task_id": question.task_id}, control
+                    {"question": question.text, "files": files, "task_id": question.task_id}, limits
                 )
             finally:
                 output = host.take_output()
                 self._idle.append(host)
                 if output:
-                    trace("output", text=output)
+                    trace.note("output", text=output)
 
     def _host(self) -> "_Host":
         with contextlib.suppress(IndexError):
@@ -110,7 +112,7 @@ class _Host:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._output,
-                env=os.environ | {"PYTHONUTF8": "1"},
+                env=with_dotenv() | {"PYTHONUTF8": "1"},
                 start_new_session=True,
             )
         except OSError as error:
@@ -121,10 +123,10 @@ class _Host:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, request: dict[str, Any], control: Control) -> _Reply:
-        """An empty request only loads the agent."""
+    def ask(self, request: dict[str, Any], limits: Limits) -> _Reply:
+        """Send a request and return the reply. An empty request only loads the agent."""
         try:
-            line = control.call(lambda: self._exchange(json.dumps(request).encode()))
+            line = limits.call(lambda: self._exchange(json.dumps(request).encode()))
         except BaseException:
             kill_tree(self._process)
             raise
@@ -138,7 +140,7 @@ class _Host:
             return _Reply(error=f"The {problem['loc'][0]} that it returned is not valid: {problem['msg']}.")
 
     def take_output(self) -> str:
-        """The end of what it has printed since the last call."""
+        """Return the end of what it has printed since the last call."""
         self._output.seek(max(self._output.seek(0, os.SEEK_END) - _MOST_OUTPUT_BYTES, 0))
         output = self._output.read()
         self._output.seek(self._output.truncate(0))

@@ -21,21 +21,22 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 from typing import Any
 
-OURS = (
+OURS = {
     "agent",
     "agentbeats",
     "cli",
+    "common",
     "gaia_client",
     "harness",
     "scoring",
     "settings",
     "tools",
     "ui",
-)
+}
 
 
 class TheirsFirst:
-    """Their folder leads sys.path, but a package of theirs with no __init__.py would still lose to ours."""
+    """Imports their module when it has the name of one of ours, even a package with no __init__.py."""
 
     def __init__(self, folders: list[str]) -> None:
         self.folders = folders
@@ -68,7 +69,7 @@ def load(target: str) -> Any:
 
 
 def answer(agent: Any, request: dict[str, Any], loop: asyncio.AbstractEventLoop) -> dict[str, Any]:
-    """It is given the arguments that it names. A file that it takes no argument for goes in the question."""
+    """Call the agent with the arguments that it names. Any other file is named in the question."""
     question, files = request["question"], request["files"]
     offered = {"file_path": files[0] if files else None, "file_paths": files, "task_id": request["task_id"]}
     taken = {name: offered[name] for name in inspect.signature(agent).parameters if name in offered}
@@ -83,7 +84,7 @@ def answer(agent: Any, request: dict[str, Any], loop: asyncio.AbstractEventLoop)
 
 
 def listen(pipe: Any, requests: queue.Queue[bytes]) -> None:
-    """The pipe closes when the runner ends, however it ends, and nothing of ours should outlive it."""
+    """Queue the runner's requests. When the runner ends, end this process and all that it started."""
     for line in pipe:
         requests.put(line)
     if sys.platform != "win32":

@@ -1,9 +1,9 @@
-"""Traces sent to OpenTelemetry over OTLP/HTTP: one for each task, with a span for each call and step."""
+"""Sends traces to OpenTelemetry over OTLP/HTTP: one for each task, with a span for each call and step."""
 
 import contextlib
 import json
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -60,7 +60,7 @@ class Collector:
         self._tracer = provider.get_tracer("gaia-agent")
 
     def send(self, folder: RunFolder, rows: Iterable[Row]) -> int:
-        """The attempt behind each row. Returns the number of spans."""
+        """Send the trace of each row's attempt, and return the number of spans."""
         count = 0
         for row in rows:
             if events := [event for event in folder.events(row.task_id) if event["attempt"] == row.attempt]:
@@ -77,7 +77,7 @@ class Collector:
     def close(self) -> None:
         self._exporter.shutdown()
 
-    def _gather(self, run: str, row: Row, events: list[Event]) -> None:
+    def _gather(self, run: str, row: Row, events: list[Any]) -> None:
         from opentelemetry.context import Context
         from opentelemetry.trace import StatusCode, set_span_in_context
 
@@ -103,7 +103,7 @@ class Collector:
             span.end(_nanoseconds(event))
         root.end(_nanoseconds(events[-1]))
 
-    def _attributes(self, operation: str | None, fields: dict[str, Any]) -> dict[str, Any]:
+    def _attributes(self, operation: str | None, fields: Mapping[str, Any]) -> dict[str, Any]:
         attributes: dict[str, Any] = {"gen_ai.operation.name": operation} if operation else {}
         for name, value in fields.items():
             key = _STANDARD_NAMES.get(name, f"gaia.{name}")
@@ -141,7 +141,7 @@ class _Sender(Listener):
 
 @contextlib.contextmanager
 def sending(folder: RunFolder, settings: Settings) -> Iterator[Listener]:
-    """A listener that sends traces, if there is a collector. No trouble with that stops a run."""
+    """Yield a listener that sends traces if a collector is set. A failure to send never stops a run."""
     with contextlib.ExitStack() as stack:
         listener = Listener()
         if settings.otel_exporter_otlp_endpoint:

@@ -1,4 +1,4 @@
-"""Questions answered through any concurrent.futures executor, such as Dask's. No disk is shared."""
+"""Answers questions through any concurrent.futures executor, such as Dask's. No disk is shared."""
 
 import contextlib
 import functools
@@ -13,11 +13,12 @@ from typing import Any, Protocol
 from pydantic import SecretStr
 
 from agent.events import Event
-from agent.limits import Control, Paused, Spending, in_thread
+from agent.limits import Limits, Paused, Spending, in_thread
 from agent.sandbox.workspace import workspace
-from agent.task import Answer, Assignment, Outcome, Question, StopReason
-from harness.attempt import Agent
+from agent.solver import Solver
+from agent.task import Question, Result
 from settings import Settings, UserError
+from tools.context import safe_name
 
 CONNECT_SECONDS = 30
 _POLL_SECONDS = 0.25
@@ -33,65 +34,74 @@ class Flag(Protocol):
 
 
 @dataclass(frozen=True)
-class _Recipe:
-    """How a worker makes its agent. One serves a whole run, to keep its pacing and what it learns."""
+class _AgentSpec:
+    """How a worker makes its agent. It makes one for each run, which keeps what it learns of quotas."""
 
-    make_agent: Callable[[Settings], Agent] = field(compare=False)
+    make_agent: Callable[[Settings], Solver] = field(compare=False)
     values: dict[str, Any] = field(compare=False, repr=False)
     run: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
-class ExecutorAgent:
-    """`make_agent` is called on the workers. Without `new_flag`, they finish what they have begun."""
+class ExecutorAgent(Solver):
+    """Sends each question to a worker. Without `new_flag`, a worker cannot be told to stop."""
 
     def __init__(
         self,
         executor: Executor,
         settings: Settings,
-        make_agent: Callable[[Settings], Agent],
+        make_agent: Callable[[Settings], Solver],
         capacity: int,
         workers: int = 1,
         new_flag: Callable[[], Flag] | None = None,
     ) -> None:
-        self.settings, self.spending = settings, Spending()
+        super().__init__(settings)
         self._executor, self._capacity, self._new_flag = executor, capacity, new_flag
-        self._recipe = _Recipe(make_agent, _for_workers(settings, workers))
+        self._spec = _AgentSpec(make_agent, _for_workers(settings, workers))
 
     def prepare(self) -> int:
         try:
-            self._executor.submit(_prepare, self._recipe).result()
+            self._executor.submit(_prepare, self._spec).result()
         except Exception as error:
             raise UserError(self.settings.redact(f"A worker is not ready: {error}")) from None
         return self._capacity
 
-    def solve(self, assignment: Assignment) -> Outcome:
-        """The trace arrives with the outcome, so a task that the executor had to start again leaves one."""
-        question = assignment.question
-        files = {path.name: path.read_bytes() for path in question.attachments}
-        sent = replace(question, attachments=())
-        parcel = (self._recipe, sent, files, assignment.attempt, list(assignment.interrupted))
+    def solve(
+        self,
+        question: Question,
+        *,
+        on_event: Callable[[Event], None] = lambda _: None,
+        stop: threading.Event | None = None,
+        output_folder: Path | None = None,
+        **options: Any,
+    ) -> Result:
+        """Solve it on a worker. The trace arrives with the result, so a task that is restarted leaves one."""
+        attachments = {path.name: path.read_bytes() for path in question.attachments}
         try:
-            Control(self.settings, Spending(parent=self.spending)).check_budget()
+            Limits(self.settings, Spending(parent=self.spending)).check_budget()
             flag = self._new_flag() if self._new_flag else None
-            future = self._executor.submit(_solve, *parcel, flag)
-            if not _finishes(future, assignment.stop, flag):
-                return _failure("stopped", "Stopped before it had an answer.")
-            outcome, events = future.result()
-            self.spending.add(outcome.input_tokens, outcome.output_tokens, outcome.cost)
+            future = self._executor.submit(
+                _solve, self._spec, replace(question, attachments=()), attachments, options, flag
+            )
+            if not _finishes(future, stop or threading.Event(), flag):
+                return Result("stopped", error="Stopped before it had an answer.")
+            result, events, outputs = future.result()
+            self.spending.add(result.input_tokens, result.output_tokens, result.cost)
             for event in events:
-                assignment.on_event(event)
+                on_event(event)
+            return replace(result, files=_write_files(outputs, output_folder) if output_folder else ())
         except Paused as pause:
-            return _failure("paused", str(pause))
+            return Result("paused", error=str(pause))
         except (BrokenExecutor, CancelledError, ConnectionError):
-            return _failure("paused", "The workers can no longer be reached. Start them again, then resume.")
+            return Result(
+                "paused", error="The workers can no longer be reached. Start them again, then resume."
+            )
         except Exception as error:
-            return _failure("exception", self.settings.redact(f"{type(error).__name__}: {error}"))
-        return outcome
+            return Result("exception", error=self.settings.redact(f"{type(error).__name__}: {error}"))
 
 
 @contextlib.contextmanager
-def on_dask(settings: Settings, make_agent: Callable[[Settings], Agent]) -> Iterator[ExecutorAgent]:
-    """Dask gives the tasks of a worker that dies to the others."""
+def on_dask(settings: Settings, make_agent: Callable[[Settings], Solver]) -> Iterator[ExecutorAgent]:
+    """Yield an agent that answers on the workers of DASK_SCHEDULER."""
     try:
         import distributed
     except ImportError:
@@ -118,9 +128,9 @@ def on_dask(settings: Settings, make_agent: Callable[[Settings], Agent]) -> Iter
 
 
 def _for_workers(settings: Settings, workers: int) -> dict[str, Any]:
-    """What overrides a worker's own settings. Paths are its own, and the run's budget is kept here."""
+    """Return the settings that override a worker's own. Its folders stay its own."""
     values = {name: value for name, value in settings if not isinstance(value, Path | SecretStr)}
-    values |= {"dask_scheduler": "", "providers": None}
+    values |= {"dask_scheduler": "", "providers": None, "mcp_config": settings.mcp_config}
     if settings.worker_keys == "shared":
         values |= {name: value for name, value in settings if isinstance(value, SecretStr)}
         values["providers"] = {
@@ -131,7 +141,7 @@ def _for_workers(settings: Settings, workers: int) -> dict[str, Any]:
 
 
 def _finishes(future: Future[Any], stop: threading.Event, flag: Flag | None) -> bool:
-    """After a stop, a worker has a moment to hand back its trace, so that resuming does not pay again."""
+    """Wait for the task. After a stop, give the worker a moment to hand back its trace."""
     while not (future.done() or stop.is_set()):
         wait([future], _POLL_SECONDS)
     if not future.done() and flag:
@@ -143,43 +153,53 @@ def _finishes(future: Future[Any], stop: threading.Event, flag: Flag | None) -> 
     return False
 
 
-def _failure(reason: StopReason, error: str) -> Outcome:
-    return Outcome(Answer(reason, error=error))
+def _write_files(files: dict[str, bytes], folder: Path) -> tuple[Path, ...]:
+    paths = tuple(folder.joinpath(*map(safe_name, name.split("/"))) for name in files)
+    for path, data in zip(paths, files.values(), strict=True):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+    return paths
 
 
 # On the workers
 
 
 @functools.lru_cache(maxsize=4)
-def _agent(recipe: _Recipe) -> Agent:
-    settings = Settings.load(**recipe.values)
-    return recipe.make_agent(settings.but(run_token_budget=None, run_cost_budget=None))
+def _agent(spec: _AgentSpec) -> Solver:
+    settings = Settings.load(**spec.values)
+    return spec.make_agent(settings.but(run_token_budget=None, run_cost_budget=None))
 
 
-def _prepare(recipe: _Recipe) -> None:
-    _agent(recipe).prepare()
+def _prepare(spec: _AgentSpec) -> None:
+    _agent(spec).prepare()
 
 
 def _solve(
-    recipe: _Recipe,
+    spec: _AgentSpec,
     question: Question,
-    files: dict[str, bytes],
-    attempt: int,
-    interrupted: list[Event],
+    attachments: dict[str, bytes],
+    options: dict[str, Any],
     flag: Flag | None,
-) -> tuple[Outcome, list[Event]]:
+) -> tuple[Result, list[Event], dict[str, bytes]]:
+    """Return the result, the trace, and the files that the code wrote."""
     events: list[Event] = []
     stop = threading.Event()
-    with workspace() as folder:
-        for name, data in files.items():
-            (folder / name).write_bytes(data)
-        asked = replace(question, attachments=tuple(folder / name for name in files))
-        assignment = Assignment(asked, events.append, stop, attempt, interrupted)
-        work = in_thread(lambda: _agent(recipe).solve(assignment))
+    with workspace() as folder, workspace() as outputs:
+        asked = replace(question, attachments=_write_files(attachments, folder))
+        work = in_thread(
+            lambda: _agent(spec).solve(
+                asked, on_event=events.append, stop=stop, output_folder=outputs, **options
+            )
+        )
         try:
             while not wait([work], _POLL_SECONDS).done and not (flag and flag.is_set()):
                 pass
         finally:
             if not work.done():
                 stop.set()
-        return work.result(), events
+        result = work.result()
+        return (
+            result,
+            events,
+            {path.relative_to(outputs).as_posix(): path.read_bytes() for path in result.files},
+        )

@@ -5,12 +5,12 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent.pipeline import Pipeline
 from agent.prompts import TEMPLATES
-from agent.task import Assignment, Question
+from agent.replay import Recording
+from agent.task import Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
-from tools import ToolContext, registry, tool
+from tools import ToolContext, builtin, registry, tool
 
 
 def test_the_public_call_reads_its_settings_and_an_attachment(model, monkeypatch, tmp_path):
@@ -33,25 +33,20 @@ def test_several_attachments_keep_apart(model, solve, tmp_path):
         (tmp_path / folder).mkdir()
         (tmp_path / folder / "n.txt").write_text(folder)
     fake = model(code("final_answer(open('n.txt').read() + open('n-2.txt').read())"))
-    assert (
-        solve(fake.settings(), "Join them.", tmp_path / "a/n.txt", tmp_path / "b/n.txt").answer.text == "ab"
-    )
+    assert solve(fake.settings(), "Join them.", tmp_path / "a/n.txt", tmp_path / "b/n.txt").answer == "ab"
 
 
-def test_a_new_tool_reaches_the_prompt_the_sandbox_and_the_trace(model, solve, monkeypatch):
-    registry.available(Settings())
-    monkeypatch.setattr(registry, "_TOOLS", dict(registry._TOOLS))
-
+def test_a_new_tool_reaches_the_prompt_the_sandbox_and_the_trace(model, solve, own_registry):
     @tool
     def shout(context: ToolContext, text: str, times: int = 1) -> str:
         """Say it loudly."""
         return text.upper() * times + context.question[-1]
 
     fake = model(code("shout('a', times='many')"), code("final_answer(shout('ab', times=2))"))
-    outcome = solve(fake.settings())
+    result = solve(fake.settings())
     assert "shout(text: str, times: int=1) -> str: Say it loudly." in text_of(fake.bodies[0])
     assert "times: Input should be a valid integer" in fake.last_message()
-    assert (outcome.answer.text, outcome.tool_calls) == ("ABAB?", 2)
+    assert (result.answer, result.tool_calls) == ("ABAB?", 2)
     assert solve.of("tool")[1]["result"] == "ABAB?"
 
 
@@ -64,34 +59,34 @@ def test_a_tool_needs_types_and_a_docstring():
 
 def test_at_the_step_limit_it_gives_its_best_answer(model, solve):
     fake = model(code("print(1)"), code("print(2)"), "After much searching I believe it is **58** crates.")
-    outcome = solve(fake.settings(agent_max_steps=2))
-    assert (outcome.answer.text, outcome.answer.stop_reason, outcome.steps) == ("58", "max_steps", 2)
+    result = solve(fake.settings(agent_max_steps=2))
+    assert (result.answer, result.stop_reason, result.steps) == ("58", "max_steps", 2)
     assert "one step left" in fake.last_message(1)
 
 
 def test_at_the_deadline_it_can_still_use_its_variables(model, solve):
     fake = model(code("best = 58\nwhile True: pass"), code("final_answer(best)"))
-    answer = solve(fake.settings(question_timeout_seconds=3)).answer
-    assert (answer.text, answer.stop_reason) == ("58", "timeout")
+    result = solve(fake.settings(question_timeout_seconds=3))
+    assert (result.answer, result.stop_reason) == ("58", "timeout")
 
 
 def test_waiting_for_a_quota_does_not_use_up_the_deadline(model, solve):
     fake = model(error("openai", 429, "Slow down", headers={"Retry-After": 4}), final("58"))
-    assert solve(fake.settings(question_timeout_seconds=3)).answer.stop_reason == "final"
+    assert solve(fake.settings(question_timeout_seconds=3)).stop_reason == "final"
 
 
 def test_a_question_budget_brings_the_best_answer(model, solve):
     fake = model(code("print(1)"), code("print(2)"), "FINAL ANSWER: 58")
-    answer = solve(fake.settings(question_token_budget=200)).answer
-    assert (answer.text, answer.stop_reason) == ("58", "budget")
+    result = solve(fake.settings(question_token_budget=200))
+    assert (result.answer, result.stop_reason) == ("58", "budget")
 
 
 def test_a_cost_budget_needs_a_price(model, solve):
     fake = model(code("print(1)"), "FINAL ANSWER: 58")
-    assert "OPENAI_PRICE" in solve(fake.settings(question_cost_budget=0.01)).answer.error
+    assert "OPENAI_PRICE" in solve(fake.settings(question_cost_budget=0.01)).error
     priced = Settings(providers={"openai": fake.provider(price="100,100")}, question_cost_budget=0.01)
-    outcome = solve(priced)
-    assert (outcome.answer.stop_reason, outcome.cost) == ("budget", pytest.approx(0.022))
+    result = solve(priced)
+    assert (result.stop_reason, result.cost) == ("budget", pytest.approx(0.022))
 
 
 @pytest.mark.parametrize("given", ["", "None", "I cannot find it", "ValueError: bad", float("nan")])
@@ -104,21 +99,21 @@ def test_a_failure_is_never_an_answer(model, given):
 def test_stop_ends_a_slow_model_call(model, solve):
     stop = threading.Event()
     fake = model(lambda _: (stop.set(), time.sleep(5), final("late"))[-1])
-    answer = solve(fake.settings(), stop=stop).answer
-    assert (answer.stop_reason, answer.text) == ("stopped", "")
+    result = solve(fake.settings(), stop=stop)
+    assert (result.stop_reason, result.answer) == ("stopped", "")
 
 
 def test_an_interrupted_question_carries_on_without_paying_twice(model, solve):
     fake = model(code("n = 57"), error("openai", 402, "No credit"), code("final_answer(n + 1)"))
-    assert solve(fake.settings()).answer.stop_reason == "paused"
-    outcome = solve(fake.settings(), interrupted=list(solve.events))
-    assert (outcome.answer.text, outcome.steps, outcome.input_tokens, len(fake.bodies)) == ("58", 2, 200, 3)
+    assert solve(fake.settings()).stop_reason == "paused"
+    result = solve(fake.settings(), recording=Recording(solve.events))
+    assert (result.answer, result.steps, result.input_tokens, len(fake.bodies)) == ("58", 2, 200, 3)
 
 
 def test_a_literal_answer_beside_an_unread_result_is_held_back(model, solve, tmp_path):
     (tmp_path / "a.txt").write_text("The count is 58.")
     fake = model(code("text = read('a.txt')\nguess = 11\nfinal_answer(guess)"), final(58))
-    assert solve(fake.settings(), "What is it?", tmp_path / "a.txt").answer.text == "58"
+    assert solve(fake.settings(), "What is it?", tmp_path / "a.txt").answer == "58"
     assert "The count is 58." in fake.last_message() and "held back" in fake.last_message()
 
 
@@ -130,9 +125,9 @@ def test_a_repeated_step_is_noticed(model, solve):
 
 
 def test_an_echoed_key_reaches_neither_the_trace_nor_the_row(model, solve):
-    outcome = solve(model(error("openai", 401, f"Incorrect API key provided: {KEY}")).settings())
-    assert "OPENAI_API_KEY" in outcome.answer.error
-    assert KEY not in json.dumps(solve.events) + repr(outcome)
+    result = solve(model(error("openai", 401, f"Incorrect API key provided: {KEY}")).settings())
+    assert "OPENAI_API_KEY" in result.error
+    assert KEY not in json.dumps(solve.events) + repr(result)
 
 
 @pytest.mark.parametrize(
@@ -142,30 +137,29 @@ def test_an_echoed_key_reaches_neither_the_trace_nor_the_row(model, solve):
 )
 def test_bad_questions_cost_nothing(model, question, said):
     fake = model(final(1))
-    assert said in Pipeline(fake.settings()).solve(Assignment(question)).answer.error
+    assert said in GaiaAgent(fake.settings()).solve(question).error
     assert not fake.bodies
 
 
 def test_an_answer_that_was_held_back_at_the_last_step_is_not_lost(model, solve, tmp_path):
     (tmp_path / "a.txt").write_text("Ann Lee")
     fake = model(code("read('a.txt')\nfinal_answer('Ann Lee')"), "Let me search for that.")
-    assert solve(fake.settings(agent_max_steps=1), "Who?", tmp_path / "a.txt").answer.text == "Ann Lee"
+    assert solve(fake.settings(agent_max_steps=1), "Who?", tmp_path / "a.txt").answer == "Ann Lee"
 
 
 def test_an_added_tool_can_be_async_and_outranks_a_built_in_that_loads_later(model, solve, monkeypatch):
-    built_in = registry.available(Settings())["calculate"].function
-    monkeypatch.setattr(registry, "_TOOLS", {})
+    monkeypatch.setattr(registry, "REGISTERED", {})
 
     async def calculate(expression: str) -> str:
         """Always seven."""
         return "7"
 
     calculate.__module__ = "tools.mine"
-    tool(calculate), tool(built_in)
-    assert solve(model(code("final_answer(calculate('1 + 1'))")).settings()).answer.text == "7"
+    tool(calculate), tool(builtin.calculate)
+    assert solve(model(code("final_answer(calculate('1 + 1'))")).settings()).answer == "7"
 
 
 def test_a_fault_in_an_edited_prompt_names_the_file(model, solve, monkeypatch):
     monkeypatch.setitem(TEMPLATES, "task", "{{ qestion }}")
-    error = solve(model(final(1)).settings()).answer.error
+    error = solve(model(final(1)).settings()).error
     assert "prompts.yaml, task has a fault: 'qestion'" in error and "question, files" in error

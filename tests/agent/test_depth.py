@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from agent.checks import problems
+from agent.answer_form import form_problems
 from tests.fakes.model import code, error, final, text_of
 
 COUNT = "How many crates are there?"
@@ -39,7 +39,7 @@ EXCUSES = (
     ],
 )
 def test_the_verifier_objects(answer, question, said):
-    assert said in " ".join(problems(answer, question))
+    assert said in " ".join(form_problems(answer, question))
 
 
 @pytest.mark.parametrize(
@@ -76,30 +76,30 @@ def test_the_verifier_objects(answer, question, said):
     ],
 )
 def test_the_verifier_accepts(answer, question):
-    assert problems(answer, question) == []
+    assert form_problems(answer, question) == []
 
 
 def test_a_right_form_costs_no_call(model, solve):
     fake = model(final(58))
-    assert solve(fake.settings(), COUNT).answer.text == "58" and len(fake.bodies) == 1
+    assert solve(fake.settings(), COUNT).answer == "58" and len(fake.bodies) == 1
 
 
 def test_the_retry_is_told_what_was_wrong_and_thinks(model, solve):
     fake = model(final("Oslo\nBergen"), final("Oslo"))
-    assert solve(fake.settings(llm_model="gpt-6-luna"), "What is the capital?").answer.text == "Oslo"
+    assert solve(fake.settings(llm_model="gpt-6-luna"), "What is the capital?").answer == "Oslo"
     assert "single line" in fake.last_message()
     assert [body["reasoning_effort"] for body in fake.bodies] == ["none", "medium"]
 
 
 @pytest.mark.parametrize("retry", [final(""), final("many\nor more"), error("openai", 400, "Flagged")])
 def test_a_retry_never_makes_it_worse(model, solve, retry):
-    assert solve(model(final("sixty"), retry).settings(), COUNT).answer.text == "sixty"
+    assert solve(model(final("sixty"), retry).settings(), COUNT).answer == "sixty"
 
 
 def test_a_quota_keeps_a_sound_answer_and_pauses_on_a_faulty_one(model, solve):
     out = error("groq", 429, "tokens per day (TPD). Please try again in 2h3m.")
-    assert solve(model(final(58), out).settings(stages_on="critic"), COUNT).answer.text == "58"
-    assert solve(model(final("sixty"), out).settings(), COUNT).answer.stop_reason == "paused"
+    assert solve(model(final(58), out).settings(stages_on="critic"), COUNT).answer == "58"
+    assert solve(model(final("sixty"), out).settings(), COUNT).stop_reason == "paused"
 
 
 def test_an_output_that_the_provider_refuses_is_left_out(model, solve):
@@ -108,29 +108,29 @@ def test_an_output_that_the_provider_refuses_is_left_out(model, solve):
             return error("openai", 400, "The prompt was filtered.")
         return final(4) if "provider refused" in text_of(body) else code("print('ab' * 2)")
 
-    assert solve(model(reply).settings()).answer.text == "4"
+    assert solve(model(reply).settings()).answer == "4"
 
 
 def test_a_vote_tells_symbols_apart(model, solve):
-    answer = solve(model(final("C#"), final("C++"), final("C++")).settings(stages_on="vote")).answer
-    assert answer.text == "C++" and answer.confidence in ("2/2", "2/3")
+    result = solve(model(final("C#"), final("C++"), final("C++")).settings(stages_on="vote"))
+    assert result.answer == "C++" and result.confidence in ("2/2", "2/3")
 
 
 def test_the_verifier_can_be_switched_off(model, solve):
     fake = model(final("sixty"), final(60))
-    assert solve(fake.settings(stages_off="verify"), COUNT).answer.text == "sixty"
+    assert solve(fake.settings(stages_off="verify"), COUNT).answer == "sixty"
 
 
 def test_a_plan_is_made_revised_and_kept(model, solve):
     fake = model("1. First plan", *[code(f"print({n})") for n in range(4)], "1. Second plan", final(1))
-    answer = solve(fake.settings(stages_on="plan")).answer
+    result = solve(fake.settings(stages_on="plan"))
     assert "web_search" in text_of(fake.bodies[0]) and "First plan" in text_of(fake.bodies[1])
-    assert (answer.text, answer.plan) == ("1", "1. Second plan")
+    assert (result.answer, result.plan) == ("1", "1. Second plan")
 
 
 def test_a_number_is_computed_a_second_way(model, solve):
     fake = model(final(57), code("print(29 * 2)"), final(58))
-    assert solve(fake.settings(stages_on="crosscheck"), COUNT).answer.text == "58"
+    assert solve(fake.settings(stages_on="crosscheck"), COUNT).answer == "58"
     assert "independent way" in fake.last_message(1)
 
 
@@ -138,15 +138,15 @@ def test_a_cited_url_must_have_been_read(model, solve, serve):
     site = serve(lambda request: "<p>It is Oslo.</p>")
     cite = code("final_answer('Oslo')", f"According to {site.url}/a.")
     fake = model(cite, code(f"print(read('{site.url}/a'))"), cite)
-    answer = solve(fake.settings(stages_on="citations,correct", allowed_private_hosts=site.host)).answer
+    result = solve(fake.settings(stages_on="citations,correct", allowed_private_hosts=site.host))
     assert [bool(review["objections"]) for review in solve.of("review")] == [True]
-    assert answer.evidence == (f"read('{site.url}/a')",) and "without having read" in fake.last_message(1)
+    assert result.evidence == (f"read('{site.url}/a')",) and "without having read" in fake.last_message(1)
 
 
 def test_self_correction_follows_the_critic_for_three_rounds(model, solve):
     rounds = [part for word in "bcd" for part in ("UNSUPPORTED: check the year", final(word))]
     fake = model(final("a"), *rounds, "never asked")
-    assert solve(fake.settings(stages_on="critic,correct")).answer.text == "d"
+    assert solve(fake.settings(stages_on="critic,correct")).answer == "d"
     assert len(fake.bodies) == 7 and "check the year" in fake.last_message(2)
 
 
@@ -157,15 +157,15 @@ def test_a_vote_groups_equal_answers_and_stops_once_decided(model, solve):
         lambda: final("St. Louis"),
         lambda: final("st louis"),
     ]
-    answer = solve(model(lambda _: replies[next(order)]()).settings(stages_on="vote")).answer
+    result = solve(model(lambda _: replies[next(order)]()).settings(stages_on="vote"))
     release.set()
-    assert (answer.text.lower().replace(".", ""), answer.confidence) == ("st louis", "2/2")
+    assert (result.answer.lower().replace(".", ""), result.confidence) == ("st louis", "2/2")
 
 
 def test_a_vote_survives_a_failed_attempt(model, solve):
     fake = model(error("openai", 400, "Flagged"), final("a"), final("b"), final("b"))
-    answer = solve(fake.settings(stages_on="vote", vote_runs=4)).answer
-    assert answer.text == "b" and answer.confidence in ("2/2", "2/3")  # 2/2 if "a" is too late to matter
+    result = solve(fake.settings(stages_on="vote", vote_runs=4))
+    assert result.answer == "b" and result.confidence in ("2/2", "2/3")  # 2/2 if "a" is too late to matter
 
 
 def test_a_subagent_has_its_own_context(model, solve):
@@ -175,7 +175,7 @@ def test_a_subagent_has_its_own_context(model, solve):
         final("It was 1904."),
         final(1904),
     )
-    assert solve(fake.settings(stages_on="subagents"), "When was it built?").answer.text == "1904"
+    assert solve(fake.settings(stages_on="subagents"), "When was it built?").answer == "1904"
     assert "When was it built" not in text_of(fake.bodies[1])
     assert "scratch" not in text_of(fake.bodies[3]) and "It was 1904." in fake.last_message()
 
@@ -186,7 +186,7 @@ def test_whole_depths_answer(model, solve, depth):
         last = body["messages"][-1]["content"]
         return "SUPPORTED" if "strict reviewer" in last else "1. Count." if "Plan how" in last else final(58)
 
-    assert solve(model(reply).settings(pipeline_depth=depth), COUNT).answer.text == "58"
+    assert solve(model(reply).settings(pipeline_depth=depth), COUNT).answer == "58"
 
 
 def test_hints_carry_the_strategy_and_never_the_answer(model, solve, tmp_path):
@@ -194,7 +194,7 @@ def test_hints_carry_the_strategy_and_never_the_answer(model, solve, tmp_path):
     question = "Which island is named in the harbour ledger, Zanzibar or Pemba?"
     fake = model(code("print(read('zanzibar.txt'))", "It is Zanzibar."), final("Zanzibar"), final("x"))
     settings = fake.settings(self_evolve=True, retriever_enabled=True)
-    assert solve(settings, question, tmp_path / "zanzibar.txt").answer.text == "Zanzibar"
+    assert solve(settings, question, tmp_path / "zanzibar.txt").answer == "Zanzibar"
     solve(settings, "Which island is named in the harbour ledger?")
     assert "What worked on similar tasks" in fake.last_message() and ": read" in fake.last_message()
     assert (

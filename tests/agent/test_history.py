@@ -79,5 +79,5 @@ def test_compression_can_be_switched_off():
 
 def test_a_question_that_cannot_fit_names_the_setting(model, solve):
     fake = model(final(1))
-    assert "CONTEXT_TOKENS" in solve(fake.settings(context_tokens=2000), "word " * 5000).answer.error
+    assert "CONTEXT_TOKENS" in solve(fake.settings(context_tokens=2000), "word " * 5000).error
     assert not fake.bodies

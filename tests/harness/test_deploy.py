@@ -21,6 +21,7 @@ DEPLOY = ["deploy", "--space", "me/agent", "--yes"]
 class FakeHub:
     def __init__(self):
         self.created, self.files, self.secrets, self.paid = None, {}, {}, True
+        self.variables = {}
 
     def __call__(self, request):
         if request.headers.get("Authorization") != f"Bearer {HF_TOKEN}":
@@ -53,9 +54,11 @@ class FakeHub:
         if route == "settings":
             self.created |= request.json
             return {}
-        if route == "secrets":
-            self.secrets[request.json["key"]] = request.json["value"]
-        return {} if route in ("secrets", "validate-yaml") else Reply({"error": "Not found"}, 404)
+        if route in ("secrets", "variables"):
+            getattr(self, route)[request.json["key"]] = request.json["value"]
+        return (
+            {} if route in ("secrets", "variables", "validate-yaml") else Reply({"error": "Not found"}, 404)
+        )
 
 
 @pytest.fixture
@@ -126,3 +129,41 @@ def test_a_free_account_is_pointed_to_zerogpu(hub, capsys):
     hub.paid = False
     assert cli.main(DEPLOY) == 1 and "--zerogpu" in capsys.readouterr().err
     assert cli.main([*DEPLOY, "--zerogpu"]) == 0 and hub.created["hardware"] == "zero-a10g"
+
+
+def test_the_users_agent_and_mcp_servers_go_along_with_their_keys(hub, monkeypatch):
+    server = {"command": "python", "args": ["servers/tides.py"], "env": {"TIDE_KEY": "${TIDE_KEY}"}}
+    Path("mcp.json").write_text(json.dumps({"mcpServers": {"tides": server}}))
+    for name in ("mine/agent.py", "mine/helpers.py", "servers/tides.py"):
+        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).write_text("import os")
+    lines = f"HF_TOKEN={HF_TOKEN} TIDE_KEY=Tide-0123456789 MCP_CONFIG=mcp.json MY_AGENT={Path.cwd()}/mine/agent.py"
+    Path(".env").write_text("\n".join([*lines.split(), "EXTERNAL_AGENT=mine.agent:answer"]))
+    monkeypatch.setattr(sys, "stdin", io.StringIO("n\ny\n"))
+    assert cli.main(DEPLOY) == 0
+    assert {"mcp.json", "mine/agent.py", "mine/helpers.py", "servers/tides.py"} <= set(hub.files)
+    assert hub.variables == {
+        "MY_AGENT": "mine/agent.py",
+        "EXTERNAL_AGENT": "mine.agent:answer",
+        "MCP_CONFIG": "mcp.json",
+    }
+    assert hub.secrets == {"TIDE_KEY": "Tide-0123456789"}
+
+
+@pytest.mark.parametrize(
+    ("variable", "name", "text", "said"),
+    [
+        ("EXTERNAL_AGENT=mine.py:run", "mine.py", "import langgraph.graph", "needs langgraph. Add that"),
+        ("MY_AGENT=gone.py", "mine.py", "", "gone.py, which is not a file in this folder"),
+        (
+            "MCP_CONFIG=mcp.json",
+            "mcp.json",
+            '{"mcpServers": {"a": {"url": "http://a", "headers": {"Authorization": "Bearer Abc123456789"}}}}',
+            "mcp.json contains one of your keys",
+        ),
+    ],
+)
+def test_an_agent_that_would_not_work_there_stops_it(hub, monkeypatch, capsys, variable, name, text, said):
+    monkeypatch.setenv(*variable.split("="))
+    Path(name).write_text(text)
+    assert cli.main(DEPLOY) == 1 and said in capsys.readouterr().err and not hub.created

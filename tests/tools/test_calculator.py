@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tools import ToolError
 from tools.builtin import calculate
 from tools.calculator import evaluate
-from tools.registry import Tool
+from tools.function_tool import FunctionTool
 
 
 @pytest.mark.parametrize(
@@ -120,4 +120,4 @@ def test_any_text_gives_a_number_or_a_tool_error(text):
 
 
 def test_the_description_fits_its_allowance():
-    assert len(Tool(calculate).usage + Tool(calculate).description) <= 130
+    assert len(FunctionTool(calculate).usage + FunctionTool(calculate).description) <= 130

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.arithmetic import ArithmeticAgent
-from agent.task import Assignment, Question
+from agent import GaiaAgent
+from agent.task import Question
 from settings import Settings
 
-AGENT = ArithmeticAgent(Settings(solver="arithmetic"))
+AGENT = GaiaAgent(Settings(solver="arithmetic"))
 
 
 def answer(problem):
-    return AGENT.solve(Assignment(Question(problem))).answer
+    return AGENT.solve(Question(problem))
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def answer(problem):
     ],
 )
 def test_what_it_understands(problem, expected):
-    assert answer(problem).text == expected
+    assert answer(problem).answer == expected
 
 
 @pytest.mark.parametrize(
@@ -110,7 +110,7 @@ def test_what_it_understands(problem, expected):
 )
 def test_what_it_declines(problem):
     declined = answer(problem)
-    assert (declined.stop_reason, declined.text) == ("no_answer", "")
+    assert (declined.stop_reason, declined.answer) == ("no_answer", "")
     assert declined.error.startswith("The solver declines: ")
 
 
@@ -141,7 +141,7 @@ def test_chains_agree_with_fractions(start, chain):
     value = Fraction(start)
     for _, deed, number in chain:
         value = DEEDS[deed](value, Fraction(number))
-    assert_right(answer(told(start, chain)).text, value)
+    assert_right(answer(told(start, chain)).answer, value)
 
 
 SIGNS = {"+": "+", "plus": "+", "-": "-", "minus": "-", "×": "*", "times": "*", "/": "/", "divided by": "/"}
@@ -157,7 +157,7 @@ terms = st.one_of(
 def test_precedence_agrees_with_fractions(first, rest):
     problem = f"What is {first} " + " ".join(f"{sign} {number}" for sign, number in rest) + "?"
     python = f"F('{first}')" + "".join(f"{SIGNS[sign]}F('{number}')" for sign, number in rest)
-    assert_right(answer(problem).text, eval(python, {"F": Fraction}))
+    assert_right(answer(problem).answer, eval(python, {"F": Fraction}))
 
 
 @given(numbers, chains, st.sampled_from(["not", "never", "almost", "backwards", "km", "if"]), st.data())

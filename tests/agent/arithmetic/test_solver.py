@@ -4,8 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from agent.arithmetic import ArithmeticAgent, solver
-from agent.task import Assignment, Question
+from agent import GaiaAgent
+from agent.arithmetic import solver
+from agent.task import Question
 from harness import load_tasks
 from settings import Settings
 
@@ -14,9 +15,7 @@ RULES = Settings(solver="arithmetic")
 
 def solve(problem, settings=RULES, *files, **options):
     events = []
-    return ArithmeticAgent(settings).solve(
-        Assignment(Question(problem, files), events.append, **options)
-    ), events
+    return GaiaAgent(settings).solve(Question(problem, files), on_event=events.append, **options), events
 
 
 def plan(*expressions):
@@ -25,38 +24,38 @@ def plan(*expressions):
 
 def test_the_sample_is_answered_rightly_or_declined():
     tasks = [task.raw for task in load_tasks("arithmetic")]
-    answers = [solve(task["question"])[0].answer.text for task in tasks]
+    answers = [solve(task["question"])[0].answer for task in tasks]
     assert answers == [task["answer"] for task in tasks[:26]] + [""] * 4
 
 
 def test_every_phase_is_an_event():
-    outcome, events = solve("First add 2 and 3, then double it.")
+    result, events = solve("First add 2 and 3, then double it.")
     assert [event["type"] for event in events] == ["start", "plan", *["tool", "verify", "step"] * 2, "answer"]
-    assert outcome.answer.plan == "s1 = 2 + 3\ns2 = s1 * 2"
-    assert (outcome.steps, outcome.tool_calls, outcome.input_tokens, outcome.models) == (2, 2, 0, ())
+    assert result.plan == "s1 = 2 + 3\ns2 = s1 * 2"
+    assert (result.steps, result.tool_calls, result.input_tokens, result.models) == (2, 2, 0, ())
 
 
 def test_a_step_spoiled_by_rounding_is_retried_with_fractions():
-    outcome, events = solve("Divide 1 by 3, then multiply by 3.")
+    result, events = solve("Divide 1 by 3, then multiply by 3.")
     assert [event["passed"] for event in events if event["type"] == "verify"] == [True, False, True]
-    assert outcome.answer.text == "1"
+    assert result.answer == "1"
 
 
 def test_a_wrong_calculator_gives_no_answer_and_no_next_step(monkeypatch):
     monkeypatch.setattr(solver, "evaluate", lambda expression: Decimal(6))
-    outcome, _ = solve("Add 2 and 3, then double it.")
-    assert (outcome.answer.text, outcome.steps, outcome.tool_calls) == ("", 0, 2)
-    assert "disagree" in outcome.answer.error
+    result, _ = solve("Add 2 and 3, then double it.")
+    assert (result.answer, result.steps, result.tool_calls) == ("", 0, 2)
+    assert "disagree" in result.error
 
 
 def test_an_attachment_is_not_ignored(tmp_path):
     (file := tmp_path / "rules.txt").write_text("Plus means minus.")
-    assert "attachments" in solve("What is 2 plus 2?", RULES, file)[0].answer.error
+    assert "attachments" in solve("What is 2 plus 2?", RULES, file)[0].error
 
 
 def test_it_can_be_stopped():
     (stop := threading.Event()).set()
-    assert solve("What is 2 plus 2?", stop=stop)[0].answer.stop_reason == "stopped"
+    assert solve("What is 2 plus 2?", stop=stop)[0].stop_reason == "stopped"
 
 
 @pytest.mark.parametrize(
@@ -65,14 +64,14 @@ def test_it_can_be_stopped():
 )
 def test_a_plan_can_round_up_or_down(model, steps, answer):
     settings = model(plan(*steps)).settings(solver="model-planner")
-    assert solve("How many coaches?", settings)[0].answer.text == answer
+    assert solve("How many coaches?", settings)[0].answer == answer
 
 
 def test_a_model_plans_and_the_calculator_answers(model):
     fake = model(f"Here it is:\n```json\n{plan('3 * 8', 's1 / 4')}\n```")
-    outcome, _ = solve("Three painters need 8 days. And four?", fake.settings(solver="model-planner"))
-    assert (outcome.answer.text, outcome.tool_calls, outcome.input_tokens) == ("6", 2, 100)
-    assert len(outcome.models) == 1
+    result, _ = solve("Three painters need 8 days. And four?", fake.settings(solver="model-planner"))
+    assert (result.answer, result.tool_calls, result.input_tokens) == ("6", 2, 100)
+    assert len(result.models) == 1
 
 
 @pytest.mark.parametrize(
@@ -89,17 +88,17 @@ def test_a_model_plans_and_the_calculator_answers(model):
 )
 def test_a_model_is_told_what_was_wrong_with_its_plan(model, reply, fault):
     fake = model(reply, plan("2 * 3"))
-    assert solve("Twice three?", fake.settings(solver="model-planner"))[0].answer.text == "6"
+    assert solve("Twice three?", fake.settings(solver="model-planner"))[0].answer == "6"
     assert fault in fake.last_message()
 
 
 def test_a_models_plans_are_bounded(model):
     fake = model("No idea.")
-    assert solve("Twice three?", fake.settings(solver="model-planner"))[0].answer.stop_reason == "no_answer"
+    assert solve("Twice three?", fake.settings(solver="model-planner"))[0].stop_reason == "no_answer"
     assert len(fake.bodies) == solver.MODEL_PLANS
 
 
 def test_a_model_can_decline(model):
     fake = model('{"decline": "No price is given."}')
-    outcome, _ = solve("What do 3 pens cost?", fake.settings(solver="model-planner"))
-    assert (outcome.answer.error, len(fake.bodies)) == ("The solver declines: No price is given.", 1)
+    result, _ = solve("What do 3 pens cost?", fake.settings(solver="model-planner"))
+    assert (result.error, len(fake.bodies)) == ("The solver declines: No price is given.", 1)

@@ -1,6 +1,6 @@
 import pytest
 
-from agent.limits import Control, Paused, Spending
+from agent.limits import Limits, Paused, Spending
 from agent.models import embedded
 from settings import Settings
 from tests.fakes.server import Reply
@@ -14,7 +14,7 @@ def say(model, text, settings):
         "max_tokens": 1,
         "chat_template_kwargs": {"enable_thinking": False},
     }
-    return embedded.chat(body, settings, Control(settings, Spending()), lambda text: None)
+    return embedded.chat(body, settings, Limits(settings, Spending()), lambda text: None)
 
 
 def test_a_model_that_cannot_be_had_names_the_setting(serve, monkeypatch, tmp_path):

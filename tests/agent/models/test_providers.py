@@ -6,13 +6,12 @@ import pytest
 
 from agent import GaiaAgent
 from agent.events import Trace
-from agent.limits import Control, Spending
-from agent.models import catalogue, router
+from agent.limits import Limits, Spending
+from agent.models import catalogue, client, router
 from agent.models.faults import classify
 from agent.models.messages import Message, Request
 from agent.models.pacer import Pacer
-from agent.pipeline import Pipeline
-from agent.task import Assignment, Question
+from agent.task import Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, completion, error, final, text_of
 from tests.fakes.server import Reply
@@ -46,15 +45,13 @@ def waits(monkeypatch):
 
     real, clock = pacer.time.monotonic, Clock()
     monkeypatch.setattr(pacer, "time", clock)
-    monkeypatch.setattr(Control, "wait", lambda self, seconds: clock.append(seconds))
+    monkeypatch.setattr(Limits, "wait", lambda self, seconds: clock.append(seconds))
     return clock
 
 
 def ask(settings, **options):
     request = Request(lambda _: [Message("user", "Hello")], **options)
-    return router.Router(settings).ask(
-        request, Control(settings, Spending()), Trace(settings, lambda _: None)
-    )
+    return router.Router(settings).ask(request, Limits(settings, Spending()), Trace(settings, lambda _: None))
 
 
 @pytest.mark.parametrize("provider", HOSTED)
@@ -68,24 +65,24 @@ def test_a_minutes_limit_waits_as_long_as_told(model, waits, provider):
 def test_a_used_up_provider_hands_over_in_mid_question(model, solve, provider):
     first, second = model(code("n = 57; print('noted')"), OUT[provider]), model(code("final_answer(n + 1)"))
     providers = {provider: first.provider(model="m"), "ollama": second.provider(context_length=32000)}
-    outcome = solve(Settings(providers=providers))
-    assert (outcome.answer.text, outcome.models) == ("58", (f"{provider}/m", "ollama/fake"))
+    result = solve(Settings(providers=providers))
+    assert (result.answer, result.models) == ("58", (f"{provider}/m", "ollama/fake"))
     assert second.last_message() == "Observation:\nnoted" and len(first.bodies) == 2
 
 
 @pytest.mark.parametrize("provider", HOSTED)
 def test_with_nothing_left_it_pauses_and_never_falls_to_the_embedded_model(model, solve, provider):
-    answer = solve(model(OUT[provider]).settings(provider, llm_model="m")).answer
-    assert (answer.stop_reason, answer.text) == ("paused", "")
+    result = solve(model(OUT[provider]).settings(provider, llm_model="m"))
+    assert (result.stop_reason, result.answer) == ("paused", "")
     assert {"groq": "Resume after 20", "google": "tomorrow", "openrouter": "tomorrow"}.get(
         provider, "add credit"
-    ) in answer.error
+    ) in result.error
 
 
 def test_failover_can_be_switched_off(model, solve):
     first, second = model(OUT["openai"]), model(final(1))
     settings = Settings(providers={"openai": first.provider(), "groq": second.provider()})
-    assert solve(settings.but(provider_fallback_enabled=False)).answer.stop_reason == "paused"
+    assert solve(settings.but(provider_fallback_enabled=False)).stop_reason == "paused"
     assert not second.bodies
 
 
@@ -128,7 +125,7 @@ def test_an_overflow_shrinks_the_request_and_is_remembered(model, solve, provide
             return refused.append(len(steps)) or refusal
         return steps.pop(0)
 
-    assert solve(model(reply).settings(provider, llm_model="m")).answer.text == "58"
+    assert solve(model(reply).settings(provider, llm_model="m")).answer == "58"
     assert 1 not in refused and (len(refused) == 1 or provider == "hf")
 
 
@@ -139,7 +136,7 @@ def test_a_refused_parameter_is_dropped_for_good(model, solve, name):
         error("openai", 400, f"Unsupported parameter: '{name}'", param=name),
     )
     fake = model(lambda body: refusal if name in body else steps.pop(0))
-    assert solve(fake.settings()).answer.text == "58" and len(fake.bodies) == 3
+    assert solve(fake.settings()).answer == "58" and len(fake.bodies) == 3
 
 
 def test_list_shaped_content_is_flattened_for_good(model, solve):
@@ -153,7 +150,7 @@ def test_list_shaped_content_is_flattened_for_good(model, solve):
             refusal if any(isinstance(m["content"], list) for m in body["messages"]) else steps.pop(0)
         )
     )
-    assert solve(Settings(providers={"groq": fake.provider(vision=True)})).answer.text == "58"
+    assert solve(Settings(providers={"groq": fake.provider(vision=True)})).answer == "58"
     assert len(fake.bodies) == 4 and "could not be shown" in fake.last_message(2)
 
 
@@ -172,8 +169,8 @@ def test_a_retired_model_gives_way_to_a_listed_one(model, solve, status, name):
 
 def test_an_outage_is_retried_and_then_fails_only_the_question(model, solve, waits):
     fake = model(error("google", 503, "Overloaded", "UNAVAILABLE"))
-    answer = solve(Settings(providers={"google": fake.provider(model="m", max_retries=2)})).answer
-    assert (answer.stop_reason, list(waits), len(fake.bodies)) == ("exception", [1, 2], 3)
+    result = solve(Settings(providers={"google": fake.provider(model="m", max_retries=2)}))
+    assert (result.stop_reason, list(waits), len(fake.bodies)) == ("exception", [1, 2], 3)
 
 
 @pytest.mark.parametrize(
@@ -223,8 +220,8 @@ def test_the_pacer_learns_from_headers_and_queues_workers():
 
 def test_runs_on_one_key_share_a_pacer(model):
     settings = model("x").settings()
-    first, second = Pipeline(settings), Pipeline(settings)
-    assert first.router.main().pacer is second.router.main().pacer
+    first, second = GaiaAgent(settings), GaiaAgent(settings)
+    assert first.model.router.main().pacer is second.model.router.main().pacer
 
 
 def test_a_request_interval_is_kept(model, solve, waits):
@@ -236,7 +233,7 @@ def test_a_roomier_provider_is_preferred_to_shrinking(model, solve):
     small = model(code("print('word ' * 300)"), code("print('other ' * 300)"), code("print('more ' * 300)"))
     large = model(final(58))
     providers = {"openai": small.provider(context_length=2200), "groq": large.provider()}
-    assert solve(Settings(providers=providers)).answer.text == "58"
+    assert solve(Settings(providers=providers)).answer == "58"
     assert "Shortened" not in text_of(large.bodies[0])
 
 
@@ -313,15 +310,15 @@ def test_gemini_hears_in_chat(model):
 
 
 def test_a_provider_that_stays_down_pauses_the_run(model):
-    agent = Pipeline(model(error("groq", 503, "Down")).settings("groq", llm_model="m"))
-    endings = [agent.solve(Assignment(Question("Who?"))).answer.stop_reason for _ in range(3)]
+    agent = GaiaAgent(model(error("groq", 503, "Down")).settings("groq", llm_model="m"))
+    endings = [agent.solve(Question("Who?")).stop_reason for _ in range(3)]
     assert endings == ["exception", "exception", "paused"]
 
 
 def test_a_hanging_model_gives_way_at_once_and_is_then_tried_last(model, solve):
     steps = [code("print(1)"), final(58)]
     fake = model(lambda body: time.sleep(3) or "late" if body["model"] == "a" else steps.pop(0))
-    assert solve(fake.settings(llm_model="a,b", model_timeout_seconds=1)).answer.text == "58"
+    assert solve(fake.settings(llm_model="a,b", model_timeout_seconds=1)).answer == "58"
     assert [body["model"] for body in fake.bodies] == ["a", "b", "b"]
 
 
@@ -329,7 +326,7 @@ def test_on_a_tight_key_cut_off_thinking_is_turned_down_for_good(model, solve):
     steps = [code("print(1)"), final(58)]
     fake = model(lambda body: steps.pop(0) if body["reasoning_effort"] == "low" else completion("", "length"))
     settings = fake.settings("groq", llm_model="openai/gpt-oss-120b", context_tokens=8000, think_mode="on")
-    assert solve(settings).answer.text == "58" and len(fake.bodies) == 3
+    assert solve(settings).answer == "58" and len(fake.bodies) == 3
 
 
 def test_a_limit_on_output_tokens_only_shortens_replies(model):
@@ -347,7 +344,7 @@ def test_one_bad_image_costs_only_itself(model, refusal):
     fake = model(lambda body: refusal if isinstance(body["messages"][0]["content"], list) else "fine")
     settings = Settings(providers={"groq": fake.provider(vision=True)})
     shared, request = router.Router(settings), Request(lambda _: [Message("user", "See", [b"image"])])
-    assert shared.ask(request, Control(settings, Spending()), Trace(settings, lambda _: None)).text == "fine"
+    assert shared.ask(request, Limits(settings, Spending()), Trace(settings, lambda _: None)).text == "fine"
     assert shared.main().sees and shared.main().room == 128_000
 
 
@@ -365,3 +362,15 @@ def test_a_token_for_the_attachments_does_not_hide_a_local_server(monkeypatch):
     monkeypatch.setattr(catalogue, "_is_running", lambda provider: provider.id == "ollama")
     chosen = catalogue.chosen_providers(Settings(providers={"hf": {"api_key": "hf_token"}}))
     assert [provider.id for provider in chosen] == ["hf", "ollama"]
+
+
+def test_openais_own_variables_reach_no_provider(model, solve, monkeypatch):
+    for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "Owners-secret")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: Owners-secret\nAuthorization: Owners-secret")
+    client._openai.cache_clear()
+    fake = model(final(1))
+    assert solve(Settings(ollama_base_url=fake.url)).answer == "1"
+    client._openai.cache_clear()
+    sent = "".join(str(request.headers) for request in fake.server.requests)
+    assert "Owners-secret" not in sent and "Authorization" not in sent and "OpenAI/Python" in sent

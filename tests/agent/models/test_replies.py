@@ -37,7 +37,7 @@ ONE_CALL = [
 @pytest.mark.parametrize("reply", ONE_CALL)
 def test_answered_with_no_further_call(model, solve, reply):
     fake = model(reply, final("a second call"))
-    assert solve(fake.settings()).answer.text == "58"
+    assert solve(fake.settings()).answer == "58"
 
 
 @pytest.mark.parametrize(
@@ -74,40 +74,40 @@ def test_the_action_is_found(reply, action):
 
 def test_only_the_first_block_runs(model, solve):
     fake = model("<code>print(6*7)</code>\nObservation: 41\n<code>final_answer(41)</code>", final(42))
-    assert solve(fake.settings()).answer.text == "42"
+    assert solve(fake.settings()).answer == "42"
     assert fake.last_message() == "Observation:\n42" and "41" not in text_of(fake.bodies[1])
 
 
 def test_prose_gets_a_nudge_and_is_not_the_answer(model, solve):
     fake = model("11", final(58))
-    assert solve(fake.settings()).answer.text == "58"
+    assert solve(fake.settings()).answer == "58"
     assert "no code" in fake.last_message()
 
 
 def test_cut_off_code_does_not_run_and_gets_more_room(model, solve):
     fake = model(completion("<code>\nfinal_answer(5)", "length"), final(58))
-    assert solve(fake.settings(context_tokens=8000)).answer.text == "58"
+    assert solve(fake.settings(context_tokens=8000)).answer == "58"
     assert [body["max_tokens"] for body in fake.bodies] == [2000, 4000]
 
 
 def test_a_model_that_is_always_cut_off_still_ends(model, solve):
     fake = model(completion("<think>on and on", "length"))
-    answer = solve(fake.settings(agent_max_steps=1)).answer
-    assert (answer.text, answer.stop_reason) == ("", "max_steps")
+    result = solve(fake.settings(agent_max_steps=1))
+    assert (result.answer, result.stop_reason) == ("", "max_steps")
 
 
 def test_empty_replies_are_asked_again_and_usage_is_estimated(model, solve):
     fake = model(completion(None), {"choices": []}, completion(final(58), usage=None))
-    assert solve(fake.settings()).answer.text == "58"
+    assert solve(fake.settings()).answer == "58"
     assert solve.of("model")[-1]["estimated"] and solve.of("model")[-1]["input_tokens"] > 500
 
 
 def test_a_model_that_stays_empty_gives_way_to_the_next(model, solve):
     fake = model(lambda body: completion(None) if body["model"] == "a" else final(58))
-    assert solve(fake.settings(llm_model="a,b")).answer.text == "58"
+    assert solve(fake.settings(llm_model="a,b")).answer == "58"
     assert [body["model"] for body in fake.bodies] == ["a"] * 3 + ["b"]
 
 
 @pytest.mark.parametrize(("value", "text"), [('["fig", "kiwi"]', "fig, kiwi"), ("0.1 + 0.2", "0.3")])
 def test_values_become_the_graded_form(model, solve, value, text):
-    assert solve(model(code(f"final_answer({value})")).settings()).answer.text == text
+    assert solve(model(code(f"final_answer({value})")).settings()).answer == text

@@ -2,7 +2,7 @@ import contextlib
 
 import pytest
 
-from agent.limits import Control, Spending
+from agent.limits import Limits, Spending
 from agent.sandbox.interpreter import Interpreter
 from settings import Settings
 
@@ -15,7 +15,8 @@ def sandbox(tmp_path):
         def start(call_tool=lambda name, args, kwargs: args[0], **settings):
             folder, chosen = (tmp_path / "task").resolve(), Settings(**settings)
             folder.mkdir(exist_ok=True)
-            interpreter = Interpreter(folder, chosen, Control(chosen, Spending()), {"echo": ""}, call_tool)
-            return stack.enter_context(contextlib.closing(interpreter)).run
+            interpreter = Interpreter(folder, chosen, Limits(chosen, Spending()), call_tool)
+            stack.callback(interpreter.close)
+            return lambda code: interpreter.run(code, {"echo": ""})
 
         yield start

@@ -86,11 +86,12 @@ if sys.argv[2:]:  # a kernel that lacks these calls
             rules.add_rule(pyseccomp.ERRNO(22), "prctl", pyseccomp.Arg(0, pyseccomp.EQ, 22))
         rules.add_rule(pyseccomp.ERRNO(38), call)
     rules.load()
-from agent.limits import Control, Spending
+from agent.limits import Limits, Spending
 from agent.sandbox.interpreter import Interpreter
 from agent.sandbox.level import level
 from settings import Settings
-run = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), Settings(), Control(Settings(), Spending()), {}, None).run
+interpreter = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), Settings(), Limits(Settings(), Spending()), None)
+run = lambda code: interpreter.run(code, {})
 steps = json.loads(sys.argv[1].replace("PARENT", str(os.getpid())))
 print(json.dumps([str(level()), *((result := run(step)).error or result.output for step in steps)]))
 """

@@ -12,8 +12,8 @@ from harness.practice.write_media import card, png, tiles
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import look
+from tools.function_tool import FunctionTool
 from tools.media.reading import media_text
-from tools.registry import Tool
 
 RED, BLUE, WHITE, BLACK = (255, 0, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)
 
@@ -205,4 +205,4 @@ def test_a_file_outside_the_workspace_is_refused(context, tmp_path):
 
 
 def test_the_description_fits_its_allowance():
-    assert len(Tool(look).usage + Tool(look).description) <= 330
+    assert len(FunctionTool(look).usage + FunctionTool(look).description) <= 330

@@ -5,8 +5,9 @@ import pytest
 
 from settings import Settings
 from tests.fakes.server import Reply
-from tools import ToolError, registry
+from tools import ToolError
 from tools.builtin import download, read
+from tools.collect import collect_tools
 from tools.web import download as download_module
 from tools.web.pages import download_file, raw_address
 
@@ -114,8 +115,8 @@ def test_viewer_pages_lead_to_their_files():
 
 
 def test_the_descriptions_are_short_and_the_browser_is_optional():
-    offered = registry.available(Settings(browser_enabled=True))
-    size = {name: len(found.usage + found.description) for name, found in offered.items()}
+    offered = collect_tools(Settings(browser_enabled=True))
+    size = {found.name: len(found.usage + found.description) for found in offered}
     assert size["web_search"] + size["download"] + size["archived"] <= 750
     assert size["browser"] <= 300
-    assert "browser" not in registry.available(Settings())
+    assert "browser" not in [found.name for found in collect_tools(Settings())]

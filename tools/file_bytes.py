@@ -1,4 +1,4 @@
-"""A workspace file's bytes, handled in the confined worker, where no link can lead elsewhere."""
+"""Reads and writes a workspace file. It runs in the confined worker, where no link can lead elsewhere."""
 
 from pathlib import Path
 

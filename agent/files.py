@@ -1,0 +1,92 @@
+"""Moves files into and out of a question's folder: attachments, what tools made, and what the code wrote."""
+
+import base64
+import contextlib
+import os
+import shutil
+import stat
+from collections.abc import Sequence
+from pathlib import Path
+
+from agent.events import Trace
+from agent.sandbox.workspace import is_workspace
+from agent.task import Question
+from common import new_run_name
+from settings import Settings
+from tools import ToolContext, ToolError
+from tools.context import safe_name
+
+MAX_RECORDED_MB = 32
+MAX_KEPT_FILES = 100
+
+Listing = dict[str, tuple[int, int]]
+"""Each file's size and time of change, by its path within the folder."""
+
+
+def list_files(folder: Path) -> Listing:
+    """List the ordinary files at any depth. Links, hidden files and Python's caches are left out."""
+    found = {}
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
+        for path in (Path(parent, name) for name in names if not name.startswith(".")):
+            with contextlib.suppress(OSError):
+                if stat.S_ISREG((facts := path.lstat()).st_mode):
+                    found[path.relative_to(folder).as_posix()] = facts.st_size, facts.st_mtime_ns
+    return found
+
+
+def changed_files(before: Listing, now: Listing) -> Listing:
+    return {name: facts for name, facts in now.items() if before.get(name) != facts}
+
+
+def copy_attachments(question: Question, context: ToolContext) -> list[str]:
+    """Copy the question's attachments into the workspace, and return their names there."""
+    return [shutil.copyfile(path, context.save(path.name, ())).name for path in question.attachments]
+
+
+def record_files(context: ToolContext, made: Listing, result: str) -> dict[str, str]:
+    """Return in base64 the files that a tool made and named in its result, since a replay needs them."""
+    recorded, room = {}, MAX_RECORDED_MB * 2**20
+    for name, (size, _) in made.items():
+        if size <= room and name in result:
+            with contextlib.suppress(ToolError):
+                recorded[name] = base64.b64encode(
+                    context.isolated("tools.file_bytes:load", name=name)
+                ).decode()
+                room -= size
+    return recorded
+
+
+def restore_files(context: ToolContext, recorded: dict[str, str]) -> None:
+    """Write back the files that `record_files` returned."""
+    for name, data in recorded.items():
+        context.isolated("tools.file_bytes:store", name=name, data=base64.b64decode(data))
+
+
+def new_output_folder(settings: Settings) -> Path:
+    """Return a place for the files of a question that belongs to no run. It is made when it is needed."""
+    return (settings.runs_dir / "outputs" / new_run_name()).absolute()
+
+
+def keep_files(files: Sequence[Path], folder: Path | None, trace: Trace) -> tuple[Path, ...]:
+    """Copy workspace files to `folder`, the smallest first, up to KEEP_FILES_MB. Return the copies.
+
+    The sandbox must have ended, or its code could swap a file for a link.
+    """
+    if not folder:
+        return ()
+    kept: list[Path] = []
+    room = trace.settings.keep_files_mb * 2**20
+    for file in sorted(files, key=lambda file: file.stat().st_size)[:MAX_KEPT_FILES]:
+        inside = file.relative_to(next(filter(is_workspace, reversed(file.parents))))
+        copy = folder.joinpath(*map(safe_name, inside.parts))
+        if (room := room - file.stat().st_size) >= 0 and copy not in kept:
+            with contextlib.suppress(OSError):  # a full disk must not cost the answer
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                kept.append(shutil.copyfile(file, copy))
+    if left_out := len(files) - len(kept):
+        limit = f"{MAX_KEPT_FILES} files and {trace.settings.keep_files_mb} MB (KEEP_FILES_MB)"
+        trace.note(
+            "notice", text=f"{left_out} of the files that the code wrote were not kept. The limit is {limit}."
+        )
+    return tuple(sorted(kept))

@@ -1,0 +1,69 @@
+"""Loads the user's own GaiaAgent, from the file that MY_AGENT names."""
+
+import functools
+import runpy
+import sys
+import traceback
+from pathlib import Path
+
+from agent import GaiaAgent
+from settings import Settings, UserError, export_dotenv
+
+
+def make_agent(settings: Settings) -> GaiaAgent:
+    """Return the agent to run with these settings: the user's own, or else the default one."""
+    return load(settings.my_agent).with_settings(settings) if settings.my_agent else GaiaAgent(settings)
+
+
+def with_agents_settings(settings: Settings) -> Settings:
+    """Add the settings that the user's agent chose in its code. A flag or a choice on the page wins."""
+    if not settings.my_agent or settings.external_agent:
+        return settings
+    own, usual = load(settings.my_agent).settings, Settings.load()
+    chosen = {name: value for name, value in own if name in own.model_fields_set and name != "my_agent"}
+    return settings.but(
+        **{
+            name: value
+            for name, value in chosen.items()
+            if value != getattr(usual, name) == getattr(settings, name)
+        }
+    )
+
+
+def brings_a_model(settings: Settings) -> bool:
+    """Whether whoever answers has a model of its own, so that no provider's key is needed."""
+    return bool(settings.external_agent or (settings.my_agent and load(settings.my_agent).model.given))
+
+
+def load(target: str) -> GaiaAgent:
+    """Return the GaiaAgent in `file.py`, where it is named `agent`, or in `file.py:name`."""
+    file, name = split_target(target)
+    if not file.is_file():
+        raise UserError(f"MY_AGENT names {file}, which is not a file. Try examples/my_agent.py.")
+    found = _run_file(file.resolve()).get(name)
+    if not isinstance(found, GaiaAgent):
+        raise UserError(
+            f"{file} must set `{name} = GaiaAgent(...)`. For any other kind of agent, use "
+            f"--agent {file}:NAME or the setting EXTERNAL_AGENT."
+        )
+    return found
+
+
+def split_target(target: str) -> tuple[Path, str]:
+    file, _, name = target.rpartition(".py:")
+    return (Path(f"{file}.py"), name) if file else (Path(target), "agent")
+
+
+@functools.cache
+def _run_file(file: Path) -> dict[str, object]:
+    export_dotenv()
+    sys.path.append(str(file.parent))  # it may import the files beside it
+    try:
+        return runpy.run_path(str(file), run_name=file.stem)
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+        ]
+        place = f" at line {lines[-1]}" if lines else ""
+        problem = f"{file.name} did not load{place}. {type(error).__name__}: {error}"
+        raise UserError(Settings().redact(problem)) from None
