@@ -48,6 +48,7 @@ class GaiaCodeAgent(CodeAgent):
         self.attempt, self.question, self.role = model.attempt, context.question, role
         self.steps_left = self.attempt.settings.agent_max_steps
         self.plan = self.thought = ""
+        self.step_under_review: list[ActionStep] = []  # the checks run before smolagents stores a step
         self.observations: dict[int, tuple[str | None, Observation]] = {}  # by the id() of their step
         super().__init__(
             tools=tools,
@@ -59,6 +60,7 @@ class GaiaCodeAgent(CodeAgent):
             verbosity_level=LogLevel.OFF,
             **options,
         )
+        self.step_callbacks.register(ActionStep, lambda _: self.step_under_review.clear())
         self.step_callbacks.register(PlanningStep, self._record_plan)
 
     def run_to_end(self, task: str) -> StopReason:
@@ -102,7 +104,7 @@ class GaiaCodeAgent(CodeAgent):
     def conversation(self, instruction: str = "") -> list[ChatMessage]:
         """Return the memory as the messages that the model gets, with an instruction at the end."""
         messages = [chat_message("system", self.system_prompt)]
-        for step in self.memory.steps:
+        for step in [*self.memory.steps, *self.step_under_review]:
             if isinstance(step, TaskStep):
                 messages.append(chat_message("user", step.task))
             elif isinstance(step, PlanningStep):
@@ -157,6 +159,7 @@ class GaiaCodeAgent(CodeAgent):
                 if isinstance(output, ActionOutput):
                     self._keep_observation(memory_step)
                     self._record_step(memory_step, output.is_final_answer)
+                    self.step_under_review = [memory_step]
                 yield output
         except AgentParsingError:  # the reply had no code
             self._record_step(memory_step, final=False)

@@ -59,7 +59,9 @@ def test_wrong_usage_is_status_2(monkeypatch):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys, cli; cli._parser(); print({'pydantic', 'gradio', 'smolagents'} & {*sys.modules})"
+    script = (
+        "import sys, cli; cli.build_parser(); print({'pydantic', 'gradio', 'smolagents'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], cwd=ROOT).strip() == b"set()"
 
 

@@ -47,6 +47,13 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
 
 
+def test_the_files_that_the_architecture_names_exist():
+    names = re.findall(r"[\w/]+\.(?:py|yaml)\b", text("docs/architecture.md"))
+    files = [path.as_posix() for path in (*ROOT.glob("*.py"), *ROOT.glob("[a-z]*/**/*.*"))]
+    assert len(names) > 50
+    assert [name for name in names if not any(file.endswith(f"/{name.lstrip('/')}") for file in files)] == []
+
+
 def test_the_readme_makes_a_valid_space():
     front = yaml.safe_load(text("README.md").split("---")[1])
     pin = f"=={front['sdk_version']}"
@@ -60,7 +67,7 @@ def test_the_readme_makes_a_valid_space():
 def test_the_python_examples_run(model, monkeypatch, capsys):
     for name, value in model(code("final_answer(17 * 23)")).environment().items():
         monkeypatch.setenv(name, value)
-    for example in (*blocks("README.md", "python"), blocks("docs/extending.md", "python")[1]):
+    for example in (*blocks("README.md", "python"), *blocks("docs/extending.md", "python")[1:]):
         exec(example, {})
         assert capsys.readouterr().out == "391\n"
 

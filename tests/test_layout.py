@@ -1,9 +1,11 @@
 """import-linter checks the packages. It cannot see single modules, so those are checked here."""
 
 import ast
+import graphlib
 import tomllib
 from pathlib import Path
 
+import grimp
 import pytest
 
 ROOT = Path(__file__).parents[1]
@@ -36,3 +38,13 @@ def test_the_wheel_and_the_image_take_every_package():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     assert packages <= set(project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"])
     assert {f"!{name}" for name in packages} <= set((ROOT / ".dockerignore").read_text().split())
+
+
+def test_no_import_cycle_even_inside_functions():
+    graph = grimp.build_graph(
+        *(path.parent.name for path in ROOT.glob("*/__init__.py")),
+        cache_dir=None,
+        exclude_type_checking_imports=True,
+    )
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
+    assert len(list(graphlib.TopologicalSorter(imports).static_order())) > 100

@@ -88,15 +88,16 @@ def describe_tool(tool: Any) -> str:
     description = " ".join(tool.description.split())
     if not isinstance(tool, Tool):
         return f"{tool.name}(task: str) -> str: {description}"
-    arguments, notes = [], []
+    arguments, notes = [], [description]
     for name, schema in tool.inputs.items():
         kind = "|".join(map(repr, schema["enum"])) if "enum" in schema else _python_type(schema["type"])
-        arguments.append(f"{name}: {kind}{'=...' if schema.get('nullable') else ''}")
-        if schema["description"]:
-            notes.append(f"{name}: {' '.join(schema['description'].split())}")
-    returns = f" Returns: {tool.output_schema}" if tool.output_schema else ""
-    signature = f"{tool.name}({', '.join(arguments)}) -> {_python_type(tool.output_type)}"
-    return f"{signature}: {description}" + (f" ({'; '.join(notes)})" if notes else "") + returns
+        default = f"={schema['default']!r}" if "default" in schema else "=..." * schema.get("nullable", False)
+        arguments.append(f"{name}: {kind}{default}")
+        shape = {key: schema[key] for key in ("items", "properties", "anyOf", "oneOf") if key in schema}
+        if about := " ".join([*schema["description"].split(), *([str(shape)] if shape else [])]):
+            notes.append(f"({name}: {about})")
+    notes += [f"Returns: {tool.output_schema}"] if tool.output_schema else []
+    return f"{tool.name}({', '.join(arguments)}) -> {_python_type(tool.output_type)}: {' '.join(notes)}"
 
 
 def _python_type(kind: str | list[str]) -> str:

@@ -176,19 +176,23 @@ class McpTool(Tool):
     """One tool of a server. It returns structured content as data, an image as a PIL image, or else text."""
 
     skip_forward_signature_validation = True
-    output_type = "any"
 
     def __init__(self, name: str, listed: types.Tool, server: Server) -> None:
         super().__init__()
         self.name, self.description = name, listed.description or listed.name
         self._listed, self._server, self.inputs = listed, server, {}
         required = listed.inputSchema.get("required", ())
-        properties = listed.inputSchema.get("properties", {}).items()
+        returned = (listed.outputSchema or {}).get("properties", {})
+        whole = returned["result"] if returned.keys() == {"result"} else listed.outputSchema
+        self.output_type = _json_type(whole)
+        self.description += (
+            f" It has the keys: {', '.join(returned)}." if returned.keys() - {"result"} else ""
+        )
+        properties = _inline(listed.inputSchema.get("properties", {}), listed.inputSchema).items()
         for key, schema in sorted(properties, key=lambda item: item[0] not in required):
             schema = schema if isinstance(schema, dict) else {}
-            kind = schema["type"] if schema.get("type") in AUTHORIZED_TYPES else "any"
             optional = {} if key in required else {"nullable": True}
-            self.inputs[key] = {"description": "", **schema, "type": kind, **optional}
+            self.inputs[key] = {"description": "", **schema, "type": _json_type(schema), **optional}
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         if len(args) > len(self.inputs):
@@ -202,6 +206,24 @@ class McpTool(Tool):
         if all(isinstance(part, str) for part in parts):
             return "\n".join(parts)
         return parts[0] if len(parts) == 1 else parts
+
+
+def _json_type(schema: Any) -> str:
+    kind = schema.get("type") if isinstance(schema, dict) else None
+    return str(kind) if kind in AUTHORIZED_TYPES else "any"
+
+
+def _inline(part: Any, schema: dict[str, Any], depth: int = 0) -> Any:
+    """Return part of a JSON schema with each `$ref` replaced by its definition, a few levels deep."""
+    if isinstance(part, list):
+        return [_inline(item, schema, depth) for item in part]
+    if not isinstance(part, dict):
+        return part
+    if "$ref" in part and depth < 3:
+        return _inline(
+            schema.get("$defs", {}).get(str(part["$ref"]).rpartition("/")[2], {}), schema, depth + 1
+        )
+    return {key: _inline(value, schema, depth) for key, value in part.items()}
 
 
 def _content(block: Any) -> Any:

@@ -18,6 +18,7 @@ from smolagents import (
     PlanningStep,
     Tool,
     ToolCollection,
+    tool,
 )
 
 import harness
@@ -29,7 +30,7 @@ from tests.fakes.model import KEY, code, error, final, text_of
 from tools import ToolContext, default_tools
 
 
-@smolagents.tool
+@tool
 def double(number: int) -> int:
     """Doubles a number.
 

@@ -6,6 +6,7 @@ import sys
 
 from mcp.server.fastmcp import FastMCP, Image
 from PIL import Image as Picture
+from pydantic import BaseModel
 
 server = FastMCP("harbour", port=int(sys.argv[1]) if sys.argv[1:] else 0, log_level="ERROR")
 
@@ -27,6 +28,16 @@ def chart() -> Image:
     """A picture."""
     Picture.new("RGB", (3, 2), "blue").save(data := io.BytesIO(), "PNG")
     return Image(data=data.getvalue(), format="png")
+
+
+class Boat(BaseModel):
+    keel_depth: float
+
+
+@server.tool()
+def deepest(boats: list[Boat]) -> float:
+    """The deepest keel."""
+    return max(boat.keel_depth for boat in boats)
 
 
 @server.tool()

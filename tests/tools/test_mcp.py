@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -46,7 +47,8 @@ def test_a_stdio_servers_tools_are_offered_called_and_traced(model, solve):
         code("final_answer(tide('Oban', day=3)['metres'])"),
     )
     assert solve(fake.settings(mcp_config=file)).answer == "5.5"
-    assert "tide(port: str, day: int=...) -> any: The height of the tide." in text_of(fake.bodies[0])
+    assert "tide(port: str, day: int=1) -> object: The height of the tide." in text_of(fake.bodies[0])
+    assert re.search(r"deepest\(boats: list\) -> float: .*keel_depth", text_of(fake.bodies[0]))
     assert "None (3, 2)" in fake.last_message(1) and "the harbour is closed" in fake.last_message(1)
     assert "The MCP server harbour failed" in fake.last_message(2)
     assert solve.of("tool")[0]["result"] == "hello [secret] None"
