@@ -50,9 +50,8 @@ def record_files(context: ToolContext, made: Listing, result: str) -> dict[str, 
     for name, (size, _) in made.items():
         if size <= room and name in result:
             with contextlib.suppress(ToolError):
-                recorded[name] = base64.b64encode(
-                    context.isolated("tools.file_bytes:load", name=name)
-                ).decode()
+                data = context.isolated("tools.file_bytes:load", name=name)
+                recorded[name] = base64.b64encode(data).decode()
                 room -= size
     return recorded
 
@@ -86,7 +85,5 @@ def keep_files(files: Sequence[Path], folder: Path | None, trace: Trace) -> tupl
                 kept.append(shutil.copyfile(file, copy))
     if left_out := len(files) - len(kept):
         limit = f"{MAX_KEPT_FILES} files and {trace.settings.keep_files_mb} MB (KEEP_FILES_MB)"
-        trace.note(
-            "notice", text=f"{left_out} of the files that the code wrote were not kept. The limit is {limit}."
-        )
+        trace.note("notice", text=f"{left_out} of the code's files were not kept. The limit is {limit}.")
     return tuple(sorted(kept))

@@ -20,14 +20,9 @@ def with_agents_settings(settings: Settings) -> Settings:
     if not settings.my_agent or settings.external_agent:
         return settings
     own, usual = load(settings.my_agent).settings, Settings.load()
-    chosen = {name: value for name, value in own if name in own.model_fields_set and name != "my_agent"}
-    return settings.but(
-        **{
-            name: value
-            for name, value in chosen.items()
-            if value != getattr(usual, name) == getattr(settings, name)
-        }
-    )
+    in_code = [name for name in own.model_fields_set if getattr(own, name) != getattr(usual, name)]
+    chosen = [name for name in in_code if getattr(settings, name) == getattr(usual, name)]
+    return settings.but(**{name: getattr(own, name) for name in chosen if name != "my_agent"})
 
 
 def brings_a_model(settings: Settings) -> bool:
@@ -37,7 +32,8 @@ def brings_a_model(settings: Settings) -> bool:
 
 def load(target: str) -> GaiaAgent:
     """Return the GaiaAgent in `file.py`, where it is named `agent`, or in `file.py:name`."""
-    file, name = split_target(target)
+    path, _, name = target.rpartition(".py:")
+    file, name = (Path(f"{path}.py"), name) if path else (Path(target), "agent")
     if not file.is_file():
         raise UserError(f"MY_AGENT names {file}, which is not a file. Try examples/my_agent.py.")
     found = _run_file(file.resolve()).get(name)
@@ -49,11 +45,6 @@ def load(target: str) -> GaiaAgent:
     return found
 
 
-def split_target(target: str) -> tuple[Path, str]:
-    file, _, name = target.rpartition(".py:")
-    return (Path(f"{file}.py"), name) if file else (Path(target), "agent")
-
-
 @functools.cache
 def _run_file(file: Path) -> dict[str, object]:
     export_dotenv()
@@ -61,9 +52,7 @@ def _run_file(file: Path) -> dict[str, object]:
     try:
         return runpy.run_path(str(file), run_name=file.stem)
     except (Exception, SystemExit) as error:
-        lines = [
-            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
-        ]
-        place = f" at line {lines[-1]}" if lines else ""
+        own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
+        place = f" at line {own[-1].lineno}" if own else ""
         problem = f"{file.name} did not load{place}. {type(error).__name__}: {error}"
         raise UserError(Settings().redact(problem)) from None

@@ -118,7 +118,7 @@ def build_parser() -> argparse.ArgumentParser:
     option("b", type=Path, metavar="B")
     option("--json", action="store_true", help="print JSON")
 
-    option = add("replay:replay", "run a recorded run's code again, offline, and check its answers")
+    option = add("workbench:replay", "run a recorded run's code again, offline, and check its answers")
     option("folder", type=Path, metavar="DIR")
 
     option = add("workbench:export", "write a run for the leaderboard or a spreadsheet, or send its traces")

@@ -1,4 +1,4 @@
-"""The commands report, compare, export and download. Slow imports are late, to keep reports quick."""
+"""The commands report, compare, export, download and replay. Slow imports are late, to keep reports quick."""
 
 import contextlib
 import sys
@@ -67,3 +67,16 @@ def _write(path: Path, data: bytes) -> None:
         raise UserError(f"{path} is part of a run, and would be lost. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(data)
+
+
+def replay(arguments: Namespace, settings: Settings) -> int:
+    from harness.replay import replay as replay_run
+
+    same = total = 0
+    for task in replay_run(RunFolder(arguments.folder)):
+        total += 1
+        same += task.recorded == task.replayed
+        if task.recorded != task.replayed:
+            print(plain(f"{task.task_id}: was {task.recorded!r}, now {task.replayed!r}\n{task.difference}\n"))
+    print(f"{same} of {total} answers are the same.")
+    return int(same != total)

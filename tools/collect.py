@@ -30,17 +30,14 @@ def collect_tools(settings: Settings, own: Iterable[Tool] = ()) -> list[Tool]:
 
     built-in, saved under tools/, marked with our `@tool` elsewhere, the agent's `own`.
     """
-    saved = [("tools.", found, None) for found in _saved_tools()]
-    marked = [
-        (module, _from_function(f), when) for (module, _), (f, when) in list(registry.REGISTERED.items())
-    ]
-    ranked = sorted(
-        saved + marked, key=lambda each: (not each[0].startswith("tools."), each[0] != "tools.builtin")
-    )
-    chosen = {found.name: (found, when) for _, found, when in ranked} | {
-        found.name: (found, None) for found in own
-    }
-    tools = [found for _, (found, when) in sorted(chosen.items()) if not when or when(settings)]
+    # Each entry has its rank, the tool, and the condition on which it is offered.
+    found: list[tuple[int, Tool, Any]] = [(1, tool, None) for tool in _saved_tools()]
+    for (module, _), (function, when) in list(registry.REGISTERED.items()):
+        rank = 0 if module == "tools.builtin" else 1 if module.startswith("tools.") else 2
+        found.append((rank, _from_function(function), when))
+    found += [(3, tool, None) for tool in own]
+    chosen = {tool.name: (tool, when) for _, tool, when in sorted(found, key=lambda entry: entry[0])}
+    tools = [tool for _, (tool, when) in sorted(chosen.items()) if not when or when(settings)]
     if settings.mcp_config:
         from tools.mcp_servers import mcp_tools
 
@@ -118,14 +115,9 @@ def _saved_tools() -> list[Tool]:
 def _tools_in(module: ModuleType) -> list[Any]:
     """Return a module's tool objects, and those of its Tool classes that nothing else in it uses."""
     values = [value for name, value in vars(module).items() if not name.startswith("_")]
-    objects = [
-        value
-        for value in values
-        if isinstance(value, Tool | ToolCollection)
-        or "BaseTool" in (kind.__name__ for kind in type(value).__mro__)
-    ]
-    classes = [
-        v for v in values if inspect.isclass(v) and issubclass(v, Tool) and v.__module__ == module.__name__
-    ]
-    unused = [kind for kind in classes if not kind.__subclasses__() and kind not in map(type, objects)]
+    langchain = [value for value in values if type(value).__module__.startswith("langchain_core.tools")]
+    objects = [value for value in values if isinstance(value, Tool | ToolCollection)] + langchain
+    classes = [value for value in values if inspect.isclass(value) and issubclass(value, Tool)]
+    own = [kind for kind in classes if kind.__module__ == module.__name__]
+    unused = [kind for kind in own if not kind.__subclasses__() and kind not in map(type, objects)]
     return list({id(value): value for value in objects + unused}.values())

@@ -13,10 +13,7 @@ from smolagents import Tool
 from tools.context import ToolContext, ToolError
 
 _JSON_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", list: "array", dict: "object"}
-_PYTHON_TYPES = {name: kind.__name__ for kind, name in _JSON_TYPES.items()} | {
-    "null": "None",
-    "image": "Image",
-}
+_PYTHON_TYPES = {name: kind.__name__ for kind, name in _JSON_TYPES.items() if kind is not dict}
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)  # as in find=2019
 
 
@@ -31,9 +28,8 @@ class FunctionTool(Tool):
         self.context: ToolContext | None = None
         whole = inspect.signature(function, eval_str=True)
         self._wants_context = "context" in whole.parameters
-        self.signature = whole.replace(
-            parameters=[p for p in whole.parameters.values() if p.name != "context"]
-        )
+        shown = [parameter for parameter in whole.parameters.values() if parameter.name != "context"]
+        self.signature = whole.replace(parameters=shown)
         self.name, self.description = function.__name__, " ".join((function.__doc__ or "").split())
         self.output_type = _JSON_TYPES.get(whole.return_annotation, "any")
         self.inputs = {
@@ -103,4 +99,4 @@ def describe_tool(tool: Any) -> str:
 def _python_type(kind: str | list[str]) -> str:
     """Spell a JSON type as Python does. smolagents calls any class an object, so that word stays."""
     names = [kind] if isinstance(kind, str) else kind
-    return "|".join(name if name == "object" else _PYTHON_TYPES.get(name, name) for name in names)
+    return "|".join(_PYTHON_TYPES.get(name, name) for name in names)

@@ -30,9 +30,8 @@ def own_agent(root: Path, settings: Settings) -> tuple[list[Path], dict[str, str
         files.append(_inside(root, settings.mcp_config, "mcp_config"))
         variables["MCP_CONFIG"] = files[-1].relative_to(root).as_posix()
         for server in read_config(files[-1]).values():  # so that the check for keys finds one written here
-            hide_secrets(
-                {key: text for key, text in (server.env | server.headers).items() if "${" not in text}
-            )
+            written = server.env | server.headers
+            hide_secrets({key: text for key, text in written.items() if "${" not in text})
             files += [root / word for word in server.args if word.endswith(".py") and not Path(word).anchor]
     return [file for file in files if file.resolve().is_relative_to(root.resolve())], variables
 
@@ -56,9 +55,7 @@ def _check_requirements(root: Path, file: Path) -> None:
     installed = importlib.metadata.packages_distributions()
     owners = [set(map(_package_name, installed.get(module.partition(".")[0], ()))) for module in modules]
     if missing := sorted({min(names, key=len) for names in owners if names and not names & listed}):
-        raise UserError(
-            f"{file.name} needs {', '.join(missing)}. Add that to requirements.txt for the Space."
-        )
+        raise UserError(f"{file.name} needs {', '.join(missing)}. Add that to requirements.txt.")
 
 
 def _package_name(name: str) -> str:
