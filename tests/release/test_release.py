@@ -14,6 +14,8 @@ import yaml
 from agent import GaiaAgent
 from cli import main
 from harness import archive
+from harness.replay import replay
+from harness.run_folder import RunFolder
 from settings import Settings
 from tests.fakes.model import code, final, text_of
 
@@ -56,6 +58,7 @@ def test_the_report_has_every_figure_that_it_had(run, capsys):
 def test_every_finished_task_replays(run, capsys):
     assert main(["replay", "course"]) == 0
     assert "7 of 7 answers are the same" in capsys.readouterr().out
+    assert [task.difference for task in replay(RunFolder(run))] == [""] * 7  # each step's digest is the same
 
 
 def test_it_exports_and_compares(run, capsys):
