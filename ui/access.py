@@ -2,7 +2,10 @@
 
 import os
 import re
+import time
 from dataclasses import dataclass
+
+from starlette.requests import Request
 
 from agent.models import catalogue
 from agent.sandbox.level import level
@@ -17,6 +20,14 @@ VISITOR_CONCURRENCY = 3
 def on_space() -> bool:
     """Gradio's own test: only then is its login real."""
     return os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("SPACE_ID"))
+
+
+def login_of(request: Request) -> tuple[str, str | None]:
+    """Return the name and OAuth token in a request's login cookie, or ("", None) if it has no valid one."""
+    login = request.scope.get("session", {}).get("oauth_info")
+    if not login or login.get("expires_at", float("inf")) < time.time():
+        return "", None
+    return login["userinfo"]["preferred_username"], login["access_token"]
 
 
 @dataclass(frozen=True)

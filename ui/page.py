@@ -12,6 +12,7 @@ from ui.desk import Desk
 from ui.room import UPLOAD_LIFE_SECONDS
 from ui.routes import PrivateRoutes
 from ui.run_tab import RunTab
+from ui.tab_guard import TabGuard
 
 MAX_UPLOAD = "200mb"
 
@@ -51,6 +52,10 @@ def launch(
 ) -> None:
     """Serve until interrupted."""
     desk = Desk(settings)
+    middleware, head = [Middleware(PrivateRoutes, desk.access, desk.background.room)], None
+    if desk.access.on_space:
+        middleware.insert(0, Middleware(TabGuard))
+        head = Path(__file__).with_name("tab_guard.html").read_text(encoding="utf-8")
     _satisfy_zerogpu()
     try:
         build(desk).launch(
@@ -61,13 +66,14 @@ def launch(
                 font=["system-ui", "sans-serif"], font_mono=["ui-monospace", "monospace"]
             ),
             css=Path(__file__).with_name("style.css").read_text(encoding="utf-8"),
+            head=head,
             footer_links=["settings"],
             run_history=False,
             ssr_mode=False,
             mcp_server=False,
             enable_monitoring=False,
             max_file_size=MAX_UPLOAD,
-            app_kwargs={"middleware": [Middleware(PrivateRoutes, desk.access, desk.background.room)]},
+            app_kwargs={"middleware": middleware},
         )
     except OSError:
         raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None

@@ -2,7 +2,6 @@
 
 import re
 import tempfile
-import time
 from collections.abc import Iterator
 
 from starlette.exceptions import HTTPException
@@ -13,7 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from harness import archive
 from harness.run_folder import RunFolder
 from settings import UserError
-from ui.access import Access, User
+from ui.access import Access, User, login_of
 from ui.room import Room
 from ui.runs_tab import named_run
 
@@ -58,10 +57,7 @@ class PrivateRoutes:
         return metered
 
     def _user(self, request: Request) -> User:
-        login = request.scope.get("session", {}).get("oauth_info") or {}
-        current = login.get("expires_at", float("inf")) > time.time()
-        name = login.get("userinfo", {}).get("preferred_username") if current else None
-        return self._access.user(name, login.get("access_token"))
+        return self._access.user(*login_of(request))
 
 
 def _download(folder: RunFolder) -> Response:

@@ -36,19 +36,17 @@ def draw(
             raise UserError("There is nothing to submit yet. Press Run first.")
         ready = submission.prepare(folder, *identity(user, *names))
         shown = views.html("submission", ready=ready, heading="This will be sent:")
-        return [(user.name, folder, ready), shown, gr.update(visible=True)]
+        return [(folder, ready), shown, gr.update(visible=True)]
 
-    def send_submission(
-        user: User, waiting: tuple[str, RunFolder, submission.Submission] | None
-    ) -> list[Any]:
-        if not waiting or waiting[0] != user.name:
+    def send_submission(user: User, waiting: tuple[RunFolder, submission.Submission] | None) -> list[Any]:
+        if not waiting:
             raise UserError("Press Submit first, to see what will be sent.")
-        _, folder, ready = waiting
+        folder, ready = waiting
         if (now := submission.prepare(folder, ready.username, ready.agent_code)) != ready:
             shown = views.html(
                 "submission", ready=now, heading="The answers have changed. This will be sent:"
             )
-            return [(user.name, folder, now), shown, gr.skip()]
+            return [(folder, now), shown, gr.skip()]
         result = submission.send(folder, ready, user.settings)
         shown = views.html("score", text=result, passed=views.passed(folder.submissions()[-1:]))
         return [None, shown, gr.update(visible=False)]

@@ -29,9 +29,9 @@ runpy.run_path(sys.argv[1], run_name="__main__")
 
 
 @contextlib.contextmanager
-def running_app(folder, **variables):
-    """Yields its address and its process."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
+def running_app(folder, port=0, **variables):
+    """Start app.py, on a free port unless one is given. Yield its address and its process."""
+    with socket.create_server(("127.0.0.1", port)) as free:
         port = free.getsockname()[1]
     own = {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(folder / "gradio")}
     command, url = [sys.executable, "-c", START, APP], f"http://127.0.0.1:{port}"
@@ -58,6 +58,7 @@ def press(page, name):
 class Caller:
     def __init__(self, url, openid, name=None):
         self.url, self.cookies, self.session = url, {}, secrets.token_hex(5)
+        self.headers = {"X-Tab-Account": name or ""}
         self.events = [event["api_name"] for event in requests.get(f"{url}/config").json()["dependencies"]]
         openid.next_user, address = name, f"{url}/login/huggingface"
         for _ in range(3 if name else 0):
@@ -68,9 +69,19 @@ class Caller:
     def get(self, path):
         return requests.get(self.url + path, cookies=self.cookies)
 
-    def call(self, name, *data):
+    def post(self, path, **content):
+        return requests.post(self.url + path, cookies=self.cookies, headers=self.headers, **content)
+
+    def upload(self, name, content):
+        (path,) = self.post("/gradio_api/upload", files={"files": (name, content)}).json()
+        return path
+
+    def join(self, name, *data):
         body = {"data": data, "fn_index": self.events.index(name), "session_hash": self.session}
-        requests.post(f"{self.url}/gradio_api/queue/join", json=body, cookies=self.cookies).raise_for_status()
+        return self.post("/gradio_api/queue/join", json=body)
+
+    def call(self, name, *data):
+        self.join(name, *data).raise_for_status()
         stream = self.get(f"/gradio_api/queue/data?session_hash={self.session}").text
         done = next(line for line in stream.splitlines() if "process_completed" in line)
         return json.loads(done.removeprefix("data: "))["output"]

@@ -71,9 +71,7 @@ def test_nobody_spends_or_sees_what_is_not_theirs(space, tmp_path):
         "course/results.jsonl"
         in zipfile.ZipFile(io.BytesIO(visitor.get("/download?run=course").content)).namelist()
     )
-    (uploaded,) = requests.post(
-        f"{space.url}/gradio_api/upload", files={"files": b"x"}, cookies=visitor.cookies
-    ).json()
+    uploaded = visitor.upload("a.txt", b"x")
     for path in (uploaded, tmp_path / ".runs/users/visitor/course/results.jsonl"):
         assert stranger.get(f"/gradio_api/file={path}").status_code == 403
 

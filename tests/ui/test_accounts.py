@@ -1,0 +1,152 @@
+"""On a Space, what a browser tab holds stays with the account that the tab was opened under."""
+
+import contextlib
+import json
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+import requests
+from playwright.sync_api import expect
+
+from agent.sandbox.level import level
+from tests.fakes.model import code
+from tests.fakes.openid import FakeOpenId
+from tests.ui.driving import Caller, press, running_app
+
+pytestmark = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
+
+KEY, QUESTION, CONTENT = "AIza-alices-0123456789", "What is in my diary?", "alice's secret"
+READ_ATTACHMENTS = code("import glob\nfinal_answer([open(name).read() for name in glob.glob('*.txt')])")
+
+
+@pytest.fixture
+def space(tmp_path, serve, model, course):
+    class Space:
+        openid, provider, url = FakeOpenId(serve), model(READ_ATTACHMENTS), ""
+
+        def restart(self):
+            stack.close()
+            variables = self.openid.environment("owner") | {"FAKE_PROVIDERS_URL": self.provider.url}
+            self.url, _ = stack.enter_context(
+                running_app(tmp_path, urlsplit(self.url).port or 0, **variables)
+            )
+
+        def sign_in(self, page, name):
+            self.openid.next_user = name
+            press(page, "Sign in with Hugging Face")
+            expect(page.get_by_role("button", name=f"Logout ({name})")).to_be_visible()
+
+        def new_tab(self, page):
+            tab = page.context.new_page()
+            tab.goto(self.url)
+            return tab
+
+    course()
+    with contextlib.ExitStack() as stack:
+        started = Space()
+        started.restart()
+        yield started
+
+
+def fill_in(page):
+    Path("diary.txt").write_text(CONTENT)
+    page.get_by_label("API key").fill(KEY)
+    page.get_by_role("tab", name="Ask your own").click()
+    page.get_by_label("Your question").fill(QUESTION)
+    page.locator("#attachments input[type=file]").set_input_files("diary.txt")
+    expect(page.locator("#attachments")).to_contain_text("14.0 B")
+
+
+def ask(page):
+    """Press Ask, wait for the answer, and return the request that the press sent."""
+    with page.expect_request(lambda sent: "queue/join" in sent.url and QUESTION in sent.post_data) as asked:
+        press(page, "Ask")
+    expect(page.locator("#asked")).to_contain_text(f"Answer: {CONTENT}")
+    return asked.value
+
+
+def expect_cleared(page, login_button):
+    expect(page.get_by_role("button", name=login_button)).to_be_visible()
+    expect(page.get_by_label("API key")).to_have_value("")
+    page.get_by_role("tab", name="Ask your own").click()
+    expect(page.get_by_label("Your question")).to_have_value("")
+    assert "diary" not in page.content() and CONTENT not in page.content()
+
+
+def test_a_tab_is_cleared_when_another_tab_signs_out_or_in(space, visit):
+    first = visit(space.url)
+    space.sign_in(first, "alice")
+    fill_in(first)
+    second = space.new_tab(first)
+    expect(second.get_by_role("button", name="Logout (alice)")).to_be_visible()
+    second.reload()
+    ask(first)  # a second tab of the same account, and its reload, cost the first nothing
+
+    press(second, "Logout (alice)")
+    expect_cleared(first, "Sign in with Hugging Face")
+    first.get_by_label("API key").fill(KEY)
+    space.sign_in(second, "bob")
+    expect_cleared(first, "Logout (bob)")
+
+
+def test_a_tab_is_cleared_when_the_login_changes_with_no_other_tab_to_tell_it(space, visit):
+    page = visit(space.url)
+    space.sign_in(page, "alice")
+    fill_in(page)
+    (cookie,) = [cookie for cookie in page.context.cookies() if cookie["name"] == "session"]
+    page.context.add_cookies([cookie | {"value": Caller(space.url, space.openid, "bob").cookies["session"]}])
+    expect_cleared(page, "Logout (bob)")
+
+
+def test_a_tab_that_was_not_cleared_is_refused_even_after_a_restart(space, visit):
+    page = visit(space.url)
+    space.sign_in(page, "alice")
+    fill_in(page)
+    asked = ask(page)
+    headers, with_file = asked.headers, asked.post_data_json
+    key_only = with_file | {"data": [QUESTION, None, *with_file["data"][2:]]}
+    page.close()
+    bob, spent = Caller(space.url, space.openid, "bob"), len(space.provider.server.requests)
+    assert KEY in json.dumps(key_only)
+
+    def statuses():
+        return {
+            requests.post(asked.url, json=body, headers=sent, cookies=cookies).status_code
+            for body in (with_file, key_only)
+            for sent, cookies in ((headers, bob.cookies), (headers, {}), ({}, bob.cookies))
+        }
+
+    assert statuses() == {409}
+    space.restart()
+    assert statuses() == {409}
+    assert len(space.provider.server.requests) == spent and not Path(".runs/users/bob").exists()
+
+
+def test_uploads_and_sessions_are_closed_to_other_accounts(space):
+    alice, bob, stranger = (Caller(space.url, space.openid, name) for name in ("alice", "bob", None))
+    path = alice.upload("diary.txt", CONTENT)
+
+    def ask_about(caller, path):
+        file = {"path": path, "meta": {"_type": "gradio.FileData"}}
+        return caller.join("ask", QUESTION, [file], "", KEY, "", "minimal", 0).status_code
+
+    for other in (bob, stranger):
+        assert ask_about(other, path) == ask_about(other, path.replace("/diary", "/./diary")) == 403
+        assert other.get(f"/gradio_api/file={path}").status_code == 403
+    assert ask_about(alice, path) == 200
+    for other in (bob, stranger):
+        other.session = alice.session
+        assert other.join("send_submission", None).status_code == 409
+        assert other.get(f"/gradio_api/queue/data?session_hash={alice.session}").status_code == 409
+        assert other.get(f"/gradio_api/heartbeat/{alice.session}").status_code == 409
+        assert other.get(f"/gradio_api/call/ask/{alice.session}").status_code == 403
+
+    bob.session = "None"  # which must not be taken for a request that has no session
+    assert bob.upload("diary.txt", CONTENT) == path  # Gradio stores equal files once
+    assert ask_about(bob, path) == ask_about(alice, path) == 200
+    assert {bob.post("/gradio_api/queue/join", data=body).status_code for body in ("[]", "{", b"\xff")} == {
+        400
+    }
+    bob.headers = alice.headers
+    assert bob.post("/gradio_api/upload", files={"files": b"x"}).status_code == 409
