@@ -9,11 +9,11 @@ from tests.fakes.model import code
 
 ROOT = Path(__file__).parents[1]
 PAGE = """
-from ui import desk
+from ui import context
 from ui import page
 from ui import views
-page.build(desk.Desk(page.Settings()))
-print(views.html("note", text="up"))
+page.build(context.PageContext(page.Settings()))
+print(views.render("note", text="up"))
 """
 pytestmark = pytest.mark.heavy
 

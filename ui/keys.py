@@ -6,7 +6,7 @@ from agent.models.route import Provider
 from settings import Settings
 
 
-class KeyChecks:
+class KeyChecker:
     """Remembers each user's last check, and not the keys themselves."""
 
     def __init__(self) -> None:
@@ -14,13 +14,13 @@ class KeyChecks:
 
     def check(self, name: str, settings: Settings) -> None:
         chosen = catalogue.chosen_providers(settings)
-        self._refused[name] = {_mark(row, settings) for row in chosen if _refuses(row, settings)}
+        self._refused[name] = {_fingerprint(row, settings) for row in chosen if _refuses(row, settings)}
 
     def refused(self, name: str, provider: Provider, settings: Settings) -> bool:
-        return _mark(provider, settings) in self._refused.get(name, ())
+        return _fingerprint(provider, settings) in self._refused.get(name, ())
 
 
-def _mark(provider: Provider, settings: Settings) -> int:
+def _fingerprint(provider: Provider, settings: Settings) -> int:
     return hash((provider.id, settings.provider(provider.id).api_key))
 
 

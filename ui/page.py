@@ -8,8 +8,8 @@ from starlette.middleware import Middleware
 
 from settings import Settings, UserError
 from ui import ask_tab, readiness, runs_tab
-from ui.desk import Desk
-from ui.room import UPLOAD_LIFE_SECONDS
+from ui.context import PageContext
+from ui.quota import UPLOAD_LIFE_SECONDS
 from ui.routes import PrivateRoutes
 from ui.run_tab import RunTab
 from ui.tab_guard import TabGuard
@@ -17,8 +17,8 @@ from ui.tab_guard import TabGuard
 MAX_UPLOAD = "200mb"
 
 
-def build(desk: Desk) -> gr.Blocks:
-    local = not desk.access.on_space
+def build(context: PageContext) -> gr.Blocks:
+    local = not context.access.on_space
     sweep = (UPLOAD_LIFE_SECONDS, UPLOAD_LIFE_SECONDS)
     page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=sweep)
     with page:
@@ -28,21 +28,23 @@ def build(desk: Desk) -> gr.Blocks:
         if not local:  # anywhere else, Gradio's login is a mock that fails without a token
             gr.LoginButton(icon=None)  # its icon would come from the file route, which is shut
         ready = gr.HTML(padding=False, elem_id="readiness")
-        desk.draw_options()
+        context.draw_options()
         if local:
-            _remember(page, desk.identity)
+            _remember(page, context.submitter_fields)
         timer = gr.Timer(1)
         with gr.Tab("Run and score"):
-            run_tab = RunTab(desk, page, timer)
+            run_tab = RunTab(context, page, timer)
         with gr.Tab("Ask your own"):
-            ask_tab.draw(desk, timer)
+            ask_tab.draw(context, timer)
         with gr.Tab("Runs") as tab:
-            runs_tab.draw(desk, tab)
+            runs_tab.draw(context, tab)
         with gr.Tab("Check set-up"):
             check = gr.Button("Check keys, models, search and the course")
             found = gr.HTML(padding=False, elem_id="doctor", min_height=60)
-            desk.on([check.click], readiness.full_check, desk.options, [found], show_progress="full")
-        readiness.Readiness(desk).keep_current(ready, page, run_tab)
+            context.on(
+                [check.click], readiness.full_check, context.option_fields, [found], show_progress="full"
+            )
+        readiness.Readiness(context).connect(ready, page, run_tab)
     page.queue(default_concurrency_limit=16, max_size=1000)  # on ZeroGPU the default is one waiting event
     return page
 
@@ -51,14 +53,14 @@ def launch(
     settings: Settings, host: str | None = None, port: int | None = None, open_browser: bool = False
 ) -> None:
     """Serve until interrupted."""
-    desk = Desk(settings)
-    middleware, head = [Middleware(PrivateRoutes, desk.access, desk.background.room)], None
-    if desk.access.on_space:
+    context = PageContext(settings)
+    middleware, head = [Middleware(PrivateRoutes, context.access, context.jobs.quota)], None
+    if context.access.on_space:
         middleware.insert(0, Middleware(TabGuard))
         head = Path(__file__).with_name("tab_guard.html").read_text(encoding="utf-8")
     _satisfy_zerogpu()
     try:
-        build(desk).launch(
+        build(context).launch(
             server_name=host,
             server_port=port,
             inbrowser=open_browser,
@@ -78,7 +80,7 @@ def launch(
     except OSError:
         raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None
     finally:
-        desk.background.stop_all()
+        context.jobs.stop_all()
 
 
 def _remember(page: gr.Blocks, fields: list[gr.Textbox]) -> None:

@@ -13,8 +13,8 @@ from harness.doctor import Finding, examine
 from settings import Settings, UserError
 from ui import submit_panel, views
 from ui.access import User
-from ui.desk import Desk, run_settings
-from ui.keys import KeyChecks
+from ui.context import PageContext, run_settings
+from ui.keys import KeyChecker
 from ui.run_tab import RunTab
 
 _FILES = "Course attachments"
@@ -22,26 +22,26 @@ _PASTE = "Paste a free Google or Groq key under “API key”."
 
 
 class Readiness:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._keys = desk, KeyChecks()
+    def __init__(self, context: PageContext) -> None:
+        self._context, self._keys = context, KeyChecker()
         self._token_checks: dict[str, Finding] = {}
 
-    def keep_current(self, shown: gr.HTML, page: gr.Blocks, tab: RunTab) -> None:
-        desk = self._desk
-        provider, key, *_ = desk.options
+    def connect(self, shown: gr.HTML, page: gr.Blocks, tab: RunTab) -> None:
+        context = self._context
+        provider, key, *_ = context.option_fields
         keyed, last = [page.load, provider.change, key.change], {"trigger_mode": "always_last"}
         checks = [
-            *desk.on([page.load], self.check_token, anonymous=lambda: None),
-            *desk.on(keyed, self.check_keys, desk.options, anonymous=lambda: None, **last),
+            *context.on([page.load], self.check_token, signed_out=lambda: None),
+            *context.on(keyed, self.check_keys, context.option_fields, signed_out=lambda: None, **last),
         ]
-        watched: list[Any] = [tab.source, tab.progress, *desk.identity]
+        watched: list[Any] = [tab.source, tab.progress, *context.submitter_fields]
         changes = [
             *keyed,
-            *(event.then for event in (*checks, *desk.sent)),
+            *(event.then for event in (*checks, *context.submit_events)),
             *(part.change for part in watched),
         ]
-        given = [tab.source, *desk.identity, *desk.options]
-        desk.on(changes, self.readiness, given, [shown], anonymous=_for_stranger, **last)
+        given = [tab.source, *context.submitter_fields, *context.option_fields]
+        context.on(changes, self.readiness, given, [shown], signed_out=_signed_out_status, **last)
 
     def check_token(self, user: User) -> None:
         """Whether the user's token opens the dataset, which has the files that the course fails to serve."""
@@ -64,10 +64,10 @@ class Readiness:
         try:
             model, for_model = self._model(user, run_settings(user, options))
         except UserError as error:
-            return views.html("findings", found=[sandbox], next_step=str(error))
+            return views.render("findings", found=[sandbox], next_step=str(error))
         files = self._token_checks.get(user.name) or Finding(_FILES, "warning", "checking…")
         next_step = self._after_run(user) or for_model or self._before_run(user, source, username, link)
-        return views.html("findings", found=[model, files, sandbox], next_step=next_step)
+        return views.render("findings", found=[model, files, sandbox], next_step=next_step)
 
     def _model(self, user: User, settings: Settings) -> tuple[Finding, str]:
         """The finding, and what to do if there is no model fit for the course."""
@@ -92,7 +92,7 @@ class Readiness:
 
     def _after_run(self, user: User) -> str:
         """The steps that need no key, which a reload empties."""
-        if (work := self._desk.background.latest(user, "run")) and work.running:
+        if (job := self._context.jobs.latest(user, "run")) and job.running:
             return "Wait for the run. It goes on if you close this page."
         if views.passed(launch.default_folder("course", user.settings).submissions()):
             return f"Collect your certificate at {submission.CERTIFICATE_URL}"
@@ -105,21 +105,21 @@ class Readiness:
             submission.identity(source, *submit_panel.identity(user, username, link))
         except UserError as error:
             return str(error)
-        if (work := self._desk.background.latest(user, "run")) and work.source == source and work.problem:
+        if (job := self._context.jobs.latest(user, "run")) and job.source == source and job.problem:
             return "See why the run paused, under “Run and score”. Then press Run and submit."
         if launch.default_folder(source, user.settings).submissions():
             return "To raise your score, run any questions that are left or rerun rows. Then submit again."
         return "Press Run and submit."
 
 
-def _for_stranger() -> str:
+def _signed_out_status() -> str:
     found = [
         Finding("Account", "warning", "not signed in. Answers are submitted under your Hugging Face name."),
         Finding("Model", "warning", "visitors bring their own key. Google's and Groq's are free."),
     ]
-    return views.html("findings", found=found, next_step="Sign in with Hugging Face.")
+    return views.render("findings", found=found, next_step="Sign in with Hugging Face.")
 
 
 def full_check(user: User, *options: Any) -> str:
     own_copy = "" if user.trusted else "To change any setting named here, duplicate this Space."
-    return views.html("findings", found=examine(run_settings(user, options)), next_step=own_copy)
+    return views.render("findings", found=examine(run_settings(user, options)), next_step=own_copy)

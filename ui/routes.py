@@ -13,28 +13,28 @@ from harness import archive
 from harness.run_folder import RunFolder
 from settings import UserError
 from ui.access import Access, User, login_of
-from ui.room import Room
-from ui.runs_tab import named_run
+from ui.quota import DiskQuota
+from ui.runs_tab import find_run
 
 # Gradio serves these to anyone who has the address. The page needs none of them.
-_SHUT = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|stream/|deep_link)")
+_BLOCKED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|stream/|deep_link)")
 
 
 class PrivateRoutes:
-    def __init__(self, app: ASGIApp, access: Access, room: Room) -> None:
-        self._app, self._access, self._room = app, access, room
+    def __init__(self, app: ASGIApp, access: Access, quota: DiskQuota) -> None:
+        self._app, self._access, self._quota = app, access, quota
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         try:
             if scope["type"] == "http":
                 request, path = Request(scope), scope["path"]
-                if _SHUT.search(path):
+                if _BLOCKED.search(path):
                     raise UserError("Files are not served at this address.")
                 if path.rstrip("/").endswith("/upload"):
                     receive = self._metered(request, receive)
                 elif path == "/download":
-                    app = _download(named_run(self._user(request), request.query_params.get("run", "")))
+                    app = _download(find_run(self._user(request), request.query_params.get("run", "")))
         except UserError as error:
             app = PlainTextResponse(str(error), 403)
         await app(scope, receive, send)
@@ -42,16 +42,16 @@ class PrivateRoutes:
     def _metered(self, request: Request, receive: Receive) -> Receive:
         """An upload is refused if it says that it is too large, and cut off if it turns out to be."""
         user, announced = self._user(request), request.headers.get("content-length", "")
-        self._room.check_upload(user, int(announced) if announced.isdecimal() else 0)
+        self._quota.check_upload(user, int(announced) if announced.isdecimal() else 0)
 
         async def metered() -> Message:
             message = await receive()
             size = len(message.get("body", b""))
             try:
-                self._room.check_upload(user, size)
+                self._quota.check_upload(user, size)
             except UserError as error:
                 raise HTTPException(413, str(error)) from None
-            self._room.count_upload(user, size)
+            self._quota.count_upload(user, size)
             return message
 
         return metered

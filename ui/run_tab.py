@@ -12,16 +12,16 @@ from harness.selection import Selection
 from settings import UserError
 from ui import submit_panel, views
 from ui.access import User
-from ui.background import Work
-from ui.desk import Desk, changed, only_embedded, run_settings
+from ui.context import PageContext, only_embedded, run_settings, skip_unchanged
+from ui.jobs import Job
 
 _SHOW_STEPS = "() => { document.getElementById('steps').scrollIntoView({behavior: 'smooth'}) }"
 _SOURCES = {"course": "The course's questions", "practice": "Practice (offline, no certificate)"}
 
 
 class RunTab:
-    def __init__(self, desk: Desk, page: gr.Blocks, timer: gr.Timer) -> None:
-        self._desk = desk
+    def __init__(self, context: PageContext, page: gr.Blocks, timer: gr.Timer) -> None:
+        self._context = context
         with gr.Row(equal_height=True):
             choices = [(label, name) for name, label in _SOURCES.items()]
             self.source = source = gr.Radio(
@@ -34,7 +34,7 @@ class RunTab:
             random, stop = button("Random question"), button("Stop", variant="stop", interactive=False)
         self.progress = progress = gr.HTML(padding=False, elem_id="progress")
         practice = gr.Button("Use the practice questions instead", visible=False)
-        close_preview_on = submit_panel.draw(desk, submit, source, _folder)
+        close_preview_on = submit_panel.draw(context, submit, source, _folder)
         table = gr.Dataframe(
             headers=views.COLUMNS,
             type="array",
@@ -49,32 +49,36 @@ class RunTab:
         steps = gr.HTML(padding=False, elem_id="steps")
         with gr.Row(visible=False) as row_actions:
             rerun, supply = gr.Button("Rerun this row"), gr.UploadButton("Supply its file and rerun")
-        selected, seen = gr.State(""), gr.State({})
-        unasked = gr.State(False)  # the page chose practice for want of a key, and the user has not chosen
+        selected, last_sent = gr.State(""), gr.State({})
+        auto_practice = gr.State(
+            False
+        )  # the page chose practice for want of a key, and the user has not chosen
 
-        given = [source, limit, *desk.identity, *desk.options]
+        given = [source, limit, *context.submitter_fields, *context.option_fields]
         acted = [
-            *desk.on([run.click], self._run, given),
-            *desk.on([both.click], self._run_and_submit, given),
-            *desk.on([retry.click], self._retry_failed, given),
-            *desk.on([random.click], self._random_question, given, [selected]),
-            *desk.on([rerun.click], self._rerun_row, [selected, gr.State(None), *given]),
-            *desk.on([supply.upload], self._rerun_row, [selected, supply, *given]),
-            *desk.on([stop.click], self._stop),
-            *desk.on([fresh.click], self._start_over, [source]),
-            *desk.on([page.load], self._reopen, (), [source, limit, unasked], anonymous=gr.skip),
+            *context.on([run.click], self._run, given),
+            *context.on([both.click], self._run_and_submit, given),
+            *context.on([retry.click], self._retry_failed, given),
+            *context.on([random.click], self._random_question, given, [selected]),
+            *context.on([rerun.click], self._rerun_row, [selected, gr.State(None), *given]),
+            *context.on([supply.upload], self._rerun_row, [selected, supply, *given]),
+            *context.on([stop.click], self._stop),
+            *context.on([fresh.click], self._start_over, [source]),
+            *context.on([page.load], self._reopen, (), [source, limit, auto_practice], signed_out=gr.skip),
             table.select(_task_of, None, selected, api_visibility="private", show_progress="hidden"),
         ]
         close_preview_on([button.click for button in (run, both, retry, random, rerun, fresh)])
         table.select(None, js=_SHOW_STEPS)
         source.input(None, None, limit, js="() => 0")  # or a practice limit would cut the course short
-        source.input(lambda: False, None, unasked, api_visibility="private")
-        _, key, *_ = desk.options
-        desk.on([key.change], _leave_practice, [unasked], [source, limit, unasked], anonymous=gr.skip)
+        source.input(lambda: False, None, auto_practice, api_visibility="private")
+        _, key, *_ = context.option_fields
+        context.on(
+            [key.change], _leave_practice, [auto_practice], [source, limit, auto_practice], signed_out=gr.skip
+        )
         practice.click(lambda: "practice", None, source, api_visibility="private")
         outputs = [progress, table, steps, row_actions, stop, practice]
         triggers = [timer.tick, source.change, *(action.then for action in acted)]
-        desk.on(triggers, self._refresh, [source, selected, seen], outputs, anonymous=gr.skip)
+        context.on(triggers, self._refresh, [source, selected, last_sent], outputs, signed_out=gr.skip)
 
     def _run(self, user: User, *given: Any) -> None:
         self._start(user, given)
@@ -115,50 +119,50 @@ class RunTab:
         if then_submit:
             submission.identity(source, *names)  # better to hear of a missing name now than after the run
 
-        def do(work: Work) -> str | None:
-            paused = launch.run_source(source, folder, settings, chosen, work, work.stop)
-            if then_submit and not paused and not work.stop.is_set():
-                work.result = submission.send(folder, submission.prepare(folder, *names), settings)
+        def do(job: Job) -> str | None:
+            paused = launch.run_source(source, folder, settings, chosen, job, job.stop)
+            if then_submit and not paused and not job.stop.is_set():
+                job.result = submission.send(folder, submission.prepare(folder, *names), settings)
             return paused
 
-        work = Work(user, folder, source, int(limit or 0))
-        going = self._desk.background.start("run", work, do)
-        if going is not work:
+        job = Job(user, folder, source, int(limit or 0))
+        going = self._context.jobs.start("run", job, do)
+        if going is not job:
             gr.Info(f"Your {going.source} run is still going.")
-        return going is work
+        return going is job
 
     def _stop(self, user: User) -> None:
-        if work := self._desk.background.latest(user, "run"):
-            work.stop.set()
+        if job := self._context.jobs.latest(user, "run"):
+            job.stop.set()
 
     def _start_over(self, user: User, source: str) -> None:
         if aside := _folder(user, source).set_aside():
             gr.Info(f"The earlier run is kept under Runs, as {aside.name}.")
-        self._desk.background.forget(user, _folder(user, source))
+        self._context.jobs.forget(user, _folder(user, source))
 
     def _reopen(self, user: User) -> Any:
-        work = self._desk.background.latest(user, "run")
-        if work:
-            return work.source, work.limit, False
+        job = self._context.jobs.latest(user, "run")
+        if job:
+            return job.source, job.limit, False
         # A CPU takes minutes for some questions.
         return ("practice", 3, True) if only_embedded(user.settings) else gr.skip()
 
-    def _refresh(self, user: User, source: str, selected: str, seen: dict[int, int]) -> list[Any]:
-        folder, latest = _folder(user, source), self._desk.background.latest(user, "run")
-        work = latest if latest and latest.source == source else None
+    def _refresh(self, user: User, source: str, selected: str, last_sent: dict[int, int]) -> list[Any]:
+        folder, latest = _folder(user, source), self._context.jobs.latest(user, "run")
+        job = latest if latest and latest.source == source else None
         running = bool(latest and latest.running)
-        shown = selected or (work.lone_task if work else "")
-        steps = views.steps(folder, shown, work)
-        hint = views.html("hint", text="Select a row to see its steps.") if folder.exists() else ""
-        return changed(
-            seen,
+        shown = selected or (job.only_task_id if job else "")
+        steps = views.steps(folder, shown, job)
+        hint = views.render("hint", text="Select a row to see its steps.") if folder.exists() else ""
+        return skip_unchanged(
+            last_sent,
             [
-                _progress(folder, work),
-                views.table(folder, work),
+                _progress(folder, job),
+                views.table(folder, job),
                 steps or hint,
                 gr.update(visible=bool(selected and steps)),
                 gr.update(interactive=running),
-                gr.update(visible=bool(work and work.course_is_down)),
+                gr.update(visible=bool(job and job.course_is_down)),
             ],
         )
 
@@ -169,33 +173,33 @@ def _folder(user: User, source: str) -> RunFolder:
     return launch.default_folder(source, user.settings)
 
 
-def _leave_practice(user: User, unasked: bool) -> Any:
-    return ("course", 0, False) if unasked else gr.skip()
+def _leave_practice(user: User, auto_practice: bool) -> Any:
+    return ("course", 0, False) if auto_practice else gr.skip()
 
 
 def _task_of(event: gr.SelectData) -> str:
     return str(event.row_value[-1]) if event.row_value else ""
 
 
-def _progress(folder: RunFolder, work: Work | None) -> str:
+def _progress(folder: RunFolder, job: Job | None) -> str:
     tasks, rows = folder.tasks(), folder.rows()
     answered = sum(bool(row.prediction) for row in rows.values())
     headline = status.of_run(folder) if tasks else ""
-    if work and work.running:
-        headline = ("Stopping… " if work.stop.is_set() else "Running… ") + headline
-    elif work and work.problem and answered < len(tasks):
+    if job and job.running:
+        headline = ("Stopping… " if job.stop.is_set() else "Running… ") + headline
+    elif job and job.problem and answered < len(tasks):
         headline = f"Paused. {headline} Run resumes it."
     elif tasks and answered < len(tasks):
-        stopped = "Stopped. " if work and work.stop.is_set() else ""
+        stopped = "Stopped. " if job and job.stop.is_set() else ""
         headline = f"{stopped}{headline} Press Run for the rest."
-    return views.html(
+    return views.render(
         "progress",
         headline=headline,
         done=answered,
         total=len(tasks),
-        notice=work.notice if work else "",
-        problem=work.problem if work else "",
-        result=work.result if work else "",
-        passed=bool(work and work.result and views.passed(folder.submissions()[-1:])),
+        notice=job.notice if job else "",
+        problem=job.problem if job else "",
+        result=job.result if job else "",
+        passed=bool(job and job.result and views.passed(folder.submissions()[-1:])),
         download=folder.path.name if tasks else "",
     )

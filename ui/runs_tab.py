@@ -12,18 +12,18 @@ from harness.run_folder import RunFolder
 from settings import UserError
 from ui import submit_panel, views
 from ui.access import User
-from ui.desk import Desk
+from ui.context import PageContext
 
 
-def named_run(user: User, name: str) -> RunFolder:
+def find_run(user: User, name: str) -> RunFolder:
     """Looked up among the user's own runs, so that a name can never be a path."""
     if folder := archive.runs_in(user.settings.runs_dir).get(name):
         return folder
     raise UserError("Choose one of your runs first.")
 
 
-def draw(desk: Desk, tab: gr.Tab) -> None:
-    # Each user has other choices, and `named_run` checks them, so Gradio need not.
+def draw(context: PageContext, tab: gr.Tab) -> None:
+    # Each user has other choices, and `find_run` checks them, so Gradio need not.
     options: dict[str, Any] = {"allow_custom_value": True, "interactive": True}
     with gr.Row():
         run, other = gr.Dropdown(label="Run", **options), gr.Dropdown(label="Compare with", **options)
@@ -32,7 +32,7 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         resume = gr.Button("Continue this run", size="sm")
         upload = gr.UploadButton("Upload a run (.zip)", file_types=[".zip"], size="sm")
         delete = gr.Button("Delete this run", size="sm")
-    submit_panel.draw(desk, submit, run, named_run)
+    submit_panel.draw(context, submit, run, find_run)
     difference = gr.HTML(padding=False, elem_id="difference")
     with gr.Row(elem_classes="sides"):
         reports = [gr.HTML(padding=False, elem_id=f"report-{side}") for side in "ab"]
@@ -46,60 +46,60 @@ def draw(desk: Desk, tab: gr.Tab) -> None:
         return [gr.update(choices=names, value=value), gr.update(choices=[("nothing", ""), *names], value="")]
 
     def upload_run(user: User, file: str) -> list[Any]:
-        folder = archive.unpack(Path(file), user.settings.runs_dir, desk.background.admit(user))
+        folder = archive.unpack(Path(file), user.settings.runs_dir, context.jobs.admit(user))
         return list_runs(user, folder.path.name)
 
     def continue_run(user: User, name: str) -> list[Any]:
-        current = archive.make_current(named_run(user, name))
-        desk.background.forget(user, current)
+        current = archive.make_current(find_run(user, name))
+        context.jobs.forget(user, current)
         name = current.path.name
         gr.Info(f"This is now your {name} run, under “Run and score”. Any earlier one is kept here.")
         return list_runs(user, name)
 
     def delete_run(user: User, name: str, sure: bool) -> list[Any]:
-        folder = named_run(user, name)
+        folder = find_run(user, name)
         if sure and (aside := folder.set_aside()):  # which a run that is going refuses
             shutil.rmtree(aside)
-            desk.background.forget(user, folder)
+            context.jobs.forget(user, folder)
         return list_runs(user, name)
 
     def show_runs(user: User, *names: str) -> list[Any]:
         if not names[0]:
-            none = views.html("note", text="You have no runs yet.")
+            none = views.render("note", text="You have no runs yet.")
             return [none, "", _side(None), gr.update(choices=[], value=None)]
-        first, second, compared = named_run(user, names[0]), None, ""
+        first, second, compared = find_run(user, names[0]), None, ""
         if names[1]:
-            second = named_run(user, names[1])
-            compared = views.html("plain", text=compare.as_text(compare.compare(first, second)))
+            second = find_run(user, names[1])
+            compared = views.render("plain", text=compare.as_text(compare.compare(first, second)))
         choices = [(f"{line[0]} · {line[2]}", line[-1]) for line in views.table(first)]
         tasks = gr.update(choices=choices, value=choices[0][1] if choices else None)
         return [compared, _summary(first), _side(_summary(second) if second else None), tasks]
 
     def show_traces(user: User, task_id: str, *names: str) -> list[Any]:
-        return [_side(views.steps(named_run(user, name), task_id) if name else None) for name in names]
+        return [_side(views.steps(find_run(user, name), task_id) if name else None) for name in names]
 
     sure = gr.Checkbox(visible=False)
     ask_first = "(name) => [name, !!name && confirm(`Delete the run ${name} for good?`)]"
     listed = [
-        *desk.on([tab.select], list_runs, [run], [run, other], anonymous=gr.skip),
-        *desk.on([resume.click], continue_run, [run], [run, other]),
-        *desk.on([upload.upload], upload_run, [upload], [run, other]),
-        *desk.on([delete.click], delete_run, [run, sure], [run, other], js=ask_first),
+        *context.on([tab.select], list_runs, [run], [run, other], signed_out=gr.skip),
+        *context.on([resume.click], continue_run, [run], [run, other]),
+        *context.on([upload.upload], upload_run, [upload], [run, other]),
+        *context.on([delete.click], delete_run, [run, sure], [run, other], js=ask_first),
     ]
     triggers = [run.input, other.input, *(event.success for event in listed)]
-    shown = desk.on(triggers, show_runs, [run, other], [difference, *reports, task], anonymous=gr.skip)
-    desk.on(
+    shown = context.on(triggers, show_runs, [run, other], [difference, *reports, task], signed_out=gr.skip)
+    context.on(
         [task.input, *(event.success for event in shown)],
         show_traces,
         [task, run, other],
         traces,
-        anonymous=gr.skip,
+        signed_out=gr.skip,
     )
 
 
 def _summary(folder: RunFolder) -> str:
-    summary = views.html("plain", text=reports.as_text(reports.summarize(folder)))
-    return summary + views.html("link", name=folder.path.name) + reports.charts_html(folder)
+    summary = views.render("plain", text=reports.as_text(reports.summarize(folder)))
+    return summary + views.render("link", name=folder.path.name) + reports.charts_html(folder)
 
 
 def _side(content: str | None) -> Any:

@@ -11,7 +11,7 @@ from harness.run_folder import RunFolder
 from settings import UserError
 from ui import views
 from ui.access import User
-from ui.desk import Desk
+from ui.context import PageContext
 
 
 def identity(user: User, username: str, agent_code: str) -> tuple[str, str]:
@@ -21,7 +21,7 @@ def identity(user: User, username: str, agent_code: str) -> tuple[str, str]:
 
 
 def draw(
-    desk: Desk, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
+    context: PageContext, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
 ) -> Callable[[list[Any]], object]:
     """`folder_of(user, choice)` is the run that `button` submits. The result closes the panel on events."""
     pending = gr.State()
@@ -35,7 +35,7 @@ def draw(
         if not folder.exists():
             raise UserError("There is nothing to submit yet. Press Run first.")
         ready = submission.prepare(folder, *identity(user, *names))
-        shown = views.html("submission", ready=ready, heading="This will be sent:")
+        shown = views.render("submission", ready=ready, heading="This will be sent:")
         return [(folder, ready), shown, gr.update(visible=True)]
 
     def send_submission(user: User, waiting: tuple[RunFolder, submission.Submission] | None) -> list[Any]:
@@ -43,16 +43,16 @@ def draw(
             raise UserError("Press Submit first, to see what will be sent.")
         folder, ready = waiting
         if (now := submission.prepare(folder, ready.username, ready.agent_code)) != ready:
-            shown = views.html(
+            shown = views.render(
                 "submission", ready=now, heading="The answers have changed. This will be sent:"
             )
             return [(folder, now), shown, gr.skip()]
         result = submission.send(folder, ready, user.settings)
-        shown = views.html("score", text=result, passed=views.passed(folder.submissions()[-1:]))
+        shown = views.render("score", text=result, passed=views.passed(folder.submissions()[-1:]))
         return [None, shown, gr.update(visible=False)]
 
-    desk.on([button.click], preview_submission, [choice, *desk.identity], outputs)
-    desk.sent += desk.on([confirm.click], send_submission, [pending], outputs)
+    context.on([button.click], preview_submission, [choice, *context.submitter_fields], outputs)
+    context.submit_events += context.on([confirm.click], send_submission, [pending], outputs)
     close_on = functools.partial(
         gr.on,
         fn=lambda: [None, "", gr.update(visible=False)],

@@ -12,7 +12,7 @@ from agent.events import Event
 from harness import status
 from harness.run_folder import RunFolder
 from harness.submission import CERTIFICATE_PERCENT
-from ui.background import Work
+from ui.jobs import Job
 
 COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Task"]
 _SHOWN_EVENTS = 400
@@ -35,7 +35,7 @@ _JINJA.filters["text"] = _text
 _JINJA.globals["notice_of"] = status.of_event
 
 
-def html(macro: str, /, **values: Any) -> str:
+def render(macro: str, /, **values: Any) -> str:
     """One of the macros in views.html."""
     return str(getattr(_JINJA.get_template("views.html").module, macro)(**values))
 
@@ -46,14 +46,20 @@ def passed(submissions: list[dict[str, Any]]) -> bool:
     return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
 
 
-def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:
+def table(folder: RunFolder, job: Job | None = None) -> list[list[Any]]:
     rows, lines = folder.rows(), []
     for task in folder.tasks():
-        row, live = rows.get(task.task_id), work.live.get(task.task_id) if work else None
-        queued = work and task.task_id in work.todo
+        row, progress = rows.get(task.task_id), job.in_progress.get(task.task_id) if job else None
+        queued = job and task.task_id in job.todo
         question = _cut(" ".join(task.question.split()), _SHOWN_QUESTION_CHARS)
-        if live:
-            cells = [f"running, step {live.steps + 1}", "", question, round(live.seconds), live.tokens]
+        if progress:
+            cells = [
+                f"running, step {progress.steps + 1}",
+                "",
+                question,
+                round(progress.seconds),
+                progress.tokens,
+            ]
         elif row and not queued:
             tokens = row.input_tokens + row.output_tokens
             cells = [status.of_row(row), row.prediction, question, round(row.latency_seconds), tokens]
@@ -63,14 +69,14 @@ def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:
     return lines
 
 
-def steps(folder: RunFolder, task_id: str, work: Work | None = None) -> str:
+def steps(folder: RunFolder, task_id: str, job: Job | None = None) -> str:
     """A task's question, how it ended, and the events of the attempt that counts or is under way."""
     task = next((task for task in folder.tasks() if task.task_id == task_id), None)
     if not task:
         return ""
-    row = None if work and task_id in work.live else folder.rows().get(task_id)
+    row = None if job and task_id in job.in_progress else folder.rows().get(task_id)
     events = _latest_events(folder.path, task_id, row.attempt if row else None, folder.trace_version(task_id))
-    return html("steps", task=task, row=row, events=events, ending=status.of_row(row) if row else "")
+    return render("steps", task=task, row=row, events=events, ending=status.of_row(row) if row else "")
 
 
 @functools.lru_cache(maxsize=32)

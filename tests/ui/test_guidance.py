@@ -9,7 +9,7 @@ from tests.fakes.course import doubler
 from tests.fakes.model import error
 from tests.ui.driving import press
 from ui import views
-from ui.desk import Desk
+from ui.context import PageContext
 from ui.readiness import Readiness
 
 WRONG, RIGHT = "AIza-wrong-0123456789", "AIza-right-0123456789"
@@ -26,8 +26,8 @@ def provider(serve, model):
 
 
 def top_of_page(settings, name=None, source="course", chosen="", key=""):
-    desk = Desk(settings)
-    status, user = Readiness(desk), desk.access.user(name, "oauth")
+    context = PageContext(settings)
+    status, user = Readiness(context), context.access.user(name, "oauth")
     status.check_keys(user, chosen, key)
     return status.readiness(user, source, "me", "https://example.org/code", chosen, key)
 

@@ -18,7 +18,7 @@ ALL_UPLOADS_MB = 4096
 UPLOAD_LIFE_SECONDS = 3600
 
 
-class Room:
+class DiskQuota:
     """The owner and ALLOWED_USERS have no limit."""
 
     def __init__(self) -> None:
@@ -26,7 +26,7 @@ class Room:
         self._uploaded: Counter[tuple[int, str]] = Counter()
         self._lock = threading.Lock()
 
-    def left_for(self, user: User) -> float:
+    def bytes_left(self, user: User) -> float:
         """Bytes for further runs. UserError if there are none."""
         if user.trusted:
             return float("inf")
@@ -37,7 +37,7 @@ class Room:
             )
         return left
 
-    def make_for(self, user: User, busy: Collection[str]) -> list[str]:
+    def evict_oldest(self, user: User, busy: Collection[str]) -> list[str]:
         """Delete the runs of the visitors who have been away longest, and return their names."""
         if user.trusted:
             return []

@@ -14,9 +14,9 @@ from starlette.testclient import TestClient
 from harness.archive import unpack
 from harness.run_folder import RunFolder
 from settings import Settings, UserError
-from ui import room
+from ui import quota
 from ui.access import User
-from ui.background import Background, Work
+from ui.jobs import Job, JobManager
 from ui.routes import PrivateRoutes
 
 MB = 2**20
@@ -27,27 +27,27 @@ def user(name="visitor", trusted=False):
     return User(name, trusted, Settings(runs_dir=name))
 
 
-def carry_out(background, who, do):
-    work = background.start("run", Work(who, RunFolder(who.settings.runs_dir / "run")), do)
-    while work.running:
+def run_job(jobs, who, do):
+    job = jobs.start("run", Job(who, RunFolder(who.settings.runs_dir / "run")), do)
+    while job.running:
         time.sleep(0.02)
-    return work
+    return job
 
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     for name, value in {"RUNS_MB": 1, "UPLOADS_MB": 2, "ALL_UPLOADS_MB": 3, "VISITORS_KEPT": 2}.items():
-        monkeypatch.setattr(room, name, value)
+        monkeypatch.setattr(quota, name, value)
 
 
 @pytest.mark.parametrize("trusted", [False, True])
-def test_a_visitors_run_is_stopped_when_it_fills_their_room(trusted):
-    def fill(work):
+def test_a_visitors_run_is_stopped_when_it_fills_their_quota(trusted):
+    def fill(job):
         Path("visitor/trace").write_bytes(bytes(2 * MB))
-        work.stop.wait(1.5 if trusted else 60)
+        job.stop.wait(1.5 if trusted else 60)
 
-    work = carry_out(Background(), user(trusted=trusted), fill)
-    assert (work.stop.is_set(), "fill the 1 MB" in work.problem) == (not trusted, not trusted)
+    job = run_job(JobManager(), user(trusted=trusted), fill)
+    assert (job.stop.is_set(), "fill the 1 MB" in job.problem) == (not trusted, not trusted)
 
 
 def test_an_uploaded_run_must_fit_in_what_is_left():
@@ -55,21 +55,21 @@ def test_an_uploaded_run_must_fit_in_what_is_left():
         archive.writestr("run.json", '{"format": 1, "source": "course"}')
         archive.writestr("large", bytes(2 * MB))
     with pytest.raises(UserError, match="room for a run of 1 MB"):
-        unpack(Path("run.zip"), Path("visitor"), Background().admit(user()))
+        unpack(Path("run.zip"), Path("visitor"), JobManager().admit(user()))
     assert not list(Path("visitor").iterdir())
 
 
 def test_the_longest_absent_visitor_makes_way():
-    background = Background()
+    jobs = JobManager()
     for name in ("owner", "a", "b", "a", "c"):
-        background.admit(user(name, trusted=name == "owner"))
+        jobs.admit(user(name, trusted=name == "owner"))
     assert [name for name in ("owner", "a", "b", "c") if Path(name).exists()] == ["owner", "a", "c"]
 
 
 def test_a_visitor_is_told_what_they_can_change():
     problem = "The key was refused. Check GROQ_API_KEY."
-    assert "duplicate this Space" in carry_out(Background(), user(), lambda _: problem).problem
-    assert carry_out(Background(), user(trusted=True), lambda _: problem).problem == problem
+    assert "duplicate this Space" in run_job(JobManager(), user(), lambda _: problem).problem
+    assert run_job(JobManager(), user(trusted=True), lambda _: problem).problem == problem
 
 
 def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
@@ -81,7 +81,7 @@ def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
         return PlainTextResponse(str(len(await request.body())))
 
     access = Access()
-    guard = Middleware(PrivateRoutes, access, room.Room())
+    guard = Middleware(PrivateRoutes, access, quota.DiskQuota())
     client = TestClient(Starlette(routes=[Route("/upload", store, methods=["POST"])], middleware=[guard]))
 
     def upload(name, content):
@@ -91,6 +91,6 @@ def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
     assert [upload("a", bytes(MB)) for _ in range(3)] == [200, 200, 403]
     assert upload("b", iter([bytes(MB), bytes(MB)])) == 413  # sent with no length
     assert [upload(name, bytes(MB)) for name in ("b", "c", "owner")] == [200, 403, 200]
-    later = room._period() + 3
-    monkeypatch.setattr(room, "_period", lambda: later)
+    later = quota._period() + 3
+    monkeypatch.setattr(quota, "_period", lambda: later)
     assert upload("a", bytes(MB)) == 200

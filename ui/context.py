@@ -1,4 +1,4 @@
-"""What the tabs share: the signed-in user behind each event, background work, and the options."""
+"""What the tabs share: the signed-in user behind each event, background job, and the options."""
 
 import functools
 import html
@@ -11,7 +11,7 @@ from agent.models import catalogue
 from harness import submission
 from settings import Settings, UserError
 from ui.access import Access, Choices, User
-from ui.background import Background
+from ui.jobs import JobManager
 
 _FREE_KEYS = (
     "Free from [Google](https://aistudio.google.com/apikey) or [Groq](https://console.groq.com/keys). "
@@ -20,14 +20,14 @@ _FREE_KEYS = (
 Handler = Callable[..., Any]
 
 
-class Desk:
+class PageContext:
     def __init__(self, settings: Settings) -> None:
-        self.access, self.background = Access(settings), Background()
-        self.options: list[Any] = []
+        self.access, self.jobs = Access(settings), JobManager()
+        self.option_fields: list[Any] = []
         """The components whose values make a `Choices`."""
-        self.identity: list[Any] = []
+        self.submitter_fields: list[Any] = []
         """The name and the code link to submit under. On a Space the login decides instead."""
-        self.sent: list[Any] = []
+        self.submit_events: list[Any] = []
         """The events that send a confirmed submission."""
 
     def on(
@@ -36,14 +36,14 @@ class Desk:
         handler: Handler,
         inputs: Sequence[Any] = (),
         outputs: Sequence[Any] = (),
-        anonymous: Callable[[], Any] | None = None,
+        signed_out: Callable[[], Any] | None = None,
         **options: Any,
     ) -> list[Any]:
-        """Wire `handler(user, *inputs)`. Without a login it does not run: `anonymous`, or an error, does."""
+        """Wire `handler(user, *inputs)`. Without a login it does not run: `signed_out`, or an error, does."""
 
         def call(name: str | None, token: str | None, values: Sequence[Any]) -> Any:
-            if anonymous and self.access.on_space and not name:
-                return anonymous()
+            if signed_out and self.access.on_space and not name:
+                return signed_out()
             try:
                 return handler(self.access.user(name, token), *values)
             except (UserError, OSError) as error:
@@ -72,7 +72,7 @@ class Desk:
         with gr.Row(visible=local):
             field = functools.partial(gr.Textbox, max_lines=1, min_width=220)
             link = submission.code_link(settings)
-            self.identity = [
+            self.submitter_fields = [
                 field(settings.hf_username if local else "", label="Hugging Face username"),
                 field(link, label="Link to your code", placeholder="https://… (needed to submit)", scale=2),
             ]
@@ -82,7 +82,7 @@ class Desk:
             at_once = gr.Number(
                 0, label="Questions at once (0: automatic)", minimum=0, maximum=32, precision=0
             )
-        self.options = [provider, key, model, depth, at_once]
+        self.option_fields = [provider, key, model, depth, at_once]
 
 
 def run_settings(user: User, options: Sequence[Any]) -> Settings:
@@ -93,11 +93,11 @@ def only_embedded(settings: Settings) -> bool:
     return catalogue.chosen_providers(settings)[0].id == "embedded"
 
 
-def changed(seen: dict[int, int], values: Sequence[Any]) -> list[Any]:
+def skip_unchanged(last_sent: dict[int, int], values: Sequence[Any]) -> list[Any]:
     """Skip what this page already shows, so that polling keeps its scroll position and open details."""
     fresh = []
     for index, value in enumerate(values):
         mark = hash(repr(value))
-        fresh.append(gr.skip() if seen.get(index) == mark else value)
-        seen[index] = mark
+        fresh.append(gr.skip() if last_sent.get(index) == mark else value)
+        last_sent[index] = mark
     return fresh

@@ -1,0 +1,126 @@
+"""Job that goes on in the server whether or not its page is open: one run and one question for each user."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import wait
+from dataclasses import dataclass
+
+from agent.events import Event
+from agent.limits import in_thread
+from gaia_client import CourseUnreachable
+from harness import status
+from harness.records import Row, Task
+from harness.run_folder import RunFolder
+from harness.runner import Listener
+from settings import UserError
+from ui.access import User
+from ui.quota import DiskQuota
+
+MAX_VISITOR_JOBS = 10
+_WATCH_SECONDS = 0.5
+
+
+@dataclass
+class TaskProgress:
+    """A question that is being worked on."""
+
+    started: float
+    seconds: float = 0
+    steps: int = 0
+    tokens: int = 0
+
+
+class Job(Listener):
+    def __init__(self, user: User, folder: RunFolder, source: str = "", limit: int = 0) -> None:
+        self.user, self.folder, self.source, self.limit = user, folder, source, limit
+        self.stop = threading.Event()
+        self.running = True
+        self.todo: list[str] = []
+        self.in_progress: dict[str, TaskProgress] = {}
+        self.only_task_id = ""
+        """The task, if only one is run: its steps are shown unasked."""
+        self.notice = self.problem = self.result = ""
+        self.course_is_down = self.nothing_to_run = False
+
+    def planned(self, tasks: list[Task], todo: list[Task]) -> None:
+        self.todo = [task.task_id for task in todo]
+        self.nothing_to_run = not todo
+        self.only_task_id = self.todo[0] if len(todo) == 1 else ""
+
+    def event(self, event: Event) -> None:
+        if event["type"] == "start":
+            self.in_progress[event["task_id"]] = TaskProgress(time.monotonic())
+        if progress := self.in_progress.get(event["task_id"]):
+            progress.seconds = time.monotonic() - progress.started
+            progress.steps += event["type"] == "step"
+            progress.tokens += event.get("input_tokens", 0) + event.get("output_tokens", 0)
+        self.notice = status.of_event(event) or ("" if event["type"] == "step" else self.notice)
+
+    def finished(self, task: Task, row: Row | None) -> None:
+        self.in_progress.pop(task.task_id, None)
+        self.todo = [task_id for task_id in self.todo if task_id != task.task_id]
+
+
+class JobManager:
+    def __init__(self) -> None:
+        self._jobs: dict[tuple[str, str], Job] = {}
+        self.quota = DiskQuota()
+        self._lock = threading.Lock()
+
+    def latest(self, user: User, kind: str) -> Job | None:
+        return self._jobs.get((user.name, kind))
+
+    def start(self, kind: str, job: Job, do: Callable[[Job], str | None]) -> Job:
+        """Returns the user's job that is still going, if there is one. `do` returns why it paused."""
+        user = job.user
+        with self._lock:
+            if (current := self.latest(user, kind)) and current.running:
+                return current
+            self.admit(user)
+            self._jobs[user.name, kind] = job
+        threading.Thread(target=self._run, args=(job, do), daemon=True).start()
+        return job
+
+    def admit(self, user: User) -> float:
+        """Keep visitors within the Space's memory and disk. Returns the bytes that this one has left."""
+        running = [job.user for job in list(self._jobs.values()) if job.running]
+        busy = [other.name for other in running if not other.trusted]
+        if not user.trusted and len(busy) >= MAX_VISITOR_JOBS:
+            raise UserError("This Space is busy. Try again in a few minutes, or duplicate it.")
+        left = self.quota.bytes_left(user)
+        for name in self.quota.evict_oldest(user, busy):
+            self._jobs = {key: job for key, job in self._jobs.items() if key[0] != name}
+        return left
+
+    def forget(self, user: User, folder: RunFolder) -> None:
+        """What was said of a run must not outlive it, or be said of the one that takes its place."""
+        if (job := self.latest(user, "run")) and not job.running and job.folder.path == folder.path:
+            job.notice = job.problem = job.result = ""
+            job.stop.clear()
+
+    def stop_all(self) -> None:
+        for job in list(self._jobs.values()):
+            job.stop.set()
+
+    def _run(self, job: Job, do: Callable[[Job], str | None]) -> None:
+        """Carry the job out, and stop it if it fills its user's room."""
+        future, full = in_thread(lambda: do(job)), ""
+        while not wait([future], _WATCH_SECONDS).done:
+            try:
+                self.quota.bytes_left(job.user)
+            except UserError as error:
+                full = str(error)
+                job.stop.set()
+        try:
+            job.problem = job.user.explain(future.result() or full)
+        except (UserError, OSError) as error:
+            job.problem = job.user.explain(str(error))
+            job.course_is_down = isinstance(error, CourseUnreachable) and not job.folder.exists()
+        except Exception:
+            logging.getLogger(__name__).exception("A background job failed")
+            job.problem = "Something went wrong; the server's log has the details. Finished answers are kept."
+        finally:
+            job.notice = status.NOTHING_TO_RUN if job.nothing_to_run else ""
+            job.todo, job.in_progress, job.running = [], {}, False
