@@ -1,1 +1,1 @@
-"""The Gradio page."""
+"""The Gradio page. Start at page.py, which puts it together from a file for each part of the screen."""

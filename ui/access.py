@@ -1,4 +1,4 @@
-"""Who is asking, what they may spend, and where their runs are kept. Every handler starts here."""
+"""Decide who the user is, which keys they may spend, and where their runs are kept."""
 
 import os
 import re
@@ -9,17 +9,14 @@ from starlette.requests import Request
 
 from agent.models import catalogue
 from agent.sandbox.level import level
+from harness import archive, submission
+from harness.run_folder import RunFolder
 from settings import ProviderId, Settings, UserError
 from tools.context import safe_name
 
 # What a visitor's run may take of a Space that ten people share.
 _VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "vote_runs": 3}
 VISITOR_CONCURRENCY = 3
-
-
-def on_space() -> bool:
-    """Gradio's own test: only then is its login real."""
-    return os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("SPACE_ID"))
 
 
 def login_of(request: Request) -> tuple[str, str | None]:
@@ -32,7 +29,7 @@ def login_of(request: Request) -> tuple[str, str | None]:
 
 @dataclass(frozen=True)
 class Choices:
-    """What the page lets a user choose. Anyone can send anything, so none of it is an address or a path."""
+    """The values of the option fields. A client can send anything, so none is an address or a path."""
 
     provider: str = ""
     key: str = ""
@@ -43,19 +40,32 @@ class Choices:
 
 @dataclass(frozen=True)
 class User:
-    name: str
-    """Empty on one's own machine."""
-    trusted: bool
+    """The person behind a request, with the settings that apply to them."""
+
+    name: str  # empty on one's own machine
+    trusted: bool  # the owner or one of ALLOWED_USERS; anyone else is a visitor
     settings: Settings
 
     def explain(self, problem: str) -> str:
-        """Messages name the setting that would fix them, which a visitor cannot change."""
+        """Return an error message with its keys masked, and advice if it names a setting a visitor lacks."""
         if not self.trusted and set(re.findall(r"\w+", problem)) & set(Settings.variables()):
             problem += " Here, a key goes under “API key”. For other settings, duplicate this Space."
         return str(self.settings.redact(problem))
 
+    def find_run(self, name: str) -> RunFolder:
+        """Return this user's run of that name. The name is looked up, so it can never act as a path."""
+        if folder := archive.runs_in(self.settings.runs_dir).get(name):
+            return folder
+        raise UserError("Choose one of your runs first.")
+
+    def submitter(self, username: str, agent_code: str) -> tuple[str, str]:
+        """Return the name and code link to submit under: the login's on a Space, else the typed ones."""
+        if self.name:
+            return self.name, submission.code_link(self.settings)
+        return username or "", agent_code or ""
+
     def settings_for(self, choices: Choices) -> Settings:
-        """The settings of a run that this user starts."""
+        """Return the settings for a run: this user's own, with the page's choices applied."""
         if not (self.trusted or level().full):
             raise UserError(
                 "This Space cannot fully confine code, so it runs only for its owner. Duplicate it to use it."
@@ -81,12 +91,15 @@ class User:
 
 
 class Access:
+    """Turns a login into a `User`."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.on_space = on_space()
+        # This is Gradio's own test for a Space. Anywhere else its login is a mock.
+        self.on_space = os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("SPACE_ID"))
 
     def user(self, name: str | None = None, oauth_token: str | None = None) -> User:
-        """`name` and `oauth_token` must come from the login, never from a field."""
+        """Return the user for a login. Take both arguments from the login cookie, never from a field."""
         settings = self.settings
         if not self.on_space:
             return User("", True, settings)
@@ -109,6 +122,7 @@ class Access:
 
 
 def _provider_of(key: str, chosen: str) -> ProviderId:
+    """Return the provider of a pasted key: the chosen one, or else the one whose prefix it has."""
     rows = [row for row in catalogue.providers().values() if not row.local]
     by_prefix = [row for row in rows if row.key_prefix and key.startswith(row.key_prefix)]
     fitting = [row for row in rows if row.id == chosen] or by_prefix
@@ -118,7 +132,8 @@ def _provider_of(key: str, chosen: str) -> ProviderId:
 
 
 def _for_visitor(owner: Settings) -> Settings:
-    """Built up from the defaults, so that a setting added later is not handed to strangers by accident."""
+    """Return a visitor's settings: the defaults, a few of the owner's, and the visitor limits."""
+    # A list of what is shared, so that a setting added later is private by default.
     shared = """
         agent_max_steps question_timeout_seconds step_timeout_seconds model_timeout_seconds pipeline_depth
         scoring_api_url hf_endpoint space_id runs_dir whisper_model search_backends

@@ -1,6 +1,5 @@
-"""What the tabs share: the signed-in user behind each event, background job, and the options."""
+"""Hold what all parts of the page share, and connect Gradio events to their handlers."""
 
-import functools
 import html
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,40 +7,37 @@ from typing import Any
 import gradio as gr
 
 from agent.models import catalogue
-from harness import submission
 from settings import Settings, UserError
-from ui.access import Access, Choices, User
+from ui.access import Access
 from ui.jobs import JobManager
-
-_FREE_KEYS = (
-    "Free from [Google](https://aistudio.google.com/apikey) or [Groq](https://console.groq.com/keys). "
-    "Not stored: paste it again after a reload."
-)
-Handler = Callable[..., Any]
 
 
 class PageContext:
+    """The logins, background jobs and input fields that every tab uses."""
+
     def __init__(self, settings: Settings) -> None:
         self.access, self.jobs = Access(settings), JobManager()
-        self.option_fields: list[Any] = []
-        """The components whose values make a `Choices`."""
-        self.submitter_fields: list[Any] = []
-        """The name and the code link to submit under. On a Space the login decides instead."""
-        self.submit_events: list[Any] = []
-        """The events that send a confirmed submission."""
+        self.option_fields: list[Any] = []  # their values, in order, make a `Choices`
+        self.submitter_fields: list[Any] = []  # the username and the code link
+        self.submit_events: list[Any] = []  # the events that send a confirmed submission
 
     def on(
         self,
         triggers: Sequence[Any],
-        handler: Handler,
+        handler: Callable[..., Any],
         inputs: Sequence[Any] = (),
         outputs: Sequence[Any] = (),
         signed_out: Callable[[], Any] | None = None,
         **options: Any,
     ) -> list[Any]:
-        """Wire `handler(user, *inputs)`. Without a login it does not run: `signed_out`, or an error, does."""
+        """Call `handler(user, *inputs)` on each trigger, and return the Gradio events.
 
-        def call(name: str | None, token: str | None, values: Sequence[Any]) -> Any:
+        On a Space with nobody signed in, call `signed_out` instead, or show an error if there is none.
+        """
+
+        # Gradio fills in the first two arguments from the login cookie, going by their types.
+        def call(profile: gr.OAuthProfile | None, login: gr.OAuthToken | None, *values: Any) -> Any:
+            name, token = profile.username if profile else None, login.token if login else None
             if signed_out and self.access.on_space and not name:
                 return signed_out()
             try:
@@ -49,55 +45,21 @@ class PageContext:
             except (UserError, OSError) as error:
                 raise gr.Error(html.escape(str(error)), print_exception=False) from None
 
-        def signed_in(profile: gr.OAuthProfile | None, token: gr.OAuthToken | None, *values: Any) -> Any:
-            return call(profile.username if profile else None, token.token if token else None, values)
-
-        def local(*values: Any) -> Any:
-            return call(None, None, values)
-
-        function = signed_in if self.access.on_space else local
         options = {"api_visibility": "undocumented", "show_progress": "hidden", **options}
         name = handler.__name__.lstrip("_")
-        return [trigger(function, [*inputs], [*outputs], api_name=name, **options) for trigger in triggers]
-
-    def draw_options(self) -> None:
-        """The key comes first and is never folded away: it is what most users lack."""
-        settings, local = self.access.settings, not self.access.on_space
-        with gr.Row():
-            key = gr.Textbox(label="API key", info=_FREE_KEYS, type="password", scale=2, min_width=260)
-            hosted = [name for name, row in catalogue.providers().items() if not row.local]
-            provider = gr.Dropdown(
-                [("automatic", ""), *hosted], value="", label="Provider", info="Whose key it is."
-            )
-        with gr.Row(visible=local):
-            field = functools.partial(gr.Textbox, max_lines=1, min_width=220)
-            link = submission.code_link(settings)
-            self.submitter_fields = [
-                field(settings.hf_username if local else "", label="Hugging Face username"),
-                field(link, label="Link to your code", placeholder="https://… (needed to submit)", scale=2),
-            ]
-        with gr.Accordion("Model and options", open=False), gr.Row():
-            model = gr.Textbox(label="Model", placeholder="The best one offered")
-            depth = gr.Dropdown(["minimal", "standard", "full"], value=settings.pipeline_depth, label="Depth")
-            at_once = gr.Number(
-                0, label="Questions at once (0: automatic)", minimum=0, maximum=32, precision=0
-            )
-        self.option_fields = [provider, key, model, depth, at_once]
-
-
-def run_settings(user: User, options: Sequence[Any]) -> Settings:
-    return user.settings_for(Choices(*options))
+        return [trigger(call, [*inputs], [*outputs], api_name=name, **options) for trigger in triggers]
 
 
 def only_embedded(settings: Settings) -> bool:
+    """Return whether the small embedded model is the only one available."""
     return catalogue.chosen_providers(settings)[0].id == "embedded"
 
 
 def skip_unchanged(last_sent: dict[int, int], values: Sequence[Any]) -> list[Any]:
-    """Skip what this page already shows, so that polling keeps its scroll position and open details."""
-    fresh = []
+    """Replace the values that were sent last time with `gr.skip()`, so polling keeps the scroll position."""
+    updates = []
     for index, value in enumerate(values):
-        mark = hash(repr(value))
-        fresh.append(gr.skip() if last_sent.get(index) == mark else value)
-        last_sent[index] = mark
-    return fresh
+        fingerprint = hash(repr(value))
+        updates.append(gr.skip() if last_sent.get(index) == fingerprint else value)
+        last_sent[index] = fingerprint
+    return updates

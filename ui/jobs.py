@@ -1,4 +1,4 @@
-"""Job that goes on in the server whether or not its page is open: one run and one question for each user."""
+"""Run questions in background threads, which go on when the page is closed."""
 
 import logging
 import threading
@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from dataclasses import dataclass
+from typing import Literal
 
 from agent.events import Event
 from agent.limits import in_thread
@@ -18,13 +19,14 @@ from settings import UserError
 from ui.access import User
 from ui.quota import DiskQuota
 
+JobKind = Literal["run", "ask"]
 MAX_VISITOR_JOBS = 10
 _WATCH_SECONDS = 0.5
 
 
 @dataclass
 class TaskProgress:
-    """A question that is being worked on."""
+    """The time, steps and tokens so far of a task that is being answered."""
 
     started: float
     seconds: float = 0
@@ -33,14 +35,15 @@ class TaskProgress:
 
 
 class Job(Listener):
+    """A run or a single question in the background. It listens to the runner to keep its progress."""
+
     def __init__(self, user: User, folder: RunFolder, source: str = "", limit: int = 0) -> None:
         self.user, self.folder, self.source, self.limit = user, folder, source, limit
         self.stop = threading.Event()
         self.running = True
         self.todo: list[str] = []
         self.in_progress: dict[str, TaskProgress] = {}
-        self.only_task_id = ""
-        """The task, if only one is run: its steps are shown unasked."""
+        self.only_task_id = ""  # set if just one task is run, so that its steps show without a click
         self.notice = self.problem = self.result = ""
         self.course_is_down = self.nothing_to_run = False
 
@@ -64,27 +67,33 @@ class Job(Listener):
 
 
 class JobManager:
+    """Starts and tracks the jobs. Each user may have one of each kind going at a time."""
+
     def __init__(self) -> None:
-        self._jobs: dict[tuple[str, str], Job] = {}
+        self._jobs: dict[tuple[str, JobKind], Job] = {}
         self.quota = DiskQuota()
         self._lock = threading.Lock()
 
-    def latest(self, user: User, kind: str) -> Job | None:
+    def latest(self, user: User, kind: JobKind) -> Job | None:
+        """Return the user's most recent job of this kind, running or not."""
         return self._jobs.get((user.name, kind))
 
-    def start(self, kind: str, job: Job, do: Callable[[Job], str | None]) -> Job:
-        """Returns the user's job that is still going, if there is one. `do` returns why it paused."""
+    def start(self, kind: JobKind, job: Job, target: Callable[[Job], str | None]) -> Job:
+        """Run `target(job)` in a thread and return `job`, or return the user's job that is still running.
+
+        `target` returns the reason if it paused, and None otherwise.
+        """
         user = job.user
         with self._lock:
             if (current := self.latest(user, kind)) and current.running:
                 return current
             self.admit(user)
             self._jobs[user.name, kind] = job
-        threading.Thread(target=self._run, args=(job, do), daemon=True).start()
+        threading.Thread(target=self._run, args=(job, target), daemon=True).start()
         return job
 
     def admit(self, user: User) -> float:
-        """Keep visitors within the Space's memory and disk. Returns the bytes that this one has left."""
+        """Return the user's free bytes of disk. Raise UserError if there are none or the Space is busy."""
         running = [job.user for job in list(self._jobs.values()) if job.running]
         busy = [other.name for other in running if not other.trusted]
         if not user.trusted and len(busy) >= MAX_VISITOR_JOBS:
@@ -94,8 +103,8 @@ class JobManager:
             self._jobs = {key: job for key, job in self._jobs.items() if key[0] != name}
         return left
 
-    def forget(self, user: User, folder: RunFolder) -> None:
-        """What was said of a run must not outlive it, or be said of the one that takes its place."""
+    def clear_messages(self, user: User, folder: RunFolder) -> None:
+        """Clear the finished job's messages about a run that was deleted or replaced."""
         if (job := self.latest(user, "run")) and not job.running and job.folder.path == folder.path:
             job.notice = job.problem = job.result = ""
             job.stop.clear()
@@ -104,17 +113,17 @@ class JobManager:
         for job in list(self._jobs.values()):
             job.stop.set()
 
-    def _run(self, job: Job, do: Callable[[Job], str | None]) -> None:
-        """Carry the job out, and stop it if it fills its user's room."""
-        future, full = in_thread(lambda: do(job)), ""
+    def _run(self, job: Job, target: Callable[[Job], str | None]) -> None:
+        """Run the job to its end and record any problem. Stop it if it fills its user's disk quota."""
+        future, quota_error = in_thread(lambda: target(job)), ""
         while not wait([future], _WATCH_SECONDS).done:
             try:
                 self.quota.bytes_left(job.user)
             except UserError as error:
-                full = str(error)
+                quota_error = str(error)
                 job.stop.set()
         try:
-            job.problem = job.user.explain(future.result() or full)
+            job.problem = job.user.explain(future.result() or quota_error)
         except (UserError, OSError) as error:
             job.problem = job.user.explain(str(error))
             job.course_is_down = isinstance(error, CourseUnreachable) and not job.folder.exists()

@@ -1,4 +1,4 @@
-"""Asks providers whether they accept a user's keys. That spends no token."""
+"""Ask providers whether they accept a user's keys, without spending tokens."""
 
 from agent.models import catalogue, client
 from agent.models.faults import Fault
@@ -7,16 +7,18 @@ from settings import Settings
 
 
 class KeyChecker:
-    """Remembers each user's last check, and not the keys themselves."""
+    """Remembers which of each user's keys were refused. It keeps hashes, not the keys."""
 
     def __init__(self) -> None:
         self._refused: dict[str, set[int]] = {}
 
     def check(self, name: str, settings: Settings) -> None:
+        """Ask each provider in `settings` about its key, and remember the refusals under the user's name."""
         chosen = catalogue.chosen_providers(settings)
         self._refused[name] = {_fingerprint(row, settings) for row in chosen if _refuses(row, settings)}
 
     def refused(self, name: str, provider: Provider, settings: Settings) -> bool:
+        """Return whether the provider refused this key at the user's last check."""
         return _fingerprint(provider, settings) in self._refused.get(name, ())
 
 
@@ -25,8 +27,9 @@ def _fingerprint(provider: Provider, settings: Settings) -> int:
 
 
 def _refuses(provider: Provider, settings: Settings) -> bool:
+    """Send the provider its key, and return whether it says that the key is wrong."""
     own = settings.provider(provider.id)
-    # Nothing has been pressed yet, so what looks like another provider's key is not sent to this one.
+    # This check is automatic, so it must not send what looks like another provider's key.
     if not own.api_key or not (
         own.base_url or own.api_key.get_secret_value().startswith(provider.key_prefix)
     ):

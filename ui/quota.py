@@ -1,4 +1,4 @@
-"""How much of a Space's disk its visitors may fill, with runs and with uploads."""
+"""Limit how much of a Space's disk its visitors may fill with runs and uploads."""
 
 import shutil
 import threading
@@ -19,7 +19,7 @@ UPLOAD_LIFE_SECONDS = 3600
 
 
 class DiskQuota:
-    """The owner and ALLOWED_USERS have no limit."""
+    """Counts each visitor's use of the disk. The owner and ALLOWED_USERS have no limit."""
 
     def __init__(self) -> None:
         self._visitors: dict[str, Path] = {}
@@ -27,7 +27,7 @@ class DiskQuota:
         self._lock = threading.Lock()
 
     def bytes_left(self, user: User) -> float:
-        """Bytes for further runs. UserError if there are none."""
+        """Return how many bytes the user's runs may still take. Raise UserError if there are none."""
         if user.trusted:
             return float("inf")
         if (left := RUNS_MB * 2**20 - sum(sizes(user.settings.runs_dir).values())) <= 0:
@@ -38,18 +38,19 @@ class DiskQuota:
         return left
 
     def evict_oldest(self, user: User, busy: Collection[str]) -> list[str]:
-        """Delete the runs of the visitors who have been away longest, and return their names."""
+        """Note this visit, delete the runs of the visitors who were away longest, and return their names."""
         if user.trusted:
             return []
         with self._lock:
             self._visitors.pop(user.name, None)
             self._visitors[user.name] = user.settings.runs_dir
-            gone = [name for name in list(self._visitors)[:-VISITORS_KEPT] if name not in busy]
-            for name in gone:
+            evicted = [name for name in list(self._visitors)[:-VISITORS_KEPT] if name not in busy]
+            for name in evicted:
                 shutil.rmtree(self._visitors.pop(name), ignore_errors=True)
-        return gone
+        return evicted
 
     def check_upload(self, user: User, size: int) -> None:
+        """Raise UserError if `size` more bytes would pass this visitor's limit or that of all visitors."""
         with self._lock:
             own = sum(n for (_, name), n in self._recent_uploads().items() if name == user.name)
             everyones = self._uploaded.total()
@@ -66,11 +67,12 @@ class DiskQuota:
                 self._uploaded[_period(), user.name] += size
 
     def _recent_uploads(self) -> Counter[tuple[int, str]]:
-        """Gradio sweeps once in each life span, so an upload stays for up to two."""
+        """Return the bytes uploaded by period and user, without those that Gradio has deleted by now."""
         for key in [key for key in self._uploaded if key[0] < _period() - 2]:
             del self._uploaded[key]
         return self._uploaded
 
 
 def _period() -> int:
+    """Return the number of the current period. Gradio deletes old uploads once in each."""
     return int(time.monotonic() // UPLOAD_LIFE_SECONDS)

@@ -1,4 +1,4 @@
-"""The top of the page: what is ready, what is missing, and the one thing to do next."""
+"""The status at the top of the page: what is ready, what is missing, and what to do next."""
 
 import contextlib
 from typing import Any
@@ -11,9 +11,9 @@ from gaia_client import CourseClient, CourseUnreachable
 from harness import launch, submission
 from harness.doctor import Finding, examine
 from settings import Settings, UserError
-from ui import submit_panel, views
-from ui.access import User
-from ui.context import PageContext, run_settings
+from ui import views
+from ui.access import Choices, User
+from ui.context import PageContext
 from ui.keys import KeyChecker
 from ui.run_tab import RunTab
 
@@ -22,29 +22,34 @@ _PASTE = "Paste a free Google or Groq key under “API key”."
 
 
 class Readiness:
+    """Checks a user's keys and token, and renders the status from the results."""
+
     def __init__(self, context: PageContext) -> None:
         self._context, self._keys = context, KeyChecker()
         self._token_checks: dict[str, Finding] = {}
 
     def connect(self, shown: gr.HTML, page: gr.Blocks, tab: RunTab) -> None:
+        """Repeat the checks and redraw `shown` whenever something that they depend on changes."""
         context = self._context
         provider, key, *_ = context.option_fields
-        keyed, last = [page.load, provider.change, key.change], {"trigger_mode": "always_last"}
+        key_changes, latest_only = [page.load, provider.change, key.change], {"trigger_mode": "always_last"}
         checks = [
             *context.on([page.load], self.check_token, signed_out=lambda: None),
-            *context.on(keyed, self.check_keys, context.option_fields, signed_out=lambda: None, **last),
+            *context.on(
+                key_changes, self.check_keys, context.option_fields, signed_out=lambda: None, **latest_only
+            ),
         ]
         watched: list[Any] = [tab.source, tab.progress, *context.submitter_fields]
         changes = [
-            *keyed,
+            *key_changes,
             *(event.then for event in (*checks, *context.submit_events)),
             *(part.change for part in watched),
         ]
-        given = [tab.source, *context.submitter_fields, *context.option_fields]
-        context.on(changes, self.readiness, given, [shown], signed_out=_signed_out_status, **last)
+        inputs = [tab.source, *context.submitter_fields, *context.option_fields]
+        context.on(changes, self.readiness, inputs, [shown], signed_out=_signed_out_status, **latest_only)
 
     def check_token(self, user: User) -> None:
-        """Whether the user's token opens the dataset, which has the files that the course fails to serve."""
+        """Check that the user's token opens the GAIA dataset, which has the course's attachments."""
         found = Finding(_FILES, "ok", "your token can fetch them.")
         try:
             CourseClient(user.settings).check_dataset_access(None)
@@ -56,21 +61,23 @@ class Readiness:
 
     def check_keys(self, user: User, *options: Any) -> None:
         with contextlib.suppress(UserError):  # `readiness` reports it
-            self._keys.check(user.name, run_settings(user, options))
+            self._keys.check(user.name, user.settings_for(Choices(*options)))
 
     def readiness(self, user: User, source: str, username: str, link: str, *options: Any) -> str:
-        """It waits for no service. `full_check` asks them all."""
+        """Return the status as HTML. It uses the last checks' results, so it waits for no service."""
         sandbox = Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.")
         try:
-            model, for_model = self._model(user, run_settings(user, options))
+            model, model_step = self._model(user, user.settings_for(Choices(*options)))
         except UserError as error:
             return views.render("findings", found=[sandbox], next_step=str(error))
         files = self._token_checks.get(user.name) or Finding(_FILES, "warning", "checking…")
-        next_step = self._after_run(user) or for_model or self._before_run(user, source, username, link)
+        next_step = (
+            self._step_after_run(user) or model_step or self._step_before_run(user, source, username, link)
+        )
         return views.render("findings", found=[model, files, sandbox], next_step=next_step)
 
     def _model(self, user: User, settings: Settings) -> tuple[Finding, str]:
-        """The finding, and what to do if there is no model fit for the course."""
+        """Return the finding about the model, and the next step if no model is fit for the course."""
         chosen = catalogue.chosen_providers(settings)
         usable = [row.id for row in chosen if not self._keys.refused(user.name, row, settings)]
         refusals = " ".join(f"{row.id} refused its key." for row in chosen if row.id not in usable)
@@ -82,27 +89,28 @@ class Readiness:
                 step += f", or correct {catalogue.key_setting(first)} and restart"
             return Finding("Model", "problem", refusals), f"{step}."
         if usable == ["hf"]:
-            thin = (
+            credit = (
                 "Hugging Face Inference, on your own credit. A free account's is too little for a whole run."
             )
             keep = " To keep it, add it as a secret in this Space's settings: GOOGLE_API_KEY or GROQ_API_KEY."
-            return Finding("Model", "warning", thin), _PASTE + (keep if user.name and user.trusted else "")
+            return Finding("Model", "warning", credit), _PASTE + (keep if user.name and user.trusted else "")
         text = f"from {', then '.join(usable)}. {refusals}".strip()
         return Finding("Model", "warning" if refusals else "ok", text), ""
 
-    def _after_run(self, user: User) -> str:
-        """The steps that need no key, which a reload empties."""
+    def _step_after_run(self, user: User) -> str:
+        """Return the next step if a run is going or has passed. It needs no key, so it outlasts a reload."""
         if (job := self._context.jobs.latest(user, "run")) and job.running:
             return "Wait for the run. It goes on if you close this page."
         if views.passed(launch.default_folder("course", user.settings).submissions()):
             return f"Collect your certificate at {submission.CERTIFICATE_URL}"
         return ""
 
-    def _before_run(self, user: User, source: str, username: str, link: str) -> str:
+    def _step_before_run(self, user: User, source: str, username: str, link: str) -> str:
+        """Return the next step towards a submitted run, for a user who has a model."""
         if source != "course":
             return "Press Run and submit to practise. For the certificate, choose “The course's questions”."
         try:
-            submission.identity(source, *submit_panel.identity(user, username, link))
+            submission.identity(source, *user.submitter(username, link))
         except UserError as error:
             return str(error)
         if (job := self._context.jobs.latest(user, "run")) and job.source == source and job.problem:
@@ -121,5 +129,6 @@ def _signed_out_status() -> str:
 
 
 def full_check(user: User, *options: Any) -> str:
+    """Ask every service, as `gaia-agent doctor` does, and return the findings as HTML."""
     own_copy = "" if user.trusted else "To change any setting named here, duplicate this Space."
-    return views.render("findings", found=examine(run_settings(user, options)), next_step=own_copy)
+    return views.render("findings", found=examine(user.settings_for(Choices(*options))), next_step=own_copy)

@@ -1,4 +1,4 @@
-"""Plain HTTP in front of Gradio: downloads for their owner alone, and Gradio's open file routes shut."""
+"""Handle the HTTP routes that move files: downloads, uploads and Gradio's own file addresses."""
 
 import re
 import tempfile
@@ -12,15 +12,16 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from harness import archive
 from harness.run_folder import RunFolder
 from settings import UserError
-from ui.access import Access, User, login_of
+from ui.access import Access, login_of
 from ui.quota import DiskQuota
-from ui.runs_tab import find_run
 
 # Gradio serves these to anyone who has the address. The page needs none of them.
 _BLOCKED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|stream/|deep_link)")
 
 
 class PrivateRoutes:
+    """Middleware that serves a run only to its owner, limits uploads and blocks Gradio's file routes."""
+
     def __init__(self, app: ASGIApp, access: Access, quota: DiskQuota) -> None:
         self._app, self._access, self._quota = app, access, quota
 
@@ -32,19 +33,20 @@ class PrivateRoutes:
                 if _BLOCKED.search(path):
                     raise UserError("Files are not served at this address.")
                 if path.rstrip("/").endswith("/upload"):
-                    receive = self._metered(request, receive)
+                    receive = self._limit_upload(request, receive)
                 elif path == "/download":
-                    app = _download(find_run(self._user(request), request.query_params.get("run", "")))
+                    user = self._access.user(*login_of(request))
+                    app = _download(user.find_run(request.query_params.get("run", "")))
         except UserError as error:
             app = PlainTextResponse(str(error), 403)
         await app(scope, receive, send)
 
-    def _metered(self, request: Request, receive: Receive) -> Receive:
-        """An upload is refused if it says that it is too large, and cut off if it turns out to be."""
-        user, announced = self._user(request), request.headers.get("content-length", "")
+    def _limit_upload(self, request: Request, receive: Receive) -> Receive:
+        """Refuse an upload that announces too many bytes, and wrap `receive` to count those it sends."""
+        user, announced = self._access.user(*login_of(request)), request.headers.get("content-length", "")
         self._quota.check_upload(user, int(announced) if announced.isdecimal() else 0)
 
-        async def metered() -> Message:
+        async def counting() -> Message:
             message = await receive()
             size = len(message.get("body", b""))
             try:
@@ -54,13 +56,11 @@ class PrivateRoutes:
             self._quota.count_upload(user, size)
             return message
 
-        return metered
-
-    def _user(self, request: Request) -> User:
-        return self._access.user(*login_of(request))
+        return counting
 
 
 def _download(folder: RunFolder) -> Response:
+    """Return a response that sends the run as a ZIP file."""
     name = re.sub(r"[^A-Za-z0-9.-]", "_", folder.path.name)
     headers = {"Content-Disposition": f'attachment; filename="{name}.zip"', "Cache-Control": "no-store"}
     return StreamingResponse(_zipped(folder), media_type="application/zip", headers=headers)

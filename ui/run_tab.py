@@ -1,4 +1,4 @@
-"""The main tab: run a set of questions, watch them, and submit."""
+"""The “Run and score” tab: run a set of questions, watch them, and submit the answers."""
 
 import functools
 from pathlib import Path
@@ -11,8 +11,8 @@ from harness.run_folder import RunFolder
 from harness.selection import Selection
 from settings import UserError
 from ui import submit_panel, views
-from ui.access import User
-from ui.context import PageContext, only_embedded, run_settings, skip_unchanged
+from ui.access import Choices, User
+from ui.context import PageContext, only_embedded, skip_unchanged
 from ui.jobs import Job
 
 _SHOW_STEPS = "() => { document.getElementById('steps').scrollIntoView({behavior: 'smooth'}) }"
@@ -20,6 +20,8 @@ _SOURCES = {"course": "The course's questions", "practice": "Practice (offline, 
 
 
 class RunTab:
+    """Draws the tab and handles its buttons. `fields` are the values of the inputs that a run needs."""
+
     def __init__(self, context: PageContext, page: gr.Blocks, timer: gr.Timer) -> None:
         self._context = context
         with gr.Row(equal_height=True):
@@ -30,7 +32,8 @@ class RunTab:
             limit = gr.Number(0, label="Only the first (0: all)", minimum=0, precision=0)
         with gr.Row():
             button = functools.partial(gr.Button, min_width=130)
-            both, run, submit = button("Run and submit", variant="primary"), button("Run"), button("Submit")
+            run_and_submit = button("Run and submit", variant="primary")
+            run, submit = button("Run"), button("Submit")
             random, stop = button("Random question"), button("Stop", variant="stop", interactive=False)
         self.progress = progress = gr.HTML(padding=False, elem_id="progress")
         practice = gr.Button("Use the practice questions instead", visible=False)
@@ -45,29 +48,27 @@ class RunTab:
             buttons=[],
         )
         with gr.Row():
-            retry, fresh = gr.Button("Retry failed rows", size="sm"), gr.Button("Start over", size="sm")
+            retry, start_over = gr.Button("Retry failed rows", size="sm"), gr.Button("Start over", size="sm")
         steps = gr.HTML(padding=False, elem_id="steps")
         with gr.Row(visible=False) as row_actions:
             rerun, supply = gr.Button("Rerun this row"), gr.UploadButton("Supply its file and rerun")
         selected, last_sent = gr.State(""), gr.State({})
-        auto_practice = gr.State(
-            False
-        )  # the page chose practice for want of a key, and the user has not chosen
+        auto_practice = gr.State(False)  # True while practice is selected only because there is no key
 
-        given = [source, limit, *context.submitter_fields, *context.option_fields]
-        acted = [
-            *context.on([run.click], self._run, given),
-            *context.on([both.click], self._run_and_submit, given),
-            *context.on([retry.click], self._retry_failed, given),
-            *context.on([random.click], self._random_question, given, [selected]),
-            *context.on([rerun.click], self._rerun_row, [selected, gr.State(None), *given]),
-            *context.on([supply.upload], self._rerun_row, [selected, supply, *given]),
+        fields = [source, limit, *context.submitter_fields, *context.option_fields]
+        actions = [
+            *context.on([run.click], self._run, fields),
+            *context.on([run_and_submit.click], self._run_and_submit, fields),
+            *context.on([retry.click], self._retry_failed, fields),
+            *context.on([random.click], self._random_question, fields, [selected]),
+            *context.on([rerun.click], self._rerun_row, [selected, gr.State(None), *fields]),
+            *context.on([supply.upload], self._rerun_row, [selected, supply, *fields]),
             *context.on([stop.click], self._stop),
-            *context.on([fresh.click], self._start_over, [source]),
+            *context.on([start_over.click], self._start_over, [source]),
             *context.on([page.load], self._reopen, (), [source, limit, auto_practice], signed_out=gr.skip),
             table.select(_task_of, None, selected, api_visibility="private", show_progress="hidden"),
         ]
-        close_preview_on([button.click for button in (run, both, retry, random, rerun, fresh)])
+        close_preview_on([button.click for button in (run, run_and_submit, retry, random, rerun, start_over)])
         table.select(None, js=_SHOW_STEPS)
         source.input(None, None, limit, js="() => 0")  # or a practice limit would cut the course short
         source.input(lambda: False, None, auto_practice, api_visibility="private")
@@ -77,41 +78,41 @@ class RunTab:
         )
         practice.click(lambda: "practice", None, source, api_visibility="private")
         outputs = [progress, table, steps, row_actions, stop, practice]
-        triggers = [timer.tick, source.change, *(action.then for action in acted)]
+        triggers = [timer.tick, source.change, *(action.then for action in actions)]
         context.on(triggers, self._refresh, [source, selected, last_sent], outputs, signed_out=gr.skip)
 
-    def _run(self, user: User, *given: Any) -> None:
-        self._start(user, given)
+    def _run(self, user: User, *fields: Any) -> None:
+        self._start(user, fields)
 
-    def _run_and_submit(self, user: User, *given: Any) -> None:
-        self._start(user, given, then_submit=True)
+    def _run_and_submit(self, user: User, *fields: Any) -> None:
+        self._start(user, fields, then_submit=True)
 
-    def _retry_failed(self, user: User, *given: Any) -> None:
-        self._start(user, given, Selection(failed_only=True))
+    def _retry_failed(self, user: User, *fields: Any) -> None:
+        self._start(user, fields, Selection(failed_only=True))
 
-    def _random_question(self, user: User, *given: Any) -> str:
-        self._start(user, given, Selection(random=True))
+    def _random_question(self, user: User, *fields: Any) -> str:
+        self._start(user, fields, Selection(random=True))
         return ""
 
-    def _rerun_row(self, user: User, task_id: str, file: str | None, *given: Any) -> None:
+    def _rerun_row(self, user: User, task_id: str, file: str | None, *fields: Any) -> None:
         if not task_id:
             raise UserError("Select a row first.")
         supplied = {task_id: Path(file)} if file else {}
-        if not self._start(user, given, Selection(only=(task_id,), supplied=supplied)):
+        if not self._start(user, fields, Selection(only=(task_id,), supplied=supplied)):
             raise UserError("Wait for the run to end, or stop it, and then rerun the row.")
 
     def _start(
         self,
         user: User,
-        given: tuple[Any, ...],
+        fields: tuple[Any, ...],
         selection: Selection | None = None,
         then_submit: bool = False,
     ) -> bool:
-        """False if the user's earlier run is still going, which is then shown."""
-        source, limit, username, agent_code, *options = given
-        folder, settings = _folder(user, source), run_settings(user, options)
+        """Start a run in the background. Return False if the user's earlier run is still going."""
+        source, limit, username, agent_code, *options = fields
+        folder, settings = _folder(user, source), user.settings_for(Choices(*options))
         chosen = selection or Selection(limit=int(limit) if limit else None)
-        names = submit_panel.identity(user, username, agent_code)
+        names = user.submitter(username, agent_code)
         if then_submit and source == "course" and only_embedded(settings):
             raise UserError(
                 "The embedded model cannot pass the course. Paste a key, or press Run and then Submit."
@@ -119,17 +120,17 @@ class RunTab:
         if then_submit:
             submission.identity(source, *names)  # better to hear of a missing name now than after the run
 
-        def do(job: Job) -> str | None:
+        def run(job: Job) -> str | None:
             paused = launch.run_source(source, folder, settings, chosen, job, job.stop)
             if then_submit and not paused and not job.stop.is_set():
                 job.result = submission.send(folder, submission.prepare(folder, *names), settings)
             return paused
 
         job = Job(user, folder, source, int(limit or 0))
-        going = self._context.jobs.start("run", job, do)
-        if going is not job:
-            gr.Info(f"Your {going.source} run is still going.")
-        return going is job
+        current = self._context.jobs.start("run", job, run)
+        if current is not job:
+            gr.Info(f"Your {current.source} run is still going.")
+        return current is job
 
     def _stop(self, user: User) -> None:
         if job := self._context.jobs.latest(user, "run"):
@@ -138,16 +139,18 @@ class RunTab:
     def _start_over(self, user: User, source: str) -> None:
         if aside := _folder(user, source).set_aside():
             gr.Info(f"The earlier run is kept under Runs, as {aside.name}.")
-        self._context.jobs.forget(user, _folder(user, source))
+        self._context.jobs.clear_messages(user, _folder(user, source))
 
     def _reopen(self, user: User) -> Any:
+        """Return the source and limit that a newly loaded page shows, and whether practice was automatic."""
         job = self._context.jobs.latest(user, "run")
         if job:
             return job.source, job.limit, False
-        # A CPU takes minutes for some questions.
+        # With no key, offer just three practice questions: the embedded model can take minutes for one.
         return ("practice", 3, True) if only_embedded(user.settings) else gr.skip()
 
     def _refresh(self, user: User, source: str, selected: str, last_sent: dict[int, int]) -> list[Any]:
+        """Return updates for the progress, the table, the steps and the buttons that depend on them."""
         folder, latest = _folder(user, source), self._context.jobs.latest(user, "run")
         job = latest if latest and latest.source == source else None
         running = bool(latest and latest.running)
@@ -168,20 +171,24 @@ class RunTab:
 
 
 def _folder(user: User, source: str) -> RunFolder:
+    """Return the folder of the user's current course or practice run."""
     if source not in _SOURCES:
         raise UserError("Choose the course's questions or the practice ones.")
     return launch.default_folder(source, user.settings)
 
 
 def _leave_practice(user: User, auto_practice: bool) -> Any:
+    """Switch to the course's questions when a key is pasted, unless the user chose practice."""
     return ("course", 0, False) if auto_practice else gr.skip()
 
 
 def _task_of(event: gr.SelectData) -> str:
+    """Return the task id of the table row that was clicked."""
     return str(event.row_value[-1]) if event.row_value else ""
 
 
 def _progress(folder: RunFolder, job: Job | None) -> str:
+    """Return the run's headline, progress bar and messages as HTML."""
     tasks, rows = folder.tasks(), folder.rows()
     answered = sum(bool(row.prediction) for row in rows.values())
     headline = status.of_run(folder) if tasks else ""

@@ -1,4 +1,4 @@
-"""Shows what would be submitted, and sends exactly that once it is confirmed."""
+"""Preview a submission, and send exactly that once the user confirms it."""
 
 import functools
 from collections.abc import Callable
@@ -14,16 +14,13 @@ from ui.access import User
 from ui.context import PageContext
 
 
-def identity(user: User, username: str, agent_code: str) -> tuple[str, str]:
-    if user.name:
-        return user.name, submission.code_link(user.settings)
-    return username or "", agent_code or ""
-
-
 def draw(
     context: PageContext, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
 ) -> Callable[[list[Any]], object]:
-    """`folder_of(user, choice)` is the run that `button` submits. The result closes the panel on events."""
+    """Draw the preview that `button` opens, for the run that `folder_of(user, choice)` returns.
+
+    Return a function that takes further events on which the preview should close.
+    """
     pending = gr.State()
     preview = gr.HTML(padding=False)
     with gr.Row(visible=False) as buttons:
@@ -34,14 +31,15 @@ def draw(
         folder = folder_of(user, chosen)
         if not folder.exists():
             raise UserError("There is nothing to submit yet. Press Run first.")
-        ready = submission.prepare(folder, *identity(user, *names))
+        ready = submission.prepare(folder, *user.submitter(*names))
         shown = views.render("submission", ready=ready, heading="This will be sent:")
         return [(folder, ready), shown, gr.update(visible=True)]
 
-    def send_submission(user: User, waiting: tuple[RunFolder, submission.Submission] | None) -> list[Any]:
-        if not waiting:
+    def send_submission(user: User, previewed: tuple[RunFolder, submission.Submission] | None) -> list[Any]:
+        """Send the previewed answers. If they have changed since, preview them again instead."""
+        if not previewed:
             raise UserError("Press Submit first, to see what will be sent.")
-        folder, ready = waiting
+        folder, ready = previewed
         if (now := submission.prepare(folder, ready.username, ready.agent_code)) != ready:
             shown = views.render(
                 "submission", ready=now, heading="The answers have changed. This will be sent:"

@@ -1,4 +1,4 @@
-"""Turns runs into HTML. The templates escape everything, so no model's or user's text becomes markup."""
+"""Render runs as HTML. The templates escape everything, so no model's or user's text becomes markup."""
 
 import functools
 import json
@@ -36,17 +36,18 @@ _JINJA.globals["notice_of"] = status.of_event
 
 
 def render(macro: str, /, **values: Any) -> str:
-    """One of the macros in views.html."""
+    """Return the HTML of one of the macros in views.html."""
     return str(getattr(_JINJA.get_template("views.html").module, macro)(**values))
 
 
 def passed(submissions: list[dict[str, Any]]) -> bool:
-    """Whether any earned the certificate. An uploaded run's records may hold anything."""
+    """Return whether any submission earned the certificate. Uploaded records may be malformed."""
     scores = [one.get("score") for one in submissions if one.get("source") == "course"]
     return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
 
 
 def table(folder: RunFolder, job: Job | None = None) -> list[list[Any]]:
+    """Return the rows of the questions table, one for each task, in the order of COLUMNS."""
     rows, lines = folder.rows(), []
     for task in folder.tasks():
         row, progress = rows.get(task.task_id), job.in_progress.get(task.task_id) if job else None
@@ -70,7 +71,7 @@ def table(folder: RunFolder, job: Job | None = None) -> list[list[Any]]:
 
 
 def steps(folder: RunFolder, task_id: str, job: Job | None = None) -> str:
-    """A task's question, how it ended, and the events of the attempt that counts or is under way."""
+    """Return a task's question, answer and steps as HTML, or "" if the run has no such task."""
     task = next((task for task in folder.tasks() if task.task_id == task_id), None)
     if not task:
         return ""
@@ -81,7 +82,7 @@ def steps(folder: RunFolder, task_id: str, job: Job | None = None) -> str:
 
 @functools.lru_cache(maxsize=32)
 def _latest_events(run: Path, task_id: str, attempt: int | None, _version: object) -> list[Event]:
-    """Of one attempt, or else of the last. Pages ask every second, and a trace holds whole results."""
+    """Return the events of one attempt, or of the last. They are cached until `_version` changes."""
     kept: deque[Event] = deque(maxlen=_SHOWN_EVENTS)
     for event in RunFolder(run).events(task_id):
         if attempt in (None, event.get("attempt")):
