@@ -1,8 +1,7 @@
-"""Plain HTTP in front of Gradio: downloads for their owner alone, and Gradio's open file routes shut."""
+"""Handle the HTTP routes that move files: downloads, uploads and Gradio's own file addresses."""
 
 import re
 import tempfile
-import time
 from collections.abc import Iterator
 
 from starlette.exceptions import HTTPException
@@ -13,58 +12,55 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from harness import archive
 from harness.run_folder import RunFolder
 from settings import UserError
-from ui.access import Access, User
-from ui.room import Room
-from ui.runs_tab import named_run
+from ui.access import Access, login_of
+from ui.quota import DiskQuota
 
 # Gradio serves these to anyone who has the address. The page needs none of them.
-_SHUT = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|stream/|deep_link)")
+_BLOCKED = re.compile(r"/(?:gradio_api/)?(?:file[=/]|proxy=|stream/|deep_link)")
 
 
 class PrivateRoutes:
-    def __init__(self, app: ASGIApp, access: Access, room: Room) -> None:
-        self._app, self._access, self._room = app, access, room
+    """Middleware that serves a run only to its owner, limits uploads and blocks Gradio's file routes."""
+
+    def __init__(self, app: ASGIApp, access: Access, quota: DiskQuota) -> None:
+        self._app, self._access, self._quota = app, access, quota
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         try:
             if scope["type"] == "http":
                 request, path = Request(scope), scope["path"]
-                if _SHUT.search(path):
+                if _BLOCKED.search(path):
                     raise UserError("Files are not served at this address.")
                 if path.rstrip("/").endswith("/upload"):
-                    receive = self._metered(request, receive)
+                    receive = self._limit_upload(request, receive)
                 elif path == "/download":
-                    app = _download(named_run(self._user(request), request.query_params.get("run", "")))
+                    user = self._access.user(*login_of(request))
+                    app = _download(user.find_run(request.query_params.get("run", "")))
         except UserError as error:
             app = PlainTextResponse(str(error), 403)
         await app(scope, receive, send)
 
-    def _metered(self, request: Request, receive: Receive) -> Receive:
-        """An upload is refused if it says that it is too large, and cut off if it turns out to be."""
-        user, announced = self._user(request), request.headers.get("content-length", "")
-        self._room.check_upload(user, int(announced) if announced.isdecimal() else 0)
+    def _limit_upload(self, request: Request, receive: Receive) -> Receive:
+        """Refuse an upload that announces too many bytes, and wrap `receive` to count those it sends."""
+        user, announced = self._access.user(*login_of(request)), request.headers.get("content-length", "")
+        self._quota.check_upload(user, int(announced) if announced.isdecimal() else 0)
 
-        async def metered() -> Message:
+        async def counting() -> Message:
             message = await receive()
             size = len(message.get("body", b""))
             try:
-                self._room.check_upload(user, size)
+                self._quota.check_upload(user, size)
             except UserError as error:
                 raise HTTPException(413, str(error)) from None
-            self._room.count_upload(user, size)
+            self._quota.count_upload(user, size)
             return message
 
-        return metered
-
-    def _user(self, request: Request) -> User:
-        login = request.scope.get("session", {}).get("oauth_info") or {}
-        current = login.get("expires_at", float("inf")) > time.time()
-        name = login.get("userinfo", {}).get("preferred_username") if current else None
-        return self._access.user(name, login.get("access_token"))
+        return counting
 
 
 def _download(folder: RunFolder) -> Response:
+    """Return a response that sends the run as a ZIP file."""
     name = re.sub(r"[^A-Za-z0-9.-]", "_", folder.path.name)
     headers = {"Content-Disposition": f'attachment; filename="{name}.zip"', "Cache-Control": "no-store"}
     return StreamingResponse(_zipped(folder), media_type="application/zip", headers=headers)

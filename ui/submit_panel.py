@@ -1,4 +1,4 @@
-"""Shows what would be submitted, and sends exactly that once it is confirmed."""
+"""Preview a submission, and send exactly that once the user confirms it."""
 
 import functools
 from collections.abc import Callable
@@ -11,19 +11,16 @@ from harness.run_folder import RunFolder
 from settings import UserError
 from ui import views
 from ui.access import User
-from ui.desk import Desk
-
-
-def identity(user: User, username: str, agent_code: str) -> tuple[str, str]:
-    if user.name:
-        return user.name, submission.code_link(user.settings)
-    return username or "", agent_code or ""
+from ui.context import PageContext
 
 
 def draw(
-    desk: Desk, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
+    context: PageContext, button: gr.Button, choice: Any, folder_of: Callable[[User, str], RunFolder]
 ) -> Callable[[list[Any]], object]:
-    """`folder_of(user, choice)` is the run that `button` submits. The result closes the panel on events."""
+    """Draw the preview that `button` opens, for the run that `folder_of(user, choice)` returns.
+
+    Return a function that takes further events on which the preview should close.
+    """
     pending = gr.State()
     preview = gr.HTML(padding=False)
     with gr.Row(visible=False) as buttons:
@@ -34,27 +31,26 @@ def draw(
         folder = folder_of(user, chosen)
         if not folder.exists():
             raise UserError("There is nothing to submit yet. Press Run first.")
-        ready = submission.prepare(folder, *identity(user, *names))
-        shown = views.html("submission", ready=ready, heading="This will be sent:")
-        return [(user.name, folder, ready), shown, gr.update(visible=True)]
+        ready = submission.prepare(folder, *user.submitter(*names))
+        shown = views.render("submission", ready=ready, heading="This will be sent:")
+        return [(folder, ready), shown, gr.update(visible=True)]
 
-    def send_submission(
-        user: User, waiting: tuple[str, RunFolder, submission.Submission] | None
-    ) -> list[Any]:
-        if not waiting or waiting[0] != user.name:
+    def send_submission(user: User, previewed: tuple[RunFolder, submission.Submission] | None) -> list[Any]:
+        """Send the previewed answers. If they have changed since, preview them again instead."""
+        if not previewed:
             raise UserError("Press Submit first, to see what will be sent.")
-        _, folder, ready = waiting
+        folder, ready = previewed
         if (now := submission.prepare(folder, ready.username, ready.agent_code)) != ready:
-            shown = views.html(
+            shown = views.render(
                 "submission", ready=now, heading="The answers have changed. This will be sent:"
             )
-            return [(user.name, folder, now), shown, gr.skip()]
+            return [(folder, now), shown, gr.skip()]
         result = submission.send(folder, ready, user.settings)
-        shown = views.html("score", text=result, passed=views.passed(folder.submissions()[-1:]))
+        shown = views.render("score", text=result, passed=views.passed(folder.submissions()[-1:]))
         return [None, shown, gr.update(visible=False)]
 
-    desk.on([button.click], preview_submission, [choice, *desk.identity], outputs)
-    desk.sent += desk.on([confirm.click], send_submission, [pending], outputs)
+    context.on([button.click], preview_submission, [choice, *context.submitter_fields], outputs)
+    context.submit_events += context.on([confirm.click], send_submission, [pending], outputs)
     close_on = functools.partial(
         gr.on,
         fn=lambda: [None, "", gr.update(visible=False)],

@@ -1,4 +1,4 @@
-"""Turns runs into HTML. The templates escape everything, so no model's or user's text becomes markup."""
+"""Render runs as HTML. The templates escape everything, so no model's or user's text becomes markup."""
 
 import functools
 import json
@@ -12,7 +12,7 @@ from agent.events import Event
 from harness import status
 from harness.run_folder import RunFolder
 from harness.submission import CERTIFICATE_PERCENT
-from ui.background import Work
+from ui.jobs import Job
 
 COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Task"]
 _SHOWN_EVENTS = 400
@@ -35,25 +35,32 @@ _JINJA.filters["text"] = _text
 _JINJA.globals["notice_of"] = status.of_event
 
 
-def html(macro: str, /, **values: Any) -> str:
-    """One of the macros in views.html."""
+def render(macro: str, /, **values: Any) -> str:
+    """Return the HTML of one of the macros in views.html."""
     return str(getattr(_JINJA.get_template("views.html").module, macro)(**values))
 
 
 def passed(submissions: list[dict[str, Any]]) -> bool:
-    """Whether any earned the certificate. An uploaded run's records may hold anything."""
+    """Return whether any submission earned the certificate. Uploaded records may be malformed."""
     scores = [one.get("score") for one in submissions if one.get("source") == "course"]
     return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
 
 
-def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:
+def table(folder: RunFolder, job: Job | None = None) -> list[list[Any]]:
+    """Return the rows of the questions table, one for each task, in the order of COLUMNS."""
     rows, lines = folder.rows(), []
     for task in folder.tasks():
-        row, live = rows.get(task.task_id), work.live.get(task.task_id) if work else None
-        queued = work and task.task_id in work.todo
+        row, progress = rows.get(task.task_id), job.in_progress.get(task.task_id) if job else None
+        queued = job and task.task_id in job.todo
         question = _cut(" ".join(task.question.split()), _SHOWN_QUESTION_CHARS)
-        if live:
-            cells = [f"running, step {live.steps + 1}", "", question, round(live.seconds), live.tokens]
+        if progress:
+            cells = [
+                f"running, step {progress.steps + 1}",
+                "",
+                question,
+                round(progress.seconds),
+                progress.tokens,
+            ]
         elif row and not queued:
             tokens = row.input_tokens + row.output_tokens
             cells = [status.of_row(row), row.prediction, question, round(row.latency_seconds), tokens]
@@ -63,19 +70,19 @@ def table(folder: RunFolder, work: Work | None = None) -> list[list[Any]]:
     return lines
 
 
-def steps(folder: RunFolder, task_id: str, work: Work | None = None) -> str:
-    """A task's question, how it ended, and the events of the attempt that counts or is under way."""
+def steps(folder: RunFolder, task_id: str, job: Job | None = None) -> str:
+    """Return a task's question, answer and steps as HTML, or "" if the run has no such task."""
     task = next((task for task in folder.tasks() if task.task_id == task_id), None)
     if not task:
         return ""
-    row = None if work and task_id in work.live else folder.rows().get(task_id)
+    row = None if job and task_id in job.in_progress else folder.rows().get(task_id)
     events = _latest_events(folder.path, task_id, row.attempt if row else None, folder.trace_version(task_id))
-    return html("steps", task=task, row=row, events=events, ending=status.of_row(row) if row else "")
+    return render("steps", task=task, row=row, events=events, ending=status.of_row(row) if row else "")
 
 
 @functools.lru_cache(maxsize=32)
 def _latest_events(run: Path, task_id: str, attempt: int | None, _version: object) -> list[Event]:
-    """Of one attempt, or else of the last. Pages ask every second, and a trace holds whole results."""
+    """Return the events of one attempt, or of the last. They are cached until `_version` changes."""
     kept: deque[Event] = deque(maxlen=_SHOWN_EVENTS)
     for event in RunFolder(run).events(task_id):
         if attempt in (None, event.get("attempt")):
