@@ -6,13 +6,14 @@ import sys
 import traceback
 from pathlib import Path
 
-from agent import GaiaAgent
+import agent  # which loads GaiaAgent, and smolagents, only when it is used
+from common import import_smolagents
 from settings import Settings, UserError, export_dotenv
 
 
-def make_agent(settings: Settings) -> GaiaAgent:
+def make_agent(settings: Settings) -> "agent.GaiaAgent":
     """Return the agent to run with these settings: the user's own, or else the default one."""
-    return load(settings.my_agent).with_settings(settings) if settings.my_agent else GaiaAgent(settings)
+    return load(settings.my_agent).with_settings(settings) if settings.my_agent else agent.GaiaAgent(settings)
 
 
 def with_agents_settings(settings: Settings) -> Settings:
@@ -30,14 +31,14 @@ def brings_a_model(settings: Settings) -> bool:
     return bool(settings.external_agent or (settings.my_agent and load(settings.my_agent).model.given))
 
 
-def load(target: str) -> GaiaAgent:
+def load(target: str) -> "agent.GaiaAgent":
     """Return the GaiaAgent in `file.py`, where it is named `agent`, or in `file.py:name`."""
     path, _, name = target.rpartition(".py:")
     file, name = (Path(f"{path}.py"), name) if path else (Path(target), "agent")
     if not file.is_file():
         raise UserError(f"MY_AGENT names {file}, which is not a file. Try examples/my_agent.py.")
     found = _run_file(file.resolve()).get(name)
-    if not isinstance(found, GaiaAgent):
+    if not isinstance(found, agent.GaiaAgent):
         raise UserError(
             f"{file} must set `{name} = GaiaAgent(...)`. For any other kind of agent, use "
             f"--agent {file}:NAME or the setting EXTERNAL_AGENT."
@@ -47,6 +48,7 @@ def load(target: str) -> GaiaAgent:
 
 @functools.cache
 def _run_file(file: Path) -> dict[str, object]:
+    import_smolagents()
     export_dotenv()
     sys.path.append(str(file.parent))  # it may import the files beside it
     try:

@@ -1,5 +1,6 @@
 """Describes a run, a row or an event in a few words, the same on the page and in the terminal."""
 
+from agent import my_agent
 from agent.events import Event
 from agent.models import catalogue, embedded
 from agent.sandbox.level import level
@@ -22,25 +23,28 @@ _ENDINGS = {
 def readiness(settings: Settings) -> list[str]:
     """Return lines that say who would answer, with which models and sandbox. It calls no provider."""
     if settings.external_agent:
-        return [f"{settings.external_agent} answers, in a process of its own and with no sandbox."]
+        return of_agent(settings)
     if settings.dask_scheduler:
-        return [
-            f"Dask's workers answer, with {'their own' if settings.worker_keys == 'own' else 'your'} keys."
-        ]
+        whose = "their own" if settings.worker_keys == "own" else "your"
+        return [f"Dask's workers answer, with {whose} keys."]
     if settings.solver == "arithmetic":
         return ["The arithmetic solver answers, offline and with no model."]
-    lines, given = [], None
-    if settings.my_agent:
-        from agent import my_agent  # late, because it loads smolagents
+    if my_agent.brings_a_model(settings):
+        model = f"Model: {my_agent.load(settings.my_agent).model.router.main().model}."
+    else:
+        chosen = [row.id for row in catalogue.chosen_providers(my_agent.with_agents_settings(settings))]
+        model = embedded.NOTICE if chosen[0] == "embedded" else f"Models from: {', then '.join(chosen)}."
+    return [*of_agent(settings), model, f"Sandbox: {level()}."]
 
-        settings, agent = my_agent.with_agents_settings(settings), my_agent.load(settings.my_agent)
-        names, given = ", ".join(tool.name for tool in agent.tools), agent.model.given
-        lines.append(f"{settings.my_agent} answers{f', with its tools: {names}' if names else ''}.")
-    if given is not None:
-        return [*lines, f"Model: {agent.model.router.main().model}.", f"Sandbox: {level()}."]
-    chosen = [provider.id for provider in catalogue.chosen_providers(settings)]
-    model = embedded.NOTICE if chosen[0] == "embedded" else f"Models from: {', then '.join(chosen)}."
-    return [*lines, model, f"Sandbox: {level()}."]
+
+def of_agent(settings: Settings) -> list[str]:
+    """Return a line about the user's own agent, or nothing if the default one answers."""
+    if settings.external_agent:
+        return [f"{settings.external_agent} answers, in a process of its own and with no sandbox."]
+    if not settings.my_agent:
+        return []
+    names = ", ".join(tool.name for tool in my_agent.load(settings.my_agent).tools)
+    return [f"{settings.my_agent} answers{f', with its tools: {names}' if names else ''}."]
 
 
 def of_row(row: Row) -> str:

@@ -15,7 +15,7 @@ from settings import ProviderId, Settings, UserError
 from tools.context import safe_name
 
 # What a visitor's run may take of a Space that ten people share.
-_VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "vote_runs": 3}
+_VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "keep_files_mb": 5, "vote_runs": 3}
 VISITOR_CONCURRENCY = 3
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import gradio as gr
 
 from agent.models import catalogue
+from agent.my_agent import brings_a_model, with_agents_settings
 from settings import Settings, UserError
 from ui.access import Access
 from ui.jobs import JobManager
@@ -52,7 +53,8 @@ class PageContext:
 
 def only_embedded(settings: Settings) -> bool:
     """Return whether the small embedded model is the only one available."""
-    return catalogue.chosen_providers(settings)[0].id == "embedded"
+    settings = with_agents_settings(settings)
+    return not brings_a_model(settings) and catalogue.chosen_providers(settings)[0].id == "embedded"
 
 
 def skip_unchanged(last_sent: dict[int, int], values: Sequence[Any]) -> list[Any]:

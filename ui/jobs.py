@@ -58,7 +58,9 @@ class Job(Listener):
         if progress := self.in_progress.get(event["task_id"]):
             progress.seconds = time.monotonic() - progress.started
             progress.steps += event["type"] == "step"
-            progress.tokens += event.get("input_tokens", 0) + event.get("output_tokens", 0)
+            progress.tokens += (
+                event["input_tokens"] + event["output_tokens"] if event["type"] == "model" else 0
+            )
         self.notice = status.of_event(event) or ("" if event["type"] == "step" else self.notice)
 
     def finished(self, task: Task, row: Row | None) -> None:

@@ -6,9 +6,10 @@ from typing import Any
 import gradio as gr
 
 from agent.models import catalogue, embedded
+from agent.my_agent import brings_a_model, with_agents_settings
 from agent.sandbox.level import level
 from gaia_client import CourseClient, CourseUnreachable
-from harness import launch, submission
+from harness import launch, status, submission
 from harness.doctor import Finding, examine
 from settings import Settings, UserError
 from ui import views
@@ -67,17 +68,23 @@ class Readiness:
         """Return the status as HTML. It uses the last checks' results, so it waits for no service."""
         sandbox = Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.")
         try:
-            model, model_step = self._model(user, user.settings_for(Choices(*options)))
+            settings = with_agents_settings(user.settings_for(Choices(*options)))
+            model, model_step = self._model(user, settings)
+            agent = [Finding("Agent", "ok", text) for text in status.of_agent(settings)]
         except UserError as error:
             return views.render("findings", found=[sandbox], next_step=str(error))
         files = self._token_checks.get(user.name) or Finding(_FILES, "warning", "checking…")
         next_step = (
             self._step_after_run(user) or model_step or self._step_before_run(user, source, username, link)
         )
-        return views.render("findings", found=[model, files, sandbox], next_step=next_step)
+        return views.render("findings", found=[*agent, model, files, sandbox], next_step=next_step)
 
     def _model(self, user: User, settings: Settings) -> tuple[Finding, str]:
         """Return the finding about the model, and the next step if no model is fit for the course."""
+        if brings_a_model(settings):
+            return Finding(
+                "Model", "ok", "the agent's own. A key or a model chosen here does not replace it."
+            ), ""
         chosen = catalogue.chosen_providers(settings)
         usable = [row.id for row in chosen if not self._keys.refused(user.name, row, settings)]
         refusals = " ".join(f"{row.id} refused its key." for row in chosen if row.id not in usable)

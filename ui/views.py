@@ -88,7 +88,9 @@ def _latest_events(run: Path, task_id: str, attempt: int | None, _version: objec
         if attempt in (None, event.get("attempt")):
             if kept and kept[-1].get("attempt") != event.get("attempt"):
                 kept.clear()
-            kept.append(event | {"result": _cut(_text(event.get("result")), _SHOWN_RESULT_CHARS)})
+            if event["type"] == "tool":
+                event["result"] = _cut(_text(event.get("result")), _SHOWN_RESULT_CHARS)
+            kept.append(event)
     return list(kept)
 
 

@@ -116,3 +116,12 @@ def test_an_owner_with_no_secret_is_told_where_to_keep_a_key(provider, monkeypat
 def test_only_a_course_score_passes():
     assert views.passed([{"source": "course", "score": 30}])
     assert not views.passed([{"source": "practice", "score": 90}, {"source": "course", "score": "x"}, {}])
+
+
+def test_the_page_names_the_users_agent_and_asks_no_key_for_its_own_model(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import smolagents\nfrom agent import GaiaAgent\nagent = GaiaAgent(model=smolagents.Model())"
+    )
+    shown = top_of_page(Settings(my_agent="mine.py"))
+    assert "mine.py answers" in shown and "Next:" in shown and "Paste" not in shown
+    assert "which is not a file" in top_of_page(Settings(my_agent="gone.py"))

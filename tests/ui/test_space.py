@@ -14,8 +14,9 @@ from playwright.sync_api import expect
 
 from agent.sandbox.level import Level, level
 from settings import Settings, UserError
+from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN, doubler
-from tests.fakes.model import KEY
+from tests.fakes.model import KEY, text_of
 from tests.fakes.openid import FakeOpenId, token_of
 from tests.ui.driving import Caller
 from ui.access import Access, Choices
@@ -150,3 +151,17 @@ def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(access, monke
 def test_the_owners_pasted_key_is_placed_by_its_prefix_and_goes_before_the_others(access, key, provider):
     settings = access.user("owner", "oauth").settings_for(Choices(key=key))
     assert (settings.llm_provider, set(settings.providers)) == (provider, {provider, "groq"})
+
+
+@confined
+def test_the_owners_agent_and_mcp_servers_are_not_a_visitors(space, tmp_path):
+    server = {"command": "python", "args": [str(ROOT / "tests/fakes/mcp_server.py")]}
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"harbour": server}}))
+    caller = space.open(1, MY_AGENT=str(ROOT / "examples/my_agent.py"), MCP_CONFIG="mcp.json")
+    for name, fake in (("owner", space.owners), ("visitor", space.inference)):
+        user = caller(name)
+        user.start("run_and_submit")
+        user.waits_for("Score: 100%")
+        assert [f"- {tool}(" in text_of(fake.bodies[0]) for tool in ("add_days", "tide")] == [
+            name == "owner"
+        ] * 2
