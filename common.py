@@ -91,3 +91,31 @@ def code_version() -> str:
             described = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=True)
             return f"{release()}+{described.stdout.strip()}"
     return release()
+
+
+def retrying_session(retries: int, backoff_seconds: float, longest_wait: int) -> Any:
+    """Return a `requests.Session` that repeats any request after a network error, a 429 or a 5xx."""
+    import requests
+    import urllib3
+
+    class Retry(urllib3.Retry):
+        def get_backoff_time(self) -> float:
+            return super().get_backoff_time() or backoff_seconds  # urllib3 would make the first retry at once
+
+        def parse_retry_after(self, retry_after: str) -> float:
+            with contextlib.suppress(urllib3.exceptions.InvalidHeader):  # which would end the retries
+                return super().parse_retry_after(retry_after)
+            return 0
+
+    retry = Retry(
+        retries,
+        allowed_methods=None,
+        status_forcelist=(429, *range(500, 600)),
+        backoff_factor=backoff_seconds,
+        retry_after_max=longest_wait,
+        raise_on_status=False,
+    )
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, requests.adapters.HTTPAdapter(max_retries=retry))
+    return session

@@ -1,11 +1,10 @@
-"""The course's scoring API, and the gated dataset for the attachments that the API fails to serve."""
+"""A client for the course's scoring API. Attachments that it fails to serve come from the GAIA dataset."""
 
 import contextlib
 import hashlib
 import logging
 import os
 import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -14,7 +13,7 @@ from urllib.parse import quote
 import requests
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from common import bearer, write_whole
+from common import bearer, retrying_session, write_whole
 from settings import Settings, UserError
 
 __all__ = ["CourseClient", "CourseQuestion", "CourseUnreachable", "Score"]
@@ -25,12 +24,12 @@ _DATASET = "gaia-benchmark/GAIA"
 _MAX_ATTACHMENT_MB = 500
 _BACKOFF_SECONDS = 1.0
 _ATTACHMENTS = "2023/validation"
-_TRIES = 4
-_LONGEST_WAIT = 30
+_RETRIES = 3
+_LONGEST_WAIT_SECONDS = 30
 
 
 class CourseUnreachable(UserError):
-    """The service is down, busy or talking nonsense."""
+    """The scoring API is down or busy, or its reply is not in the expected format."""
 
 
 class CourseQuestion(BaseModel):
@@ -43,8 +42,7 @@ class CourseQuestion(BaseModel):
 
 
 class Score(BaseModel):
-    score: float
-    """A percentage of the whole set, not of the answers sent."""
+    score: float  # a percentage of the whole set, not of the answers sent
     correct_count: int
     total_attempted: int
     message: str = ""
@@ -55,70 +53,65 @@ class CourseClient:
         self._settings, self._url = settings, settings.scoring_api_url
 
     def questions(self, cache: bool = True) -> list[CourseQuestion]:
-        """Fresh if the service answers, otherwise those that it gave last time."""
-        shape = TypeAdapter[list[CourseQuestion]](Annotated[list[CourseQuestion], Field(min_length=1)])
-        saved = (
-            self._settings.runs_dir / f".questions-{hashlib.sha256(self._url.encode()).hexdigest()[:12]}.json"
-        )
-        known: list[CourseQuestion] = []
+        """Return the course's questions. If the API is down, return the copy cached in the runs folder."""
+        schema = TypeAdapter[list[CourseQuestion]](Annotated[list[CourseQuestion], Field(min_length=1)])
+        url_hash = hashlib.sha256(self._url.encode()).hexdigest()[:12]
+        cache_file = self._settings.runs_dir / f".questions-{url_hash}.json"
+        cached: list[CourseQuestion] = []
         with contextlib.suppress(OSError, ValidationError):
-            known = shape.validate_json(saved.read_bytes()) if cache else []
+            cached = schema.validate_json(cache_file.read_bytes()) if cache else []
         try:
-            response = self._request("GET", f"{self._url}/questions", tries=1 if known else _TRIES)
-            questions = _parsed(response, shape)
+            response = self._request("GET", f"{self._url}/questions", retries=0 if cached else _RETRIES)
+            questions = _parse(response, schema)
         except UserError as error:
-            if not known:
+            if not cached:
                 raise CourseUnreachable(f"{error} Try again later, or use the practice questions.") from None
             logging.getLogger(__name__).warning("%s Using the questions saved earlier.", error)
-            return known
+            return cached
         if cache:
             with contextlib.suppress(OSError):
-                saved.parent.mkdir(parents=True, exist_ok=True)
-                write_whole(saved, response.content)
+                cache_file.parent.mkdir(parents=True, exist_ok=True)
+                write_whole(cache_file, response.content)
         return questions
 
     def random_question(self) -> CourseQuestion:
-        return _parsed(self._request("GET", f"{self._url}/random-question"), TypeAdapter(CourseQuestion))
+        return _parse(self._request("GET", f"{self._url}/random-question"), TypeAdapter(CourseQuestion))
 
     def submit(self, username: str, agent_code: str, answers: dict[str, str]) -> Score:
-        """Sending twice is harmless, since the course keeps a user's best score."""
+        """Submit answers by task id. A retry is harmless, because the course keeps a user's best score."""
         listed = [{"task_id": task_id, "submitted_answer": answer} for task_id, answer in answers.items()]
         body = {"username": username, "agent_code": agent_code, "answers": listed}
         try:
-            return _parsed(self._request("POST", f"{self._url}/submit", json=body), TypeAdapter(Score))
+            return _parse(self._request("POST", f"{self._url}/submit", json=body), TypeAdapter(Score))
         except CourseUnreachable as error:
             raise CourseUnreachable(f"{error} Your answers are saved: submit again later.") from None
 
     def download(self, task_id: str, file_name: str, destination: str | os.PathLike[str]) -> None:
-        """Fetch a task's attachment, or say in a UserError why it cannot be had."""
+        """Save a task's attachment at `destination`. Raise UserError, with the reason, if that fails."""
         destination = Path(destination)
         try:
-            with self._request("GET", f"{self._url}/files/{quote(task_id, safe='')}", tries=2) as response:
+            with self._request("GET", f"{self._url}/files/{quote(task_id, safe='')}", retries=1) as response:
                 if response.ok:
                     return _save(response, destination)
                 problem = f"The scoring API does not serve it ({response.status_code})"
         except CourseUnreachable as error:
             problem = str(error).rstrip(".")
         try:
-            return self._download_from_dataset(file_name, destination)
+            if re.search(r"(?i)[/\\]|^\.|^metadata", file_name):  # the metadata files hold the answers
+                raise UserError("Its name is not that of an attachment in the dataset.")
+            with self._dataset_file("GET", f"{_ATTACHMENTS}/{file_name}") as response:
+                return _save(response, destination)
         except UserError as error:
             raise UserError(f"{file_name} is missing. {problem}. {error}") from None
 
     def check_dataset_access(self, file_name: str | None) -> None:
-        """Raise UserError unless the token opens the dataset. Nothing is downloaded."""
+        """Raise UserError unless HF_TOKEN can read the GAIA dataset. Nothing is downloaded."""
         self._dataset_file("HEAD", f"{_ATTACHMENTS}/{file_name}" if file_name else ".gitattributes").close()
-
-    def _download_from_dataset(self, file_name: str, destination: Path) -> None:
-        if re.search(r"(?i)[/\\]|^\.|^metadata", file_name):  # the last holds the answers
-            raise UserError("Its name is not that of an attachment in the dataset.")
-        with self._dataset_file("GET", f"{_ATTACHMENTS}/{file_name}") as response:
-            _save(response, destination)
 
     def _dataset_file(self, method: str, path: str) -> requests.Response:
         terms = f"accept the terms at https://huggingface.co/datasets/{_DATASET}"
         if not (token := self._settings.hf_token):
             raise UserError(f"To get files from the GAIA dataset, {terms} and set HF_TOKEN.")
-
         url = f"{self._settings.hf_endpoint}/datasets/{_DATASET}/resolve/main/{quote(path)}"
         response = self._request(method, url, auth=bearer(token))
         if response.ok:
@@ -130,35 +123,31 @@ class CourseClient:
             )
         raise UserError(f"The GAIA dataset does not have the file ({response.status_code}).")
 
-    def _request(self, method: str, url: str, tries: int = _TRIES, **options: Any) -> requests.Response:
-        for number in range(1, tries + 1):
-            wait = _BACKOFF_SECONDS * 2 ** (number - 1)
-            try:
-                response = requests.request(method, url, timeout=(10, 60), stream=True, **options)
-            except requests.RequestException as error:
-                problem = f"cannot be reached ({type(error).__name__})"
-            else:
-                if response.status_code < 500 and response.status_code != 429:
-                    return response
-                response.close()
-                problem, told = f"answered {response.status_code}", response.headers.get("Retry-After", "")
-                wait = min(int(told), _LONGEST_WAIT) if told.isdigit() else wait
-            if number < tries:
-                time.sleep(wait)
+    def _request(self, method: str, url: str, retries: int = _RETRIES, **options: Any) -> requests.Response:
+        """Send a request, with retries. Raise CourseUnreachable if the server stays down or busy."""
+        try:
+            with retrying_session(retries, _BACKOFF_SECONDS, _LONGEST_WAIT_SECONDS) as session:
+                response: requests.Response = session.request(
+                    method, url, timeout=(10, 60), stream=True, **options
+                )
+            if response.status_code < 500 and response.status_code != 429:
+                return response
+            response.close()
+            problem = f"answered {response.status_code}"
+        except requests.RequestException as error:
+            problem = f"cannot be reached ({type(error).__name__})"
         raise CourseUnreachable(self._settings.redact(f"{url} {problem}."))
 
 
-def _parsed(response: requests.Response, shape: TypeAdapter[_T]) -> _T:
+def _parse(response: requests.Response, schema: TypeAdapter[_T]) -> _T:
     try:
-        if not response.ok:
-            raise UserError(
-                f"The scoring API refused the request ({response.status_code}): {response.text[:300]}"
-            )
-        return shape.validate_json(response.content)
+        if response.ok:
+            return schema.validate_json(response.content)
+        problem = f"The scoring API refused the request ({response.status_code}): {response.text[:300]}"
     except (ValidationError, requests.RequestException):
-        raise CourseUnreachable(
-            "The scoring API's reply was not in its format. Check SCORING_API_URL."
-        ) from None
+        problem = "The scoring API's reply was not in its format. Check SCORING_API_URL."
+        raise CourseUnreachable(problem) from None
+    raise UserError(problem)
 
 
 def _save(response: requests.Response, destination: Path) -> None:

@@ -25,6 +25,15 @@ def test_without_a_cache_practice_is_offered(course, serve, reply):
         CourseClient(Settings(scoring_api_url=serve(lambda request: reply).url)).questions()
 
 
+def test_retries_back_off_and_cap_the_wait_that_the_server_names(serve, monkeypatch):
+    waits, asked = [], iter(["soon", "3600", "0", "0"])
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", waits.append)
+    busy = serve(lambda request: Reply(status=503, headers={"Retry-After": next(asked)}))
+    with pytest.raises(CourseUnreachable, match="answered 503"):
+        CourseClient(Settings(scoring_api_url=busy.url)).random_question()
+    assert (waits, len(busy.requests)) == ([1, 30, 4], 4)
+
+
 def test_a_submission_is_sent_again_after_a_503(course):
     fake = course()
     fake.failures["/submit"] = [503]

@@ -14,13 +14,11 @@ from typing import Self
 from urllib.parse import quote
 
 import requests
-from requests.adapters import HTTPAdapter, Retry
 
-from common import bearer, write_whole
+from common import bearer, retrying_session, write_whole
 from harness import jsonl
 from settings import Settings, UserError
 
-BACKOFF_SECONDS = 1.0
 _MANIFEST = ".snapshot.json"
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 _NO_ACCESS = """{repo} is gated, and {why}. To get access:
@@ -102,21 +100,19 @@ def _listing(settings: Settings, revision: str) -> tuple[str, list[str]]:
 def _get(settings: Settings, route: str, what: str) -> Iterator[requests.Response]:
     repo, token = settings.gaia_repo, settings.hf_token
     sign = bearer(token) or (lambda request: request)  # with no token, .netrc must not stand in for one
-    retry = Retry(
-        3, status_forcelist=(429, 500, 502, 503, 504), backoff_factor=BACKOFF_SECONDS, retry_after_max=60
-    )
     try:
-        with requests.Session() as session:
-            session.mount(settings.hf_endpoint, HTTPAdapter(max_retries=retry))
-            url = f"{settings.hf_endpoint}/{route}"
-            with session.get(url, auth=sign, timeout=(10, 60), stream=True) as response:
-                if response.status_code in (401, 403):
-                    why = "the Hub refused HF_TOKEN" if token else "HF_TOKEN is not set"
-                    raise UserError(_NO_ACCESS.format(repo=repo, why=why))
-                if response.status_code == 404:
-                    raise UserError(f"The Hub does not have {what} of {repo}. Check --repo and --revision.")
-                response.raise_for_status()
-                yield response
+        with retrying_session(retries=3, backoff_seconds=1, longest_wait=60) as session:
+            response = session.get(
+                f"{settings.hf_endpoint}/{route}", auth=sign, timeout=(10, 60), stream=True
+            )
+        with response:
+            if response.status_code in (401, 403):
+                why = "the Hub refused HF_TOKEN" if token else "HF_TOKEN is not set"
+                raise UserError(_NO_ACCESS.format(repo=repo, why=why))
+            if response.status_code == 404:
+                raise UserError(f"The Hub does not have {what} of {repo}. Check --repo and --revision.")
+            response.raise_for_status()
+            yield response
     except requests.RequestException as error:
         raise UserError(
             f"The Hub did not send {what} of {repo} ({type(error).__name__}). "

@@ -6,13 +6,15 @@ import math
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import responses
 from typing import Any, Self
 
 import requests
 from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
+from urllib3.exceptions import InvalidHeader
+from urllib3.util import Retry
 
 from settings import Settings
 from tools import ToolContext, ToolError
@@ -20,11 +22,10 @@ from tools.web import answer_keys
 from tools.web.deadline import Deadline
 from tools.web.guard import Guard, endpoint
 
-RETRY_SECONDS = (1.0, 3.0)
+RETRY = Retry(2, status_forcelist=(429, 502, 503, 504), allowed_methods=None, backoff_factor=1.5)
 _LONGEST_WAIT_SECONDS = 65
 _SILENCE_SECONDS = 60
 _API_REPLY_BYTES = 32 * 2**20
-_PASSING_TROUBLE = (429, 502, 503, 504)
 
 
 class FetchError(ToolError):
@@ -69,21 +70,25 @@ class Client(requests.Session):
         self.deadline.__exit__()
 
     def open(self, url: str, method: str = "GET", retry: bool = True, **options: Any) -> requests.Response:
-        """A successful response whose body is still unread. A busy server gets two more tries."""
+        """Return a successful response with its body unread, or raise FetchError."""
         endpoint(url)
-        pauses = list(RETRY_SECONDS if retry else ())
+        # RETRY decides whether to try again, but is not mounted on the adapter. There it would sleep past the
+        # deadline, read an error page of any size, and leave out the cookies that the error page set.
+        policy = RETRY if retry else Retry(0)
         while True:
             with self.explained(url):
                 response = self.request(method, url, stream=True, **options)
             if response.status_code < 300:
                 return response
-            asked = response.headers.get("Retry-After", "")
-            wait = float(asked) if asked.isdecimal() else 0
-            patient = wait < min(_LONGEST_WAIT_SECONDS, self.deadline.left)
-            if not (pauses and patient and response.status_code in _PASSING_TROUBLE):
+            wait = 0.0
+            with suppress(InvalidHeader, ValueError):
+                wait = policy.get_retry_after(response.raw) or 0
+            too_long = wait >= min(_LONGEST_WAIT_SECONDS, self.deadline.left)
+            if too_long or not policy.total or not policy.is_retry(method, response.status_code):
                 raise self._refusal(response)
             response.close()
-            self.deadline.sleep(max(wait, pauses.pop(0)))
+            policy = policy.increment(method, url)
+            self.deadline.sleep(max(wait, policy.get_backoff_time() or policy.backoff_factor))
 
     def chunks(self, response: requests.Response, limit: int, advice: str = "") -> Iterator[bytes]:
         """The body, refused as soon as it is known to pass `limit` bytes, before or after unpacking."""

@@ -30,7 +30,7 @@ def no_real_service(monkeypatch, serve):
             monkeypatch.delenv(name)
     monkeypatch.setattr(engines, "INTERVAL_SECONDS", dict.fromkeys(engines.INTERVAL_SECONDS, 0))
     monkeypatch.setattr(arxiv, "INTERVAL_SECONDS", 0)
-    monkeypatch.setattr(http_client, "RETRY_SECONDS", (0, 0))
+    monkeypatch.setattr(http_client, "RETRY", http_client.RETRY.new(backoff_factor=0))
     monkeypatch.setattr(search, "SECOND_ROUND_SECONDS", 0)
     monkeypatch.setattr(search, "_cache", OrderedDict())
     monkeypatch.setattr(search, "_resting_until", {})

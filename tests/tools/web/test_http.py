@@ -112,6 +112,18 @@ def test_a_busy_server_is_asked_again_after_the_wait_it_names(serve, visitor, mo
     assert waits == [7, 0]
 
 
+def test_a_busy_server_gets_three_tries_whatever_its_retry_after_says(serve, visitor):
+    site = serve(lambda request: Reply(status=503, headers={"Retry-After": "soon"}))
+    with pytest.raises(ToolError, match="503"):
+        download_file(visitor(site), site.url)
+    assert len(site.requests) == 3
+
+
+def test_a_retry_sends_the_cookie_of_an_error_page_and_skips_its_body(serve, visitor, drip):
+    site = serve(lambda r: b"ok" if r.headers["Cookie"] else Reply(drip(), 503, {"Set-Cookie": "seen=1"}))
+    assert download_file(visitor(site, tool_timeout_seconds=20), site.url).path.read_bytes() == b"ok"
+
+
 def test_a_long_wait_is_not_sat_out(serve, visitor):
     site = serve(lambda request: Reply(status=429, headers={"Retry-After": 3600}))
     with pytest.raises(ToolError, match="429"):
