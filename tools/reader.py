@@ -1,12 +1,14 @@
 """The one reader, for files and URLs alike."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 from tools import ToolContext, ToolError, paging
 from tools.files.reading import file_text, parse
+from tools.web import is_url
+
+__all__ = ["data", "is_url", "page_size", "read", "save_text", "whole_text"]
 
 _AT_ONCE = 8
 _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and its footer
@@ -44,15 +46,11 @@ def page_size(room: int) -> int:
     return max(room - _FRAME_CHARS, room // 2, 200)
 
 
-def is_url(source: str) -> bool:
-    return bool(re.match(r"[a-z][a-z0-9+.-]+://", source.strip(), re.IGNORECASE))
-
-
 def whole_text(context: ToolContext, source: str) -> str:
     if is_url(source):
         from tools.web.pages import url_text
 
-        return context.once(("read", source), lambda: url_text(context, source.strip()))
+        return url_text(context, source.strip())
     path = context.path(source)
     return context.once(_version(path), lambda: file_text(context, path))
 

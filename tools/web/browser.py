@@ -7,11 +7,10 @@ import re
 from playwright.async_api import BrowserContext, Error, Locator, Page, Request, Response
 
 from tools import ToolContext, ToolError
-from tools.web import answer_keys, download
+from tools.web import answer_keys, download, mark_as_data
 from tools.web.chromium import HEIGHT, WIDTH, Chromium
 from tools.web.deadline import Deadline
 from tools.web.guard import endpoint
-from tools.web.pages import marked
 
 ELEMENT_SECONDS = 8.0
 QUIET_SECONDS = 0.5
@@ -169,7 +168,7 @@ class _Window:
         except ToolError:
             await page.close()
             raise
-        return marked(page.url, "\n".join((*self._remarks, content)))
+        return mark_as_data(page.url, "\n".join((*self._remarks, content)))
 
     async def _screenshot(self) -> bytes:
         top = await self._page.evaluate("Math.round(scrollY)")

@@ -7,10 +7,9 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
 from tools import ToolContext, ToolError
-from tools.web import answer_keys, arxiv, engines, wikipedia
+from tools.web import answer_keys, arxiv, engines, mark_as_data, wikipedia
 from tools.web.deadline import Deadline
 from tools.web.engines import Engine, Hit
-from tools.web.pages import marked
 
 SECOND_ROUND_SECONDS = 5.0
 CACHE_ENTRIES = 512
@@ -50,7 +49,7 @@ def search(context: ToolContext, queries: list[str], where: str) -> str:
         f"## {query}\n{outcome if isinstance(outcome, ToolError) else _listing(context, outcome, seen)}"
         for query, outcome in zip(queries, outcomes, strict=True)
     ]
-    return marked(f"{where} search", "\n\n".join(sections))
+    return mark_as_data(f"{where} search", "\n\n".join(sections))
 
 
 def _web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
