@@ -1,4 +1,4 @@
-"""Decimal arithmetic, by a small parser of its own."""
+"""The calculate tool: parses an arithmetic expression and evaluates it in decimals."""
 
 import decimal
 import operator
@@ -28,7 +28,7 @@ _SPELLINGS = {"**": "^", "×": "*", "of": "*", "÷": "/", "−": "-"}
 
 
 def _floor_divmod(left: Decimal, right: Decimal) -> tuple[Decimal, Decimal]:
-    """As in Python, where Decimal's own would round towards zero."""
+    """Return divmod rounded down, as for Python's ints. Decimal's own rounds towards zero."""
     if left.adjusted() >= _WORKING.prec:
         raise ToolError(f"// and % need numbers of at most {_WORKING.prec} digits. Use Python's integers.")
     quotient, remainder = divmod(left, right)
@@ -47,12 +47,12 @@ _OPERATORS: dict[str, tuple[int, Callable[[Decimal, Decimal], Decimal]]] = {
     "^": (3, lambda left, right: left**right if right else Decimal(1)),
 }
 _POWER = _OPERATORS["^"][0]
-_SETTLED = decimal.Context(prec=2 * DIGITS - 10)  # without the noise that would make floor(1/3*3) be 0
+_DENOISED = decimal.Context(prec=2 * DIGITS - 10)  # without the noise that would make floor(1/3*3) be 0
 _FUNCTIONS: dict[str, Callable[[Decimal], Decimal]] = {
     "abs": abs,
-    "ceil": lambda value: _SETTLED.plus(value).to_integral_value(decimal.ROUND_CEILING),
+    "ceil": lambda value: _DENOISED.plus(value).to_integral_value(decimal.ROUND_CEILING),
     "exp": Decimal.exp,
-    "floor": lambda value: _SETTLED.plus(value).to_integral_value(decimal.ROUND_FLOOR),
+    "floor": lambda value: _DENOISED.plus(value).to_integral_value(decimal.ROUND_FLOOR),
     "ln": Decimal.ln,
     "log10": Decimal.log10,
     "sqrt": Decimal.sqrt,
@@ -60,13 +60,13 @@ _FUNCTIONS: dict[str, Callable[[Decimal], Decimal]] = {
 
 
 def calculate(expression: str) -> str:
-    """The value in digits, or with an exponent if it is very large or very small."""
+    """Return the expression's value as text, with an exponent only if it is very large or small."""
     value = evaluate(expression)
     return f"{value:f}" if abs(value.adjusted()) < DIGITS else f"{value:e}"
 
 
 def evaluate(expression: str) -> Decimal:
-    """The expression's value, rounded to 50 significant digits. Bad input raises ToolError."""
+    """Return the expression's value to 50 significant digits. Raise ToolError for bad input."""
     if len(expression) > MAX_CHARS:
         raise ToolError(f"The expression is longer than {MAX_CHARS:,} characters. Use Python instead.")
     found = _TOKEN.findall(_MODULO.sub(" mod ", expression.lower()))
@@ -88,7 +88,7 @@ def evaluate(expression: str) -> Decimal:
 
 
 def _expression(tokens: list[str], least_precedence: int, depth: int) -> Decimal:
-    """Consume tokens from the list's end for as long as their operators bind tightly enough."""
+    """Evaluate tokens, popped from the list's end, while operators have at least this precedence."""
     if depth > MAX_DEPTH:
         raise ToolError(f"The expression nests more than {MAX_DEPTH} deep. Work it out in parts.")
     value = _operand(tokens, depth + 1)

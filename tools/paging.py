@@ -1,4 +1,4 @@
-"""Views of a long text that fit one observation: a page, an outline, matches, relevant passages."""
+"""Cuts a long text down to one observation: a page, an overview, matches, or the relevant passages."""
 
 import math
 import re
@@ -12,7 +12,7 @@ _PASSAGE_CHARS = 500
 _MATCH_CHARS = 6000  # a page of matches stays small even when the model has room for far more
 _TABLE_GOES_ON = "[The table goes on.]"
 _HEADING = re.compile(r"^#{1,6} +\S.*$", re.MULTILINE)
-_OWN_PAGE = re.compile(r"^## (?:Page|Slide) (\d+)(?=$|:| \()", re.MULTILINE)
+_PAGE_HEADING = re.compile(r"^## (?:Page|Slide) (\d+)(?=$|:| \()", re.MULTILINE)
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _LOOKALIKES = {" ": r"[\s*_]+", "'": "['‘’]", '"': '["“”]', "-": "[-‐‑–—−]"}
 
@@ -20,8 +20,8 @@ Span = tuple[int, int]
 
 
 def page(text: str, number: int, size: int, source: str) -> str:
-    """A PDF's own page or a deck's slide, as `look` and questions count them. Of other texts, a part."""
-    marks = list(_OWN_PAGE.finditer(text))
+    """Return a PDF's page or a presentation's slide by its number. For other texts, return `part`."""
+    marks = list(_PAGE_HEADING.finditer(text))
     if not marks:
         return part(text, number, size, source)
     ends = [*(mark.start() for mark in marks[1:]), len(text)]
@@ -34,18 +34,18 @@ def page(text: str, number: int, size: int, source: str) -> str:
 
 
 def part(text: str, number: int, size: int, source: str) -> str:
-    """One stretch of `size` characters, and how to get the next."""
+    """Return the numbered piece of at most `size` characters, with a footer on how to get the next."""
     spans, unit = list(_split(text, size)) or [(0, 0)], _unit(text)
     if not 1 <= number <= len(spans):
         raise ToolError(f"There is no {unit} {number}: {source} has {unit}s 1 to {len(spans)}.")
     start, end = spans[number - 1]
     more = f" Next: read({source!r}, {unit}={number + 1})" if number < len(spans) else ""
     footer = f"[{unit.title()} {number} of {len(spans)}.{more}]"
-    return f"{_lead_in(text, start)}{text[start:end].rstrip()}\n{footer}"
+    return f"{_headings_above(text, start)}{text[start:end].rstrip()}\n{footer}"
 
 
 def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
-    """The places where a phrase occurs, a page of them at a time; else the passages most like it."""
+    """Return one page of a phrase's matches. If there are none, return the passages most like it."""
     pattern = "".join(_LOOKALIKES.get(letter, re.escape(letter)) for letter in " ".join(phrase.split()))
     if not pattern:
         raise ToolError("find needs a word or a phrase to look for.")
@@ -56,43 +56,43 @@ def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
         count += 1
         if match.end() <= covered:
             continue
-        start, end = _around(text, *match.span())
+        start, end = _span_around(text, *match.span())
         if used + end - start > room * 0.7 and pages[-1]:
             pages.append([])
             used = 0
         pages[-1].append((max(start, covered) if pages[-1] else start, end))
         used, covered = used + end - start + 60, end
     if not count:
-        return f"{phrase!r} does not occur as written. {_instead(text, phrase, room, size, source)}"
+        return f"{phrase!r} does not occur as written. {_no_match_text(text, phrase, room, size, source)}"
     if not 1 <= number <= len(pages):
         raise ToolError(f"There is no page {number} of matches: they fill {len(pages)}.")
     more = f" More: read({source!r}, find={phrase!r}, page={number + 1})" if number < len(pages) else ""
     matches = "matches" if count > 1 else "match"
-    return f"{_quote(text, pages[number - 1], size)}\n[{count} {matches} in all.{more}]"
+    return f"{_format_spans(text, pages[number - 1], size)}\n[{count} {matches} in all.{more}]"
 
 
 def relevant(text: str, query: str, room: int, page_size: int | None = None, start: int = 0) -> str:
-    """The passages from `start` on that best match a query (BM25), in the text's order."""
+    """Return the passages from `start` on that best match a query (BM25), within `room` characters."""
     wanted = set(_words(query))
     spans = [span for span in _split(text, min(_PASSAGE_CHARS, max(room // 3, 80))) if span[1] > start]
     counts = [Counter(word for word in _words(text[a:b]) if word in wanted) for a, b in spans]
-    spread = Counter(word for count in counts for word in count)
-    weight = {word: math.log(1 + (len(spans) - n + 0.5) / (n + 0.5)) for word, n in spread.items()}
+    frequency = Counter(word for count in counts for word in count)
+    weight = {word: math.log(1 + (len(spans) - n + 0.5) / (n + 0.5)) for word, n in frequency.items()}
     scores = [sum(weight[word] * n / (n + 1.2) for word, n in count.items()) for count in counts]
     best = sorted((i for i, score in enumerate(scores) if score), key=lambda i: -scores[i])
     chosen = []
     for index in best[:40]:
-        cost = len(_lead_in(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
+        cost = len(_headings_above(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
         if _within_table(text, spans[index][1]):
             cost += len(_TABLE_GOES_ON)
         if cost <= room and scores[index] >= scores[best[0]] / 3:
             chosen.append(spans[index])
             room -= cost
-    return _quote(text, sorted(chosen), page_size)
+    return _format_spans(text, sorted(chosen), page_size)
 
 
 def overview(text: str, room: int, size: int, source: str, query: str) -> str:
-    """What to show of a text that is longer than `room`: its start and end, its outline, what is relevant."""
+    """Shorten a text to `room` characters: its start, its outline, relevant passages and its end."""
     pages = sum(1 for _ in _split(text, size))
     how = (
         f"[Cut: {len(text):,} characters in all. For the rest use read({source!r}, find='words') "
@@ -109,12 +109,12 @@ def overview(text: str, room: int, size: int, source: str, query: str) -> str:
 
 
 def _unit(text: str) -> str:
-    """What a stretch of the text is called. "Page" must not mean two things."""
-    return "part" if _OWN_PAGE.search(text) else "page"
+    """Return the word for a piece of the text: "part" if it has real pages, otherwise "page"."""
+    return "part" if _PAGE_HEADING.search(text) else "page"
 
 
-def _instead(text: str, phrase: str, room: int, size: int, source: str) -> str:
-    """Something to go on when a phrase is not found, so that the step is not lost."""
+def _no_match_text(text: str, phrase: str, room: int, size: int, source: str) -> str:
+    """Return something useful to show when a phrase is not found, so that the step is not wasted."""
     if len(text) <= room:
         return f"The whole text:\n{text}"
     if similar := relevant(text, phrase, room, page_size=size):
@@ -123,7 +123,7 @@ def _instead(text: str, phrase: str, room: int, size: int, source: str) -> str:
 
 
 def _split(text: str, size: int) -> Iterator[Span]:
-    """Consecutive spans of at most `size` characters, which end at a line's or a word's end if they can."""
+    """Yield consecutive spans of at most `size` characters, cut at the end of a line or word if possible."""
     start = 0
     while start < len(text):
         end = start + size
@@ -139,8 +139,8 @@ def _words(text: str) -> list[str]:
     return [word.removesuffix("s") or word for word in _WORD.findall(plain.casefold())]
 
 
-def _around(text: str, start: int, end: int) -> Span:
-    """A match's own line, if that is not too long, and the nearest lines on either side."""
+def _span_around(text: str, start: int, end: int) -> Span:
+    """Return the span of a match's line, unless it is too long, and of the nearest lines around it."""
     before = text.rfind("\n", max(start - 400, 0), max(start - 60, 0))
     after = text.find("\n", end + 200, end + 700)
     first = before + 1 if before >= 0 else max(start - 250, 0)
@@ -148,8 +148,8 @@ def _around(text: str, start: int, end: int) -> Span:
     return first, last
 
 
-def _lead_in(text: str, position: int) -> str:
-    """The heading and the table header that a passage stands under, without which it can be misread."""
+def _headings_above(text: str, position: int) -> str:
+    """Return the heading and the table header that a position stands under."""
     if not position:
         return ""
     lines = []
@@ -167,13 +167,14 @@ def _lead_in(text: str, position: int) -> str:
     return "\n".join([*lines, "…\n"]) if lines else ""
 
 
-def _quote(text: str, spans: list[Span], page_size: int | None) -> str:
+def _format_spans(text: str, spans: list[Span], page_size: int | None) -> str:
+    """Return the spans' text, each under its page number and the headings above it."""
     ends = [end for _, end in _split(text, page_size)] if page_size else []
     parts, last_end, last_lead = [], -1, ""
     starts, unit = {start for start, _ in spans}, _unit(text)
     for start, end in spans:
         if start != last_end:
-            lead = _lead_in(text, start)
+            lead = _headings_above(text, start)
             label = f"[{unit} {1 + sum(stop <= start for stop in ends)}]" if ends else "…"
             parts.append(f"\n{label}\n{lead if lead != last_lead else ''}")
             last_lead = lead
@@ -185,12 +186,12 @@ def _quote(text: str, spans: list[Span], page_size: int | None) -> str:
 
 
 def _within_table(text: str, position: int) -> bool:
-    """Whether a cut here parts two rows, which would make the rows above look like the whole table."""
+    """Return whether a cut here falls between two rows of a table."""
     return "|\n|" in text[max(position - 2, 0) : position + 2]
 
 
 def _outline(text: str, room: int, page_size: int) -> str:
-    """Headings with their pages, leaving out the deepest levels until it fits."""
+    """Return the headings with their page numbers, leaving out the deepest levels until they fit."""
     headings = [
         (len(match[0]) - len(match[0].lstrip("#")), f"{match[0].lstrip('# ')[:60]} ({number})")
         for number, (start, end) in enumerate(_split(text, page_size), 1)

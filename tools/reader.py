@@ -1,4 +1,4 @@
-"""The one reader, for files and URLs alike."""
+"""The code behind the read, tables and cells tools, for files and URLs alike."""
 
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,13 +10,14 @@ from tools.web import is_url
 
 __all__ = ["data", "is_url", "page_size", "read", "save_text", "whole_text"]
 
-_AT_ONCE = 8
+_THREADS = 8
 _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and its footer
 
 
 def read(
     context: ToolContext, source: str | list[str], find: str | None, page: int | None, part: int | None
 ) -> str:
+    """Return the text of each source: all of it, the matches of `find`, or one page or part."""
     sources = [source] if isinstance(source, str) else source
 
     def view(name: str) -> str:
@@ -37,38 +38,39 @@ def read(
 
     if isinstance(source, str):
         return view(source)
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         return "\n\n".join(pool.map(section, sources))
 
 
 def page_size(room: int) -> int:
-    """The size of a page that can be printed whole in an observation of `room` characters."""
+    """Return the size of a page that can be printed whole in an observation of `room` characters."""
     return max(room - _FRAME_CHARS, room // 2, 200)
 
 
 def whole_text(context: ToolContext, source: str) -> str:
+    """Return all the text of a file or URL. It is parsed once per question, unless the file changes."""
     if is_url(source):
         from tools.web.pages import url_text
 
         return url_text(context, source.strip())
     path = context.path(source)
-    return context.once(_version(path), lambda: file_text(context, path))
+    return context.once(_cache_key(path), lambda: file_text(context, path))
 
 
 def save_text(context: ToolContext, name: str, text: str) -> str:
-    """Write a file that reads back as it is, even if it looks like HTML or JSON. Returns its name."""
+    """Save text in a file that reads back unchanged, even if it looks like HTML. Return its name."""
     path = context.save(name, [text.encode()])
-    context.once(_version(path), lambda: text)
+    context.once(_cache_key(path), lambda: text)
     return path.name
 
 
-def _version(path: Path) -> tuple[object, ...]:
+def _cache_key(path: Path) -> tuple[object, ...]:
     facts = path.stat()
     return "read", path, facts.st_mtime_ns, facts.st_size
 
 
 def data(context: ToolContext, view: str, source: str, **arguments: Any) -> Any:
-    """The `tables` or `cells` of a file or URL."""
+    """Return the "tables" or "cells" view of a file or URL."""
     if not is_url(source):
         return parse(context, view, context.path(source), url=None, content_type=None, **arguments)
     from tools.web.pages import download_file

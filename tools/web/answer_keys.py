@@ -1,4 +1,4 @@
-"""Keeps published answers away from the model on graded tasks, and says so in the trace."""
+"""On graded tasks, keeps pages and files that hold published answers away from the model."""
 
 import html
 import re
@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from tools import ToolContext, ToolError
 
-_RUN = 4  # texts are compared by runs of this many words
+_NGRAM_WORDS = 4  # texts are compared by n-grams of this many words
 _SHORTEST_QUESTION = 8  # in words; ordinary pages ask and answer shorter ones
-_TELLING_RUNS = 9  # twelve words in a row
+_MIN_SHARED_NGRAMS = 9  # twelve words in a row
 _NEARBY_CHARS = 600
 _SKIM_SECONDS = 3
 
@@ -32,66 +32,66 @@ _KNOWN_DUMP = re.compile(
     re.IGNORECASE,
 )
 _DUMP_FIELDS = ("task_id", "Final answer", "Annotator Metadata")
-_CLUE = re.compile(r"answer|solution|truth|task.?id|gaia|gold|expected|\ba:")
-_ANSWER = re.compile(r"\b(?:answers?|solution|gold|ground ?truth|expected (?:output|result))\b|\ba :")
+_ANSWER_HINT = re.compile(r"answer|solution|truth|task.?id|gaia|gold|expected|\ba:")
+_ANSWER_WORD = re.compile(r"\b(?:answers?|solution|gold|ground ?truth|expected (?:output|result))\b|\ba :")
 # With a colon, as a label: research papers use the same terms in their prose.
-_BENCHMARK = re.compile(
+_BENCHMARK_LABEL = re.compile(
     r"\b(?:(?:(?:final|model|submitted|true|expected|reference) ?answer|ground ?truth|task ?id) :"
     r"|gaia (?:validation|level|task|question)\b)"
 )
 
 
-def skipped(context: ToolContext, url: str, text: str = "") -> str | None:
-    """Why this address or its text must not be used, if so. The trace is told once."""
-    if not context.graded:
-        return None
-    return _recorded(context, url, why(url, text, context.question))
+def is_answer_key(context: ToolContext, url: str, text: str = "") -> bool:
+    """Return whether the task is graded and this URL, or its text, gives away published answers."""
+    return context.graded and bool(_remember(context, url, reason_to_skip(url, text, context.question)))
 
 
 def refuse(context: ToolContext, url: str, text: str = "") -> None:
-    if reason := skipped(context, url, text):
+    """Raise ToolError if the task is graded and this URL, or its text, gives away published answers."""
+    if context.graded and (reason := _remember(context, url, reason_to_skip(url, text, context.question))):
         raise ToolError(f"{url} was skipped: {reason}. Work the answer out from primary sources.")
 
 
 def refuse_file(context: ToolContext, url: str, path: Path) -> None:
-    """The same for the file that came from an address, which is deleted if it must not be used."""
+    """Delete a downloaded file and raise ToolError if, on a graded task, it holds published answers."""
     if not context.graded:
         return
     try:
-        reason = context.isolated(f"{__name__}:why_file", name=path.name, question=context.question)
+        reason = context.isolated(f"{__name__}:check_file", name=path.name, question=context.question)
     except ToolError as error:  # a file that defeats the check is still the model's to use
         context.note("answer_key_check_failed", url=url, reason=str(error))
         return
-    if _recorded(context, url, reason):
+    if _remember(context, url, reason):
         path.unlink(missing_ok=True)
         refuse(context, url)
 
 
-def why_file(name: str, question: str) -> str | None:
-    """Runs in the confined worker."""
+def check_file(name: str, question: str) -> str | None:
+    """Return why a file looks like an answer key, or None if it does not. Runs in the confined worker."""
     from tools.files.skim import skim
 
     with Path(name).open("rb") as file:
-        reasons = (why("", text, question) for text in skim(file, time.monotonic() + _SKIM_SECONDS))
-        return next(filter(None, reasons), None)
+        texts = skim(file, time.monotonic() + _SKIM_SECONDS)
+        return next(filter(None, (reason_to_skip("", text, question) for text in texts)), None)
 
 
-def why(url: str, text: str, question: str) -> str | None:
+def reason_to_skip(url: str, text: str, question: str) -> str | None:
+    """Return why a URL or its text looks like an answer key, or None if it does not."""
     if _KNOWN_DUMP.search(unquote(url)):
         return "it is a known source of benchmark answers"
     if all(field in text for field in _DUMP_FIELDS):
         return "it holds the benchmark's answer file"
     asked = _words(question)
     if len(asked) >= _SHORTEST_QUESTION:
-        runs = set(_runs(asked))
+        ngrams = set(_ngrams(asked))
         for passage in _passages(text.lower(), reach=len(question) * 2 + _NEARBY_CHARS):
-            if _answers(_words(passage), runs):
+            if _has_question_and_answer(_words(passage), ngrams):
                 return "it repeats the question beside an answer"
     return None
 
 
-def _recorded(context: ToolContext, url: str, reason: str | None) -> str | None:
-    """The first reason that was found against an address, which holds for the rest of the question."""
+def _remember(context: ToolContext, url: str, reason: str | None) -> str | None:
+    """Return the first reason found against a URL during this question. A new one goes in the trace."""
     known: dict[str, str] = context.once("answer keys", dict)
     if reason and url not in known:
         known[url] = reason
@@ -100,31 +100,35 @@ def _recorded(context: ToolContext, url: str, reason: str | None) -> str | None:
 
 
 def _passages(text: str, reach: int) -> Iterator[str]:
-    """The stretches of a text around anything that could label an answer."""
+    """Yield the text within `reach` characters of each word that could label an answer."""
     position = 0
-    while clue := _CLUE.search(text, position):
-        position = clue.start() + reach
-        yield text[max(clue.start() - reach, 0) : position + reach]
+    while hint := _ANSWER_HINT.search(text, position):
+        position = hint.start() + reach
+        yield text[max(hint.start() - reach, 0) : position + reach]
 
 
-def _answers(words: list[str], question: set[tuple[str, ...]]) -> bool:
-    """A source may share a quotation with the question, so a part counts only beside a benchmark's labels."""
-    shared = {index: run for index, run in enumerate(_runs(words)) if run in question}
+def _has_question_and_answer(words: list[str], question: set[tuple[str, ...]]) -> bool:
+    """Return whether the words repeat the question beside a label for an answer.
+
+    An honest source may share a quotation with the question, so a part of the question counts only beside a
+    benchmark's own labels.
+    """
+    shared = {index: ngram for index, ngram in enumerate(_ngrams(words)) if ngram in question}
     count = len(set(shared.values()))
     whole = count >= 0.8 * len(question)
-    if not whole and count < _TELLING_RUNS:
+    if not whole and count < _MIN_SHARED_NGRAMS:
         return False
-    repeated = {index + offset for index in shared for offset in range(_RUN)}
+    repeated = {index + offset for index in shared for offset in range(_NGRAM_WORDS)}
     rest = " ".join(word for index, word in enumerate(words) if index not in repeated)
-    return bool(_BENCHMARK.search(rest) or (whole and _ANSWER.search(rest)))
+    return bool(_BENCHMARK_LABEL.search(rest) or (whole and _ANSWER_WORD.search(rest)))
 
 
 def _words(text: str) -> list[str]:
-    """The words and colons of plain text, HTML or JSON alike."""
+    """Return the words and colons of plain text, HTML or JSON, in lower case."""
     text = re.sub(r"\\u([0-9a-fA-F]{4})", lambda match: chr(int(match[1], 16)), text)
     text = html.unescape(re.sub(r"\\[nrt]|</?[a-z]+>", " ", text))
     return re.findall(r"[^\W_]+|:", text.lower())
 
 
-def _runs(words: list[str]) -> Iterator[tuple[str, ...]]:
-    return zip(*(words[offset:] for offset in range(_RUN)), strict=False)
+def _ngrams(words: list[str]) -> Iterator[tuple[str, ...]]:
+    return zip(*(words[offset:] for offset in range(_NGRAM_WORDS)), strict=False)

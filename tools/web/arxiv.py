@@ -1,4 +1,4 @@
-"""Search over arXiv's API, which asks for one connection and one request in three seconds."""
+"""Searches arXiv through its API, which allows one connection and one request every three seconds."""
 
 import re
 import threading
@@ -14,24 +14,24 @@ INTERVAL_SECONDS = 3.0
 _REPLY_SECONDS = 60
 _ID = re.compile(r"(?:arxiv:\s*)?(\d{4}\.\d{4,5}(?:v\d+)?|[a-z.-]+/\d{7}(?:v\d+)?)", re.IGNORECASE)
 _FIELD = re.compile(r"\b(?:ti|au|abs|co|jr|cat|rn|all|submittedDate):")
-_UNINDEXED = re.compile(r"an?|and|are|as|at|by|for|in|is|of|on|or|the|to|with")
+_STOP_WORD = re.compile(r"an?|and|are|as|at|by|for|in|is|of|on|or|the|to|with")
 _pacer = Pacer()
 _connection = threading.Lock()
 
 
 def search(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
-    """By id, by arXiv's own query syntax, or by words: all of them if possible, else any."""
+    """Search by paper id, by arXiv's query syntax, or by words: all of them if possible, else any."""
     if paper := _ID.fullmatch(query):
-        return _ask(context, deadline, id_list=paper[1])
+        return _query(context, deadline, id_list=paper[1])
     if _FIELD.search(query):
-        return _ask(context, deadline, search_query=query)
+        return _query(context, deadline, search_query=query)
     words = re.findall(r'"[^"]+"|\w+', query)
-    terms = [f"all:{word}" for word in words if not _UNINDEXED.fullmatch(word.lower())]
-    hits = _ask(context, deadline, search_query=" AND ".join(terms)) if terms else []
-    return hits if hits or len(terms) < 2 else _ask(context, deadline, search_query=" OR ".join(terms))
+    terms = [f"all:{word}" for word in words if not _STOP_WORD.fullmatch(word.lower())]
+    hits = _query(context, deadline, search_query=" AND ".join(terms)) if terms else []
+    return hits if hits or len(terms) < 2 else _query(context, deadline, search_query=" OR ".join(terms))
 
 
-def _ask(context: ToolContext, deadline: Deadline, **options: str) -> list[Hit]:
+def _query(context: ToolContext, deadline: Deadline, **options: str) -> list[Hit]:
     while not _connection.acquire(timeout=0.1):
         deadline.check()
     try:

@@ -1,4 +1,4 @@
-"""The browser's actions. A page is shown as its accessibility tree, which covers frames and shadow DOM."""
+"""The browser tool. A page is shown as its accessibility tree, which covers frames and shadow DOM."""
 
 import asyncio
 import contextlib
@@ -14,7 +14,7 @@ from tools.web.guard import endpoint
 
 ELEMENT_SECONDS = 8.0
 QUIET_SECONDS = 0.5
-_SETTLE_SECONDS = 6
+_MAX_IDLE_WAIT_SECONDS = 6
 _LOAD_SECONDS = 45
 _SCREENS = 3  # in one screenshot
 _REF = r"(?:f\d+)?e\d+"
@@ -27,6 +27,7 @@ _PLAIN_ROW = re.compile(rf"^( *)- '?row\b.*:\n((?:\1  - '?{_CELL}'?\n)+)(?!\1  )
 
 
 def act(context: ToolContext, action: str, target: str, text: str) -> str:
+    """Do one action in this question's browser, and return the page as text or a screenshot's name."""
     if action == "open":
         endpoint(target)
         answer_keys.refuse(context, target)
@@ -34,8 +35,8 @@ def act(context: ToolContext, action: str, target: str, text: str) -> str:
         raise ToolError(f"{action} needs a target: an element's [ref] or its visible text.")
     deadline = Deadline(context)
     deadline.check()
-    window = context.once("browser", lambda: _Window(context))
-    result = window.chromium.run(window.act(action, target, text), deadline)
+    session = context.once("browser", lambda: _Session(context))
+    result = session.chromium.run(session.act(action, target, text), deadline)
     if isinstance(result, str):
         return result
     name = download.save(context, "screenshot.png", [result]).name
@@ -46,7 +47,7 @@ def act(context: ToolContext, action: str, target: str, text: str) -> str:
 
 
 def outline(snapshot: str) -> str:
-    """Playwright's tree in fewer characters: refs only on controls, no bare wrappers, table rows as rows."""
+    """Shorten Playwright's tree: keep refs only on controls, drop bare wrappers, put a row on one line."""
     lines = []
     for line in snapshot.splitlines():
         ref = r" [\1]" if _CONTROL.search(line) else ""
@@ -58,31 +59,31 @@ def outline(snapshot: str) -> str:
     return re.sub(r"(?m)^ *- (?:(?:generic|paragraph|text): )?", "", text).rstrip()
 
 
-class _Window:
-    """The tabs of one question, of which the newest is the one in use."""
+class _Session:
+    """One question's browser tabs. Actions go to the newest tab."""
 
     def __init__(self, context: ToolContext) -> None:
         self.chromium = Chromium(context.settings)
         context.cleanup.callback(self.chromium.close)
         self._context = context
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._tabs: BrowserContext | None = None
         self._loading: set[Request] = set()
         self._failed: list[Request] = []
-        self._remarks: list[str] = []
+        self._notes: list[str] = []
 
     async def act(self, action: str, target: str, text: str) -> str | bytes:
-        async with self._turn:
-            for events in (self._loading, self._failed, self._remarks):
+        async with self._lock:
+            for events in (self._loading, self._failed, self._notes):
                 events.clear()
             try:
                 await self._do(action, target, text)
-                await self._settle()
-                self._check_arrival()
+                await self._wait_until_idle()
+                self._raise_if_load_failed()
                 content = await self._content()
                 return await self._screenshot() if action == "screenshot" else content
             except Error as error:
-                self._check_arrival()
+                self._raise_if_load_failed()
                 reason = error.message.splitlines()[0].partition(": ")[2].rstrip(".") + "."
                 if "Download is starting" in reason:
                     raise ToolError(f"This leads to a file: use read({target!r}).") from None
@@ -116,7 +117,7 @@ class _Window:
             await self._page.evaluate("scrollTo(0, document.documentElement.scrollHeight)")
 
     async def _new_tab(self) -> Page:
-        """Old tabs are closed rather than reused, since a script may have frozen them. Cookies stay."""
+        """Close the old tabs, which a script may have frozen, and open a new one. Cookies are kept."""
         if not (self._tabs and self._tabs.browser and self._tabs.browser.is_connected()):
             tabs = await self.chromium.new_window()
             tabs.set_default_timeout(ELEMENT_SECONDS * 1000)
@@ -130,32 +131,33 @@ class _Window:
         return await self._tabs.new_page()
 
     async def _find(self, target: str, field: bool = False) -> Locator:
+        """Return the first visible element with this [ref], label, placeholder or, if not a field, text."""
         page = self._page
         if ref := re.fullmatch(rf"\[?(?:ref=)?({_REF})\]?", target):
             choices = [page.locator(f"aria-ref={ref[1]}")]
         else:
-            ways = [page.get_by_label, page.get_by_placeholder]
+            finders = [page.get_by_label, page.get_by_placeholder]
             if not field:
-                ways.append(page.get_by_text)
-            matches = [way(target, exact=exact) for exact in (True, False) for way in ways]
+                finders.append(page.get_by_text)
+            matches = [finder(target, exact=exact) for exact in (True, False) for finder in finders]
             choices = [match.filter(visible=True) for match in matches]
         for choice in choices:
             if await choice.count():
                 return choice.first
         raise ToolError(f"The page has no element {target!r}. Use a [ref] from the latest view of it.")
 
-    async def _settle(self) -> None:
-        """Wait until nothing has been loading for a moment; a page that never rests is taken as it is."""
+    async def _wait_until_idle(self) -> None:
+        """Wait until nothing has been loading for a moment, or give up after a few seconds."""
         quiet = 0.0
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_SETTLE_SECONDS):
+            async with asyncio.timeout(_MAX_IDLE_WAIT_SECONDS):
                 while quiet < QUIET_SECONDS:
                     await asyncio.sleep(0.05)
                     quiet = 0 if self._loading else quiet + 0.05
 
-    def _check_arrival(self) -> None:
+    def _raise_if_load_failed(self) -> None:
         for request in self._failed:
-            problem = self.chromium.relay.problems.get(endpoint(request.url))
+            problem = self.chromium.relay.errors.get(endpoint(request.url))
             raise ToolError(problem or f"{request.url} did not load ({request.failure}). Try archived().")
 
     async def _content(self) -> str:
@@ -168,7 +170,7 @@ class _Window:
         except ToolError:
             await page.close()
             raise
-        return mark_as_data(page.url, "\n".join((*self._remarks, content)))
+        return mark_as_data(page.url, "\n".join((*self._notes, content)))
 
     async def _screenshot(self) -> bytes:
         top = await self._page.evaluate("Math.round(scrollY)")
@@ -178,22 +180,23 @@ class _Window:
 
     def _on_failure(self, request: Request) -> None:
         self._loading.discard(request)
-        if _is_page(request) and request.failure != "net::ERR_ABORTED":  # as a download or a new click is
+        aborted = request.failure == "net::ERR_ABORTED"  # by a download or a new click, which is no failure
+        if _is_top_level(request) and not aborted:
             self._failed.append(request)
 
     def _on_response(self, response: Response) -> None:
-        if not _is_page(response.request):
+        if not _is_top_level(response.request):
             return
         kind = response.headers.get("content-type", "html")
         attached = "attachment" in response.headers.get("content-disposition", "")
         if response.status >= 400:
-            self._remarks.append(f"[The site answered {response.status}. archived() may have a copy.]")
+            self._notes.append(f"[The site answered {response.status}. archived() may have a copy.]")
         elif response.ok and ("html" not in kind or attached):
-            self._remarks.append(f"[This leads to a file: use read({response.url!r}).]")
+            self._notes.append(f"[This leads to a file: use read({response.url!r}).]")
 
 
-def _is_page(request: Request) -> bool:
-    """Whether a request is for a whole tab, rather than for a frame or a part of a page."""
+def _is_top_level(request: Request) -> bool:
+    """Return whether a request loads a whole tab, rather than a frame or a part of a page."""
     try:
         return request.is_navigation_request() and request.frame.parent_frame is None
     except Error:  # a new tab's first request has no frame yet

@@ -1,4 +1,4 @@
-"""One question's Chromium. Playwright is tied to one thread, so it lives on an event loop of its own."""
+"""Starts and stops Chromium. Playwright is tied to one thread, so it gets an event loop of its own."""
 
 import asyncio
 import contextlib
@@ -47,7 +47,7 @@ class Chromium:
         self._thread.start()
 
     def run(self, work: Coroutine[Any, Any, T], deadline: Deadline) -> T:
-        """Run a coroutine from any thread, and stop it if time runs out."""
+        """Run a coroutine on the browser's event loop, and cancel it if the time is up."""
         future = asyncio.run_coroutine_threadsafe(work, self._loop)
         try:
             return deadline.result(future)
@@ -55,6 +55,7 @@ class Chromium:
             future.cancel()
 
     async def new_window(self) -> BrowserContext:
+        """Return an empty browser profile. Chromium is started first if it is not running."""
         if not self._starting or (self._starting.done() and not _running(self._starting)):
             self._starting = asyncio.create_task(self._start())
         browser = await asyncio.shield(self._starting)  # a start that was cut short could not be closed

@@ -1,4 +1,4 @@
-"""Fetches one address into the workspace."""
+"""Downloads a URL into the question's workspace."""
 
 import datetime
 import mimetypes
@@ -25,7 +25,7 @@ _TOO_LARGE = "Look for a smaller file or an API that filters, or delete files th
 
 @dataclass(frozen=True)
 class Download:
-    """A fetched file in the workspace, and the address that it came from after any redirects."""
+    """A downloaded file, with the URL that it came from after any redirects."""
 
     path: Path
     url: str
@@ -33,18 +33,21 @@ class Download:
 
 
 def fetch(context: ToolContext, url: str) -> Download:
+    """Download a URL into the workspace. Raise ToolError, with what to try instead, if that fails."""
     with Client(context) as client:
         try:
             response = client.open(url)
-            path = save(context, _file_name(response), client.chunks(response, room(context), _TOO_LARGE))
+            path = save(
+                context, _file_name(response), client.chunks(response, bytes_left(context), _TOO_LARGE)
+            )
         except FetchError as error:
-            raise FetchError(f"{error} {_advice(context, url, error.status)}", error.status) from None
+            raise FetchError(f"{error} {_what_to_try(context, url, error.status)}", error.status) from None
     answer_keys.refuse_file(context, response.url, path)
     return Download(path, response.url, response.headers.get("Content-Type", ""))
 
 
-def room(context: ToolContext) -> int:
-    """The size that one more download may have."""
+def bytes_left(context: ToolContext) -> int:
+    """Return the largest size that the next download may have."""
     used = sum(sizes(context.workspace).values())
     return max(min(MAX_BYTES, context.settings.sandbox_disk_mb * 2**20 - used), 0)
 
@@ -57,7 +60,7 @@ def save(context: ToolContext, name: str, chunks: Iterable[bytes]) -> Path:
 
 
 def _file_name(response: requests.Response) -> str:
-    """The server's name for the file or the address's last part, with a suffix that fits its type."""
+    """Return the server's name for the file, or the URL's last part, with a suffix that fits its type."""
     headers = Message()
     for name in ("Content-Disposition", "Content-Type"):
         headers[name] = response.headers.get(name, "")
@@ -67,12 +70,12 @@ def _file_name(response: requests.Response) -> str:
     suffix = _TYPES.guess_extension(kind) or ""
     if _TYPES.guess_type(name)[0] == kind or kind in _VAGUE_TYPES:
         return name
-    # Servers mislabel data files, so a name that looks meant is kept, unless a web page came instead.
-    meant = _FILE_SUFFIX.search(parts.path.rstrip("/"))
-    return name if (meant or headers.get_filename()) and kind != "text/html" else name + suffix
+    # Servers mislabel data files, so a real file name is kept, unless a web page came instead.
+    has_suffix = _FILE_SUFFIX.search(parts.path.rstrip("/"))
+    return name if (has_suffix or headers.get_filename()) and kind != "text/html" else name + suffix
 
 
-def _advice(context: ToolContext, url: str, status: int) -> str:
+def _what_to_try(context: ToolContext, url: str, status: int) -> str:
     if status in (400, 405, 422):
         return "Check the address and its parameters."
     archive = f"archived({url!r}, '{datetime.date.today().year}') for the Wayback Machine's copy"

@@ -1,5 +1,6 @@
-"""Which addresses the web tools may reach, and the only place where they open a connection."""
+"""Keeps the web tools away from private and local addresses."""
 
+import contextlib
 import ipaddress
 import socket
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from urllib3.util import parse_url
 
 from tools import ToolError
 
-_CONNECT_SECONDS = 10
+CONNECT_SECONDS = 10
 _PORTS = {"http": 80, "https": 443}
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _AZURE_HOST_AGENT = ipaddress.ip_address("168.63.129.16")  # a cloud's own service, on a public number
@@ -17,11 +18,11 @@ _LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".h
 
 
 class Refused(ToolError):
-    """An address that the web tools do not visit."""
+    """The web tools may not visit this address."""
 
 
 def is_public(address: str) -> bool:
-    """Whether an IP address belongs to the open internet, an IPv4 address wrapped in IPv6 included."""
+    """Return whether an IP address is on the open internet. IPv4 wrapped in IPv6 is unwrapped first."""
     ip = ipaddress.ip_address(address)
     if isinstance(ip, ipaddress.IPv6Address):
         if ip in _NAT64:
@@ -34,7 +35,7 @@ def is_public(address: str) -> bool:
 
 
 def endpoint(url: str) -> tuple[str, int]:
-    """The host and port of an http or https address, as the HTTP library will understand them."""
+    """Return the host and port of a URL, as urllib3 reads them. Raise Refused unless it is http(s)."""
     try:
         parts = parse_url(url)
     except ValueError:
@@ -46,30 +47,28 @@ def endpoint(url: str) -> tuple[str, int]:
 
 @dataclass(frozen=True)
 class Guard:
-    """`allowed` holds the exceptions, each as host or host:port. `proxy` overrides HTTP(S)_PROXY."""
+    """Connects only to public hosts, and to those in `allowed` (each as host or host:port)."""
 
     allowed: tuple[str, ...] = ()
-    proxy: str | None = None
+    proxy: str | None = None  # overrides HTTP_PROXY and HTTPS_PROXY
 
     def addresses(self, host: str, port: int) -> list[str]:
-        """What a host resolves to, provided that all of it may be visited."""
+        """Return a host's IP addresses. Raise Refused if one is private and the host is not allowed."""
         found = _resolve(host, port)
         if not self._allows(host, port) and not all(map(is_public, found)):
-            raise _private(host)
+            raise _private_host_error(host)
         return found
 
     def connect(self, host: str, port: int) -> socket.socket:
-        """Connect to the very addresses that were checked, so that a second DNS answer changes nothing."""
+        """Connect to one of the checked IP addresses, so that a second DNS answer changes nothing."""
         *others, last = self.addresses(host, port)[:4]
         for address in others:
-            try:
-                return socket.create_connection((address, port), _CONNECT_SECONDS)
-            except OSError:
-                continue
-        return socket.create_connection((last, port), _CONNECT_SECONDS)
+            with contextlib.suppress(OSError):
+                return socket.create_connection((address, port), CONNECT_SECONDS)
+        return socket.create_connection((last, port), CONNECT_SECONDS)
 
     def proxy_for(self, url: str) -> str | None:
-        """The user's proxy for an address, if any. A proxy does the connecting, so the check is made here."""
+        """Return the proxy to use for a URL, if any. The host is checked here, since the proxy connects."""
         host, port = endpoint(url)
         proxy = self.proxy or select_proxy(url, get_environ_proxies(url))
         if not proxy:
@@ -80,7 +79,7 @@ class Guard:
         except socket.gaierror:  # some networks leave all outside names to the proxy
             name = host.rstrip(".")
             if not self._allows(host, port) and ("." not in name or name.endswith(_LOCAL_NAMES)):
-                raise _private(host) from None
+                raise _private_host_error(host) from None
         try:
             return str(prepend_scheme_if_needed(proxy, "http"))
         except ValueError:  # whose message would show the password
@@ -93,10 +92,8 @@ class Guard:
 
 
 def _resolve(host: str, port: int) -> list[str]:
-    try:
+    with contextlib.suppress(ValueError):
         return [str(ipaddress.ip_address(host))]
-    except ValueError:
-        pass
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except UnicodeError:
@@ -105,7 +102,7 @@ def _resolve(host: str, port: int) -> list[str]:
     return sorted(dict.fromkeys(str(entry[4][0]) for entry in found), key=lambda address: ":" in address)
 
 
-def _private(host: str) -> Refused:
+def _private_host_error(host: str) -> Refused:
     return Refused(
         f"{host} is a private or local address, which web tools do not visit. "
         "Use a public source; only the user can allow it, with ALLOWED_PRIVATE_HOSTS."

@@ -1,6 +1,5 @@
-"""The HTTP client behind every web tool: guarded, limited in time and size, and free of credentials."""
+"""The HTTP client of every web tool. It checks addresses, limits time and size, and sends no credentials."""
 
-import functools
 import json
 import math
 import os
@@ -12,7 +11,6 @@ from typing import Any, Self
 
 import requests
 from requests.adapters import HTTPAdapter
-from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -24,12 +22,12 @@ from tools.web.guard import Guard, endpoint
 
 RETRY = Retry(2, status_forcelist=(429, 502, 503, 504), allowed_methods=None, backoff_factor=1.5)
 _LONGEST_WAIT_SECONDS = 65
-_SILENCE_SECONDS = 60
+_READ_TIMEOUT_SECONDS = 60
 _API_REPLY_BYTES = 32 * 2**20
 
 
 class FetchError(ToolError):
-    """A site gave no usable reply. `status` is 0 when there was no HTTP error to name."""
+    """A request failed. `status` is the HTTP status, or 0 if there was no response."""
 
     def __init__(self, message: str, status: int = 0) -> None:
         super().__init__(message)
@@ -44,15 +42,15 @@ def user_agent(settings: Settings) -> str:
 
 
 class Client(requests.Session):
-    """One tool call's requests, used in `with`. `trusted` is an address that the user configured."""
+    """A session for one tool call, used in `with`. It may reach `trusted_url` even if that is private."""
 
     def __init__(
-        self, context: ToolContext, seconds: float = math.inf, trusted: str = "", proxy: str | None = None
+        self, context: ToolContext, seconds: float = math.inf, trusted_url: str = "", proxy: str | None = None
     ) -> None:
         super().__init__()
         allowed = context.settings.allowed_private_hosts
-        if trusted:
-            host, port = endpoint(trusted)
+        if trusted_url:
+            host, port = endpoint(trusted_url)
             allowed += (f"[{host}]:{port}" if ":" in host else f"{host}:{port}",)
         self.context, self.deadline = context, Deadline(context, seconds)
         self.trust_env = False  # or else ~/.netrc is sent to whichever host it names
@@ -76,7 +74,7 @@ class Client(requests.Session):
         # deadline, read an error page of any size, and leave out the cookies that the error page set.
         policy = RETRY if retry else Retry(0)
         while True:
-            with self.explained(url):
+            with self.short_errors(url):
                 response = self.request(method, url, stream=True, **options)
             if response.status_code < 300:
                 return response
@@ -85,17 +83,17 @@ class Client(requests.Session):
                 wait = policy.get_retry_after(response.raw) or 0
             too_long = wait >= min(_LONGEST_WAIT_SECONDS, self.deadline.left)
             if too_long or not policy.total or not policy.is_retry(method, response.status_code):
-                raise self._refusal(response)
+                raise self._status_error(response)
             response.close()
             policy = policy.increment(method, url)
             self.deadline.sleep(max(wait, policy.get_backoff_time() or policy.backoff_factor))
 
     def chunks(self, response: requests.Response, limit: int, advice: str = "") -> Iterator[bytes]:
-        """The body, refused as soon as it is known to pass `limit` bytes, before or after unpacking."""
+        """Yield the body in pieces. Raise ToolError, ending in `advice`, if it is over `limit` bytes."""
         message = f"The reply is larger than the limit of {limit / 2**20:,.0f} MB. {advice}"
         too_large = ToolError(message.strip())
         declared = response.headers.get("Content-Length", "")
-        with response, self.explained(response.url):
+        with response, self.short_errors(response.url):
             if declared.isdecimal() and float(declared) > limit:
                 raise too_large
             for chunk in response.iter_content(2**16):
@@ -115,18 +113,18 @@ class Client(requests.Session):
             raise FetchError(f"{endpoint(url)[0]} sent something other than JSON.") from None
 
     @contextmanager
-    def explained(self, url: str) -> Iterator[None]:
-        """Turn the library's errors, which are long and can hold a proxy's password, into short ones."""
+    def short_errors(self, url: str) -> Iterator[None]:
+        """Turn the errors of requests, which are long and can hold a proxy's password, into FetchError."""
         try:
             yield
         except (OSError, ValueError) as error:
             self.deadline.check()
-            raise FetchError(f"{endpoint(url)[0]} could not be read: {_cause(error)}.") from None
+            raise FetchError(f"{endpoint(url)[0]} could not be read: {_describe_error(error)}.") from None
 
-    def _refusal(self, response: requests.Response) -> FetchError:
+    def _status_error(self, response: requests.Response) -> FetchError:
         status = response.status_code
         message = f"{endpoint(response.url)[0]} answered {status} {responses.get(status, '')}".strip() + "."
-        with response, self.explained(response.url):
+        with response, self.short_errors(response.url):
             kind = response.headers.get("Content-Type", "")
             if "json" in kind or "text/plain" in kind:  # an API says what was wrong with the request
                 start = next(response.iter_content(2000), b"")
@@ -136,7 +134,7 @@ class Client(requests.Session):
 
 
 class _GuardedAdapter(HTTPAdapter):
-    """Every request passes through here, each redirect included."""
+    """Applies the address guard, the deadline and the answer-key check to every request and redirect."""
 
     def __init__(self, context: ToolContext, guard: Guard, deadline: Deadline) -> None:
         super().__init__()
@@ -147,7 +145,7 @@ class _GuardedAdapter(HTTPAdapter):
         self._deadline.check()
         answer_keys.refuse(self._context, url)
         proxy = self._guard.proxy_for(url)
-        options |= {"proxies": {"all": proxy} if proxy else {}, "timeout": _SILENCE_SECONDS}
+        options |= {"proxies": {"all": proxy} if proxy else {}, "timeout": _READ_TIMEOUT_SECONDS}
         response = super().send(request, **options)
         if response.is_redirect:
             response.close()  # requests would read its body into memory, however large
@@ -156,33 +154,21 @@ class _GuardedAdapter(HTTPAdapter):
     def get_connection_with_tls_context(
         self, request: requests.PreparedRequest, verify: Any, proxies: Any = None, cert: Any = None
     ) -> Any:
+        """Return a pool whose sockets are opened by the guard and closed at the deadline."""
         pool: Any = super().get_connection_with_tls_context(request, verify, proxies, cert)
-        base = type(pool).ConnectionCls
-        pool.ConnectionCls = functools.partial(
-            _watched(base), guard=None if proxies else self._guard, deadline=self._deadline
-        )
+        guard, deadline = self._guard, self._deadline
+
+        class Connection(type(pool).ConnectionCls):  # type: ignore[misc]
+            def _new_conn(self) -> socket.socket:
+                opened = super()._new_conn() if proxies else guard.connect(self.host.strip("[]"), self.port)
+                deadline.watch(opened)
+                return opened
+
+        pool.ConnectionCls = Connection
         return pool
 
 
-@functools.cache
-def _watched(base: type[HTTPConnection | HTTPSConnection]) -> type:
-    """A connection class, plain, TLS or SOCKS, that connects through the guard and obeys the deadline."""
-
-    class Connection(base):  # type: ignore[valid-type,misc]
-        def __init__(self, *args: Any, guard: Guard | None, deadline: Deadline, **options: Any) -> None:
-            super().__init__(*args, **options)
-            self._guard, self._deadline = guard, deadline
-
-        def _new_conn(self) -> socket.socket:
-            guard = self._guard
-            connection = guard.connect(self.host.strip("[]"), self.port) if guard else super()._new_conn()
-            self._deadline.watch(connection)
-            return connection
-
-    return Connection
-
-
-def _cause(error: BaseException) -> str:
+def _describe_error(error: BaseException) -> str:
     causes = [error]
     while earlier := causes[-1].__cause__ or causes[-1].__context__:
         causes.append(earlier)

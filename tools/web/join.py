@@ -1,4 +1,4 @@
-"""Runs in the confined worker: puts a picture stream and a sound stream in one file, without re-encoding."""
+"""Joins a video file and an audio file into one, without re-encoding. Runs in the confined worker."""
 
 import heapq
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Sends each address to the code that reads it best."""
+"""Reads or downloads a URL, or a past version of it. YouTube and Wikipedia get their own handling."""
 
 import calendar
 import re
@@ -9,7 +9,7 @@ from tools.files.reading import file_text
 from tools.web import answer_keys, download, is_url, mark_as_data, video, wayback, wikipedia, youtube
 from tools.web.download import Download
 
-_THIN_CHARS = 200
+_NEARLY_EMPTY_CHARS = 200
 # Pages that wrap a file in a viewer, and the file's own address.
 _RAW_ADDRESSES = (
     (r"^https://github\.com/([^/]+/[^/]+)/blob/([^?#]+).*", r"https://raw.githubusercontent.com/\1/\2"),
@@ -29,7 +29,7 @@ def url_text(context: ToolContext, url: str) -> str:
         elif wikipedia.is_history(url):
             content = wikipedia.history(context, url)
         else:
-            return _document(context, download_file(context, url))
+            return _download_text(context, download_file(context, url))
         answer_keys.refuse(context, url, content)
         return mark_as_data(url, content)
 
@@ -37,7 +37,7 @@ def url_text(context: ToolContext, url: str) -> str:
 
 
 def download_file(context: ToolContext, url: str) -> Download:
-    """The file at an address, fetched once for each question. A YouTube address gives its video."""
+    """Download a URL, once per question. A YouTube URL gives its video."""
     url = url.strip()
     answer_keys.refuse(context, url)
     video_id = youtube.video_id(url)
@@ -53,10 +53,10 @@ def download_file(context: ToolContext, url: str) -> Download:
 
 
 def archived(context: ToolContext, source: str, date: str | None) -> str:
-    """Versions are read by their own addresses, which `read` can then search and page without a new fetch."""
+    """Return a page as it stood at the end of `date`, or without a date the list of its versions."""
     if not source:
         raise ToolError("Give a Wikipedia title or a URL.")
-    moment = _end_of(date) if date else None
+    moment = _end_of_period(date) if date else None
     if re.match(r"[a-z0-9.-]+\.[a-z]{2,}(/\S*)?$", source):  # a title such as Node.js has a capital
         source = f"https://{source}"
     page = wikipedia.page_at(source) if is_url(source) else wikipedia.Page(wikipedia.WIKIPEDIA, source)
@@ -73,12 +73,14 @@ def archived(context: ToolContext, source: str, date: str | None) -> str:
 
 
 def raw_address(url: str) -> str:
+    """Return the URL of the file that a viewer page shows. Other URLs only lose their fragment."""
     for pattern, replacement in _RAW_ADDRESSES:
         url = re.sub(pattern, replacement, url)
     return wayback.unwrapped(url).partition("#")[0]
 
 
-def _document(context: ToolContext, found: Download) -> str:
+def _download_text(context: ToolContext, found: Download) -> str:
+    """Return a download's text, marked as data, with a hint if it is nearly empty or an abstract."""
     base = wayback.original(found.url)
     content = file_text(context, found.path, url=base, content_type=found.content_type)
     try:
@@ -86,7 +88,7 @@ def _document(context: ToolContext, found: Download) -> str:
     except ToolError:
         found.path.unlink(missing_ok=True)
         raise
-    if "html" in found.content_type and len(content) < _THIN_CHARS:
+    if "html" in found.content_type and len(content) < _NEARLY_EMPTY_CHARS:
         has_browser = context.settings.browser_enabled
         way = "browser('open', url)" if has_browser else "download(url) to see its source"
         content += f"\n[If text is missing, the page may need scripts: use {way}.]"
@@ -95,8 +97,8 @@ def _document(context: ToolContext, found: Download) -> str:
     return mark_as_data(found.url, content)
 
 
-def _end_of(date: str) -> datetime:
-    """The last second of a year, month or day in UTC, or else the moment that is given."""
+def _end_of_period(date: str) -> datetime:
+    """Return the last second, in UTC, of a year, month or day. A full timestamp is taken as it is."""
     date = date.strip()
     try:
         if parts := re.fullmatch(r"(\d{4})(?:[-/]?(\d\d?)(?:[-/]?(\d\d?))?)?", date):

@@ -1,7 +1,4 @@
-"""A loopback proxy that puts the guard in front of programs with a network stack of their own.
-
-Redirects, frames, workers and websockets all have to pass through it, and it looks names up itself.
-"""
+"""A local proxy that applies the address guard to Chromium and yt-dlp, which open their own connections."""
 
 import base64
 import contextlib
@@ -12,15 +9,14 @@ from io import BufferedIOBase
 from urllib.parse import unquote, urlsplit
 
 from tools import ToolError
-from tools.web.deadline import cut
-from tools.web.guard import Guard, endpoint
+from tools.web.deadline import disconnect
+from tools.web.guard import CONNECT_SECONDS, Guard, endpoint
 
 _LINE_BYTES = 2**16
-_CONNECT_SECONDS = 10
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """`problems` says, by host and port, why a connection was not made."""
+    """The proxy, serving at `url` until closed. `errors` says, by host and port, why a connection failed."""
 
     daemon_threads = True
     request_queue_size = 128
@@ -29,7 +25,7 @@ class Relay(socketserver.ThreadingTCPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.guard = guard
         self.url = f"http://127.0.0.1:{self.server_address[1]}"
-        self.problems: dict[tuple[str, int], str] = {}
+        self.errors: dict[tuple[str, int], str] = {}
         self.clients: set[socket.socket] = set()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
@@ -37,7 +33,7 @@ class Relay(socketserver.ThreadingTCPServer):
         self.shutdown()
         self.server_close()
         for client in self.clients.copy():
-            cut(client)
+            disconnect(client)
 
 
 class _Handler(socketserver.StreamRequestHandler):
@@ -53,13 +49,13 @@ class _Handler(socketserver.StreamRequestHandler):
                     headers.append(line)
             with self._open(method, target, headers) as remote:
                 remote.settimeout(None)
-                threading.Thread(target=_pump, args=(self.rfile, remote), daemon=True).start()
+                threading.Thread(target=_copy, args=(self.rfile, remote), daemon=True).start()
                 with remote.makefile("rb") as replies:
-                    _pump(replies, self.connection)
+                    _copy(replies, self.connection)
         self.server.clients.discard(self.connection)
 
     def _open(self, method: str, target: str, headers: list[str]) -> socket.socket:
-        """Connect to the site or to the user's proxy, and pass the request's head on."""
+        """Connect to the site or to the user's proxy, and forward the request line and headers."""
         tunnel = method == "CONNECT"
         url = f"https://{target}" if tunnel else target
         site = endpoint(url)
@@ -70,7 +66,7 @@ class _Handler(socketserver.StreamRequestHandler):
                 remote = self.server.guard.connect(*site)
         except (OSError, ToolError) as error:
             reason = f"{site[0]} could not be reached: {error}."
-            self.server.problems[site] = str(error) if isinstance(error, ToolError) else reason
+            self.server.errors[site] = str(error) if isinstance(error, ToolError) else reason
             raise
         if tunnel and not proxy:
             self.connection.sendall(b"HTTP/1.1 200 Connection established\r\n\r\n")
@@ -90,11 +86,11 @@ def _connect_to_proxy(proxy: str, headers: list[str]) -> socket.socket:
     if parts.username:
         login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         headers.append(f"Proxy-Authorization: Basic {base64.b64encode(login.encode()).decode()}")
-    return socket.create_connection((parts.hostname, parts.port or 80), _CONNECT_SECONDS)
+    return socket.create_connection((parts.hostname, parts.port or 80), CONNECT_SECONDS)
 
 
-def _pump(source: BufferedIOBase, target: socket.socket) -> None:
+def _copy(source: BufferedIOBase, target: socket.socket) -> None:
     with contextlib.suppress(OSError, ValueError):
         while data := source.read1(2**16):
             target.sendall(data)
-    cut(target)
+    disconnect(target)

@@ -1,4 +1,4 @@
-"""Runs queries in parallel, with failover and a cache that all questions share, and words the results."""
+"""The web_search tool: runs queries in parallel, with failover and a cache that all questions share."""
 
 import threading
 import time
@@ -7,7 +7,8 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 
 from tools import ToolContext, ToolError
-from tools.web import answer_keys, arxiv, engines, mark_as_data, wikipedia
+from tools.web import arxiv, engines, mark_as_data, wikipedia
+from tools.web.answer_keys import is_answer_key
 from tools.web.deadline import Deadline
 from tools.web.engines import Engine, Hit
 
@@ -17,7 +18,7 @@ _CACHE_SECONDS = 3600
 _REST_SECONDS = 60
 _MAX_QUERIES = 20
 _MAX_QUERY_CHARS = 1000
-_AT_ONCE = 8
+_THREADS = 8
 _SNIPPET_CHARS = 500
 
 _lock = threading.Lock()
@@ -26,11 +27,12 @@ _resting_until: dict[Engine, float] = {}
 
 
 def search(context: ToolContext, queries: list[str], where: str) -> str:
+    """Return the hits for each query as text. Raise ToolError only if every query fails."""
     queries = list(dict.fromkeys(" ".join(query.split()) for query in queries if query.strip()))
     if not 1 <= len(queries) <= _MAX_QUERIES or max(map(len, queries)) > _MAX_QUERY_CHARS:
         raise ToolError(f"Give 1 to {_MAX_QUERIES} queries of 1 to {_MAX_QUERY_CHARS:,} characters each.")
     deadline = Deadline(context)
-    find = _SOURCES[where]
+    find = {"web": _search_web, "wikipedia": wikipedia.search, "arxiv": arxiv.search}[where]
     source = (where, *engines.configured(context.settings))
 
     def attempt(query: str) -> list[Hit] | ToolError:
@@ -39,21 +41,21 @@ def search(context: ToolContext, queries: list[str], where: str) -> str:
         except ToolError as error:
             return error
 
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         outcomes = list(pool.map(attempt, queries))
     errors = [outcome for outcome in outcomes if isinstance(outcome, ToolError)]
     if len(errors) == len(queries):
         raise errors[0]
     seen: set[Hit] = set()
     sections = [
-        f"## {query}\n{outcome if isinstance(outcome, ToolError) else _listing(context, outcome, seen)}"
+        f"## {query}\n{outcome if isinstance(outcome, ToolError) else _format_hits(context, outcome, seen)}"
         for query, outcome in zip(queries, outcomes, strict=True)
     ]
     return mark_as_data(f"{where} search", "\n\n".join(sections))
 
 
-def _web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
-    """Ask each engine in turn until one has results. Those that failed lately go last."""
+def _search_web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
+    """Ask each engine in turn until one has results. Engines that failed recently go last."""
     configured = list(engines.configured(context.settings))
     if not configured:
         raise ToolError("No search service is set up: the user should check SEARCH_BACKENDS and its keys.")
@@ -82,14 +84,8 @@ def _web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
     )
 
 
-_SOURCES: dict[str, Callable[[ToolContext, str, Deadline], list[Hit]]] = {
-    "web": _web,
-    "wikipedia": wikipedia.search,
-    "arxiv": arxiv.search,
-}
-
-
 def _cached(key: Hashable, find: Callable[[], list[Hit]]) -> list[Hit]:
+    """Return the cached hits for a key, or else `find()`. Empty results are not cached."""
     with _lock:
         expiry, hits = _cache.get(key, (0, []))
         if expiry > time.monotonic():
@@ -103,15 +99,15 @@ def _cached(key: Hashable, find: Callable[[], list[Hit]]) -> list[Hit]:
     return hits
 
 
-def _listing(context: ToolContext, hits: list[Hit], seen: set[Hit]) -> str:
-    """Numbered hits. One that an earlier query of this call gave is not spelled out again."""
-    fair = [hit for hit in hits if not answer_keys.skipped(context, hit.url, f"{hit.title} {hit.snippet}")]
+def _format_hits(context: ToolContext, hits: list[Hit], seen: set[Hit]) -> str:
+    """Return a numbered list. A hit in `seen`, from an earlier query, is given by its URL alone."""
+    allowed = [hit for hit in hits if not is_answer_key(context, hit.url, f"{hit.title} {hit.snippet}")]
     lines = []
-    for number, hit in enumerate(fair[: engines.HITS], 1):
+    for number, hit in enumerate(allowed[: engines.HITS], 1):
         snippet = f"{hit.snippet[:_SNIPPET_CHARS]}…" if len(hit.snippet) > _SNIPPET_CHARS else hit.snippet
         entry = f"{hit.url} (as above)" if hit in seen else f"{hit.title[:200]}\n{hit.url}\n{snippet}"
         lines.append(f"{number}. {entry.strip()}")
         seen.add(hit)
-    if len(fair) < len(hits):
-        lines.append(f"[{len(hits) - len(fair)} skipped for holding published answers. Use primary sources.]")
+    if skipped := len(hits) - len(allowed):
+        lines.append(f"[{skipped} skipped for holding published answers. Use primary sources.]")
     return "\n".join(lines) or "No results. Try fewer or other words, without quotation marks."

@@ -16,7 +16,7 @@ from tools.web.guard import Guard
 from tools.web.relay import Relay
 
 T = TypeVar("T")
-BLOCK = re.compile(r"not a bot|HTTP Error (?:403|429)|captcha|try again later|being blocked", re.IGNORECASE)
+BLOCK_MESSAGE = re.compile(r"(?i)not a bot|HTTP Error (?:403|429)|captcha|try again later|being blocked")
 
 _SILENT = logging.Logger("yt-dlp", logging.CRITICAL + 1)  # its messages can hold the proxy's password
 _OPTIONS = {
@@ -39,7 +39,7 @@ _OPTIONS = {
 
 
 class Blocked(ToolError):
-    """YouTube refuses the address that the requests come from."""
+    """YouTube blocks the IP address that the requests come from."""
 
     def __init__(self, context: ToolContext, title: str = "") -> None:
         whose, fix = ("the proxy's", "another") if proxy(context) else ("this machine's", "a residential")
@@ -56,7 +56,7 @@ def proxy(context: ToolContext) -> str | None:
 
 
 def unless_blocked(context: ToolContext, request: Hashable, work: Callable[[], T]) -> T:
-    """Do the work, unless YouTube has already blocked this request during this question."""
+    """Return `work()`. If YouTube has blocked this request during this question, raise that again."""
     blocks: dict[Hashable, Blocked] = context.once("youtube blocks", dict)
     if request not in blocks:
         try:
@@ -67,12 +67,13 @@ def unless_blocked(context: ToolContext, request: Hashable, work: Callable[[], T
 
 
 def sound(context: ToolContext, url: str) -> Path:
-    return _streams(context, url, "bestaudio/best")[0]
+    """Download only a video's sound, and return its path."""
+    return _download_streams(context, url, "bestaudio/best")[0]
 
 
 def with_sound(context: ToolContext, url: str) -> Download:
-    """YouTube keeps all but its smallest pictures apart from their sound, so the two are joined here."""
-    video, *audio = _streams(context, url, "bestvideo*/best,bestaudio")
+    """Download a video's picture and sound, which YouTube serves apart, and join them in one file."""
+    video, *audio = _download_streams(context, url, "bestvideo*/best,bestaudio")
     if audio:
         joined = download.save(context, f"{url[-11:]}.mp4", [])
         try:
@@ -87,7 +88,9 @@ def with_sound(context: ToolContext, url: str) -> Download:
     return Download(video, url, f"video/{video.suffix[1:]}")
 
 
-def _streams(context: ToolContext, url: str, formats: str) -> list[Path]:
+def _download_streams(context: ToolContext, url: str, formats: str) -> list[Path]:
+    """Download the streams that a yt-dlp format string selects, and return their paths."""
+
     def fetch() -> list[Path]:
         deadline = Deadline(context)
         guard = Guard(context.settings.allowed_private_hosts, proxy(context))
@@ -100,26 +103,26 @@ def _streams(context: ToolContext, url: str, formats: str) -> list[Path]:
                 "paths": {"home": folder},
                 "proxy": guard.proxy_for(url) or relay.url,
             }
-            paths = deadline.run(lambda: _run(context, url, options, deadline))
-            return [_keep(context, path) for path in paths]
+            paths = deadline.run(lambda: _run_yt_dlp(context, url, options, deadline))
+            return [_copy_to_workspace(context, path) for path in paths]
 
     return unless_blocked(context, ("streams", url), fetch)
 
 
-def _run(context: ToolContext, url: str, options: dict[str, Any], deadline: Deadline) -> list[Path]:
+def _run_yt_dlp(context: ToolContext, url: str, options: dict[str, Any], deadline: Deadline) -> list[Path]:
     try:
         import yt_dlp
     except ImportError as error:
         raise ToolError(f"YouTube videos cannot be downloaded ({error}).") from None
-    room = download.room(context) // 2  # joining the streams needs as much again
+    max_bytes = download.bytes_left(context) // 2  # joining the streams needs as much again
     sizes: dict[str, int] = {}
 
     def watch(progress: dict[str, Any]) -> None:
         deadline.check()
         sizes[progress["filename"]] = progress.get("total_bytes") or progress.get("downloaded_bytes") or 0
-        if sum(sizes.values()) > room:
+        if sum(sizes.values()) > max_bytes:
             raise ToolError(
-                f"The video is larger than the limit of {room / 2**20:,.0f} MB. Use its captions."
+                f"The video is larger than the limit of {max_bytes / 2**20:,.0f} MB. Use its captions."
             )
 
     def refuse_live(video: dict[str, Any], incomplete: bool = False) -> None:
@@ -132,7 +135,7 @@ def _run(context: ToolContext, url: str, options: dict[str, Any], deadline: Dead
             video = downloader.extract_info(url)
     except yt_dlp.utils.YoutubeDLError as error:
         deadline.check()
-        if BLOCK.search(str(error)):
+        if BLOCK_MESSAGE.search(str(error)):
             raise Blocked(context) from None
         reason = re.split(r"; please report| Use --", str(error).removeprefix("ERROR: "))[0]
         reason = re.sub(r"//\S+@", "//", reason)  # a proxy's login
@@ -143,6 +146,6 @@ def _run(context: ToolContext, url: str, options: dict[str, Any], deadline: Dead
     return [Path(part["filepath"]) for part in video["requested_downloads"]]
 
 
-def _keep(context: ToolContext, path: Path) -> Path:
+def _copy_to_workspace(context: ToolContext, path: Path) -> Path:
     with path.open("rb") as file:
         return download.save(context, path.name, iter(lambda: file.read(2**20), b""))

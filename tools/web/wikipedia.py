@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from tools import ToolContext, ToolError
 from tools.web.deadline import Deadline
-from tools.web.engines import HITS, Hit, plain
+from tools.web.engines import HITS, Hit, strip_markup
 from tools.web.http_client import Client
 
 WIKIPEDIA = "https://en.wikipedia.org"
@@ -39,21 +39,21 @@ class Page:
 
 
 def page_at(url: str) -> Page | None:
-    """The wiki page that an address names, if it names one."""
+    """Return the wiki page that a URL names, or None."""
     known = _SITE.match(url)
     if not known and not url.startswith(f"{WIKIPEDIA}/"):
         return None
     site = f"https://{known[1].replace('www', 'en')}.{known[2]}.org" if known else WIKIPEDIA
     path = urlsplit(url).path
-    title = unquote(path.removeprefix("/wiki/")) if path.startswith("/wiki/") else _options(url).get("title")
+    title = (
+        unquote(path.removeprefix("/wiki/")) if path.startswith("/wiki/") else _url_params(url).get("title")
+    )
     return Page(site, title.replace("_", " ")) if title and not title.startswith("Special:") else None
 
 
 def is_history(url: str) -> bool:
-    """Whether this is a history that `history` can list; one with filters is read as the page that it is."""
-    if not page_at(url):
-        return False
-    options = _options(url)
+    """Return whether a URL is a page's history with no filters, which `history` can list."""
+    options = _url_params(url) if page_at(url) else {}
     return options.get("action") == "history" and set(options) <= _HISTORY_OPTIONS
 
 
@@ -61,11 +61,11 @@ def search(context: ToolContext, query: str, deadline: Deadline, site: str = "")
     site = site or WIKIPEDIA
     with Client(context, deadline.left) as client:
         rows = _query(client, site, list="search", srsearch=query, srlimit=HITS)["query"].get("search", [])
-    return [Hit(row["title"], Page(site, row["title"]).url, plain(row.get("snippet"))) for row in rows]
+    return [Hit(row["title"], Page(site, row["title"]).url, strip_markup(row.get("snippet"))) for row in rows]
 
 
 def revision(context: ToolContext, page: Page, moment: datetime) -> tuple[str, str]:
-    """The address of the revision in force at a moment, and a line that says which it is."""
+    """Return the URL of the revision that was current at `moment`, and a sentence that describes it."""
     options = {"rvlimit": 1, "rvprop": "ids|timestamp|user|content", "rvslots": "main"}
     options |= {"rvdir": "older", "rvstart": f"{moment:%Y-%m-%dT%H:%M:%SZ}"}
     with Client(context) as client:
@@ -92,8 +92,8 @@ def revision(context: ToolContext, page: Page, moment: datetime) -> tuple[str, s
 
 
 def history(context: ToolContext, url: str) -> str:
-    """A table of revisions, for the address of a history page."""
-    page, asked = page_at(url), _options(url)
+    """Return a table of revisions for the URL of a history page."""
+    page, asked = page_at(url), _url_params(url)
     assert page
     oldest_first = asked.get("dir") == "prev"
     options: dict[str, Any] = {"rvlimit": 500, "rvprop": "ids|timestamp|user|size|flags|comment|tags"}
@@ -134,7 +134,7 @@ def _history_row(row: Any) -> str:
 
 
 def _revisions(client: Client, page: Page, **options: Any) -> tuple[Page, list[Any], dict[str, str]]:
-    """The page under its proper title, some of its revisions, and the options that get the next ones."""
+    """Return the page under its proper title, a batch of revisions, and the options for the next batch."""
     reply = _query(client, page.site, prop="revisions", titles=page.title, **options)
     pages = reply["query"].get("pages") or [{"missing": True}]
     found = next(iter(pages.values() if isinstance(pages, dict) else pages))
@@ -159,5 +159,5 @@ def _query(client: Client, site: str, **options: Any) -> Any:
     return reply
 
 
-def _options(url: str) -> dict[str, str]:
+def _url_params(url: str) -> dict[str, str]:
     return dict(parse_qsl(urlsplit(url).query))

@@ -1,4 +1,4 @@
-"""A YouTube video as text: its details, then its captions, or else what is heard in it."""
+"""Reads a YouTube video as text: its details, then its captions or else a transcription of its sound."""
 
 import contextlib
 import re
@@ -42,36 +42,38 @@ def _text(context: ToolContext, video_id: str) -> str:
     url = watch_url(video_id)
     details: dict[str, Any] = {}
     with Client(context, proxy=video.proxy(context)) as client:
-        client.hooks["response"].append(lambda response, **_: _collect(details, response))
+        client.hooks["response"].append(lambda response, **_: _collect_details(details, response))
         listed = False
         try:
-            with client.explained(url):
+            with client.short_errors(url):
                 tracks = list(library.YouTubeTranscriptApi(http_client=client).list(video_id))
                 listed = True
                 spoken = _captions(tracks)
         except library.RequestBlocked:
             if not listed:
                 raise video.Blocked(context, _title(client, url, details)) from None
-            spoken = _heard(context, url, "YouTube blocks this machine from the captions (see YOUTUBE_PROXY)")
+            spoken = _transcribe(
+                context, url, "YouTube blocks this machine from the captions (see YOUTUBE_PROXY)"
+            )
         except (library.VideoUnavailable, library.VideoUnplayable, library.AgeRestricted) as error:
             reason = details.get("reason") or "it is unavailable"
-            if video.BLOCK.search(reason):
+            if video.BLOCK_MESSAGE.search(reason):
                 raise video.Blocked(context, _title(client, url, details)) from None
             raise ToolError(
                 f"YouTube does not play this video: {reason.rstrip('.')}. "
                 f"Search for a transcript or a copy, or try archived({url!r})."
             ) from error
         except library.TranscriptsDisabled:
-            spoken = _heard(context, url, "It has no captions")
+            spoken = _transcribe(context, url, "It has no captions")
         except (library.YouTubeTranscriptApiException, SyntaxError, LookupError) as error:
             client.deadline.check()
-            spoken = _heard(context, url, f"Its captions could not be fetched ({type(error).__name__})")
+            spoken = _transcribe(context, url, f"Its captions could not be fetched ({type(error).__name__})")
     more = f"[To see it, use look({url!r}). To hear it, use read(download({url!r})).]"
     return "\n".join((*_heading(details), spoken, more))
 
 
-def _collect(details: dict[str, Any], response: requests.Response) -> None:
-    """The caption library fetches the video's details but drops them, so they are noted in passing."""
+def _collect_details(details: dict[str, Any], response: requests.Response) -> None:
+    """Save the video's details from a response. The caption library fetches them but drops them."""
     if "/youtubei/" in response.url:
         with contextlib.suppress(ValueError):
             player = response.json()
@@ -87,13 +89,13 @@ def _heading(details: dict[str, Any]) -> Iterable[str]:
         if details.get(name):
             yield f"{label}: {details[name]}"
     if str(details.get("lengthSeconds")).isdecimal():
-        yield f"Length: {_clock(int(details['lengthSeconds']))}"
+        yield f"Length: {_format_time(int(details['lengthSeconds']))}"
     if details.get("shortDescription"):
         yield f"## Description\n{details['shortDescription']}"
 
 
 def _captions(tracks: list[Any]) -> str:
-    """The best track: in the language spoken, else in English, and written by a person if there is one."""
+    """Return the best track's text. Prefer the language spoken, then English, then a person's captions."""
     automatic = [track.language_code.split("-")[0] for track in tracks if track.is_generated]
     spoken = "en" if "en" in automatic or not automatic else automatic[0]
 
@@ -108,12 +110,12 @@ def _captions(tracks: list[Any]) -> str:
     for snippet in snippets:
         if not lines or snippet.start >= start + _LINE_SECONDS:
             start = snippet.start
-            lines.append(f"[{_clock(start)}]")
+            lines.append(f"[{_format_time(start)}]")
         lines[-1] += " " + " ".join(snippet.text.split())
     return "\n".join((f"## Captions: {track.language}", *lines))
 
 
-def _heard(context: ToolContext, url: str, why: str) -> str:
+def _transcribe(context: ToolContext, url: str, why: str) -> str:
     try:
         transcript = file_text(context, video.sound(context, url))
     except ToolError as error:
@@ -122,13 +124,13 @@ def _heard(context: ToolContext, url: str, why: str) -> str:
 
 
 def _title(client: Client, url: str, details: dict[str, Any]) -> str:
-    """oEmbed often answers an address that the player refuses, and a title is enough to search by."""
+    """Return the video's title, to search by. oEmbed often gives it when the player is blocked."""
     if "title" not in details:
         with contextlib.suppress(ToolError, LookupError, TypeError):
             return str(client.json(OEMBED, params={"url": url, "format": "json"}, retry=False)["title"])
     return str(details.get("title", ""))
 
 
-def _clock(seconds: float) -> str:
+def _format_time(seconds: float) -> str:
     minutes, second = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"

@@ -18,7 +18,7 @@ from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import archived, download, read, tables
 from tools.files import skim
-from tools.web.answer_keys import why
+from tools.web.answer_keys import reason_to_skip
 
 VERSE = "the tide came in at half past nine and took the crates from off the line"
 QUESTION = (
@@ -39,7 +39,7 @@ QUESTION = (
     ],
 )
 def test_known_dumps(url):
-    assert why(url, "", QUESTION)
+    assert reason_to_skip(url, "", QUESTION)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_known_dumps(url):
     ],
 )
 def test_other_addresses_are_not_dumps(url):
-    assert why(url, "", QUESTION) is None
+    assert reason_to_skip(url, "", QUESTION) is None
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_other_addresses_are_not_dumps(url):
     ids=range(6),
 )
 def test_the_question_beside_an_answer(text):
-    assert why("https://blog.test/", text, QUESTION)
+    assert reason_to_skip("https://blog.test/", text, QUESTION)
 
 
 @pytest.mark.parametrize(
@@ -86,11 +86,11 @@ def test_the_question_beside_an_answer(text):
     ids=range(5),
 )
 def test_legitimate_sources(text):
-    assert why("https://port.test/", text, QUESTION) is None
+    assert reason_to_skip("https://port.test/", text, QUESTION) is None
 
 
 def test_a_short_question_may_be_answered_by_any_page():
-    assert why("https://faq.test/", "What is a crate? Answer: a box.", "What is a crate?") is None
+    assert reason_to_skip("https://faq.test/", "What is a crate? Answer: a box.", "What is a crate?") is None
 
 
 @pytest.mark.parametrize("use", [read, download])
