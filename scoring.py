@@ -1,204 +1,75 @@
-"""Grades an answer, and puts it into the form that is graded. These are pure functions."""
+"""Grades an answer (`course_match`, `gaia_match`), and cleans one up for grading (`normalize_answer`)."""
+
+from __future__ import annotations
 
 import ast
 import functools
 import math
 import re
 import string
-from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Literal
 
+__all__ = ["Form", "course_match", "gaia_match", "normalize_answer"]
+
+_MAX_CHARS = 20_000  # a longer text is only searched for its final answer
+
 
 def course_match(answer: str, truth: str) -> bool:
-    """The course's rule: equal once stripped and lower-cased."""
+    """Return whether the answer is right by the course's rule: equal once stripped and lower-cased."""
     return answer.strip().lower() == truth.strip().lower()
 
 
 def gaia_match(answer: str, truth: str) -> bool:
-    """GAIA's official rule, which the truth selects: a number, a list, or a string."""
+    """Return whether the answer is right by GAIA's rule for the truth's kind: number, list or string."""
 
     def same(given: str, wanted: str, ignored: str) -> bool:
-        if (number := _float(wanted)) is not None:
-            return _float(re.sub("[$%,]", "", given)) == number
+        if (number := _as_float(wanted)) is not None:
+            return _as_float(re.sub("[$%,]", "", given)) == number
         drop = str.maketrans("", "", ignored)
         first, second = ("".join(text.lower().split()).translate(drop) for text in (given, wanted))
         return first == second
 
-    if _float(truth) is not None or not re.search("[,;]", truth):
+    if _as_float(truth) is not None or not re.search("[,;]", truth):
         return same(answer, truth, string.punctuation)
     given, wanted = re.split("[,;]", answer), re.split("[,;]", truth)
     return len(given) == len(wanted) and all(same(a, b, "") for a, b in zip(given, wanted, strict=True))
 
 
-def _float(text: str) -> float | None:
+def normalize_answer(answer: object, question: str = "") -> str:
+    """Return the bare answer, in the form that the question asks for. What may be right is left alone."""
+    form, text, seen = Form.of(question), _as_text(answer), set()
+    while text not in seen:  # until nothing changes, so that a second call changes nothing either
+        seen.add(text)
+        text = re.sub(r"(?s)^.*</think(?:ing)?>", "", text).strip(string.whitespace + "\u200b\ufeff\u00a0")
+        if len(text) <= _MAX_CHARS:
+            bare = _unwrap(text, form)
+            text = bare if bare != text else _reformat(text, form)
+        elif marked := _after_marker(text):
+            text = marked
+    return text
+
+
+def _as_float(text: str) -> float | None:
     try:
         return float(text)
     except ValueError:
         return None
 
 
-_COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_FRACTIONS = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
-
-_INSTRUCTION = re.compile(
-    r"^\W*(?:(?:please|just|only|also|then|but|and|do not|don't) )*(?:give|express|round|report|write|"
-    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no|"
-    r"put|arrange|rank|calculate|compute|find|count|tell|determine|specify)\w*\b|"
-    r"\b(?:answer|response|result|format|e\.g)\b"
-)
-_WANTS = (
-    r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by|specify|"
-    r"and(?= its| the unit))\b"
-)
-_REFUSES = r"\b(?:no|not|without|omit\w*|exclud\w+|never|drop|remove|ignor\w+|leave out)\b|n't\b"
-_UNIT = r"(?:units?|(?:dollar|euro|pound|percent\w*|currency|degree|[$%€£°]) (?:sign|symbol)|[$%€£°])"
-_SEPARATED = (
-    r"(?:comma|semi-?colon)[ -]?(?:separated|delimited)|"
-    r"(?:separat|delimit)\w* (?:\w+ ){0,3}(?:by|with) (?:a )?(?:comma|semi)"
-)
-_THOUSANDS = (
-    r"separat\w+ (?:the )?thousands (?:by|with) (?:a )?commas?|comma[ -]separated (?:number|thousands)\b"
-)
-# Words about form that describe the data, or a form that is not wanted.
-_NOT_ABOUT_THE_ANSWER = (
-    r"[\w-]+[ -](?:separated|delimited) (?:values? |text )?(?:file|data|table|csv|sheet|attachment|export)|"
-    r"\b(?:file|data|table|csv|attachment) (?:is|are|uses) [\w-]+(?: separated| delimited)?|"
-    r"\b(?:no|not|n't|without|rather than|instead of)(?: use| with| by)? semi-?colons?|"
-    r"\b(?:have|has|having|contains?|containing) (?:no (?:white ?)?spaces?|(?:\w+ ){1,3}decimal places?)"
-    r"(?=[^.]*\?)|\b(?:first|last) \w+ decimal (?:digit|place)s?|"
-    r"\b(?:first|last|earliest|next) (?:alphabetically|in alphabetical order)|alphabetically (?:first|last)\b"
-)
-_LISTED = (
-    r"(?:^|[.?!:,] |please |and )list (?!price)|"
-    r"\b(?:as|in|give|provide|return) (?:an?|the(?= list in))(?: \w+)? list\b|"
-    r"\b(?:what|which) (?:are|were|\w+s)\b.* in (?:\w+ing|alphabetical|numerical|chronological) order"
-)
-_NUMBER = (
-    r"\bhow (?:many|much|old|far|tall|heavy)\b|"
-    r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?(?:total|sum|average|mean|median|number of|count|"
-    r"difference|percentage))|\btheir (?:sum|total|product|average|mean)\b|"
-    r"\b(?:as|with|just|only) (?:an?|the) (?:[\w']+ )?(?:number|integer)\b|in digits|decimal places?|"
-    r"to the nearest (?:\$?\.?\d|whole|integer|ten|hundred|thousand|million|cent\b|dollar)"
-)
-_SEVERAL = (
-    r"\b(?:what|which) (?!(?:is|was|has|does)\b)(?:\w+ )?\w+[^\Wsui]s (?!is|was|of|in\b)|"
-    r"\b(?:what are|which|give|state) (?:the )?(?:two|three|four|five|six)\b"
-)
-_CHOICE = (
-    r"(?:^|[.,?] )(?:(?:in|at|on|for|under|from) )?(?:which|who)\b|"
-    r"\bwhat (?:\w+ )?(?:film|movie|book|novel|album|song|show|event|race)\b(?!')"
-)
-_TEXT = (
-    r"\b(?:what|which|give|list|provide|state)(?: (?:is|was|are|were))?(?: (?:the|its|their))?"
-    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|"
-    r"text)s?\b|\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as|"
-    r"\boutput (?:of|from)\b[^.?]*\b(?:code|script|program)\b"
-)
+def _as_text(value: object) -> str:
+    if isinstance(value, dict) and len(value) == 1:
+        return _as_text(*value.values())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_as_text, value))
+    if isinstance(value, float) and math.isfinite(value):
+        value = Decimal(repr(value))
+    if isinstance(value, Decimal):
+        return format(value, "f") if abs(value.adjusted()) < 400 else str(value)
+    return "" if value is None else str(value)
 
 
-@dataclass(frozen=True)
-class Form:
-    number: bool
-    listing: bool
-    several: bool
-    """It asks in the plural, so its answer may well be a list."""
-    text: bool
-    """A name, title or quotation, in which digits and units are only spelling."""
-    choice: bool
-    """It asks which or who."""
-    decimals: int | None
-    precise: bool
-    """Trailing zeros may matter."""
-    scale: str
-    """As in "in millions"."""
-    order: Literal["alphabetical", "ascending", "descending"] | None
-    units: bool
-    separators: bool
-    punctuation: bool
-    brackets: bool
-    quotes: bool
-    joint: str
-    """What goes between a list's items."""
-    words: frozenset[str]
-
-    @staticmethod
-    @functools.lru_cache(maxsize=64)
-    def of(question: str) -> "Form":
-        """Statements that set the scene are ignored: only what asks or instructs says anything of form."""
-        whole = " ".join(question.lower().replace("’", "'").split())
-        sentences = re.split(r"(?<=[.?!])(?<!e\.g\.) ", whole)
-        asked = " ".join(s for s in sentences if "?" in s or "?" not in whole or _INSTRUCTION.search(s))
-        asked = re.sub(_NOT_ABOUT_THE_ANSWER, "", asked)
-        pieces = re.split(r"[.?!;] |\(|, (?=and |but |with|includ|using )", asked)
-        clauses = [piece for piece in pieces if _INSTRUCTION.search(piece)]
-
-        def has(pattern: str) -> bool:
-            return bool(re.search(pattern, asked))
-
-        def wants(thing: str) -> bool:
-            found = (re.search(rf"{_WANTS}(?: \S+){{0,3}}? (?:{thing})", clause) for clause in clauses)
-            return any(match and not re.search(_REFUSES, match.string[: match.end()]) for match in found)
-
-        listing = (has(_SEPARATED) and not has(_THOUSANDS)) or (has(_LISTED) and not has(_NUMBER))
-        number = has(_NUMBER) and not listing
-        scale = re.search(r"\b(?:in|how many) (thousand|million|billion|trillion)", asked)
-        example = (
-            r"(?:format\w*|form|e\.g\.|for example|like|such as)\W{1,4}(?:as )?(?:[$€£][\dx]|[\dx.]+ ?%)"
-        )
-        tight = has(
-            r"\b(?:no|without|(?:not?|don't) (?:use|include|add|put))(?: any)? "
-            r"(?:spaces|white ?space|space(?: after| between|$|\.))"
-        )
-        return Form(
-            number=number,
-            listing=listing,
-            several=has(_SEVERAL) and not number,
-            text=has(_TEXT) and not number,
-            choice=has(_CHOICE) and not number,
-            decimals=_decimals(asked),
-            precise=has(r"and cents|decimal|significant|nearest (?:tenth|hundredth|cent\b)|x\.x"),
-            scale=scale[1] if scale else "",
-            order=_order(asked),
-            units=wants(rf"{_UNIT}(?=$|\W(?!\d|\w+\b(?<!\bin)(?<!\bof)(?<!\bas)))") or has(example),
-            separators=not listing and (has(_THOUSANDS) or wants(r"(?:thousands?[ -])?separators?|commas\b")),
-            punctuation=wants(r"punctuation|full stop|(?:final|trailing|ending) period"),
-            brackets=has(
-                r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w|"
-                r"\bregex|regular expression|\boutput of|\bprint(?:s|ed)?\b"
-            ),
-            quotes=wants(r"quotes|quotation marks"),
-            joint=(";" if has(r"semi-?colon") else ",") + ("" if tight else " "),
-            words=frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", whole)),
-        )
-
-
-def _decimals(asked: str) -> int | None:
-    """Only if one number of places is asked for, and not as a maximum."""
-    asked = re.sub(
-        r"(?:^|(?<=[.?] ))(?:in )?(?:what year|who|which)\b[^?]*?(?:when|,) rounded[^?]*\?", "", asked
-    )
-    counts = re.findall(rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)", asked)
-    places = {int(count) if count.isdigit() else _COUNTS.index(count) for count in counts}
-    places |= {count for name, count in _FRACTIONS.items() if re.search(rf"nearest {name}\b", asked)}
-    places |= {len(digits) for digits in re.findall(r"nearest \$?0?\.(0*1)\b", asked)}
-    optional = re.search(r"at most|up to|if (?:necessary|needed)|trailing zero", asked)
-    return places.pop() if len(places) == 1 and not optional else None
-
-
-def _order(asked: str) -> Literal["alphabetical", "ascending", "descending"] | None:
-    """Only an order of the items themselves, which the answer shows."""
-    by_something_else = r"(?:order|sorted|alphabeti\w+|ascending|descending) (?:by|of|on)\b"
-    if re.search(rf"{by_something_else}|\b(?:ties?|reverse)\b", asked):
-        return None
-    if "alphabeti" in asked:
-        return "alphabetical"
-    if re.search(r"\b(?:ascending|increasing order|smallest to largest)", asked):
-        return "ascending"
-    if re.search(r"\b(?:descending|decreasing order|largest to smallest)", asked):
-        return "descending"
-    return None
-
+# Step 1: take off what surrounds the answer.
 
 _MARKER = re.compile(
     r"(?i)\bfinal[ _]answer(?:[*\s]{0,9}[:=]| is\b:?)(?:\*\*(?=\s))?|(?m:^)[*# ]{0,9}answer\*{0,2}:|"
@@ -237,58 +108,10 @@ _ABBREVIATION = re.compile(
     r"(?:\b(?i:inc|ltd|corp|co|bros|jr|sr|esq|etc|et al|st|ave|blvd|dept|spp?|ph\.d)|"
     r"\b(?:[^\W\d]\. ?)+[^\W\d]|[a-z]{2}, [A-Z]|\.)\.$"
 )
-_UNITS = (
-    r"%|°[CF]?|[kcmnµ]?m(?:[²³]|\^?[23])?|[km]?g|m[lL]|km/h|m/s|mph|ft|lbs?|kWh?|[kMG]?Hz|[kKMGT]B|"
-    r"USD|EUR|GBP|Å|percent|"
-    r"(?:square |cubic )?(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))s?|miles?|feet|inches)|"
-    r"(?:second|minute|hour|day|week|month|year|dollar|euro|pound|degree|tonne)s?"
-)
-_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-_QUANTITY = re.compile(
-    r"(?P<sign>[-−–]?)(?P<currency>(?:US)?[$€£¥] ?|(?:USD|EUR|GBP) )?(?P<late_sign>[-−]?)"
-    r"(?P<whole>[1-9]\d{0,2}(?:[,\u00a0\u2009\u202f]\d{3})+|\d+)(?P<fraction>\.\d+)?"
-    rf"(?: (?P<scale>{'|'.join(_SCALES)}))?(?P<unit>\s?(?:{_UNITS})|(?P<noun>(?: [a-z]+){{1,3}}))?"
-)
-_NOT_A_SEPARATOR = (
-    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\w+://\S+|\b(?:\d+|[NOS])'?(?:,(?:\d+|[NOS])'?)+-(?=[^\W\d]|\()"
-)
-_LONGEST = 20_000
-
-
-def normalize_answer(answer: object, question: str = "") -> str:
-    """The bare answer, in the form that the question asks for. What might be right is left alone."""
-    form, text, seen = Form.of(question), _as_text(answer), set()
-    while text not in seen:  # until nothing changes, so that a second call changes nothing either
-        seen.add(text)
-        text = re.sub(r"(?s)^.*</think(?:ing)?>", "", text).strip(string.whitespace + "\u200b\ufeff\u00a0")
-        if len(text) <= _LONGEST:
-            bare = _unwrap(text, form)
-            text = bare if bare != text else _reformat(text, form)
-        elif marked := _after_marker(text):
-            text = marked
-    return text
-
-
-def _as_text(value: object) -> str:
-    if isinstance(value, dict) and len(value) == 1:
-        return _as_text(*value.values())
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_as_text, value))
-    if isinstance(value, float) and math.isfinite(value):
-        value = Decimal(repr(value))
-    if isinstance(value, Decimal):
-        return format(value, "f") if abs(value.adjusted()) < 400 else str(value)
-    return "" if value is None else str(value)
-
-
-def _after_marker(text: str) -> str:
-    markers = list(_MARKER.finditer(text)) or list(_STATEMENT.finditer(text))
-    rest = text[markers[-1].end() :].strip() if markers else ""
-    return rest if _BULLET.match(rest) or rest.startswith("```") else rest.split("\n")[0]
 
 
 def _unwrap(text: str, form: Form) -> str:
-    """Take off one layer of whatever surrounds the answer."""
+    """Remove one layer around the answer: a label, markup, quotes, a sentence or a full stop."""
     if marked := _after_marker(text):
         return marked
     if boxed := re.findall(r"\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}", text):
@@ -329,11 +152,38 @@ def _unwrap(text: str, form: Form) -> str:
     return text
 
 
+def _after_marker(text: str) -> str:
+    """Return what follows the last "Final answer:" or "The answer is", or "" if there is neither."""
+    markers = list(_MARKER.finditer(text)) or list(_STATEMENT.finditer(text))
+    rest = text[markers[-1].end() :].strip() if markers else ""
+    return rest if _BULLET.match(rest) or rest.startswith("```") else rest.split("\n")[0]
+
+
 def _is_prose(text: str, words: int) -> bool:
     return text.rstrip().endswith(":") or (len(text.split()) >= words and text.rstrip()[-1] in ".!")
 
 
+# Step 2: write numbers and lists in the form that was asked for.
+
+_UNITS = (
+    r"%|°[CF]?|[kcmnµ]?m(?:[²³]|\^?[23])?|[km]?g|m[lL]|km/h|m/s|mph|ft|lbs?|kWh?|[kMG]?Hz|[kKMGT]B|"
+    r"USD|EUR|GBP|Å|percent|"
+    r"(?:square |cubic )?(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))s?|miles?|feet|inches)|"
+    r"(?:second|minute|hour|day|week|month|year|dollar|euro|pound|degree|tonne)s?"
+)
+_SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+_QUANTITY = re.compile(
+    r"(?P<sign>[-−–]?)(?P<currency>(?:US)?[$€£¥] ?|(?:USD|EUR|GBP) )?(?P<late_sign>[-−]?)"
+    r"(?P<whole>[1-9]\d{0,2}(?:[,\u00a0\u2009\u202f]\d{3})+|\d+)(?P<fraction>\.\d+)?"
+    rf"(?: (?P<scale>{'|'.join(_SCALES)}))?(?P<unit>\s?(?:{_UNITS})|(?P<noun>(?: [a-z]+){{1,3}}))?"
+)
+_NOT_A_SEPARATOR = (
+    r"\([^()]*\)|\[[^\[\]]*\]|\{[^{}]*\}|\w+://\S+|\b(?:\d+|[NOS])'?(?:,(?:\d+|[NOS])'?)+-(?=[^\W\d]|\()"
+)
+
+
 def _reformat(text: str, form: Form) -> str:
+    """Rewrite a number or a list in the form that was asked for. Other text is returned as it is."""
     if "\n" in text:
         return text
     plural = form.listing or (
@@ -341,11 +191,12 @@ def _reformat(text: str, form: Form) -> str:
     )
     could_be_list = plural and re.search(r"\d,\d", text) and not re.search(r",0\d", text)
     if not could_be_list and _QUANTITY.fullmatch(text):
-        return _number(text, form)
+        return _format_number(text, form)
     if form.listing and "," not in text and "comma" in form.words and ";" not in form.joint:
         text = text.replace(";", ",")
-    items = _items(text)
-    if len(items) < 2 or not (plural or _is_plain_list(items, form)):
+    items = _split_list(text)
+    could_be_decimal = len(items) == 2 and all(item.lstrip("-").isdigit() for item in items)
+    if len(items) < 2 or (not plural and (form.text or could_be_decimal)):
         return text
     if form.listing and len(items) > 2:
         items[-1] = items[-1].removeprefix("and ")
@@ -353,13 +204,12 @@ def _reformat(text: str, form: Form) -> str:
         items = [item[1:-1] if _QUOTED.fullmatch(item) and item[-1] != "." else item for item in items]
     if ";" in form.joint and ";" in text:
         return text  # the commas lie within its items
-    if all(re.fullmatch(r"\D?\d+\.\d\d", item) for item in items):  # prices, whose zeros are meant
-        form = replace(form, precise=True)
-    return form.joint.join(_number(item, form) for item in items if item)
+    prices = all(re.fullmatch(r"\D?\d+\.\d\d", item) for item in items)
+    return form.joint.join(_format_number(item, form, keep_zeros=prices) for item in items if item)
 
 
-def _items(text: str) -> list[str]:
-    """Split at commas, except inside brackets, URLs, chemical names and, among spaced commas, numbers."""
+def _split_list(text: str) -> list[str]:
+    """Split at commas, except in brackets, URLs, chemical names and numbers with thousands separators."""
     protected = _NOT_A_SEPARATOR
     if re.search(r", |[^\d,.\s-]", text):
         protected += r"|\b[1-9]\d{0,2}(?:,\d{3})+\b"
@@ -367,13 +217,8 @@ def _items(text: str) -> list[str]:
     return [text[a + 1 : b].strip() for a, b in zip([-1, *cuts], [*cuts, len(text)], strict=True)]
 
 
-def _is_plain_list(items: list[str], form: Form) -> bool:
-    """Unasked, two runs of digits around a comma may be a decimal, and a quotation is no list."""
-    return not form.text and not (len(items) == 2 and all(item.lstrip("-").isdigit() for item in items))
-
-
-def _number(text: str, form: Form) -> str:
-    """A quantity without separators, units or float noise. Anything else comes back as it is."""
+def _format_number(text: str, form: Form, keep_zeros: bool = False) -> str:
+    """Return a quantity without unwanted separators and units. Any other text is returned as it is."""
     match = _QUANTITY.fullmatch(text)
     if not match or (form.text and not form.listing):
         return text
@@ -390,14 +235,15 @@ def _number(text: str, form: Form) -> str:
         if scale and form.number and not form.units:
             shift = 0 if match["scale"] == form.scale else _SCALES[match["scale"]]
             digits, scale = format(Decimal(f"{digits}e{shift}"), "f"), ""
-        digits = _tidy(digits, form)
+        digits = _fix_decimals(digits, form, keep_zeros)
     sign = "-" if (match["sign"] or match["late_sign"]) and digits.strip("0.") else ""
     if form.units:
         return f"{sign}{match['currency'] or ''}{digits}{scale}{match['unit'] or ''}"
     return sign + digits + scale
 
 
-def _tidy(digits: str, form: Form) -> str:
+def _fix_decimals(digits: str, form: Form, keep_zeros: bool) -> str:
+    """Round away float noise, then pad or drop trailing zeros as the question asks."""
     whole, point, fraction = digits.partition(".")
     if not point:
         return digits
@@ -406,6 +252,149 @@ def _tidy(digits: str, form: Form) -> str:
         whole, _, fraction = format(Decimal(f"{float(digits):.13g}"), "f").partition(".")
     if form.decimals is not None and not form.listing:
         fraction = fraction.rstrip("0").ljust(form.decimals, "0")
-    elif not (form.precise or form.text or fraction.strip("0")):
+    elif not (keep_zeros or form.precise or form.text or fraction.strip("0")):
         fraction = ""
     return f"{whole}.{fraction}" if fraction else whole
+
+
+# Both steps depend on the form that the question asks for.
+
+_COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_FRACTIONS = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
+_INSTRUCTION = re.compile(
+    r"^\W*(?:(?:please|just|only|also|then|but|and|do not|don't) )*(?:give|express|round|report|write|"
+    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no|"
+    r"put|arrange|rank|calculate|compute|find|count|tell|determine|specify)\w*\b|"
+    r"\b(?:answer|response|result|format|e\.g)\b"
+)
+_WANTS = (
+    r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by|specify|"
+    r"and(?= its| the unit))\b"
+)
+_REFUSES = r"\b(?:no|not|without|omit\w*|exclud\w+|never|drop|remove|ignor\w+|leave out)\b|n't\b"
+# Words about form that describe the data, or a form that is not wanted.
+_NOT_ABOUT_THE_ANSWER = (
+    r"[\w-]+[ -](?:separated|delimited) (?:values? |text )?(?:file|data|table|csv|sheet|attachment|export)|"
+    r"\b(?:file|data|table|csv|attachment) (?:is|are|uses) [\w-]+(?: separated| delimited)?|"
+    r"\b(?:no|not|n't|without|rather than|instead of)(?: use| with| by)? semi-?colons?|"
+    r"\b(?:have|has|having|contains?|containing) (?:no (?:white ?)?spaces?|(?:\w+ ){1,3}decimal places?)"
+    r"(?=[^.]*\?)|\b(?:first|last) \w+ decimal (?:digit|place)s?|"
+    r"\b(?:first|last|earliest|next) (?:alphabetically|in alphabetical order)|alphabetically (?:first|last)\b"
+)
+_SEPARATED = (
+    r"(?:comma|semi-?colon)[ -]?(?:separated|delimited)|"
+    r"(?:separat|delimit)\w* (?:\w+ ){0,3}(?:by|with) (?:a )?(?:comma|semi)"
+)
+_THOUSANDS = (
+    r"separat\w+ (?:the )?thousands (?:by|with) (?:a )?commas?|comma[ -]separated (?:number|thousands)\b"
+)
+_LISTED = (
+    r"(?:^|[.?!:,] |please |and )list (?!price)|"
+    r"\b(?:as|in|give|provide|return) (?:an?|the(?= list in))(?: \w+)? list\b|"
+    r"\b(?:what|which) (?:are|were|\w+s)\b.* in (?:\w+ing|alphabetical|numerical|chronological) order"
+)
+_NUMBER = (
+    r"\bhow (?:many|much|old|far|tall|heavy)\b|"
+    r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?(?:total|sum|average|mean|median|number of|count|"
+    r"difference|percentage))|\btheir (?:sum|total|product|average|mean)\b|"
+    r"\b(?:as|with|just|only) (?:an?|the) (?:[\w']+ )?(?:number|integer)\b|in digits|decimal places?|"
+    r"to the nearest (?:\$?\.?\d|whole|integer|ten|hundred|thousand|million|cent\b|dollar)"
+)
+_SEVERAL = (
+    r"\b(?:what|which) (?!(?:is|was|has|does)\b)(?:\w+ )?\w+[^\Wsui]s (?!is|was|of|in\b)|"
+    r"\b(?:what are|which|give|state) (?:the )?(?:two|three|four|five|six)\b"
+)
+_CHOICE = (
+    r"(?:^|[.,?] )(?:(?:in|at|on|for|under|from) )?(?:which|who)\b|"
+    r"\bwhat (?:\w+ )?(?:film|movie|book|novel|album|song|show|event|race)\b(?!')"
+)
+_TEXT = (
+    r"\b(?:what|which|give|list|provide|state)(?: (?:is|was|are|were))?(?: (?:the|its|their))?"
+    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|"
+    r"text)s?\b|\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as|"
+    r"\boutput (?:of|from)\b[^.?]*\b(?:code|script|program)\b"
+)
+_UNIT = r"(?:units?|(?:dollar|euro|pound|percent\w*|currency|degree|[$%€£°]) (?:sign|symbol)|[$%€£°])"
+_UNIT_EXAMPLE = r"(?:format\w*|form|e\.g\.|for example|like|such as)\W{1,4}(?:as )?(?:[$€£][\dx]|[\dx.]+ ?%)"
+_SEPARATORS = r"(?:thousands?[ -])?separators?|commas\b"
+_NO_SPACES = (
+    r"\b(?:no|without|(?:not?|don't) (?:use|include|add|put))(?: any)? "
+    r"(?:spaces|white ?space|space(?: after| between|$|\.))"
+)
+_BRACKETS = (
+    r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w|"
+    r"\bregex|regular expression|\boutput of|\bprint(?:s|ed)?\b"
+)
+
+
+class Form:
+    """The form of answer that a question asks for. Get one with `Form.of(question)`."""
+
+    def __init__(self, question: str) -> None:
+        whole = " ".join(question.lower().replace("’", "'").split())
+        # Only sentences that ask or instruct say anything about the form. Those that set the scene do not.
+        sentences = re.split(r"(?<=[.?!])(?<!e\.g\.) ", whole)
+        asked = " ".join(s for s in sentences if "?" in s or "?" not in whole or _INSTRUCTION.search(s))
+        asked = re.sub(_NOT_ABOUT_THE_ANSWER, "", asked)
+        clauses = re.split(r"[.?!;] |\(|, (?=and |but |with|includ|using )", asked)
+
+        def has(pattern: str) -> bool:
+            return bool(re.search(pattern, asked))
+
+        def wants(thing: str) -> bool:
+            instructions = filter(_INSTRUCTION.search, clauses)
+            found = (re.search(rf"{_WANTS}(?: \S+){{0,3}}? (?:{thing})", clause) for clause in instructions)
+            return any(match and not re.search(_REFUSES, match.string[: match.end()]) for match in found)
+
+        # The kind of answer
+        self.listing = (has(_SEPARATED) and not has(_THOUSANDS)) or (has(_LISTED) and not has(_NUMBER))
+        self.number = has(_NUMBER) and not self.listing
+        self.several = has(_SEVERAL) and not self.number  # it asks in the plural, so a list is likely
+        self.text = has(_TEXT) and not self.number  # a name or a quotation, whose digits are only spelling
+        self.choice = has(_CHOICE) and not self.number  # it asks which or who
+        # How to write it
+        self.decimals = _decimals(asked)
+        self.precise = has(r"and cents|decimal|significant|nearest (?:tenth|hundredth|cent\b)|x\.x")
+        scale = re.search(r"\b(?:in|how many) (thousand|million|billion|trillion)", asked)
+        self.scale = scale[1] if scale else ""
+        self.order = _order(asked)
+        self.joint = (";" if has(r"semi-?colon") else ",") + ("" if has(_NO_SPACES) else " ")  # between items
+        # What to keep in it
+        self.units = wants(rf"{_UNIT}(?=$|\W(?!\d|\w+\b(?<!\bin)(?<!\bof)(?<!\bas)))") or has(_UNIT_EXAMPLE)
+        self.separators = not self.listing and (has(_THOUSANDS) or wants(_SEPARATORS))
+        self.punctuation = wants(r"punctuation|full stop|(?:final|trailing|ending) period")
+        self.brackets = has(_BRACKETS)
+        self.quotes = wants(r"quotes|quotation marks")
+        self.words = frozenset(word.removesuffix("s") for word in re.findall(r"[^\W\d]+", whole))
+
+    @staticmethod
+    @functools.lru_cache(maxsize=64)
+    def of(question: str) -> Form:
+        return Form(question)
+
+
+def _decimals(asked: str) -> int | None:
+    """Return the number of decimal places asked for, unless there are several or it is only a maximum."""
+    asked = re.sub(
+        r"(?:^|(?<=[.?] ))(?:in )?(?:what year|who|which)\b[^?]*?(?:when|,) rounded[^?]*\?", "", asked
+    )
+    counts = re.findall(rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)", asked)
+    places = {int(count) if count.isdigit() else _COUNTS.index(count) for count in counts}
+    places |= {count for name, count in _FRACTIONS.items() if re.search(rf"nearest {name}\b", asked)}
+    places |= {len(digits) for digits in re.findall(r"nearest \$?0?\.(0*1)\b", asked)}
+    optional = re.search(r"at most|up to|if (?:necessary|needed)|trailing zero", asked)
+    return places.pop() if len(places) == 1 and not optional else None
+
+
+def _order(asked: str) -> Literal["alphabetical", "ascending", "descending"] | None:
+    """Return the order asked for, if it is an order of the items themselves."""
+    by_something_else = r"(?:order|sorted|alphabeti\w+|ascending|descending) (?:by|of|on)\b"
+    if re.search(rf"{by_something_else}|\b(?:ties?|reverse)\b", asked):
+        return None
+    if "alphabeti" in asked:
+        return "alphabetical"
+    if re.search(r"\b(?:ascending|increasing order|smallest to largest)", asked):
+        return "ascending"
+    if re.search(r"\b(?:descending|decreasing order|largest to smallest)", asked):
+        return "descending"
+    return None
