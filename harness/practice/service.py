@@ -1,11 +1,10 @@
-"""The course API and the practice website, on a loopback port."""
+"""Serves the practice questions through the course's API, and the practice website, on a loopback port."""
 
 import contextlib
 import json
 import mimetypes
 import random
 import threading
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -23,7 +22,7 @@ MAX_BODY_BYTES = 2**20
 
 
 class PracticeService:
-    """Serves from the moment it is made until `close()`, or the end of its `with` block."""
+    """The server. It runs from its creation until `close()` or the end of its `with` block."""
 
     def __init__(self) -> None:
         self._server = _Server(("127.0.0.1", 0), _Handler)
@@ -54,85 +53,6 @@ class _Submission(BaseModel):
     answers: list[_Answer]
 
 
-@dataclass
-class _Reply:
-    body: bytes
-    status: int = 200
-    headers: dict[str, str] = field(default_factory=dict)
-
-
-def _json(value: object, status: int = 200) -> _Reply:
-    return _Reply(json.dumps(value).encode(), status, {"Content-Type": "application/json"})
-
-
-def _error(status: int, detail: object) -> _Reply:
-    return _json({"detail": detail}, status)
-
-
-def _download(name: str, body: bytes) -> _Reply:
-    kind = mimetypes.guess_type(name)[0] or "application/octet-stream"
-    return _Reply(body, 200, {"Content-Type": kind, "Content-Disposition": f'attachment; filename="{name}"'})
-
-
-def _listed(question: Question) -> dict[str, str]:
-    return {
-        "task_id": question.task_id,
-        "question": question.problem.text,
-        "Level": str(question.level),
-        "file_name": question.file_name,
-    }
-
-
-def _get(path: str, query: dict[str, str], base: str) -> _Reply:
-    if path == "/questions":
-        return _json([_listed(question) for question in QUESTIONS.values()])
-    if path == "/random-question":
-        return _json(_listed(random.choice(list(QUESTIONS.values()))))
-    if path.startswith("/files/"):
-        return _attachment(path.removeprefix("/files/"))
-    if path == "/search":
-        return _json({"query": query.get("q", ""), "results": site.search(query.get("q", ""), base)})
-    if path in site.pages():
-        return _Reply(site.pages()[path].html.encode(), 200, {"Content-Type": "text/html; charset=utf-8"})
-    if path in site.DOWNLOADS:
-        return _download(path.rpartition("/")[2], site.DOWNLOADS[path]())
-    return _error(404, "Not Found")
-
-
-def _attachment(task_id: str) -> _Reply:
-    question = QUESTIONS.get(task_id)
-    if not question or not question.problem.attach:
-        return _error(404, f"No file path associated with task_id {task_id}.")
-    try:
-        return _download(question.file_name, question.problem.attach())
-    except (ImportError, OSError) as error:
-        return _error(500, f"{question.file_name} could not be generated: {error}")
-
-
-def _submit(body: bytes) -> _Reply:
-    try:
-        submission = _Submission.model_validate_json(body)
-    except ValidationError as error:
-        return _error(422, error.errors(include_url=False, include_input=False, include_context=False))
-    verdicts: dict[str, bool] = {}
-    for answer in submission.answers:
-        if question := QUESTIONS.get(answer.task_id):
-            right = course_match(str(answer.submitted_answer), str(question.problem.answer))
-            verdicts.setdefault(answer.task_id, right)
-    correct = sum(verdicts.values())
-    return _json(
-        {
-            "username": submission.username,
-            "score": round(100 * correct / len(QUESTIONS), 2),
-            "correct_count": correct,
-            "total_attempted": len(verdicts),
-            "message": f"Practice score: {correct} of {len(QUESTIONS)} right. "
-            "It does not count for the course or its leaderboard.",
-            "timestamp": datetime.now(UTC).isoformat(),
-        }
-    )
-
-
 class _Server(ThreadingTCPServer):  # HTTPServer would look up the machine's name, which can take seconds
     daemon_threads = True
     request_queue_size = 128
@@ -143,24 +63,93 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         url = urlsplit(self.path)
-        host, port = self.connection.getsockname()
-        self._send(_get(unquote(url.path), dict(parse_qsl(url.query)), f"http://{host}:{port}"))
+        path, query = unquote(url.path), dict(parse_qsl(url.query)).get("q", "")
+        if path == "/questions":
+            self._send_json([_course_fields(question) for question in QUESTIONS.values()])
+        elif path == "/random-question":
+            self._send_json(_course_fields(random.choice(list(QUESTIONS.values()))))
+        elif path.startswith("/files/"):
+            self._send_attachment(path.removeprefix("/files/"))
+        elif path == "/search":
+            host, port = self.connection.getsockname()
+            self._send_json({"query": query, "results": site.search(query, f"http://{host}:{port}")})
+        elif path in site.pages():
+            self._send(site.pages()[path].html.encode(), "text/html; charset=utf-8")
+        elif path in site.DOWNLOADS:
+            self._send_file(path.rpartition("/")[2], site.DOWNLOADS[path]())
+        else:
+            self._send_error(404, "Not Found")
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "0")
         if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
-            self._send(_error(413, f"The body needs a Content-Length of at most {MAX_BODY_BYTES} bytes."))
-        else:
-            body = self.rfile.read(int(length))
-            self._send(_submit(body) if self.path == "/submit" else _error(404, "Not Found"))
+            return self._send_error(
+                413, f"The body needs a Content-Length of at most {MAX_BODY_BYTES} bytes."
+            )
+        body = self.rfile.read(int(length))
+        if self.path != "/submit":
+            return self._send_error(404, "Not Found")
+        try:
+            return self._send_json(_score(_Submission.model_validate_json(body)))
+        except ValidationError as error:
+            details = error.errors(include_url=False, include_input=False, include_context=False)
+            return self._send_error(422, details)
 
-    def _send(self, reply: _Reply) -> None:
+    def _send_attachment(self, task_id: str) -> None:
+        question = QUESTIONS.get(task_id)
+        if not question or not question.problem.attach:
+            return self._send_error(404, f"No file path associated with task_id {task_id}.")
+        try:
+            return self._send_file(question.file_name, question.problem.attach())
+        except (ImportError, OSError) as error:
+            return self._send_error(500, f"{question.file_name} could not be generated: {error}")
+
+    def _send_file(self, name: str, body: bytes) -> None:
+        self._send(body, mimetypes.guess_type(name)[0] or "application/octet-stream", file_name=name)
+
+    def _send_error(self, status: int, detail: object) -> None:
+        self._send_json({"detail": detail}, status)
+
+    def _send_json(self, value: object, status: int = 200) -> None:
+        self._send(json.dumps(value).encode(), "application/json", status)
+
+    def _send(self, body: bytes, content_type: str, status: int = 200, file_name: str = "") -> None:
         with contextlib.suppress(ConnectionError):
-            self.send_response(reply.status)
-            for name, value in {**reply.headers, "Content-Length": str(len(reply.body))}.items():
-                self.send_header(name, value)
+            self.send_response(status)
+            self.send_header("Content-Type", content_type)
+            self.send_header("Content-Length", str(len(body)))
+            if file_name:
+                self.send_header("Content-Disposition", f'attachment; filename="{file_name}"')
             self.end_headers()
-            self.wfile.write(reply.body)
+            self.wfile.write(body)
 
     def log_message(self, format: str, *args: object) -> None:
-        """Requests are not logged: the terminal belongs to the run's progress."""
+        """Log nothing, because the terminal shows the run's progress."""
+
+
+def _course_fields(question: Question) -> dict[str, str]:
+    return {
+        "task_id": question.task_id,
+        "question": question.problem.text,
+        "Level": str(question.level),
+        "file_name": question.file_name,
+    }
+
+
+def _score(submission: _Submission) -> dict[str, object]:
+    """Score a submission as the course does: unknown and repeated ids are skipped."""
+    verdicts: dict[str, bool] = {}
+    for answer in submission.answers:
+        if question := QUESTIONS.get(answer.task_id):
+            right = course_match(str(answer.submitted_answer), str(question.problem.answer))
+            verdicts.setdefault(answer.task_id, right)
+    correct = sum(verdicts.values())
+    return {
+        "username": submission.username,
+        "score": round(100 * correct / len(QUESTIONS), 2),
+        "correct_count": correct,
+        "total_attempted": len(verdicts),
+        "message": f"Practice score: {correct} of {len(QUESTIONS)} right. "
+        "It does not count for the course or its leaderboard.",
+        "timestamp": datetime.now(UTC).isoformat(),
+    }

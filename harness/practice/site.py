@@ -49,14 +49,14 @@ class Page:
 
 @functools.cache
 def pages() -> dict[str, Page]:
-    """Every page, by its path."""
-    found = [*_gazetteer(), *_services(), *_distractors(), _chronicle()]
+    """Return every page of the site, by its path."""
+    found = [*_articles(), *_ferry_and_weather_pages(), *_distractors(), _chronicle()]
     index = "".join(f"<li>{_link(page.title)}</li>" for page in found)
     return {"/": Page("The Varrow Isles", f"<ul>{index}</ul>")} | {_path(page.title): page for page in found}
 
 
 def search(query: str, base: str) -> list[dict[str, str]]:
-    """The best pages as SearXNG lists them. Rare words, and words in a title, count most."""
+    """Return the best pages in SearXNG's format. Rare words, and words in a title, count most."""
     indexed = {path: page for path, page in pages().items() if path != "/"}
     scores: dict[str, float] = {}
     for word in sorted(set(_words(query))):
@@ -64,13 +64,10 @@ def search(query: str, base: str) -> list[dict[str, str]]:
         for path, count in counts.items():
             weight = count / (count + 2) + (word in _words(indexed[path].title))
             scores[path] = scores.get(path, 0) + weight * math.log(1 + len(indexed) / len(counts))
+    best = {path: indexed[path] for path in sorted(scores, key=lambda path: -scores[path])[:_RESULTS]}
     return [
-        {
-            "title": indexed[path].title,
-            "url": base + path,
-            "content": f"{indexed[path].text[:_SNIPPET_CHARS]}…",
-        }
-        for path in sorted(scores, key=lambda path: -scores[path])[:_RESULTS]
+        {"title": page.title, "url": base + path, "content": f"{page.text[:_SNIPPET_CHARS]}…"}
+        for path, page in best.items()
     ]
 
 
@@ -86,7 +83,7 @@ def _link(title: str) -> str:
     return f'<a href="{_path(title)}">{title}</a>'
 
 
-def _gazetteer() -> Iterator[Page]:
+def _articles() -> Iterator[Page]:
     for light in isles.LIGHTHOUSES.values():
         island = light.island
         yield Page(
@@ -111,7 +108,7 @@ def _gazetteer() -> Iterator[Page]:
         )
 
 
-def _services() -> Iterator[Page]:
+def _ferry_and_weather_pages() -> Iterator[Page]:
     crossings = [(*ends, minutes) for ends, minutes in isles.CROSSING_MINUTES.items()]
     yield Page(
         "Varrow Ferries timetable",
@@ -155,7 +152,7 @@ def _distractors() -> Iterator[Page]:
 
 
 def _chronicle() -> Page:
-    """A long page with its one table about 100,000 characters in."""
+    """Return a long page whose one table is about 100,000 characters in."""
     rng = Random("chronicle")
     events = [
         "the herring came early to {}, and every barrel on the quay was filled before midsummer",

@@ -1,4 +1,4 @@
-"""Writers of document files. The same data always give the same bytes; libraries load on first use."""
+"""Builds the practice documents. The same data always give the same bytes. Libraries load on first use."""
 
 import csv
 import io
@@ -25,13 +25,12 @@ def delimited(rows: Rows, separator: str = ",", encoding: str = "utf-8") -> byte
 
 
 def html_table(rows: Rows) -> str:
-    """A table whose first row is its header."""
-    tags = ["th"] + ["td"] * (len(rows) - 1)
-    cells = [
-        "".join(f"<{tag}>{escape(str(value))}</{tag}>" for value in row)
-        for tag, row in zip(tags, rows, strict=True)
-    ]
-    return "<table>\n" + "".join(f"<tr>{row}</tr>\n" for row in cells) + "</table>"
+    """Return an HTML table whose first row is its header."""
+    table = "<table>\n"
+    for number, row in enumerate(rows):
+        tag = "td" if number else "th"
+        table += "<tr>" + "".join(f"<{tag}>{escape(str(value))}</{tag}>" for value in row) + "</tr>\n"
+    return table + "</table>"
 
 
 def html_page(title: str, body: str) -> str:
@@ -42,7 +41,7 @@ def html_page(title: str, body: str) -> str:
 
 
 def archive(members: Mapping[str, bytes | str]) -> bytes:
-    """A ZIP without times. OpenDocument wants its `mimetype` member uncompressed."""
+    """Return a ZIP file without timestamps. A `mimetype` member stays uncompressed, for OpenDocument."""
     file = io.BytesIO()
     with zipfile.ZipFile(file, "w") as packed:
         for name, content in members.items():
@@ -52,7 +51,7 @@ def archive(members: Mapping[str, bytes | str]) -> bytes:
 
 
 def xlsx(sheets: Mapping[str, Rows], style: Callable[[Any, Any], None] | None = None) -> bytes:
-    """`style(book, sheet)` can then change the first sheet, through XlsxWriter."""
+    """Return a workbook of these sheets. `style(book, sheet)` can change the first, through XlsxWriter."""
     import xlsxwriter
 
     file = io.BytesIO()
@@ -64,11 +63,11 @@ def xlsx(sheets: Mapping[str, Rows], style: Callable[[Any, Any], None] | None = 
                 sheet.write_row(number, 0, row)
         if style:
             style(book, book.worksheets()[0])
-    return _timeless(file)
+    return _without_timestamps(file.getvalue())
 
 
 def docx(title: str, paragraphs: Iterable[str], table: Rows = ()) -> bytes:
-    """In a paragraph, `[-old-]` is a tracked deletion and `[+new+]` a tracked insertion."""
+    """Return a Word file. In a paragraph, `[-old-]` is a tracked deletion and `[+new+]` an insertion."""
     from docx import Document
     from docx.oxml import OxmlElement
     from docx.oxml.ns import qn
@@ -90,13 +89,11 @@ def docx(title: str, paragraphs: Iterable[str], table: Rows = ()) -> bytes:
         for row in table:
             for cell, value in zip(grid.add_row().cells, row, strict=True):
                 cell.text = str(value)
-    file = io.BytesIO()
-    document.save(file)
-    return _timeless(file)
+    return _without_timestamps(saved_bytes(document.save))
 
 
 def pptx(slides: Iterable[tuple[str, str, str]]) -> bytes:
-    """Each slide is a title, a body and the speaker's notes."""
+    """Return a PowerPoint file. Each slide is a title, a body and the speaker's notes."""
     from pptx import Presentation
 
     deck = Presentation()
@@ -104,9 +101,7 @@ def pptx(slides: Iterable[tuple[str, str, str]]) -> bytes:
         slide = deck.slides.add_slide(deck.slide_layouts[1])
         slide.shapes.title.text, slide.placeholders[1].text = title, body
         slide.notes_slide.notes_text_frame.text = notes
-    file = io.BytesIO()
-    deck.save(file)
-    return _timeless(file)
+    return _without_timestamps(saved_bytes(deck.save))
 
 
 def ods(sheets: Mapping[str, Rows]) -> bytes:
@@ -125,7 +120,7 @@ def ods(sheets: Mapping[str, Rows]) -> bytes:
 
 
 def odt(title: str, paragraphs: Iterable[tuple[str, str]]) -> bytes:
-    """Each paragraph is a text and its footnote."""
+    """Return an OpenDocument text. Each paragraph is a text and its footnote."""
     body = f'<text:h text:outline-level="1">{escape(title)}</text:h>'
     for number, (text, note) in enumerate(paragraphs, 1):
         body += (
@@ -137,7 +132,7 @@ def odt(title: str, paragraphs: Iterable[tuple[str, str]]) -> bytes:
 
 
 def pdf(pages: Iterable[Rows]) -> bytes:
-    """A4 pages of rows. A row's cells are spread evenly, so a row of one cell is a line of text."""
+    """Return a PDF of A4 pages. A row's cells are spread evenly, so a row of one cell is a line of text."""
     from pypdf import PdfWriter
     from pypdf.generic import ContentStream, DictionaryObject, NameObject, read_object
 
@@ -158,9 +153,7 @@ def pdf(pages: Iterable[Rows]) -> bytes:
         assert isinstance(resources, DictionaryObject)
         page[NameObject("/Resources")] = resources
         page.replace_contents(drawing)
-    file = io.BytesIO()
-    writer.write(file)
-    return file.getvalue()
+    return saved_bytes(writer.write)
 
 
 def _opendocument(kind: str, body: str) -> bytes:
@@ -181,6 +174,13 @@ def _opendocument(kind: str, body: str) -> bytes:
     )
 
 
-def _timeless(file: io.BytesIO) -> bytes:
-    with zipfile.ZipFile(file) as packed:
+def saved_bytes(save: Callable[[io.BytesIO], object]) -> bytes:
+    """Return what `save(file)` writes."""
+    file = io.BytesIO()
+    save(file)
+    return file.getvalue()
+
+
+def _without_timestamps(zip_bytes: bytes) -> bytes:
+    with zipfile.ZipFile(io.BytesIO(zip_bytes)) as packed:
         return archive({name: packed.read(name) for name in packed.namelist()})

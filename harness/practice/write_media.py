@@ -1,4 +1,4 @@
-"""Writers of pictures, sound and video. Libraries load on first use."""
+"""Builds the practice pictures, sound and video. Libraries load on first use."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import wave
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from harness.practice.write_documents import Rows
+from harness.practice.write_documents import Rows, saved_bytes
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -19,7 +19,7 @@ _FRAME_RATE = 5
 
 
 def card(rows: Rows, size: tuple[int, int], letter_height: int = 32) -> Image:
-    """Black text on white. A row's cells are spread evenly, so a row of one cell is a line of text."""
+    """Draw black text on white. A row's cells are spread evenly, so a row of one cell is a line of text."""
     from PIL import Image, ImageDraw
 
     image = Image.new("RGB", size, "white")
@@ -33,7 +33,7 @@ def card(rows: Rows, size: tuple[int, int], letter_height: int = 32) -> Image:
 
 
 def tiles(colours: Sequence[Sequence[str]], side: int = 60) -> Image:
-    """A grid of coloured squares with white gaps."""
+    """Draw a grid of coloured squares with white gaps."""
     from PIL import Image
 
     image = Image.new("RGB", (side * len(colours[0]), side * len(colours)), "white")
@@ -44,23 +44,19 @@ def tiles(colours: Sequence[Sequence[str]], side: int = 60) -> Image:
 
 
 def png(image: Image) -> bytes:
-    file = io.BytesIO()
-    image.save(file, "PNG")
-    return file.getvalue()
+    return saved_bytes(lambda file: image.save(file, "PNG"))
 
 
 def scan(rows: Rows) -> bytes:
-    """A PDF that holds only a slightly crooked picture of an A4 page."""
+    """Return a PDF that holds only a slightly crooked picture of an A4 page."""
     from PIL.Image import Resampling
 
     page = card(rows, (1240, 1754), 28).convert("L").rotate(0.7, Resampling.BICUBIC, fillcolor=255)
-    file = io.BytesIO()
-    page.save(file, "PDF", resolution=150, creationDate=None, modDate=None)
-    return file.getvalue()
+    return saved_bytes(lambda file: page.save(file, "PDF", resolution=150, creationDate=None, modDate=None))
 
 
 def wav(tones: Iterable[tuple[int, float]]) -> bytes:
-    """Each tone is a pitch in hertz, or 0 for silence, and a length in seconds."""
+    """Return a WAV file. Each tone is a pitch in hertz, or 0 for silence, and a length in seconds."""
     samples = [
         round(12_000 * math.sin(math.tau * pitch * tick / _SAMPLE_RATE))
         for pitch, seconds in tones
@@ -74,7 +70,7 @@ def wav(tones: Iterable[tuple[int, float]]) -> bytes:
 
 
 def mp4(scenes: Sequence[Image], seconds_each: int) -> bytes:
-    """A silent video that shows each picture in turn."""
+    """Return a silent video that shows each picture in turn."""
     import av
 
     file = io.BytesIO()

@@ -6,7 +6,7 @@ from collections import Counter
 from random import Random
 
 from harness.practice import write_documents as write
-from harness.practice.catalog import Problem, question
+from harness.practice.catalog import Problem, distinct_numbers, question
 
 GOODS = ["rope", "canvas", "tar", "nails", "paint", "varnish", "twine", "wax"]
 
@@ -24,9 +24,7 @@ def shed_note(rng: Random) -> Problem:
 
 @question(level=1, file="json")
 def tallest_tree(rng: Random) -> Problem:
-    heights = dict(
-        zip(["alder", "birch", "larch", "rowan", "willow"], rng.sample(range(8, 40), 5), strict=True)
-    )
+    heights = distinct_numbers(rng, ["alder", "birch", "larch", "rowan", "willow"], 8, 40)
     trees = [{"name": name, "height_m": height} for name, height in heights.items()]
     return Problem(
         "Which tree in the attached JSON file is the tallest? Answer with its name only.",
@@ -84,13 +82,12 @@ def concert_town(rng: Random) -> Problem:
         {"@type": "MusicEvent", "location": {"@id": f"#hall{hall}"}, "offers": {"price": price}}
         for hall, price in zip(halls, prices, strict=True)
     ]
+    document = {"@context": {"@vocab": "https://schema.org/"}, "@graph": graph}
     return Problem(
         "In the attached JSON-LD file, in which town is the concert with the cheapest ticket held? "
         "Answer with the town's name only.",
         towns[halls[prices.index(min(prices))]],
-        lambda: json.dumps(
-            {"@context": {"@vocab": "https://schema.org/"}, "@graph": graph}, indent=1
-        ).encode(),
+        lambda: json.dumps(document, indent=1).encode(),
     )
 
 
@@ -118,9 +115,8 @@ def chain_span(rng: Random) -> Problem:
     records, carbons = ["HEADER    INVENTED PEPTIDE"], []
     for residue, name in enumerate(rng.choices(["ALA", "GLY", "LEU", "SER", "VAL"], k=9), 1):
         for offset, atom in enumerate(["N", "CA", "C"]):
-            x, y, z = (
-                round(value + rng.uniform(-0.4, 0.4), 3) for value in (3.6 * residue + 1.2 * offset, 4, 7)
-            )
+            centre = (3.6 * residue + 1.2 * offset, 4, 7)
+            x, y, z = (round(value + rng.uniform(-0.4, 0.4), 3) for value in centre)
             records.append(
                 f"ATOM  {len(records):5}  {atom:<3} {name} A{residue:4}    {x:8.3f}{y:8.3f}{z:8.3f}"
                 f"  1.00 20.00           {atom[0]}"

@@ -4,21 +4,20 @@ from random import Random
 
 from harness.practice import write_documents as write
 from harness.practice import write_media
-from harness.practice.catalog import Problem, question
+from harness.practice.catalog import Problem, distinct_numbers, question
 
 CLASSES = ["Bookbinding", "Calligraphy", "Joinery", "Pottery", "Printing", "Weaving"]
 
 
 @question(level=1, file="docx")
 def pottery_room(rng: Random) -> Problem:
-    rooms = dict(zip(CLASSES, rng.sample(range(101, 330), len(CLASSES)), strict=True))
+    rooms = distinct_numbers(rng, CLASSES, 101, 330)
+    table = [("Class", "Room"), *rooms.items()]
     return Problem(
         "According to the attached document, in which room is the Pottery class? "
         "Answer with the room's number only.",
         rooms["Pottery"],
-        lambda: write.docx(
-            "Evening classes", ["All classes start at seven."], [("Class", "Room"), *rooms.items()]
-        ),
+        lambda: write.docx("Evening classes", ["All classes start at seven."], table),
     )
 
 
@@ -35,9 +34,7 @@ def ticket_seat(rng: Random) -> Problem:
 
 @question(level=1, file="html")
 def cheapest_soup(rng: Random) -> Problem:
-    prices = dict(
-        zip(["Barley", "Leek", "Lentil", "Onion", "Pumpkin"], rng.sample(range(4, 15), 5), strict=True)
-    )
+    prices = distinct_numbers(rng, ["Barley", "Leek", "Lentil", "Onion", "Pumpkin"], 4, 15)
     return Problem(
         "Which soup on the attached menu is the cheapest? Answer with its one-word name.",
         min(prices, key=prices.__getitem__),
@@ -59,13 +56,12 @@ def heavy_cargo(rng: Random) -> Problem:
 
 @question(level=2, file="pdf")
 def scanned_delivery(rng: Random) -> Problem:
-    items = {
-        name: (rng.randint(12, 48), rng.randint(11, 39)) for name in ("Hinges", "Bolts", "Hooks", "Latches")
-    }
-    rows = [("Delivery note",), ("Item", "Quantity", "Unit price"), *((k, *v) for k, v in items.items())]
+    names = ("Hinges", "Bolts", "Hooks", "Latches")
+    items = [(name, rng.randint(12, 48), rng.randint(11, 39)) for name in names]
+    rows = [("Delivery note",), ("Item", "Quantity", "Unit price"), *items]
     return Problem(
         "What is the total value of the goods on the attached scanned delivery note? Answer in digits only.",
-        sum(quantity * price for quantity, price in items.values()),
+        sum(quantity * price for _, quantity, price in items),
         lambda: write_media.scan(rows),
     )
 
@@ -100,12 +96,8 @@ def talk_length(rng: Random) -> Problem:
 
 @question(level=2, file="odt")
 def oldest_source(rng: Random) -> Problem:
-    years = dict(
-        zip(["mill", "chapel", "forge", "school", "bridge"], rng.sample(range(1710, 1900), 5), strict=True)
-    )
-    paragraphs = [
-        (f"The {name} was rebuilt in stone.", f"Parish ledger of {year}.") for name, year in years.items()
-    ]
+    years = distinct_numbers(rng, ["mill", "chapel", "forge", "school", "bridge"], 1710, 1900)
+    paragraphs = [(f"The {name} was rebuilt in stone.", f"Parish ledger of {years[name]}.") for name in years]
     return Problem(
         "In the attached essay, which structure's footnote cites the oldest ledger? "
         "Answer with one word and no article.",

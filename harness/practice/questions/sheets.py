@@ -4,7 +4,7 @@ from random import Random
 from typing import Any
 
 from harness.practice import write_documents as write
-from harness.practice.catalog import Problem, question
+from harness.practice.catalog import Problem, distinct_numbers, question
 
 DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"]
 
@@ -21,7 +21,7 @@ def egg_total(rng: Random) -> Problem:
 
 @question(level=1, file="xlsx")
 def busiest_day(rng: Random) -> Problem:
-    visitors = dict(zip(DAYS, rng.sample(range(100, 900), len(DAYS)), strict=True))
+    visitors = distinct_numbers(rng, DAYS, 100, 900)
     return Problem(
         "On which day did the museum in the attached spreadsheet have the most visitors? "
         "Answer with the day's full name only.",
@@ -32,9 +32,8 @@ def busiest_day(rng: Random) -> Problem:
 
 @question(level=2, file="csv")
 def cafe_receipts(rng: Random) -> Problem:
-    receipts = [
-        (rng.choice(["Café Möwe", "Café Süd", "Bäckerei"]), rng.randint(900, 250_000)) for _ in range(40)
-    ]
+    shops = ["Café Möwe", "Café Süd", "Bäckerei"]
+    receipts = [(rng.choice(shops), rng.randint(900, 250_000)) for _ in range(40)]
     german = str.maketrans(",.", ".,")
     rows = [(shop, f"{cents / 100:,.2f}".translate(german)) for shop, cents in receipts]
     return Problem(
@@ -88,13 +87,12 @@ def seed_shortage(rng: Random) -> Problem:
     seeds = ["barley", "clover", "flax", "lupin", "millet", "oats", "rye", "vetch"]
     stock = {seed: rng.randint(10, 90) for seed in rng.sample(seeds, len(seeds))}
     needed = {seed: rng.randint(10, 80) for seed in rng.sample(seeds, len(seeds))}
+    sheets = {"Stock": [("Seed", "kg"), *stock.items()], "Needed": [("Seed", "kg"), *needed.items()]}
     return Problem(
         "In the attached workbook, of which seeds is more needed than is in stock? List them in "
         "alphabetical order, separated by a comma and a space.",
         ", ".join(seed for seed in seeds if needed[seed] > stock[seed]),
-        lambda: write.ods(
-            {"Stock": [("Seed", "kg"), *stock.items()], "Needed": [("Seed", "kg"), *needed.items()]}
-        ),
+        lambda: write.ods(sheets),
     )
 
 
