@@ -1,4 +1,4 @@
-"""A run as one ZIP file, to carry it between a laptop and a Space."""
+"""Lists run folders, and packs one as a ZIP file to move it between a laptop and a Space."""
 
 import math
 import shutil
@@ -16,7 +16,7 @@ _MAX_FILES = 50_000
 
 
 def runs_in(directory: Path) -> dict[str, RunFolder]:
-    """By name, the newest first."""
+    """Return the runs in a directory by name, the newest first."""
     found = sorted(directory.glob("*/run.json"), key=lambda path: -path.stat().st_mtime)
     return {
         path.parent.name: RunFolder(path.parent) for path in found if not path.parent.name.startswith(".")
@@ -24,7 +24,7 @@ def runs_in(directory: Path) -> dict[str, RunFolder]:
 
 
 def make_current(folder: RunFolder) -> RunFolder:
-    """Put a run where its source's runs resume. The one that was there is set aside."""
+    """Move a run to the folder that the page resumes. The run that was there is set aside."""
     source = folder.info()["source"]
     if source not in ("course", "practice"):
         raise UserError(
@@ -45,7 +45,7 @@ def pack(folder: RunFolder, target: IO[bytes]) -> None:
 
 
 def unpack(file: Path, directory: Path, room: float = math.inf) -> RunFolder:
-    """Add the run to a directory, beside any that has its name. It appears whole or not at all."""
+    """Unpack a run's ZIP into a new folder in `directory`, whole or not at all. `room` is in bytes."""
     directory.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=directory, prefix=".upload-") as scratch:
         try:

@@ -1,4 +1,4 @@
-"""An experiment's file: the options of `run`, and any settings, in YAML."""
+"""Reads an experiment file: the options of `gaia-agent run`, and any settings, in YAML."""
 
 import difflib
 from pathlib import Path
@@ -14,7 +14,7 @@ OPTIONS = (
 
 
 def read_experiment(path: Path) -> tuple[list[str], dict[str, str]]:
-    """Its options as command-line flags, and its settings as variables."""
+    """Return the file's options as command-line flags, and its settings as environment variables."""
     try:
         # Every value stays text, as in the environment: otherwise YAML makes `on` true, and the id 007 seven.
         entries = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}

@@ -1,4 +1,4 @@
-"""JSON files that survive being cut off by a crash or a full disk."""
+"""Reads and appends to JSON Lines files, which a crash or a full disk may have cut off."""
 
 import contextlib
 import json
@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 
 def read(path: Path) -> Iterator[dict[str, Any]]:
-    """Every whole record. A line that is torn, or still being written, is passed over."""
+    """Yield every complete record. A line that is cut off, or still being written, is skipped."""
     with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
         for line in file:
             if record := _parse(line):
@@ -17,8 +17,9 @@ def read(path: Path) -> Iterator[dict[str, Any]]:
 
 
 def append(path: Path, record: dict[str, Any], durable: bool = False) -> None:
+    """Add a record as a new line. With `durable`, wait until it is on the disk."""
     with path.open("a+b") as file:
-        _mend(file)
+        _repair_last_line(file)
         file.write(encode(record) + b"\n")
         file.flush()
         if durable:
@@ -26,15 +27,15 @@ def append(path: Path, record: dict[str, Any], durable: bool = False) -> None:
 
 
 def encode(record: dict[str, Any], indent: int | None = None) -> bytes:
-    """Text stays greppable. What some readers take for a line break, and broken Unicode, are escaped."""
+    """Return a record as UTF-8 JSON. Unicode line separators and lone surrogates are escaped."""
     text = json.dumps(record, ensure_ascii=False, indent=indent, default=str)
     for mark in "\x85\u2028\u2029":
         text = text.replace(mark, f"\\u{ord(mark):04x}")
     return text.encode(errors="backslashreplace")
 
 
-def _mend(file: BinaryIO) -> None:
-    """End the last line if it is whole, and drop it if it is torn."""
+def _repair_last_line(file: BinaryIO) -> None:
+    """Add a missing line break at the end of the file, or drop the last line if it is incomplete."""
     if not file.seek(0, os.SEEK_END):
         return
     file.seek(-1, os.SEEK_END)

@@ -1,4 +1,4 @@
-"""Which of a source's tasks a run takes."""
+"""Chooses which of a source's tasks to run."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -13,20 +13,18 @@ class Selection:
     """Which tasks to run. By default, every one that has no answer yet."""
 
     limit: int | None = None
-    only: tuple[str, ...] = ()
-    """These, even if they have an answer."""
+    only: tuple[str, ...] = ()  # run these ids, even if they have an answer
     failed_only: bool = False
     random: bool = False
+    # the user's attachments; their tasks run again
     supplied: Mapping[str, Path] = field(default_factory=dict)
-    """The user's copies of attachments, by task id. Those tasks run again."""
     split: str | None = None
     levels: Collection[int] = ()
-    indexes: Collection[int] = ()
-    """Places, from 0, among the tasks of that split and those levels."""
+    indexes: Collection[int] = ()  # positions, from 0, among the tasks of that split and those levels
     ids: Collection[str] = ()
 
     def filter(self, tasks: list[Task]) -> list[Task]:
-        """By split, level, index, id and limit, in that order."""
+        """Return the tasks that pass the split, level, index, id and limit filters, in that order."""
         check_ids(self.ids, tasks)
         chosen = tasks
         for name, wanted in (("split", [self.split] if self.split else ()), ("level", self.levels)):

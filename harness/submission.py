@@ -28,7 +28,7 @@ def code_link(settings: Settings) -> str:
 
 
 def identity(source: str, username: str, agent_code: str) -> tuple[str, str]:
-    """The name and the link, checked. Practice needs neither."""
+    """Return the username and code link, cleaned. Raise UserError if one is invalid, except in practice."""
     username, agent_code = username.strip().removeprefix("@"), agent_code.strip()
     if source == "practice":
         return username or "practice", agent_code or "practice run"
@@ -54,14 +54,12 @@ def prepare(folder: RunFolder, username: str, agent_code: str) -> Submission:
 
 
 def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
-    """Submit, keep a record, and return the result in words."""
+    """Submit the answers, record that in the run folder, and return the result in words."""
     with open_source(submission.source, settings) as source:
-        score = CourseClient(source.settings).submit(
-            submission.username, submission.agent_code, submission.answers
-        )
-    counts = (
-        f"{score.score:g}% of the whole set ({score.correct_count} right, of {score.total_attempted} sent)."
-    )
+        client = CourseClient(source.settings)
+        score = client.submit(submission.username, submission.agent_code, submission.answers)
+    counts = f"{score.score:g}% of the whole set "
+    counts += f"({score.correct_count} right, of {score.total_attempted} sent)."
     if submission.source == "practice":
         result = f"Practice score: {counts} It does not count towards the certificate."
     elif score.score >= CERTIFICATE_PERCENT:

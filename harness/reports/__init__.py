@@ -1,4 +1,4 @@
-"""What a run came to: as data, as text, and as a page."""
+"""Reports on a run: a summary as data, as text and as an HTML page."""
 
 from harness.reports.page import as_html, charts_html
 from harness.reports.summary import Summary, summarize

@@ -1,4 +1,4 @@
-"""A score from 0 to 1 for how a task went, shown beside the official one. docs/agentbeats.md explains it."""
+"""The composite score: partial credit from 0 to 1 for one task. docs/agentbeats.md explains it."""
 
 import math
 import re
@@ -29,7 +29,7 @@ class Composite:
 
 
 def composite(row: Row, events: Iterable[Event]) -> Composite | None:
-    """None without a reference. A task with no answer scores 0."""
+    """Return the parts of a task's composite score, or None without a reference. No answer scores 0."""
     if row.reference_answer is None:
         return None
     if not row.prediction:
@@ -52,7 +52,7 @@ def with_composite(row: Row, events: Iterable[Event]) -> Row:
 
 
 def check_in(event: Event) -> tuple[str, bool] | None:
-    """If the event is a tool call or a self-check: "tool" or "verify", and whether it went well."""
+    """Return ("tool" or "verify", whether it passed) for a tool call or a self-check, otherwise None."""
     match event:
         case {"type": "tool"}:
             return "tool", not event.get("error")
@@ -66,6 +66,7 @@ def check_in(event: Event) -> tuple[str, bool] | None:
 
 
 def _near_match(answer: str, truth: str) -> float:
+    """Return partial credit for a wrong answer: a close number, most of a list, or a few extra words."""
     if (wanted := _number(truth)) is not None:
         given = _number(answer)
         return NUMERIC * (given is not None and math.isclose(given, wanted, rel_tol=TOLERANCE))
@@ -75,11 +76,11 @@ def _near_match(answer: str, truth: str) -> float:
     if len(items) > 1:
         share = statistics.fmean(a == b for a, b in zip(items, wanted_items, strict=True))
         return PARTIAL * share * (share > 0.5)
-    return PARTIAL * _holds(items[0], wanted_items[0])
+    return PARTIAL * _contains_reference(items[0], wanted_items[0])
 
 
-def _holds(words: list[str], wanted: list[str]) -> bool:
-    """Whether the whole reference is there, among a few words that neither hedge nor deny it."""
+def _contains_reference(words: list[str], wanted: list[str]) -> bool:
+    """Return whether the whole reference is there, with at most a few words that do not hedge or deny it."""
     for start in range(len(words)):
         if wanted and words[start : start + len(wanted)] == wanted:
             extra = words[:start] + words[start + len(wanted) :]

@@ -1,4 +1,4 @@
-"""A run's answers as a file for the GAIA leaderboard, or for a spreadsheet."""
+"""Exports a run's answers for the GAIA leaderboard, or for a spreadsheet."""
 
 import csv
 import io
@@ -16,7 +16,7 @@ _ROW_COLUMNS = (
 
 
 def leaderboard(folder: RunFolder, partial: bool = False) -> bytes:
-    """Every task once. With `partial`, gaps are allowed, and a task with no answer gets an empty one."""
+    """Return the leaderboard's JSONL. Raise UserError if an answer is missing, unless `partial`."""
     results = Results.of(folder)
     answers = {key: results.rows[key].prediction if key in results.rows else "" for key in results.tasks}
     whole = (results.info.get("dataset") or {}).get("tasks", len(answers))
@@ -38,14 +38,14 @@ def leaderboard(folder: RunFolder, partial: bool = False) -> bytes:
 
 
 def spreadsheet(folder: RunFolder) -> bytes:
-    """CSV with the byte-order mark that Excel needs, and no cell that would run as a formula."""
+    """Return a CSV file, with the byte-order mark that Excel needs and no cell that runs as a formula."""
     results, text = Results.of(folder), io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_ALL)
     writer.writerow(("task_id", "split", "level", "question", "reference_answer", "outcome", *_ROW_COLUMNS))
     for task_id, task in results.tasks.items():
         asked = (task_id, task.split, task.level, task.question, task.reference_answer)
         ended = (getattr(results.rows.get(task_id), name, None) for name in _ROW_COLUMNS)
-        writer.writerow(map(_inert, (*asked, results.outcomes[task_id], *ended)))
+        writer.writerow(map(_escape_formula, (*asked, results.outcomes[task_id], *ended)))
     return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
@@ -56,6 +56,6 @@ def _reasoning(folder: RunFolder, task_id: str) -> str:
     )
 
 
-def _inert(cell: object) -> object:
+def _escape_formula(cell: object) -> object:
     formula = isinstance(cell, str) and re.match(r"\s*[=+\-@＝＋－＠]|[\t\r]", cell)
     return f"'{cell}" if formula and not re.fullmatch(r"-\d+(\.\d+)?", str(cell)) else cell

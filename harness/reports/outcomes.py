@@ -1,4 +1,4 @@
-"""One name for how each task went: right, or the likeliest reason why not."""
+"""Names how each task went: right, or the likeliest reason why not."""
 
 import re
 import unicodedata
@@ -20,6 +20,7 @@ _NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 
 
 def outcome(row: Row | None) -> str:
+    """Return a short label for a task's result, such as "right", "wrong form" or "step limit"."""
     if row is None:
         return NOT_RUN
     if row.prediction:
@@ -27,7 +28,7 @@ def outcome(row: Row | None) -> str:
             return UNSCORED
         if row.correct:
             return RIGHT
-        if any(same_value(answer, row.reference_answer) for answer in (row.prediction, row.raw_answer)):
+        if any(_same_value(answer, row.reference_answer) for answer in (row.prediction, row.raw_answer)):
             return "wrong form"
     if row.attachment_error:
         return "missing file"
@@ -42,9 +43,9 @@ def outcome(row: Row | None) -> str:
     return "wrong answer" if row.prediction else "no answer"
 
 
-def same_value(answer: str, truth: str) -> bool:
-    """Equal but for units, separators, articles, accents, a lead-in or the order of a list."""
-    answer, truth = _bare(answer), _bare(truth)
+def _same_value(answer: str, truth: str) -> bool:
+    """Return whether two answers differ only in units, separators, articles, accents, lead-in or order."""
+    answer, truth = _simplify(answer), _simplify(truth)
     if not (answer and truth):
         return False
     if _NUMBER.fullmatch(truth):
@@ -53,7 +54,7 @@ def same_value(answer: str, truth: str) -> bool:
     return gaia_match(answer, truth) or _items(answer) == _items(truth)
 
 
-def _bare(text: str) -> str:
+def _simplify(text: str) -> str:
     letters = unicodedata.normalize("NFKD", text.lower().replace("−", "-"))
     text = "".join(letter for letter in letters if not unicodedata.combining(letter))
     return re.sub(r"^.*\banswer(?: is:?|:)|\b(?:the|an?) (?=\w)", "", text).strip(" \n.\"'*")

@@ -1,40 +1,35 @@
-"""Charts, and the report as one HTML file that loads nothing and runs no script."""
+"""Renders a run's charts, and its report as one HTML file that loads nothing and runs no script."""
 
-import functools
 import math
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from harness.reports import text
 from harness.reports.outcomes import RIGHT, UNSCORED
 from harness.reports.summary import Results
 from harness.run_folder import RunFolder
 
-if TYPE_CHECKING:
-    from jinja2 import Environment
-
-_MOST_BARS = 8
+_MAX_BARS = 8
 
 
 def charts_html(folder: RunFolder) -> str:
-    """A fragment that takes its text colour from the page around it."""
-    return _templates().get_template("charts.html").render(_charts(Results.of(folder)))
+    """Return the charts as an HTML fragment, which takes its text colour from the page around it."""
+    return _render("charts.html", Results.of(folder))
 
 
 def as_html(folder: RunFolder) -> str:
     results = Results.of(folder)
     summary = results.summary()
-    page = _templates().get_template("report.html")
-    return page.render(
-        _charts(results),
+    return _render(
+        "report.html",
+        results,
         name=folder.path.resolve().name,
         gated=summary.source in ("gaia", "course"),
         headline=text.headline(summary),
         facts=text.facts(summary),
         tables=text.tables(summary),
-        results=results,
     )
 
 
@@ -50,10 +45,10 @@ def _charts(results: Results) -> dict[str, Any]:
 
 
 def _histogram(values: Iterable[float]) -> dict[str, int]:
-    """Counts in equal ranges with round ends."""
+    """Count the values in equal ranges with round ends, and return the counts by label."""
     if not (known := [value for value in values if 0 <= value < math.inf]):
         return {}
-    least = max(max(known) / _MOST_BARS, 0.01)
+    least = max(max(known) / _MAX_BARS, 0.01)
     power = 10.0 ** math.floor(math.log10(least))
     width = next(power * step for step in (1, 2, 5, 10, 20) if power * step > least)
     counts = Counter(int(value / width + 1e-9) for value in known)
@@ -63,9 +58,9 @@ def _histogram(values: Iterable[float]) -> dict[str, int]:
     }
 
 
-@functools.cache
-def _templates() -> "Environment":
+def _render(template: str, results: Results, **values: Any) -> str:
     from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
     loader = FileSystemLoader(Path(__file__).parent)
-    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    return templates.get_template(template).render(_charts(results), results=results, **values)

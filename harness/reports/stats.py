@@ -11,6 +11,8 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 class Score(BaseModel):
+    """An accuracy, with the ends of its confidence interval."""
+
     right: int
     total: int
     accuracy: float
@@ -19,7 +21,7 @@ class Score(BaseModel):
 
     @classmethod
     def of(cls, verdicts: Iterable[bool | None]) -> Self | None:
-        """With Wilson's interval, which holds up for few tasks and near 0 or 1. None is not scored."""
+        """Score the verdicts that are not None. The interval is Wilson's, which suits few tasks."""
         scored = [verdict for verdict in verdicts if verdict is not None]
         if not scored:
             return None
@@ -54,7 +56,7 @@ class Spread(BaseModel):
 
 
 def mcnemar(gained: int, lost: int) -> float:
-    """The exact two-sided p-value: how often coin tosses would split the flips at least this unevenly."""
+    """Return the exact two-sided p-value: how often coin tosses would split at least this unevenly."""
     flips = gained + lost
     tail, term = 0, 1
     for count in range(min(gained, lost) + 1):
@@ -63,7 +65,7 @@ def mcnemar(gained: int, lost: int) -> float:
 
 
 def paired_interval(gained: int, lost: int, pairs: int) -> tuple[float, float]:
-    """For the change in accuracy: Wald's interval with half a pair added to each cell (Agresti and Min)."""
+    """Return the interval of a change in accuracy: Wald's, adjusted as by Agresti and Min."""
     total, net = pairs + 2, gained - lost
     margin = _Z * math.sqrt(gained + lost + 1 - net**2 / total) / total
     return max(net / total - margin, -1), min(net / total + margin, 1)

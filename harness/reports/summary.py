@@ -1,4 +1,4 @@
-"""A run in numbers. It is made from the rows alone, so its time does not depend on the traces' size."""
+"""Sums up a run in numbers. It reads only the rows, never the traces, so it stays fast."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -23,22 +23,18 @@ class Summary(BaseModel):
     tasks: int
     answered: int
     rule: Rule
-    score: Score | None
-    """By `rule`, over every task with a reference: one with no answer counts as wrong."""
+    score: Score | None  # by `rule`, over the tasks with a reference; no answer counts as wrong
     gaia_score: Score | None
     course_score: Score | None
     levels: dict[int, Score]
-    composite: float | None
-    """The mean over every task with a reference. It is no part of the score."""
-    submitted: list[float] = []
-    """The percentages that the scoring API gave."""
+    composite: float | None  # the mean over the tasks with a reference; not part of the score
+    submitted: list[float] = []  # the percentages that the scoring API gave
     latency_seconds: Spread
     input_tokens: Spread
     output_tokens: Spread
     steps: Spread
     tool_calls: Spread
-    cost: float | None
-    """Dollars, over the rows whose price is known."""
+    cost: float | None  # in dollars, over the rows whose price is known
     unpriced: int
     tools: dict[str, int]
     stop_reasons: dict[str, int]
@@ -66,16 +62,21 @@ class Results:
         scores = (submission.get("score") for submission in folder.submissions())
         return cls(info, tasks, rows, [score for score in scores if isinstance(score, int | float)])
 
+    @property
+    def rule(self) -> Rule:
+        return rule_of(self.info["source"])
+
     @cached_property
     def outcomes(self) -> dict[str, str]:
         return {task_id: outcome(self.rows.get(task_id)) for task_id in self.tasks}
 
     def verdicts(self, rule: Rule) -> dict[str, bool | None]:
+        """Return whether each task is right by a rule, or None for a task without a reference."""
         blank = {key: None if task.reference_answer is None else False for key, task in self.tasks.items()}
         return blank | {key: row.correct_by(rule) for key, row in self.rows.items()}
 
     def summary(self) -> Summary:
-        info, rows, rule = self.info, self.rows.values(), rule_of(self.info["source"])
+        info, rows, rule = self.info, self.rows.values(), self.rule
         verdicts = {"gaia": self.verdicts("gaia"), "course": self.verdicts("course")}
         levels = {
             level: Score.of(verdicts[rule][key] for key, task in self.tasks.items() if task.level == level)
@@ -105,7 +106,7 @@ class Results:
             tool_calls=Spread.of(row.tool_calls for row in rows),
             cost=Spread.of(costs).total if costs else None,
             unpriced=len(rows) - len(costs),
-            tools=_added(row.tools for row in rows),
+            tools=dict(sum((Counter(row.tools) for row in rows), Counter[str]()).most_common()),
             stop_reasons=_counted(row.stop_reason for row in rows),
             failures=_counted(name for name in self.outcomes.values() if name not in (RIGHT, UNSCORED)),
         )
@@ -117,10 +118,3 @@ def summarize(folder: RunFolder) -> Summary:
 
 def _counted(names: Iterable[str]) -> dict[str, int]:
     return dict(Counter(names).most_common())
-
-
-def _added(counts: Iterable[dict[str, int]]) -> dict[str, int]:
-    total = Counter[str]()
-    for count in counts:
-        total.update(count)
-    return dict(total.most_common())

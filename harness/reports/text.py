@@ -1,12 +1,11 @@
-"""A summary as a few small tables, for the terminal and for the HTML report alike."""
+"""Turns a summary into a headline and small tables, for the terminal and for the HTML report."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from harness.reports.stats import Score
 from harness.reports.summary import Summary
 
-Table = Sequence[Sequence[str]]
-"""The first row is the header."""
+Table = Sequence[Sequence[str]]  # the first row is the header
 RULES = {"gaia": "GAIA's rule", "course": "the course's rule"}
 
 
@@ -16,17 +15,13 @@ def as_text(summary: Summary) -> str:
 
 
 def headline(summary: Summary) -> str:
-    if not summary.score and summary.submitted:
+    if summary.score:
+        label = "Practice score" if summary.source == "practice" else "Score"
+        return f"{label}: {summary.score}, by {RULES[summary.rule]}."
+    if summary.submitted:
         last, best = summary.submitted[-1], max(summary.submitted)
         return f"The course gave the last submission {last:g}%, and the best {best:g}%."
-    if not summary.score:
-        words = (
-            f"{summary.answered} of {summary.tasks} answered. Not scored: the run has no reference answers."
-        )
-    else:
-        label = "Practice score" if summary.source == "practice" else "Score"
-        words = f"{label}: {summary.score}, by {RULES[summary.rule]}."
-    return words
+    return f"{summary.answered} of {summary.tasks} answered. Not scored: the run has no reference answers."
 
 
 def facts(summary: Summary) -> dict[str, str]:
@@ -41,10 +36,9 @@ def facts(summary: Summary) -> dict[str, str]:
         "Models": ", ".join(summary.models),
         "Answered": f"{summary.answered} of {summary.tasks}",
         "Cost": cost,
-        "Composite": ""
-        if summary.composite is None
-        else f"{summary.composite:.3f} (partial credit; not the score)",
     }
+    if summary.composite is not None:
+        found["Composite"] = f"{summary.composite:.3f} (partial credit; not the score)"
     return {name: value for name, value in found.items() if value}
 
 
@@ -66,14 +60,15 @@ def tables(summary: Summary) -> list[Table]:
         + [(name, *_score_cells(score)) for name, score in scores.items() if score],
         [("Per task", "Total", "Mean", "Median", "95th pct", "Most")]
         + [(name, *(number(value) for _, value in spread)) for name, spread in spreads.items()],
-        _counts(("Failure", "Tasks"), summary.failures.items()),
-        _counts(("Stop reason", "Tasks"), summary.stop_reasons.items()),
-        _counts(("Tool", "Calls"), summary.tools.items()),
+        _counts(("Failure", "Tasks"), summary.failures),
+        _counts(("Stop reason", "Tasks"), summary.stop_reasons),
+        _counts(("Tool", "Calls"), summary.tools),
     ]
     return [table for table in found if len(table) > 1]
 
 
 def aligned(table: Table) -> str:
+    """Return a table as text, with its columns lined up."""
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
 
@@ -90,5 +85,5 @@ def _score_cells(score: Score) -> tuple[str, ...]:
     return f"{score.accuracy:.1%}", f"{score.right} of {score.total}", f"{score.low:.1%} to {score.high:.1%}"
 
 
-def _counts(header: tuple[str, str], counts: Iterable[tuple[str, int]]) -> Table:
-    return [header, *((name, f"{count:,}") for name, count in counts)]
+def _counts(header: tuple[str, str], counts: dict[str, int]) -> Table:
+    return [header, *((name, f"{count:,}") for name, count in counts.items())]

@@ -21,7 +21,7 @@ NAMED = ("course", "practice", "gaia", "arithmetic")
 def open_source(
     name: str, settings: Settings, split: str | None = None, revision: str | None = None
 ) -> Iterator[Source]:
-    """Any name but those in NAMED is a path on this machine, so check one that comes from a stranger."""
+    """Open a source by name. A name not in NAMED is a local path, so never pass one from a stranger."""
     if name == "course":
         yield _from_api(name, settings, "validation", {})
     elif name == "practice":
@@ -50,7 +50,8 @@ def check_source(name: str) -> None:
 
 
 def _from_api(name: str, settings: Settings, split: str, answers: dict[str, str]) -> Source:
-    client, real = CourseClient(settings), name == "course"
+    """Return a source that reads the course's API, or the practice service that imitates it."""
+    client, is_course = CourseClient(settings), name == "course"
 
     def as_task(asked: CourseQuestion) -> Task:
         return Task(
@@ -66,8 +67,8 @@ def _from_api(name: str, settings: Settings, split: str, answers: dict[str, str]
     return Source(
         name,
         settings,
-        tasks=lambda: list(map(as_task, client.questions(cache=real))),
+        tasks=lambda: list(map(as_task, client.questions(cache=is_course))),
         fetch=lambda task, file_name, destination: client.download(task.task_id, file_name, destination),
-        graded=real,
+        graded=is_course,
         random_task=lambda: as_task(client.random_question()),
     )

@@ -13,11 +13,11 @@ from settings import Settings, UserError
 
 DEFAULT_SPLIT = "validation"
 MAX_STEPS = 24
-_AT_ONCE = 8
+_THREADS = 8
 
 
 def open_gaia(settings: Settings, split: str | None = None, revision: str | None = None) -> Source:
-    """`revision` is the one that a run began on, and holds unless the settings name another."""
+    """Return GAIA as a source. `revision` is the one that a run began on; GAIA_REVISION overrides it."""
     split = split or DEFAULT_SPLIT
     if not (config := re.fullmatch(r"(\w+?)_(?:all|level(\d+))", settings.gaia_config)):
         raise UserError(f"GAIA_CONFIG is {settings.gaia_config}. Write it like 2023_all or 2023_level1.")
@@ -25,12 +25,12 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
         snapshot = Snapshot.local(settings.gaia_dir, settings.gaia_repo)
     else:
         snapshot = Snapshot.from_hub(settings, settings.gaia_revision or revision or "main")
-    table = _table(snapshot, config[1], split)
+    table = _metadata_file(snapshot, config[1], split)
     listed = read_tasks(snapshot.file(table))
-    places = {task.task_id: _attachments(snapshot, table, split, task) for task in listed}
+    paths = {task.task_id: _attachments(snapshot, table, split, task) for task in listed}
     changes = {"split": split} | ({"reference_answer": None} if split == "test" else {})
     tasks = [
-        task.model_copy(update={**changes, "file_names": tuple(places[task.task_id])})
+        task.model_copy(update={**changes, "file_names": tuple(paths[task.task_id])})
         for task in listed
         if not config[2] or task.level == int(config[2])
     ]
@@ -38,9 +38,9 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
         raise UserError(f"The {split} split has no task of level {config[2]}. Change GAIA_CONFIG.")
 
     def fetch(task: Task, name: str, destination: Path) -> None:
-        if not (place := places[task.task_id][name]):
+        if not (path := paths[task.task_id][name]):
             raise UserError(f"{name} is missing from {settings.gaia_dir or snapshot.repo}.")
-        write_whole(destination, snapshot.file(place).read_bytes())
+        write_whole(destination, snapshot.file(path).read_bytes())
 
     dataset = {
         "repo": snapshot.repo,
@@ -55,18 +55,18 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
 
 
 def download(settings: Settings, folder: Path, split: str | None = None) -> Snapshot:
-    """Copy the dataset, or one split of it. What is there already is kept."""
+    """Download the dataset, or one split of it, into a folder. Files that are already there are kept."""
     snapshot = Snapshot.from_hub(settings, settings.gaia_revision or "main", folder)
     names = sorted(name for name in snapshot.names if not split or split in re.split("[/-]", name))
     if not names:
         raise UserError(f"{snapshot.repo} has no split {split}. Use validation or test.")
-    with ThreadPoolExecutor(_AT_ONCE) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         list(pool.map(snapshot.file, names))
     return snapshot
 
 
-def _table(snapshot: Snapshot, year: str, split: str) -> str:
-    """The file that lists a split's tasks: in the year's folder if there is one, and Parquet if it can be."""
+def _metadata_file(snapshot: Snapshot, year: str, split: str) -> str:
+    """Return the name of the file that lists a split's tasks. Prefer the year's folder, and Parquet."""
     layouts = (
         rf"(.*/)?{year}/{re.escape(split)}/metadata\.(parquet|jsonl)",
         rf"(data/)?{re.escape(split)}(/metadata|-0+-of-0*1)\.(parquet|jsonl)",
@@ -82,12 +82,12 @@ def _table(snapshot: Snapshot, year: str, split: str) -> str:
 
 
 def _attachments(snapshot: Snapshot, table: str, split: str, task: Task) -> dict[str, str | None]:
-    """Each name's place in the snapshot. The annotated variant adds a picture beside some documents."""
+    """Return each attachment's path in the snapshot, or None. Annotated GAIA adds a PNG beside some."""
     folders = (PurePosixPath(table).parent, PurePosixPath(split), PurePosixPath("data", split))
-    places: dict[str, str | None] = {}
-    for written in map(PurePosixPath, task.file_names):
-        for name in (written.name, f"{written.stem}.png"):
-            found = [place for folder in folders if (place := str(folder / name)) in snapshot.names]
-            if found or name == written.name:
-                places[name] = found[0] if found and found[0] != table else None
-    return places
+    paths: dict[str, str | None] = {}
+    for given in map(PurePosixPath, task.file_names):
+        for name in (given.name, f"{given.stem}.png"):
+            found = [path for folder in folders if (path := str(folder / name)) in snapshot.names]
+            if found or name == given.name:
+                paths[name] = found[0] if found and found[0] != table else None
+    return paths

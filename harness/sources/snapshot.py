@@ -1,6 +1,6 @@
 """A Hub dataset's files at one revision, in a folder that is filled as they are needed.
 
-It speaks HTTP itself: huggingface_hub also contacts its default endpoint, whatever it is given, and its
+It does not use huggingface_hub, which contacts its default endpoint, whatever it is given, and whose
 cache would hand one user's gated files to another.
 """
 
@@ -21,6 +21,7 @@ from settings import Settings, UserError
 
 _MANIFEST = ".snapshot.json"
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_UNSAFE_PATH = re.compile(r"(^|/)(\.\.)?(/|$)|[\\:]")
 _NO_ACCESS = """{repo} is gated, and {why}. To get access:
 1. Sign in at https://huggingface.co/datasets/{repo} and accept its terms.
 2. Create a Read token at https://huggingface.co/settings/tokens. A fine-grained one needs the permission \
@@ -33,39 +34,37 @@ If you have a copy already, pass --gaia-dir FOLDER."""
 class Snapshot:
     folder: Path
     repo: str
-    revision: str | None
-    """Unknown for a copy that was made by other means."""
+    revision: str | None  # None for a copy that was made by other means
     names: frozenset[str]
-    hub: Settings | None = None
-    """How to reach the Hub for what the folder lacks. None: offline."""
+    hub: Settings | None = None  # how to download the files that the folder lacks; None if offline
 
     @classmethod
     def local(cls, folder: Path, repo: str) -> Self:
         if not folder.is_dir():
             raise UserError(f"{folder} is not a folder. Make a snapshot: gaia-agent download {folder}")
         names = frozenset(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-        repo, revision, _ = _manifest(folder) or (repo, None, None)
+        repo, revision, _ = _read_manifest(folder) or (repo, None, None)
         return cls(folder, repo, revision, names)
 
     @classmethod
     def from_hub(cls, settings: Settings, revision: str, folder: Path | None = None) -> Self:
-        """A commit that was seen before needs no request."""
+        """Return the Hub dataset at a revision. A commit that is already cached needs no request."""
         repo = settings.gaia_repo
         if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", repo):
             raise UserError(f"GAIA_REPO is {repo}, not owner/name. For a folder, use --gaia-dir.")
         cache = settings.runs_dir / ".datasets" / repo
-        if not folder and _COMMIT.fullmatch(revision) and (known := _manifest(cache / revision)):
+        if not folder and _COMMIT.fullmatch(revision) and (known := _read_manifest(cache / revision)):
             return cls(cache / revision, *known, settings)
-        commit, names = _listing(settings, revision)
+        commit, names = _list_files(settings, revision)
         folder = folder or cache / commit
-        if (held := _manifest(folder)) and held[:2] != (repo, commit):
+        if (held := _read_manifest(folder)) and held[:2] != (repo, commit):
             raise UserError(f"{folder} holds {held[0]} at {held[1]}. Use another folder, or that --revision.")
         folder.mkdir(parents=True, exist_ok=True)
         write_whole(folder / _MANIFEST, jsonl.encode({"repo": repo, "revision": commit, "names": names}))
         return cls(folder, repo, commit, frozenset(names), settings)
 
     def file(self, name: str) -> Path:
-        """One of `names`. It appears whole, or not at all."""
+        """Return the local path of one of `names`, downloading it first if needed."""
         path = self.folder / name
         if self.hub and not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -75,7 +74,7 @@ class Snapshot:
         return path
 
 
-def _manifest(folder: Path) -> tuple[str, str, frozenset[str]] | None:
+def _read_manifest(folder: Path) -> tuple[str, str, frozenset[str]] | None:
     try:
         saved = json.loads((folder / _MANIFEST).read_bytes())
         return saved["repo"], saved["revision"], frozenset(saved["names"])
@@ -83,21 +82,21 @@ def _manifest(folder: Path) -> tuple[str, str, frozenset[str]] | None:
         return None
 
 
-def _listing(settings: Settings, revision: str) -> tuple[str, list[str]]:
+def _list_files(settings: Settings, revision: str) -> tuple[str, list[str]]:
+    """Return the commit that a revision names, and its files."""
     route = f"api/datasets/{settings.gaia_repo}/revision/{quote(revision, safe='')}"
     with _get(settings, route, f"the revision {revision}") as response:
         with contextlib.suppress(ValueError, KeyError, TypeError):
             info = response.json()
             names = [entry["rfilename"] for entry in info["siblings"]]
             if _COMMIT.fullmatch(info["sha"]):
-                return info["sha"], [
-                    name for name in names if not re.search(r"(^|/)(\.\.)?(/|$)|[\\:]", name)
-                ]
+                return info["sha"], [name for name in names if not _UNSAFE_PATH.search(name)]
         raise UserError("The Hub's reply was not in its format. Check HF_ENDPOINT.")
 
 
 @contextlib.contextmanager
 def _get(settings: Settings, route: str, what: str) -> Iterator[requests.Response]:
+    """Yield the Hub's response. Raise UserError, naming `what` was wanted, if the request fails."""
     repo, token = settings.gaia_repo, settings.hf_token
     sign = bearer(token) or (lambda request: request)  # with no token, .netrc must not stand in for one
     try:

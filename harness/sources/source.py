@@ -1,4 +1,4 @@
-"""What every source of tasks offers."""
+"""The type that every source of tasks has."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,16 +12,13 @@ from settings import Settings
 @dataclass(frozen=True)
 class Source:
     name: str
-    settings: Settings
-    """The user's, adjusted for this source."""
+    settings: Settings  # the user's, adjusted for this source
     tasks: Callable[[], list[Task]]
-    fetch: Callable[[Task, str, Path], None]
-    """Puts a task's named attachment at a path, or says why not in a UserError."""
-    graded: bool = False
+    fetch: Callable[[Task, str, Path], None]  # saves a task's named attachment at a path, or raises UserError
+    graded: bool = False  # if so, the web tools skip published answers
+    # whether the attachment changed after this copy
+    # Whether the attachment has changed since it was copied to that path.
     outdated: Callable[[Task, str, Path], bool] = lambda *_: False
-    """Whether the attachment has been edited since it was put at that path."""
-    editable: bool = False
-    """Whether a task that it no longer has was deleted on purpose, and so leaves the run."""
+    editable: bool = False  # if so, a task that the source no longer has is dropped from the run
     random_task: Callable[[], Task] | None = None
-    dataset: dict[str, Any] | None = None
-    """Which data exactly. It is recorded, and a run resumes only on the same."""
+    dataset: dict[str, Any] | None = None  # the exact version of the data; a run resumes only on the same
