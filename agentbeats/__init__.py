@@ -1,5 +1,5 @@
-"""AgentBeats over A2A: `_purple` answers questions, and `_green` assesses any agent that does.
+"""AgentBeats over A2A: purple.py answers questions, and green.py assesses any agent that does.
 
-`_server` is the HTTP side of both, and `_executor` runs their work in threads. Green reads its `_request`,
-and hands the harness's runner a `_participant` as its agent.
+server.py serves either role over HTTP, and executor.py runs its work in threads. Green parses its request
+in request.py, and asks the agent under test through participant.py and connection.py.
 """

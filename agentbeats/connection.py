@@ -1,4 +1,4 @@
-"""Green's way to a participant, whose address comes from a caller and whose replies are not trusted."""
+"""Connects the assessor to a participant. Neither its address nor its replies are trusted."""
 
 import asyncio
 import contextlib
@@ -17,7 +17,7 @@ _METADATA_SERVICES = {"fd00:ec2::254", "100.100.100.200", "168.63.129.16"}  # th
 
 @contextlib.asynccontextmanager
 async def connect(url: str, settings: Settings) -> AsyncIterator[Client]:
-    """A client for whichever version the card offers. Every request, and so the token, stays on that host."""
+    """Open an A2A client in the version that the agent card offers. No request leaves the URL's host."""
     host = urlsplit(url).hostname
     for *_, (address, *_) in await asyncio.get_running_loop().getaddrinfo(host, None):
         if not may_host_an_agent(str(address)):
@@ -35,14 +35,14 @@ async def connect(url: str, settings: Settings) -> AsyncIterator[Client]:
 
 
 def may_host_an_agent(address: str) -> bool:
-    """Loopback and private addresses may: that is where containers and the gateway are."""
+    """Return whether an IP address is allowed. Loopback and private ones are, for containers."""
     ip = ipaddress.ip_address(address)
     ip = getattr(ip, "ipv4_mapped", None) or ip
     return not (ip.is_link_local or ip.is_multicast or str(ip) in _METADATA_SERVICES)
 
 
 def endpoint(given: str, advertised: str) -> str:
-    """The card's path, at the address that was given. Cards in containers often name the wrong host."""
+    """Return the advertised path on the given host. Cards in containers often name the wrong host."""
     base, path = urlsplit(given), "/" + urlsplit(advertised).path.lstrip("/")
     prefix = base.path.rstrip("/")
     same_place = urlsplit(advertised).netloc == base.netloc or f"{path}/".startswith(f"{prefix}/")
@@ -53,10 +53,10 @@ async def _limit_size(response: httpx.Response) -> None:
     if response.headers.get("Content-Encoding", "identity") != "identity":
         raise UserError("its reply is compressed, although green asked for none")
     if isinstance(response.stream, httpx.AsyncByteStream):
-        response.stream = _Limited(response.stream)
+        response.stream = _LimitedStream(response.stream)
 
 
-class _Limited(httpx.AsyncByteStream):
+class _LimitedStream(httpx.AsyncByteStream):
     def __init__(self, stream: httpx.AsyncByteStream) -> None:
         self._stream = stream
 

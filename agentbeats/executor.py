@@ -18,7 +18,7 @@ from settings import Settings, UserError
 
 MAX_WAITING = 32
 _PROGRESS_CHARS = 300
-_WIND_DOWN_SECONDS = 10
+_CLEANUP_SECONDS = 10
 _log = logging.getLogger(__name__)
 
 
@@ -28,21 +28,22 @@ class Rejected(UserError):
 
 @dataclass(frozen=True)
 class Work:
-    """One request, as a role sees it."""
+    """One request: its message, an event that is set if it is cancelled, and a way to report progress."""
 
     message: Message
     stop: threading.Event
-    report: Callable[[str, dict[str, Any]], None]
-    """Streams a line of progress and its metadata to the caller."""
+    report: Callable[[str, dict[str, Any]], None]  # streams a line of progress and its metadata to the caller
 
 
 class Role(Protocol):
+    """What the server needs from green or purple. `at_once` is how many requests may run together."""
+
     name: str
     skill: AgentSkill
     at_once: int
 
     def perform(self, work: Work) -> Artifact:
-        """Blocks until there is a result. Raises Rejected, or UserError if the work fails."""
+        """Do the work and return its result. Raise Rejected for a bad request, or UserError for a failure."""
 
 
 class Executor(AgentExecutor):
@@ -54,29 +55,27 @@ class Executor(AgentExecutor):
         updater = _updater(context, event_queue)
         # The request is left out of the task's history, where other callers could read its references.
         status = TaskStatus(state=TaskState.TASK_STATE_SUBMITTED)
-        await event_queue.enqueue_event(
-            Task(id=updater.task_id, context_id=updater.context_id, status=status)
-        )
+        task = Task(id=updater.task_id, context_id=updater.context_id, status=status)
+        await event_queue.enqueue_event(task)
         try:
-            artifact = await self._in_turn(context.message or Message(), updater)
+            artifact = await self._perform_when_free(context.message or Message(), updater)
         except Rejected as error:
-            await updater.reject(self._said(str(error), updater))
+            await updater.reject(self._message(str(error), updater))
         except UserError as error:
-            await updater.failed(self._said(str(error), updater))
+            await updater.failed(self._message(str(error), updater))
         except Exception as error:
             _log.error("Task %s failed: %s", updater.task_id, self._settings.redact(repr(error)))
-            await updater.failed(self._said("The server failed. Its log says why.", updater))
+            await updater.failed(self._message("The server failed. Its log says why.", updater))
         else:
-            await updater.add_artifact(
-                list(artifact.parts), name=artifact.name, metadata=dict(artifact.metadata)
-            )
+            parts, metadata = list(artifact.parts), dict(artifact.metadata)
+            await updater.add_artifact(parts, name=artifact.name, metadata=metadata)
             await updater.complete()
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        """The SDK then cancels `execute`, which stops the thread."""
+        """Mark the task as cancelled. The SDK then cancels `execute`, which stops the thread."""
         await _updater(context, event_queue).cancel()
 
-    async def _in_turn(self, message: Message, updater: TaskUpdater) -> Artifact:
+    async def _perform_when_free(self, message: Message, updater: TaskUpdater) -> Artifact:
         if self._admitted >= self._role.at_once + MAX_WAITING:
             raise Rejected("The server is busy. Send the request again later.")
         self._admitted += 1
@@ -92,10 +91,10 @@ class Executor(AgentExecutor):
 
         def report(text: str, metadata: dict[str, Any]) -> None:
             if not stop.is_set():
-                said = self._said(self._settings.redact(text)[:_PROGRESS_CHARS], updater)
-                update = updater.update_status(TaskState.TASK_STATE_WORKING, said, metadata=metadata)
+                status = self._message(self._settings.redact(text)[:_PROGRESS_CHARS], updater)
+                update = updater.update_status(TaskState.TASK_STATE_WORKING, status, metadata=metadata)
                 with contextlib.suppress(Exception):  # progress that cannot be sent must not cost the result
-                    asyncio.run_coroutine_threadsafe(update, loop).result(_WIND_DOWN_SECONDS)
+                    asyncio.run_coroutine_threadsafe(update, loop).result(_CLEANUP_SECONDS)
 
         result = asyncio.wrap_future(in_thread(lambda: self._role.perform(Work(message, stop, report))))
         try:
@@ -103,10 +102,10 @@ class Executor(AgentExecutor):
         except asyncio.CancelledError:
             stop.set()
             with contextlib.suppress(Exception):  # the slot is kept until the thread has cleaned up
-                await asyncio.wait_for(asyncio.shield(result), _WIND_DOWN_SECONDS)
+                await asyncio.wait_for(asyncio.shield(result), _CLEANUP_SECONDS)
             raise
 
-    def _said(self, text: str, updater: TaskUpdater) -> Message:
+    def _message(self, text: str, updater: TaskUpdater) -> Message:
         return updater.new_agent_message([Part(text=self._settings.redact(text))])
 
 

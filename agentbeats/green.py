@@ -20,17 +20,8 @@ from harness.selection import Selection
 from settings import Settings, UserError
 
 _GRACE_SECONDS = 60  # our own agent gives its best answer just after its time is up
-_SUMMARY = {
-    "code_version",
-    "composite",
-    "tasks",
-    "answered",
-    "rule",
-    "score",
-    "levels",
-    "latency_seconds",
-    "stop_reasons",
-}
+_SUMMARY = {"code_version", "tasks", "answered", "rule", "latency_seconds", "stop_reasons"}
+_SCORES = {"score", "levels", "composite"}
 _VERDICT = {"task_id", "level", "prediction", "stop_reason", "error", "attachment_error", "latency_seconds"}
 
 
@@ -77,8 +68,8 @@ class Green:
 
 
 def _scores(folder: RunFolder) -> dict[str, Any]:
-    """References stay in the run folder: results get published, and GAIA's answers may not be."""
-    summary, rows = summarize(folder).model_dump(mode="json", include=_SUMMARY), folder.rows()
+    """Return the summary and each task's verdict. References are left out, as results get published."""
+    summary, rows = summarize(folder).model_dump(mode="json", include=_SUMMARY | _SCORES), folder.rows()
     return {
         "summary": summary | {"composite_weights": WEIGHTS},
         "verdicts": [_verdict(rows[task.task_id], folder) for task in folder.tasks()],

@@ -1,4 +1,4 @@
-"""An assessment request, and the tasks that it chooses. No field of it can name a path on the server."""
+"""Parses an assessment request and picks its tasks. No field of a request can name a path on the server."""
 
 import contextlib
 import json
@@ -47,6 +47,7 @@ def _without_login(url: HttpUrl) -> HttpUrl:
 
 
 _Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_Url = Annotated[HttpUrl, AfterValidator(_without_login)]
 
 
 class _Strict(BaseModel):
@@ -67,8 +68,7 @@ class Config(_Strict):
     levels: list[int] = []
     task_ids: list[_Name] = []
     limit: PositiveInt | None = None
-    seed: int | None = None
-    """Shuffles the tasks before the limit is applied."""
+    seed: int | None = None  # shuffles the tasks before the limit is applied
     concurrency: int = Field(default=4, ge=1, le=16)
     timeout_seconds: float | None = Field(default=None, gt=0, le=7200)
 
@@ -86,14 +86,12 @@ class Config(_Strict):
 
 
 class Assessment(BaseModel):
-    participants: dict[_Name, Annotated[HttpUrl, AfterValidator(_without_login)]] = Field(
-        min_length=1, max_length=1
-    )
+    participants: dict[_Name, _Url] = Field(min_length=1, max_length=1)
     config: Config = Config()
 
     @classmethod
     def of(cls, message: Message) -> Self:
-        """From JSON text, as AgentBeats sends it, or from a data part."""
+        """Parse a message's JSON text or data part. Raise Rejected if it is not a valid request."""
         data = get_data_parts(message.parts)
         try:
             return cls.model_validate_json(json.dumps(data[0]) if data else get_message_text(message))
@@ -108,10 +106,10 @@ class Assessment(BaseModel):
 
 @contextlib.contextmanager
 def open_tasks(config: Config, settings: Settings) -> Iterator[tuple[Source, list[str]]]:
-    """The chosen tasks as a source, and the ids of those left out as no remote agent could answer them."""
+    """Yield the chosen tasks as a source, and the ids left out because no remote agent can answer them."""
     with contextlib.ExitStack() as stack:
         if config.tasks:
-            source = _inline(config.tasks, settings)
+            source = _inline_source(config.tasks, settings)
         else:
             source = stack.enter_context(open_source(config.task_set, settings))
         tasks = source.tasks()
@@ -119,7 +117,7 @@ def open_tasks(config: Config, settings: Settings) -> Iterator[tuple[Source, lis
             tasks = Selection(levels=config.levels, ids=config.task_ids).filter(tasks)
         except UserError as error:
             raise Rejected(str(error)) from None
-        local = _need_the_practice_site() if config.name == "practice" else set()
+        local = _practice_site_tasks() if config.name == "practice" else set()
         chosen = [task for task in tasks if task.task_id not in local]
         if not chosen:
             raise Rejected(
@@ -131,7 +129,7 @@ def open_tasks(config: Config, settings: Settings) -> Iterator[tuple[Source, lis
         yield replace(source, name=config.name, tasks=lambda: chosen[: config.limit]), left_out
 
 
-def _inline(given: list[InlineTask], settings: Settings) -> Source:
+def _inline_source(given: list[InlineTask], settings: Settings) -> Source:
     files = {task.task_id: task.files for task in given}
     tasks = [
         Task(
@@ -150,8 +148,8 @@ def _inline(given: list[InlineTask], settings: Settings) -> Source:
     return Source("inline", settings, lambda: tasks, fetch)
 
 
-def _need_the_practice_site() -> set[str]:
-    """The site is on green's own loopback, where no participant's search would find it."""
+def _practice_site_tasks() -> set[str]:
+    """Return the ids of the tasks about the practice site, which only this machine can reach."""
     from harness.practice.questions import web
 
     return {f"practice-{name.replace('_', '-')}" for name in vars(web)}

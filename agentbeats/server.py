@@ -1,4 +1,4 @@
-"""The HTTP side of both roles: the agent card, A2A 1.0 and 0.3 over JSON-RPC, and the limits on callers."""
+"""Serves a role over HTTP: its agent card, and A2A 1.0 and 0.3 over JSON-RPC, with limits on callers."""
 
 import contextlib
 import hmac
@@ -29,7 +29,7 @@ _UNFINISHED = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 
 
 def serve(role: Role, settings: Settings, host: str, port: int, card_url: str | None) -> None:
-    """Until interrupted."""
+    """Serve a role on this host and port until interrupted."""
     if card_url and not (card_url.startswith(("http://", "https://")) and urlsplit(card_url).hostname):
         raise UserError("--card-url must be an address that starts with http:// or https://.")
     family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
@@ -51,7 +51,7 @@ def serve(role: Role, settings: Settings, host: str, port: int, card_url: str | 
 
 
 def application(role: Role, settings: Settings, url: str) -> Starlette:
-    card = _card(role, url, guarded=bool(settings.a2a_token))
+    card = _card(role, url, needs_token=bool(settings.a2a_token))
     handler = DefaultRequestHandler(Executor(role, settings), _RecentTasks(), card)
 
     @contextlib.asynccontextmanager
@@ -64,13 +64,13 @@ def application(role: Role, settings: Settings, url: str) -> Starlette:
             *create_agent_card_routes(card),
             *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
         ],
-        middleware=[Middleware(_Gate, settings)],
+        middleware=[Middleware(_AuthMiddleware, settings)],
         lifespan=lifespan,
         max_body_size=settings.a2a_max_request_mb * 2**20,
     )
 
 
-def _card(role: Role, url: str, guarded: bool) -> AgentCard:
+def _card(role: Role, url: str, needs_token: bool) -> AgentCard:
     card = AgentCard(
         name=role.name,
         description=role.skill.description,
@@ -84,14 +84,14 @@ def _card(role: Role, url: str, guarded: bool) -> AgentCard:
         default_output_modes=role.skill.output_modes,
         skills=[role.skill],
     )
-    if guarded:
+    if needs_token:
         card.security_schemes["bearer"].http_auth_security_scheme.scheme = "bearer"
         card.security_requirements.add().schemes["bearer"].Clear()
     return card
 
 
-class _Gate:
-    """Anyone may read the card. A call needs the token, if there is one, and cannot come from a web page."""
+class _AuthMiddleware:
+    """Lets anyone read the card. A call needs A2A_TOKEN if it is set, or else must not be from a web page."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._token = app, settings.a2a_token

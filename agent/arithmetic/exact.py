@@ -1,4 +1,4 @@
-"""The step verifier: works a step out again in fractions, sharing no parser with the calculator."""
+"""Verifies a step by working it out again in exact fractions, with a parser other than the calculator's."""
 
 import ast
 import decimal
@@ -19,7 +19,7 @@ _ALLOWED = re.compile(r"(?:[0-9]+(?:\.[0-9]+)?(?![\w.])|s[0-9]+\b|sqrt|abs|floor
 
 
 def value_of(step: Step, earlier: Mapping[str, Fraction]) -> Fraction:
-    """Exact, but for an irrational root. Raises BadPlan."""
+    """Return a step's value, exact unless it has an irrational root. Raise BadPlan if it has none."""
     if not _ALLOWED.fullmatch(step.expression):
         raise BadPlan("it may hold only plain numbers, earlier results, + - * / ^ mod sqrt abs floor ceil")
     source = step.expression.strip().replace("^", "**").replace("mod", "%")
@@ -37,7 +37,7 @@ def value_of(step: Step, earlier: Mapping[str, Fraction]) -> Fraction:
 
 
 def agrees(result: Decimal, value: Fraction) -> bool:
-    """Whether the calculator's result is right in every one of its digits."""
+    """Return whether the calculator's result is right in every one of its digits."""
     return result == decimal.Context(prec=DIGITS).divide(value.numerator, value.denominator)
 
 

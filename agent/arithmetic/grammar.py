@@ -115,21 +115,21 @@ _LITERALS: dict[str, Callable[[tuple[str, ...]], str | None]] = {
     "RATIO": words.ratio,
 }
 
+# The words that can begin a clause.
 VERBS = frozenset(
     word for pattern in _RULES["CLAUSE"] for word in pattern.split()[0].split("|") if word.islower()
 )
-"""The words that can begin a clause."""
 
 
 class Reading(NamedTuple):
-    """A meaning, and what fills its slots. That of a number is its digits; that of a list is empty."""
+    """A parse tree: a rule's meaning and its slots' readings. A number means its digits, and a list ""."""
 
     meaning: str
     parts: tuple["Reading", ...] = ()
 
 
 def readings(clause: tuple[str, ...]) -> list[Reading]:
-    """Up to two ways to read all of the clause: enough to know whether there is exactly one."""
+    """Return up to two parses of the whole clause, which is enough to tell whether it is ambiguous."""
 
     @functools.cache
     def read(kind: str, start: int, end: int) -> list[Reading]:
@@ -144,8 +144,10 @@ def readings(clause: tuple[str, ...]) -> list[Reading]:
         return list(dict.fromkeys(found))[:2]
 
     def match(pattern: list[str], start: int, end: int) -> Iterator[tuple[Reading, ...]]:
+        """Yield each way to fill the pattern's slots with the tokens from `start` to `end`."""
         if not pattern:
-            yield from [()] * (start == end)
+            if start == end:
+                yield ()
             return
         first, rest = pattern[0], pattern[1:]
         if first.isupper():

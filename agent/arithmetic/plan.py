@@ -1,4 +1,4 @@
-"""What a planner gives the solver: steps, or its reason for giving none."""
+"""The steps that a planner gives the solver, and the errors for when it cannot."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,12 +16,10 @@ class BadPlan(Exception):
 
 @dataclass(frozen=True)
 class Step:
-    expression: str
-    """Numbers, + - * / ^ mod sqrt() abs() floor() ceil(), and earlier results as s1, s2 and so on."""
-    places: int | None = None
-    """Round to this many decimal places, halves away from zero."""
+    expression: str  # numbers, + - * / ^ mod sqrt() abs() floor() ceil(), and earlier results as s1, s2, ...
+    places: int | None = None  # round to this many decimal places, halves away from zero
+    # An amount cannot be negative, and a count is also whole. If it is not, the problem was misread.
     kind: Literal["number", "amount", "count"] = "number"
-    """An amount cannot be negative, and a count is also whole. If it is not, the problem was misread."""
 
     def __str__(self) -> str:
         return self.expression + ("" if self.places is None else f", to {self.places} places")

@@ -1,4 +1,4 @@
-"""The rule-based planner. Every word must be accounted for, in exactly one way, or it declines."""
+"""Plans a word problem by rules. It declines unless every word can be read in exactly one way."""
 
 import re
 from collections.abc import Iterator
@@ -26,17 +26,17 @@ _UNITS = {"whole number": 0, "integer": 0, "tenth": 1, "hundredth": 2, "cent": 2
 
 
 def plan(problem: str) -> list[Step]:
-    """The steps, of which the last gives the answer. Raises Declined."""
+    """Return the steps that solve a problem, of which the last gives the answer. Raise Declined if unsure."""
     if len(problem) > MAX_CHARS:
         raise Declined(f"it is over {MAX_CHARS:,} characters")
     clauses = [clause for clause in _clauses(problem) if not _FORMAT.fullmatch(clause)]
     if steps := stories.plan([_FIRST.sub("", clause) for clause in clauses]):
         return steps
-    chain = _Chain()
+    builder = _PlanBuilder()
     for clause in clauses:
         # Later on, "first" would put the clauses out of order.
-        chain.follow(clause if chain.steps else _FIRST.sub("", clause))
-    return chain.finish()
+        builder.add_clause(clause if builder.steps else _FIRST.sub("", clause))
+    return builder.finish()
 
 
 def _clauses(problem: str) -> Iterator[str]:
@@ -45,14 +45,14 @@ def _clauses(problem: str) -> Iterator[str]:
             yield clause
 
 
-class _Chain:
+class _PlanBuilder:
     """Turns clauses into steps, and passes each result forward."""
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self._unused: list[str] = []
 
-    def follow(self, clause: str) -> None:
+    def add_clause(self, clause: str) -> None:
         rounding = _ROUNDING.fullmatch(clause)
         text = (rounding["what"].removeprefix("round").strip() or "it") if rounding else clause
         reading = _only_reading(text)
@@ -60,12 +60,12 @@ class _Chain:
         if len(used) > len(self._unused) or ("other" in used and len(self._unused) > 2):
             raise Declined(f'it is not clear which result "{clause}" refers to')
         earlier = {name: self._unused.pop() for name in sorted(used)}
-        result = self._add(reading, earlier)
+        result = self._add_reading(reading, earlier)
         if rounding:
             places = _UNITS[rounding["unit"]] if rounding["unit"] else words.number([rounding["places"]])
             if places is None:
                 raise Declined(f'"{clause}" does not give a number of places')
-            result = self._step(Step(result, int(places)))
+            result = self._add_step(Step(result, int(places)))
         self._unused.append(result)
 
     def finish(self) -> list[Step]:
@@ -75,22 +75,23 @@ class _Chain:
             raise Declined("it has more than one result, and does not say how to combine them")
         return self.steps
 
-    def _add(self, reading: Reading, earlier: dict[str, str]) -> str:
-        """Add the reading's steps, innermost first. Returns its value: a number or a step's name."""
+    def _add_reading(self, reading: Reading, earlier: dict[str, str]) -> str:
+        """Add a reading's steps, innermost first. Return its value: a number or a step's name."""
         if reading.meaning == "{it}":
             return earlier["it"]
         if "{" not in reading.meaning:
             return reading.meaning
-        parts = [self._add(part, earlier) for part in reading.parts]
+        parts = [self._add_reading(part, earlier) for part in reading.parts]
         lists = {"sum": " + ".join(parts), "product": " * ".join(parts), "count": len(parts)}
-        return self._step(Step(reading.meaning.format(*parts, **lists, **earlier)))
+        return self._add_step(Step(reading.meaning.format(*parts, **lists, **earlier)))
 
-    def _step(self, step: Step) -> str:
+    def _add_step(self, step: Step) -> str:
         self.steps.append(step)
         return f"s{len(self.steps)}"
 
 
 def _only_reading(clause: str) -> Reading:
+    """Return the one way to parse a clause. Raise Declined if there are none, or several."""
     tokens = tuple(clause.split())
     if len(tokens) > MAX_CLAUSE_TOKENS:
         raise Declined(f"a clause has over {MAX_CLAUSE_TOKENS} words and signs")
@@ -107,7 +108,7 @@ def _only_reading(clause: str) -> Reading:
 
 
 def _mixes_notations(clause: str) -> bool:
-    """In "10 minus 2+3" the signs may be meant to bind first. What is in brackets is judged alone."""
+    """Return whether words and signs are mixed outside brackets, as in the ambiguous "10 minus 2+3"."""
     if inner := re.search(r"\(([^()]*)\)", clause):
         return _mixes_notations(inner[1]) or _mixes_notations(clause.replace(inner[0], "0"))
     return bool(_IN_WORDS.search(clause) and _IN_SIGNS.search(clause)) or {"÷", "/"} <= {*clause.split()}

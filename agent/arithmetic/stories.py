@@ -1,4 +1,4 @@
-"""Problems about things: what someone has as it comes and goes, and prices, packs, shares and journeys."""
+"""Plans story problems: someone's gains and losses, and prices, packs, shares and journeys."""
 
 import re
 from dataclasses import dataclass
@@ -11,9 +11,8 @@ _GAINS_IF_MORE = "wins|won|picks|picked|bakes|baked|makes|made"  # "bakes 2" may
 _LOSSES = "loses|lost|eats|ate|sells|sold|gives away|gave away|donates|donated"
 _INCOME = "earns|earned|finds|found|gets|got|receives|received|wins|won"
 _EXPENSES = "spends|spent|pays|paid|loses|lost|gives away|gave away|donates|donated"
-_DEEDS = "|".join((_GAINS, _GAINS_IF_MORE, _LOSSES, _INCOME, _EXPENSES))
-VERBS = frozenset(verb.split()[0] for verb in _DEEDS.split("|"))
-"""The words that can begin a clause."""
+_ACTIONS = "|".join((_GAINS, _GAINS_IF_MORE, _LOSSES, _INCOME, _EXPENSES))
+VERBS = frozenset(verb.split()[0] for verb in _ACTIONS.split("|"))  # those that can begin a clause
 
 _NOT_THINGS = {"more", "less", "fewer", "times", "each", "left", "half", "halves", "cents", "dozens", "pairs"}
 _NOT_NAMES = re.compile(r"(?:every|no|any)(?:one|body)|each|both|all|none|her|him|them|us|\w+self")
@@ -39,41 +38,36 @@ _PROBLEMS = {
 
 
 def plan(clauses: list[str]) -> list[Step] | None:
-    """None if this is no story. One that begins as a story but cannot be followed raises Declined."""
+    """Return a story's steps, or None if this is no story. Raise Declined if a story cannot be followed."""
     for pattern, meaning in _PROBLEMS.items():
         if found := re.fullmatch(pattern, " . ".join(clauses)):
             n, m = (words.number(found[name].split()) for name in "nm")
             if n and m and found["thing"] not in _NOT_THINGS:
-                return [
-                    Step(
-                        meaning.format(n=n, m=m),
-                        kind="amount" if "item" not in found.groupdict() else "count",
-                    )
-                ]
+                counts_items = "item" in found.groupdict()
+                return [Step(meaning.format(n=n, m=m), kind="count" if counts_items else "amount")]
     opening = _OPENING.fullmatch(clauses[0]) if len(clauses) > 2 else None
     if not opening or _NOT_NAMES.fullmatch(opening["owner"]):
         return None
     # After "a shop has", "she" may well be a customer.
     pronouns = ["it"] if opening["article"] else ["he", "she", "they"]
     if start := _money(opening["what"]):
-        return _Holding(opening["owner"], None, pronouns).follow(start, clauses[1:])
+        return _Inventory(opening["owner"], None, pronouns).steps(start, clauses[1:])
     *count, things = opening["what"].split()
     is_noun = things.isalpha() and things not in _NOT_THINGS and not words.number([*count, things])
     if is_noun and (start := words.number(count)):
-        return _Holding(opening["owner"], things, pronouns).follow(start, clauses[1:])
+        return _Inventory(opening["owner"], things, pronouns).steps(start, clauses[1:])
     return None
 
 
 @dataclass
-class _Holding:
+class _Inventory:
     """One owner's stock of one kind of thing, or of dollars if `things` is None."""
 
     owner: str
     things: str | None
-    pronouns: list[str]
-    """Those that can still only mean the owner."""
+    pronouns: list[str]  # those that can still only mean the owner
 
-    def follow(self, start: str, clauses: list[str]) -> list[Step]:
+    def steps(self, start: str, clauses: list[str]) -> list[Step]:
         steps: list[Step] = []
         for clause in clauses[:-1]:
             held = f"s{len(steps)}" if steps else start
@@ -91,19 +85,20 @@ class _Holding:
             return rest
         return rest if subject == self.owner else clause
 
-    def _change(self, deed: str, held: str) -> str | None:
-        if gift := re.fullmatch(r"(?:gives|gave) (.+) to (?:a friend|([a-z]+))", deed):
+    def _change(self, action: str, held: str) -> str | None:
+        """Return what an action does to the amount held, such as "+ 3", or None if that is unclear."""
+        if gift := re.fullmatch(r"(?:gives|gave) (.+) to (?:a friend|([a-z]+))", action):
             if gift[2] and (gift[2] == self.owner or _NOT_NAMES.fullmatch(gift[2])):
                 return None
-            deed, self.pronouns = f"gives away {gift[1]}", []
+            action, self.pronouns = f"gives away {gift[1]}", []
         gains, losses = (_GAINS, _LOSSES) if self.things else (_INCOME, _EXPENSES)
-        if " more" in deed:
+        if " more" in action:
             gains += f"|{_GAINS_IF_MORE}"
-        if gain := re.fullmatch(rf"(?:{gains}) (.+)(?<! of them)", deed):
+        if gain := re.fullmatch(rf"(?:{gains}) (.+)(?<! of them)", action):
             return (amount := self._amount(gain[1])) and f"+ {amount}"
-        if loss := re.fullmatch(rf"(?:{losses}) (.+)", deed):
+        if loss := re.fullmatch(rf"(?:{losses}) (.+)", action):
             return (amount := self._amount(loss[1]) or self._share(loss[1], held)) and f"- {amount}"
-        purchase = re.fullmatch(r"(?:buys|bought) (.+) [a-z]+s (?:at|for) (.+) each", deed)
+        purchase = re.fullmatch(r"(?:buys|bought) (.+) [a-z]+s (?:at|for) (.+) each", action)
         if purchase and not self.things:
             count, price = words.number(purchase[1].split()), _money(purchase[2])
             return count and price and f"- {count} * {price}"
@@ -116,7 +111,7 @@ class _Holding:
         return words.number(re.sub(noun, "", text, count=1).split())
 
     def _share(self, text: str, held: str) -> str | None:
-        """Of "the rest" always; of "them" only at first, since later that may be the original stock."""
+        """Return the expression for a share of "the rest". "Of them" is clear only in the first step."""
         whole = "the rest|what is left" + ("" if held.startswith("s") else "|them" if self.things else "|it")
         if not (found := re.fullmatch(rf"(.+?)( %)? of (?:{whole})", text)):
             return None

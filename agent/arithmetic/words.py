@@ -1,4 +1,4 @@
-"""Text as tokens, and numbers in digits or words."""
+"""Splits text into tokens, and reads numbers that are written in digits or words."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ _SPELLINGS = {"’": "'", "−": "-", "×": "*", "**": "^", "per cent": "percent
 
 
 def tokens(text: str) -> list[str]:
-    """Every character but white space ends up in a token, so nothing can be overlooked."""
+    """Split text into tokens. Every character but white space ends up in one, so none is overlooked."""
     text = " ".join(text.lower().split())
     for spelling, plain in _SPELLINGS.items():
         text = text.replace(spelling, plain)
@@ -37,7 +37,7 @@ def tokens(text: str) -> list[str]:
 
 
 def number(words: Sequence[str]) -> str | None:
-    """The digits of exactly these tokens, as in `1,200`, `2.5 million` or `two hundred and five`."""
+    """Return the digits of a number such as `1,200`, `2.5 million` or `two hundred and five`, or None."""
     if not words:
         return None
     if re.fullmatch(_DIGITS, words[0]) and len(words) <= 2:
@@ -51,14 +51,14 @@ def number(words: Sequence[str]) -> str | None:
 
 
 def ratio(words: Sequence[str]) -> str | None:
-    """A fraction in digits, such as `3/4`, in brackets."""
+    """Return a fraction in digits, such as `3/4`, in brackets. Return None for anything else."""
     if len(words) == 1 and re.fullmatch(_FRACTION, words[0]):
         return "({}/{})".format(*map(int, words[0].split("/")))
     return None
 
 
 def fraction(words: Sequence[str]) -> str | None:
-    """A share such as `3/4`, `a third` or `two fifths`, in brackets."""
+    """Return a fraction such as `3/4`, `a third` or `two fifths` as digits in brackets, or None."""
     match words:
         case ["a" | "one", part] if part in _PARTS:
             return f"(1/{_PARTS[part]})"
