@@ -16,6 +16,7 @@ ELEMENT_SECONDS = 8.0
 QUIET_SECONDS = 0.5
 _MAX_IDLE_WAIT_SECONDS = 6
 _LOAD_SECONDS = 45
+_CLOSE_TAB_SECONDS = 2
 _SCREENS = 3  # in one screenshot
 _REF = r"(?:f\d+)?e\d+"
 _CONTROL = re.compile(
@@ -127,7 +128,8 @@ class _Session:
             tabs.on("response", self._on_response)
             self._tabs = tabs
         for old in self._tabs.pages:
-            await old.close()
+            with contextlib.suppress(TimeoutError):  # a tab that froze while loading may never close
+                await asyncio.wait_for(old.close(), _CLOSE_TAB_SECONDS)
         return await self._tabs.new_page()
 
     async def _find(self, target: str, field: bool = False) -> Locator:

@@ -1,5 +1,6 @@
 """Real Chromium. Starting it is slow, so each test takes several steps."""
 
+import asyncio
 import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
@@ -124,6 +125,15 @@ def test_a_frozen_page_costs_one_call_and_the_users_proxy_is_used(serve, make_co
         with pytest.raises(ToolError, match="No complete reply"):
             browser(context, "open", "http://port.test/frozen")
     assert "inside the frame" in browser(context, "open", "http://port.test/frame")
+
+
+@needs_chromium
+def test_a_tab_that_never_closes_does_not_block_the_next_page(serve, visitor, monkeypatch):
+    site = serve(port)
+    context = visitor(site, tool_timeout_seconds=60)
+    browser(context, "open", f"{site.url}/tab")
+    monkeypatch.setattr(browser_module.Page, "close", lambda page: asyncio.Event().wait())
+    assert "inside the frame" in browser(context, "open", f"{site.url}/frame")
 
 
 def test_a_missing_chromium_says_how_to_get_it(serve, visitor, tmp_path):
