@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from settings import UserError
-from tools.files.encoding import decode, is_text
+from tools.files.text import decode, is_binary
 
 MAX_FILE_MB = 500
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//).*)*")
@@ -32,12 +32,11 @@ def read(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Record]
     data = path.read_bytes()
     if data.startswith(b"PAR1"):
         return _parquet(data)
-    if data.startswith((b"PK\x03\x04", b"\x1f\x8b")) or not is_text(data[:4096]):
-        raise UserError("it is not JSONL, CSV or Parquet. Unpack it, or save it as one of those.")
     text, doubt = decode(data)
+    if data.startswith((b"PK\x03\x04", b"\x1f\x8b")) or is_binary(text[:4096]):
+        raise UserError("it is not JSONL, CSV or Parquet. Unpack it, or save it as one of those.")
     if doubt:
         logging.getLogger(__name__).warning("%s: %s Save it as UTF-8 to be sure.", path, doubt.strip("[]"))
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a\0")
     text = re.sub(r"(?s)\A```\w*(\n.*\n)```\s*\Z", r"\1", text)
     starts_as_json = text.startswith(("{", "["), _skip(text, 0))
     return _json(text) if starts_as_json or "json" in path.suffix.lower() else _csv(text, is_header)

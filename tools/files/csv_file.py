@@ -6,9 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from tools.files.encoding import read_text
 from tools.files.sheet import Sheet
 from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table
+from tools.files.text import read_text
 from tools.files.values import decimal_mark
 
 _SEPARATORS = "\t;,|"

@@ -9,11 +9,11 @@ from urllib.parse import urldefrag, urljoin
 import lxml.html
 
 from tools.files.colours import colour_name
-from tools.files.encoding import read_text
 from tools.files.html_clutter import remove_boilerplate, remove_unseen
 from tools.files.package import Element
 from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, joined, marked
+from tools.files.text import read_text
 
 _BLOCKS = frozenset(
     """address article aside blockquote body caption center dd details dialog div dl dt fieldset figcaption

@@ -9,9 +9,9 @@ import re
 import zipfile
 
 from tools.context import ToolError
-from tools.files.encoding import decode, is_text
 from tools.files.names import file_kind
 from tools.files.source import MAX_FILE_BYTES, Block, Media, Source, check_inside, locked, too_big
+from tools.files.text import decode, is_binary
 
 _MEDIA = ("image", "audio", "video")
 _SIGNATURES = {
@@ -41,20 +41,20 @@ _TEXT_STARTS = {
     r"(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)*<(!doctype html|html|head|body|table[ >].*<t[dh][ >])": (
         "html_file:read"
     ),
-    r"<\?xml": "text:read_xml",
-    r'\{\s*"cells"\s*:\s*\[\s*\{.*"cell_type"': "text:read_notebook",
-    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "text:read_json",
-    r"(?-i:HEADER {4}.*\n(TITLE |COMPND|REMARK|ATOM  ))": "text:read_structure",
+    r"<\?xml": "text_files:read_xml",
+    r'\{\s*"cells"\s*:\s*\[\s*\{.*"cell_type"': "text_files:read_notebook",
+    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "text_files:read_json",
+    r"(?-i:HEADER {4}.*\n(TITLE |COMPND|REMARK|ATOM  ))": "text_files:read_structure",
 }
 _TEXT_KINDS = {
     "CSV table": "csv_file:read",
     "TSV table": "csv_file:read",
     "web page": "html_file:read",
-    "XML file": "text:read_xml",
-    "Jupyter notebook": "text:read_notebook",
-    "protein structure": "text:read_structure",
-    "Python script": "text:read_plain",
-    "source code": "text:read_plain",
+    "XML file": "text_files:read_xml",
+    "Jupyter notebook": "text_files:read_notebook",
+    "protein structure": "text_files:read_structure",
+    "Python script": "text_files:read_plain",
+    "source code": "text_files:read_plain",
 }
 _CONTENT_TYPES = {"html": "html_file:read", "csv": "csv_file:read", "tab-separated": "csv_file:read"}
 _BINARY_KINDS = (
@@ -79,7 +79,7 @@ def blocks(source: Source, as_table: bool = False) -> list[Block]:
         reader = _reader(source)
         if reader in _MEDIA:
             return [Media(source.name, reader)]
-        if as_table and reader == "text:read_plain":
+        if as_table and reader == "text_files:read_plain":
             reader = "csv_file:read"
         module, function = reader.split(":")
         read = getattr(importlib.import_module(f"tools.files.{module}"), function)
@@ -106,8 +106,9 @@ def _reader(source: Source) -> str:
             return "audio" if reader == "video" and named == "audio" else reader
     if named == "PDF document" and b"%PDF-" in start:
         return "pdf:read"
-    if is_text(start):
-        return _text_reader(source, start, named)
+    text, _ = decode(start)
+    if not is_binary(text):
+        return _text_reader(source, text.lstrip(), named)
     for kind in _MEDIA:
         if named == kind or (source.content_type or "").startswith(f"{kind}/"):
             return kind
@@ -141,8 +142,7 @@ def _ole_reader(source: Source) -> str:
     raise ToolError("This old Office file is damaged, or is not from Word, Excel or PowerPoint.")
 
 
-def _text_reader(source: Source, start: bytes, named: str) -> str:
-    text = decode(start.rpartition(b"\n")[0] or start)[0].lstrip("\ufeff \t\r\n")
+def _text_reader(source: Source, text: str, named: str) -> str:
     if text.startswith("version https://git-lfs"):
         raise ToolError("This is only a Git LFS pointer. The file itself was not downloaded.")
     content_type, flags = (source.content_type or "").lower(), re.IGNORECASE | re.DOTALL
@@ -158,4 +158,4 @@ def _text_reader(source: Source, start: bytes, named: str) -> str:
         return chosen
     if named == "Excel workbook" and re.search("[\t,;]", text):  # as many web sites export
         return "csv_file:read"
-    return "text:read_json" if named.startswith("JSON") else "text:read_plain"
+    return "text_files:read_json" if named.startswith("JSON") else "text_files:read_plain"

@@ -1,92 +1,54 @@
-"""Files that are text already: plain text, source code, XML, JSON, notebooks and protein structures."""
+"""Turn bytes into text with chardet."""
 
-import json
 import re
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any
 
-from tools.files.encoding import read_text
-from tools.files.source import Block, Source
+import chardet
+from chardet.registry import get_candidates, lookup_encoding
 
-_LONG_LINE = 2000
-_JSON_TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(?<=[}\]],)\s*')
-_TEXT_OUTPUTS = ("text", "text/plain", "text/markdown", "text/latex", "text/html")
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+from tools.context import ToolError
+from tools.files.source import MAX_TEXT_BYTES, Source, too_big
 
-
-def read_plain(source: Source) -> Iterator[Block]:
-    text, doubt = read_text(source)
-    yield from (doubt, text)
+# Given all its encodings, chardet takes a lone € or ° for a letter of some rare DOS code page.
+_COMMON = get_candidates(chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO)
+_ENCODINGS = [*(encoding.name for encoding in _COMMON), "mac-roman", "cp850", "cp852", "cp866"]
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
-def read_xml(source: Source) -> Iterator[Block]:
-    """XML is shown as it is written, and never parsed, so no entity is expanded or fetched."""
-    text, doubt = read_text(source)
-
-    def character(match: re.Match[str]) -> str:
-        number = int(match[1], 16) if match[1] else int(match[2])
-        return chr(number) if 160 <= number < 0xD800 else match[0]
-
-    if "schemas.microsoft.com/office/word" in text[:5000]:  # a Word document, whose words drown in markup
-        paragraphs = ("".join(re.findall(r"<w:t(?: [^>]*)?>([^<]*)", part)) for part in text.split("</w:p>"))
-        yield from ("## Text", *paragraphs, "## Source")
-    text = re.sub(r"&#(?:x([0-9a-fA-F]{1,6})|(\d{1,7}));", character, text)
-    yield from (doubt, re.sub(r"(</[\w:.-]+>)(?=<\w)", "\\1\n", text) if _is_minified(text) else text)
-
-
-def read_json(source: Source) -> Iterator[Block]:
-    """JSON as it is written, so that no number changes, but with letters for escapes and short lines."""
-    text, doubt = read_text(source)
-    minified = _is_minified(text) and "\n" not in text.strip()
-
-    def readable(token: re.Match[str]) -> str:
-        if not token[0].startswith('"'):
-            return "\n" if minified else token[0]
-        try:
-            plain = json.dumps(json.loads(token[0]), ensure_ascii=False) if "\\" in token[0] else token[0]
-            return plain.encode().decode()
-        except ValueError:
-            return token[0]
-
-    yield from (doubt, _JSON_TOKEN.sub(readable, text))
-
-
-def read_notebook(source: Source) -> Iterator[Block]:
-    """A Jupyter notebook's cells and stored outputs. Nothing is run."""
-    notebook = json.loads(read_text(source)[0])
-    cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
-    for number, cell in enumerate(cells, 1):
-        yield f"[Cell {number}, {cell['cell_type']}]"
-        text = "".join(cell.get("source") or cell.get("input") or "")
-        yield f"```\n{text}\n```" if cell["cell_type"] == "code" else text
-        for output in cell.get("outputs", []):
-            yield f"[Output] {_TERMINAL_COLOUR.sub('', _output(source, output)).rstrip()}"
-
-
-def read_structure(source: Source) -> Iterator[Block]:
-    """A Protein Data Bank file, whole, under a count of what it holds."""
-    text, doubt = read_text(source)
-    lines = [line.rstrip() for line in text.split("\n")]
-    records = Counter(line[:6].strip() for line in lines)
-    chains = dict.fromkeys(line[21:22] for line in lines if line.startswith("ATOM"))
-    yield (
-        f"[PDB: {records['ATOM']} ATOM and {records['HETATM']} HETATM records in {records['MODEL'] or 1} "
-        f"model(s); chains {' '.join(chains)}. x, y and z, in Å, are line[30:38], [38:46] and [46:54].]"
+def decode(data: bytes, content_type: str | None = None) -> tuple[str, str]:
+    """Return the bytes as text with Unix line ends, and a warning if the encoding is uncertain."""
+    charset = _server_charset(content_type)
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) or 1,
+        include_encodings=["utf-8", "utf-8-sig", "utf-16", charset] if charset else _ENCODINGS,
+        no_match_encoding=charset or "cp1252",
+        prefer_superset=True,
+        compat_names=False,
     )
-    yield from (doubt, "\n".join(lines))
+    encoding = found["encoding"] or "utf-8"  # chardet names none for a text that starts with BMI or MZ
+    text = data.decode(encoding, "replace")
+    text = re.sub(r"\r\r\n|\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a\0")
+    certain = text.isascii() or charset or encoding.startswith("utf")
+    return text, "" if certain and "\ufffd" not in text else f"[The encoding, {encoding}, is a guess.]"
 
 
-def _output(source: Source, output: dict[str, Any]) -> str:
-    if "ename" in output:
-        return f"{output['ename']}: {output.get('evalue', '')}"
-    forms = output.get("data", output)
-    for kind in ("png", "jpeg"):
-        if picture := forms.get(f"image/{kind}") or forms.get(kind):
-            return source.encoded_picture("".join(picture), kind)
-    texts = ["".join(forms.get(kind, "")) for kind in _TEXT_OUTPUTS]
-    return next((text for text in texts if text and not re.fullmatch(r"<[\w.]+ object.*>", text)), "")
+def _server_charset(content_type: str | None) -> str | None:
+    """Return the encoding that a Content-Type header names. chardet alone can misread a short page."""
+    match = re.search(r"""charset=["']?([\w-]+)""", content_type or "", re.IGNORECASE)
+    charset = lookup_encoding(match[1]) if match else None
+    return "cp1252" if charset in ("ascii", "iso8859-1") else charset  # as browsers read these labels
 
 
-def _is_minified(text: str) -> bool:
-    return len(text) > _LONG_LINE * (text.count("\n") + 1)
+def is_binary(text: str) -> bool:
+    """Return whether decoded bytes have too many control characters to be text."""
+    return len(_CONTROL_CHARACTER.findall(text)) > len(text) // 50
+
+
+def read_text(source: Source) -> tuple[str, str]:
+    """Return a file's text and the warning from `decode`. Refuse a file that is blank or too large."""
+    if source.path.stat().st_size > MAX_TEXT_BYTES:
+        raise too_big(f"has more than {MAX_TEXT_BYTES >> 20} MB of text")
+    text, warning = decode(source.path.read_bytes(), source.content_type)
+    if not text.strip():
+        raise ToolError("The file is empty, apart from white space.")
+    return text, warning

@@ -2,7 +2,7 @@ from datetime import date, datetime
 
 import pytest
 
-from tools.files.encoding import decode
+from tools.files.text import decode
 from tools.files.values import typed_table
 
 PLAIN = "Town,Zip,Code,Price\nZürich,00501,NA,1234.5\nNîmes,30000,FR,-2\n"
@@ -30,9 +30,9 @@ def test_variants_give_the_same_table(table_of, content):
 
 
 def test_the_text_is_literal_and_says_what_was_inferred(text_of):
-    assert text_of("a.csv", 'Année;Prix\n2020;"1,50"\n'.encode("cp1252")).splitlines() == [
+    assert text_of("a.csv", 'Année;Prix à Nîmes\n2020;"1,50"\n'.encode("cp1252")).splitlines() == [
         "## a.csv (A1:B2; separator ';'; decimal comma; the encoding, cp1252, is a guess)",
-        "|1|A:Année|B:Prix|",
+        "|1|A:Année|B:Prix à Nîmes|",
         "|2|2020|1,50|",
     ]
 
@@ -111,3 +111,20 @@ def test_old_encodings_are_guessed_and_said_to_be(text, encoding):
     decoded, note = decode(text.encode(encoding))
     assert decoded == text
     assert "is a guess" in note
+
+
+@pytest.mark.parametrize("text", ["BMI,Größe\n", "MZ,Moçambique\n", "a,b\n" * 100_000 + "Zürich\n"], ids=len)
+def test_utf8_is_read_whatever_it_starts_with(text):
+    assert decode(text.encode()) == (text, "")
+
+
+@pytest.mark.parametrize(
+    ("data", "charset"),
+    [
+        ("“£5”".encode("cp1252"), "ISO-8859-1"),
+        ("“£5”".encode(), "ISO-8859-1"),
+        ("“£5”".encode(), "unheard-of"),
+    ],
+)
+def test_a_wrong_or_loose_charset_from_the_server_does_no_harm(data, charset):
+    assert decode(data, f"text/html; charset={charset}") == ("“£5”", "")
