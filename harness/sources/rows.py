@@ -1,4 +1,4 @@
-"""From a table's rows to tasks, under GAIA's column names or plain ones."""
+"""Turn the records of a question file into tasks. Columns may have GAIA's names or plain ones."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.records import Task
-from harness.sources import tables
+from harness.sources.tables import Record, column_key, read_records
 from settings import UserError
 
 _COLUMNS = {
@@ -23,10 +23,10 @@ _WITHHELD = "?"
 
 
 def read_tasks(path: Path) -> list[Task]:
-    """`file_names` are as the file gives them."""
+    """Return the tasks in a question file, with attachment paths as written. Raise UserError if it is bad."""
     found: dict[str, tuple[str, Task]] = {}
     try:
-        for record in tables.read(path, lambda cells: "question" in map(_key, cells)):
+        for record in read_records(path):
             task = _task(record)
             place, first = found.setdefault(task.task_id, (record.place, task))
             if first is not task and first.model_copy(update={"raw": task.raw}) != task:
@@ -43,11 +43,12 @@ def read_tasks(path: Path) -> list[Task]:
 
 
 def has_gaia_columns(task: Task) -> bool:
-    return "annotatormetadata" in map(_key, task.raw)
+    """Return whether the task came from a copy of the GAIA dataset."""
+    return "annotatormetadata" in map(column_key, task.raw)
 
 
-def _task(record: tables.Record) -> Task:
-    cells = {_key(name): value for name, value in record.literal.items() if _text(value)}
+def _task(record: Record) -> Task:
+    cells = {column_key(name): value for name, value in record.literal.items() if _text(value)}
     given = {
         field: next((cells[name] for name in names if name in cells), None)
         for field, names in _COLUMNS.items()
@@ -60,7 +61,7 @@ def _task(record: tables.Record) -> Task:
     files, answer = tuple(filter(None, map(_text, listed))), _text(given["answer"])
     level = re.fullmatch(r"(?i)(?:l(?:evel)?\W*)?(\d{1,4})(?:[.,]0+)?(?:e\+?0+)?", _text(given["level"]))
     return Task(
-        task_id=_text(given["task_id"]) or _made_up_id(question, files),
+        task_id=_text(given["task_id"]) or _generated_id(question, files),
         question=question,
         split=_text(given["split"]) or None,
         level=int(level[1]) if level else None,
@@ -70,11 +71,8 @@ def _task(record: tables.Record) -> Task:
     )
 
 
-def _key(name: str) -> str:
-    return re.sub(r"[\s_\ufeff-]", "", name.lower())
-
-
 def _text(value: Any) -> str:
+    """Return a cell as stripped text, which is empty for a missing value."""
     if value is None or value != value:  # pandas writes NaN for an empty cell
         return ""
     if isinstance(value, list):
@@ -84,6 +82,6 @@ def _text(value: Any) -> str:
     return (str(value).removesuffix(".0") if isinstance(value, float) else str(value)).strip()
 
 
-def _made_up_id(question: str, files: tuple[str, ...]) -> str:
-    """It stays the same when rows are added, moved or given a corrected answer."""
+def _generated_id(question: str, files: tuple[str, ...]) -> str:
+    """Return an id that stays the same when rows are added, moved or given a corrected answer."""
     return "q-" + hashlib.sha256(json.dumps([question, *files]).encode()).hexdigest()[:12]

@@ -1,45 +1,51 @@
-"""The records of a JSONL, CSV or Parquet file, each with its place, whichever way the file was saved."""
+"""Read the records of a question file in JSON, JSONL, CSV or Parquet."""
 
-import csv
-import io
+import itertools
 import json
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from settings import UserError
-from tools.files.text import decode, is_binary
+from tools.files.csv_file import SEPARATORS, SINGLE_COLUMN, QuoteError, parse_rows
+from tools.files.text import decode, is_binary, without_code_fence
 
 MAX_FILE_MB = 500
 _BETWEEN_VALUES = re.compile(r"(?:[\s,\ufeff]+|(?:#|//).*)*")
-_NO_SEPARATOR = "\0"
-_MOST_TITLE_ROWS = 50
+_MAX_TITLE_ROWS = 50
 
 
 class Record(NamedTuple):
     place: str
+    """Where it is in the file, for messages: `line 3`."""
     raw: dict[str, Any]
     literal: dict[str, Any]
-    """The same, with numbers as they were written: 3.50 stays 3.50."""
+    """The same as `raw`, with numbers as they were written: 3.50 stays 3.50."""
 
 
-def read(path: Path, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
-    """The content decides the format. A UserError here starts with the place of the problem."""
+def read_records(path: Path) -> Iterator[Record]:
+    """Return the file's records, choosing the format by content. Raise UserError for a bad file or line."""
     if path.stat().st_size > MAX_FILE_MB * 2**20:
         raise UserError(f"it is over {MAX_FILE_MB} MB. Split it.")
     data = path.read_bytes()
     if data.startswith(b"PAR1"):
         return _parquet(data)
-    text, doubt = decode(data)
+    text, warning = decode(data)
     if data.startswith((b"PK\x03\x04", b"\x1f\x8b")) or is_binary(text[:4096]):
         raise UserError("it is not JSONL, CSV or Parquet. Unpack it, or save it as one of those.")
-    if doubt:
-        logging.getLogger(__name__).warning("%s: %s Save it as UTF-8 to be sure.", path, doubt.strip("[]"))
-    text = re.sub(r"(?s)\A```\w*(\n.*\n)```\s*\Z", r"\1", text)
-    starts_as_json = text.startswith(("{", "["), _skip(text, 0))
-    return _json(text) if starts_as_json or "json" in path.suffix.lower() else _csv(text, is_header)
+    if warning:
+        logging.getLogger(__name__).warning("%s: %s Save it as UTF-8 to be sure.", path, warning.strip("[]"))
+    if text != (unfenced := without_code_fence(text)):
+        text = f"\n{unfenced}"  # keeps the line numbers
+    starts_as_json = text.startswith(("{", "["), _next_value(text, 0))
+    return _json(text) if starts_as_json or "json" in path.suffix.lower() else _csv(text)
+
+
+def column_key(name: str) -> str:
+    """Return a column's name in lower case, without spaces, hyphens and underscores."""
+    return re.sub(r"[\s_\ufeff-]", "", name.lower())
 
 
 def _parquet(data: bytes) -> Iterator[Record]:
@@ -55,10 +61,10 @@ def _parquet(data: bytes) -> Iterator[Record]:
 
 
 def _json(text: str) -> Iterator[Record]:
-    """One object after another, on a line each or on several; or a list of them, bare or under one key."""
+    """Yield JSON objects that follow one another, or are in a list, which may be under one key."""
     typed = json.JSONDecoder(strict=False)
     literal = json.JSONDecoder(strict=False, parse_int=str, parse_float=str)
-    start, line, counted = _skip(text, 0), 1, 0
+    start, line, counted = _next_value(text, 0), 1, 0
     while start < len(text):
         line, counted = line + text.count("\n", counted, start), start
         try:
@@ -80,67 +86,47 @@ def _json(text: str) -> Iterator[Record]:
             if not isinstance(pair[0], dict):
                 raise UserError(f'{place} is not an object. Write it as {{"question": "..."}}.')
             yield Record(place, *pair)
-        start = _skip(text, end)
+        start = _next_value(text, end)
 
 
-def _skip(text: str, start: int) -> int:
+def _next_value(text: str, start: int) -> int:
+    """Return the position of the next JSON value, past any spaces, commas and comments."""
     between = _BETWEEN_VALUES.match(text, start)
     return between.end() if between else start
 
 
-def _csv(text: str, is_header: Callable[[list[str]], bool]) -> Iterator[Record]:
-    """Finding the header settles the separator and the quotes, and passes over any title rows."""
+def _csv(text: str) -> Iterator[Record]:
     lines = text.split("\n")
-    headers = [
-        (-len(cells), number, order, separator, quote, cells)
-        for number, line in enumerate(lines[:_MOST_TITLE_ROWS])
-        for order, separator in enumerate((_NO_SEPARATOR, ",", ";", "\t", "|"))
-        for quote in "\"'"
-        if is_header(cells := next(_reader(line[:10_000], separator, quote, strict=False), list[str]()))
-    ]
-    if not headers:
-        raise UserError("it has no column named question. Name the columns in its first row.")
-    _, skipped, _, separator, quote, header = min(headers)
-    header, body = [name.strip() for name in header], "\n".join(lines[skipped + 1 :])
+    titles, separator, quote = _find_header(lines)
     try:
-        rows = list(_rows(_reader(body, separator, quote), skipped + 1))
-    except UserError:
-        if f"\\{quote}" not in body:
-            raise
-        rows = list(_rows(_reader(body, separator, quote, escapechar="\\"), skipped + 1))
-    for line, cells in rows:
-        filled = [cell for cell in cells if cell.strip()]
-        comment = len(cells) == 1 < len(header) and cells[0].startswith("#")
-        if not filled or comment or [cell.strip(" \ufeff") for cell in cells] == header:
+        rows = parse_rows("\n".join(lines[titles:]), separator, quote)
+    except QuoteError as error:
+        raise UserError(
+            f"line {titles + error.line} has a quote that is not closed. "
+            "Inside a quoted cell, write each quote twice."
+        ) from None
+    header = [name.strip() for name in rows.pop(1)]
+    for line, cells in rows.items():
+        is_comment = len(cells) == 1 < len(header) and cells[0].startswith("#")
+        if not "".join(cells).strip() or is_comment or [cell.strip(" \ufeff") for cell in cells] == header:
             continue
-        if any(cell.strip() for cell in cells[len(header) :]):
+        if "".join(cells[len(header) :]).strip():
             raise UserError(
-                f"line {line} has {len(cells)} cells, but the header has {len(header)}. "
+                f"line {titles + line} has {len(cells)} cells, but the header has {len(header)}. "
                 f"Put quotes around any cell that holds {separator!r}."
             )
         row = {name: cell for name, cell in zip(header, cells, strict=False) if name}
-        yield Record(f"line {line}", row, row)
+        yield Record(f"line {titles + line}", row, row)
 
 
-def _reader(text: str, separator: str, quote: str, strict: bool = True, **options: Any) -> Any:
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    return csv.reader(
-        io.StringIO(text),
-        delimiter=separator,
-        quotechar=quote,
-        skipinitialspace=True,
-        strict=strict,
-        **options,
-    )
-
-
-def _rows(reader: Any, lines_before: int) -> Iterator[tuple[int, list[str]]]:
-    line = lines_before + 1
-    try:
-        for cells in reader:
-            yield line, cells
-            line = lines_before + reader.line_num + 1
-    except csv.Error:
-        raise UserError(
-            f"line {line} has a quote that is not closed. Inside a quoted cell, write each quote twice."
-        ) from None
+def _find_header(lines: list[str]) -> tuple[int, str, str]:
+    """Return the index, separator and quote of the widest line that has a cell named `question`."""
+    best, widest = None, 0
+    candidates = itertools.product(enumerate(lines[:_MAX_TITLE_ROWS]), SINGLE_COLUMN + SEPARATORS, "\"'")
+    for (index, line), separator, quote in candidates:
+        cells = parse_rows(line[:10_000], separator, quote, strict=False).get(1, [])
+        if len(cells) > widest and "question" in map(column_key, cells):
+            best, widest = (index, separator, quote), len(cells)
+    if not best:
+        raise UserError("it has no column named question. Name the columns in its first row.")
+    return best

@@ -1,4 +1,4 @@
-"""CSV and TSV files, in any usual separator and decimal mark."""
+"""Read CSV and TSV files, with any usual separator, quotes and decimal mark."""
 
 import csv
 import io
@@ -8,74 +8,108 @@ from collections.abc import Iterator
 
 from tools.files.sheet import Sheet
 from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table
-from tools.files.text import read_text
+from tools.files.text import read_text, without_code_fence
 from tools.files.values import decimal_mark
 
-_SEPARATORS = "\t;,|"
+SEPARATORS = "\t;,|"
+SINGLE_COLUMN = "\0"  # the separator of a file that has none
+
 _SAMPLE_CHARS = 50_000
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 
 
+class QuoteError(Exception):
+    """The row that starts on `line` has a quote that is not closed."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+
+
 def read(source: Source) -> Iterator[Block]:
-    text, doubt = read_text(source)
-    text = re.sub(r"(?s)\A```\w*\n(.*\n)```\s*\Z", r"\1", text)  # pasted from a chat
-    csv.field_size_limit(MAX_TEXT_BYTES)
+    text, warning = read_text(source)
+    text = without_code_fence(text)
     if hint := re.match(r'"?sep=(.)"?\n', text):
         separator, text = hint[1], text[hint.end() :]
     else:
-        separator = _separator(text[:_SAMPLE_CHARS])
+        separator = _detect_separator(text[:_SAMPLE_CHARS])
     check_table(text.count(separator) + text.count("\n"), len(text))
-    rows, trouble = _rows(text, separator)
-    sheet = Sheet(source.path.name, usual_mark="," if separator == ";" else ".")
+    rows, quote_warning = _parse_leniently(text, separator, _detect_quote(text, separator))
+    sheet = Sheet(source.path.name, default_decimal_mark="," if separator == ";" else ".")
     for number, row in enumerate(rows, 1):
         while row and not row[-1].strip():
             row.pop()
         if row:
             sheet.rows[number] = row
     facts = [
-        separator not in ",\0" and f"separator {separator!r}",
+        separator not in (",", SINGLE_COLUMN) and f"separator {separator!r}",
         decimal_mark(rows) == "," and "decimal comma",
-        doubt.strip("[.]").replace("The", "the"),
-        trouble,
+        warning.strip("[.]").replace("The", "the"),
+        quote_warning,
     ]
-    sheet.about = "".join(f"; {fact}" for fact in facts if fact)
+    sheet.facts = [fact for fact in facts if fact]
     yield sheet
 
 
-def _rows(text: str, separator: str) -> tuple[list[list[str]], str]:
-    """The rows, and a warning if the file breaks the rules."""
-    single = len(re.findall(rf"(?m)(?:^|{re.escape(separator)})'[^'\n]*'(?={re.escape(separator)}|$)", text))
-    quote = "'" if single >= text.count("\n") > text.count('"') else '"'
+def parse_rows(
+    text: str, separator: str, quote: str, strict: bool = True, escape: str | None = None
+) -> dict[int, list[str]]:
+    """Return each row by the line that it starts on. If `strict`, raise QuoteError for a stray quote."""
+    csv.field_size_limit(MAX_TEXT_BYTES)
+    reader = csv.reader(
+        io.StringIO(text),
+        delimiter=separator,
+        quotechar=quote,
+        escapechar=escape,
+        skipinitialspace=True,
+        strict=strict,
+    )
+    rows, line = {}, 1
+    try:
+        for cells in reader:
+            rows[line] = cells
+            line = reader.line_num + 1
+    except csv.Error:
+        if not escape and f"\\{quote}" in text:  # some programs write \" in place of ""
+            return parse_rows(text, separator, quote, strict, escape="\\")
+        raise QuoteError(line) from None
+    return rows
 
-    def parse(lines: str, escape: str | None = None, strict: bool = True) -> list[list[str]]:
-        options = {"quotechar": quote, "escapechar": escape, "skipinitialspace": True, "strict": strict}
-        return list(csv.reader(io.StringIO(lines), delimiter=separator, **options))  # type: ignore[arg-type]
 
-    for escape in (None, "\\") if '\\"' in text else (None,):
-        try:
-            return parse(text, escape), ""
-        except csv.Error:
-            continue
-    lenient = parse(text, strict=False)
-    if len({len(row) for row in lenient if row}) == 1 and not any("\n" in cell for cell in lenient[-1]):
-        return lenient, ""
+def _parse_leniently(text: str, separator: str, quote: str) -> tuple[list[list[str]], str]:
+    """Return the rows even if the quotes are wrong, and a warning if that may have changed them."""
+    try:
+        return list(parse_rows(text, separator, quote).values()), ""
+    except QuoteError:
+        rows = list(parse_rows(text, separator, quote, strict=False).values())
+    if len({len(row) for row in rows if row}) == 1 and not any("\n" in cell for cell in rows[-1]):
+        return rows, ""
     # A quote that is never closed would swallow the rows after it.
-    rows = [row for line in text.split("\n") for row in parse(line, strict=False) or [[]]]
+    rows = [parse_rows(line, separator, quote, strict=False).get(1, []) for line in text.split("\n")]
     return rows, "its quotes are unbalanced, so each line was read as one row"
 
 
-def _separator(sample: str) -> str:
-    """The separator that cuts most rows into the same number of cells; NUL for a single column."""
-    unquoted = [line for line in re.sub(r'"[^"]*"', "x", sample).split("\n") if line.strip()]
-    commas_fit = len({line.count(",") for line in unquoted}) == 1 and "," in unquoted[0]
+def _detect_quote(text: str, separator: str) -> str:
+    """Return a single quote if the file has a cell in single quotes for each line, else a double quote."""
+    edge = re.escape(separator)
+    quoted_cells = len(re.findall(rf"(?m)(?:^|{edge})'[^'\n]*'(?={edge}|$)", text))
+    return "'" if quoted_cells >= text.count("\n") > text.count('"') else '"'
 
-    def agreement(separator: str) -> float:
-        counts = Counter(line.count(separator) for line in unquoted if separator in line)
-        share = max(counts.values(), default=0) / len(unquoted)
+
+def _detect_separator(sample: str) -> str:
+    """Return the separator that cuts most lines into the same number of cells.
+
+    csv.Sniffer fails on a title above the header, and takes decimal commas for separators.
+    """
+    lines = [line for line in re.sub(r'"[^"]*"', "x", sample).split("\n") if line.strip()]
+    commas_fit = len({line.count(",") for line in lines}) == 1 and "," in lines[0]
+
+    def score(separator: str) -> float:
+        counts = Counter(line.count(separator) for line in lines if separator in line)
+        share = max(counts.values(), default=0) / len(lines)
         # Commas also turn up inside the cells of files that use another separator, but not in every header.
-        likelier = separator != "," and share > 0.3 and (separator in unquoted[0] or not commas_fit)
+        likelier = separator != "," and share > 0.3 and (separator in lines[0] or not commas_fit)
         return share + 0.15 if likelier else share
 
-    best = max(_SEPARATORS, key=agreement)
-    one_column = best not in unquoted[0] and all(map(_DECIMAL_COMMA.fullmatch, unquoted[1:] or [""]))
-    return best if agreement(best) and not one_column else "\0"
+    best = max(SEPARATORS, key=score)
+    one_column = best not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, lines[1:] or [""]))
+    return best if score(best) and not one_column else SINGLE_COLUMN

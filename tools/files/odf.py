@@ -8,7 +8,7 @@ from typing import Any
 from tools.files.addresses import address, area
 from tools.files.colours import describe
 from tools.files.package import Element, Package
-from tools.files.sheet import HIDDEN, Sheet, Style, tidy
+from tools.files.sheet import Sheet, Style, tidy
 from tools.files.source import Block, Source, locked
 from tools.files.table import Cell, Table, joined, marked
 
@@ -147,7 +147,7 @@ class _Document:
     def _sheet(self, table: Element) -> Sheet:
         look = self._definitions.get(table.get("style-name"))
         hidden = look is not None and look.xpath("*[@display='false']")
-        sheet = Sheet(table.get("name"), HIDDEN if hidden else "")
+        sheet = Sheet(table.get("name"), hidden=bool(hidden))
         defaults: list[str | None] = []
         for column in table.iter("table-column"):
             count = min(int(column.get("number-columns-repeated", 1)), 16_384)

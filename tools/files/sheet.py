@@ -16,8 +16,6 @@ from tools.files.source import check_table
 from tools.files.table import is_header, row_text
 from tools.files.values import typed_table
 
-HIDDEN = "; hidden sheet"
-
 _TITLE_ROWS = 20
 _LONG_ROWS = 50
 _CELLS_GIVEN = 1_000_000
@@ -41,8 +39,9 @@ class Sheet:
     """Rows and columns count from 1."""
 
     name: str
-    about: str = ""
-    """Facts for its heading, each after a semicolon."""
+    hidden: bool = False
+    facts: list[str] = field(default_factory=list)
+    """Remarks for the heading, such as a CSV file's separator."""
     rows: dict[int, list[Any]] = field(default_factory=dict)
     styles: defaultdict[Style, list[Place]] = field(default_factory=lambda: defaultdict(list))
     formulas: dict[Place, str] = field(default_factory=dict)
@@ -52,7 +51,7 @@ class Sheet:
     hidden_columns: list[int] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     """Links, text boxes, charts, pictures and rules, a line each."""
-    usual_mark: str = "."
+    default_decimal_mark: str = "."
     """The decimal mark to assume where the numbers leave it open."""
     _size: int = 0
     _characters: int = 0
@@ -75,7 +74,7 @@ class Sheet:
     def text(self) -> str:
         width = max(map(len, self.rows.values()), default=0)
         extent = f"A1:{address((max(self.rows), width))}" if self.rows else "no values"
-        lines = [f"## {self.name} ({extent}{self.about})", *self._cautions()]
+        lines = [f"## {self.name} ({'; '.join([extent, *self._facts()])})", *self._cautions()]
         if len(self.rows) > _LONG_ROWS and any(style.fill for style in self.styles):
             lines.append("Some cells are coloured: see the list below the rows, or cells().")
         if self.rows:
@@ -107,8 +106,8 @@ class Sheet:
             return " / ".join(filter(None, stack)) or letters(index + 1)
 
         body = [[row[i] if i < len(row) else None for i in kept] for row in rows.values()]
-        notes = [*filter(None, [self.about.strip(",; ")]), *self._titles(top), *self._cautions()]
-        return typed_table(self.name, [*map(column_name, kept)], body, notes, self.usual_mark)
+        notes = [*filter(None, ["; ".join(self._facts())]), *self._titles(top), *self._cautions()]
+        return typed_table(self.name, [*map(column_name, kept)], body, notes, self.default_decimal_mark)
 
     def cells(self) -> dict[str, dict[str, Any]]:
         styles = {at: style for style, places in self.styles.items() for at in places}
@@ -136,6 +135,9 @@ class Sheet:
                 "comment": self.comments.get(at),
             }
         return cells
+
+    def _facts(self) -> list[str]:
+        return ["hidden sheet", *self.facts] if self.hidden else self.facts
 
     def _carried_labels(self, header_row: int) -> Iterator[tuple[Place, str]]:
         """A label merged down a column belongs to each of its rows."""

@@ -52,3 +52,8 @@ def read_text(source: Source) -> tuple[str, str]:
     if not text.strip():
         raise ToolError("The file is empty, apart from white space.")
     return text, warning
+
+
+def without_code_fence(text: str) -> str:
+    """Remove the ``` lines around a text that was pasted from a chat."""
+    return re.sub(r"(?s)\A```\w*\n(.*\n)```\s*\Z", r"\1", text)

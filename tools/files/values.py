@@ -39,7 +39,7 @@ def decimal_mark(rows: list[list[Any]]) -> str | None:
 
 
 def typed_table(
-    name: str, columns: list[str], rows: list[list[Any]], notes: list[str], usual_mark: str = "."
+    name: str, columns: list[str], rows: list[list[Any]], notes: list[str], default_decimal_mark: str = "."
 ) -> dict[str, Any]:
     """A table as the model's code gets it: unique column names, even rows, None for an empty cell."""
     names = _unique(columns)
@@ -49,7 +49,7 @@ def typed_table(
         cells = [row[index] if index < len(row) else None for row in rows]
         cells = [_cleaned(cell) if isinstance(cell, str) else cell for cell in cells]
         texts = {cell for cell in cells if isinstance(cell, str)}
-        values, note = _numbers(texts, table_mark, usual_mark)
+        values, note = _numbers(texts, table_mark, default_decimal_mark)
         if not values and not note:
             values, note = _dates(texts)
         filled = [cell for cell in cells if cell is not None]
@@ -91,11 +91,13 @@ def _evident_mark(texts: set[str]) -> str | None:
     return max(votes, key=votes.__getitem__) if any(votes.values()) else None
 
 
-def _numbers(texts: set[str], table_mark: str | None, usual_mark: str) -> tuple[dict[Any, Any], str]:
+def _numbers(
+    texts: set[str], table_mark: str | None, default_decimal_mark: str
+) -> tuple[dict[Any, Any], str]:
     if any(map(_CODE.fullmatch, texts)):
         return {}, ""
     evident = _evident_mark(texts) or table_mark
-    mark = evident or usual_mark
+    mark = evident or default_decimal_mark
     values: dict[Any, Any] = {}
     units = set()
     notes: dict[str, str] = {}

@@ -9,7 +9,7 @@ import xlrd
 from tools.files.addresses import address, area
 from tools.files.colours import describe
 from tools.files.formats import BUILT_IN, formatted_value, short_format
-from tools.files.sheet import HIDDEN, Sheet, Style
+from tools.files.sheet import Sheet, Style
 from tools.files.source import Block, Source, locked
 
 _FONT_SWITCHES = {
@@ -33,7 +33,7 @@ def read(source: Source) -> Iterator[Block]:
         raise locked() if "encrypted" in str(error) else error from None
     styles = [_style(book, record) for record in book.xf_list]
     for page in book.sheets():
-        sheet = Sheet(page.name, HIDDEN if page.visibility else "")
+        sheet = Sheet(page.name, hidden=bool(page.visibility))
         for row in range(page.nrows):
             for column, cell in enumerate(page.row(row)):
                 style, code = styles[cell.xf_index] if cell.ctype else (Style(), None)

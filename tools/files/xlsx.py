@@ -13,7 +13,7 @@ from tools.files import drawing
 from tools.files.addresses import Place, address, letters, place
 from tools.files.formats import formatted_value
 from tools.files.package import Element, Package, value, without_namespaces
-from tools.files.sheet import HIDDEN, Sheet, Style, fill_text, tidy
+from tools.files.sheet import Sheet, Style, fill_text, tidy
 from tools.files.source import Block, Source
 from tools.files.table import joined
 from tools.files.xlsx_styles import Styles
@@ -31,7 +31,7 @@ def read(source: Source) -> Iterator[Block]:
     strings = [_string(item) for part in string_parts for item in package.stream(part, "si")]
     from_1904 = value(book, "workbookPr", "date1904") in ("1", "true")
     for entry in book.iterfind("sheets/sheet"):
-        sheet = Sheet(entry.get("name"), "" if entry.get("state", "visible") == "visible" else HIDDEN)
+        sheet = Sheet(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
         if part := package.target(main, entry.get("r_id")):
             _SheetReader(package, part, sheet, styles, strings, from_1904).read()
         else:
