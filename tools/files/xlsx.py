@@ -1,13 +1,16 @@
-"""Excel workbooks, ordinary and Strict.
+"""Read Excel workbooks. openpyxl parses the cells.
 
-openpyxl sees no sheet in a Strict file, drops text boxes, and gives formulas or their results but not
-both. So the parts are read here, in one streaming pass.
+`openpyxl.load_workbook` is not used. It gives formulas or their results but not both, so a large sheet
+would be read twice. It also finds no sheet in a Strict file, and drops text boxes and threaded comments.
 """
 
 import re
 from collections.abc import Iterator
-from datetime import datetime, time
 from typing import Any
+
+from openpyxl.utils.escape import unescape
+from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from tools.files import drawing
 from tools.files.addresses import Place, address, letters, place
@@ -18,8 +21,8 @@ from tools.files.source import Block, Source
 from tools.files.table import joined
 from tools.files.xlsx_styles import Styles
 
-_ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")
-_UNSTYLED = (Style(), None)
+_TRUE = ("1", "true")
+_MAX_COLUMNS = 16_384
 
 
 def read(source: Source) -> Iterator[Block]:
@@ -28,8 +31,8 @@ def read(source: Source) -> Iterator[Block]:
     book = package.xml(main)
     styles = Styles(package, main)
     string_parts = package.linked(main, "sharedStrings")
-    strings = [_string(item) for part in string_parts for item in package.stream(part, "si")]
-    from_1904 = value(book, "workbookPr", "date1904") in ("1", "true")
+    strings = [_plain_text(item) for part in string_parts for item in package.stream(part, "si")]
+    from_1904 = value(book, "workbookPr", "date1904") in _TRUE
     for entry in book.iterfind("sheets/sheet"):
         sheet = Sheet(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
         if part := package.target(main, entry.get("r_id")):
@@ -43,119 +46,106 @@ def read(source: Source) -> Iterator[Block]:
 
 
 class _SheetReader:
+    """Fills a `Sheet` from one worksheet part, a row at a time."""
+
     def __init__(
         self, package: Package, part: str, sheet: Sheet, styles: Styles, strings: list[str], from_1904: bool
     ) -> None:
         self._package, self._part, self._sheet = package, part, sheet
-        self._styles, self._strings, self._from_1904 = styles, strings, from_1904
-        self._row = 0
-        self._shared: dict[str, Any] = {}
+        self._styles, self._from_1904 = styles, from_1904
+        self._parser = WorkSheetParser(None, strings, data_only=True)
 
     def read(self) -> None:
         handlers = {
-            "col": self._column,
+            "col": self._add_columns,
             "mergeCell": lambda element: self._sheet.merged.append(element.get("ref")),
-            "hyperlink": self._link,
-            "conditionalFormatting": self._rules,
+            "hyperlink": self._add_link,
+            "conditionalFormatting": self._add_conditional_formats,
         }
         for element in self._package.stream(self._part, "row", *handlers):
             if not element.tag.endswith("}row"):
                 element = without_namespaces(element)
                 handlers[element.tag](element)
             elif element.getparent().tag.endswith("sheetData"):
-                self._cells(element)
-        self._comments()
+                self._add_row(element)
+        self._add_comments()
         for part in self._package.linked(self._part, "drawing"):
             for anchor in self._package.xml(part):
-                self._drawing(part, anchor)
+                self._add_drawing(part, anchor)
         for part in self._package.linked(self._part, "table"):
             table = self._package.xml(part)
             self._sheet.notes.append(f"Table {table.get('displayName')}: {table.get('ref')}")
 
-    def _cells(self, element: Element) -> None:
-        row = self._row = int(element.get("r") or self._row + 1)
-        if element.get("hidden") in ("1", "true"):
-            self._sheet.hidden_rows.append(row)
-        if element.get("customFormat") in ("1", "true"):
-            self._whole(f"row {row}", element.get("s"))
-        column = 0
-        for cell in element.iterchildren("{*}c"):
-            column = place(name)[1] if (name := cell.get("r")) else column + 1
-            style, code = self._styles.of_cells.get(cell.get("s", "0"), _UNSTYLED)
-            content = formula = None
-            for child in cell:
-                if child.tag.endswith("}v") and child.text:
-                    content = self._value(child.text, cell.get("t"), code)
-                elif child.tag.endswith("}is"):
-                    content = _string(child)
-                elif child.tag.endswith("}f") and (formula := self._formula(child, (row, column))):
-                    self._sheet.formulas[row, column] = formula
-            if content is None and cell.get("t") != "str":
-                content = formula
-            self._sheet.put(row, column, content, style)
+    def _add_row(self, row: Element) -> None:
+        if row.tag != ROW_TAG:  # a Strict file differs only in its namespace
+            for element in row.iter("{*}*"):
+                element.tag = f"{{{SHEET_MAIN_NS}}}{element.tag.rpartition('}')[2]}"
+        number, cells = self._parser.parse_row(row)
+        if row.get("hidden") in _TRUE:
+            self._sheet.hidden_rows.append(number)
+        if row.get("customFormat") in _TRUE:
+            self._add_default_fill(f"row {number}", row.get("s"))
+        for element, cell in zip(row, cells, strict=True):
+            style, number_format = self._styles.of_cell(cell["style_id"])
+            # openpyxl gives None for an inline string that is stored like a number.
+            stored = (element.findtext(VALUE_TAG) or None) if cell["value"] is None else cell["value"]
+            content = self._content(stored, number_format)
+            if len(element) and element[0].tag == FORMULA_TAG and (formula := self._formula(element)):
+                self._sheet.formulas[number, cell["column"]] = formula
+                if content is None and element.get("t") != "str":  # saved without a result
+                    content = formula
+            self._sheet.put(number, cell["column"], content, style)
 
-    def _value(self, text: str, kind: str | None, code: str | None) -> Any:
-        match kind:
-            case None | "n":
-                number = int(text) if text.isdigit() else float(text)
-                return formatted_value(number, code, self._from_1904)
-            case "s":
-                return self._strings[int(text)]
-            case "b":
-                return text in ("1", "true")
-            case "d":
-                return tidy(datetime.fromisoformat(text)) if "-" in text[:5] else time.fromisoformat(text)
-        return text
+    def _content(self, stored: Any, number_format: str | None) -> Any:
+        if isinstance(stored, str):
+            return unescape(stored).replace("\r\n", "\n")
+        if type(stored) in (int, float):
+            return formatted_value(stored, number_format, self._from_1904)
+        return tidy(stored)
 
-    def _formula(self, element: Element, at: Place) -> str | None:
-        """A formula that was filled down is stored once, and shifted for each other cell."""
-        group = element.get("si")
-        if element.text:
-            formula = "=" + re.sub(r"_xl(fn|ws|pm)\.", "", element.text)
-            if group:
-                from openpyxl.formula.translate import Translator
+    def _formula(self, cell: Element) -> str | None:
+        """Return a cell's formula as Excel shows it, or None if it is only a part of an array."""
+        formula = self._parser.parse_formula(cell)
+        text = formula if isinstance(formula, str) else getattr(formula, "text", "=")
+        return None if text == "=" else re.sub(r"_xl(fn|ws|pm)\.", "", text)
 
-                self._shared[group] = Translator(formula, address(at))
-            return formula
-        return self._shared[group].translate_formula(address(at)) if group in self._shared else None
-
-    def _column(self, element: Element) -> None:
-        first, last = int(element.get("min", 1)), min(int(element.get("max", 1)), 16_384)
-        if element.get("hidden") in ("1", "true"):
+    def _add_columns(self, element: Element) -> None:
+        first, last = int(element.get("min", 1)), min(int(element.get("max", 1)), _MAX_COLUMNS)
+        if element.get("hidden") in _TRUE:
             self._sheet.hidden_columns += range(first, last + 1)
-        self._whole(f"columns {letters(first)}:{letters(last)}", element.get("style"))
+        self._add_default_fill(f"columns {letters(first)}:{letters(last)}", element.get("style"))
 
-    def _whole(self, what: str, style_id: str) -> None:
-        if fill := fill_text(self._styles.of_cells.get(style_id, _UNSTYLED)[0]):
-            self._sheet.notes.append(f"Fill {fill}: {what}, where a cell has no style of its own")
+    def _add_default_fill(self, where: str, style_id: str | None) -> None:
+        if style_id and (fill := fill_text(self._styles.of_cell(style_id)[0])):
+            self._sheet.notes.append(f"Fill {fill}: {where}, where a cell has no style of its own")
 
-    def _link(self, element: Element) -> None:
+    def _add_link(self, element: Element) -> None:
         link = self._package.links(self._part).get(element.get("r_id"))
         target = link.target if link else element.get("location")
         self._sheet.notes.append(f"Link on {element.get('ref')}: {target}")
 
-    def _rules(self, element: Element) -> None:
+    def _add_conditional_formats(self, element: Element) -> None:
         for rule in element.iterfind("cfRule"):
-            style = dict(enumerate(self._styles.of_rules)).get(int(rule.get("dxfId", -1)), Style())
+            style = self._styles.of_rules.get(rule.get("dxfId"), Style())
             test = [rule.get("operator") or rule.get("type"), rule.get("rank"), *rule.xpath("formula/text()")]
-            looks = {"fill": fill_text(style), "font": style.font}
-            effect = ", ".join(f"{what} {look}" for what, look in looks.items() if look)
+            effects = {"fill": fill_text(style), "font": style.font}
+            effect = ", ".join(f"{name} {text}" for name, text in effects.items() if text)
             where = element.get("sqref") or element.findtext("sqref")
             note = f"Conditional format on {where}: {' '.join(filter(None, test))}"
             self._sheet.notes.append(f"{note} -> {effect}" if effect else note)
 
-    def _comments(self) -> None:
+    def _add_comments(self) -> None:
         comments = self._sheet.comments
         for part in self._package.linked(self._part, "comments"):
             for comment in self._package.xml(part).iter("comment"):
-                comments[place(comment.get("ref"))] = " ".join(_string(comment.find("text")).split())
+                comments[place(comment.get("ref"))] = " ".join(unescape(_plain_text(comment)).split())
         threads: dict[Place, list[str]] = {}
         for part in self._package.linked(self._part, "threadedComment"):
             for comment in self._package.xml(part).iter("threadedComment"):
                 threads.setdefault(place(comment.get("ref")), []).append(comment.findtext("text") or "")
         comments.update({at: " / ".join(texts) for at, texts in threads.items()})
 
-    def _drawing(self, part: str, anchor: Element) -> None:
+    def _add_drawing(self, part: str, anchor: Element) -> None:
         row, column = (int(anchor.findtext(f".//from/{name}") or 0) + 1 for name in ("row", "col"))
         boxes = [drawing.shape_text(self._package, part, body) for body in anchor.iter("txBody")]
         found: list[Block] = [f"[Text box] {box}" for box in boxes if box]
@@ -164,7 +154,6 @@ class _SheetReader:
             self._sheet.notes.append(f"At {address((row, column))}: {joined(found)}")
 
 
-def _string(item: Element) -> str:
-    """Rich text as plain text, without the phonetic guides."""
-    text = "".join(t.text or "" for t in item.iter("{*}t") if not t.getparent().tag.endswith("rPh"))
-    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text).replace("\r\n", "\n")
+def _plain_text(rich_text: Element) -> str:
+    """Return rich text without its formatting and its phonetic guides."""
+    return "".join(t.text or "" for t in rich_text.iter("{*}t") if not t.getparent().tag.endswith("rPh"))

@@ -1,4 +1,10 @@
-"""A workbook's cell styles, with theme and palette colours worked out."""
+"""Read a workbook's cell styles.
+
+openpyxl's stylesheet is not used. It does not turn theme colours into RGB, and it refuses a whole workbook
+for one font or style that breaks the schema.
+"""
+
+from openpyxl.styles.colors import COLOR_INDEX
 
 from tools.files.colours import describe, tinted
 from tools.files.formats import BUILT_IN, short_format
@@ -7,6 +13,7 @@ from tools.files.sheet import Style
 
 _THEME_SLOTS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
 _OFFICE_THEME = "FFFFFF 000000 E7E6E6 44546A 4472C4 ED7D31 A5A5A5 FFC000 5B9BD5 70AD47 0563C1 954F72"
+_UNSTYLED = (Style(), None)
 _FONT_SWITCHES = {"b": "bold", "i": "italic", "u": "underlined", "strike": "struck out"}
 
 
@@ -18,11 +25,15 @@ class Styles:
             for index, slot in enumerate(_THEME_SLOTS):
                 own = value(scheme, f"{slot}/srgbClr") or value(scheme, f"{slot}/sysClr", "lastClr")
                 self._theme[index] = own or self._theme[index]
-        self.of_cells: dict[str, tuple[Style, str | None]] = {}
-        """A cell's style and its whole number format, by the cell's `s` attribute."""
-        self.of_rules: list[Style] = []
+        self._of_cells: dict[int, tuple[Style, str | None]] = {}
+        self.of_rules: dict[str, Style] = {}
+        """The styles that conditional formats apply, by id."""
         for part in package.linked(workbook, "styles"):
             self._load(package.xml(part))
+
+    def of_cell(self, style_id: int | str) -> tuple[Style, str | None]:
+        """Return the style with this id, and its number format in full."""
+        return self._of_cells.get(int(style_id or 0), _UNSTYLED)
 
     def _load(self, root: Element) -> None:
         self._palette = root.xpath("colors/indexedColors/rgbColor/@rgb")
@@ -35,10 +46,10 @@ class Styles:
             number, fill, font, border = ids
             code = own.get(number, BUILT_IN.get(number))
             look = (*fills.get(fill, (None, "")), fonts.get(font) if font else None, borders.get(border))
-            self.of_cells[str(index)] = Style(short_format(code), *look), code
-        for rule in root.findall("dxfs/dxf"):
+            self._of_cells[index] = Style(short_format(code), *look), code
+        for index, rule in enumerate(root.findall("dxfs/dxf")):
             colour = self._colour(rule.find("fill/patternFill/bgColor"))
-            self.of_rules.append(Style(None, *colour, self._font(rule.find("font"))))
+            self.of_rules[str(index)] = Style(None, *colour, self._font(rule.find("font")))
 
     def _fill(self, fill: Element) -> tuple[str | None, str]:
         pattern = value(fill, "patternFill", "patternType") or "gradient"
@@ -56,15 +67,13 @@ class Styles:
         return " ".join([*words, describe(colour)] if colour and colour != "000000" else words) or None
 
     def _colour(self, element: Element) -> tuple[str | None, str]:
-        """RRGGBB, and where it comes from if the file does not spell it out."""
+        """Return a colour as RRGGBB, and the theme colour that it is made from, if any."""
         if element is None:
             return None, ""
         colour, origin = element.get("rgb"), ""
         if (slot := int(element.get("theme", -1))) in range(len(self._theme)):
             colour, origin = self._theme[slot], f"theme {slot}"
         elif not colour and element.get("indexed"):
-            from openpyxl.styles.colors import COLOR_INDEX
-
             palette = [*(self._palette or COLOR_INDEX)[:64], "000000", "FFFFFF"]
             colour = dict(enumerate(palette)).get(int(element.get("indexed")))
         if not colour or len(colour) < 6:

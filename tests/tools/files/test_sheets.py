@@ -114,6 +114,19 @@ def test_strict_workbooks(text_of, zipped):
     assert "|1|pear|7|" in text_of("strict.xlsx", zipped(parts, workbook(["pear", 7])))
 
 
+def test_a_font_that_breaks_the_schema_costs_nothing(text_of, zipped):
+    odd_font = {"xl/styles.xml": lambda xml: xml.replace(b'<family val="2"', b'<family val="34"')}
+    content = zipped(odd_font, workbook(["due", date(2024, 2, 29)]))
+    with pytest.raises(ValueError, match="could not read stylesheet"):
+        openpyxl.load_workbook(io.BytesIO(content))
+    assert "2024-02-29" in text_of("odd.xlsx", content)
+
+
+def test_an_inline_string_that_is_stored_like_a_number(text_of, zipped):
+    inline = {"xl/worksheets/sheet1.xml": lambda xml: xml.replace(b't="n"><v>7', b't="inlineStr"><v>pear')}
+    assert "|1|5|pear|" in text_of("a.xlsx", zipped(inline, workbook([5, 7])))
+
+
 def test_values_keep_their_types(table_of):
     row = [date(2024, 2, 29), datetime(2024, 1, 2, 3, 4), time(9, 30), timedelta(hours=30), True, "007", 0.25]
     book = workbook(list("abcdefgh"), [*row, 501])
