@@ -14,7 +14,7 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from tools.context import ToolError
-from tools.files.pdf_layout import arrange
+from tools.files.layout import arrange
 from tools.files.pdf_marks import Marks
 from tools.files.source import MAX_PAGES, Block, Source, locked, too_big
 from tools.files.table import Table, is_header

@@ -5,11 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from tools.files.pdf_lines import lines_of, phrases_of, text_of
-from tools.files.pdf_marks import Box
 from tools.files.table import Table
 from tools.files.values import looks_like_value
-from tools.media.word import Word
+from tools.files.words import Box, Word, lines_of, phrases_of, text_of
 
 _SLACK = 3.0
 _MAX_RULES = 1000

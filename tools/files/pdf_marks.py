@@ -11,10 +11,7 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from tools.media.word import Word
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, with y running down the page."""
+from tools.files.words import Box, Word
 
 _MAX_OBJECTS = 50_000  # more is a map or a plot, with no table to find in it
 _THIN = 2.5

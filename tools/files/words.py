@@ -1,15 +1,58 @@
-"""Words into lines, and lines into the phrases that wide gaps separate."""
+"""Words with their positions on a page, and how they group into lines and phrases."""
 
 import itertools
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 from tools.files.values import looks_like_value
-from tools.media.word import Line, Word
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, with y running down the page."""
+
+NO_ORDER = -1
 
 _BULLET = re.compile(r"[^\w\s$€£]|\(?\w{1,2}\)|\w{1,2}\.|\[\d+\]")
 _LEADER = re.compile(r"(?<=\w\w)(?: ?\.){6,} ?(?=\d)")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+
+
+@dataclass(slots=True)
+class Word:
+    """A word, or several that belong together. y runs down the page."""
+
+    text: str
+    left: float
+    top: float
+    right: float
+    bottom: float
+    order: int = NO_ORDER
+    """Its turn in a PDF's drawing order, which is usually the reading order. OCR gives none."""
+    parts: "list[Word] | None" = None
+    """The words that it was put together from."""
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    @property
+    def x(self) -> float:
+        return (self.left + self.right) / 2
+
+    @property
+    def y(self) -> float:
+        return (self.top + self.bottom) / 2
+
+    def overlap(self, other: "Word") -> float:
+        """The width that the two share; negative if there is a gap between them."""
+        return min(self.right, other.right) - max(self.left, other.left)
+
+
+Line = list[Word]
+
+
+def flatten(lines: list[Line]) -> list[Word]:
+    return [word for line in lines for word in line]
 
 
 def lines_of(words: Iterable[Word]) -> list[Line]:
@@ -45,7 +88,7 @@ def phrase(words: Line) -> Word:
     return Word(text, words[0].left, main.top, right, main.bottom, words[0].order, words)
 
 
-def mended(lines: list[Line]) -> Iterator[Line]:
+def join_justified(lines: list[Line]) -> Iterator[Line]:
     """Justified prose has wide gaps too. Unlike a table's, they do not line up with those nearby."""
     for index, line in enumerate(lines):
         words = " ".join(part.text for part in line).split()
