@@ -1,4 +1,4 @@
-"""The file readers beside markitdown: coverage, time, peak memory, and growth with a sheet's length.
+"""Compare the file readers with markitdown: coverage, time, peak memory, and growth with sheet length.
 
     python benchmarks/readers.py FOLDER [--markitdown PYTHON]
 
@@ -75,7 +75,7 @@ def _child(reader: str, file: Path, report: Path) -> None:
 
 
 def measure(python: str, reader: str, file: Path) -> Result | None:
-    """None if the reader fails. Memory is that of the process and its workers together."""
+    """Read a file in a new process. Return the text, times and memory with workers, or None if it fails."""
     import psutil
 
     with tempfile.TemporaryDirectory() as folder:

@@ -1,1 +1,4 @@
-"""Reads files of every kind. Start at `_reading`; `_kinds` picks the parser, and `_views` runs it."""
+"""Read files of every kind as text, tables or cells.
+
+Start at reading.py. It calls worker.py in the sandbox, where kinds.py chooses one reader for the file.
+"""

@@ -1,10 +1,10 @@
-"""Cell addresses such as B12, and short lists of them."""
+"""Convert between cell positions and addresses such as B12."""
 
 import functools
 import re
 from collections.abc import Iterable
 
-Place = tuple[int, int]
+Position = tuple[int, int]
 """A row and a column, counted from 1."""
 
 _RANGES_SHOWN = 400
@@ -12,8 +12,9 @@ _REFERENCE = re.compile(r""""[^"]*"|'[^']*'|(?<![\w.])(\$?)([A-Z]{1,3})(\$?)(\d+
 
 
 @functools.cache
-def letters(column: int) -> str:
-    return letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
+def column_letters(column: int) -> str:
+    """Return the letters of a column number: 28 is AB."""
+    return column_letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
 
 
 @functools.cache
@@ -21,25 +22,27 @@ def column_number(name: str) -> int:
     return column_number(name[:-1]) * 26 + ord(name[-1].upper()) - ord("A") + 1 if name else 0
 
 
-def address(at: Place) -> str:
-    return f"{letters(at[1])}{at[0]}"
+def address(at: Position) -> str:
+    return f"{column_letters(at[1])}{at[0]}"
 
 
-def area(first: Place, last: Place) -> str:
+def area(first: Position, last: Position) -> str:
     return f"{address(first)}:{address(last)}"
 
 
-def place(name: str) -> Place:
+def position(name: str) -> Position:
+    """Return the row and column of an address: B12 is (12, 2)."""
     column = name.rstrip("0123456789")
     return int(name[len(column) :]), column_number(column)
 
 
-def corners(name: str) -> tuple[Place, Place]:
-    return place(name.partition(":")[0]), place(name.rpartition(":")[2])
+def corners(name: str) -> tuple[Position, Position]:
+    """Return the first and last position of a range such as A1:B9."""
+    return position(name.partition(":")[0]), position(name.rpartition(":")[2])
 
 
-def ranges(places: Iterable[Place]) -> str:
-    """Places as rectangles, such as `A1:B9 D4`."""
+def ranges(places: Iterable[Position]) -> str:
+    """Return the positions as a short list of ranges, such as `A1:B9 D4`."""
     runs: list[list[int]] = []  # column, first row, last row
     for column, row in sorted((column, row) for row, column in places):
         if runs and runs[-1][0] == column and row - runs[-1][2] <= 1:
@@ -56,8 +59,8 @@ def ranges(places: Iterable[Place]) -> str:
     return " ".join(names)
 
 
-def relative(formula: str, at: Place) -> str:
-    """A form of the formula that is the same for all its copies."""
+def relative_formula(formula: str, at: Position) -> str:
+    """Return the formula with relative references as offsets, so that all its copies are equal."""
 
     def offsets(match: re.Match[str]) -> str:
         if not match[2]:

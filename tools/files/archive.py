@@ -1,4 +1,4 @@
-"""ZIP and tar archives and compressed files, unpacked into the workspace."""
+"""Unpack ZIP and tar archives and compressed files into the workspace, and read their members."""
 
 import bz2
 import contextlib
@@ -16,7 +16,7 @@ from typing import IO, Any
 
 from tools.context import ToolError, safe_name
 from tools.files import kinds
-from tools.files.source import MAX_NESTING, Block, Source, locked
+from tools.files.source import MAX_NESTING, Block, Source, password_error
 
 _SHOWN_BYTES = 20 * 2**20  # members past this are unpacked and listed, and read when they are asked for
 _LINK = "a link, which is not followed"
@@ -27,15 +27,15 @@ _COMPRESSED: dict[bytes, Callable[[Any], Any]] = {
 }
 
 Member = tuple[str, Callable[[], IO[bytes] | None] | str]
-"""A name, and how to open it or why it cannot be."""
+"""A member's name, with a function that opens it or the reason why it is skipped."""
 
 
 def read_zip(source: Source) -> Iterator[Block]:
     with zipfile.ZipFile(source.path) as archive:
         entries = [entry for entry in archive.infolist() if not entry.is_dir()]
         if entries and all(entry.flag_bits & 1 for entry in entries):
-            raise locked()
-        source.allowance.spend(sum(entry.file_size for entry in entries), len(entries))
+            raise password_error()
+        source.budget.spend(sum(entry.file_size for entry in entries), len(entries))
 
         def member(entry: zipfile.ZipInfo) -> Member:
             name = entry.filename
@@ -45,21 +45,21 @@ def read_zip(source: Source) -> Iterator[Block]:
                 return name, "password-protected"
             return name, _LINK if stat.S_ISLNK(entry.external_attr >> 16) else lambda: archive.open(entry)
 
-        yield from _unpacked(source, [*map(member, entries)])
+        yield from _unpack_and_read(source, [*map(member, entries)])
 
 
 def read_tar(source: Source) -> Iterator[Block]:
     with tarfile.open(source.path) as archive:
 
         def member(entry: tarfile.TarInfo) -> Member:
-            source.allowance.spend(entry.size, 1)
+            source.budget.spend(entry.size, 1)
             return entry.name, (lambda: archive.extractfile(entry)) if entry.isfile() else _LINK
 
-        yield from _unpacked(source, [member(entry) for entry in archive if not entry.isdir()])
+        yield from _unpack_and_read(source, [member(entry) for entry in archive if not entry.isdir()])
 
 
 def decompressor(head: bytes) -> Callable[[Any], Any] | None:
-    """What opens a path or a file that starts with these bytes, if it is compressed."""
+    """Return the `open` function for a compressed file that starts with these bytes, or None."""
     return next((opener for start, opener in _COMPRESSED.items() if head.startswith(start)), None)
 
 
@@ -72,11 +72,12 @@ def read_compressed(source: Source) -> Iterator[Block]:
     assert opener  # this reader is chosen by the same signatures
     with opener(source.path) as file:  # its size is known only by going through it
         for chunk in _chunks(file):
-            source.allowance.spend(len(chunk))
-    yield from _unpacked(source, [(source.path.stem, lambda: opener(source.path))])
+            source.budget.spend(len(chunk))
+    yield from _unpack_and_read(source, [(source.path.stem, lambda: opener(source.path))])
 
 
-def _unpacked(source: Source, members: list[Member]) -> Iterator[Block]:
+def _unpack_and_read(source: Source, members: list[Member]) -> Iterator[Block]:
+    """Save the members in the workspace. Yield a listing, and then each member's content."""
     if source.depth >= MAX_NESTING:
         raise ToolError(
             f"Archives are nested more than {MAX_NESTING} deep here, which is the reader's limit."
@@ -92,28 +93,28 @@ def _unpacked(source: Source, members: list[Member]) -> Iterator[Block]:
             if isinstance(opener, str):
                 raise ToolError(opener)
             with opener() or contextlib.nullcontext() as file:
-                path = source.save(_unused(name, taken), _chunks(file))
+                path = source.save(_unique_name(name, taken), _chunks(file))
             saved[path] = path.stat().st_size
         except Exception as error:  # one bad member should not cost the others
             skipped.append(f"- {name}: not unpacked ({error})")
     yield f"[Archive, unpacked into {source.folder.as_posix()}/]"
     yield from (*(f"- {path.as_posix()} ({size:,} bytes)" for path, size in saved.items()), *skipped)
-    room = _SHOWN_BYTES
+    bytes_left = _SHOWN_BYTES
     for path, size in saved.items():
         yield f"# {path.as_posix()}"
-        if size > room or time.monotonic() > source.deadline:
+        if size > bytes_left or time.monotonic() > source.deadline:
             yield f"[Not shown here: read({path.as_posix()!r})]"
             continue
-        room -= size
+        bytes_left -= size
         inner = replace(source, path=path, url=None, content_type=None, depth=source.depth + 1)
         try:
-            yield from kinds.blocks(inner)
+            yield from kinds.read_blocks(inner)
         except ToolError as error:
             yield f"Not read: {error}"
 
 
-def _unused(name: str, taken: set[str]) -> str:
-    """A name that no earlier member has, once it is made safe, even where case is ignored."""
+def _unique_name(name: str, taken: set[str]) -> str:
+    """Return a safe form of the name that is not in `taken`, ignoring case, and add it there."""
     wanted = PurePosixPath(*(safe_name(p) for p in name.replace("\\", "/").split("/") if p.strip(". ")), "")
     numbered = (str(wanted.with_stem(f"{wanted.stem}-{n}")) for n in itertools.count(2))
     free = next(option for option in itertools.chain([str(wanted)], numbered) if option.lower() not in taken)

@@ -1,4 +1,4 @@
-"""Colours as hex, and the plain names that a question would use for them."""
+"""Give hex colours the everyday names that a question would use."""
 
 import colorsys
 import functools
@@ -19,7 +19,7 @@ _HUES = {
 
 @functools.cache
 def colour_name(colour: str) -> str:
-    """The nearest everyday name for RRGGBB, such as `light blue`."""
+    """Return the nearest everyday name for RRGGBB, such as `light blue`."""
     hue, light, saturation = _hls(colour)
     if light > 0.97 or light < 0.08:
         return "white" if light > 0.5 else "black"
@@ -36,12 +36,13 @@ def colour_name(colour: str) -> str:
     return f"light {name}" if light > 0.72 else f"dark {name}" if light < 0.3 else name
 
 
-def describe(colour: str) -> str:
+def colour_text(colour: str) -> str:
+    """Return a colour with its name, such as `FF0000 red`."""
     return f"{colour} {colour_name(colour)}"
 
 
 def tinted(colour: str, tint: float) -> str:
-    """A colour made darker (tint below 0) or lighter, as Office does it."""
+    """Return the colour made darker (tint below 0) or lighter, as Office does it."""
     hue, light, saturation = _hls(colour)
     light = light * (1 + tint) if tint < 0 else light * (1 - tint) + tint
     return "".join(f"{round(part * 255):02X}" for part in colorsys.hls_to_rgb(hue, light, saturation))

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tools.files.sheet import Sheet
-from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table
+from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table_size
 from tools.files.text import read_text, without_code_fence
 from tools.files.values import decimal_mark
 
@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Block]:
         separator, text = hint[1], text[hint.end() :]
     else:
         separator = _detect_separator(text[:_SAMPLE_CHARS])
-    check_table(text.count(separator) + text.count("\n"), len(text))
+    check_table_size(text.count(separator) + text.count("\n"), len(text))
     rows, quote_warning = _parse_leniently(text, separator, _detect_quote(text, separator))
     sheet = Sheet(source.path.name, default_decimal_mark="," if separator == ";" else ".")
     for number, row in enumerate(rows, 1):
@@ -96,10 +96,7 @@ def _detect_quote(text: str, separator: str) -> str:
 
 
 def _detect_separator(sample: str) -> str:
-    """Return the separator that cuts most lines into the same number of cells.
-
-    csv.Sniffer fails on a title above the header, and takes decimal commas for separators.
-    """
+    """Return the separator that cuts most lines into the same number of cells."""
     lines = [line for line in re.sub(r'"[^"]*"', "x", sample).split("\n") if line.strip()]
     commas_fit = len({line.count(",") for line in lines}) == 1 and "," in lines[0]
 

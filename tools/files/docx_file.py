@@ -1,16 +1,16 @@
-"""Word documents, with tracked changes accepted."""
+"""Read Word documents, with tracked changes accepted."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
 
 from tools.files import drawing
-from tools.files.addresses import letters
+from tools.files.addresses import column_letters
 from tools.files.colours import colour_name
 from tools.files.drawing import Marks
 from tools.files.package import Element, Package, is_on, value
 from tools.files.source import Block, Source
-from tools.files.table import Table, joined
+from tools.files.table import Table, blocks_text
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES = {"footnote": "^", "endnote": "^end", "comment": "comment "}
@@ -26,26 +26,28 @@ def read(source: Source) -> Iterator[Block]:
     package = Package(source)
     main = package.main_part()
     styles = {s.get("styleId"): s for part in package.linked(main, "styles") for s in package.xml(part)}
-    lists = _Lists([item for part in package.linked(main, "numbering") for item in package.xml(part)])
+    lists = _ListNumbering([item for part in package.linked(main, "numbering") for item in package.xml(part)])
 
-    def margins(kind: str) -> Iterator[str]:
+    def headers_or_footers(kind: str) -> Iterator[str]:
         parts = package.linked(main, kind)
-        texts = (joined(_Part(package, part, styles, lists).blocks(package.xml(part))) for part in parts)
+        texts = (
+            blocks_text(_PartReader(package, part, styles, lists).blocks(package.xml(part))) for part in parts
+        )
         return (f"[Page {kind}] {text}" for text in dict.fromkeys(texts) if text)
 
-    yield from margins("header")
-    yield from _Part(package, main, styles, lists).blocks(package.xml(main))
+    yield from headers_or_footers("header")
+    yield from _PartReader(package, main, styles, lists).blocks(package.xml(main))
     for kind, label in _NOTES.items():
         for part in package.linked(main, f"{kind}s"):
             for note in package.xml(part):
-                if text := joined(_Part(package, part, styles, lists).blocks(note)):
+                if text := blocks_text(_PartReader(package, part, styles, lists).blocks(note)):
                     author = f" ({note.get('author')})" if note.get("author") else ""
                     yield f"[{label}{note.get('id')}]{author}: {text}"
-    yield from margins("footer")
+    yield from headers_or_footers("footer")
 
 
-class _Lists:
-    """The numbers that Word puts before list items, which the text itself does not hold."""
+class _ListNumbering:
+    """Works out the numbers of list items, which a Word file does not store."""
 
     def __init__(self, definitions: list[Element]) -> None:
         self._shapes = {item.get("abstractNumId"): item for item in definitions if item.tag == "abstractNum"}
@@ -53,6 +55,7 @@ class _Lists:
         self._counts: dict[str | None, Counter[int]] = {}
 
     def label(self, list_id: str | None, level: int) -> str:
+        """Return the bullet or number of the next item at this level of a list."""
         own = self._lists.get(list_id)
         shape_id = value(own, "abstractNumId")
         if own is None or shape_id not in self._shapes:
@@ -74,8 +77,12 @@ class _Lists:
         return "  " * level + re.sub(r"%(\d)", numeral, value(levels[level], "lvlText") or "") + " "
 
 
-class _Part:
-    def __init__(self, package: Package, part: str, styles: dict[str, Element], lists: _Lists) -> None:
+class _PartReader:
+    """Turns one part of a document, such as its body or a footer, into blocks."""
+
+    def __init__(
+        self, package: Package, part: str, styles: dict[str, Element], lists: _ListNumbering
+    ) -> None:
         self._package, self._part, self._styles, self._lists = package, part, styles, lists
 
     def blocks(self, parent: Element) -> Iterator[Block]:
@@ -95,11 +102,11 @@ class _Part:
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         floating: list[Block] = []
-        if text := drawing.styled(self._runs(paragraph, (), floating)).strip():
-            looks = self._inherited(paragraph)
+        if text := drawing.styled_text(self._runs(paragraph, (), floating)).strip():
+            style_chain = self._inherited(paragraph)
 
             def setting(path: str) -> str | None:
-                return next(filter(None, (value(look, path) for look in looks)), None)
+                return next(filter(None, (value(properties, path) for properties in style_chain)), None)
 
             heading = re.fullmatch(r"heading ([1-9])|title", (setting("name") or "").lower())
             depth = int(heading[1] or 1) if heading else (int(setting("pPr/outlineLvl") or 9) + 1) % 10
@@ -108,14 +115,15 @@ class _Part:
         yield from floating
 
     def _inherited(self, paragraph: Element) -> list[Element]:
-        """The paragraph, its style, and the styles that this is based on."""
-        looks, name = [paragraph], value(paragraph, "pPr/pStyle")
-        while name and (style := self._styles.get(name)) is not None and style not in looks:
-            looks.append(style)
+        """Return the paragraph, its style, and the styles that this one is based on."""
+        style_chain, name = [paragraph], value(paragraph, "pPr/pStyle")
+        while name and (style := self._styles.get(name)) is not None and style not in style_chain:
+            style_chain.append(style)
             name = value(style, "basedOn")
-        return looks
+        return style_chain
 
     def _runs(self, parent: Element, marks: Marks, floating: list[Block]) -> Iterator[tuple[str, Marks]]:
+        """Yield each run of text with its marks. Add text boxes and pictures to `floating`."""
         for element in parent:
             tag = element.tag
             if tag == "t" or tag in _CHARACTERS:
@@ -123,13 +131,13 @@ class _Part:
             elif tag == "r":
                 yield from self._runs(element, _marks(element.find("rPr")) + marks, floating)
             elif tag == "hyperlink" and (link := self._package.links(self._part).get(element.get("r_id"))):
-                yield f"[{drawing.styled(self._runs(element, (), floating))}]({link.target})", marks
+                yield f"[{drawing.styled_text(self._runs(element, (), floating))}]({link.target})", marks
             elif tag == "instrText" and (url := re.search(r'HYPERLINK +"(.+?)"', element.text or "")):
                 yield f"<{url[1]}> ", ()
             elif tag.endswith("Reference") and (label := _NOTES.get(tag.removesuffix("Reference"))):
                 yield f"[{label}{element.get('id')}]", ()
             elif tag in ("drawing", "pict", "object"):
-                floating += self._drawn(element)
+                floating += self._drawing_blocks(element)
             elif tag == "oMath":
                 yield _equation(element), ()
             elif tag == "sym":
@@ -140,7 +148,7 @@ class _Part:
             elif tag not in _SKIPPED:
                 yield from self._runs(element, marks, floating)
 
-    def _drawn(self, element: Element) -> Iterator[Block]:
+    def _drawing_blocks(self, element: Element) -> Iterator[Block]:
         while (box := element.find(".//txbxContent")) is not None:
             if blocks := list(self.blocks(box)):
                 yield from ("[Text box]", *blocks, "[End of text box]")
@@ -153,7 +161,7 @@ class _Part:
         for row in table.xpath("(tr | sdt/sdtContent/tr | customXml/tr)[not(trPr/del)]"):
             texts = [""] * min(int(value(row, "trPr/gridBefore") or 0), 64)
             for cell in row.xpath("tc | sdt/sdtContent/tc | customXml/tc"):
-                text, fill = joined(self.blocks(cell)), value(cell, "tcPr/shd", "fill") or ""
+                text, fill = blocks_text(self.blocks(cell)), value(cell, "tcPr/shd", "fill") or ""
                 if re.fullmatch("(?i)(?!FFFFFF)[0-9A-F]{6}", fill):
                     text += f" {{fill {colour_name(fill)}}}"
                 if cell.xpath("tcPr/vMerge[not(@val='restart')]") and rows and len(texts) < len(rows[-1]):
@@ -163,20 +171,20 @@ class _Part:
         return Table(rows, value(table, "tblPr/tblCaption") or "")
 
 
-def _marks(look: Element) -> Marks:
-    if look is None:
+def _marks(properties: Element) -> Marks:
+    if properties is None:
         return ()
-    words = [word for tag, word in {"vanish": "hidden", "u": "underlined"}.items() if is_on(look, tag)]
-    words += drawing.ink(value(look, "color"))
-    if is_on(look, "highlight"):
-        words.append(f"{value(look, 'highlight')} highlight")
+    words = [word for tag, word in {"vanish": "hidden", "u": "underlined"}.items() if is_on(properties, tag)]
+    words += drawing.text_colour(value(properties, "color"))
+    if is_on(properties, "highlight"):
+        words.append(f"{value(properties, 'highlight')} highlight")
     if words == ["underlined", "blue"]:  # as every link is
         words = []
     switches = {
-        ("^", ""): value(look, "vertAlign") == "superscript",
-        ("~~", "~~"): is_on(look, "strike") or is_on(look, "dstrike"),
-        ("*", "*"): is_on(look, "i"),
-        ("**", "**"): is_on(look, "b"),
+        ("^", ""): value(properties, "vertAlign") == "superscript",
+        ("~~", "~~"): is_on(properties, "strike") or is_on(properties, "dstrike"),
+        ("*", "*"): is_on(properties, "i"),
+        ("**", "**"): is_on(properties, "b"),
         ("[", f"]{{{', '.join(words)}}}"): bool(words),
     }
     return tuple(mark for mark, on in switches.items() if on)
@@ -187,7 +195,7 @@ def _level(element: Element) -> int:
 
 
 def _symbol(element: Element) -> str:
-    """A character of the Symbol or Wingdings font."""
+    """Return the Unicode form of a character in the Symbol or Wingdings font."""
     code = element.get("char", "FFFD").upper()
     letter = chr(int(code, 16) % 0xF000)
     return _GREEK.get(letter, letter) if element.get("font") == "Symbol" else _SYMBOLS.get(code, letter)
@@ -203,9 +211,9 @@ def _equation(element: Element) -> str:
 def _numeral(number: int, form: str) -> str:
     text = ""
     if form.endswith("Roman") and number < 4000:
-        for worth, symbol in _ROMAN.items():
-            count, number = divmod(number, worth)
+        for amount, symbol in _ROMAN.items():
+            count, number = divmod(number, amount)
             text += symbol * count
     else:
-        text = letters(number).lower() if form.endswith("Letter") else str(number)
+        text = column_letters(number).lower() if form.endswith("Letter") else str(number)
     return text.upper() if form.startswith("upper") else text

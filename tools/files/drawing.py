@@ -1,4 +1,4 @@
-"""What Word, PowerPoint and Excel draw alike: text in shapes, tables, pictures, charts and SmartArt."""
+"""Read what Word, PowerPoint and Excel files share: shapes, pictures, charts and SmartArt."""
 
 import itertools
 import re
@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from tools.files.colours import colour_name
-from tools.files.formats import formatted_value
+from tools.files.formats import typed_value
 from tools.files.package import Element, Package, value
-from tools.files.sheet import shown
+from tools.files.sheet import value_text
 from tools.files.source import Block
-from tools.files.table import Table, marked
+from tools.files.table import Table, wrap
 
 Marks = tuple[tuple[str, str], ...]
 """What to write before and after a run of text, innermost first."""
@@ -19,19 +19,19 @@ _PICTURE_TAGS = ("blip", "imagedata")
 _EMBEDDED_TAGS = ("oleObj", "OLEObject", "videoFile", "audioFile")
 
 
-def styled(runs: Iterable[tuple[str, Marks]]) -> str:
-    """Runs of text with their marks. Neighbours that look the same are joined first."""
+def styled_text(runs: Iterable[tuple[str, Marks]]) -> str:
+    """Join runs of text into Markdown. Neighbours with the same marks share one pair of them."""
     pieces = []
     for marks, group in itertools.groupby((run for run in runs if run[0]), key=lambda run: run[1]):
         text = "".join(text for text, _ in group)
         for before, after in marks:
-            text = marked(text, before, after)
+            text = wrap(text, before, after)
         pieces.append(text)
     return "".join(pieces)
 
 
-def ink(colour: str | None) -> list[str]:
-    """The name of a text's colour, unless it is an ordinary one."""
+def text_colour(colour: str | None) -> list[str]:
+    """Return the colour's name in a list, which is empty for ordinary black or dark grey text."""
     name = colour_name(colour) if colour and re.fullmatch("[0-9A-Fa-f]{6}", colour) else "black"
     return [] if name in ("black", "dark grey") else [name]
 
@@ -40,7 +40,7 @@ def shape_text(package: Package, part: str, body: Element) -> str:
     lines = []
     for paragraph in body.iter("p"):
         runs = [(_run_text(run), _marks(package, part, run)) for run in paragraph]
-        if text := styled(runs).strip():
+        if text := styled_text(runs).strip():
             level = int(value(paragraph, "pPr", "lvl") or 0)
             listed = level or paragraph.xpath("pPr/buChar | pPr/buAutoNum")
             lines.append(f"{'  ' * level}- {text}" if listed else text)
@@ -48,13 +48,13 @@ def shape_text(package: Package, part: str, body: Element) -> str:
 
 
 def graphics(package: Package, part: str, frame: Element) -> Iterator[Block]:
-    """The pictures, charts, diagrams and embedded files in a drawing."""
+    """Yield the pictures, charts, diagrams and embedded files in a drawing."""
     description = next(iter(frame.xpath(".//docPr/@descr | .//cNvPr/@descr")), "")
     for item in frame.iter(*_PICTURE_TAGS, "chart", "relIds", *_EMBEDDED_TAGS):
         link_id = item.get("r_embed") or item.get("r_id") or item.get("r_dm") or item.get("r_link")
         target = package.target(part, link_id)
         if item.tag in _PICTURE_TAGS:
-            yield package.picture(target, description)
+            yield package.save_picture(target, description)
         elif target and item.tag == "chart":
             yield from _chart(package.xml(target))
         elif target and item.tag == "relIds":
@@ -69,15 +69,15 @@ def _run_text(run: Element) -> str:
 
 
 def _marks(package: Package, part: str, run: Element) -> Marks:
-    if (look := run.find("rPr")) is None:
+    if (properties := run.find("rPr")) is None:
         return ()
-    link = package.links(part).get(value(look, "hlinkClick", "r_id") or "")
-    colours = ink(value(look, "solidFill/srgbClr"))
+    link = package.links(part).get(value(properties, "hlinkClick", "r_id") or "")
+    colours = text_colour(value(properties, "solidFill/srgbClr"))
     switches = {
-        ("^", ""): look.get("baseline", "0")[0] not in "0-",
-        ("~~", "~~"): look.get("strike", "noStrike") != "noStrike",
-        ("*", "*"): look.get("i") in ("1", "true"),
-        ("**", "**"): look.get("b") in ("1", "true"),
+        ("^", ""): properties.get("baseline", "0")[0] not in "0-",
+        ("~~", "~~"): properties.get("strike", "noStrike") != "noStrike",
+        ("*", "*"): properties.get("i") in ("1", "true"),
+        ("**", "**"): properties.get("b") in ("1", "true"),
         ("[", f"]{{{''.join(colours)}}}"): colours,
         ("[", f"]({link and link.target})"): link and link.external,
     }
@@ -85,6 +85,8 @@ def _marks(package: Package, part: str, run: Element) -> Marks:
 
 
 def _chart(chart: Element) -> Iterator[Block]:
+    """Yield a chart's title, and the data that it plots as tables."""
+
     def title(owner: Element) -> str:
         return "".join(owner.xpath("title//t/text() | title//v/text()"))
 
@@ -112,13 +114,13 @@ def _points(series: Element, path: str) -> dict[int, str]:
     for point in series.xpath(path):
         index, text, cache = int(point.get("idx", 0)), point.findtext("v") or "", point.getparent()
         if cache.tag.startswith("num") and text.lstrip("-")[:1].isdigit():
-            text = shown(formatted_value(float(text), cache.findtext("formatCode")))
+            text = value_text(typed_value(float(text), cache.findtext("formatCode")))
         points[index] = f"{text} / {points[index]}" if index in points else text
     return points
 
 
 def _diagram(model: Element) -> str:
-    """SmartArt as an indented list."""
+    """Return a SmartArt diagram as an indented list."""
     texts = {
         point.get("modelId"): " ".join("".join(p.xpath(".//t/text()")) for p in point.iter("p")).strip()
         for point in model.iter("pt")

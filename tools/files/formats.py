@@ -1,11 +1,11 @@
-"""Excel's number formats, which decide whether a stored number is a date, a time or a duration."""
+"""Interpret Excel's number formats, which decide whether a number is a date, a time or a duration."""
 
 import functools
 import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from tools.files.sheet import tidy
+from tools.files.sheet import simplify
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|am/pm|e[+-]')
 _LAST_DAY = 2_958_465  # 9999-12-31
@@ -25,23 +25,23 @@ BUILT_IN = {
 
 
 def short_format(code: str | None) -> str | None:
-    """A format without its padding and escapes; None for the default and for text."""
+    """Return a number format without its padding and escapes, or None for General and text."""
     short = re.sub(r'("[^"]*")|\\(.)|[_*].', lambda match: match[1] or match[2] or "", code or "")
     return None if short.lower() in ("", "general", "@") else short.removesuffix(";@")
 
 
-def formatted_value(number: float, code: str | None, from_1904: bool = False) -> Any:
-    """What a stored number means under its format."""
+def typed_value(number: float, code: str | None, from_1904: bool = False) -> Any:
+    """Return a stored number as the number, date, time or duration that its format makes it."""
     kind = _kind(code)
     if not kind or abs(number) > _LAST_DAY or (number < 0 and kind != "duration"):
-        return tidy(number)
+        return simplify(number)
     span = timedelta(milliseconds=round(number * 86_400_000))
     if kind == "duration" or (kind == "time" and 1 <= span.days < 366):
         return span
     # Excel counts 29 February 1900, a day that never was.
     origin = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if number < 60 else 30)
     moment = origin + span
-    return moment.time() if not span.days and kind != "date" else tidy(moment, has_clock=kind != "date")
+    return moment.time() if not span.days and kind != "date" else simplify(moment, has_clock=kind != "date")
 
 
 @functools.cache

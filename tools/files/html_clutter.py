@@ -1,11 +1,11 @@
-"""The parts of a web page that are not what it is about."""
+"""Remove the parts of a web page that are not its content, such as scripts, menus and banners."""
 
 import re
 
 from tools.files.package import Element
 
-_UNSEEN_TAGS = ("script", "style", "template", "title", "meta", "link", "base", "datalist")
-_UNSEEN_CLASSES = {"mw-editsection", "mw-cite-backlink", "mw-jump-link", "sortkey", "headerlink"}
+_INVISIBLE_TAGS = ("script", "style", "template", "title", "meta", "link", "base", "datalist")
+_INVISIBLE_CLASSES = {"mw-editsection", "mw-cite-backlink", "mw-jump-link", "sortkey", "headerlink"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
 _NAMES = re.compile(
     r"(site-|main-|top-|global-|page-)?(nav|navbar|navigation|footer)|site-header|skip-link|"
@@ -17,24 +17,24 @@ _PAGER = re.compile(r"pagina|pager", re.IGNORECASE)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
 
 
-def remove_unseen(root: Element) -> None:
-    """Drop code, and hidden scraps such as sort keys. Tabs and folded sections are content, and stay."""
+def remove_invisible(root: Element) -> None:
+    """Remove scripts, styles and hidden text such as sort keys. Keep tabs and folded sections."""
     for element in list(root.iter())[1:]:
         tag = element.tag
         hidden = _HIDDEN.search(element.get("style", "")) and tag in ("span", "img", "iframe")
         formula_picture = tag == "img" and "mwe-math" in element.get("class", "")
         if (
-            tag in _UNSEEN_TAGS
+            tag in _INVISIBLE_TAGS
             or formula_picture
             or (hidden and element.find(".//math") is None)
             or (tag == "input" and element.get("type") in ("hidden", "submit", "password"))
-            or _UNSEEN_CLASSES.intersection(element.get("class", "").split())
+            or _INVISIBLE_CLASSES.intersection(element.get("class", "").split())
         ):
             element.drop_tree()
 
 
 def remove_boilerplate(root: Element) -> list[Element]:
-    """Take out menus, banners and footers, and return them; unless they are most of the page."""
+    """Remove menus, banners and footers, and return them. Remove none if they are most of the page."""
     found, waiting = [], list(root)[::-1]
     while waiting:
         element = waiting.pop()

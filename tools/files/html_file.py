@@ -1,4 +1,4 @@
-"""Web pages as Markdown, with their tables and links."""
+"""Read web pages as Markdown, with their tables and links."""
 
 import contextlib
 import json
@@ -9,10 +9,10 @@ from urllib.parse import urldefrag, urljoin
 import lxml.html
 
 from tools.files.colours import colour_name
-from tools.files.html_clutter import remove_boilerplate, remove_unseen
+from tools.files.html_clutter import remove_boilerplate, remove_invisible
 from tools.files.package import Element
 from tools.files.source import Block, Source
-from tools.files.table import Cell, Table, joined, marked
+from tools.files.table import Cell, Table, blocks_text, wrap
 from tools.files.text import read_text
 
 _BLOCKS = frozenset(
@@ -25,58 +25,58 @@ _METADATA = re.compile(r"description|author|date|article:published_time|citation
 _BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#?\w+)")
 _NOT_COLOURS = ("none", "transparent", "inherit", "initial", "var", "rgb", "rgba", "url")
 _LITTLE_TEXT = 200
-_DEEPEST = 150
+_MAX_DEPTH = 150
 _ICON_PIXELS = 32
 
 
 def read(source: Source) -> Iterator[Block]:
-    text, doubt = read_text(source)
-    root = _parsed(text)
+    text, warning = read_text(source)
+    root = _parse(text)
     title = " ".join((root.findtext(".//title") or "").split())
-    yield from (doubt, title and f"# {title}")
+    yield from (warning, title and f"# {title}")
     for meta in root.iter("meta"):
         name = meta.get("name") or meta.get("property") or ""
         if _METADATA.fullmatch(name) and meta.get("content"):
             yield f"[{name}: {' '.join(meta.get('content').split())}]"
-    writer = _Writer(source, "".join(root.xpath("(//base/@href)[1]")))
+    writer = _MarkdownWriter(source, "".join(root.xpath("(//base/@href)[1]")))
     scripts = [(script.get("type", ""), script.text or "") for script in root.iter("script")]
-    remove_unseen(root)
+    remove_invisible(root)
     boilerplate = remove_boilerplate(root)
     yield from (block for block in writer.blocks(root) if block != f"# {title}")
-    bare = len("".join(root.text_content().split())) < _LITTLE_TEXT
+    nearly_empty = len("".join(root.text_content().split())) < _LITTLE_TEXT
     for kind, script in scripts:
-        if kind == "application/ld+json" or (bare and kind == "application/json"):
+        if kind == "application/ld+json" or (nearly_empty and kind == "application/json"):
             with contextlib.suppress(ValueError):
                 data = json.dumps(json.loads(script), ensure_ascii=False, separators=(",", ":"))
                 yield f"[Page data] {data}"
-    if bare and scripts:
+    if nearly_empty and scripts:
         yield f"[Scripts may build this page, and were not run. Its source is in {source.name}.]"
-    if menus := joined(block for element in boilerplate for block in writer.blocks([element])):
+    if menus := blocks_text(block for element in boilerplate for block in writer.blocks([element])):
         yield f"[Menus and footer: read({source.save('menus.txt', [menus.encode()]).as_posix()!r})]"
 
 
-def _parsed(text: str) -> Element:
+def _parse(text: str) -> Element:
     parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     # libxml2 stops at the first end tag of the page, where browsers go on.
     text = re.sub(r"(?i)</(html|body)\s*>", "", text)
     root = lxml.html.document_fromstring(f"{text}<p>".encode(), parser)
-    if root.xpath("/*" * _DEEPEST):  # tags that were never closed, which would pass the parser's own limit
+    if root.xpath("/*" * _MAX_DEPTH):  # tags that were never closed, which would pass the parser's own limit
         text = re.sub(r"(?i)</?(font|span|[biu]|em|strong|small|big)\b[^>]*>", "", text)
         text = re.sub(r"(?i)</?(div|center|section|blockquote|[uod]l)\b[^>]*>", "<br>", text)
         root = lxml.html.document_fromstring(text.encode(), parser)
     return root
 
 
-class _Writer:
+class _MarkdownWriter:
     def __init__(self, source: Source, base: str) -> None:
         self._source = source
-        self._base = _resolved(source.url or "", base)
+        self._base = _join_url(source.url or "", base)
         self._heading = ""
 
     def blocks(self, parent: Element) -> list[Block]:
-        """Inline content gathers into a line until a block element ends it."""
+        """Return an element's children as lines of Markdown and tables."""
         found: list[Block] = []
-        line = [_spaced(getattr(parent, "text", None))]
+        line = [_collapse_spaces(getattr(parent, "text", None))]
 
         def end_line() -> None:
             if text := re.sub(r" *\n\s*", "\n", re.sub("  +", " ", "".join(line))).strip():
@@ -89,14 +89,14 @@ class _Writer:
                 found += self._block(element)
             else:
                 line.append(self._inline(element))
-            line.append(_spaced(element.tail))
+            line.append(_collapse_spaces(element.tail))
         end_line()
         return found
 
     def _block(self, element: Element) -> list[Block]:
         match element.tag:
             case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
-                self._heading = " ".join(joined(self.blocks(element)).split())
+                self._heading = " ".join(blocks_text(self.blocks(element)).split())
                 return [f"{'#' * int(element.tag[1])} {self._heading}"] if self._heading else []
             case "pre":
                 for line_break in element.iter("br"):
@@ -105,11 +105,11 @@ class _Writer:
             case "table" if not _is_layout(element):
                 return self._table(element)
             case "ol":
-                number, step = _count(element, "start"), 1
+                number, step = _int_attribute(element, "start"), 1
                 if element.get("reversed") is not None:
-                    number, step = _count(element, "start", len(element.findall("li"))), -1
+                    number, step = _int_attribute(element, "start", len(element.findall("li"))), -1
                 for item in element.iterfind("li"):
-                    number = _count(item, "value", number)
+                    number = _int_attribute(item, "value", number)
                     item.set("label", f"{number}. ")
                     number += step
             case "li":
@@ -131,41 +131,43 @@ class _Writer:
             return ""
         if tag == "math":
             formula = element.get("alttext") or element.findtext(".//annotation") or element.text_content()
-            return marked(formula, "$", "$")
+            return wrap(formula, "$", "$")
         if tag == "input":
             if element.get("type") in ("checkbox", "radio"):
                 return "☐ " if element.get("checked") is None else "☒ "
             return f" [{element.get('value')}] " if element.get("value") else ""
-        pieces = (self._inline(child) + _spaced(child.tail) for child in element)
-        text = _spaced(element.text) + "".join(pieces)
+        pieces = (self._inline(child) + _collapse_spaces(child.tail) for child in element)
+        text = _collapse_spaces(element.text) + "".join(pieces)
         if tag == "a" and (url := self._url(element.get("href"))):
             label = text if text.strip() else element.get("aria-label") or element.get("title") or ""
-            return label if label.strip() == url else marked(label, "[", f"]({url})")
+            return label if label.strip() == url else wrap(label, "[", f"]({url})")
         if tag in _MARKS:
-            return marked(text, _MARKS[tag], _MARKS[tag])
+            return wrap(text, _MARKS[tag], _MARKS[tag])
         if tag == "sup" and not text.startswith("["):
-            return marked(text, "^", "")
+            return wrap(text, "^", "")
         return f" {text} " if tag in _BLOCKS or tag in ("option", "button") else text
 
     def _image(self, image: Element) -> str:
         label = " ".join((image.get("alt") or image.get("title") or "").split())
         address = image.get("data-src") or image.get("src") or ""
-        if min(_count(image, side, 999) for side in ("width", "height")) <= _ICON_PIXELS:
+        if min(_int_attribute(image, side, 999) for side in ("width", "height")) <= _ICON_PIXELS:
             return label and f" {label} "
         if inline := re.fullmatch(r"data:image/(\w+);base64,(.{200,})", address, re.DOTALL):
-            return self._source.encoded_picture(inline[2], inline[1], label)
+            return self._source.save_base64_picture(inline[2], inline[1], label)
         return f"![{label}]({url})" if (url := self._url(address)) else label
 
     def _url(self, address: str | None) -> str:
-        """An address made whole; empty if it leads nowhere new."""
+        """Return a link's absolute URL, or an empty string if it is a script or stays on this page."""
         address = (address or "").strip()
         if not address or address.lower().startswith(("#", "javascript:", "data:")):
             return ""
-        url = _resolved(self._base, address)
+        url = _join_url(self._base, address)
         return "" if "#" in url and urldefrag(url).url == self._source.url else url.replace(" ", "%20")
 
     def _table(self, table: Element) -> list[Block]:
-        caption = " ".join(joined(b for item in table.iterfind("caption") for b in self.blocks(item)).split())
+        caption = " ".join(
+            blocks_text(b for item in table.iterfind("caption") for b in self.blocks(item)).split()
+        )
         name = caption or self._heading
         own_rows = table.xpath("tr | *[not(self::table)]/tr")
         rows = [cells for row in own_rows if (cells := row.xpath("td | th"))]
@@ -177,22 +179,24 @@ class _Writer:
         return [caption, Table.from_cells(cells, name, header_rows)]
 
     def _cell(self, cell: Element, rows: int) -> Cell:
-        text = joined(self.blocks(cell))
+        text = blocks_text(self.blocks(cell))
         if cell.tag == "td" and (fill := _fill(cell) or _fill(cell.getparent())) not in ("", "white"):
             text = f"{text} {{fill {fill}}}".strip()
-        return Cell(text, min(_count(cell, "colspan"), 100) or 1, _count(cell, "rowspan") or rows)
+        return Cell(
+            text, min(_int_attribute(cell, "colspan"), 100) or 1, _int_attribute(cell, "rowspan") or rows
+        )
 
 
-def _spaced(text: str | None) -> str:
+def _collapse_spaces(text: str | None) -> str:
     return re.sub(r"\s+", " ", re.sub("[\xad\u200b\ufeff]", "", text)) if text else ""
 
 
-def _count(element: Element, attribute: str, default: int = 1) -> int:
+def _int_attribute(element: Element, attribute: str, default: int = 1) -> int:
     digits = re.match(r"\s*(\d{1,9})(?![\d%])", element.get(attribute, ""))
     return int(digits[1]) if digits else default
 
 
-def _resolved(base: str, address: str) -> str:
+def _join_url(base: str, address: str) -> str:
     try:
         return urljoin(base, address)
     except ValueError:
@@ -200,13 +204,13 @@ def _resolved(base: str, address: str) -> str:
 
 
 def _holds_blocks(element: Element) -> bool:
-    """A link around a heading and a paragraph is still one link."""
+    """Return whether an inline element contains blocks. In a link, only tables and code count."""
     tags = ("table", "pre") if element.get("href") else _BLOCKS
     return any(child.tag in tags for child in element.iterdescendants())
 
 
 def _is_layout(table: Element) -> bool:
-    """Whether a table only places things on the page."""
+    """Return whether a table is used for page layout and not for data."""
     if table.get("role") == "presentation" or not table.xpath("(tr | */tr | thead)/*[2]"):
         return True
     return bool(table.xpath(".//table | .//h1 | .//h2")) and not table.xpath("(tr | */tr)/th")

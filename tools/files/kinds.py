@@ -1,6 +1,6 @@
-"""Chooses a file's reader, by its content first and then by its name.
+"""Choose a file's reader, by its content first and then by its name.
 
-A reader is a function in this package that takes a `Source` and yields blocks. The tables name it as
+A reader is a function in this package that takes a `Source` and yields blocks. The tables below name it as
 `"module:function"`, so that its libraries load only when it is chosen.
 """
 
@@ -10,7 +10,15 @@ import zipfile
 
 from tools.context import ToolError
 from tools.files.names import file_kind
-from tools.files.source import MAX_FILE_BYTES, Block, Media, Source, check_inside, locked, too_big
+from tools.files.source import (
+    MAX_FILE_BYTES,
+    Block,
+    Media,
+    Source,
+    check_in_workspace,
+    limit_error,
+    password_error,
+)
 from tools.files.text import decode, is_binary
 
 _MEDIA = ("image", "audio", "video")
@@ -67,16 +75,16 @@ _BINARY_KINDS = (
 )
 
 
-def blocks(source: Source, as_table: bool = False) -> list[Block]:
-    """Everything in a file. With `as_table`, plain text is taken for a CSV."""
-    check_inside(source.path)
+def read_blocks(source: Source, as_table: bool = False) -> list[Block]:
+    """Return a file's content as blocks. With `as_table`, read plain text as CSV."""
+    check_in_workspace(source.path)
     size = source.path.stat().st_size
     if not size:
         raise ToolError("The file is empty.")
     if size > MAX_FILE_BYTES:
-        raise too_big(f"is larger than {MAX_FILE_BYTES >> 20} MB")
+        raise limit_error(f"is larger than {MAX_FILE_BYTES >> 20} MB")
     try:
-        reader = _reader(source)
+        reader = _choose_reader(source)
         if reader in _MEDIA:
             return [Media(source.name, reader)]
         if as_table and reader == "text_files:read_plain":
@@ -93,27 +101,28 @@ def blocks(source: Source, as_table: bool = False) -> list[Block]:
         raise ToolError(f"The file is damaged or incomplete, and could not be read ({cause}).") from None
 
 
-def _reader(source: Source) -> str:
+def _choose_reader(source: Source) -> str:
+    """Return the file's reader as `"module:function"`, or its kind if it is an image, audio or video."""
     with source.path.open("rb") as file:
         start = file.read(4096)
-    named = file_kind(source.name)
+    kind_by_name = file_kind(source.name)
     if start.startswith((b"PK\3\4", b"PK\5\6")):
         return _zip_reader(source)
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         return _ole_reader(source)
     for signature, reader in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
-            return "audio" if reader == "video" and named == "audio" else reader
-    if named == "PDF document" and b"%PDF-" in start:
+            return "audio" if reader == "video" and kind_by_name == "audio" else reader
+    if kind_by_name == "PDF document" and b"%PDF-" in start:
         return "pdf:read"
     text, _ = decode(start)
     if not is_binary(text):
-        return _text_reader(source, text.lstrip(), named)
+        return _text_reader(source, text.lstrip(), kind_by_name)
     for kind in _MEDIA:
-        if named == kind or (source.content_type or "").startswith(f"{kind}/"):
+        if kind_by_name == kind or (source.content_type or "").startswith(f"{kind}/"):
             return kind
-    if named in _BINARY_KINDS:
-        raise ToolError(f"The file is damaged: it does not start as any {named} does.")
+    if kind_by_name in _BINARY_KINDS:
+        raise ToolError(f"The file is damaged: it does not start as any {kind_by_name} does.")
     raise ToolError(f"This binary file, which starts with {start[:16]!r}, has no reader. Open it with code.")
 
 
@@ -135,27 +144,29 @@ def _ole_reader(source: Source) -> str:
 
     with olefile.OleFileIO(str(source.path)) as container:
         if container.exists("EncryptedPackage"):
-            raise locked()
+            raise password_error()
         for stream, reader in _OLE_STREAMS.items():
             if container.exists(stream):
                 return reader
     raise ToolError("This old Office file is damaged, or is not from Word, Excel or PowerPoint.")
 
 
-def _text_reader(source: Source, text: str, named: str) -> str:
+def _text_reader(source: Source, text: str, kind_by_name: str) -> str:
     if text.startswith("version https://git-lfs"):
         raise ToolError("This is only a Git LFS pointer. The file itself was not downloaded.")
     content_type, flags = (source.content_type or "").lower(), re.IGNORECASE | re.DOTALL
-    seen = next((reader for pattern, reader in _TEXT_STARTS.items() if re.match(pattern, text, flags)), None)
-    served = next((reader for word, reader in _CONTENT_TYPES.items() if word in content_type), None)
-    if served == "html_file:read" and "<" not in text:  # what many servers call everything
-        served = None
+    by_content = next(
+        (reader for pattern, reader in _TEXT_STARTS.items() if re.match(pattern, text, flags)), None
+    )
+    by_content_type = next((reader for word, reader in _CONTENT_TYPES.items() if word in content_type), None)
+    if by_content_type == "html_file:read" and "<" not in text:  # what many servers call everything
+        by_content_type = None
     # An address often ends in .php or .py, and says less about what it serves than the name of a file does.
-    choices = [seen, served, _TEXT_KINDS.get(named)]
-    if not source.url and named in ("Python script", "source code", "Jupyter notebook", "XML file"):
+    choices = [by_content, by_content_type, _TEXT_KINDS.get(kind_by_name)]
+    if not source.url and kind_by_name in ("Python script", "source code", "Jupyter notebook", "XML file"):
         choices.reverse()
     if chosen := next(filter(None, choices), None):
         return chosen
-    if named == "Excel workbook" and re.search("[\t,;]", text):  # as many web sites export
+    if kind_by_name == "Excel workbook" and re.search("[\t,;]", text):  # as many web sites export
         return "csv_file:read"
-    return "text_files:read_json" if named.startswith("JSON") else "text_files:read_plain"
+    return "text_files:read_json" if kind_by_name.startswith("JSON") else "text_files:read_plain"

@@ -1,11 +1,11 @@
-"""The text of RTF files and of Word and PowerPoint 97-2003 files, without their layout."""
+"""Read the text of RTF files and of Word and PowerPoint 97-2003 files, without their layout."""
 
 import re
 import struct
 from collections.abc import Iterator
 
 from tools.context import ToolError
-from tools.files.source import Block, Source, locked
+from tools.files.source import Block, Source, password_error
 
 _NOTE = "[An old format: text only, without pictures or layout.]"
 _SLIDE_LIST, _SLIDE_ENTRY, _SLIDE_START, _NOTES_START = 4080, 1011, 1007, 1009
@@ -20,11 +20,11 @@ def read_rtf(source: Source) -> Iterator[Block]:
 
 
 def read_doc(source: Source) -> Iterator[Block]:
-    """Word keeps its text in pieces, which a table in another stream lists ([MS-DOC] 2.4.1)."""
+    """Yield a .doc file's text. It is stored in pieces, which a table lists ([MS-DOC] 2.4.1)."""
     main = _stream(source, "WordDocument")
     version, flags = struct.unpack_from("<H6xH", main, 2)
     if flags & 0x0100:
-        raise locked()
+        raise password_error()
     if version < 0xC0:
         raise ToolError("This Word file is older than Word 97. It can be read once it is saved as .docx.")
     table = _stream(source, "1Table" if flags & 0x0200 else "0Table")
@@ -43,15 +43,15 @@ def read_doc(source: Source) -> Iterator[Block]:
         else:
             text += main[start : start + 2 * length].decode("utf-16-le", "replace")
     text = re.sub("\x13[^\x13\x14\x15]*", "", text)  # the instructions of fields
-    yield from (_NOTE, _tidied(text.replace("\x07\x07", "\n").replace("\x07", " | ").replace("\x1e", "-")))
+    yield from (_NOTE, _clean(text.replace("\x07\x07", "\n").replace("\x07", " | ").replace("\x1e", "-")))
 
 
 def read_ppt(source: Source) -> Iterator[Block]:
-    """PowerPoint's stream is a tree of records, where old versions of slides linger ([MS-PPT] 2.1.2)."""
+    """Yield a .ppt file's slides, without the old versions that it also stores ([MS-PPT] 2.1.2)."""
     stream = _stream(source, "PowerPoint Document")
     token, edit = struct.unpack_from("<II", _stream(source, "Current User"), 12)
     if token == _ENCRYPTED:
-        raise locked()
+        raise password_error()
     current = _current_records(stream, edit)
     (document,) = struct.unpack_from("<I", stream, edit + 24)
     slides: dict[int, list[str]] = {}
@@ -60,7 +60,7 @@ def read_ppt(source: Source) -> Iterator[Block]:
         if kind == _SLIDE_ENTRY:
             record, slide = struct.unpack_from("<I8xI", body)
             own = list(_records(stream, current[record]))
-            texts = [_tidied(body.decode(_TEXT[kind], "replace")) for kind, body in own if kind in _TEXT]
+            texts = [_clean(body.decode(_TEXT[kind], "replace")) for kind, body in own if kind in _TEXT]
             if own[0][0] == _SLIDE_START:
                 slides[slide] = texts
             elif own[0][0] == _NOTES_START:
@@ -68,7 +68,7 @@ def read_ppt(source: Source) -> Iterator[Block]:
                 slides.get(struct.unpack_from("<I", own[0][1])[0], []).extend(notes)
             placeholders = 0
         elif kind in _TEXT and slides:  # a title or a body, which is kept apart from its slide
-            texts.insert(placeholders, _tidied(body.decode(_TEXT[kind], "replace")))
+            texts.insert(placeholders, _clean(body.decode(_TEXT[kind], "replace")))
             placeholders += 1
     yield _NOTE
     for number, texts in enumerate(slides.values(), 1):
@@ -76,7 +76,7 @@ def read_ppt(source: Source) -> Iterator[Block]:
 
 
 def _current_records(stream: bytes, edit: int) -> dict[int, int]:
-    """Where each numbered record now is. Every save adds a list of the ones that it moved."""
+    """Return the offset of each record's latest version. Every save lists the records that it moved."""
     earlier, listing = struct.unpack_from("<II", stream, edit + 16)
     places = _current_records(stream, earlier) if 0 < earlier < edit else {}
     _, body = next(_records(stream, listing))
@@ -88,7 +88,7 @@ def _current_records(stream: bytes, edit: int) -> dict[int, int]:
 
 
 def _records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
-    """The kind and content of each leaf under a record, master slides aside."""
+    """Yield the type and content of each leaf under the record at `at`, except in master slides."""
     end = at + 8 + struct.unpack_from("<I", stream, at + 4)[0]
     while at < end:
         options, kind, length = struct.unpack_from("<HHI", stream, at)
@@ -107,5 +107,5 @@ def _stream(source: Source, name: str) -> bytes:
         return bytes(container.openstream(name).read())
 
 
-def _tidied(text: str) -> str:
+def _clean(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0e-\x1f]", "", re.sub(r"[\r\n\x0b\x0c]+", "\n", text)).strip()

@@ -1,4 +1,4 @@
-"""What a file's name says of its kind, for the prompt. The readers go by its content."""
+"""Name a file's kind from its extension. The readers look at its content first."""
 
 from pathlib import PurePath
 
@@ -31,5 +31,5 @@ _KIND_BY_SUFFIX = {f".{suffix}": kind for kind, suffixes in _KINDS.items() for s
 
 
 def file_kind(name: str) -> str:
-    """A few words for what a file is, from its name alone."""
+    """Return a few words for a file's kind, such as `Excel workbook`, from its name alone."""
     return _KIND_BY_SUFFIX.get(PurePath(name).suffix.lower(), "file")

@@ -1,4 +1,4 @@
-"""OpenDocument texts, slides and spreadsheets."""
+"""Read OpenDocument texts, slides and spreadsheets."""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from tools.files.addresses import address, area
-from tools.files.colours import describe
+from tools.files.colours import colour_text
 from tools.files.package import Element, Package
-from tools.files.sheet import Sheet, Style, tidy
-from tools.files.source import Block, Source, locked
-from tools.files.table import Cell, Table, joined, marked
+from tools.files.sheet import Sheet, Style, simplify
+from tools.files.source import Block, Source, password_error
+from tools.files.table import Cell, Table, blocks_text, wrap
 
 _SKIPPED = {"tracked-changes", "title", "desc", "creator", "date", "note-citation", "page-number", "forms"}
 _FONT_SWITCHES = {
@@ -20,14 +20,14 @@ _FONT_SWITCHES = {
     "text-line-through-style": "struck out",
 }
 _MARKS = {"struck out": "~~", "italic": "*", "bold": "**"}
-_MARGINS = ".//master-page/*[starts-with(name(), 'header') or starts-with(name(), 'footer')]"
+_HEADERS_AND_FOOTERS = ".//master-page/*[starts-with(name(), 'header') or starts-with(name(), 'footer')]"
 _LONGEST_BLANK_RUN = 256  # a longer run of empty cells is a style on a whole row or column
 
 
 def read(source: Source) -> Iterator[Block]:
     package = Package(source)
     if "META-INF/manifest.xml" in package and b"encryption-data" in package.content("META-INF/manifest.xml"):
-        raise locked()
+        raise password_error()
     return _Document(package).read()
 
 
@@ -36,7 +36,7 @@ class _Document:
         self._package = package
         self._definitions: dict[str, Element] = {}
         self._after: list[Block] = []
-        """What was anchored in the current paragraph or cell, and is shown after it."""
+        """Footnotes, comments and frames of the current paragraph, to be shown after it."""
 
     def read(self) -> Iterator[Block]:
         roots = [self._package.xml("styles.xml")] if "styles.xml" in self._package else []
@@ -47,8 +47,8 @@ class _Document:
         if (book := content.find("body/spreadsheet")) is not None:
             yield from map(self._sheet, book.iterfind("table"))
             return
-        for margin in roots[0].xpath(_MARGINS):
-            if text := joined(self._blocks(margin)):
+        for margin in roots[0].xpath(_HEADERS_AND_FOOTERS):
+            if text := blocks_text(self._blocks(margin)):
                 yield f"[Page {margin.tag}] {text}"
         yield from self._blocks(content.find("body"))
 
@@ -69,10 +69,10 @@ class _Document:
                     yield f"## Slide {len(element.xpath('preceding-sibling::page')) + 1}"
                     yield from self._blocks(element)
                 case "notes" | "text-box" if parent.tag == "page" or parent.getparent().tag in ("p", "span"):
-                    if text := joined(self._blocks(element)):
+                    if text := blocks_text(self._blocks(element)):
                         yield f"[{'Speaker notes' if element.tag == 'notes' else 'Text box'}] {text}"
                 case "image" if not element.get("href", "").startswith("./ObjectReplacements"):
-                    yield self._package.picture(element.get("href"), parent.findtext("desc") or "")
+                    yield self._package.save_picture(element.get("href"), parent.findtext("desc") or "")
                 case "object" if (inner := self._embedded(element)) is not None:
                     label = inner.findtext(".//title/p") or inner.findtext(".//annotation")
                     yield f"[Embedded object] {label or ''}"
@@ -81,7 +81,7 @@ class _Document:
                     yield from self._blocks(element, depth)
 
     def _embedded(self, element: Element) -> Element | None:
-        """The content of a chart or formula, which is a document of its own."""
+        """Return the XML of an embedded chart or formula, or None if it is missing."""
         part = f"{element.get('href', '').strip('./')}/content.xml"
         return self._package.xml(part) if part in self._package else None
 
@@ -96,7 +96,7 @@ class _Document:
 
     def _row(self, row: Element) -> list[Cell]:
         return [
-            Cell(joined(self._blocks(cell)), *_span(cell))
+            Cell(blocks_text(self._blocks(cell)), *_span(cell))
             for cell in row.iterfind("table-cell")
             for _ in range(min(int(cell.get("number-columns-repeated", 1)), _LONGEST_BLANK_RUN))
         ]
@@ -112,16 +112,16 @@ class _Document:
                     pieces.append(f"[{self._inline(element, emphasis)}]({element.get('href')})")
                 case "note":
                     pieces.append(label := f"[^{element.findtext('note-citation')}]")
-                    self._after.append(f"{label}: {joined(self._blocks(element))}")
+                    self._after.append(f"{label}: {blocks_text(self._blocks(element))}")
                 case "annotation":
-                    self._after.append(f"[Comment] {joined(self._blocks(element))}")
+                    self._after.append(f"[Comment] {blocks_text(self._blocks(element))}")
                 case "frame" | "custom-shape" | "g" | "rect":
                     self._after += list(self._blocks(element))
                 case tag if tag not in _SKIPPED - {"title", "date"}:
                     text = self._inline(element, emphasis)
                     font = self._style(element.get("style-name")).font if emphasis else None
                     for mark in (mark for word, mark in _MARKS.items() if word in (font or "")):
-                        text = marked(text, mark, mark)
+                        text = wrap(text, mark, mark)
                     pieces.append(text)
             pieces.append(element.tail or "")
         return "".join(pieces)
@@ -136,17 +136,19 @@ class _Document:
             name = style.get("parent-style-name")
         switched_on = {key for key, text in settings.items() if text not in ("none", "normal")}
         words = [word for key, word in _FONT_SWITCHES.items() if key in switched_on]
-        fill, ink = (settings.get(key, "").upper().partition("#")[2] for key in ("background-color", "color"))
-        if ink.strip("0"):
-            words.append(describe(ink))
+        fill, font_colour = (
+            settings.get(key, "").upper().partition("#")[2] for key in ("background-color", "color")
+        )
+        if font_colour.strip("0"):
+            words.append(colour_text(font_colour))
         borders = [key for key, text in settings.items() if key.startswith("border") and text != "none"]
         sides = [key.partition("-")[2] or "all" for key in borders]
         code = _format(self._definitions.get(settings.get("data-style-name", "")))
         return Style(code, fill or None, "", " ".join(words) or None, ", ".join(sides) or None)
 
     def _sheet(self, table: Element) -> Sheet:
-        look = self._definitions.get(table.get("style-name"))
-        hidden = look is not None and look.xpath("*[@display='false']")
+        style = self._definitions.get(table.get("style-name"))
+        hidden = style is not None and style.xpath("*[@display='false']")
         sheet = Sheet(table.get("name"), hidden=bool(hidden))
         defaults: list[str | None] = []
         for column in table.iter("table-column"):
@@ -170,11 +172,13 @@ class _Document:
                             sheet.put(number, column, content, styles.get(name or ""))
                 left += across
             top += down
-        sheet.notes += filter(None, (joined(self._blocks(shapes)) for shapes in table.iterfind("shapes")))
+        sheet.notes += filter(
+            None, (blocks_text(self._blocks(shapes)) for shapes in table.iterfind("shapes"))
+        )
         return sheet
 
     def _cell(self, sheet: Sheet, cell: Element, row: int, column: int) -> Any:
-        """A cell's value. Whatever else it holds goes into the sheet."""
+        """Return a cell's value, and add its merge, formula, comment and drawings to the sheet."""
         at, (across, down) = (row, column), _span(cell)
         if across * down > 1:
             sheet.merged.append(area(at, (row + down - 1, column + across - 1)))
@@ -186,9 +190,9 @@ class _Document:
             if child.tag == "p":
                 lines.append(self._inline(child, emphasis=False))
             elif child.tag == "annotation":
-                sheet.comments[at] = joined(self._blocks(child))
+                sheet.comments[at] = blocks_text(self._blocks(child))
             else:
-                sheet.notes.append(f"At {address(at)}: {joined(self._blocks(child))}")
+                sheet.notes.append(f"At {address(at)}: {blocks_text(self._blocks(child))}")
         content = _typed(cell)
         return content if content is not None else "\n".join(lines) or (None if lines else formula)
 
@@ -204,11 +208,11 @@ def _span(cell: Element) -> tuple[int, int]:
 def _typed(cell: Element) -> Any:
     match cell.get("value-type"):
         case "float" | "percentage" | "currency":
-            return tidy(float(cell.get("value")))
+            return simplify(float(cell.get("value")))
         case "boolean":
             return cell.get("boolean-value") == "true"
         case "date":
-            return tidy(datetime.fromisoformat(cell.get("date-value")))
+            return simplify(datetime.fromisoformat(cell.get("date-value")))
         case "time":
             units = {"D": 86_400, "H": 3600, "M": 60, "S": 1}
             parts = re.findall(r"([\d.]+)([DHMS])", text := cell.get("time-value"))
@@ -218,7 +222,7 @@ def _typed(cell: Element) -> Any:
 
 
 def _format(style: Element) -> str | None:
-    """A number style in Excel's notation, as far as it goes."""
+    """Return a number style as the nearest Excel number format."""
     short = {"year": "yy", "month": "m", "day": "d", "hours": "h", "minutes": "m", "seconds": "s"}
     code = ""
     for part in () if style is None else style:

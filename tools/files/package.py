@@ -1,4 +1,4 @@
-"""Office and OpenDocument files: ZIP archives of XML parts, which name each other."""
+"""Open Office and OpenDocument files, which are ZIP archives of XML parts that link to each other."""
 
 import posixpath
 import zipfile
@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from lxml import etree
 
-from tools.files.source import Source, locked
+from tools.files.source import Source, password_error
 
 Element = Any  # lxml has no type information of its own
 
@@ -22,18 +22,15 @@ class Link(NamedTuple):
 
 
 class Package:
-    """Names lose their XML namespaces here, so that Strict and ordinary files read alike.
-
-    An attribute that refers to another part, such as `r:id`, becomes `r_id`.
-    """
+    """An open Office or OpenDocument file. A part is named by its path in the archive."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
         self._zip = zipfile.ZipFile(source.path)
         members = self._zip.infolist()
         if any(member.flag_bits & 1 for member in members):
-            raise locked()
-        source.allowance.spend(sum(member.file_size for member in members))
+            raise password_error()
+        source.budget.spend(sum(member.file_size for member in members))
         self._members = {member.filename.replace("\\", "/").lower(): member for member in members}
         self._links: dict[str, dict[str, Link]] = {}
 
@@ -44,12 +41,13 @@ class Package:
         return self._zip.read(self._members[part.lower()])
 
     def xml(self, part: str) -> Element:
+        """Return a part's XML without namespaces, so that Strict and ordinary files read alike."""
         root = etree.fromstring(self.content(part), etree.XMLParser(**_SAFE))
         etree.strip_elements(root, etree.Entity, with_tail=False)
         return without_namespaces(root)
 
     def stream(self, part: str, *tags: str) -> Iterator[Element]:
-        """The elements of a large part, with their namespaces. Each is dropped once it has been seen."""
+        """Yield a large part's elements with these tags, namespaces kept, freeing each after use."""
         with self._zip.open(self._members[part.lower()]) as file:
             for _, element in etree.iterparse(file, tag=[f"{{*}}{tag}" for tag in tags], **_SAFE):
                 yield element
@@ -58,7 +56,7 @@ class Package:
                     del element.getparent()[0]
 
     def links(self, part: str) -> dict[str, Link]:
-        """What a part refers to, by id. Parts that are missing are left out."""
+        """Return a part's links by id, leaving out links to parts that are missing."""
         if part not in self._links:
             folder, name = posixpath.split(part)
             listing = posixpath.join(folder, "_rels", f"{name}.rels")
@@ -72,24 +70,26 @@ class Package:
         return self._links[part]
 
     def linked(self, part: str, kind: str) -> list[str]:
+        """Return the parts of one kind, such as `styles`, that a part links to."""
         return [link.target for link in self.links(part).values() if link.kind == kind and not link.external]
 
     def target(self, part: str, link_id: str | None) -> str | None:
-        """The part of this package that a link leads to. A link to anything outside is never followed."""
+        """Return the part that a link leads to, or None if it leads outside this file."""
         link = self.links(part).get(link_id or "")
         return link.target if link and not link.external else None
 
     def main_part(self) -> str:
         return self.linked("", "officeDocument")[0]
 
-    def picture(self, part: str | None, description: str = "") -> str:
+    def save_picture(self, part: str | None, description: str = "") -> str:
         if part and part in self:
-            return self.source.picture(part, self.content(part), description)
+            return self.source.save_picture(part, self.content(part), description)
         caption = f": {description}" if description else ""
         return f"[Picture that is not in the file{caption}]"
 
 
 def without_namespaces(root: Element) -> Element:
+    """Strip the namespaces from tags and attributes, in place. `r:id` becomes `r_id`."""
     for element in root.iter(etree.Element):
         element.tag = element.tag.rpartition("}")[2]
         for name, value in element.items():
@@ -103,11 +103,12 @@ def without_namespaces(root: Element) -> Element:
 
 
 def value(element: Element, path: str, attribute: str = "val") -> str | None:
+    """Return an attribute of the first element at `path`, or None."""
     found = None if element is None else element.find(path)
     return None if found is None else found.get(attribute)
 
 
 def is_on(element: Element, path: str) -> bool:
-    """Whether a switch such as `<b/>` is there and not turned off."""
+    """Return whether a switch such as `<b/>` is present and not turned off."""
     found = None if element is None else element.find(path)
     return found is not None and found.get("val") not in ("0", "false", "none", "off")

@@ -1,4 +1,4 @@
-"""PDF files: text in reading order, tables, forms, comments, and OCR for scans."""
+"""Read PDF files: text in reading order, tables, forms and comments, with OCR for scans."""
 
 import contextlib
 import ctypes
@@ -15,8 +15,8 @@ import pypdfium2.raw as raw
 
 from tools.context import ToolError
 from tools.files.layout import arrange
-from tools.files.pdf_marks import Marks
-from tools.files.source import MAX_PAGES, Block, Source, locked, too_big
+from tools.files.pdf_page import PageContent
+from tools.files.source import MAX_PAGES, Block, Source, limit_error, password_error
 from tools.files.table import Table, is_header
 
 _SCAN_PIXELS = 5_000_000
@@ -32,11 +32,11 @@ def read(source: Source) -> Iterator[Block]:
         document = pdfium.PdfDocument(source.path)
     except pdfium.PdfiumError as error:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise locked() from None
+            raise password_error() from None
         raise ToolError("The PDF is damaged or incomplete, and cannot be opened.") from None
     try:
         if len(document) > MAX_PAGES:
-            raise too_big(f"has more than {MAX_PAGES:,} pages")
+            raise limit_error(f"has more than {MAX_PAGES:,} pages")
         document.init_forms()
         known = {key: document.get_metadata_value(key) for key in ("Title", "Author")}
         facts = "".join(f"; {key.lower()}: {text}" for key, text in known.items() if text.strip())
@@ -52,15 +52,15 @@ def read(source: Source) -> Iterator[Block]:
 
 
 def _pages(source: Source, document: Any) -> Iterator[Block]:
-    """Scans are read until the deadline. Pages of text are quick, and go on for half as long again."""
+    """Yield each page's blocks. OCR stops at the deadline, and pages of text get 50% more time."""
     resumed = _RESUME.fullmatch(source.path.name)
     first = int(resumed[1]) if resumed else 1
-    last_call = source.deadline + max(source.deadline - time.monotonic(), 0) / 2
+    text_deadline = source.deadline + max(source.deadline - time.monotonic(), 0) / 2
     unread: list[int] = []
     previous: Table | None = None
     for number in range(first, len(document) + 1):
         now = time.monotonic() if number > first else -math.inf
-        blocks = None if now > last_call else _page(source, document, number, now <= source.deadline)
+        blocks = None if now > text_deadline else _page(source, document, number, now <= source.deadline)
         if blocks is None:
             unread.append(number)
             continue
@@ -78,33 +78,33 @@ def _pages(source: Source, document: Any) -> Iterator[Block]:
         yield f"## Not read yet\n[No time for {len(unread)} page(s), from {unread[0]} on: read({copy!r})]"
 
 
-def _page(source: Source, document: Any, number: int, may_scan: bool) -> list[Block] | None:
-    """None for a scan that must wait."""
+def _page(source: Source, document: Any, number: int, allow_ocr: bool) -> list[Block] | None:
+    """Return one page's blocks, or None if it needs OCR and `allow_ocr` is false."""
     look = f"look({source.name!r}, question, page={number})"
     try:
         with contextlib.closing(document[number - 1]) as page:
-            marks = Marks(page)
-            text = "".join(word.text for word in marks.words)
-            covered = marks.picture_area / max(math.prod(page.get_size()), 1)
+            page_content = PageContent(page)
+            text = "".join(word.text for word in page_content.words)
+            covered = page_content.picture_area / max(math.prod(page.get_size()), 1)
             unreadable = sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text)
             garbled = unreadable > len(text) / 3
-            unwritten = not text and (covered or marks.curves > _MANY_CURVES)
+            only_graphics = not text and (covered or page_content.curves > _MANY_CURVES)
             blocks: list[Block] = []
-            if garbled or unwritten or (len(text) < _STAMP_CHARS and covered > 0.5):
-                if not may_scan:
+            if garbled or only_graphics or (len(text) < _STAMP_CHARS and covered > 0.5):
+                if not allow_ocr:
                     return None
-                blocks += _scanned(page, look)
-            elif covered > 0.02 or marks.curves > _MANY_CURVES:
+                blocks += _ocr_page(page, look)
+            elif covered > 0.02 or page_content.curves > _MANY_CURVES:
                 blocks.append(f"[Has {'pictures' if covered > 0.02 else 'drawings'}: {look}]")
             if garbled:
-                marks.words.clear()
-            notes = dict.fromkeys(_annotations(page, marks, document.formenv))
-            return [*blocks, *arrange(marks.words, marks.rules), *notes]
+                page_content.words.clear()
+            notes = dict.fromkeys(_annotations(page, page_content, document.formenv))
+            return [*blocks, *arrange(page_content.words, page_content.rules), *notes]
     except pdfium.PdfiumError:
         return ["[This page is damaged.]"]
 
 
-def _scanned(page: Any, look: str) -> Iterator[Block]:
+def _ocr_page(page: Any, look: str) -> Iterator[Block]:
     scale = min(_SCAN_DPI / 72, math.sqrt(_SCAN_PIXELS / math.prod(page.get_size())))
     image = page.render(scale=scale).to_pil()
     try:
@@ -120,8 +120,8 @@ def _scanned(page: Any, look: str) -> Iterator[Block]:
         yield Table(rows) if index % 2 else part.strip()
 
 
-def _annotations(page: Any, marks: Marks, form: Any) -> Iterator[str]:
-    """Comments and links. A form's values go among the page's words, beside their labels."""
+def _annotations(page: Any, page_content: PageContent, form: Any) -> Iterator[str]:
+    """Yield a page's comments and links, and add its form values to the page's words."""
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         item = raw.FPDFPage_GetAnnot(page, index)
         kind, where = raw.FPDFAnnot_GetSubtype(item), raw.FS_RECTF()
@@ -129,13 +129,13 @@ def _annotations(page: Any, marks: Marks, form: Any) -> Iterator[str]:
         comment = _string(raw.FPDFAnnot_GetStringValue, item, b"Contents")
         if kind == raw.FPDF_ANNOT_WIDGET:
             if field := _field(item, form):
-                marks.add(field, where)
+                page_content.add_word(field, where)
         elif kind == raw.FPDF_ANNOT_LINK:
             action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(item))
             address = ctypes.create_string_buffer(2048)
             if raw.FPDFAction_GetURIPath(page.pdf, action, address, len(address)):
                 url = address.value.decode(errors="replace")
-                if not any(url.rstrip("/") in word.text for word in marks.words):
+                if not any(url.rstrip("/") in word.text for word in page_content.words):
                     yield f"[Link] {url}"
         elif kind in (raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_STRIKEOUT):
             words = page.get_textpage().get_text_bounded(where.left, where.bottom, where.right, where.top)
@@ -160,7 +160,7 @@ def _field(item: Any, form: Any) -> str:
 
 
 def _string(function: Any, *arguments: Any) -> str:
-    """PDFium's strings are fetched twice: for their size, and then for their UTF-16 text."""
+    """Call a PDFium function that gives a string: once for the size, and once for the UTF-16 text."""
     fetch = functools.partial(function, *arguments)
     buffer = ctypes.create_string_buffer(size := fetch(None, 0))
     fetch(ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)

@@ -1,4 +1,4 @@
-"""Tables that are drawn with ruled lines."""
+"""Find the tables on a PDF page that are drawn with ruled lines."""
 
 import bisect
 from collections import defaultdict
@@ -9,16 +9,16 @@ from tools.files.table import Table
 from tools.files.values import looks_like_value
 from tools.files.words import Box, Word, lines_of, phrases_of, text_of
 
-_SLACK = 3.0
+_TOLERANCE = 3.0
 _MAX_RULES = 1000
 _LABEL_WORDS = 12  # a cell beside several rows is repeated in each, unless it is longer than this
 
 Rules = dict[float, list[list[float]]]
-"""The stretches that are drawn, by their position across."""
+"""Parallel ruled lines: for each position, the start and end of every stroke on it."""
 
 
 class _Area(NamedTuple):
-    """A cell, by the numbers of the rules around it."""
+    """A cell, given by the indexes of the rules around it."""
 
     top: int
     bottom: int
@@ -26,50 +26,55 @@ class _Area(NamedTuple):
     right: int
 
     def meets(self, other: "_Area") -> bool:
-        """Whether the two have a column in common."""
+        """Return whether the two cells have a column in common."""
         return self.left < other.right and other.left < self.right
 
 
 def ruled_tables(words: list[Word], rules: list[Box]) -> tuple[list[tuple[Word, Table]], list[Word]]:
-    """Each table with an empty word that covers its place, and the words that are in no table."""
-    level = _joined([((t + b) / 2, x1, x2) for x1, t, x2, b in rules if x2 - x1 > b - t])
-    upright = _joined([((x1 + x2) / 2, t, b) for x1, t, x2, b in rules if x2 - x1 <= b - t])
+    """Return each table with an empty word that covers its area, and the words outside the tables."""
+    horizontal = _merge_strokes([((t + b) / 2, x1, x2) for x1, t, x2, b in rules if x2 - x1 > b - t])
+    vertical = _merge_strokes([((x1 + x2) / 2, t, b) for x1, t, x2, b in rules if x2 - x1 <= b - t])
     found = []
-    for across, down in _grids(level, upright) if max(len(level), len(upright)) < _MAX_RULES else ():
+    for across, down in (
+        _grids(horizontal, vertical) if max(len(horizontal), len(vertical)) < _MAX_RULES else ()
+    ):
         xs, ys = _edges(down, across), _edges(across, down)
         inside = [word for word in words if xs[0] < word.x < xs[-1] and ys[0] < word.y < ys[-1]]
         cells = defaultdict(list)
         for word in inside:
-            top, bottom = _between(ys, across, word.y, word.x)
-            left, right = _between(xs, down, word.x, word.y)
+            top, bottom = _enclosing_edges(ys, across, word.y, word.x)
+            left, right = _enclosing_edges(xs, down, word.x, word.y)
             cells[_Area(top, bottom, left, right)].append(word)
         if _is_table(cells):
             place = Word("", xs[0], ys[0], xs[-1], ys[-1], min(word.order for word in inside))
-            found.append((place, Table(list(_rows(_trimmed(cells))))))
+            found.append((place, Table(list(_rows(_trim_tall_cells(cells))))))
             taken = set(map(id, inside))
             words = [word for word in words if id(word) not in taken]
     return found, words
 
 
-def _joined(strokes: list[tuple[float, float, float]]) -> Rules:
+def _merge_strokes(strokes: list[tuple[float, float, float]]) -> Rules:
+    """Join strokes that lie on one line and touch. Each is a position, a start and an end."""
     near: Rules = {}
     position = float("-inf")
     for at, start, end in sorted(strokes):
-        position = at if at - position > _SLACK else position
+        position = at if at - position > _TOLERANCE else position
         near.setdefault(position, []).append([start, end])
     for position, stretches in near.items():
         whole = near[position] = []
         for start, end in sorted(stretches):
-            if whole and start - whole[-1][1] <= _SLACK:
+            if whole and start - whole[-1][1] <= _TOLERANCE:
                 whole[-1][1] = max(whole[-1][1], end)
             else:
                 whole.append([start, end])
     return near
 
 
-def _grids(level: Rules, upright: Rules) -> Iterator[tuple[Rules, Rules]]:
-    """The groups of rules that touch each other."""
-    loose = [[(at, *span) for at, spans in rules.items() for span in spans] for rules in (level, upright)]
+def _grids(horizontal: Rules, vertical: Rules) -> Iterator[tuple[Rules, Rules]]:
+    """Yield each group of horizontal and vertical rules that touch each other."""
+    loose = [
+        [(at, *span) for at, spans in rules.items() for span in spans] for rules in (horizontal, vertical)
+    ]
     while loose[1]:
         grid: tuple[Rules, Rules] = ({}, {})
         waiting = [(1, loose[1].pop())]
@@ -89,20 +94,20 @@ def _grids(level: Rules, upright: Rules) -> Iterator[tuple[Rules, Rules]]:
 
 
 def _reaches(start: float, end: float, position: float) -> bool:
-    return start - _SLACK <= position <= end + _SLACK
+    return start - _TOLERANCE <= position <= end + _TOLERANCE
 
 
 def _edges(rules: Rules, crossing: Rules) -> list[float]:
-    """Where the rules stand, and where the table ends on a side that has no rule."""
+    """Return the positions of the rules, and of the table's ends where they have no rule."""
     ends = [end for spans in crossing.values() for span in spans for end in span]
     edges = sorted(rules)
-    before = [min(ends)] if min(ends) < edges[0] - 2 * _SLACK else []
-    after = [max(ends)] if max(ends) > edges[-1] + 2 * _SLACK else []
+    before = [min(ends)] if min(ends) < edges[0] - 2 * _TOLERANCE else []
+    after = [max(ends)] if max(ends) > edges[-1] + 2 * _TOLERANCE else []
     return before + edges + after
 
 
-def _between(edges: list[float], rules: Rules, at: float, along: float) -> tuple[int, int]:
-    """The nearest edges on either side of a point that are really drawn beside it."""
+def _enclosing_edges(edges: list[float], rules: Rules, at: float, along: float) -> tuple[int, int]:
+    """Return the indexes of the nearest drawn edges on both sides of a point."""
 
     def drawn(index: int) -> bool:
         return any(start <= along <= end for start, end in rules.get(edges[index], []))
@@ -114,16 +119,16 @@ def _between(edges: list[float], rules: Rules, at: float, along: float) -> tuple
 
 
 def _is_table(cells: dict[_Area, list[Word]]) -> bool:
-    """Not a frame, and not a table with only some of its columns ruled, whose gaps tell more."""
+    """Return whether the cells are a fully ruled table, and not a frame or a partly ruled table."""
     tops = [area.top for area in cells]
     lines = [line for words in cells.values() for line in lines_of(words)]
     gapped = [phrases_of(line) for line in lines]
-    parted = sum(len(phrases) > 1 and any(c.isdigit() for c in phrases[-1].text) for phrases in gapped)
-    return len(set(tops)) > 1 and len(tops) - len(set(tops)) > 1 and parted < len(lines) / 10
+    with_gaps = sum(len(phrases) > 1 and any(c.isdigit() for c in phrases[-1].text) for phrases in gapped)
+    return len(set(tops)) > 1 and len(tops) - len(set(tops)) > 1 and with_gaps < len(lines) / 10
 
 
-def _trimmed(cells: dict[_Area, list[Word]]) -> dict[_Area, list[Word]]:
-    """Where a rule is missing, a tall cell reaches up into a wider one. It starts below that."""
+def _trim_tall_cells(cells: dict[_Area, list[Word]]) -> dict[_Area, list[Word]]:
+    """Shorten each tall cell that reaches up into a wider cell where a rule is missing."""
     wide = [area for area in cells if area.right - area.left > 1]
     trimmed: dict[_Area, list[Word]] = defaultdict(list)
     for area, words in cells.items():
@@ -147,7 +152,7 @@ def _rows(cells: dict[_Area, list[Word]]) -> Iterator[list[str]]:
 
 
 def _band_rows(band: dict[_Area, list[Word]], is_body: bool) -> list[dict[_Area, str]]:
-    """The rows between two rules: often one, but rules may stand only every few rows, or under the header."""
+    """Return the rows between two horizontal rules. There are several if not every row is ruled."""
     owners = {id(word): area for area, words in band.items() for word in words}
     rows: list[dict[_Area, str]] = []
     for line in lines_of(word for words in band.values() for word in words):

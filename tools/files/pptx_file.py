@@ -1,11 +1,11 @@
-"""PowerPoint decks."""
+"""Read PowerPoint decks."""
 
 from collections.abc import Iterator
 
 from tools.files import drawing
 from tools.files.package import Element, Package, value
 from tools.files.source import Block, Source
-from tools.files.table import Cell, Table, joined
+from tools.files.table import Cell, Table, blocks_text
 
 
 def read(source: Source) -> Iterator[Block]:
@@ -31,7 +31,7 @@ def read(source: Source) -> Iterator[Block]:
                 yield block
         for notes in package.linked(part, "notesSlide"):
             shapes = package.xml(notes).xpath(".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]")
-            if text := joined(drawing.shape_text(package, notes, shape) for shape in shapes):
+            if text := blocks_text(drawing.shape_text(package, notes, shape) for shape in shapes):
                 yield f"[Speaker notes] {text}"
         for comments in package.linked(part, "comments"):
             for comment in package.xml(comments).iter("cm"):
@@ -69,6 +69,6 @@ def _arrow(line: Element) -> str:
 
 
 def _position(shape: Element) -> tuple[int, int]:
-    """Top to bottom, in bands of about half a centimetre, then left to right."""
+    """Return a key that sorts shapes top to bottom, in bands of about 5 mm, then left to right."""
     top, left = (int(value(shape, ".//xfrm/off", axis) or 0) for axis in "yx")
     return top // 200_000, left

@@ -1,4 +1,4 @@
-"""The way in to the parsers, which run only in the confined worker."""
+"""Read a file in the sandbox's worker, so that a hostile or broken file cannot harm the app."""
 
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ _SLOW_WORK_SECONDS = 120
 def file_text(
     context: ToolContext, path: Path, url: str | None = None, content_type: str | None = None
 ) -> str:
-    """The whole text of a workspace file. A download also has its `url` and `content_type`."""
+    """Return the whole text of a workspace file. Pass `url` and `content_type` for a download."""
     parts = parse(context, "text", path, url=url, content_type=content_type)
     texts, media_read = [], 0
     for part in parts:
@@ -32,9 +32,9 @@ def file_text(
 
 
 def parse(context: ToolContext, view: str, path: Path, **arguments: Any) -> Any:
-    """One view of a file (`text`, `tables` or `cells`), made in the confined worker."""
+    """Return a file's `text`, `tables` or `cells`, by calling that function of worker.py in the sandbox."""
     return context.isolated(
-        f"tools.files.views:{view}",
+        f"tools.files.worker:{view}",
         name=(context.workspace / path).relative_to(context.workspace).as_posix(),
         seconds=min(context.settings.tool_timeout_seconds / 2, _SLOW_WORK_SECONDS),
         **arguments,

@@ -1,6 +1,5 @@
-"""One sheet, whatever file it came from: its text, its table and its cells."""
+"""A sheet from any spreadsheet or CSV file, and its output as text, as a table and as cells."""
 
-import functools
 import itertools
 import re
 from collections import defaultdict
@@ -10,16 +9,16 @@ from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from tools.context import ToolError
-from tools.files.addresses import Place, address, corners, letters, ranges, relative
-from tools.files.colours import colour_name, describe
-from tools.files.source import check_table
+from tools.files.addresses import Position, address, column_letters, corners, ranges, relative_formula
+from tools.files.colours import colour_name, colour_text
+from tools.files.source import check_table_size
 from tools.files.table import is_header, row_text
 from tools.files.values import typed_table
 
 _TITLE_ROWS = 20
 _LONG_ROWS = 50
-_CELLS_GIVEN = 1_000_000
-_GRID_GIVEN = 100_000
+_MAX_CELLS = 1_000_000
+_MAX_GRID = 100_000
 _FORMULAS_SHOWN = 2000
 _MERGES_SHOWN = 500
 
@@ -36,16 +35,16 @@ class Style(NamedTuple):
 
 @dataclass
 class Sheet:
-    """Rows and columns count from 1."""
+    """One sheet's values and formatting, filled in by a reader. Rows and columns count from 1."""
 
     name: str
     hidden: bool = False
     facts: list[str] = field(default_factory=list)
     """Remarks for the heading, such as a CSV file's separator."""
     rows: dict[int, list[Any]] = field(default_factory=dict)
-    styles: defaultdict[Style, list[Place]] = field(default_factory=lambda: defaultdict(list))
-    formulas: dict[Place, str] = field(default_factory=dict)
-    comments: dict[Place, str] = field(default_factory=dict)
+    styles: defaultdict[Style, list[Position]] = field(default_factory=lambda: defaultdict(list))
+    formulas: dict[Position, str] = field(default_factory=dict)
+    comments: dict[Position, str] = field(default_factory=dict)
     merged: list[str] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
     hidden_columns: list[int] = field(default_factory=list)
@@ -57,6 +56,7 @@ class Sheet:
     _characters: int = 0
 
     def put(self, row: int, column: int, value: Any, style: Style | None = None) -> None:
+        """Set one cell. Raise ToolError if the sheet grows past the size limit."""
         if style and any(style):
             self.styles[style].append((row, column))
             if style.format and type(value) is int and re.fullmatch("00+", style.format):
@@ -69,31 +69,35 @@ class Sheet:
                 self._size += missing - 1
             cells[column - 1] = value
             self._characters += len(value) if isinstance(value, str) else 0
-        check_table(self._size, self._characters)
+        check_table_size(self._size, self._characters)
 
     def text(self) -> str:
+        """Return the sheet as `read` shows it: its rows, then its fills, fonts, formulas and comments."""
         width = max(map(len, self.rows.values()), default=0)
         extent = f"A1:{address((max(self.rows), width))}" if self.rows else "no values"
-        lines = [f"## {self.name} ({'; '.join([extent, *self._facts()])})", *self._cautions()]
+        lines = [f"## {self.name} ({'; '.join([extent, *self._facts()])})", *self._warnings()]
         if len(self.rows) > _LONG_ROWS and any(style.fill for style in self.styles):
             lines.append("Some cells are coloured: see the list below the rows, or cells().")
         if self.rows:
             top = self._header_row()
             names = self._padded(top, width)
             left = min(next(_filled_columns(row)) for row in self.rows.values()) - 1
-            header = [f"{letters(n)}:{shown(name)}".rstrip(":") for n, name in enumerate(names, 1)]
+            header = [
+                f"{column_letters(n)}:{value_text(name)}".rstrip(":") for n, name in enumerate(names, 1)
+            ]
             lines += [*self._titles(top), row_text([str(top or "row"), *header[left:]])]
             lines += [
-                row_text([str(number), *map(shown, row[left:])])
+                row_text([str(number), *map(value_text, row[left:])])
                 for number, row in sorted(self.rows.items())
                 if number > top
             ]
         return "\n".join([*lines, *self._details(), *self.notes])
 
     def data(self) -> dict[str, Any]:
+        """Return the sheet as `tables` gives it: a name, columns, rows of typed values and notes."""
         top = self._header_row()
         rows = {number: list(row) for number, row in sorted(self.rows.items()) if number > top}
-        for (number, column), label in self._carried_labels(top):
+        for (number, column), label in self._merged_labels(top):
             row = rows[number]
             row += [None] * (column - len(row))
             row[column - 1] = label
@@ -102,23 +106,24 @@ class Sheet:
         groups = self._group_names(top, len(kept))
 
         def column_name(index: int) -> str:
-            stack = [groups.get(index + 1), shown(names[index]).strip()]
-            return " / ".join(filter(None, stack)) or letters(index + 1)
+            stack = [groups.get(index + 1), value_text(names[index]).strip()]
+            return " / ".join(filter(None, stack)) or column_letters(index + 1)
 
         body = [[row[i] if i < len(row) else None for i in kept] for row in rows.values()]
-        notes = [*filter(None, ["; ".join(self._facts())]), *self._titles(top), *self._cautions()]
+        notes = [*filter(None, ["; ".join(self._facts())]), *self._titles(top), *self._warnings()]
         return typed_table(self.name, [*map(column_name, kept)], body, notes, self.default_decimal_mark)
 
     def cells(self) -> dict[str, dict[str, Any]]:
+        """Return the sheet as `cells` gives it: each cell's value and formatting, by address."""
         styles = {at: style for style, places in self.styles.items() for at in places}
         filled = {(number, column) for number, row in self.rows.items() for column in _filled_columns(row)}
-        if len(filled | styles.keys()) > _CELLS_GIVEN:
-            raise ToolError(f"cells() gives at most {_CELLS_GIVEN:,} cells. Use tables() for this sheet.")
+        if len(filled | styles.keys()) > _MAX_CELLS:
+            raise ToolError(f"cells() gives at most {_MAX_CELLS:,} cells. Use tables() for this sheet.")
         places = filled | styles.keys() | self.comments.keys() | self.formulas.keys()
         rows, columns = {row for row, _ in filled}, {column for _, column in filled}
-        if len(rows) * len(columns) <= _GRID_GIVEN:  # so that a loop over a table meets no missing key
+        if len(rows) * len(columns) <= _MAX_GRID:  # so that a loop over a table meets no missing key
             places.update(itertools.product(rows, columns))
-        labels = dict(self._carried_labels(self._header_row()))
+        labels = dict(self._merged_labels(self._header_row()))
         cells = {}
         for at in sorted(places):
             style = styles.get(at, Style())
@@ -139,15 +144,15 @@ class Sheet:
     def _facts(self) -> list[str]:
         return ["hidden sheet", *self.facts] if self.hidden else self.facts
 
-    def _carried_labels(self, header_row: int) -> Iterator[tuple[Place, str]]:
-        """A label merged down a column belongs to each of its rows."""
+    def _merged_labels(self, header_row: int) -> Iterator[tuple[Position, str]]:
+        """Yield each position that a label merged down a column covers, with that label."""
         bottom = max(self.rows, default=0)
         for (first, column), (last, _) in map(corners, self.merged):
             if isinstance(label := self._value((first, column)), str) and first > header_row:
                 below = range(first + 1, min(last, bottom) + 1)
                 yield from (((number, column), label) for number in below if number in self.rows)
 
-    def _value(self, at: Place) -> Any:
+    def _value(self, at: Position) -> Any:
         value = self._padded(at[0], at[1])[at[1] - 1]
         return None if value == "" else value
 
@@ -156,7 +161,7 @@ class Sheet:
         return row if len(row) >= width else row + [None] * (width - len(row))
 
     def _header_row(self) -> int:
-        """The row that names the columns, below any titles; 0 if there is none."""
+        """Return the number of the row that names the columns, below any titles, or 0 if there is none."""
         numbers = sorted(self.rows)[: _TITLE_ROWS * 3]
         counts = {n: sum(cell not in (None, "") for cell in self.rows[n]) for n in numbers}
         widest = max(counts.values(), default=0)
@@ -165,8 +170,12 @@ class Sheet:
             blank_corner = row[0] in (None, "") and len(row) == widest == counts[number] + 1
             if counts[number] <= widest / 2 and not blank_corner:
                 continue
-            outdone = counts.get(following, 0) > counts[number] and is_header(below)
-            if outdone and (counts[number] < widest * 0.7 or following > number + 1) and not blank_corner:
+            better_below = counts.get(following, 0) > counts[number] and is_header(below)
+            if (
+                better_below
+                and (counts[number] < widest * 0.7 or following > number + 1)
+                and not blank_corner
+            ):
                 continue
             if is_header(row, below) and (below or widest > 1):
                 return number
@@ -175,21 +184,21 @@ class Sheet:
         return 0
 
     def _group_names(self, header_row: int, width: int) -> dict[int, str]:
-        """By column, the merged cells just above the header that each name some of its columns."""
+        """Return, by column, the merged heading above the header that the column falls under."""
         groups = {}
         for first, last in map(corners, self.merged):
             if first[0] == header_row - 1 and last[1] - first[1] + 1 < width:
                 for column in range(first[1], min(last[1], width) + 1):
-                    groups[column] = shown(self._value(first))
+                    groups[column] = value_text(self._value(first))
         return groups
 
     def _titles(self, header_row: int) -> Iterator[str]:
         for number in sorted(n for n in self.rows if n < header_row):
             places = [(number, column) for column in _filled_columns(self.rows[number])]
-            yield " | ".join(f"{address(at)}: {shown(self._value(at))}" for at in places)
+            yield " | ".join(f"{address(at)}: {value_text(self._value(at))}" for at in places)
 
-    def _cautions(self) -> Iterator[str]:
-        """What changes the meaning of the values, and so comes before them."""
+    def _warnings(self) -> Iterator[str]:
+        """Yield the lines that go above the rows because they change what the values mean."""
         if self.merged:
             more = " …" if len(self.merged) > _MERGES_SHOWN else ""
             yield f"Merged: {' '.join(self.merged[:_MERGES_SHOWN])}{more}"
@@ -198,68 +207,66 @@ class Sheet:
         if self.hidden_columns:
             yield f"Hidden columns: {ranges((1, n) for n in self.hidden_columns).replace('1', '')}"
         formats = ((style.format, self._filled(places)) for style, places in self.styles.items())
-        yield from _listed("Format", formats)
+        yield from _range_lines("Format", formats)
         if any(self._value(at) == formula for at, formula in self.formulas.items()):
             yield "Formulas in place of values were saved without a result: compute them."
 
     def _details(self) -> Iterator[str]:
         styles = self.styles.items()
-        yield from _listed("Fill", ((fill_text(style), places) for style, places in styles))
-        yield from _listed("Font", ((style.font, self._filled(places)) for style, places in styles))
+        yield from _range_lines("Fill", ((fill_text(style), places) for style, places in styles))
+        yield from _range_lines("Font", ((style.font, self._filled(places)) for style, places in styles))
         if any(style.borders for style in self.styles):
             yield "Borders: see cells()."
-        alike = defaultdict(list)
+        copies_of = defaultdict(list)
         for at, formula in self.formulas.items():
             if self._value(at) != formula:
-                alike[relative(formula, at)].append(at)
-        for first, *others in list(alike.values())[:_FORMULAS_SHOWN]:
+                copies_of[relative_formula(formula, at)].append(at)
+        for first, *others in list(copies_of.values())[:_FORMULAS_SHOWN]:
             copies = f" (copied to {ranges(others)})" if others else ""
-            yield f"{address(first)} {self.formulas[first]} -> {shown(self._value(first))}{copies}"
-        if len(alike) > _FORMULAS_SHOWN:
+            yield f"{address(first)} {self.formulas[first]} -> {value_text(self._value(first))}{copies}"
+        if len(copies_of) > _FORMULAS_SHOWN:
             yield "More formulas: see cells()."
         yield from (f"Comment on {address(at)}: {text}" for at, text in sorted(self.comments.items()))
 
-    def _filled(self, places: list[Place]) -> Iterator[Place]:
+    def _filled(self, places: list[Position]) -> Iterator[Position]:
         return (at for at in places if self._value(at) is not None)
 
 
 def fill_text(style: Style) -> str | None:
     if not style.fill:
         return None
-    return f"{describe(style.fill)} ({style.fill_origin})" if style.fill_origin else describe(style.fill)
+    return (
+        f"{colour_text(style.fill)} ({style.fill_origin})" if style.fill_origin else colour_text(style.fill)
+    )
 
 
 def _filled_columns(row: list[Any]) -> Iterator[int]:
     return (column for column, cell in enumerate(row, 1) if cell not in (None, ""))
 
 
-def _listed(what: str, groups: Iterable[tuple[str | None, Iterable[Place]]]) -> Iterator[str]:
-    together: dict[str, list[Place]] = defaultdict(list)
+def _range_lines(what: str, groups: Iterable[tuple[str | None, Iterable[Position]]]) -> Iterator[str]:
+    together: dict[str, list[Position]] = defaultdict(list)
     for label, places in groups:
         if label:
             together[label] += places
     return (f"{what} {label}: {ranges(places)}" for label, places in together.items() if places)
 
 
-@functools.singledispatch
-def shown(value: Any) -> str:
-    """A value as text: dates in ISO form, numbers to the 15 digits that a spreadsheet keeps."""
+def value_text(value: Any) -> str:
+    """Return a value as text: dates in ISO form, numbers to the 15 digits that a spreadsheet keeps."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
+        clock = f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}".removesuffix(".000")
+        return f"-{clock}" if value < timedelta() else clock
     return "" if value is None else str(value)
 
 
-shown.register(bool, lambda value: str(value).upper())
-shown.register(float, lambda value: f"{value:.15g}")
-
-
-@shown.register
-def _duration(value: timedelta) -> str:
-    minutes, seconds = divmod(round(abs(value.total_seconds()), 3), 60)
-    clock = f"{int(minutes // 60)}:{int(minutes % 60):02}:{seconds:06.3f}".removesuffix(".000")
-    return f"-{clock}" if value < timedelta() else clock
-
-
-def tidy(value: Any, has_clock: bool = False) -> Any:
-    """A whole number as an int, and midnight as a date unless the cell shows a clock."""
+def simplify(value: Any, has_clock: bool = False) -> Any:
+    """Return a whole float as an int, and midnight as a date unless the cell shows a time."""
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
         return int(value)
     if isinstance(value, datetime) and value.time() == time() and not has_clock:

@@ -1,4 +1,4 @@
-"""In the worker: a quick look at the words in a file, however they are packed.
+"""Extract a file's words quickly, for the web tools' check for answer keys. Runs in the worker.
 
 Unlike the readers, it keeps no layout, runs no OCR and writes nothing, so a file of any size costs little.
 """
@@ -22,7 +22,7 @@ _OFFICE_SPACE = re.compile(r"</(?:\w+:)?(?:p|h|si|c)>|<\w+:(?:br|tab|s|line-brea
 
 
 def skim(file: IO[bytes], deadline: float, depth: int = 0) -> Iterator[str]:
-    """The rough text of a file, and of each file inside it that is reached by the deadline."""
+    """Yield the rough text of a file, or of each file inside it, until the deadline."""
     head = file.read(1024)
     with contextlib.suppress(Exception):  # what is damaged, locked or cut short gives as much as it can
         file.seek(0)
@@ -50,7 +50,7 @@ def _unpacker(head: bytes) -> Callable[[IO[bytes]], Iterator[bytes]] | None:
 
 
 def _zip_members(file: IO[bytes]) -> Iterator[bytes]:
-    """Smallest first, so that bulky data does not use up the time."""
+    """Yield each member's bytes, smallest first, so that bulky data does not use up the time."""
     with zipfile.ZipFile(file) as archive:
         for entry in sorted(archive.infolist(), key=lambda entry: entry.file_size):
             content = b""
@@ -78,7 +78,7 @@ def _pages(file: IO[bytes], deadline: float) -> Iterator[str]:
 
 
 def _loose_text(data: bytes) -> str:
-    """Without its zero bytes, UTF-16 text can be read too, as in old Office files."""
+    """Return bytes as rough text. Zero bytes are dropped, so that UTF-16 in old Office files shows too."""
     text = data.replace(b"\0", b"").decode(errors="replace")
     if text.lstrip("\ufeff").startswith("<") and _OFFICE_XML.search(text[:2000]):
         return re.sub(r"<[^<>]*>", "", _OFFICE_SPACE.sub(" ", text))

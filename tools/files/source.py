@@ -1,4 +1,4 @@
-"""What a reader is given, what it gives back, and the limits on both."""
+"""A reader's input (`Source`), its output (`Block`), and the limits on both."""
 
 import base64
 import os
@@ -21,14 +21,16 @@ MAX_PAGES = 5_000
 
 
 class Tabular(Protocol):
+    """A sheet or a table."""
+
     def text(self) -> str: ...
 
     def data(self) -> dict[str, Any]:
-        """Its `name`, `columns`, `rows` of typed values and `notes`."""
+        """Return its `name`, `columns`, `rows` of typed values and `notes`."""
 
 
 class Media(NamedTuple):
-    """A picture, sound or video, which the parent process reads because that may need a model."""
+    """An image, audio or video file. The parent process reads it, because that may need a model."""
 
     name: str
     kind: str
@@ -38,22 +40,24 @@ Block = str | Tabular | Media
 
 
 @dataclass
-class Allowance:
-    """What one file may still expand to, with all the archives inside it."""
+class UnpackBudget:
+    """The bytes and members that may still be unpacked from one file and the archives inside it."""
 
     size: int = MAX_EXPANDED_BYTES
     members: int = MAX_MEMBERS
 
     def spend(self, size: int, members: int = 0) -> None:
         if size > self.size or members > self.members:
-            raise too_big(f"expands to more than {MAX_EXPANDED_BYTES >> 20} MB or {MAX_MEMBERS:,} members")
+            raise limit_error(
+                f"expands to more than {MAX_EXPANDED_BYTES >> 20} MB or {MAX_MEMBERS:,} members"
+            )
         self.size -= size
         self.members -= members
 
 
 @dataclass(frozen=True)
 class Source:
-    """One file, by its path from the workspace, which is the current folder."""
+    """A file to read. Its path is relative to the workspace, which is the current folder."""
 
     path: Path
     deadline: float
@@ -61,7 +65,7 @@ class Source:
     url: str | None = None
     content_type: str | None = None
     depth: int = 0
-    allowance: Allowance = field(default_factory=Allowance)
+    budget: UnpackBudget = field(default_factory=UnpackBudget)
 
     @property
     def name(self) -> str:
@@ -69,14 +73,14 @@ class Source:
 
     @property
     def folder(self) -> Path:
-        """Where the files found inside this one go: `report_docx` for `report.docx`."""
+        """Return the folder for files found inside this one: `report_docx` for `report.docx`."""
         return self.path.with_name(f"{self.path.stem}_{self.path.suffix[1:] or 'files'}")
 
     def save(self, name: str, chunks: Iterable[bytes]) -> Path:
-        """Write a file found inside this one. No name leads out of `folder`."""
+        """Save a file found inside this one, and return its path, which is always within `folder`."""
         parts = [safe_name(part) for part in re.split(r"[/\\]", name) if part.strip(". ")]
         path = self.folder.joinpath(*parts or ["file"])
-        check_inside(path.parent)
+        check_in_workspace(path.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
         # Renaming never follows a link, and another worker never sees half a file.
         partial = path.with_name(f".{os.urandom(8).hex()}")
@@ -88,35 +92,35 @@ class Source:
             partial.unlink(missing_ok=True)
         return path
 
-    def picture(self, name: str, content: bytes, description: str = "") -> str:
-        """Save an embedded picture, and return the words that stand in its place."""
+    def save_picture(self, name: str, content: bytes, description: str = "") -> str:
+        """Save an embedded picture, and return the `[Picture …]` text that stands for it."""
         path = self.save(name.rpartition("/")[2], [content])
         caption = f": {' '.join(description.split())}" if description else ""
         return f"[Picture {path.as_posix()}{caption}]"
 
-    def encoded_picture(self, encoded: str, suffix: str, description: str = "") -> str:
-        """The same for a picture in base64, which has no name."""
+    def save_base64_picture(self, encoded: str, suffix: str, description: str = "") -> str:
+        """Decode a picture and save it like `save_picture`, under a name made from its content."""
         try:
             content = base64.b64decode(encoded + "==")
         except ValueError:
             return "[Damaged picture]"
-        return self.picture(f"{zlib.crc32(content):08x}.{suffix}", content, description)
+        return self.save_picture(f"{zlib.crc32(content):08x}.{suffix}", content, description)
 
 
-def check_inside(path: Path) -> None:
+def check_in_workspace(path: Path) -> None:
     if not path.resolve().is_relative_to(Path.cwd().resolve()):
         raise ToolError(f"{path.as_posix()} is a link out of this task's folder, and is not followed.")
 
 
-def check_table(cells: int, characters: int) -> None:
-    """Spans and repeats let a small file describe a vast table."""
+def check_table_size(cells: int, characters: int) -> None:
+    """Raise ToolError if a table is too large. Spans and repeats let a small file describe a vast one."""
     if cells > MAX_CELLS or characters > MAX_TEXT_BYTES:
-        raise too_big(f"has a table of more than {MAX_CELLS:,} cells or {MAX_TEXT_BYTES >> 20} MB")
+        raise limit_error(f"has a table of more than {MAX_CELLS:,} cells or {MAX_TEXT_BYTES >> 20} MB")
 
 
-def too_big(how: str) -> ToolError:
+def limit_error(how: str) -> ToolError:
     return ToolError(f"The file {how}, which is the reader's limit. Open the part you need with code.")
 
 
-def locked() -> ToolError:
+def password_error() -> ToolError:
     return ToolError("The file is password-protected. It can be read once it is saved without the password.")

@@ -1,4 +1,4 @@
-"""Tables in documents and pages, and the Markdown that all readers write."""
+"""A table from a document or a web page, and helpers for the Markdown that all readers write."""
 
 import itertools
 import re
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tools.files.source import Block, Media, check_table
+from tools.files.source import Block, Media, check_table_size
 from tools.files.values import looks_like_value, typed_table
 
 _LINK = re.compile(r"!?\[((?:[^\[\]]|\[[^\[\]]*\])*)\]\((?:[^()\s]|\([^()\s]*\))*\)")
@@ -26,14 +26,15 @@ class Table:
     rows: list[list[str]]
     name: str = ""
     header_rows: int | None = None
-    """None if the file does not say."""
+    """How many rows the header has, or None if the file does not say."""
     continues: "Table | None" = field(default=None, repr=False, compare=False)
-    """Its part on the page before."""
+    """The part of this table that is on the page before."""
     place: str = ""
-    """Where it stands, such as its slide."""
+    """Where the table is, such as its slide."""
 
     @classmethod
     def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
+        """Build a table from cells that may span several rows or columns."""
         grid: list[dict[int, str]] = [{} for _ in rows]
         size = characters = 0
         for top, row in enumerate(rows):
@@ -43,13 +44,13 @@ class Table:
                     left += 1
                 for line in grid[top : top + cell.down]:
                     size, characters = size + cell.across, characters + cell.across * len(cell.text)
-                    check_table(size, characters)
+                    check_table_size(size, characters)
                     line.update(dict.fromkeys(range(left, left + cell.across), cell.text))
         filled = [[line.get(index, "") for index in range(max(line) + 1)] for line in grid if line]
         return cls(filled, name, header_rows)
 
     def first(self) -> "Table":
-        """The start of a table that runs over several pages."""
+        """Return the first part of a table that runs over several pages."""
         table = self
         while table.continues:
             table = table.continues
@@ -57,7 +58,7 @@ class Table:
 
     def text(self) -> str:
         titles, header, body = self._split()
-        rows = [row[:1] if _is_banner(row) else row for row in body]
+        rows = [row[:1] if _is_title_row(row) else row for row in body]
         lines = [re.sub(r"\|{4,}$", "||", row_text(row)) for row in [header, *rows] if row]
         return "\n".join([*titles, *lines]) if any(map(any, self.rows)) else ""
 
@@ -70,8 +71,8 @@ class Table:
         return typed_table(name, columns, rows, [*map(plain, titles)])
 
     def _split(self) -> tuple[list[str], list[str], list[list[str]]]:
-        """Titles across the top, the header with its stacked rows joined, and the rest."""
-        titles = [*itertools.takewhile(_is_banner, self.rows[:-1])]
+        """Return the title rows, the header with its stacked rows joined, and the other rows."""
+        titles = [*itertools.takewhile(_is_title_row, self.rows[:-1])]
         rows = self.rows[len(titles) :]
         if self.header_rows is not None:
             count = max(self.header_rows - len(titles), 0)
@@ -84,13 +85,13 @@ class Table:
         return [row[0] for row in titles], header, rows[count:]
 
 
-def _is_banner(row: list[str]) -> bool:
-    """Whether one cell runs across the whole row, as a title or a note does."""
+def _is_title_row(row: list[str]) -> bool:
+    """Return whether one cell runs across the whole row, as a title or a note does."""
     return len(row) > 1 == len(set(row)) and len(row[0]) > 10 and not looks_like_value(row[0])
 
 
 def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
-    """Whether a row can name columns: it holds labels, with no numbers but years, dates or a count."""
+    """Return whether a row can name columns: its only numbers are years, dates or 1, 2, 3."""
     values = {index: str(cell).strip() for index, cell in enumerate(row) if looks_like_value(cell)}
     if not values:
         return any(row)
@@ -106,19 +107,19 @@ def row_text(cells: Iterable[str]) -> str:
 
 
 def plain(markdown: str) -> str:
-    """A cell without the links, emphasis and fill that a reader marked in it."""
+    """Return a cell's text without its Markdown links, emphasis and `{fill …}` marks."""
     text = _LINK.sub(r"\1", markdown)
     text = re.sub(r"(?<![\w*])(\*{1,3}|~~)(?=\S)(.+?)(?<=\S)\1(?![\w*])", r"\2", text)
     return re.sub(r" ?\{fill [^}]*\}", "", text).strip()
 
 
-def marked(text: str, before: str, after: str) -> str:
-    """Text between two marks, with its outer spaces left outside."""
+def wrap(text: str, before: str, after: str) -> str:
+    """Return the text between two marks, with its outer spaces left outside them."""
     core = text.strip()
     return text.replace(core, f"{before}{core}{after}", 1) if core else text
 
 
-def joined(blocks: Iterable[Block]) -> str:
-    """Blocks as one text, for a place such as a cell that cannot hold a table."""
+def blocks_text(blocks: Iterable[Block]) -> str:
+    """Return blocks as one text, each starting on a new line."""
     texts = (b if isinstance(b, str) else b.name if isinstance(b, Media) else b.text() for b in blocks)
     return "\n".join(filter(None, texts))

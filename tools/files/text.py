@@ -1,4 +1,4 @@
-"""Turn bytes into text with chardet."""
+"""Turn bytes into plain text. chardet finds the encoding."""
 
 import re
 
@@ -6,7 +6,7 @@ import chardet
 from chardet.registry import get_candidates, lookup_encoding
 
 from tools.context import ToolError
-from tools.files.source import MAX_TEXT_BYTES, Source, too_big
+from tools.files.source import MAX_TEXT_BYTES, Source, limit_error
 
 # Given all its encodings, chardet takes a lone € or ° for a letter of some rare DOS code page.
 _COMMON = get_candidates(chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO)
@@ -47,7 +47,7 @@ def is_binary(text: str) -> bool:
 def read_text(source: Source) -> tuple[str, str]:
     """Return a file's text and the warning from `decode`. Refuse a file that is blank or too large."""
     if source.path.stat().st_size > MAX_TEXT_BYTES:
-        raise too_big(f"has more than {MAX_TEXT_BYTES >> 20} MB of text")
+        raise limit_error(f"has more than {MAX_TEXT_BYTES >> 20} MB of text")
     text, warning = decode(source.path.read_bytes(), source.content_type)
     if not text.strip():
         raise ToolError("The file is empty, apart from white space.")

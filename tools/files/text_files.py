@@ -1,4 +1,4 @@
-"""Files that are text already: plain text, source code, XML, JSON, notebooks and protein structures."""
+"""Read plain text, source code, XML, JSON, notebooks and protein structures."""
 
 import json
 import re
@@ -16,13 +16,13 @@ _TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 
 
 def read_plain(source: Source) -> Iterator[Block]:
-    text, doubt = read_text(source)
-    yield from (doubt, text)
+    text, warning = read_text(source)
+    yield from (warning, text)
 
 
 def read_xml(source: Source) -> Iterator[Block]:
-    """XML is shown as it is written, and never parsed, so no entity is expanded or fetched."""
-    text, doubt = read_text(source)
+    """Yield XML as it is written. It is never parsed, so no entity is expanded or fetched."""
+    text, warning = read_text(source)
 
     def character(match: re.Match[str]) -> str:
         number = int(match[1], 16) if match[1] else int(match[2])
@@ -32,12 +32,12 @@ def read_xml(source: Source) -> Iterator[Block]:
         paragraphs = ("".join(re.findall(r"<w:t(?: [^>]*)?>([^<]*)", part)) for part in text.split("</w:p>"))
         yield from ("## Text", *paragraphs, "## Source")
     text = re.sub(r"&#(?:x([0-9a-fA-F]{1,6})|(\d{1,7}));", character, text)
-    yield from (doubt, re.sub(r"(</[\w:.-]+>)(?=<\w)", "\\1\n", text) if _is_minified(text) else text)
+    yield from (warning, re.sub(r"(</[\w:.-]+>)(?=<\w)", "\\1\n", text) if _is_minified(text) else text)
 
 
 def read_json(source: Source) -> Iterator[Block]:
-    """JSON as it is written, so that no number changes, but with letters for escapes and short lines."""
-    text, doubt = read_text(source)
+    """Yield JSON with escapes spelled out and long lines broken. Numbers stay exactly as written."""
+    text, warning = read_text(source)
     minified = _is_minified(text) and "\n" not in text.strip()
 
     def readable(token: re.Match[str]) -> str:
@@ -49,11 +49,11 @@ def read_json(source: Source) -> Iterator[Block]:
         except ValueError:
             return token[0]
 
-    yield from (doubt, _JSON_TOKEN.sub(readable, text))
+    yield from (warning, _JSON_TOKEN.sub(readable, text))
 
 
 def read_notebook(source: Source) -> Iterator[Block]:
-    """A Jupyter notebook's cells and stored outputs. Nothing is run."""
+    """Yield a Jupyter notebook's cells and stored outputs, without running anything."""
     notebook = json.loads(read_text(source)[0])
     cells = [cell for sheet in notebook.get("worksheets", [notebook]) for cell in sheet["cells"]]
     for number, cell in enumerate(cells, 1):
@@ -65,8 +65,8 @@ def read_notebook(source: Source) -> Iterator[Block]:
 
 
 def read_structure(source: Source) -> Iterator[Block]:
-    """A Protein Data Bank file, whole, under a count of what it holds."""
-    text, doubt = read_text(source)
+    """Yield a count of a Protein Data Bank file's atoms, models and chains, then its whole text."""
+    text, warning = read_text(source)
     lines = [line.rstrip() for line in text.split("\n")]
     records = Counter(line[:6].strip() for line in lines)
     chains = dict.fromkeys(line[21:22] for line in lines if line.startswith("ATOM"))
@@ -74,7 +74,7 @@ def read_structure(source: Source) -> Iterator[Block]:
         f"[PDB: {records['ATOM']} ATOM and {records['HETATM']} HETATM records in {records['MODEL'] or 1} "
         f"model(s); chains {' '.join(chains)}. x, y and z, in Å, are line[30:38], [38:46] and [46:54].]"
     )
-    yield from (doubt, "\n".join(lines))
+    yield from (warning, "\n".join(lines))
 
 
 def _output(source: Source, output: dict[str, Any]) -> str:
@@ -83,7 +83,7 @@ def _output(source: Source, output: dict[str, Any]) -> str:
     forms = output.get("data", output)
     for kind in ("png", "jpeg"):
         if picture := forms.get(f"image/{kind}") or forms.get(kind):
-            return source.encoded_picture("".join(picture), kind)
+            return source.save_base64_picture("".join(picture), kind)
     texts = ["".join(forms.get(kind, "")) for kind in _TEXT_OUTPUTS]
     return next((text for text in texts if text and not re.fullmatch(r"<[\w.]+ object.*>", text)), "")
 

@@ -1,4 +1,4 @@
-"""Turns the text in a table into numbers and dates, a column at a time, and says what it decided."""
+"""Convert a table's text to numbers and dates, a column at a time, and note any doubt."""
 
 import re
 from datetime import date, datetime
@@ -27,27 +27,27 @@ _FOOTNOTE = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\])+$")
 
 
 def looks_like_value(cell: Any) -> bool:
-    """Whether a cell is a number or a date, rather than a label."""
+    """Return whether a cell is a number or a date, rather than a label."""
     if not isinstance(cell, str):
         return cell is not None
     return any(pattern.fullmatch(cell.strip()) for pattern in (_AMOUNT, _NUMERIC_DATE, _NAMED_DATE))
 
 
 def decimal_mark(rows: list[list[Any]]) -> str | None:
-    """The decimal mark that the table's unambiguous numbers use."""
-    return _evident_mark({cell.strip() for row in rows[:2000] for cell in row if isinstance(cell, str)})
+    """Return the decimal mark that the table's unambiguous numbers use, or None if it has none."""
+    return _detect_mark({cell.strip() for row in rows[:2000] for cell in row if isinstance(cell, str)})
 
 
 def typed_table(
     name: str, columns: list[str], rows: list[list[Any]], notes: list[str], default_decimal_mark: str = "."
 ) -> dict[str, Any]:
-    """A table as the model's code gets it: unique column names, even rows, None for an empty cell."""
+    """Return a table as `tables` gives it: unique column names, typed values, None for an empty cell."""
     names = _unique(columns)
     table_mark = decimal_mark(rows)
     typed = []
     for index, column in enumerate(names):
         cells = [row[index] if index < len(row) else None for row in rows]
-        cells = [_cleaned(cell) if isinstance(cell, str) else cell for cell in cells]
+        cells = [_clean(cell) if isinstance(cell, str) else cell for cell in cells]
         texts = {cell for cell in cells if isinstance(cell, str)}
         values, note = _numbers(texts, table_mark, default_decimal_mark)
         if not values and not note:
@@ -77,11 +77,11 @@ def _unique(columns: list[str]) -> list[str]:
     return names
 
 
-def _cleaned(text: str) -> str | None:
+def _clean(text: str) -> str | None:
     return (text if text.isascii() else text.replace("\xa0", " ")).strip() or None
 
 
-def _evident_mark(texts: set[str]) -> str | None:
+def _detect_mark(texts: set[str]) -> str | None:
     votes = dict.fromkeys(_DIGITS, 0)
     for text in texts:
         if ("," in text or "." in text) and (amount := _AMOUNT.fullmatch(text)):
@@ -94,10 +94,11 @@ def _evident_mark(texts: set[str]) -> str | None:
 def _numbers(
     texts: set[str], table_mark: str | None, default_decimal_mark: str
 ) -> tuple[dict[Any, Any], str]:
+    """Return the number for each text of a column that is one, and a note on units and doubts."""
     if any(map(_CODE.fullmatch, texts)):
         return {}, ""
-    evident = _evident_mark(texts) or table_mark
-    mark = evident or default_decimal_mark
+    detected = _detect_mark(texts) or table_mark
+    mark = detected or default_decimal_mark
     values: dict[Any, Any] = {}
     units = set()
     notes: dict[str, str] = {}
@@ -112,22 +113,22 @@ def _numbers(
         negative = amount["close"] or amount["inner"] or amount["trailing"] or (amount["sign"] or "+") != "+"
         values[text] = -number if negative else number
         units.add(amount["before"] or amount["after"] or "")
-        if not evident and ("." in text or "," in text):
+        if not detected and ("." in text or "," in text):
             notes["doubt"] = min(notes.get("doubt", text), text)
     if not values:
         return {}, ""
     if len(units := units - {""}) > 1:
         return {}, "left as text, because its units differ"
-    said = [f"in {unit}" for unit in units] + _changes_of_meaning(values)
+    remarks = [f"in {unit}" for unit in units] + _label_warnings(values)
     if doubt := notes.get("doubt"):
-        said.append(f"{doubt} is ambiguous, and was read as {values[doubt]}")
+        remarks.append(f"{doubt} is ambiguous, and was read as {values[doubt]}")
     if "odd" in notes:
-        said.append(f"values such as {notes['odd']} are left as text")
-    return values, "; ".join(said)
+        remarks.append(f"values such as {notes['odd']} are left as text")
+    return values, "; ".join(remarks)
 
 
-def _changes_of_meaning(values: dict[str, float]) -> list[str]:
-    """Readings that are right for amounts, and wrong for codes, versions and references."""
+def _label_warnings(values: dict[str, float]) -> list[str]:
+    """Return a warning if a text that was read as a number may be a code, a version or a reference."""
     spellings: dict[float, str] = {}
     found = []
     for text, number in values.items():
@@ -139,6 +140,7 @@ def _changes_of_meaning(values: dict[str, float]) -> list[str]:
 
 
 def _dates(texts: set[str]) -> tuple[dict[Any, Any], str]:
+    """Return the date for each text of a column that is one, or no dates and a note that says why."""
     dated = [text for text in texts if _NUMERIC_DATE.fullmatch(text) or _NAMED_DATE.fullmatch(text)]
     readings = []
     for day_first in (True, False):

@@ -1,4 +1,4 @@
-"""Words with their positions on a page, and how they group into lines and phrases."""
+"""Group the words on a page into lines and phrases, by their positions."""
 
 import itertools
 import re
@@ -44,7 +44,7 @@ class Word:
         return (self.top + self.bottom) / 2
 
     def overlap(self, other: "Word") -> float:
-        """The width that the two share; negative if there is a gap between them."""
+        """Return the width that the two share, which is negative if there is a gap between them."""
         return min(self.right, other.right) - max(self.left, other.left)
 
 
@@ -56,7 +56,7 @@ def flatten(lines: list[Line]) -> list[Word]:
 
 
 def lines_of(words: Iterable[Word]) -> list[Line]:
-    """Top to bottom, each from left to right."""
+    """Group words into lines, from top to bottom, each sorted from left to right."""
     lines: list[Line] = []
     for word in sorted(words, key=lambda word: word.y):
         first = lines[-1][0] if lines else None
@@ -68,7 +68,7 @@ def lines_of(words: Iterable[Word]) -> list[Line]:
 
 
 def phrases_of(line: Line, widest_space: float = 0.75) -> Line:
-    """Gaps are measured in heights of the text."""
+    """Join a line's words into phrases, splitting at gaps wider than `widest_space` text heights."""
     groups = [[line[0]]]
     for word in line[1:]:
         last = groups[-1][-1]
@@ -83,13 +83,14 @@ def phrases_of(line: Line, widest_space: float = 0.75) -> Line:
 
 
 def phrase(words: Line) -> Word:
+    """Join words into one `Word` that covers them all."""
     main, right = max(words, key=lambda word: len(word.text)), max(word.right for word in words)
     text = _LEADER.sub(" … ", text_of(words))
     return Word(text, words[0].left, main.top, right, main.bottom, words[0].order, words)
 
 
 def join_justified(lines: list[Line]) -> Iterator[Line]:
-    """Justified prose has wide gaps too. Unlike a table's, they do not line up with those nearby."""
+    """Rejoin lines of justified prose. Their wide gaps, unlike a table's, do not line up."""
     for index, line in enumerate(lines):
         words = " ".join(part.text for part in line).split()
         neighbours = lines[max(index - 1, 0) : index] + lines[index + 1 : index + 2]
@@ -101,6 +102,7 @@ def join_justified(lines: list[Line]) -> Iterator[Line]:
 
 
 def text_of(line: Line) -> str:
+    """Return a line's text, with `^` before a superscript."""
     if any(_RIGHT_TO_LEFT.match(word.text) for word in line):
         line = sorted(line, key=lambda word: word.order)
     text = line[0].text

@@ -1,4 +1,4 @@
-"""Excel 97-2003 workbooks. xlrd gives the results of formulas, but not the formulas."""
+"""Read Excel 97-2003 workbooks with xlrd, which gives the results of formulas but not the formulas."""
 
 import io
 from collections.abc import Iterator
@@ -7,10 +7,10 @@ from typing import Any
 import xlrd
 
 from tools.files.addresses import address, area
-from tools.files.colours import describe
-from tools.files.formats import BUILT_IN, formatted_value, short_format
+from tools.files.colours import colour_text
+from tools.files.formats import BUILT_IN, short_format, typed_value
 from tools.files.sheet import Sheet, Style
-from tools.files.source import Block, Source, locked
+from tools.files.source import Block, Source, password_error
 
 _FONT_SWITCHES = {
     "bold": "bold",
@@ -30,7 +30,7 @@ def read(source: Source) -> Iterator[Block]:
             logfile=io.StringIO(),
         )
     except xlrd.XLRDError as error:
-        raise locked() if "encrypted" in str(error) else error from None
+        raise password_error() if "encrypted" in str(error) else error from None
     styles = [_style(book, record) for record in book.xf_list]
     for page in book.sheets():
         sheet = Sheet(page.name, hidden=bool(page.visibility))
@@ -53,7 +53,7 @@ def read(source: Source) -> Iterator[Block]:
 
 def _value(cell: Any, code: str | None, book: Any) -> Any:
     if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-        return formatted_value(cell.value, code, bool(book.datemode))
+        return typed_value(cell.value, code, bool(book.datemode))
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return xlrd.error_text_from_code.get(cell.value, "#ERROR")
     return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
@@ -69,8 +69,8 @@ def _style(book: Any, record: Any) -> tuple[Style, str | None]:
     font = book.font_list[record.font_index]
     font.bold = font.weight >= 700
     words = [word for name, word in _FONT_SWITCHES.items() if getattr(font, name)]
-    if (ink := colour(font.colour_index)) and ink != "000000":
-        words.append(describe(ink))
+    if (font_colour := colour(font.colour_index)) and font_colour != "000000":
+        words.append(colour_text(font_colour))
     fill = colour(record.background.pattern_colour_index) if record.background.fill_pattern else None
     sides = [s for s in ("left", "right", "top", "bottom") if getattr(record.border, f"{s}_line_style")]
     return Style(short_format(code), fill, "", " ".join(words) or None, ", ".join(sides) or None), code

@@ -13,12 +13,12 @@ from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkShee
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from tools.files import drawing
-from tools.files.addresses import Place, address, letters, place
-from tools.files.formats import formatted_value
+from tools.files.addresses import Position, address, column_letters, position
+from tools.files.formats import typed_value
 from tools.files.package import Element, Package, value, without_namespaces
-from tools.files.sheet import Sheet, Style, fill_text, tidy
+from tools.files.sheet import Sheet, Style, fill_text, simplify
 from tools.files.source import Block, Source
-from tools.files.table import joined
+from tools.files.table import blocks_text
 from tools.files.xlsx_styles import Styles
 
 _TRUE = ("1", "true")
@@ -100,8 +100,8 @@ class _SheetReader:
         if isinstance(stored, str):
             return unescape(stored).replace("\r\n", "\n")
         if type(stored) in (int, float):
-            return formatted_value(stored, number_format, self._from_1904)
-        return tidy(stored)
+            return typed_value(stored, number_format, self._from_1904)
+        return simplify(stored)
 
     def _formula(self, cell: Element) -> str | None:
         """Return a cell's formula as Excel shows it, or None if it is only a part of an array."""
@@ -113,7 +113,9 @@ class _SheetReader:
         first, last = int(element.get("min", 1)), min(int(element.get("max", 1)), _MAX_COLUMNS)
         if element.get("hidden") in _TRUE:
             self._sheet.hidden_columns += range(first, last + 1)
-        self._add_default_fill(f"columns {letters(first)}:{letters(last)}", element.get("style"))
+        self._add_default_fill(
+            f"columns {column_letters(first)}:{column_letters(last)}", element.get("style")
+        )
 
     def _add_default_fill(self, where: str, style_id: str | None) -> None:
         if style_id and (fill := fill_text(self._styles.of_cell(style_id)[0])):
@@ -138,11 +140,11 @@ class _SheetReader:
         comments = self._sheet.comments
         for part in self._package.linked(self._part, "comments"):
             for comment in self._package.xml(part).iter("comment"):
-                comments[place(comment.get("ref"))] = " ".join(unescape(_plain_text(comment)).split())
-        threads: dict[Place, list[str]] = {}
+                comments[position(comment.get("ref"))] = " ".join(unescape(_plain_text(comment)).split())
+        threads: dict[Position, list[str]] = {}
         for part in self._package.linked(self._part, "threadedComment"):
             for comment in self._package.xml(part).iter("threadedComment"):
-                threads.setdefault(place(comment.get("ref")), []).append(comment.findtext("text") or "")
+                threads.setdefault(position(comment.get("ref")), []).append(comment.findtext("text") or "")
         comments.update({at: " / ".join(texts) for at, texts in threads.items()})
 
     def _add_drawing(self, part: str, anchor: Element) -> None:
@@ -151,7 +153,7 @@ class _SheetReader:
         found: list[Block] = [f"[Text box] {box}" for box in boxes if box]
         found += drawing.graphics(self._package, part, anchor)
         if found:
-            self._sheet.notes.append(f"At {address((row, column))}: {joined(found)}")
+            self._sheet.notes.append(f"At {address((row, column))}: {blocks_text(found)}")
 
 
 def _plain_text(rich_text: Element) -> str:

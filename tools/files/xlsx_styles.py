@@ -6,7 +6,7 @@ for one font or style that breaks the schema.
 
 from openpyxl.styles.colors import COLOR_INDEX
 
-from tools.files.colours import describe, tinted
+from tools.files.colours import colour_text, tinted
 from tools.files.formats import BUILT_IN, short_format
 from tools.files.package import Element, Package, is_on, value
 from tools.files.sheet import Style
@@ -45,8 +45,12 @@ class Styles:
             ids = (int(item.get(name, 0)) for name in ("numFmtId", "fillId", "fontId", "borderId"))
             number, fill, font, border = ids
             code = own.get(number, BUILT_IN.get(number))
-            look = (*fills.get(fill, (None, "")), fonts.get(font) if font else None, borders.get(border))
-            self._of_cells[index] = Style(short_format(code), *look), code
+            appearance = (
+                *fills.get(fill, (None, "")),
+                fonts.get(font) if font else None,
+                borders.get(border),
+            )
+            self._of_cells[index] = Style(short_format(code), *appearance), code
         for index, rule in enumerate(root.findall("dxfs/dxf")):
             colour = self._colour(rule.find("fill/patternFill/bgColor"))
             self.of_rules[str(index)] = Style(None, *colour, self._font(rule.find("font")))
@@ -64,7 +68,7 @@ class Styles:
     def _font(self, font: Element) -> str | None:
         words = [word for tag, word in _FONT_SWITCHES.items() if is_on(font, tag)]
         colour, _ = self._colour(None if font is None else font.find("color"))
-        return " ".join([*words, describe(colour)] if colour and colour != "000000" else words) or None
+        return " ".join([*words, colour_text(colour)] if colour and colour != "000000" else words) or None
 
     def _colour(self, element: Element) -> tuple[str | None, str]:
         """Return a colour as RRGGBB, and the theme colour that it is made from, if any."""

@@ -1,1 +1,1 @@
-"""Pictures, sound and video. Files are decoded in the confined worker. Start at `_reading`."""
+"""Read images, audio and video. Start at reading.py. Files are decoded only in the sandbox's worker."""

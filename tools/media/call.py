@@ -1,4 +1,4 @@
-"""One tool call's work on one file, and the time that it has."""
+"""The state of one tool call on a media file."""
 
 from __future__ import annotations
 
@@ -9,14 +9,16 @@ from typing import Any
 
 from tools.context import ToolContext
 
-_USABLE_SHARE = 0.8  # of the tool's time limit; the rest lets the piece in hand finish
+_USABLE_SHARE = 0.8  # of the tool's time limit; the rest lets the current step finish
 
 
 @dataclass(frozen=True)
 class MediaCall:
+    """A tool call's context, the file that it works on, and its deadline."""
+
     context: ToolContext
     file_name: str
-    """Its path within the workspace."""
+    """The file's path within the workspace."""
     deadline: float
 
     @classmethod
@@ -29,5 +31,5 @@ class MediaCall:
         return 0 if self.context.cancelled.is_set() else max(self.deadline - time.monotonic(), 0)
 
     def in_worker(self, function: str, **arguments: Any) -> Any:
-        """Call `"module:function"` of this package on the file, in the confined worker."""
+        """Call `"module:function"` of this package on the file, in the sandbox's worker."""
         return self.context.isolated(f"tools.media.{function}", name=self.file_name, **arguments)

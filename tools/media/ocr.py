@@ -1,4 +1,4 @@
-"""Local OCR. Its models ship in rapidocr's wheel, so it needs no network."""
+"""Read the text in a picture with RapidOCR, whose models ship in its wheel and need no network."""
 
 import functools
 import math
@@ -17,7 +17,7 @@ from tools.files.words import Word
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000
 _MARGIN = 100
-_CONTRAST = 25  # shades of grey between ink and its ground
+_CONTRAST = 25  # shades of grey between ink and its background
 _LINE_POINTS = 14
 _PADDING = 0.2  # at each end of a box, in heights of the text; half as much above and below
 _LEGIBLE = 0.5
@@ -25,8 +25,8 @@ _UPRIGHT = 0.93  # upright print scores about 0.98, and upside-down print up to 
 
 
 def image_text(image: Image.Image) -> str:
-    """The text in a picture, in reading order, with table rows as `|` rows. Empty if there is none."""
-    image = _trimmed(on_plain_ground(image))
+    """Return a picture's text in reading order, or an empty string if it has none."""
+    image = _crop_margins(to_rgb(image))
     scale = math.sqrt(_MAX_PIXELS / (image.width * image.height))
     if scale < 1:
         image = image.resize((math.ceil(image.width * scale), math.ceil(image.height * scale)))
@@ -66,8 +66,8 @@ def _like_pdf_words(phrases: list[Word]) -> list[Word]:
     return words
 
 
-def on_plain_ground(image: Image.Image) -> Image.Image:
-    """The picture as 8-bit RGB. What is transparent turns white, or black behind a light drawing."""
+def to_rgb(image: Image.Image) -> Image.Image:
+    """Return the picture as 8-bit RGB. Transparent parts turn white, or black behind a light drawing."""
     if image.mode.startswith(("I", "F")):  # Pillow would clip these at 255
         values = np.nan_to_num(np.asarray(image, dtype=np.float32))
         image = Image.fromarray(((values - values.min()) * (255 / (np.ptp(values) or 1))).astype(np.uint8))
@@ -75,16 +75,16 @@ def on_plain_ground(image: Image.Image) -> Image.Image:
         return image.convert("RGB")
     image = image.convert("RGBA")
     shades = image.convert("L").histogram(mask=image.getchannel("A"))
-    ground = Image.new("RGB", image.size, "white" if any(shades[:200]) else "black")
-    ground.paste(image, mask=image)
-    return ground
+    background = Image.new("RGB", image.size, "white" if any(shades[:200]) else "black")
+    background.paste(image, mask=image)
+    return background
 
 
-def _trimmed(image: Image.Image) -> Image.Image:
-    """OCR overlooks words in a sea of one colour, and is quicker without it."""
+def _crop_margins(image: Image.Image) -> Image.Image:
+    """Crop wide empty margins, which slow OCR down and make it miss words."""
     grey = image.convert("L")
-    ground = int(np.argmax(grey.histogram()))
-    if not (ink := grey.point(lambda shade: abs(shade - ground) > _CONTRAST).getbbox()):
+    background = int(np.argmax(grey.histogram()))
+    if not (ink := grey.point(lambda shade: abs(shade - background) > _CONTRAST).getbbox()):
         return image
     corner = (min(ink[2] + _MARGIN, image.width), min(ink[3] + _MARGIN, image.height))
     return image.crop((max(ink[0] - _MARGIN, 0), max(ink[1] - _MARGIN, 0), *corner))
@@ -110,7 +110,7 @@ def _engine() -> Any:
 
 
 def _recognise(image: Image.Image) -> list[tuple[Word, float]]:
-    """Each piece of text with its confidence, placed as if the page were not skewed."""
+    """Return each phrase in the picture with its confidence, positioned as if the page were straight."""
     engine = _engine()
     try:
         result = engine(image)
@@ -131,10 +131,10 @@ def _recognise(image: Image.Image) -> list[tuple[Word, float]]:
 
 
 def _skew(boxes: list[list[complex]]) -> float:
-    """The page's tilt in radians.
+    """Return the page's tilt in radians.
 
-    Lines of prose show it. Boxes around short cells come back level whatever the tilt, so for those it
-    is the angle that lines up most of their centres.
+    Long lines show it directly. Boxes around short cells come back level whatever the tilt, so for those
+    it is the angle that lines up most of their centres.
     """
     baselines = sorted((box[1] - box[0] for box in boxes), key=abs)[len(boxes) // 2 :]
     tilt = statistics.median(math.atan2(line.imag, line.real) for line in baselines)
@@ -154,7 +154,7 @@ def _skew(boxes: list[list[complex]]) -> float:
 
 
 def _quality(found: list[tuple[Word, float]]) -> float:
-    """The mean confidence by character. Words that stand on end count for nothing."""
+    """Return the mean confidence per character. Vertical words count as 0."""
     total = sum(len(word.text) for word, _ in found)
     level = [(w, score) for w, score in found if len(w.text) < 3 or w.right - w.left > w.height * 0.7]
     return sum(len(word.text) * score for word, score in level) / max(total, 1)

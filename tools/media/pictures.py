@@ -1,4 +1,4 @@
-"""In the worker: turns the chosen part of a file into images for a model, or into text by OCR."""
+"""Turn a file's frames into images for a model, or into text by OCR. Runs in the worker."""
 
 import io
 import time
@@ -7,59 +7,59 @@ from typing import Any
 from PIL import Image, ImageDraw, ImageOps
 
 from tools.media import ocr
-from tools.media.views import View, open_views
+from tools.media.frames import Frame, open_frames
 
 _LONGEST_SIDE = 2000
 _LARGEST_PNG_BYTES = 2**20
-_PER_SHEET = 4
+_PER_GRID = 4
 _LABEL_HEIGHT = 30
 
 
 def for_models(name: str, **part: Any) -> dict[str, Any]:
-    """A line about the file, and PNG or JPEG images. Many frames go four to an image."""
-    about, views = open_views(name, **part)
-    images = [_labelled(view) for view in views]
-    if len(images) > _PER_SHEET:
-        images = [_sheet(images[start : start + _PER_SHEET]) for start in range(0, len(images), _PER_SHEET)]
+    """Return a line `about` the file and its `images` as PNG or JPEG, four frames to one if many."""
+    about, frames = open_frames(name, **part)
+    images = [_labelled(frame) for frame in frames]
+    if len(images) > _PER_GRID:
+        images = [_grid(images[start : start + _PER_GRID]) for start in range(0, len(images), _PER_GRID)]
     return {"about": about, "images": [_encode(image) for image in images]}
 
 
 def by_ocr(name: str, time_limit: float, **part: Any) -> str:
-    """The text in each view, read at its full size."""
+    """Return the text that OCR finds in each frame, read at full size."""
     deadline = time.monotonic() + time_limit
     sections, last = [], ""
-    for number, view in enumerate(open_views(name, **part)[1]):
+    for number, frame in enumerate(open_frames(name, **part)[1]):
         if number and time.monotonic() > deadline:
-            sections.append(f"[Time ran out before {view.label}. Ask look() for the rest.]")
+            sections.append(f"[Time ran out before {frame.label}. Ask look() for the rest.]")
             break
-        text = ocr.image_text(view.image)
+        text = ocr.image_text(frame.image)
         if text and text == last:
-            sections.append(f"[{view.label}: the same text]")
+            sections.append(f"[{frame.label}: the same text]")
         elif text:
-            sections.append(f"[{view.label}]\n{text}" if view.label else text)
+            sections.append(f"[{frame.label}]\n{text}" if frame.label else text)
         last = text
     return "\n".join(sections)
 
 
-def _labelled(view: View) -> Image.Image:
-    """The label goes above the picture, where it hides nothing."""
-    image = view.image
+def _labelled(frame: Frame) -> Image.Image:
+    """Return the frame scaled down for a model, with its label in a strip above it."""
+    image = frame.image
     image.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.LANCZOS)
-    if view.label:
+    if frame.label:
         height = max(_LABEL_HEIGHT, image.width // 25)
         image = ImageOps.expand(image, (0, height, 0, 0), "black")
-        ImageDraw.Draw(image).text((4, 2), view.label, fill="white", font_size=height * 0.75)
+        ImageDraw.Draw(image).text((4, 2), frame.label, fill="white", font_size=height * 0.75)
     return image
 
 
-def _sheet(images: list[Image.Image]) -> Image.Image:
+def _grid(images: list[Image.Image]) -> Image.Image:
     for image in images:
         image.thumbnail((_LONGEST_SIDE // 2 - 4,) * 2, Image.Resampling.LANCZOS)
     width, height = max(image.width for image in images) + 4, max(image.height for image in images) + 4
-    sheet = Image.new("RGB", (2 * width, (len(images) + 1) // 2 * height), "black")
+    grid = Image.new("RGB", (2 * width, (len(images) + 1) // 2 * height), "black")
     for index, image in enumerate(images):
-        sheet.paste(image, (index % 2 * width, index // 2 * height))
-    return sheet
+        grid.paste(image, (index % 2 * width, index // 2 * height))
+    return grid
 
 
 def _encode(image: Image.Image) -> bytes:

@@ -1,4 +1,4 @@
-"""In the worker: decodes sound and video with PyAV."""
+"""Decode audio and video with PyAV. Runs in the worker."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PAUSE_SEARCH_SECONDS = 10
 
 
 def probe(name: str) -> dict[str, Any]:
-    """Whether there is `video` and `sound`, the length in `seconds`, and a few words `about` them."""
+    """Return whether the file has `video` and `sound`, its length in `seconds`, and a line `about` it."""
     with _open(name) as container:
         video, sound = _picture_stream(container), container.streams.best("audio")
         stream = video or sound
@@ -43,7 +43,7 @@ def probe(name: str) -> dict[str, Any]:
 
 
 def frames(name: str, moments: list[float]) -> Iterator[tuple[float, Image]]:
-    """The upright picture that is on screen at each moment."""
+    """Yield each moment with the upright picture that is on screen then."""
     for moment in moments:
         frame = None
         with _open(name) as container:
@@ -57,7 +57,7 @@ def frames(name: str, moments: list[float]) -> Iterator[tuple[float, Image]]:
 
 
 def sound(name: str, start: float, seconds: float) -> dict[str, Any]:
-    """Up to `seconds` of 16-bit mono `samples`, ending in a pause, and where the `next` piece starts."""
+    """Return up to `seconds` of 16-bit mono `samples`, cut at a pause, and when the `next` ones start."""
     import numpy as np
 
     wanted = round(seconds * SAMPLE_RATE)
@@ -94,7 +94,7 @@ def _samples(container: Any, start: float) -> Iterator[bytes]:
 
 
 def _decode_from(container: Any, stream: Any, moment: float) -> Iterator[tuple[float, Any]]:
-    """Frames with their times, from `moment` or before. Without an index, a seek can land too late."""
+    """Yield frames with their times, from `moment` or before. Seek earlier if a seek lands too late."""
     origin = (container.start_time or 0) / 1e6
     for lead in (0, 15, moment):
         if moment > 0:
@@ -116,7 +116,7 @@ def _decode(container: Any, stream: Any) -> Iterator[Any]:
 
 
 def _picture_stream(container: Any) -> Any:
-    """The video stream, where an album's cover does not count."""
+    """Return the video stream, or None. An album's cover does not count as one."""
     return next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
 
 
@@ -129,7 +129,7 @@ def _length(container: Any) -> float:
 
 @contextlib.contextmanager
 def _open(name: str) -> Iterator[Any]:
-    """FFmpeg gets an open file and no protocol, so a playlist can reach no other file or address."""
+    """Open a file with PyAV. No protocol is allowed, so a playlist cannot reach another file or URL."""
     try:
         import av
     except (ImportError, OSError) as error:

@@ -1,4 +1,4 @@
-"""The local speech model. It runs in this process, and sees only plain samples that the worker decoded."""
+"""Run the local Whisper model. It runs in the app's process, on samples that the worker decoded."""
 
 import threading
 from collections.abc import Iterator
@@ -17,17 +17,17 @@ _SPEECH_THRESHOLD = 0.3  # below the usual 0.5, to keep quiet speech and speech 
 
 _models: dict[str, Future[Any]] = {}
 _models_lock = threading.Lock()
-_turns = threading.Semaphore(2)  # each piece takes memory outside the sandboxes' limits, and all the cores
+_slots = threading.Semaphore(2)  # each piece takes memory outside the sandboxes' limits, and all the cores
 
 
 def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, str]]:
-    """The start, end and words of each passage in 16 kHz, 16-bit mono samples, as they are recognised."""
+    """Yield the start, end and text of each passage in 16 kHz, 16-bit mono samples."""
     try:
         import numpy as np
         from faster_whisper.vad import VadOptions, get_speech_timestamps
     except (ImportError, OSError) as error:
         raise ToolError(f"Local transcription is unavailable ({error}). Reinstall faster-whisper.") from None
-    while not _turns.acquire(timeout=0.1):
+    while not _slots.acquire(timeout=0.1):
         if not call.seconds_left:
             raise ToolError("The local speech model is busy with other recordings.")
     try:
@@ -43,11 +43,11 @@ def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, 
     except RuntimeError as error:
         raise ToolError(f"The local speech model failed ({error}).") from None
     finally:
-        _turns.release()
+        _slots.release()
 
 
 def _model(call: MediaCall) -> Any:
-    """Loaded once per process, in a thread, so that a long download outlives a call that gives up on it."""
+    """Return the model. It loads once, in a thread, so that a long download outlives the call."""
     settings = call.context.settings
     with _models_lock:
         loading = _models.get(settings.whisper_model)
@@ -79,7 +79,7 @@ def _load(settings: "Settings", loading: Future[Any]) -> None:
 
 
 def _folder(settings: "Settings") -> Path:
-    """faster-whisper's own download cannot be given the Hub's address, so only its names are used."""
+    """Return the model's folder, downloading it here because faster-whisper cannot take HF_ENDPOINT."""
     from faster_whisper.utils import _MODELS
     from huggingface_hub import snapshot_download
 

@@ -6,7 +6,7 @@ import docx
 import pytest
 
 from tools import ToolError
-from tools.files import views
+from tools.files import worker
 from tools.files.reading import file_text
 
 
@@ -70,7 +70,7 @@ def test_passwords(text_of, zipped):
 @pytest.fixture
 def unconfined(context, put, monkeypatch):
     monkeypatch.chdir(context.workspace)
-    return lambda name, content: "".join(views.text(put(name, content), 60, None, None))
+    return lambda name, content: "".join(worker.text(put(name, content), 60, None, None))
 
 
 def test_external_entities_are_not_followed(unconfined, zipped, outside):

@@ -12,7 +12,7 @@ from reportlab.platypus import SimpleDocTemplate, Table
 
 from tools import ToolError
 from tools.builtin import tables
-from tools.files import views
+from tools.files import worker
 
 STOCK = [
     ["Item", "Count", "Price"],
@@ -154,10 +154,10 @@ def test_a_long_scan_gives_what_it_managed_and_how_to_go_on(monkeypatch):
     monkeypatch.setattr("tools.media.ocr.image_text", slow_ocr)
     monkeypatch.setattr(time, "monotonic", lambda: clock[0])
     Path("long.pdf").write_bytes(drawn(*[scan_of(drawn(stock_by_column))] * 3, stock_by_column))
-    (first,) = views.text("long.pdf", 60, None, None)
+    (first,) = worker.text("long.pdf", 60, None, None)
     assert first.count("some words") == 2
     assert "## Page 4\n|Item|" in first
-    (rest,) = views.text(re.search(r"read\('(.+)'\)", first)[1], 60, None, None)
+    (rest,) = worker.text(re.search(r"read\('(.+)'\)", first)[1], 60, None, None)
     assert re.findall("## Page.*", rest) == ["## Page 3", "## Page 4"]
     assert "some words" in rest
 

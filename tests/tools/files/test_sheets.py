@@ -13,9 +13,9 @@ from openpyxl.utils import rows_from_range
 
 from tools import ToolError
 from tools.builtin import cells, read, tables
-from tools.files.addresses import place, ranges
+from tools.files.addresses import position, ranges
 from tools.files.colours import colour_name
-from tools.files.formats import formatted_value
+from tools.files.formats import typed_value
 
 
 def workbook(*rows):
@@ -203,7 +203,7 @@ def test_ods(text_of, zipped):
     ],
 )
 def test_formats_decide_what_a_number_is(number, code, from_1904, meaning):
-    assert formatted_value(number, code, from_1904) == meaning
+    assert typed_value(number, code, from_1904) == meaning
 
 
 def test_the_usual_palettes_have_their_usual_names():
@@ -215,7 +215,7 @@ def test_the_usual_palettes_have_their_usual_names():
 @given(st.sets(st.tuples(st.integers(1, 6), st.integers(24, 29))))
 def test_ranges_cover_each_cell_once(places):
     covered = [
-        place(cell) for area in ranges(places).split() for row in rows_from_range(area) for cell in row
+        position(cell) for area in ranges(places).split() for row in rows_from_range(area) for cell in row
     ]
     assert sorted(covered) == sorted(places)
 

@@ -1,4 +1,4 @@
-"""The worker's entry points: a file as text, as tables, or as cells."""
+"""The functions that `reading.parse` calls in the sandbox: a file as text, as tables or as cells."""
 
 import itertools
 import time
@@ -6,27 +6,29 @@ from pathlib import Path
 from typing import Any
 
 from tools.context import ToolError
-from tools.files.kinds import blocks
+from tools.files.kinds import read_blocks
 from tools.files.sheet import Sheet
 from tools.files.source import Media, Source
-from tools.files.table import Table, joined
+from tools.files.table import Table, blocks_text
 
 
 def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[str | dict[str, str]]:
-    """Stretches of text, and between them the media for the parent to read."""
-    found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type))
+    """Return a file's text in parts. An image, audio or video is a dict, for the parent process to read."""
+    found = read_blocks(Source(Path(name), time.monotonic() + seconds, url, content_type))
     parts: list[str | dict[str, str]] = []
     for is_media, group in itertools.groupby(found, key=lambda block: isinstance(block, Media)):
         run = list(group)
-        parts += [block._asdict() for block in run if isinstance(block, Media)] if is_media else [joined(run)]
+        parts += (
+            [block._asdict() for block in run if isinstance(block, Media)] if is_media else [blocks_text(run)]
+        )
     return parts or ["[The file holds no text.]"]
 
 
 def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
-    """Every table. The parts of one that runs over several pages are put together."""
+    """Return every table in a file. A table that runs over several pages is joined into one."""
     source = Source(Path(name), time.monotonic() + seconds, url, content_type)
     found: list[Sheet | Table] = []
-    for block in blocks(source, as_table=True):
+    for block in read_blocks(source, as_table=True):
         if isinstance(block, Table) and block.continues:
             whole = block.first()
             pairs = zip(whole.rows, block.rows, strict=False)
@@ -46,7 +48,8 @@ def tables(name: str, seconds: float, url: str | None, content_type: str | None)
 def cells(
     name: str, seconds: float, url: str | None, content_type: str | None, sheet: str | int | None
 ) -> Any:
-    found = blocks(Source(Path(name), time.monotonic() + seconds, url, content_type), as_table=True)
+    """Return the cells of one sheet, chosen by name or index, or else of the first that is not blank."""
+    found = read_blocks(Source(Path(name), time.monotonic() + seconds, url, content_type), as_table=True)
     sheets = [block for block in found if isinstance(block, Sheet)]
     if not sheets:
         raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")

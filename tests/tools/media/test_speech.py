@@ -13,9 +13,10 @@ from settings import Settings
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import look
-from tools.media import hearing, streams, whisper
+from tools.media import streams, whisper
 from tools.media.call import MediaCall
 from tools.media.reading import media_text
+from tools.media.speech import PIECE_SECONDS
 
 
 def tone(seconds):
@@ -47,7 +48,7 @@ def use_model(monkeypatch, passages):
 def test_a_long_recording_goes_to_the_provider_in_pieces_cut_at_pauses(
     context, record, monkeypatch, name, codec
 ):
-    monkeypatch.setattr(hearing, "PIECE_SECONDS", 5)
+    monkeypatch.setattr("tools.media.speech.PIECE_SECONDS", 5)
     samples = np.concatenate([tone(3.5), np.zeros(24_000)] * 2 + [tone(3)])
     context.models.transcript = "Words."
     text = media_text(context, record(context.workspace / name, samples=samples, audio=codec), "audio")
@@ -59,7 +60,7 @@ def test_a_long_recording_goes_to_the_provider_in_pieces_cut_at_pauses(
 
 
 def test_a_piece_stays_under_the_providers_limit_even_as_base64():
-    assert (hearing.PIECE_SECONDS + 1) * streams.SAMPLE_RATE * 2 * 4 / 3 < 20e6
+    assert (PIECE_SECONDS + 1) * streams.SAMPLE_RATE * 2 * 4 / 3 < 20e6
 
 
 def test_a_failing_provider_hands_over_to_the_local_model(context, speech, monkeypatch):

@@ -1,4 +1,4 @@
-"""In the worker: opens an image, a PDF page or a video's frames, upright and cropped."""
+"""Open an image, a PDF page or a video as upright, cropped frames. Runs in the worker."""
 
 import contextlib
 import math
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError
 
 from tools.context import ToolError
-from tools.media.ocr import on_plain_ground
+from tools.media.ocr import to_rgb
 
 MAX_PIXELS = 150_000_000
 MAX_FRAMES = 32
@@ -22,18 +22,18 @@ _EXIF = "Make Model DateTimeOriginal DateTime Artist Copyright ImageDescription 
 Box = list[float] | None
 
 
-class View(NamedTuple):
+class Frame(NamedTuple):
     label: str
     image: Image.Image
 
 
-Opened = tuple[str, Iterable[View]]
+Frames = tuple[str, Iterable[Frame]]
 
 
-def open_views(
+def open_frames(
     name: str, page: int | None = None, box: Box = None, seconds: list[float] | None = None
-) -> Opened:
-    """A line about the file, and the pictures that were asked for. The content decides the kind."""
+) -> Frames:
+    """Return a line about the file, and the frames that `page`, `box` and `seconds` choose."""
     with Path(name).open("rb") as file:
         start = file.read(1024)
     if not start:
@@ -51,35 +51,35 @@ def open_views(
     return _video(name, seconds, box)
 
 
-def _image(name: str, page: int | None, box: Box) -> Opened:
+def _image(name: str, page: int | None, box: Box) -> Frames:
     image = Image.open(name)
     if image.format == "MPEG":  # a video, which Pillow recognises but cannot decode
         raise UnidentifiedImageError
     count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)  # a photo and its previews
-    numbers = [_checked_page(page, count)] if page is not None else _spread(count)
+    numbers = [_checked_page(page, count)] if page is not None else _sampled_numbers(count)
 
-    def frame(number: int) -> Image.Image:
+    def load(number: int) -> Image.Image:
         if count > 1:
             image.seek(number - 1)
         if image.width * image.height > MAX_PIXELS:
             raise _too_large(name)
-        return on_plain_ground(ImageOps.exif_transpose(image))
+        return to_rgb(ImageOps.exif_transpose(image))
 
     details = _exif(image) if image.width * image.height <= MAX_PIXELS else ""
-    first = frame(numbers[0])
+    first = load(numbers[0])
     about = f"{image.format} image, {first.width}×{first.height} pixels{details}."
     if count > 1:
         about += f" It has {count} frames; look({name!r}, page=N) gives any one."
 
-    def view(number: int) -> View:
-        picture = first if number == numbers[0] else frame(number)
-        return View(f"frame {number}" if count > 1 else "", _crop(picture, box))
+    def frame(number: int) -> Frame:
+        picture = first if number == numbers[0] else load(number)
+        return Frame(f"frame {number}" if count > 1 else "", _crop(picture, box))
 
-    return about, map(view, numbers)
+    return about, map(frame, numbers)
 
 
-def _spread(count: int) -> list[int]:
-    """Frame numbers from the first to the last."""
+def _sampled_numbers(count: int) -> list[int]:
+    """Return up to 16 frame numbers, spread evenly from 1 to `count`."""
     return sorted({1 + round(step * (count - 1) / (_SAMPLED_FRAMES - 1)) for step in range(_SAMPLED_FRAMES)})
 
 
@@ -100,8 +100,8 @@ def _exif(image: Image.Image) -> str:
     return "".join(f"; {detail}" for detail in details)
 
 
-def _pdf_page(name: str, number: int, box: Box) -> Opened:
-    """A box is drawn afresh at a larger scale, so that small print becomes sharp."""
+def _pdf_page(name: str, number: int, box: Box) -> Frames:
+    """Render one page. A box is rendered at a larger scale, so that small print is sharp."""
     import pypdfium2
 
     try:
@@ -118,10 +118,10 @@ def _pdf_page(name: str, number: int, box: Box) -> Opened:
         longest = max((right - left) * width, (bottom - top) * height, max(width, height) / _MAX_ZOOM)
         margins = (left * width, (1 - bottom) * height, (1 - right) * width, top * height)
         image = page.render(scale=_PAGE_SIDE / longest, crop=margins).to_pil().convert("RGB")
-        return f"PDF page {number} of {len(document)}, {whole[0]}×{whole[1]} pixels.", [View("", image)]
+        return f"PDF page {number} of {len(document)}, {whole[0]}×{whole[1]} pixels.", [Frame("", image)]
 
 
-def _video(name: str, seconds: list[float] | None, box: Box) -> Opened:
+def _video(name: str, seconds: list[float] | None, box: Box) -> Frames:
     from tools.media import streams
 
     found = streams.probe(name)
@@ -134,21 +134,21 @@ def _video(name: str, seconds: list[float] | None, box: Box) -> Opened:
         raise ToolError(f"seconds must lie between 0 and {length:.1f}, the video's length.")
     count = min(_SAMPLED_FRAMES, math.ceil(length * 2) or 1)
     moments = seconds or [round((step + 0.5) * length / count, 2) for step in range(count)]
-    views = (View(f"{moment:g} s", _crop(image, box)) for moment, image in streams.frames(name, moments))
+    frames = (Frame(f"{moment:g} s", _crop(image, box)) for moment, image in streams.frames(name, moments))
     about = f"Video, {found['about']}."
     if seconds:
-        return f"{about} Frames at {', '.join(f'{moment:g}' for moment in moments)} s.", views
+        return f"{about} Frames at {', '.join(f'{moment:g}' for moment in moments)} s.", frames
     about += f" One frame every {length / count:.1f} s, repeats left out."
-    return f"{about} look({name!r}, seconds=[…]) gives others.", _without_repeats(views)
+    return f"{about} look({name!r}, seconds=[…]) gives others.", _without_repeats(frames)
 
 
-def _without_repeats(views: Iterable[View]) -> Iterator[View]:
+def _without_repeats(frames: Iterable[Frame]) -> Iterator[Frame]:
     last = None
-    for view in views:
-        small = view.image.resize((160, 120), Image.Resampling.BOX)
+    for frame in frames:
+        small = frame.image.resize((160, 120), Image.Resampling.BOX)
         if last is None or max(ImageChops.difference(small, last).tobytes()) > 16:  # above codec noise
             last = small
-            yield view
+            yield frame
 
 
 def _crop(image: Image.Image, box: Box) -> Image.Image:
@@ -163,7 +163,7 @@ def _crop(image: Image.Image, box: Box) -> Image.Image:
 
 
 def _fractions(box: Box, width: int, height: int) -> list[float]:
-    """The box as shares of the picture. One with a value well above 1 was given in pixels."""
+    """Return the box as fractions of the picture. A box with a value of 2 or more is in pixels."""
     if box is None:
         return [0, 0, 1, 1]
     if len(box) == 4:

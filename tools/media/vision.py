@@ -1,4 +1,4 @@
-"""Gets pictures seen: by the main model, else by a vision model, else by OCR."""
+"""Show pictures to the main model, or else ask a vision model, or else read them with OCR."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ _IMAGES_PER_REQUEST = 4  # some providers take no more than five
 _REQUEST = "Describe exactly what is shown, and copy out all text and numbers."
 
 
-def see(call: MediaCall, question: str, **part: Any) -> str:
-    """What the file shows. `part` chooses a `page`, a `box` or `seconds`."""
+def describe(call: MediaCall, question: str, **part: Any) -> str:
+    """Return text about what a file shows. `part` may choose a `page`, a `box` or `seconds`."""
     prepared = call.in_worker("pictures:for_models", **part)
     about, images = prepared["about"], prepared["images"]
     shown = 0
@@ -21,7 +21,7 @@ def see(call: MediaCall, question: str, **part: Any) -> str:
     if shown:
         about += f"\nOnly {shown} of its {len(images)} pictures could be shown to you."
     try:
-        if description := _describe(call, images[shown:], question):
+        if description := _ask_vision_model(call, images[shown:], question):
             return f"{about}\nA vision model says:\n{description}"
         why = "No vision model is set up"
     except ToolError as error:
@@ -37,7 +37,8 @@ def see(call: MediaCall, question: str, **part: Any) -> str:
     return f"{about}\n{why}, so {found}\n[Shapes and colours can be measured in code, with PIL and numpy.]"
 
 
-def _describe(call: MediaCall, images: list[bytes], question: str) -> str | None:
+def _ask_vision_model(call: MediaCall, images: list[bytes], question: str) -> str | None:
+    """Return a vision model's description of the images, or None if none is set up."""
     request = _REQUEST
     if question:
         request += f" Give every detail that bears on this question: {question}"

@@ -1,4 +1,4 @@
-"""Gets speech transcribed, a piece at a time: by the provider, else by the local Whisper model."""
+"""Transcribe speech a piece at a time, with the provider's model or else the local Whisper model."""
 
 import io
 import wave
@@ -13,26 +13,26 @@ PIECE_SECONDS = 300  # 9.6 MB as WAV, and few enough words for one reply
 _NO_SPEECH = "No speech was heard. Tones and music can be measured in code, with av and numpy."
 
 
-def hear(call: MediaCall, start: float = 0) -> str:
-    """The transcript from `start` on, with times. If it is cut short, it says how to get the rest."""
+def transcribe(call: MediaCall, start: float = 0) -> str:
+    """Return a timed transcript from `start` seconds on. If it is cut short, it says how to go on."""
     if not 0 <= start < float("inf"):
         raise ToolError("listen_from must be a number of seconds, 0 or more.")
     lines: list[str] = []
     reached = start
     try:
-        for line, end in _transcribe(call, start):
+        for line, end in _transcript_lines(call, start):
             lines.append(line)
             reached = end
     except ToolError as error:
         rest = f"look({call.file_name!r}, listen_from={reached:.1f})"
         if reached == start:
             raise ToolError(" ".join([*lines, str(error), f"To try again: {rest}"])) from None
-        lines.append(f"[Stopped at {_clock(reached)}. {error} For the rest: {rest}]")
+        lines.append(f"[Stopped at {_timestamp(reached)}. {error} For the rest: {rest}]")
     return "\n".join(filter(None, lines)) or _NO_SPEECH
 
 
-def _transcribe(call: MediaCall, start: float) -> Iterator[tuple[str, float]]:
-    """Lines, each with the time up to which the recording has then been heard."""
+def _transcript_lines(call: MediaCall, start: float) -> Iterator[tuple[str, float]]:
+    """Yield each line of the transcript, with the time in the recording that it reaches."""
     use_provider = True
     while True:
         _check_time(call)
@@ -50,10 +50,10 @@ def _transcribe(call: MediaCall, start: float) -> Iterator[tuple[str, float]]:
             use_provider = text is not None
         if text is None:
             for began, ended, words in whisper.transcribe(call, samples):
-                yield f"[{_clock(start + began)}] {words}", min(start + ended, end)
+                yield f"[{_timestamp(start + began)}] {words}", min(start + ended, end)
                 if piece["next"] is not None or start + ended < end - 1:
                     _check_time(call)
-        yield f"[{_clock(start)}] {text.strip()}" if text and text.strip() else "", end
+        yield f"[{_timestamp(start)}] {text.strip()}" if text and text.strip() else "", end
         if piece["next"] is None:
             return
         start = piece["next"]
@@ -72,5 +72,5 @@ def _wav(samples: bytes) -> bytes:
     return file.getvalue()
 
 
-def _clock(seconds: float) -> str:
+def _timestamp(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
