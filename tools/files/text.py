@@ -11,6 +11,7 @@ from tools.files.source import MAX_TEXT_BYTES, Source, limit_error
 # Given all its encodings, chardet takes a lone € or ° for a letter of some rare DOS code page.
 _COMMON = get_candidates(chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO)
 _ENCODINGS = [*(encoding.name for encoding in _COMMON), "mac-roman", "cp850", "cp852", "cp866"]
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 
 
@@ -20,14 +21,15 @@ def decode(data: bytes, content_type: str | None = None) -> tuple[str, str]:
     found = chardet.detect(
         data,
         max_bytes=len(data) or 1,
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", charset] if charset else _ENCODINGS,
+        include_encodings=[*_UNICODE, charset] if charset else _ENCODINGS,
         no_match_encoding=charset or "cp1252",
         prefer_superset=True,
         compat_names=False,
     )
     encoding = found["encoding"] or "utf-8"  # chardet names none for a text that starts with BMI or MZ
     text = data.decode(encoding, "replace")
-    text = re.sub(r"\r\r\n|\r\n?", "\n", text).lstrip("\ufeff").rstrip("\x1a\0")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a\0")
     certain = text.isascii() or charset or encoding.startswith("utf")
     return text, "" if certain and "\ufffd" not in text else f"[The encoding, {encoding}, is a guess.]"
 
@@ -36,6 +38,8 @@ def _server_charset(content_type: str | None) -> str | None:
     """Return the encoding that a Content-Type header names. chardet alone can misread a short page."""
     match = re.search(r"""charset=["']?([\w-]+)""", content_type or "", re.IGNORECASE)
     charset = lookup_encoding(match[1]) if match else None
+    if charset == "utf-8" and "html" not in str(content_type):  # servers put this label on any data file
+        return None
     return "cp1252" if charset in ("ascii", "iso8859-1") else charset  # as browsers read these labels
 
 

@@ -128,3 +128,12 @@ def test_utf8_is_read_whatever_it_starts_with(text):
 )
 def test_a_wrong_or_loose_charset_from_the_server_does_no_harm(data, charset):
     assert decode(data, f"text/html; charset={charset}") == ("“£5”", "")
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
+def test_a_data_file_is_not_utf8_just_because_the_server_says_so(encoding):
+    assert decode(PLAIN.encode(encoding), "text/plain; charset=utf-8")[0] == PLAIN
+
+
+def test_a_stray_byte_in_a_served_page_costs_one_character():
+    assert decode("<p>Zürich".encode() + b"\xe9!", "text/html; charset=utf-8")[0] == "<p>Zürich\ufffd!"
