@@ -16,7 +16,6 @@ class Source:
     tasks: Callable[[], list[Task]]
     fetch: Callable[[Task, str, Path], None]  # saves a task's named attachment at a path, or raises UserError
     graded: bool = False  # if so, the web tools skip published answers
-    # whether the attachment changed after this copy
     # Whether the attachment has changed since it was copied to that path.
     outdated: Callable[[Task, str, Path], bool] = lambda *_: False
     editable: bool = False  # if so, a task that the source no longer has is dropped from the run

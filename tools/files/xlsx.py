@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from lxml import etree
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from tools.files import drawing
@@ -23,6 +24,7 @@ from tools.files.xlsx_styles import Styles
 
 _TRUE = ("1", "true")
 _MAX_COLUMNS = 16_384
+_INLINE_STRINGS = etree.XPath("*[@t='inlineStr']")
 
 
 def read(source: Source) -> Iterator[Block]:
@@ -80,15 +82,19 @@ class _SheetReader:
         if row.tag != ROW_TAG:  # a Strict file differs only in its namespace
             for element in row.iter("{*}*"):
                 element.tag = f"{{{SHEET_MAIN_NS}}}{element.tag.rpartition('}')[2]}"
+        for element in _INLINE_STRINGS(row):  # openpyxl's way with these doubles a large sheet's time
+            element.set("t", "inline")
         number, cells = self._parser.parse_row(row)
+        self._parser.row_dimensions.clear()
         if row.get("hidden") in _TRUE:
             self._sheet.hidden_rows.append(number)
         if row.get("customFormat") in _TRUE:
             self._add_default_fill(f"row {number}", row.get("s"))
         for element, cell in zip(row, cells, strict=True):
             style, number_format = self._styles.of_cell(cell["style_id"])
-            # openpyxl gives None for an inline string that is stored like a number.
-            stored = (element.findtext(VALUE_TAG) or None) if cell["value"] is None else cell["value"]
+            stored = (
+                (_plain_text(element) or cell["value"]) if cell["data_type"] == "inline" else cell["value"]
+            )
             content = self._content(stored, number_format)
             if len(element) and element[0].tag == FORMULA_TAG and (formula := self._formula(element)):
                 self._sheet.formulas[number, cell["column"]] = formula
