@@ -164,6 +164,8 @@ class GaiaCodeAgent(CodeAgent):
         except AgentParsingError:  # the reply had no code
             self._record_step(memory_step, final=False)
             raise
+        except AgentExecutionError as error:  # the sandbox itself failed, which the model cannot mend
+            raise (error.__context__ or error) from None
 
     def _keep_observation(self, step: ActionStep) -> None:
         executor = self.python_executor

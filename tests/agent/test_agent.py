@@ -163,3 +163,10 @@ def test_a_fault_in_an_edited_prompt_names_the_file(model, solve, monkeypatch):
     monkeypatch.setitem(TEMPLATES, "task", "{{ qestion }}")
     error = solve(model(final(1)).settings()).error
     assert "prompts.yaml, task has a fault: 'qestion'" in error and "question, files" in error
+
+
+def test_a_sandbox_that_cannot_start_is_named_and_costs_one_request(model, solve, monkeypatch):
+    monkeypatch.setattr("agent.sandbox.process._START", "raise SystemExit('no Python here')")
+    fake = model(final(1))
+    assert "The sandbox could not start: no Python here" in solve(fake.settings()).error
+    assert len(fake.bodies) == 1
