@@ -121,7 +121,12 @@ class Settings(_Frozen):
         "agent", "Who answers: the agent, the arithmetic solver, or that solver with a model as its planner."
     )
     my_agent: str = _setting("", "A file whose `agent = GaiaAgent(...)` answers everywhere (--my-agent).")
-    agent_max_steps: PositiveInt = _setting(12, "Steps before the agent must give its best answer.")
+    agent_max_steps: PositiveInt = _setting(
+        12, "Steps before an agent that finds nothing new must answer. If you set it, a hard limit."
+    )
+    step_ceiling: PositiveInt | None = _setting(
+        None, "Steps before even one that does must answer. Unset: 40, or 100 at full depth."
+    )
     question_timeout_seconds: PositiveFloat = _setting(
         900, "Time before the agent must give its best answer. Waiting for a quota does not count."
     )
@@ -149,6 +154,12 @@ class Settings(_Frozen):
     step_timeout_seconds: PositiveFloat = _setting(60, "Time for one step's code, tool calls excluded.")
     sandbox_memory_mb: Annotated[int, Field(ge=256)] = _setting(4096, "Memory for one question's code.")
     sandbox_disk_mb: PositiveInt = _setting(2048, "Room for one question's files, singly and together.")
+    sandbox_web: bool = _setting(
+        True, "Let the code make HTTP requests, which the app checks and sends for it."
+    )
+    sandbox_packages: Literal["any", "listed", "none"] = _setting(
+        "any", "What the code may install: any wheel, only the listed packages, or nothing."
+    )
     keep_files_mb: NonNegativeInt = _setting(
         50, "How much to keep of the files that a question's code wrote."
     )
@@ -166,7 +177,7 @@ class Settings(_Frozen):
     web_contact: str = _setting("", "Your email or URL for the User-Agent; Wikipedia then allows more.")
     youtube_proxy: _Key | None = _setting(None, "A proxy URL for YouTube, which blocks cloud addresses.")
     allowed_private_hosts: _Names = _setting((), "Private hosts (or host:port) that web tools may reach.")
-    browser_enabled: bool = _setting(False, "Offer a real browser for script-heavy pages.")
+    browser_enabled: bool | None = _setting(None, "Use a real browser. Unset: wherever Chromium is found.")
     browser_path: Path | None = _setting(None, "Chromium's program. Unset: found on PATH or by Playwright.")
     whisper_model: str = _setting("small", "The local speech model: a faster-whisper size, id or folder.")
 
@@ -261,10 +272,19 @@ class Settings(_Frozen):
         """The stages that run: those of the depth, with STAGES_ON and without STAGES_OFF."""
         return {*_DEPTHS[self.pipeline_depth], *self.stages_on} - {*self.stages_off}
 
+    @property
+    def most_steps(self) -> int:
+        """The steps that an agent may take while it keeps finding new things."""
+        usual = (
+            0 if "agent_max_steps" in self.model_fields_set else 100 if self.pipeline_depth == "full" else 40
+        )
+        return max(self.step_ceiling or usual, self.agent_max_steps)
+
     def for_replay(self) -> dict[str, Any]:
         """Return the settings that a replay needs in order to take the same steps."""
         names = "agent_max_steps pipeline_depth stages_on stages_off vote_runs step_timeout_seconds"
-        return {name: getattr(self, name) for name in (*names.split(), "sandbox_memory_mb")}
+        shared = {name: getattr(self, name) for name in (*names.split(), "sandbox_memory_mb")}
+        return shared | {"step_ceiling": self.most_steps}
 
     def provider(self, provider: ProviderId) -> ProviderSettings:
         """Return one provider's settings, or the defaults."""

@@ -3,6 +3,7 @@
 - The prompts are those of prompts.yaml, which are a third as long.
 - The code runs in real Python, in a sandbox (executor.py).
 - Long outputs are shortened to fit the model (history.py).
+- An agent that is still finding new things gets more steps.
 - At any limit, of steps, time or money, the model is asked once more for its best answer.
 """
 
@@ -28,6 +29,7 @@ from agent.events import StepEvent
 from agent.executor import SandboxExecutor
 from agent.history import Observation
 from agent.limits import LimitReached
+from agent.models.messages import Message
 from agent.prompts import TEMPLATES, render
 from agent.router_model import CLOSE_CODE, OPEN_CODE, RouterModel, chat_message
 from agent.task import Result, StopReason
@@ -37,16 +39,21 @@ from tools import ToolContext
 from tools.function_tool import describe_tool
 
 Callbacks = Sequence[Callable[..., Any]] | Mapping[type, Any] | None
+PATIENCE = 3
+"""An agent whose last three steps printed nothing new is going in circles."""
 
 
 class GaiaCodeAgent(CodeAgent):
     """A CodeAgent for one question. With a `role` it is a sub-agent, which writes a report."""
+
+    max_steps: int
 
     def __init__(
         self, tools: list[Tool], model: RouterModel, context: ToolContext, role: str = "", **options: Any
     ) -> None:
         self.attempt, self.question, self.role = model.attempt, context.question, role
         self.steps_left = self.attempt.settings.agent_max_steps
+        self.task_images: Sequence[bytes] = ()
         self.plan = self.thought = ""
         self.step_under_review: list[ActionStep] = []  # the checks run before smolagents stores a step
         self.observations: dict[int, tuple[str | None, Observation]] = {}  # by the id() of their step
@@ -66,7 +73,9 @@ class GaiaCodeAgent(CodeAgent):
     def run_to_end(self, task: str) -> StopReason:
         """Run until a final answer passes the checks or a limit is reached, and return which it was."""
         try:
-            self.run(task)
+            for step in self.run(task, stream=True, max_steps=self.attempt.settings.most_steps):
+                if isinstance(step, ActionStep) and not (self.steps_left or step.is_final_answer):
+                    break
         except LimitReached as limit:
             self.attempt.trace.note("limit", reason=limit.reason)
             self.steps_left = 0
@@ -106,7 +115,9 @@ class GaiaCodeAgent(CodeAgent):
         messages = [chat_message("system", self.system_prompt)]
         for step in [*self.memory.steps, *self.step_under_review]:
             if isinstance(step, TaskStep):
-                messages.append(chat_message("user", step.task))
+                messages.append(
+                    chat_message("user", step.task, raw=Message("user", step.task, self.task_images))
+                )
             elif isinstance(step, PlanningStep):
                 messages.append(chat_message("assistant", step.model_output_message.content))
                 messages.append(chat_message("user", render("follow_plan")))
@@ -140,6 +151,8 @@ class GaiaCodeAgent(CodeAgent):
             tools=[describe_tool(tool) for tool in tools if tool.name != "final_answer"],
             instructions=self.instructions,
             role=self.role,
+            web=self.attempt.settings.sandbox_web,
+            packages=self.attempt.settings.sandbox_packages,
             cite="citations" in self.attempt.settings.stages,
         )
 
@@ -148,12 +161,10 @@ class GaiaCodeAgent(CodeAgent):
         messages = self.conversation(warning)
         return messages[1:] if summary_mode else messages
 
-    def provide_final_answer(self, task: str) -> ChatMessage:
-        """Ask nothing at the step limit, since `best_answer` does so for every kind of limit."""
-        return chat_message("assistant", "")
-
     def _step_stream(self, memory_step: ActionStep) -> Iterator[Any]:
         """Take smolagents' step, and record it before any check or callback sees it."""
+        if self.step_number > self.attempt.settings.agent_max_steps and self.model.router.is_running_out():
+            raise LimitReached("budget")  # the other questions need what is left
         try:
             for output in super()._step_stream(memory_step):
                 if isinstance(output, ActionOutput):
@@ -162,6 +173,7 @@ class GaiaCodeAgent(CodeAgent):
                     self.step_under_review = [memory_step]
                 yield output
         except AgentParsingError:  # the reply had no code
+            self.python_executor.steps_without_news += 1
             self._record_step(memory_step, final=False)
             raise
         except AgentExecutionError as error:  # the sandbox itself failed, which the model cannot mend
@@ -176,6 +188,9 @@ class GaiaCodeAgent(CodeAgent):
 
     def _record_step(self, step: ActionStep, final: bool) -> None:
         self.steps_left -= 1
+        can_grow = self.steps_left == 1 and self.max_steps < self.attempt.settings.most_steps
+        if can_grow and self.python_executor.steps_without_news < PATIENCE:
+            self.steps_left, self.max_steps = 2, self.max_steps + 1
         thought = step.model_output.partition(OPEN_CODE)[0].removesuffix(CLOSE_CODE).strip()
         self.thought = thought or self.thought
         self.attempt.trace.add(

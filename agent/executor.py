@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import hashlib
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -20,13 +21,17 @@ from agent.solver import Attempt
 from agent.tool_context import MediaModels
 from agent.toolbox import Toolbox
 from tools import ToolContext, ToolError
+from tools.builtin import look
 from tools.reader import save_text
+
+_PICTURES_WITH_TASK = 3
 
 
 class SandboxExecutor(PythonExecutor):
     """One agent's Python process. The tools stay in this process, and the code calls them over a pipe."""
 
     def __init__(self, attempt: Attempt, context: ToolContext, router: Router) -> None:
+        self._router = router
         self._media = MediaModels(attempt, router, can_show=True)
         self._context = replace(context, models=self._media, note=attempt.trace.note)
         self.toolbox = Toolbox(attempt, self._context)
@@ -39,6 +44,8 @@ class SandboxExecutor(PythonExecutor):
         self.answer: Any = None
         """The last value given to final_answer."""
         self.answer_was_computed = False
+        self.steps_without_news = 0
+        self._words_seen: set[str] = set()
         # About the last step:
         self.observation: Observation
         self.error: str | None = None
@@ -73,9 +80,23 @@ class SandboxExecutor(PythonExecutor):
         self._digests.add(self.digest)
         if self.repeating:
             remarks.append(render("repeated"))
+        self._words_seen.update(_words(code_action))
+        news = _words(step.output) - self._words_seen
+        self._words_seen |= news
+        self.steps_without_news = 0 if news else self.steps_without_news + 1
         images, self._media.shown = self._media.shown, []
         self.observation = self.observe(output, "\n".join(filter(None, (self.error, *remarks))), images)
         return CodeOutput(self.answer if final else None, self.observation.text, final)
+
+    def look_at(self, files: dict[str, str]) -> tuple[dict[str, str], list[bytes]]:
+        """Return what a vision model says of each attached picture, and those that the agent itself sees."""
+        seen = {}
+        for name in [name for name, kind in files.items() if kind == "image"][:_PICTURES_WITH_TASK]:
+            if self._router.vision_routes():
+                with contextlib.suppress(ToolError):  # the agent can still try for itself
+                    seen[name] = look(self._context, name).replace("this step's output", "this task")
+        images, self._media.shown = self._media.shown, []
+        return seen, images
 
     def observe(self, output: str, remark: str = "", images: Sequence[bytes] = ()) -> Observation:
         """Make an observation. A long output is also saved, so that the model can read what gets cut."""
@@ -104,6 +125,10 @@ class SandboxExecutor(PythonExecutor):
                 return False
         self.answer, self.answer_was_computed = value, not _answer_is_literal(code)
         return True
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text[:200_000].lower()))
 
 
 def _as_recorded(code: str, step: StepOutput) -> bytes:

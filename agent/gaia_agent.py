@@ -47,7 +47,7 @@ class GaiaAgent(Solver):
         instructions: Text to add to the system prompt.
         managed_agents: smolagents agents that the code can call, each with a name and a description.
         step_callbacks: Functions to call after each step, as a list or by type of step.
-        max_steps: Steps before the agent must give its best answer. By default, AGENT_MAX_STEPS.
+        max_steps: Steps before the agent must give its best answer. By default, 12 to 40.
     """
 
     def __init__(
@@ -100,12 +100,9 @@ class GaiaAgent(Solver):
         """Build a CodeAgent with a folder and a sandbox of its own, and run it until its answer passes."""
         settings, tools = self.settings, self.all_tools()
         with open_context(question, attempt, self.model.router) as context:
-            # 1. Write the task: the question, and the files that are now in the agent's folder.
             files = {name: file_kind(name) for name in copy_attachments(question, context)}
-            tips = hints.recall(question, settings)
-            task = render("task", question=question.text, files=files, missing=question.missing, hints=tips)
 
-            # 2. Build the agent. `check` sees each final answer, and can send the agent back to work.
+            # 1. Build the agent. `check` sees each final answer, and can send the agent back to work.
             check = AnswerCheck(question, attempt)
             helpers: list[Any] = [ManagedAgent(agent, attempt, context) for agent in self.managed_agents]
             if "subagents" in settings.stages:
@@ -121,8 +118,13 @@ class GaiaAgent(Solver):
                 planning_interval=PLANNING_INTERVAL if "plan" in settings.stages else None,
             )
 
-            # 3. Run it. If a limit ends the run first, ask for the best answer so far.
             with agent, check.keeping_best_answer():
+                # 2. Write the task: the question, the files in the agent's folder, and any pictures.
+                seen, agent.task_images = agent.python_executor.look_at(files)
+                extras = {"missing": question.missing, "hints": hints.recall(question, settings)}
+                task = render("task", question=question.text, files=files, seen=seen, **extras)
+
+                # 3. Run it. If a limit ends the run first, ask for the best answer so far.
                 stop_reason = agent.run_to_end(task)
                 while not check.done:
                     check.review(agent.best_answer(stop_reason, check.problems), agent)

@@ -15,7 +15,9 @@ system_prompt: |
   final_answer(total)
   ```
 
-  It is real Python, with pandas, scipy, sympy, networkx, matplotlib, PIL, openpyxl and subprocess. It has no internet except through these functions, which need no import and return their results for you to print:
+  It is real Python, with pandas, scipy, sympy, networkx, matplotlib, PIL, openpyxl and subprocess.
+  {%- if packages != "none" %} chess, Bio, sklearn, rdkit, shapely, pint and the like can be imported too.{% endif %}
+  {%- if web %} requests, urllib and httpx reach the web, for APIs and forms.{% else %} It has no internet except through the functions below.{% endif %} These functions need no import, and return their results for you to print:
   {% for tool in tools %}
   - {{ tool }}
   {% endfor %}
@@ -45,6 +47,9 @@ task: |
   {% for name, kind in files.items() %}
 
   Attached, in the current folder: "{{ name }}" ({{ kind }})
+  {% if name in seen %}
+  {{ seen[name] }}
+  {% endif %}
   {% endfor %}
   {% for name in missing %}
 
@@ -65,6 +70,9 @@ no_code: |
 
 withheld: |
   The code ran, but the model's provider refused its output, so it is left out. Variables and files remain. Print only the part that you need, or use another source.
+
+web_off: |
+  HTTP from code is switched off here (SANDBOX_WEB). Use read(url), tables(url) or download(url).
 
 repeated: |
   You ran this same code before, with the same result. Do something different, or call final_answer if you have the answer.
@@ -108,6 +116,7 @@ history:
   dropped: "[Earlier steps are left out. Their variables and files remain.]"
   image: "[An image was shown here.]"
   unseen_images: "[The images could not be shown to you. Ask `look` about them.]"
+  older_images: "[{{ count }} of the pictures here are no longer shown. Call look on one to see it again.]"
   no_output: (Nothing was printed.)
 
 # The stages that are off by default (docs/depth.md)

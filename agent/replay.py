@@ -11,10 +11,11 @@ from agent.limits import LimitReached, Limits
 from agent.models.faults import ModelError
 from agent.models.messages import Reply, Request
 from agent.models.repair import read_reply
+from agent.sandbox.web import REQUEST
 
 
 class Recording:
-    """The model's recorded replies. If `offline`, also the tools' results, and nothing new is asked for."""
+    """The recorded model and HTTP replies. If `offline`, also the tools' results, and nothing is sent."""
 
     def __init__(self, events: Iterable[Event] = (), offline: bool = False) -> None:
         self.offline = offline
@@ -24,8 +25,8 @@ class Recording:
         for event in events:
             if event["type"] == "model" or event["type"] == "limit":
                 self._replies[event["agent"]].append(event)
-            elif event["type"] == "tool" and offline:
-                self.tool_names.add(event["name"])
+            elif event["type"] == "tool" and (offline or event["name"] == REQUEST):
+                self.tool_names |= {event["name"]} - {REQUEST}
                 self._results[_key(event["agent"], event["name"], event["args"], event["kwargs"])].append(
                     event
                 )

@@ -100,7 +100,7 @@ def chat_message(role: str, text: str, images: Sequence[Any] = (), raw: Any = No
 def _turn(message: ChatMessage | dict[str, Any]) -> Turn:
     """Convert a smolagents message to the router's kind."""
     message = ChatMessage.from_dict(message) if isinstance(message, dict) else message
-    if isinstance(message.raw, Observation):
+    if isinstance(message.raw, Observation | Message):
         return message.raw
     content = message.content or ""
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else content

@@ -43,7 +43,9 @@ def built_in_subagents(
         own = attempt.of(f"{attempt.trace.agent}/{role}-{next(numbers)}")
         own_model = model.for_attempt(own, Question(task, tuple(map(context.path, files))))
         with GaiaCodeAgent(tools, own_model, replace(context, question=task), role) as agent:
-            reason = agent.run_to_end(render("task", question=task, files=files, missing=(), hints=()))
+            reason = agent.run_to_end(
+                render("task", question=task, files=files, seen={}, missing=(), hints=())
+            )
             report: Result = agent.result(reason) if reason == "final" else agent.best_answer(reason)
         return report.answer
 

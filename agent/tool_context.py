@@ -21,8 +21,6 @@ from tools import ToolContext, ToolError
 from tools.builtin import read
 from tools.reader import is_url
 
-_MOST_IMAGES_SHOWN = 12
-
 
 @contextlib.contextmanager
 def open_context(
@@ -83,10 +81,13 @@ class MediaModels:
     def show(self, image: bytes) -> bool:
         if not self._can_show or not (route := self._router.main()).sees:
             return False
-        fits = len(self.shown) < min(max(route.prompt_room() // 4000, 1), _MOST_IMAGES_SHOWN)
+        fits = len(self.shown) < min(max(route.prompt_room() // 4000, 1), route.facts.most_images)
         if fits:
             self.shown.append(image)
         return fits
+
+    def ask(self, prompt: str) -> str | None:
+        return self._ask(Request(lambda _: [Message("user", prompt)], cheap=True))
 
     def describe(self, images: list[bytes], question: str) -> str | None:
         request = Request(lambda _: [Message("user", question, images)], think=True, needs_vision=True)

@@ -11,7 +11,9 @@ from smolagents import Tool
 from agent import files
 from agent.events import ToolEvent
 from agent.sandbox import wire
+from agent.sandbox.web import REQUEST
 from agent.solver import Attempt
+from agent.web_requests import WebRequests
 from tools import ToolContext, ToolError
 from tools.function_tool import FunctionTool
 
@@ -35,6 +37,7 @@ class Toolbox:
         self._tools: dict[str, Any] = {}
         self.descriptions = dict.fromkeys(attempt.recording.tool_names, "")
         """By name, all that the code can call. A replay also has the recorded tools, which may be gone."""
+        self._web = WebRequests(attempt, context)
         self.calls: list[ToolCall] = []
         self.files_made: files.Listing = {}
 
@@ -44,6 +47,12 @@ class Toolbox:
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Return the tool's result as it is sent to the sandbox, or raise a ToolError for the model."""
+        if name == REQUEST:
+            reply = self._web.send(*args)
+            self.calls.append(
+                ToolCall(name, f"{args[0]} {args[1]}", f"{args[1]}: {reply['status']}", failed=False)
+            )
+            return reply
         settings, start, tool = self._attempt.settings, time.monotonic(), self._tools.get(name)
         asked = settings.redact(wire.as_plain({"name": name, "args": args, "kwargs": kwargs}))
         result, recorded, error, made = None, None, None, {}

@@ -13,6 +13,7 @@ from pathlib import Path
 from agent.events import Event
 from agent.limits import Paused
 from agent.replay import Recording
+from agent.sandbox.web import REQUEST
 from agent.solver import Solver
 from agent.task import Question
 from harness.records import INTERRUPTED, Row, Task, rule_of
@@ -187,7 +188,7 @@ def answer_task(
         on_event=on_event,
         stop=stop,
         number=number,
-        recording=Recording(() if forced else interrupted),
+        recording=Recording(() if forced else (folder.with_files(task.task_id, e) for e in interrupted)),
         output_folder=folder.outputs(task.task_id, number),
     )
     folder.add_notes(task.task_id, result)
@@ -246,7 +247,9 @@ def _earlier_attempts(
     for event in events:
         if event["type"] == "answer" and event["attempt"] <= last:  # a later one's row was never written
             attempts.clear()
-        elif event["type"] in ("start", "model") and event["attempt"] > recorded:
+        elif (event["type"] in ("start", "model") or event.get("name") == REQUEST) and event[
+            "attempt"
+        ] > recorded:
             attempts[event["attempt"]].append(event)
     asked = question.text, [path.name for path in question.attachments]
     same = [

@@ -36,10 +36,13 @@ class Note(Protocol):
 
 
 class MediaModels(Protocol):
-    """The models that see and hear. A method returns False or None when no such model is set up."""
+    """The models that tools can use. A method returns False or None when no such model is set up."""
 
     def show(self, image: bytes) -> bool:
         """Put a PNG or JPEG in front of the main model, with this step's observation."""
+
+    def ask(self, prompt: str) -> str | None:
+        """Ask the cheapest model about a text. Keep the prompt within `ToolContext.page_chars()`."""
 
     def describe(self, images: list[bytes], question: str) -> str | None:
         """Ask a vision model about PNG or JPEG images."""

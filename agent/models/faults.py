@@ -46,8 +46,8 @@ class Fault(Exception):
     wait: float | None = None
     """Seconds, if the provider said."""
     limit: int | None = None
-    unit: Literal["tokens", "requests", "window", "reply"] | None = None
-    """What `limit` counts: tokens or requests a minute, or tokens in the window or in one reply."""
+    unit: Literal["tokens", "requests", "window", "reply", "images"] | None = None
+    """What `limit` counts: tokens or requests a minute, tokens in the window or a reply, or images."""
     parameter: str | None = None
 
 

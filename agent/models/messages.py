@@ -9,6 +9,7 @@ from typing import Literal
 from agent.prompts import render
 
 _IMAGE_TOKENS = 1200
+_MOST_IMAGE_BYTES = 8 * 2**20
 _WORDS = (string.ascii_letters + " ").encode()
 
 
@@ -34,6 +35,8 @@ class Request:
     think: bool = False
     varied: bool = False
     """Leave sampling to the provider, so that attempts at one question can differ."""
+    cheap: bool = False
+    """Prefer the cheapest model to the best one, whose quota the agent needs."""
     needs_vision: bool = False
     audio: tuple[str, bytes] | None = None
     """A file name and its sound, to be transcribed."""
@@ -46,6 +49,22 @@ class Reply:
     """The one block of Python to run. `text` is then the thought before it."""
     tokens: tuple[int, int] = field(default=(0, 0), compare=False)
     """Sent and received."""
+
+
+def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
+    """Keep only the newest images that a request can hold. A message that loses some says so."""
+    kept, room = [], _MOST_IMAGE_BYTES
+    for message in reversed(messages):
+        images: list[bytes] = []
+        for image in reversed(message.images):
+            if most > 0 and room > 0:
+                images.insert(0, image)
+                most, room = most - 1, room - len(image)
+        if lost := len(message.images) - len(images):
+            note = render("history.older_images", count=lost)
+            message = Message(message.role, f"{message.text}\n{note}", images)
+        kept.append(message)
+    return kept[::-1]
 
 
 def tokens(text: str) -> int:

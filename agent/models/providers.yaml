@@ -54,7 +54,7 @@ groq:
   speech: [whisper-large-v3, whisper-large-v3-turbo]
   models:
     openai/gpt-oss-120b: {window: 131072, least_effort: low, price: [0.33, 0.71]}
-    qwen/qwen3.8-27b: {window: 131072, vision: true, least_effort: none, price: [0.8, 4.0]}
+    qwen/qwen3.8-27b: {window: 131072, vision: true, most_images: 3, least_effort: none, price: [0.8, 4.0]}
     openai/gpt-oss-20b: {window: 131072, least_effort: low, price: [0.17, 0.36]}
 
 hf:

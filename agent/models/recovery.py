@@ -82,6 +82,8 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked: int, strik
             route.refuses.add(fault.parameter or "")
         case "too_large" if fault.unit == "reply":
             route.facts = route.facts.model_copy(update={"longest_reply": fault.limit})
+        case "too_large" if fault.unit == "images":
+            route.facts = route.facts.model_copy(update={"most_images": fault.limit})
         case "too_large":
             if fault.unit == "window":
                 window = fault.limit or min(route.facts.window, booked * 3 // 4)

@@ -18,6 +18,8 @@ class ModelFacts(BaseModel):
     window: int = 128_000
     longest_reply: int = 64_000
     vision: bool = False
+    most_images: int = 10
+    """In one request."""
     least_effort: str | None = None
     """The lowest `reasoning_effort` that it takes. None: it has no such switch."""
     price: tuple[float, float] | None = None

@@ -1,5 +1,7 @@
 """Gets one usable reply to a request. It is the only layer that retries, paces or changes model."""
 
+import math
+import re
 import sys
 import threading
 import time
@@ -11,7 +13,7 @@ from agent.limits import Limits, Paused
 from agent.models import catalogue, client, embedded, own_model, recovery
 from agent.models.client import Completion
 from agent.models.faults import Fault, ModelError, Refused
-from agent.models.messages import Message, Reply, Request, size, tokens
+from agent.models.messages import Message, Reply, Request, size, tokens, with_newest_images
 from agent.models.recovery import Call
 from agent.models.repair import read_reply
 from agent.models.route import Route
@@ -59,6 +61,14 @@ class Router:
         routes = self.chat_routes()
         return next((route for route in routes if route.usable), routes[0])
 
+    def is_running_out(self) -> bool:
+        """Whether quotas have been used up until at most one model is left."""
+        routes = self.chat_routes()
+        return (
+            any("quota" in r.out_because and not r.usable for r in routes)
+            and sum(r.usable for r in routes) <= 1
+        )
+
     def ask(self, request: Request, limits: Limits, trace: Trace) -> Reply:
         """Return a reply. Raise ModelError if this request cannot be answered, or Paused if none can."""
         call = Call(request, request.messages(sys.maxsize))
@@ -67,6 +77,7 @@ class Router:
             limits.check_budget()
             route = self._pick(call)
             messages = request.messages(route.prompt_room(call.stretch))
+            messages = with_newest_images(messages, route.facts.most_images)
             if call.strikes[route, "media"] and not request.needs_vision:
                 messages = [message.without_images() for message in messages]
             prompt = round(size(messages) * route.token_scale)
@@ -108,6 +119,8 @@ class Router:
         if call.whole[-1].images:
             left = [route for route in left if route.sees] or left
         needed = size(call.whole)
+        if request.cheap:
+            left.sort(key=lambda route: (route.prompt_room() < needed, route.facts.price or (math.inf,)))
         if not (settings.llm_provider or settings.provider_fallback_order or settings.llm_model):
             left = [route for route in left if route.prompt_room() >= needed] or left
         delays = {route: route.pacer.delay(min(needed + route.reply_room(), route.room)) for route in left}
@@ -187,6 +200,11 @@ def _send(
             fault.kind = "refused"
         if fault.kind == "too_large" and media and not fault.limit:  # its bytes, more likely than its tokens
             fault.kind = "media"
+        if fault.kind == "media" and (count := sum(len(message.images) for message in messages)) > 1:
+            stated = [
+                int(number) for number in re.findall(r"\b\d+\b", fault.message) if 0 < int(number) < count
+            ]
+            fault.kind, fault.unit, fault.limit = "too_large", "images", max(stated, default=count // 2)
         raise
 
     sent, received = raw.input_tokens or estimate, raw.output_tokens or tokens(raw.text)

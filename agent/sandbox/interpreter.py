@@ -13,11 +13,13 @@ from typing import Any
 
 from agent.limits import POLL_SECONDS, LimitReached, Limits, in_thread
 from agent.sandbox.process import ConfinedProcess
+from agent.sandbox.web import REQUEST
 from agent.sandbox.wire import Message
 from settings import Settings
 from tools import ToolError
 
 MAX_TOOL_CALLS = 200
+MAX_REQUESTS = 1000
 _TOOLS_AT_ONCE = 8
 _GRACE_SECONDS = 1.5
 
@@ -68,6 +70,8 @@ class Interpreter:
         """Answer tool calls until the step ends. Return its last message, and any limit that it passed."""
         limit = self._settings.step_timeout_seconds
         calls: list[Future[None]] = []
+        left = {"tool calls": MAX_TOOL_CALLS, "HTTP requests": MAX_REQUESTS}
+        most = dict(left)
         used, overran, kill_at = 0.0, "", float("inf")
         while True:
             start, message = time.monotonic(), {}
@@ -80,10 +84,12 @@ class Interpreter:
                     call.result()  # a halt inside a tool halts the question
             if message.get("op") == "done" or (message.get("op") == "ended" and not process.alive):
                 return {"reason": "", **message}, overran
-            if message.get("op") == "tool" and len(calls) < MAX_TOOL_CALLS:
+            kind = "HTTP requests" if message.get("name") == REQUEST else "tool calls"
+            if message.get("op") == "tool" and left[kind]:
+                left[kind] -= 1
                 calls.append(in_thread(functools.partial(self._reply, process, message)))
             elif message:
-                refusal = f"One step can make at most {MAX_TOOL_CALLS} tool calls."
+                refusal = f"One step can make at most {most[kind]} {kind}. Go on in the next step."
                 process.send(op="reply", id=message.get("id"), error=refusal)
 
             passed = f"it ran for more than {limit:g} s" if used > limit else ""

@@ -20,6 +20,8 @@ from typing import Any
 
 from agent.sandbox import wire
 from agent.sandbox.confine import confine
+from agent.sandbox.pictures import show_pictures_through
+from agent.sandbox.web import REQUEST, route_http_through
 from tools.context import ToolError
 
 _LONGEST_ERROR = 2000
@@ -122,6 +124,8 @@ class _Notebook:
         for name in [name for name in sys.modules if name.split(".")[0] in ("agent", "tools")]:
             del sys.modules[name]
         sys.modules["__main__"] = self._module
+        route_http_through(self._parent.tool(REQUEST, ""))
+        show_pictures_through(self._parent.tool("look", ""))
         sys.path.append(os.getcwd())  # noqa: PTH109
         # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.
         random.seed(0)

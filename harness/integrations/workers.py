@@ -131,6 +131,7 @@ def _for_workers(settings: Settings, workers: int) -> dict[str, Any]:
     """Return the settings that override a worker's own. Its folders stay its own."""
     values = {name: value for name, value in settings if not isinstance(value, Path | SecretStr)}
     values |= {"dask_scheduler": "", "providers": None, "mcp_config": settings.mcp_config}
+    values["step_ceiling"] = settings.most_steps
     if settings.worker_keys == "shared":
         values |= {name: value for name, value in settings if isinstance(value, SecretStr)}
         values["providers"] = {

@@ -50,7 +50,7 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
         "tasks": len(listed),
     }
     if "agent_max_steps" not in settings.model_fields_set:
-        settings = settings.but(agent_max_steps=MAX_STEPS)
+        settings = settings.but(agent_max_steps=MAX_STEPS, step_ceiling=settings.most_steps)
     return Source("gaia", settings, lambda: tasks, fetch, graded=True, dataset=dataset)
 
 

@@ -17,3 +17,6 @@ class FakeMediaModels:
     def transcribe(self, audio, file_name):
         self.heard.append((audio, file_name))
         return self.transcript
+
+    def ask(self, prompt):
+        return None

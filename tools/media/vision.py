@@ -5,7 +5,7 @@ from typing import Any
 from tools.context import ToolError
 from tools.media.call import MediaCall
 
-_IMAGES_PER_REQUEST = 4  # some providers take no more than five
+_IMAGES_PER_REQUEST = 3  # some providers take no more
 _REQUEST = "Describe exactly what is shown, and copy out all text and numbers."
 
 

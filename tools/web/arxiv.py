@@ -15,7 +15,7 @@ _REPLY_SECONDS = 60
 _ID = re.compile(r"(?:arxiv:\s*)?(\d{4}\.\d{4,5}(?:v\d+)?|[a-z.-]+/\d{7}(?:v\d+)?)", re.IGNORECASE)
 _FIELD = re.compile(r"\b(?:ti|au|abs|co|jr|cat|rn|all|submittedDate):")
 _STOP_WORD = re.compile(r"an?|and|are|as|at|by|for|in|is|of|on|or|the|to|with")
-_pacer = Pacer()
+pacer = Pacer()
 _connection = threading.Lock()
 
 
@@ -35,7 +35,7 @@ def _query(context: ToolContext, deadline: Deadline, **options: str) -> list[Hit
     while not _connection.acquire(timeout=0.1):
         deadline.check()
     try:
-        _pacer.wait(ARXIV, INTERVAL_SECONDS, deadline)
+        pacer.wait(ARXIV, INTERVAL_SECONDS, deadline)
         with Client(context, min(_REPLY_SECONDS, deadline.left)) as client:
             body = client.body(ARXIV, params={"max_results": HITS, **options}, retry=False)
         feed = ElementTree.fromstring(body)

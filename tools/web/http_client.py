@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import requests
 from requests.adapters import HTTPAdapter
+from requests.cookies import RequestsCookieJar
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -41,6 +42,11 @@ def user_agent(settings: Settings) -> str:
     return f"gaia-agent/0.1 ({about}; {contact})" if contact else f"gaia-agent/0.1 ({about})"
 
 
+def cookie_jar(context: ToolContext) -> RequestsCookieJar:
+    """Return the question's cookies, which read, download, the browser and the model's code all share."""
+    return context.once("cookies", RequestsCookieJar)
+
+
 class Client(requests.Session):
     """A session for one tool call, used in `with`. It may reach `trusted_url` even if that is private."""
 
@@ -53,6 +59,7 @@ class Client(requests.Session):
             host, port = endpoint(trusted_url)
             allowed += (f"[{host}]:{port}" if ":" in host else f"{host}:{port}",)
         self.context, self.deadline = context, Deadline(context, seconds)
+        self.cookies = cookie_jar(context)
         self.trust_env = False  # or else ~/.netrc is sent to whichever host it names
         self.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or True
         self.headers.update({"User-Agent": user_agent(context.settings), "Accept-Language": "en, *;q=0.5"})
@@ -69,6 +76,13 @@ class Client(requests.Session):
 
     def open(self, url: str, method: str = "GET", retry: bool = True, **options: Any) -> requests.Response:
         """Return a successful response with its body unread, or raise FetchError."""
+        response = self.respond(url, method, retry, **options)
+        if response.status_code >= 300:
+            raise self._status_error(response)
+        return response
+
+    def respond(self, url: str, method: str = "GET", retry: bool = True, **options: Any) -> requests.Response:
+        """Return the response with its body unread, whatever its status. A busy server is asked again."""
         endpoint(url)
         # RETRY decides whether to try again, but is not mounted on the adapter. There it would sleep past the
         # deadline, read an error page of any size, and leave out the cookies that the error page set.
@@ -76,14 +90,12 @@ class Client(requests.Session):
         while True:
             with self.short_errors(url):
                 response = self.request(method, url, stream=True, **options)
-            if response.status_code < 300:
-                return response
             wait = 0.0
             with suppress(InvalidHeader, ValueError):
                 wait = policy.get_retry_after(response.raw) or 0
             too_long = wait >= min(_LONGEST_WAIT_SECONDS, self.deadline.left)
             if too_long or not policy.total or not policy.is_retry(method, response.status_code):
-                raise self._status_error(response)
+                return response
             response.close()
             policy = policy.increment(method, url)
             self.deadline.sleep(max(wait, policy.get_backoff_time() or policy.backoff_factor))
@@ -145,7 +157,10 @@ class _GuardedAdapter(HTTPAdapter):
         self._deadline.check()
         answer_keys.refuse(self._context, url)
         proxy = self._guard.proxy_for(url)
-        options |= {"proxies": {"all": proxy} if proxy else {}, "timeout": _READ_TIMEOUT_SECONDS}
+        options |= {
+            "proxies": {"all": proxy} if proxy else {},
+            "timeout": options.get("timeout") or _READ_TIMEOUT_SECONDS,
+        }
         response = super().send(request, **options)
         if response.is_redirect:
             response.close()  # requests would read its body into memory, however large
