@@ -13,7 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from harness.practice import site
+from harness.practice import services, site
 from harness.practice.catalog import Question
 from harness.practice.questions import QUESTIONS
 from scoring import course_match
@@ -78,7 +78,7 @@ class _Handler(BaseHTTPRequestHandler):
         elif path in site.DOWNLOADS:
             self._send_file(path.rpartition("/")[2], site.DOWNLOADS[path]())
         else:
-            self._send_error(404, "Not Found")
+            self._send_service(path, url.query)
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "0")
@@ -88,12 +88,19 @@ class _Handler(BaseHTTPRequestHandler):
             )
         body = self.rfile.read(int(length))
         if self.path != "/submit":
-            return self._send_error(404, "Not Found")
+            return self._send_service(urlsplit(self.path).path, body.decode(errors="replace"))
         try:
             return self._send_json(_score(_Submission.model_validate_json(body)))
         except ValidationError as error:
             details = error.errors(include_url=False, include_input=False, include_context=False)
             return self._send_error(422, details)
+
+    def _send_service(self, path: str, fields: str) -> None:
+        reply = services.respond(self.command, path, dict(parse_qsl(fields)), self.headers.get("Cookie", ""))
+        if not reply:
+            return self._send_error(404, "Not Found")
+        status, headers, body = reply
+        return self._send(body.encode(), "text/html; charset=utf-8", status, headers)
 
     def _send_attachment(self, task_id: str) -> None:
         question = QUESTIONS.get(task_id)
@@ -105,7 +112,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send_error(500, f"{question.file_name} could not be generated: {error}")
 
     def _send_file(self, name: str, body: bytes) -> None:
-        self._send(body, mimetypes.guess_type(name)[0] or "application/octet-stream", file_name=name)
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+        self._send(body, mimetypes.guess_type(name)[0] or "application/octet-stream", 200, headers)
 
     def _send_error(self, status: int, detail: object) -> None:
         self._send_json({"detail": detail}, status)
@@ -113,13 +121,14 @@ class _Handler(BaseHTTPRequestHandler):
     def _send_json(self, value: object, status: int = 200) -> None:
         self._send(json.dumps(value).encode(), "application/json", status)
 
-    def _send(self, body: bytes, content_type: str, status: int = 200, file_name: str = "") -> None:
+    def _send(
+        self, body: bytes, content_type: str, status: int = 200, headers: dict[str, str] | None = None
+    ) -> None:
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
-            self.send_header("Content-Type", content_type)
-            self.send_header("Content-Length", str(len(body)))
-            if file_name:
-                self.send_header("Content-Disposition", f'attachment; filename="{file_name}"')
+            usual = {"Content-Type": content_type, "Content-Length": str(len(body))}
+            for name, value in (usual | (headers or {})).items():
+                self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from html import unescape
 from random import Random
 
-from harness.practice import isles
+from harness.practice import isles, services
 from harness.practice.write_documents import delimited, html_page, html_table, pdf
 
 _RESULTS = 8
@@ -40,7 +40,7 @@ class Page:
 
     @functools.cached_property
     def text(self) -> str:
-        return " ".join(unescape(re.sub("<[^>]+>", " ", self.body)).split())
+        return " ".join(unescape(re.sub("<script.*</script>|<[^>]+>", " ", self.body)).split())
 
     @functools.cached_property
     def word_counts(self) -> Counter[str]:
@@ -51,6 +51,7 @@ class Page:
 def pages() -> dict[str, Page]:
     """Return every page of the site, by its path."""
     found = [*_articles(), *_ferry_and_weather_pages(), *_distractors(), _chronicle()]
+    found += [Page(title, body) for title, body in services.PAGES.items()]
     index = "".join(f"<li>{_link(page.title)}</li>" for page in found)
     return {"/": Page("The Varrow Isles", f"<ul>{index}</ul>")} | {_path(page.title): page for page in found}
 

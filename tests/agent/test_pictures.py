@@ -27,7 +27,11 @@ def test_an_attached_picture_is_in_the_first_request(model, solve, picture):
 
 def test_an_agent_that_cannot_see_gets_a_vision_models_words_with_the_task(model, solve, picture):
     blind, seeing = model(final("red")), model("A plain red flag.")
-    solve(Settings(providers={"openai": blind.provider(), "google": seeing.provider(vision=True)}), "Colour?", picture)
+    solve(
+        Settings(providers={"openai": blind.provider(), "google": seeing.provider(vision=True)}),
+        "Colour?",
+        picture,
+    )
     assert "Colour?" in text_of(seeing.bodies[0]) and "A plain red flag." in text_of(blind.bodies[0])
 
 
@@ -44,7 +48,11 @@ def test_past_a_providers_limit_the_newest_pictures_are_seen(model, solve):
             return error("groq", 400, "Too many images provided. This model supports up to 2 images")
         answered.append(images_in(body))
         shade = len(answered)
-        return final("x") if shade > 4 else code(f"from PIL import Image\nImage.new('L', (9, 9), {shade}).show()")
+        return (
+            final("x")
+            if shade > 4
+            else code(f"from PIL import Image\nImage.new('L', (9, 9), {shade}).show()")
+        )
 
     answered, fake = [], model(reply)
     solve(Settings(providers={"openai": fake.provider(vision=True)}))

@@ -24,7 +24,13 @@ def finding(until=1000):
 
 @pytest.mark.parametrize(
     ("until", "settings", "steps"),
-    [(2, {}, 12), (15, {}, 19), (1000, {}, 40), (1000, {"agent_max_steps": 12}, 12), (1000, {"step_ceiling": 14}, 14)],
+    [
+        (2, {}, 12),
+        (15, {}, 19),
+        (1000, {}, 40),
+        (1000, {"agent_max_steps": 12}, 12),
+        (1000, {"step_ceiling": 14}, 14),
+    ],
 )
 def test_where_it_must_answer(model, solve, until, settings, steps):
     fake = model(finding(until))

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import sqlite3
 import subprocess
 import sys
 import wave
@@ -342,6 +343,65 @@ def quickest_crossing(task):
     crossings = table(task.search("current Varrow Ferries timetable")).reset_index()
     routes = networkx.from_pandas_edgelist(crossings, "Between", "And", "Minutes")
     return networkx.dijkstra_path_length(routes, "Askray", "Fulmay", "Minutes")
+
+
+@solves
+def boat_lengths(task):
+    form = html.fromstring(task.search("Varrow boat register")).forms[0]
+    reply = requests.post(task.url + form.action, dict(form.fields) | {"island": "Isker"})
+    return table(reply.text)["Metres"].sum()
+
+
+@solves
+def herring_landed(task):
+    reply, total = task.follow(task.search("fish landings API"), "is in"), 0
+    while True:
+        total += sum(row["kg"] for row in reply.json() if row["species"] == "herring")
+        if "next" not in reply.links:
+            return total
+        reply = task.get(reply.links["next"]["url"])
+
+
+@solves
+def highest_tide(task):
+    page = task.search("Varrow tide tables")
+    assert "<table" not in (locked := task.follow(page, "then open")).text
+    return table(requests.get(locked.url, cookies=task.follow(page, "Please").cookies).text).loc[
+        "Gannsay", "cm"
+    ]
+
+
+@solves
+def most_puffins(task):
+    counts = task.get(re.search(r'fetch\("(.*?)"', task.search("puffin survey"))[1]).json()
+    return max(counts, key=lambda row: row[1])[0]
+
+
+@solves
+def unsaved_formula(task):
+    assert openpyxl.load_workbook(task.file, data_only=True).active["D1"].value is None
+    sales = pd.read_excel(task.file)
+    return sales[sales.Item == "tar"].Crowns.sum() * 2 - (sales.Crowns > 50).sum()
+
+
+@solves
+def port_tonnage(task):
+    return pd.read_json(task.file, lines=True).groupby("port").tons.sum()["Ask"]
+
+
+@solves
+def overdue_books(task):
+    (database := sqlite3.connect(":memory:")).deserialize(task.file.read())
+    return database.execute("SELECT count(*) FROM loans WHERE days_out > 21 AND NOT returned").fetchone()[0]
+
+
+@solves
+def queen_moves(task):
+    rows = re.sub(r"\d", lambda digit: "." * int(digit[0]), task.question.split()[4]).split("/")
+    board = np.array([list(row) for row in rows])
+    ((y, x),) = np.argwhere(board == "Q")
+    lines = [board[y], board[:, x], board.diagonal(x - y), np.fliplr(board).diagonal(7 - x - y)]
+    return sum(len(re.search(r"p?\.*Q\.*p?", "".join(line))[0]) - 1 for line in lines)
 
 
 @pytest.mark.parametrize("task_id", SOLVERS)

@@ -22,7 +22,7 @@ def test_an_unknown_word_or_an_empty_query_finds_nothing(service):
 
 def test_every_link_leads_somewhere_and_every_page_is_linked():
     links = {link for page in site.pages().values() for link in re.findall('href="(.*?)"', page.html)}
-    assert links | {"/"} == {*site.pages(), *site.DOWNLOADS}
+    assert links | {"/"} == {*site.pages(), *site.DOWNLOADS, "/api/landings", "/terms/accept", "/tides"}
 
 
 def test_an_unknown_page_gives_404(service):
