@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from agent.answer_form import form_problems, is_usable
-from agent.code_agent import GaiaCodeAgent
+from agent.code_agent import AnswerRefused, GaiaCodeAgent
 from agent.limits import LimitReached, Paused
 from agent.models.faults import ModelError
 from agent.prompts import render
@@ -32,7 +32,8 @@ class AnswerCheck:
         self.review(agent.result("final"), agent)
         if not self.done:
             agent.planning_interval = None  # a correction needs no new plan
-            raise ValueError(render("retry", answer=self.best.answer[:500], problems=self.problems))
+            retry = render("retry", answer=self.best.answer[:500], problems=self.problems)
+            raise AnswerRefused(retry, agent.logger)
         return True
 
     def review(self, new: Result, agent: GaiaCodeAgent) -> None:

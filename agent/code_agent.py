@@ -21,7 +21,7 @@ from smolagents import (
     Tool,
 )
 from smolagents.agents import EMPTY_PROMPT_TEMPLATES
-from smolagents.utils import AgentExecutionError, AgentGenerationError, AgentParsingError
+from smolagents.utils import AgentError, AgentExecutionError, AgentGenerationError, AgentParsingError
 
 from agent.answer_form import form_problems
 from agent.events import StepEvent
@@ -39,6 +39,10 @@ from tools.function_tool import describe_tool
 Callbacks = Sequence[Callable[..., Any]] | Mapping[type, Any] | None
 
 
+class AnswerRefused(AgentError):
+    """Raised by a check, with what the model must put right. smolagents then takes another step."""
+
+
 class GaiaCodeAgent(CodeAgent):
     """A CodeAgent for one question. With a `role` it is a sub-agent, which writes a report."""
 
@@ -48,8 +52,8 @@ class GaiaCodeAgent(CodeAgent):
         self.attempt, self.question, self.role = model.attempt, context.question, role
         self.steps_left = self.attempt.settings.agent_max_steps
         self.plan = self.thought = ""
-        self.step_under_review: list[ActionStep] = []  # the checks run before smolagents stores a step
-        self.observations: dict[int, tuple[str | None, Observation]] = {}  # by the id() of their step
+        self.observations: dict[int, tuple[str | None, Observation]] = {}
+        """By step number: the text that smolagents has of its output, and the whole output."""
         super().__init__(
             tools=tools,
             model=model,
@@ -60,7 +64,6 @@ class GaiaCodeAgent(CodeAgent):
             verbosity_level=LogLevel.OFF,
             **options,
         )
-        self.step_callbacks.register(ActionStep, lambda _: self.step_under_review.clear())
         self.step_callbacks.register(PlanningStep, self._record_plan)
 
     def run_to_end(self, task: str) -> StopReason:
@@ -71,7 +74,7 @@ class GaiaCodeAgent(CodeAgent):
             self.attempt.trace.note("limit", reason=limit.reason)
             self.steps_left = 0
             return limit.reason
-        except AgentGenerationError as error:
+        except AgentGenerationError as error:  # smolagents' wrapper around the model's own error
             raise (error.__cause__ or error) from None
         return "final" if self.memory.steps[-1].is_final_answer else "max_steps"
 
@@ -104,34 +107,34 @@ class GaiaCodeAgent(CodeAgent):
     def conversation(self, instruction: str = "") -> list[ChatMessage]:
         """Return the memory as the messages that the model gets, with an instruction at the end."""
         messages = [chat_message("system", self.system_prompt)]
-        for step in [*self.memory.steps, *self.step_under_review]:
+        for step in self.memory.steps:
             if isinstance(step, TaskStep):
                 messages.append(chat_message("user", step.task))
             elif isinstance(step, PlanningStep):
                 messages.append(chat_message("assistant", step.model_output_message.content))
                 messages.append(chat_message("user", render("follow_plan")))
-            elif id(step) in self.observations:
+            elif step.step_number in self.observations:
                 messages += self._messages_of(step)
-            elif step.model_output:
+            elif step.model_output:  # a reply with no code, of which the end is enough
                 messages.append(chat_message("assistant", step.model_output.removesuffix(CLOSE_CODE)[-2000:]))
                 messages.append(chat_message("user", render("no_code")))
         return [*messages, chat_message("user", instruction)] if instruction else messages
 
     def _messages_of(self, step: ActionStep) -> Iterator[ChatMessage]:
         """Yield a step's code, its output, and the reason if a check refused its final answer."""
-        text, observation = self.observations[id(step)]
+        text, observation = self.observations[step.step_number]
         if step.observations != text:  # a step callback has changed it
             observation = self.python_executor.observe(step.observations or "", images=observation.images)
-            self.observations[id(step)] = step.observations, observation
+            self.observations[step.step_number] = step.observations, observation
         yield chat_message("assistant", step.model_output)
         # The observation goes along whole, to be shortened once it is known which model gets it.
         yield chat_message("user", observation.whole.text, raw=observation)
         if step.observations_images:
             yield chat_message("user", "", step.observations_images)
-        if step.error and step.error.__context__:
-            yield chat_message("user", str(step.error.__context__))
+        if isinstance(step.error, AnswerRefused):
+            yield chat_message("user", step.error.message)
 
-    # The methods below replace smolagents' own.
+    # These methods replace smolagents' own.
 
     def initialize_system_prompt(self) -> str:
         tools = [*self.tools.values(), *self.managed_agents.values()]
@@ -154,12 +157,12 @@ class GaiaCodeAgent(CodeAgent):
 
     def _step_stream(self, memory_step: ActionStep) -> Iterator[Any]:
         """Take smolagents' step, and record it before any check or callback sees it."""
+        self._current_step = memory_step
         try:
             for output in super()._step_stream(memory_step):
                 if isinstance(output, ActionOutput):
                     self._keep_observation(memory_step)
                     self._record_step(memory_step, output.is_final_answer)
-                    self.step_under_review = [memory_step]
                 yield output
         except AgentParsingError:  # the reply had no code
             self._record_step(memory_step, final=False)
@@ -167,11 +170,22 @@ class GaiaCodeAgent(CodeAgent):
         except AgentExecutionError as error:  # the sandbox itself failed, which the model cannot mend
             raise (error.__context__ or error) from None
 
+    def _validate_final_answer(self, final_answer: Any) -> None:
+        """Run the checks with this step in the memory, where smolagents puts it only afterwards."""
+        self.memory.steps.append(self._current_step)
+        try:
+            for check in self.final_answer_checks:
+                check(final_answer, self.memory, agent=self)
+        finally:
+            self.memory.steps.pop()
+
+    # These keep the records.
+
     def _keep_observation(self, step: ActionStep) -> None:
         executor = self.python_executor
         step.observations = executor.observation.text
         step.error = AgentExecutionError(executor.error, self.logger) if executor.error else None
-        self.observations[id(step)] = step.observations, executor.observation
+        self.observations[step.step_number] = step.observations, executor.observation
         self.model.stuck = executor.repeating
 
     def _record_step(self, step: ActionStep, final: bool) -> None:

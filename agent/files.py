@@ -3,10 +3,12 @@
 import base64
 import contextlib
 import os
+import re
 import shutil
 import stat
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from agent.events import Trace
 from agent.sandbox.workspace import is_workspace
@@ -42,6 +44,24 @@ def changed_files(before: Listing, now: Listing) -> Listing:
 def copy_attachments(question: Question, context: ToolContext) -> list[str]:
     """Copy the question's attachments into the workspace, and return their names there."""
     return [shutil.copyfile(path, context.save(path.name, ())).name for path in question.attachments]
+
+
+def fetch_new_files(context: ToolContext, result: Any, since: float) -> Any:
+    """Copy into the workspace the files that a tool has just written and that its result names.
+
+    Return the result with the copies' names. Older files stay out, as the model may have chosen the name.
+    """
+    if not isinstance(result, str | Path) or len(text := str(result)) > 2000:
+        return result
+    for name in dict.fromkeys([text, *re.findall(r"[^\s'\"`]*\w\.\w+", text)]):
+        with contextlib.suppress(OSError, ValueError):
+            path = Path(name).resolve()
+            private = path.name.startswith(".") or any(
+                is_workspace(up) or (up / "run.json").exists() for up in path.parents
+            )
+            if path.is_file() and path.stat().st_mtime > since - 0.02 and not private and name in text:
+                text = text.replace(name, shutil.copyfile(path, context.save(path.name, ())).name)
+    return text if text != str(result) else result
 
 
 def record_files(context: ToolContext, made: Listing, result: str) -> dict[str, str]:

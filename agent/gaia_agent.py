@@ -3,6 +3,7 @@
     agent = GaiaAgent(tools=[my_tool], instructions="Prefer primary sources.")
     print(agent.run("Which port sold most?", "sales.xlsx").answer)
 
+`run` calls `Solver.solve` (solver.py), which starts the question's clock and trace, and then calls `answer`.
 code_agent.py has what we change in smolagents' CodeAgent, and prompts.yaml has what the model is told.
 """
 
@@ -22,9 +23,10 @@ from agent.arithmetic.solver import solve_word_problem
 from agent.checks import AnswerCheck, find_doubts
 from agent.code_agent import Callbacks, GaiaCodeAgent, by_step_type
 from agent.files import copy_attachments, new_output_folder
+from agent.limits import Spending
 from agent.prompts import render
 from agent.router_model import RouterModel
-from agent.solver import AT_ONCE, Attempt, Solver
+from agent.solver import QUESTIONS_AT_ONCE, Attempt, Solver
 from agent.subagents import ManagedAgent, built_in_subagents, check_agents
 from agent.task import Question, Result
 from agent.tool_context import open_context
@@ -65,7 +67,7 @@ class GaiaAgent(Solver):
         if not isinstance(settings, Settings):
             raise UserError(f"{settings!r} is not a Settings. Name the other arguments, as in tools=[...].")
         super().__init__(settings if max_steps is None else settings.but(agent_max_steps=max_steps))
-        self.model = RouterModel(self.settings, model)
+        self.model = RouterModel(self.settings, model)  # adds pacing, retries and reply repair to any model
         self.tools = as_tools(tools)
         self.instructions = instructions
         self.managed_agents = check_agents(managed_agents)
@@ -121,10 +123,10 @@ class GaiaAgent(Solver):
                 planning_interval=PLANNING_INTERVAL if "plan" in settings.stages else None,
             )
 
-            # 3. Run it. If a limit ends the run first, ask for the best answer so far.
+            # 3. Run it until `check` accepts an answer, or else until a limit.
             with agent, check.keeping_best_answer():
                 stop_reason = agent.run_to_end(task)
-                while not check.done:
+                while not check.done:  # it was a limit, so ask for the best answer so far
                     check.review(agent.best_answer(stop_reason, check.problems), agent)
 
             # 4. Return the answer. An excuse or an error message is not one.
@@ -144,7 +146,8 @@ class GaiaAgent(Solver):
         """Check the tools and the model, and return how many questions to take at once."""
         if self.settings.solver == "agent":
             self.all_tools()
-        return 1 if self.settings.solver != "arithmetic" and self.model.is_local else AT_ONCE
+        uses_a_model = self.settings.solver != "arithmetic"
+        return 1 if uses_a_model and self.model.is_local else QUESTIONS_AT_ONCE
 
     def describe(self) -> dict[str, Any]:
         """Return what the trace's first event says of this agent. A replay starts from it."""
@@ -156,7 +159,7 @@ class GaiaAgent(Solver):
     def with_settings(self, settings: Settings) -> Self:
         """Return a copy that keeps the tools, instructions and any model, and runs with other settings."""
         other = copy.copy(self)
-        Solver.__init__(other, settings)
+        other._settings, other.spending = settings, Spending()
         other.model = RouterModel(settings, self.model.given)
         return other
 

@@ -41,7 +41,7 @@ def load(target: str) -> "agent.GaiaAgent":
     if not isinstance(found, agent.GaiaAgent):
         raise UserError(
             f"{file} must set `{name} = GaiaAgent(...)`. For any other kind of agent, use "
-            f"--agent {file}:NAME or the setting EXTERNAL_AGENT."
+            f"--agent {file}:{name} or the setting EXTERNAL_AGENT."
         )
     return found
 

@@ -17,7 +17,7 @@ from agent.replay import Recording
 from agent.task import Question, Result
 from settings import Settings, UserError
 
-AT_ONCE = 8
+QUESTIONS_AT_ONCE = 8
 
 
 @dataclass(frozen=True)

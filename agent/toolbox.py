@@ -84,15 +84,17 @@ class Toolbox:
 
     def _run(self, tool: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         limits, seconds = self._attempt.limits, self._attempt.settings.tool_timeout_seconds + _SLACK_SECONDS
-        if isinstance(tool, FunctionTool):
+        if isinstance(tool, FunctionTool) and tool.takes_context:
             return limits.call(functools.partial(tool.with_context(self._context), *args, **kwargs), seconds)
-        if not isinstance(tool, Tool):  # a managed agent, which only the question's own limits bound
-            return limits.call(functools.partial(tool, *args, **kwargs))
+        # Any other tool runs in the app's folder and knows nothing of the workspace.
         args, kwargs = [*map(self._full_path, args)], {key: self._full_path(v) for key, v in kwargs.items()}
-        return limits.call(functools.partial(tool, *args, **kwargs), seconds)
+        start = time.time()
+        limit = seconds if isinstance(tool, Tool) else None  # a managed agent has the question's own limits
+        result = limits.call(functools.partial(tool, *args, **kwargs), limit)
+        return files.fetch_new_files(self._context, result, since=start)
 
     def _full_path(self, argument: Any) -> Any:
-        """Give a workspace file's name as a full path, since a smolagents tool runs in another folder."""
+        """Return a workspace file's name as a full path, and any other argument as it is."""
         if isinstance(argument, list):
             return [*map(self._full_path, argument)]
         if isinstance(argument, str) and "." in argument[-12:]:

@@ -50,6 +50,8 @@ class Terminal(Listener):
             self.say("\n".join(filter(None, (event["thought"], event["code"]))), "cyan")
             if not event["final"]:
                 self.say(event["observation"][:600], "dim")
+        elif self._steps and event["type"] == "review" and event["objections"]:
+            self.say(f"The answer is sent back: {' '.join(event['objections'])}", "yellow")
         elif (text := status.of_event(event)) and (self._steps or text not in self._said):
             self._said.add(text)
             self.say(text, "yellow")

@@ -28,8 +28,8 @@ def add_days(date: str, days: int) -> str:
 agent = GaiaAgent(
     tools=[add_days],  # beside the built-in ones
     instructions="Copy names exactly as the source spells them.",  # added to agent/prompts.yaml's
-    # With no model, it uses the best one that the keys in .env give. Any smolagents Model also works:
-    # model=smolagents.InferenceClientModel("openai/gpt-oss-120b"),
+    # With no model, it uses the best one that the keys in .env give. Or import any smolagents Model:
+    # model=InferenceClientModel("openai/gpt-oss-120b"),
 )
 
 if __name__ == "__main__":

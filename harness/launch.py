@@ -11,7 +11,7 @@ from typing import Any
 
 from agent.models import catalogue
 from agent.my_agent import brings_a_model, make_agent, with_agents_settings
-from agent.solver import AT_ONCE, Solver
+from agent.solver import QUESTIONS_AT_ONCE, Solver
 from agent.task import Question
 from common import new_run_name
 from harness.integrations.external import ExternalAgent
@@ -40,7 +40,7 @@ def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator
     elif executor:
         if isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor):  # no key leaves this machine
             settings = settings.but(worker_keys="shared")
-        yield ExecutorAgent(executor, settings, make_agent, AT_ONCE)
+        yield ExecutorAgent(executor, settings, make_agent, QUESTIONS_AT_ONCE)
     elif settings.dask_scheduler:
         with on_dask(settings, make_agent) as remote:
             yield remote

@@ -117,3 +117,10 @@ def test_smolagents_tools_saved_under_tools_are_picked_up_and_a_broken_file_is_n
     assert subprocess.run(ask, capture_output=True, text=True).stdout == "Oban, 12\n"
     Path("tools/broken.py").write_text("import nothing_here")
     assert "tools/broken.py did not load" in subprocess.run(ask, capture_output=True, text=True).stderr
+
+
+def test_a_stock_agent_is_run_and_not_called_as_a_managed_one(model, capsys):
+    write_dotenv(model("<code>final_answer('left')</code>").environment())
+    Path("stock.py").write_text("import smolagents as s\nagent = s.CodeAgent([], s.OpenAIModel('fake'))")
+    assert cli.main(["ask", "Which way?", "--agent", "stock.py:agent"]) == 0
+    assert capsys.readouterr().out == "left\n"

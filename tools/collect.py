@@ -66,6 +66,10 @@ def tools_for_current_folder(settings: Settings | None) -> list[Tool]:
 
 def _flatten(item: Any) -> Iterator[Tool]:
     if isinstance(item, Tool):
+        if "ToolContext" in str(inspect.signature(item.forward)):
+            raise UserError(
+                f"{item.name} takes a ToolContext, which smolagents' @tool cannot pass. Remove @tool."
+            )
         yield item
     elif isinstance(item, ToolCollection):
         yield from _flatten(item.tools)

@@ -27,7 +27,7 @@ class FunctionTool(Tool):
         self.function = function
         self.context: ToolContext | None = None
         whole = inspect.signature(function, eval_str=True)
-        self._wants_context = "context" in whole.parameters
+        self.takes_context = "context" in whole.parameters
         shown = [parameter for parameter in whole.parameters.values() if parameter.name != "context"]
         self.signature = whole.replace(parameters=shown)
         self.name, self.description = function.__name__, " ".join((function.__doc__ or "").split())
@@ -59,7 +59,7 @@ class FunctionTool(Tool):
             raise ToolError(f"{error}. Usage: {self.usage}") from None
         except ValidationError as error:
             raise ToolError(f"{name}: {error.errors()[0]['msg']}. Usage: {self.usage}") from None
-        if self._wants_context:
+        if self.takes_context:
             arguments["context"] = self.context
         result = self.function(**arguments)
         result = asyncio.run(result) if inspect.iscoroutine(result) else result

@@ -63,6 +63,8 @@ def load(target: str) -> Any:
     sys.meta_path.insert(0, TheirsFirst([str(folder), *filter(None, given)]))
     found = functools.reduce(getattr, name.split("."), importlib.import_module(module))
     found = found() if inspect.isclass(found) else found
+    if any(kind.__name__ == "MultiStepAgent" for kind in type(found).__mro__):
+        found = found.run  # calling a smolagents agent would ask it for a managed agent's long report
     if not callable(found):
         raise TypeError(f"{name} cannot be called")
     return found

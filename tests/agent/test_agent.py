@@ -170,3 +170,17 @@ def test_a_sandbox_that_cannot_start_is_named_and_costs_one_request(model, solve
     fake = model(final(1))
     assert "The sandbox could not start: no Python here" in solve(fake.settings()).error
     assert len(fake.bodies) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("retry", "{{ anwser }}", "retry has a fault"),
+        ("task", "{ question }", "task leaves out the question"),
+    ],
+)
+def test_a_slip_in_a_prompt_is_told_to_the_user_and_not_the_model(
+    model, solve, monkeypatch, name, text, said
+):
+    monkeypatch.setitem(TEMPLATES, name, text)
+    assert said in solve(model(final("some")).settings(), "How many ports are there?").error

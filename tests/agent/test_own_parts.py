@@ -291,3 +291,29 @@ def test_threads_share_an_agent_but_not_a_sandbox(model):
     ]
     [thread.start() for thread in threads], [thread.join() for thread in threads]
     assert sorted(answers) == [("a", "a"), ("b", "b")]
+
+
+def test_a_file_that_a_tool_writes_reaches_the_code_and_an_older_one_does_not(model, solve, tmp_path):
+    def backwards(path: str) -> str:
+        """Reverses a file."""
+        (tmp_path / "reversed.txt").write_text(Path(path).read_text()[::-1])
+        return f"Saved as {tmp_path / 'reversed.txt'}, beside old.txt"
+
+    Path("a.txt").write_text("mle"), Path("old.txt").write_text("private")
+    program = "import os\nprint(backwards('a.txt'), open('reversed.txt').read(), os.path.exists('old.txt'))"
+    fake = model(code(program), final("elm"))
+    solve(GaiaAgent(fake.settings(), tools=[backwards]), "What?", tmp_path / "a.txt")
+    assert fake.last_message(1) == "Observation:\nSaved as reversed.txt, beside old.txt elm False"
+
+
+def test_a_context_under_smolagents_decorator_is_named():
+    @tool
+    def note(context: ToolContext) -> str:
+        """Notes.
+
+        Args:
+            context: The context.
+        """
+
+    with pytest.raises(UserError, match="note takes a ToolContext"):
+        GaiaAgent(Settings(), tools=[note])
