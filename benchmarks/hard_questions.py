@@ -1,4 +1,5 @@
 """Fifteen multi-step questions and their website, for benchmarks/relay.py. A seed draws all their data."""
+# ruff: noqa: E501
 
 import base64
 import io

@@ -20,13 +20,18 @@ from scoring import gaia_match
 from settings import Settings
 from tests.fakes.server import Server
 
+STEP_SECONDS = 120  # for both, since all the questions share the machine
 Outcome = tuple[str, int, int]
 """The answer, the steps and the input tokens."""
 
 
 def ours(url: str, model: str, web: Server, question: str, files: list[Path]) -> Outcome:
     local = {"searxng_url": web.url, "search_backends": "searxng", "allowed_private_hosts": web.host}
-    patient = {"model_timeout_seconds": 900, "question_timeout_seconds": 7200}
+    patient = {
+        "model_timeout_seconds": 900,
+        "question_timeout_seconds": 7200,
+        "step_timeout_seconds": STEP_SECONDS,
+    }
     result = GaiaAgent(Settings(openai_base_url=url, openai_model=model, **local, **patient)).run(
         question, files
     )
@@ -34,7 +39,13 @@ def ours(url: str, model: str, web: Server, question: str, files: list[Path]) ->
 
 
 def stock(url: str, model: str, web: Server, question: str, files: list[Path]) -> Outcome:
-    agent = stock_agent(url, web.url, model, additional_authorized_imports=["*"])
+    agent = stock_agent(
+        url,
+        web.url,
+        model,
+        additional_authorized_imports=["*"],
+        executor_kwargs={"timeout_seconds": STEP_SECONDS},
+    )
     task = question + "".join(f"\nAttached file: {file}" for file in files) + "\nGive only the answer itself."
     try:
         answer = str(agent.run(task))
@@ -68,13 +79,10 @@ def main() -> None:
             outcomes = list(pool.map(run, *zip(*asked, strict=True)))
     right = [gaia_match(outcome[0], str(truth)) for outcome, (*_, truth) in zip(outcomes, asked, strict=True)]
     for number, (given, steps, tokens) in enumerate(outcomes):
-        print(
-            f"{number + 1:2} {'right' if right[number] else 'WRONG'} {steps:3} steps {tokens:7,} tokens  {given[:60]}"
-        )
+        verdict = "right" if right[number] else "WRONG"
+        print(f"{number + 1:2} {verdict} {steps:3} steps {tokens:7,} tokens  {given[:60]}")
     steps, tokens = (sum(outcome[column] for outcome in outcomes) for column in (1, 2))
-    print(
-        f"{arguments.harness}: {sum(right)} of {len(right)} right, in {steps} steps and {tokens:,} input tokens"
-    )
+    print(f"{sum(right)} of {len(right)} right, in {steps} steps and {tokens:,} input tokens")
 
 
 if __name__ == "__main__":

@@ -365,7 +365,8 @@ def herring_landed(task):
 @solves
 def highest_tide(task):
     page = task.search("Varrow tide tables")
-    assert "<table" not in (locked := task.follow(page, "then open")).text
+    locked = task.follow(page, "then open")
+    assert "<table" not in locked.text
     return table(requests.get(locked.url, cookies=task.follow(page, "Please").cookies).text).loc[
         "Gannsay", "cm"
     ]

@@ -10,7 +10,7 @@ from harness.practice import PracticeService
 from harness.practice.questions import QUESTIONS
 from scoring import normalize_answer
 
-KINDS = "txt csv xlsx ods pdf docx pptx odt html xml json jsonld ipynb py pdb zip png wav mp4"
+KINDS = "txt csv xlsx ods pdf docx pptx odt html xml json jsonl sqlite jsonld ipynb py pdb zip png wav mp4"
 
 
 def submit(service, answers):
