@@ -56,8 +56,9 @@ class WebRequests:
                 self._room -= len(content)
                 event["made"] = {"body": base64.b64encode(content).decode()}
             return reply | {"file": file}
-        except ToolError as error:
-            event["error"] = attempt.settings.redact(str(error))
+        except Exception as error:
+            said = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
+            event["error"] = attempt.settings.redact(said)
             raise ToolError(event["error"]) from None
         finally:
             event["seconds"] = round(time.monotonic() - start, 3)

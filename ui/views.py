@@ -8,7 +8,7 @@ from typing import Any
 
 import jinja2
 
-from agent.events import Event
+from agent.events import Event, NoteEvent
 from harness import status
 from harness.run_folder import RunFolder
 from harness.submission import CERTIFICATE_PERCENT
@@ -16,6 +16,7 @@ from ui.jobs import Job
 
 COLUMNS = ["Status", "Answer", "Question", "Seconds", "Tokens", "Task"]
 _SHOWN_EVENTS = 400
+_SHOWN_CALLS = 12
 _SHOWN_RESULT_CHARS = 3000
 _SHOWN_QUESTION_CHARS = 90
 
@@ -84,13 +85,21 @@ def steps(folder: RunFolder, task_id: str, job: Job | None = None) -> str:
 def _latest_events(run: Path, task_id: str, attempt: int | None, _version: object) -> list[Event]:
     """Return the events of one attempt, or of the last. They are cached until `_version` changes."""
     kept: deque[Event] = deque(maxlen=_SHOWN_EVENTS)
+    calls = 0
     for event in RunFolder(run).events(task_id):
-        if attempt in (None, event.get("attempt")):
-            if kept and kept[-1].get("attempt") != event.get("attempt"):
-                kept.clear()
-            if event["type"] == "tool":
-                event["result"] = _cut(_text(event.get("result")), _SHOWN_RESULT_CHARS)
-            kept.append(event)
+        if attempt not in (None, event.get("attempt")):
+            continue
+        if kept and kept[-1].get("attempt") != event.get("attempt"):
+            kept.clear()
+        calls = calls + 1 if event["type"] == "tool" else 0
+        if calls > _SHOWN_CALLS:  # one line stands for the rest of a step's calls
+            if calls > _SHOWN_CALLS + 1:
+                kept.pop()
+            text = f"And {calls - _SHOWN_CALLS} more calls, which are in the trace."
+            event = NoteEvent(type="notice", agent=event["agent"], attempt=event["attempt"], text=text)
+        elif event["type"] == "tool":
+            event["result"] = _cut(_text(event.get("result")), _SHOWN_RESULT_CHARS)
+        kept.append(event)
     return list(kept)
 
 

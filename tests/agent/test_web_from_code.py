@@ -183,6 +183,11 @@ def test_published_answers_are_withheld_on_a_graded_task(run):
     assert "was skipped" in shown and "58" not in shown
 
 
+def test_the_code_cannot_submit_answers(run, site):
+    shown = run("import requests\nrequests.post(URL + '/submit', json={})", scoring_api_url=site.url)
+    assert "Only the user may submit" in shown and not site.requests
+
+
 def test_it_can_be_switched_off(run, site):
     assert (
         "Use read(url)" in run("import requests\nrequests.get(URL)", sandbox_web=False) and not site.requests

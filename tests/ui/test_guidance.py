@@ -1,12 +1,15 @@
 """The page says what to do next, and doing it works."""
 
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 
+import harness
 from agent.models import catalogue
 from settings import Settings
 from tests.fakes.course import doubler
-from tests.fakes.model import error
+from tests.fakes.model import code, error
 from tests.ui.driving import press
 from ui import views
 from ui.context import PageContext
@@ -125,3 +128,13 @@ def test_the_page_names_the_users_agent_and_asks_no_key_for_its_own_model(tmp_pa
     shown = top_of_page(Settings(my_agent="mine.py"))
     assert "mine.py answers" in shown and "Next:" in shown and "Paste" not in shown
     assert "which is not a file" in top_of_page(Settings(my_agent="gone.py"))
+
+
+def test_hundreds_of_calls_in_one_step_take_a_few_lines(model):
+    fake = model(code("for n in range(150): calculate(str(n))\nfinal_answer(n)"))
+    (row,) = harness.run("arithmetic", "out", fake.settings(), limit=1)
+    events = views._latest_events(Path("out").resolve(), row.task_id, None, 0)
+    assert sum(event["type"] == "tool" for event in events) == 12
+    assert "And 138 more calls" in views.render(
+        "steps", task=harness.load_tasks("arithmetic")[0], row=row, events=events, ending=""
+    )

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from http.client import HTTPMessage
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 import requests
 from requests.cookies import MockRequest, MockResponse, get_cookie_header
 
-from tools import ToolContext
+from tools import ToolContext, ToolError
 from tools.web import answer_keys, arxiv, download
 from tools.web.deadline import Pacer
 from tools.web.guard import endpoint
@@ -33,6 +34,8 @@ def send(
 
     A redirect is returned, not followed. The code's library follows it with a new request, checked in turn.
     """
+    if method not in SAFE_METHODS and _is_submission(context, url):
+        raise ToolError("Only the user may submit answers. Give yours to final_answer.")
     sent = {name.title(): value for name, value in headers if not _OF_THE_CONNECTION.fullmatch(name)}
     sent |= {name.title(): value for name, value in headers if name.lower() == "content-encoding"}
     if _LIBRARY_AGENT.fullmatch(sent.get("User-Agent", "")):  # many sites refuse these
@@ -72,6 +75,12 @@ def remember_cookies(context: ToolContext, url: str, headers: Headers) -> None:
         message[name] = value
     extract: Any = cookie_jar(context).extract_cookies
     extract(MockResponse(message), MockRequest(requests.Request("GET", url).prepare()))
+
+
+def _is_submission(context: ToolContext, url: str) -> bool:
+    """Whether it goes to the scoring API's /submit, whose score would give the answers away."""
+    host, scorer = (endpoint(address)[0].rstrip(".") for address in (url, context.settings.scoring_api_url))
+    return host == scorer and "submit" in unquote(urlsplit(url).path)
 
 
 def _with_shared_cookies(context: ToolContext, url: str, own: str) -> str:
