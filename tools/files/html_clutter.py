@@ -1,9 +1,12 @@
-"""Remove the parts of a web page that are not its content, such as scripts, menus and banners."""
+"""Parse a web page, and remove the parts that are not its content, such as scripts, menus and banners."""
 
 import re
 
+import lxml.html
+
 from tools.files.package import Element
 
+_MAX_DEPTH = 150
 _INVISIBLE_TAGS = ("script", "style", "template", "title", "meta", "link", "base", "datalist")
 _INVISIBLE_CLASSES = {"mw-editsection", "mw-cite-backlink", "mw-jump-link", "sortkey", "headerlink"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
@@ -15,6 +18,18 @@ _NAMES = re.compile(
 )
 _PAGER = re.compile(r"pagina|pager", re.IGNORECASE)
 _HIDDEN = re.compile(r"display\s*:\s*none", re.IGNORECASE)
+
+
+def parse_html(text: str) -> Element:
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    # libxml2 stops at the first end tag of the page, where browsers go on.
+    text = re.sub(r"(?i)</(html|body)\s*>", "", text)
+    root = lxml.html.document_fromstring(f"{text}<p>".encode(), parser)
+    if root.xpath("/*" * _MAX_DEPTH):  # tags that were never closed, which would pass the parser's own limit
+        text = re.sub(r"(?i)</?(font|span|[biu]|em|strong|small|big)\b[^>]*>", "", text)
+        text = re.sub(r"(?i)</?(div|center|section|blockquote|[uod]l)\b[^>]*>", "<br>", text)
+        root = lxml.html.document_fromstring(text.encode(), parser)
+    return root
 
 
 def remove_invisible(root: Element) -> None:
@@ -42,7 +57,7 @@ def remove_boilerplate(root: Element) -> list[Element]:
             found.append(element)
         elif element.tag != "table":
             waiting += list(element)[::-1]
-    if sum(map(_size, found)) > 0.9 * _size(root):
+    if sum(map(text_size, found)) > 0.9 * text_size(root):
         return []
     for element in found:
         element.drop_tree()
@@ -58,11 +73,12 @@ def _is_boilerplate(element: Element) -> bool:
         return False
     if element.xpath(".//main | .//article | .//a[@rel='next']") or (tag != "nav" and element.xpath(".//h1")):
         return False
-    if tag in ("header", "footer"):  # an article's own hold its date, author and notes
+    # An article's own header and footer hold its date, author and notes, and its search form is content.
+    if tag in ("header", "footer") or element.get("role") == "search":
         return next(element.iterancestors("article", "main", "section", "blockquote"), None) is None
     labels = element.xpath("(. | *)/@class | @aria-label")
     return "navbox" not in names and not any(map(_PAGER.search, labels))
 
 
-def _size(element: Element) -> int:
+def text_size(element: Element) -> int:
     return len("".join(element.text_content().split()))

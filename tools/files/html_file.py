@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urldefrag, urljoin
 
-import lxml.html
-
 from tools.files.colours import colour_name
-from tools.files.html_clutter import remove_boilerplate, remove_invisible
+from tools.files.html_clutter import parse_html, remove_boilerplate, remove_invisible, text_size
+from tools.files.html_forms import describe_forms, find_forms, form_line
+from tools.files.html_scripts import SCRIPTS_NOTE, Scripts
 from tools.files.package import Element
 from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, blocks_text, wrap
@@ -25,52 +25,44 @@ _METADATA = re.compile(r"description|author|date|article:published_time|citation
 _BACKGROUND = re.compile(r"background(?:-color)?\s*:\s*(#?\w+)")
 _NOT_COLOURS = ("none", "transparent", "inherit", "initial", "var", "rgb", "rgba", "url")
 _LITTLE_TEXT = 200
-_MAX_DEPTH = 150
 _ICON_PIXELS = 32
 
 
 def read(source: Source) -> Iterator[Block]:
     text, warning = read_text(source)
-    root = _parse(text)
+    root = parse_html(text)
     title = " ".join((root.findtext(".//title") or "").split())
     yield from (warning, title and f"# {title}")
     for meta in root.iter("meta"):
         name = meta.get("name") or meta.get("property") or ""
         if _METADATA.fullmatch(name) and meta.get("content"):
             yield f"[{name}: {' '.join(meta.get('content').split())}]"
-    writer = _MarkdownWriter(source, "".join(root.xpath("(//base/@href)[1]")))
-    scripts = [(script.get("type", ""), script.text or "") for script in root.iter("script")]
+    base = _join_url(source.url or "", "".join(root.xpath("(//base/@href)[1]")))
+    writer = _MarkdownWriter(source, base)
+    forms = find_forms(root, lambda action: _join_url(base, action) if action else source.url or "")
+    scripts = Scripts(root)
+    embedded = [(script.get("type", ""), script.text or "") for script in root.iter("script")]
     remove_invisible(root)
     boilerplate = remove_boilerplate(root)
     yield from (block for block in writer.blocks(root) if block != f"# {title}")
-    nearly_empty = len("".join(root.text_content().split())) < _LITTLE_TEXT
-    for kind, script in scripts:
+    yield from describe_forms([forms.pop(form) for form in root.iter("form") if form in forms], source)
+    nearly_empty = text_size(root) < _LITTLE_TEXT
+    for kind, script in embedded:
         if kind == "application/ld+json" or (nearly_empty and kind == "application/json"):
             with contextlib.suppress(ValueError):
                 data = json.dumps(json.loads(script), ensure_ascii=False, separators=(",", ":"))
                 yield f"[Page data] {data}"
-    if nearly_empty and scripts:
-        yield f"[Scripts may build this page, and were not run. Its source is in {source.name}.]"
-    if menus := blocks_text(block for element in boilerplate for block in writer.blocks([element])):
+    if scripts.supply_content(root):
+        yield f"[{SCRIPTS_NOTE}, or part of it, and were not run. Its source is in {source.name}.]"
+    set_aside = [block for element in boilerplate for block in writer.blocks([element])]
+    if menus := blocks_text([*set_aside, *map(form_line, forms.values())]):
         yield f"[Menus and footer: read({source.save('menus.txt', [menus.encode()]).as_posix()!r})]"
-
-
-def _parse(text: str) -> Element:
-    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
-    # libxml2 stops at the first end tag of the page, where browsers go on.
-    text = re.sub(r"(?i)</(html|body)\s*>", "", text)
-    root = lxml.html.document_fromstring(f"{text}<p>".encode(), parser)
-    if root.xpath("/*" * _MAX_DEPTH):  # tags that were never closed, which would pass the parser's own limit
-        text = re.sub(r"(?i)</?(font|span|[biu]|em|strong|small|big)\b[^>]*>", "", text)
-        text = re.sub(r"(?i)</?(div|center|section|blockquote|[uod]l)\b[^>]*>", "<br>", text)
-        root = lxml.html.document_fromstring(text.encode(), parser)
-    return root
 
 
 class _MarkdownWriter:
     def __init__(self, source: Source, base: str) -> None:
         self._source = source
-        self._base = _join_url(source.url or "", base)
+        self._base = base
         self._heading = ""
 
     def blocks(self, parent: Element) -> list[Block]:

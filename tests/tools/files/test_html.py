@@ -62,7 +62,9 @@ def test_plain_text_that_is_served_as_html_keeps_its_lines(context, put):
 
 
 def test_a_page_built_by_scripts_says_so_and_gives_its_data(text_of):
-    text = text_of("a.html", '<div id=app></div><script type="application/json">{"n": 7}</script>')
+    text = text_of(
+        "a.html", '<div id=app></div><script type="application/json">{"n": 7}</script><script src=a.js>'
+    )
     assert '{"n":7}' in text
     assert "Scripts may build this page" in text
 
