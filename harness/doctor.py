@@ -17,6 +17,7 @@ from agent.tool_context import standalone_context
 from gaia_client import CourseClient
 from settings import Settings, UserError
 from tools.builtin import web_search
+from tools.web.find_chromium import HOW_TO_INSTALL, find_chromium
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ def examine(settings: Settings) -> list[Finding]:
         "Models": _models,
         "Tools": _tools,
         "Search": _search,
+        "Browser": _browser,
         "Scoring API": _course,
         "Sandbox": _sandbox,
     }
@@ -127,6 +129,17 @@ def _search(settings: Settings) -> Iterator[Finding]:
         yield Finding("Search", "problem", f"A test query was not answered. {fix}")
     else:
         yield Finding("Search", "ok", "A test query was answered.")
+
+
+def _browser(settings: Settings) -> Iterator[Finding]:
+    if settings.browser_enabled is False:
+        yield Finding("Browser", "ok", "It is switched off by BROWSER_ENABLED.")
+    elif program := find_chromium(settings):
+        yield Finding("Browser", "ok", program)
+    else:
+        fix = "Put the line `chromium` in packages.txt." if settings.space_id else HOW_TO_INSTALL
+        text = f"Chromium was not found, so pages that scripts build cannot be read. {fix}"
+        yield Finding("Browser", "problem" if settings.browser_enabled else "warning", text)
 
 
 def _course(settings: Settings) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ Each imports what it needs when it is first called, so that a library that fails
 from typing import Literal
 
 from tools import ToolContext, ToolError, calculator, reader, tool
+from tools.web.find_chromium import has_browser
 
 __all__ = ["archived", "browser", "calculate", "cells", "download", "look", "read", "tables", "web_search"]
 
@@ -17,10 +18,12 @@ def read(
     find: str | None = None,
     page: int | None = None,
     part: int | None = None,
+    ask: str | None = None,
 ) -> str:
     """The whole text of a file or URL of any kind (web page, PDF, sheet, slides, ZIP, audio, YouTube),
-    or of several at once. find= gives only the passages with or about those words, page= one page."""
-    return reader.read(context, source, find, page, part)
+    or of several at once. find= gives only the passages with or about those words, page= one page.
+    ask='a question' has a model search a long one and quote what bears on it."""
+    return reader.read(context, source, find, page, part, ask)
 
 
 @tool
@@ -86,7 +89,7 @@ def archived(context: ToolContext, source: str, date: str | int | None = None) -
     return pages.archived(context, source.strip(), None if date is None else str(date))
 
 
-@tool(when=lambda settings: bool(settings.browser_enabled))
+@tool(when=has_browser)
 def browser(
     context: ToolContext,
     action: Literal["open", "click", "type", "scroll", "screenshot"],

@@ -1,5 +1,6 @@
 """Cuts a long text down to one observation: a page, an overview, matches, or the relevant passages."""
 
+import bisect
 import math
 import re
 import unicodedata
@@ -13,10 +14,21 @@ _MATCH_CHARS = 6000  # a page of matches stays small even when the model has roo
 _TABLE_GOES_ON = "[The table goes on.]"
 _HEADING = re.compile(r"^#{1,6} +\S.*$", re.MULTILINE)
 _PAGE_HEADING = re.compile(r"^## (?:Page|Slide) (\d+)(?=$|:| \()", re.MULTILINE)
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
+WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _LOOKALIKES = {" ": r"[\s*_]+", "'": "['‘’]", '"': '["“”]', "-": "[-‐‑–—−]"}
 
 Span = tuple[int, int]
+
+
+class Places:
+    """Tells, for a position in a text, the number with which `page` shows it."""
+
+    def __init__(self, text: str, size: int) -> None:
+        marks = [(mark.start(), int(mark[1])) for mark in _PAGE_HEADING.finditer(text)]
+        self._starts = marks or [(start, number) for number, (start, _) in enumerate(split(text, size), 1)]
+
+    def at(self, position: int) -> int:
+        return self._starts[max(bisect.bisect(self._starts, (position, math.inf)) - 1, 0)][1]
 
 
 def page(text: str, number: int, size: int, source: str) -> str:
@@ -35,13 +47,13 @@ def page(text: str, number: int, size: int, source: str) -> str:
 
 def part(text: str, number: int, size: int, source: str) -> str:
     """Return the numbered piece of at most `size` characters, with a footer on how to get the next."""
-    spans, unit = list(_split(text, size)) or [(0, 0)], _unit(text)
+    spans, unit = list(split(text, size)) or [(0, 0)], _unit(text)
     if not 1 <= number <= len(spans):
         raise ToolError(f"There is no {unit} {number}: {source} has {unit}s 1 to {len(spans)}.")
     start, end = spans[number - 1]
     more = f" Next: read({source!r}, {unit}={number + 1})" if number < len(spans) else ""
     footer = f"[{unit.title()} {number} of {len(spans)}.{more}]"
-    return f"{_headings_above(text, start)}{text[start:end].rstrip()}\n{footer}"
+    return f"{headings_above(text, start)}{text[start:end].rstrip()}\n{footer}"
 
 
 def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
@@ -73,27 +85,32 @@ def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
 
 def relevant(text: str, query: str, room: int, page_size: int | None = None, start: int = 0) -> str:
     """Return the passages from `start` on that best match a query (BM25), within `room` characters."""
-    wanted = set(_words(query))
-    spans = [span for span in _split(text, min(_PASSAGE_CHARS, max(room // 3, 80))) if span[1] > start]
-    counts = [Counter(word for word in _words(text[a:b]) if word in wanted) for a, b in spans]
-    frequency = Counter(word for count in counts for word in count)
-    weight = {word: math.log(1 + (len(spans) - n + 0.5) / (n + 0.5)) for word, n in frequency.items()}
-    scores = [sum(weight[word] * n / (n + 1.2) for word, n in count.items()) for count in counts]
-    best = sorted((i for i, score in enumerate(scores) if score), key=lambda i: -scores[i])
+    spans = [span for span in split(text, min(_PASSAGE_CHARS, max(room // 3, 80))) if span[1] > start]
+    points = scores(text, spans, query)
+    best = sorted((i for i, score in enumerate(points) if score), key=lambda i: -points[i])
     chosen = []
     for index in best[:40]:
-        cost = len(_headings_above(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
+        cost = len(headings_above(text, spans[index][0])) + spans[index][1] - spans[index][0] + 16
         if _within_table(text, spans[index][1]):
             cost += len(_TABLE_GOES_ON)
-        if cost <= room and scores[index] >= scores[best[0]] / 3:
+        if cost <= room and points[index] >= points[best[0]] / 3:
             chosen.append(spans[index])
             room -= cost
     return _format_spans(text, sorted(chosen), page_size)
 
 
+def scores(text: str, spans: list[Span], query: str) -> list[float]:
+    """Return how well each span matches a query (BM25)."""
+    wanted = set(_words(query))
+    counts = [Counter(word for word in _words(text[a:b]) if word in wanted) for a, b in spans]
+    frequency = Counter(word for count in counts for word in count)
+    weight = {word: math.log(1 + (len(spans) - n + 0.5) / (n + 0.5)) for word, n in frequency.items()}
+    return [sum(weight[word] * n / (n + 1.2) for word, n in count.items()) for count in counts]
+
+
 def overview(text: str, room: int, size: int, source: str, query: str) -> str:
     """Shorten a text to `room` characters: its start, its outline, relevant passages and its end."""
-    pages = sum(1 for _ in _split(text, size))
+    pages = sum(1 for _ in split(text, size))
     how = (
         f"[Cut: {len(text):,} characters in all. For the rest use read({source!r}, find='words') "
         f"or read({source!r}, {_unit(text)}=N) with N from 1 to {pages}.]"
@@ -102,7 +119,7 @@ def overview(text: str, room: int, size: int, source: str, query: str) -> str:
     contents = _outline(text, room // 6, size)
     ending = text[-(room // 10) :]
     passages = relevant(text[: -len(ending)], query, room // 3, page_size=size, start=room // 3)
-    _, cut = next(_split(text, room - len(contents) - len(ending) - len(passages)))
+    _, cut = next(split(text, room - len(contents) - len(ending) - len(passages)))
     parts = [text[:cut].rstrip(), how, contents and f"Outline: {contents}"]
     parts += [passages and f"Likely relevant:\n{passages}", f"It ends:\n…{ending}"]
     return "\n".join(part for part in parts if part)
@@ -122,7 +139,7 @@ def _no_match_text(text: str, phrase: str, room: int, size: int, source: str) ->
     return f"It starts:\n{overview(text, room // 2, size, source, phrase)}"
 
 
-def _split(text: str, size: int) -> Iterator[Span]:
+def split(text: str, size: int) -> Iterator[Span]:
     """Yield consecutive spans of at most `size` characters, cut at the end of a line or word if possible."""
     start = 0
     while start < len(text):
@@ -136,7 +153,7 @@ def _split(text: str, size: int) -> Iterator[Span]:
 
 def _words(text: str) -> list[str]:
     plain = text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return [word.removesuffix("s") or word for word in _WORD.findall(plain.casefold())]
+    return [word.removesuffix("s") or word for word in WORD.findall(plain.casefold())]
 
 
 def _span_around(text: str, start: int, end: int) -> Span:
@@ -148,7 +165,7 @@ def _span_around(text: str, start: int, end: int) -> Span:
     return first, last
 
 
-def _headings_above(text: str, position: int) -> str:
+def headings_above(text: str, position: int) -> str:
     """Return the heading and the table header that a position stands under."""
     if not position:
         return ""
@@ -169,12 +186,12 @@ def _headings_above(text: str, position: int) -> str:
 
 def _format_spans(text: str, spans: list[Span], page_size: int | None) -> str:
     """Return the spans' text, each under its page number and the headings above it."""
-    ends = [end for _, end in _split(text, page_size)] if page_size else []
+    ends = [end for _, end in split(text, page_size)] if page_size else []
     parts, last_end, last_lead = [], -1, ""
     starts, unit = {start for start, _ in spans}, _unit(text)
     for start, end in spans:
         if start != last_end:
-            lead = _headings_above(text, start)
+            lead = headings_above(text, start)
             label = f"[{unit} {1 + sum(stop <= start for stop in ends)}]" if ends else "…"
             parts.append(f"\n{label}\n{lead if lead != last_lead else ''}")
             last_lead = lead
@@ -194,7 +211,7 @@ def _outline(text: str, room: int, page_size: int) -> str:
     """Return the headings with their page numbers, leaving out the deepest levels until they fit."""
     headings = [
         (len(match[0]) - len(match[0].lstrip("#")), f"{match[0].lstrip('# ')[:60]} ({number})")
-        for number, (start, end) in enumerate(_split(text, page_size), 1)
+        for number, (start, end) in enumerate(split(text, page_size), 1)
         for match in _HEADING.finditer(text, start, end)
     ]
     outline = ""

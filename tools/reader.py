@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from tools import ToolContext, ToolError, paging
+from tools import ToolContext, ToolError, paging, passages
 from tools.files.reading import file_text, parse
 from tools.web import is_url
 
@@ -15,16 +15,24 @@ _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and 
 
 
 def read(
-    context: ToolContext, source: str | list[str], find: str | None, page: int | None, part: int | None
+    context: ToolContext,
+    source: str | list[str],
+    find: str | None,
+    page: int | None,
+    part: int | None,
+    ask: str | None = None,
 ) -> str:
-    """Return the text of each source: all of it, the matches of `find`, or one page or part."""
+    """Return the text of each source: all of it, the matches of `find`, a page, or passages on `ask`."""
     sources = [source] if isinstance(source, str) else source
 
     def view(name: str) -> str:
         text = whole_text(context, name)
+        size = page_size(context.page_chars() // len(sources))
+        if ask and find is None and page is None:
+            requests = max(passages.MAX_REQUESTS // len(sources), 1)
+            return passages.ask(context, text, ask, name, part or 1, size, requests)
         if find is None and page is None and part is None:
             return text
-        size = page_size(context.page_chars() // len(sources))
         number = next(n for n in (part, page, 1) if n is not None)
         if find is not None:
             return paging.find(text, find, number, size, name)
@@ -73,7 +81,9 @@ def data(context: ToolContext, view: str, source: str, **arguments: Any) -> Any:
     """Return the "tables" or "cells" view of a file or URL."""
     if not is_url(source):
         return parse(context, view, context.path(source), url=None, content_type=None, **arguments)
-    from tools.web.pages import download_file
+    from tools.web.pages import download_file, url_tables
 
+    if view == "tables":
+        return url_tables(context, source.strip())
     found = download_file(context, source)
     return parse(context, view, found.path, url=found.url, content_type=found.content_type, **arguments)

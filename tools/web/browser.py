@@ -4,20 +4,21 @@ import asyncio
 import contextlib
 import re
 
-from playwright.async_api import BrowserContext, Error, Locator, Page, Request, Response
+from playwright.async_api import Error, Locator, Page, Request, Response
 
 from tools import ToolContext, ToolError
 from tools.web import answer_keys, download, mark_as_data
-from tools.web.chromium import HEIGHT, WIDTH, Chromium
+from tools.web.blocked import page_problem, what_to_try
 from tools.web.deadline import Deadline
 from tools.web.guard import endpoint
+from tools.web.site_state import count_request
+from tools.web.window import HEIGHT, WIDTH, Window, windows
 
 ELEMENT_SECONDS = 8.0
-QUIET_SECONDS = 0.5
-_MAX_IDLE_WAIT_SECONDS = 6
 _LOAD_SECONDS = 45
 _CLOSE_TAB_SECONDS = 2
 _SCREENS = 3  # in one screenshot
+_NO_PAGE = "No page is open. Start with browser('open', url)."
 _REF = r"(?:f\d+)?e\d+"
 _CONTROL = re.compile(
     r"\[cursor=pointer\]|^\s*- '?(?:link|button|textbox|searchbox|combobox|listbox|checkbox|radio|switch"
@@ -37,7 +38,7 @@ def act(context: ToolContext, action: str, target: str, text: str) -> str:
     deadline = Deadline(context)
     deadline.check()
     session = context.once("browser", lambda: _Session(context))
-    result = session.chromium.run(session.act(action, target, text), deadline)
+    result = windows(context).chromium.run(session.act(action, target, text), deadline)
     if isinstance(result, str):
         return result
     name = download.save(context, "screenshot.png", [result]).name
@@ -64,22 +65,24 @@ class _Session:
     """One question's browser tabs. Actions go to the newest tab."""
 
     def __init__(self, context: ToolContext) -> None:
-        self.chromium = Chromium(context.settings)
-        context.cleanup.callback(self.chromium.close)
+        self._windows = windows(context)
         self._context = context
         self._lock = asyncio.Lock()
-        self._tabs: BrowserContext | None = None
-        self._loading: set[Request] = set()
+        self._window: Window | None = None
         self._failed: list[Request] = []
         self._notes: list[str] = []
 
     async def act(self, action: str, target: str, text: str) -> str | bytes:
         async with self._lock:
-            for events in (self._loading, self._failed, self._notes):
-                events.clear()
+            self._failed.clear()
+            self._notes.clear()
             try:
-                await self._do(action, target, text)
-                await self._wait_until_idle()
+                window = await self._open_window(action)
+                window.loading.clear()
+                await window.cookies.sync()
+                await self._do(window, action, target, text)
+                await window.wait_until_idle()
+                await window.cookies.sync()
                 self._raise_if_load_failed()
                 content = await self._content()
                 return await self._screenshot() if action == "screenshot" else content
@@ -94,13 +97,26 @@ class _Session:
 
     @property
     def _page(self) -> Page:
-        if not self._tabs or not self._tabs.pages:
-            raise ToolError("No page is open. Start with browser('open', url).")
-        return self._tabs.pages[-1]
+        if not self._window or not self._window.tabs.pages:
+            raise ToolError(_NO_PAGE)
+        return self._window.tabs.pages[-1]
 
-    async def _do(self, action: str, target: str, text: str) -> None:
+    async def _open_window(self, action: str) -> Window:
+        """Return the question's window. The first `open`, or the first after a crash, makes it."""
+        if not (self._window and self._window.is_open):
+            if action != "open":
+                raise ToolError(_NO_PAGE)
+            self._window = await self._windows.open()
+            tabs = self._window.tabs
+            tabs.set_default_timeout(ELEMENT_SECONDS * 1000)
+            tabs.on("request", lambda request: count_request(self._context, request.method, request.url))
+            tabs.on("requestfailed", self._on_failure)
+            tabs.on("response", self._on_response)
+        return self._window
+
+    async def _do(self, window: Window, action: str, target: str, text: str) -> None:
         if action == "open":
-            page = await self._new_tab()
+            page = await _new_tab(window)
             await page.goto(target, wait_until="domcontentloaded", timeout=_LOAD_SECONDS * 1000)
         elif action == "click":
             await (await self._find(target)).click()
@@ -116,21 +132,6 @@ class _Session:
             await (await self._find(target)).evaluate("element => element.scrollIntoView()")
         elif action == "scroll":
             await self._page.evaluate("scrollTo(0, document.documentElement.scrollHeight)")
-
-    async def _new_tab(self) -> Page:
-        """Close the old tabs, which a script may have frozen, and open a new one. Cookies are kept."""
-        if not (self._tabs and self._tabs.browser and self._tabs.browser.is_connected()):
-            tabs = await self.chromium.new_window()
-            tabs.set_default_timeout(ELEMENT_SECONDS * 1000)
-            tabs.on("request", lambda request: self._loading.add(request))
-            tabs.on("requestfinished", lambda request: self._loading.discard(request))
-            tabs.on("requestfailed", self._on_failure)
-            tabs.on("response", self._on_response)
-            self._tabs = tabs
-        for old in self._tabs.pages:
-            with contextlib.suppress(TimeoutError):  # a tab that froze while loading may never close
-                await asyncio.wait_for(old.close(), _CLOSE_TAB_SECONDS)
-        return await self._tabs.new_page()
 
     async def _find(self, target: str, field: bool = False) -> Locator:
         """Return the first visible element with this [ref], label, placeholder or, if not a field, text."""
@@ -148,18 +149,9 @@ class _Session:
                 return choice.first
         raise ToolError(f"The page has no element {target!r}. Use a [ref] from the latest view of it.")
 
-    async def _wait_until_idle(self) -> None:
-        """Wait until nothing has been loading for a moment, or give up after a few seconds."""
-        quiet = 0.0
-        with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(_MAX_IDLE_WAIT_SECONDS):
-                while quiet < QUIET_SECONDS:
-                    await asyncio.sleep(0.05)
-                    quiet = 0 if self._loading else quiet + 0.05
-
     def _raise_if_load_failed(self) -> None:
         for request in self._failed:
-            problem = self.chromium.relay.errors.get(endpoint(request.url))
+            problem = self._windows.relay.errors.get(endpoint(request.url))
             raise ToolError(problem or f"{request.url} did not load ({request.failure}). Try archived().")
 
     async def _content(self) -> str:
@@ -172,6 +164,8 @@ class _Session:
         except ToolError:
             await page.close()
             raise
+        if not self._notes and (problem := page_problem(self._context, page.url, content, in_browser=True)):
+            self._notes.append(f"[{problem}]")
         return mark_as_data(page.url, "\n".join((*self._notes, content)))
 
     async def _screenshot(self) -> bytes:
@@ -181,7 +175,6 @@ class _Session:
         )
 
     def _on_failure(self, request: Request) -> None:
-        self._loading.discard(request)
         aborted = request.failure == "net::ERR_ABORTED"  # by a download or a new click, which is no failure
         if _is_top_level(request) and not aborted:
             self._failed.append(request)
@@ -192,9 +185,18 @@ class _Session:
         kind = response.headers.get("content-type", "html")
         attached = "attachment" in response.headers.get("content-disposition", "")
         if response.status >= 400:
-            self._notes.append(f"[The site answered {response.status}. archived() may have a copy.]")
+            advice = what_to_try(self._context, response.url, response.status, in_browser=True)
+            self._notes.append(f"[The site answered {response.status}. {advice}]")
         elif response.ok and ("html" not in kind or attached):
             self._notes.append(f"[This leads to a file: use read({response.url!r}).]")
+
+
+async def _new_tab(window: Window) -> Page:
+    """Close the old tabs, which a script may have frozen, and open a new one. Cookies are kept."""
+    for old in window.tabs.pages:
+        with contextlib.suppress(TimeoutError):  # a tab that froze while loading may never close
+            await asyncio.wait_for(old.close(), _CLOSE_TAB_SECONDS)
+    return await window.tabs.new_page()
 
 
 def _is_top_level(request: Request) -> bool:

@@ -1,26 +1,23 @@
-"""Starts and stops Chromium. Playwright is tied to one thread, so it gets an event loop of its own."""
+"""The one Chromium that all questions share. Playwright is tied to one thread, so it has an event loop."""
 
 import asyncio
 import contextlib
 import os
-import shutil
 import threading
-from collections.abc import Coroutine
+from collections import Counter
+from collections.abc import Coroutine, Iterator
 from typing import Any, TypeVar
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+from playwright.async_api import Browser, Error, Playwright, async_playwright
 
 from settings import Settings
 from tools import ToolError
 from tools.web.deadline import Deadline
-from tools.web.guard import Guard
-from tools.web.http_client import user_agent
-from tools.web.relay import Relay
+from tools.web.find_chromium import HOW_TO_INSTALL, find_chromium
 
 T = TypeVar("T")
-WIDTH, HEIGHT = 1280, 900
+MAX_RENDERS = 4  # pages that read and tables render at one time, across all questions
 _CLOSE_SECONDS = 40
-_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "msedge")
 _FLAGS = (
     "--disable-gpu",
     "--no-first-run",
@@ -37,9 +34,9 @@ _INHERITED = ("PATH", "HOME", "LANG", "TMP", "TEMP", "SYSTEM", "LOCALAPPDATA", "
 
 
 class Chromium:
-    def __init__(self, settings: Settings) -> None:
-        self.relay = Relay(Guard(settings.allowed_private_hosts))
-        self._settings = settings
+    def __init__(self, program: str | None) -> None:
+        self.render_slots = asyncio.Semaphore(MAX_RENDERS)
+        self._program = program
         self._resources = contextlib.AsyncExitStack()
         self._starting: asyncio.Task[Browser] | None = None
         self._loop = asyncio.new_event_loop()
@@ -54,26 +51,22 @@ class Chromium:
         finally:
             future.cancel()
 
-    async def new_window(self) -> BrowserContext:
-        """Return an empty browser profile. Chromium is started first if it is not running."""
+    def finish(self, work: Coroutine[Any, Any, None]) -> None:
+        """Run a coroutine that closes something. It may fail, since a crashed browser cannot be asked to."""
+        with contextlib.suppress(Exception):
+            asyncio.run_coroutine_threadsafe(work, self._loop).result(_CLOSE_SECONDS)
+
+    async def browser(self) -> Browser:
+        """Return the browser, which is started first if it is not running."""
         if not self._starting or (self._starting.done() and not _running(self._starting)):
             self._starting = asyncio.create_task(self._start())
-        browser = await asyncio.shield(self._starting)  # a start that was cut short could not be closed
-        agent = f"Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko) Chrome/{browser.version} Safari/537.36"
-        return await browser.new_context(
-            user_agent=f"{agent} {user_agent(self._settings)}",
-            viewport={"width": WIDTH, "height": HEIGHT},
-            locale="en-US",
-            accept_downloads=False,
-        )
+        return await asyncio.shield(self._starting)  # a start that was cut short could not be closed
 
     def close(self) -> None:
-        with contextlib.suppress(Exception):  # a browser that has crashed cannot be asked to close
-            asyncio.run_coroutine_threadsafe(self._stop(), self._loop).result(_CLOSE_SECONDS)
+        self.finish(self._stop())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
-        self.relay.close()
 
     async def _start(self) -> Browser:
         playwright = await self._resources.enter_async_context(async_playwright())
@@ -86,16 +79,16 @@ class Chromium:
         except Error as error:
             raise ToolError(
                 f"Chromium did not start ({error.message.splitlines()[0]}). Use read() instead. "
-                "The user can install it with `playwright install chromium`, or set BROWSER_PATH."
+                f"For the user: {HOW_TO_INSTALL}"
             ) from None
 
     async def _launch(self, playwright: Playwright, sandbox: bool) -> Browser:
-        program = self._settings.browser_path or next(filter(None, map(shutil.which, _PROGRAMS)), None)
         browser = await playwright.chromium.launch(
-            executable_path=program,
+            executable_path=self._program,
             args=_FLAGS,
             chromium_sandbox=sandbox,
-            proxy={"server": self.relay.url, "bypass": "<-loopback>"},  # by default loopback goes direct
+            # Each window has its question's relay. Anything else goes to this name, which does not resolve.
+            proxy={"server": "http://nowhere.invalid", "bypass": "<-loopback>"},
             env={name: value for name, value in os.environ.items() if name.upper().startswith(_INHERITED)},
         )
         self._resources.push_async_callback(browser.close)
@@ -105,6 +98,29 @@ class Chromium:
         if self._starting:
             await asyncio.wait([self._starting])
         await self._resources.aclose()
+
+
+_lock = threading.Lock()
+_shared: dict[str | None, Chromium] = {}
+_users: Counter[str | None] = Counter()
+
+
+@contextlib.contextmanager
+def shared_chromium(settings: Settings) -> Iterator[Chromium]:
+    """Yield the process's Chromium. It is closed when its last user leaves."""
+    program = str(settings.browser_path) if settings.browser_path else find_chromium(settings)
+    with _lock:
+        chromium = _shared[program] = _shared.get(program) or Chromium(program)
+        _users[program] += 1
+    try:
+        yield chromium
+    finally:
+        with _lock:
+            _users[program] -= 1
+            if last := not _users[program]:
+                del _shared[program]
+        if last:
+            chromium.close()
 
 
 def _running(start: asyncio.Task[Browser]) -> bool:

@@ -1,9 +1,9 @@
 """Downloads a URL into the question's workspace."""
 
-import datetime
+import hashlib
 import mimetypes
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from email.message import Message
 from pathlib import Path, PurePosixPath
@@ -14,6 +14,7 @@ import requests
 from common import sizes
 from tools import ToolContext, ToolError
 from tools.web import answer_keys
+from tools.web.blocked import what_to_try
 from tools.web.http_client import Client, FetchError
 
 MAX_BYTES = 1024 * 2**20
@@ -30,20 +31,34 @@ class Download:
     path: Path
     url: str
     content_type: str
+    digest: str = ""
+    """A hash of its bytes."""
+
+    @property
+    def is_html(self) -> bool:
+        return "html" in self.content_type.lower()
 
 
 def fetch(context: ToolContext, url: str) -> Download:
     """Download a URL into the workspace. Raise ToolError, with what to try instead, if that fails."""
+    digest = hashlib.sha256()
+
+    def hashed(chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            digest.update(chunk)
+            yield chunk
+
     with Client(context) as client:
         try:
             response = client.open(url)
-            path = save(
-                context, _file_name(response), client.chunks(response, bytes_left(context), _TOO_LARGE)
-            )
+            if response.headers.get("x-amzn-waf-action") or response.headers.get("cf-mitigated"):
+                raise FetchError("The site answered with a bot check.", 403)
+            chunks = client.chunks(response, bytes_left(context), _TOO_LARGE)
+            path = save(context, _file_name(response), hashed(chunks))
         except FetchError as error:
-            raise FetchError(f"{error} {_what_to_try(context, url, error.status)}", error.status) from None
+            raise FetchError(f"{error} {what_to_try(context, url, error.status)}", error.status) from None
     answer_keys.refuse_file(context, response.url, path)
-    return Download(path, response.url, response.headers.get("Content-Type", ""))
+    return Download(path, response.url, response.headers.get("Content-Type", ""), digest.hexdigest())
 
 
 def bytes_left(context: ToolContext) -> int:
@@ -73,11 +88,3 @@ def _file_name(response: requests.Response) -> str:
     # Servers mislabel data files, so a real file name is kept, unless a web page came instead.
     has_suffix = _FILE_SUFFIX.search(parts.path.rstrip("/"))
     return name if (has_suffix or headers.get_filename()) and kind != "text/html" else name + suffix
-
-
-def _what_to_try(context: ToolContext, url: str, status: int) -> str:
-    if status in (400, 405, 422):
-        return "Check the address and its parameters."
-    archive = f"archived({url!r}, '{datetime.date.today().year}') for the Wayback Machine's copy"
-    browser = ", browser()" if context.settings.browser_enabled and status in (401, 403, 429, 503) else ""
-    return f"Try {archive}{browser}, or search for another source."

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import requests
 from requests.adapters import HTTPAdapter
-from requests.cookies import RequestsCookieJar
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
@@ -20,6 +19,8 @@ from tools import ToolContext, ToolError
 from tools.web import answer_keys
 from tools.web.deadline import Deadline
 from tools.web.guard import Guard, endpoint
+from tools.web.site_state import cookie_jar as cookie_jar
+from tools.web.site_state import count_request
 
 RETRY = Retry(2, status_forcelist=(429, 502, 503, 504), allowed_methods=None, backoff_factor=1.5)
 _LONGEST_WAIT_SECONDS = 65
@@ -40,11 +41,6 @@ def user_agent(settings: Settings) -> str:
     contact = " ".join((settings.web_contact or space).encode("ascii", "ignore").decode().split())
     about = "question-answering research assistant"
     return f"gaia-agent/0.1 ({about}; {contact})" if contact else f"gaia-agent/0.1 ({about})"
-
-
-def cookie_jar(context: ToolContext) -> RequestsCookieJar:
-    """Return the question's cookies, which read, download, the browser and the model's code all share."""
-    return context.once("cookies", RequestsCookieJar)
 
 
 class Client(requests.Session):
@@ -161,6 +157,7 @@ class _GuardedAdapter(HTTPAdapter):
             "proxies": {"all": proxy} if proxy else {},
             "timeout": options.get("timeout") or _READ_TIMEOUT_SECONDS,
         }
+        count_request(self._context, str(request.method), url)
         response = super().send(request, **options)
         if response.is_redirect:
             response.close()  # requests would read its body into memory, however large

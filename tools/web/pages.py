@@ -3,13 +3,13 @@
 import calendar
 import re
 from datetime import UTC, datetime
+from typing import Any
 
 from tools import ToolContext, ToolError
-from tools.files.reading import file_text
-from tools.web import answer_keys, download, is_url, mark_as_data, video, wayback, wikipedia, youtube
+from tools.web import answer_keys, is_url, mark_as_data, page_content, video, wayback, wikipedia, youtube
 from tools.web.download import Download
+from tools.web.visits import visit
 
-_NEARLY_EMPTY_CHARS = 200
 # Pages that wrap a file in a viewer, and the file's own address.
 _RAW_ADDRESSES = (
     (r"^https://github\.com/([^/]+/[^/]+)/blob/([^?#]+).*", r"https://raw.githubusercontent.com/\1/\2"),
@@ -20,31 +20,35 @@ _RAW_ADDRESSES = (
 
 
 def url_text(context: ToolContext, url: str) -> str:
-    """Return the whole text at a URL, marked as data. Each URL is read once per question."""
+    """Return the whole text at a URL, marked as data."""
+    answer_keys.refuse(context, url)
+    video_id = youtube.video_id(url)
+    if not video_id and not wikipedia.is_history(url):
+        return page_content.text(context, visit(context, raw_address(url)))
 
     def read() -> str:
-        answer_keys.refuse(context, url)
-        if video_id := youtube.video_id(url):
-            content = youtube.text(context, video_id)
-        elif wikipedia.is_history(url):
-            content = wikipedia.history(context, url)
-        else:
-            return _download_text(context, download_file(context, url))
+        content = youtube.text(context, video_id) if video_id else wikipedia.history(context, url)
         answer_keys.refuse(context, url, content)
         return mark_as_data(url, content)
 
     return context.once(("read", url), read)
 
 
+def url_tables(context: ToolContext, url: str) -> list[dict[str, Any]]:
+    answer_keys.refuse(context, url)
+    return page_content.tables(context, visit(context, raw_address(url)))
+
+
 def download_file(context: ToolContext, url: str) -> Download:
-    """Download a URL, once per question. A YouTube URL gives its video."""
+    """Download a URL, unless the last download of it is still current. A YouTube URL gives its video."""
     url = url.strip()
     answer_keys.refuse(context, url)
-    video_id = youtube.video_id(url)
-    address = youtube.watch_url(video_id) if video_id else raw_address(url)
+    if not (video_id := youtube.video_id(url)):
+        return visit(context, raw_address(url)).found
+    address = youtube.watch_url(video_id)
 
     def fetch() -> Download:
-        return video.with_sound(context, address) if video_id else download.fetch(context, address)
+        return video.with_sound(context, address)
 
     copy = 0
     while not (found := context.once(("download", address, copy), fetch)).path.is_file():
@@ -77,24 +81,6 @@ def raw_address(url: str) -> str:
     for pattern, replacement in _RAW_ADDRESSES:
         url = re.sub(pattern, replacement, url)
     return wayback.unwrapped(url).partition("#")[0]
-
-
-def _download_text(context: ToolContext, found: Download) -> str:
-    """Return a download's text, marked as data, with a hint if it is nearly empty or an abstract."""
-    base = wayback.original(found.url)
-    content = file_text(context, found.path, url=base, content_type=found.content_type)
-    try:
-        answer_keys.refuse(context, found.url, content)
-    except ToolError:
-        found.path.unlink(missing_ok=True)
-        raise
-    if "html" in found.content_type and len(content) < _NEARLY_EMPTY_CHARS:
-        has_browser = context.settings.browser_enabled
-        way = "browser('open', url)" if has_browser else "download(url) to see its source"
-        content += f"\n[If text is missing, the page may need scripts: use {way}.]"
-    if paper := re.match(r"(https?://(?:\w+\.)?arxiv\.org)/abs/(.+)", base):
-        content += f"\n[The whole paper: {paper[1]}/pdf/{paper[2]}]"
-    return mark_as_data(found.url, content)
 
 
 def _end_of_period(date: str) -> datetime:

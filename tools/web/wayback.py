@@ -57,6 +57,12 @@ def unwrapped(url: str) -> str:
     return f"{WAYBACK}/web/{found[1]}id_/{found[2]}" if found else url
 
 
+def with_scripts(url: str) -> str:
+    """Rewrite a capture's URL so that its scripts and their data load from the archive too."""
+    found = _match_capture(url)
+    return f"{WAYBACK}/web/{found[1]}if_/{found[2]}" if found else url
+
+
 def original(url: str) -> str:
     """Return the URL that a capture is a copy of. Any other URL is returned as it is."""
     found = _match_capture(url)

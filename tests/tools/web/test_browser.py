@@ -2,19 +2,20 @@
 
 import asyncio
 import re
-import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
+from settings import Settings
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import browser
 from tools.web import browser as browser_module
-from tools.web import chromium
+from tools.web import window
+from tools.web.find_chromium import find_chromium
 
-needs_chromium = pytest.mark.skipif(not any(map(shutil.which, chromium._PROGRAMS)), reason="no Chromium")
+needs_chromium = pytest.mark.skipif(not find_chromium(Settings()), reason="no Chromium")
 QUESTION = "According to the port's own ledger for 1931, how many crates were lost that night?"
 PAGES = {
     "/": """<title>Port</title><p id="out"></p><p hidden>unseen</p>
@@ -41,7 +42,7 @@ def port(request):
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(browser_module, "QUIET_SECONDS", 0.25)
+    monkeypatch.setattr(window, "QUIET_SECONDS", 0.25)
 
 
 @needs_chromium
