@@ -48,7 +48,7 @@ def _jar_domain(domain: str) -> str:
 
 
 def _for_jar(found: Any) -> Cookie:
-    return create_cookie(
+    cookie: Cookie = create_cookie(
         found["name"],
         found["value"],
         domain=_jar_domain(found["domain"]),
@@ -57,6 +57,7 @@ def _for_jar(found: Any) -> Cookie:
         expires=int(found["expires"]) if found["expires"] > 0 else None,
         rest={"HttpOnly": None} if found["httpOnly"] else {},
     )
+    return cookie
 
 
 def _for_browser(cookie: Cookie) -> Any:

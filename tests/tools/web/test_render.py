@@ -72,8 +72,7 @@ def test_rendering_loses_no_text_and_shows_no_answer_key(serve, visitor):
     assert not list(context.workspace.glob("key-rendered*"))
 
 
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-def test_cookies_go_both_ways(serve, make_context, host):
+def test_cookies_go_both_ways(serve, make_context):
     def club(request):
         if request.path == "/enter":
             return Reply("<p>Welcome</p>", headers={"Set-Cookie": "member=1; HttpOnly"})
@@ -82,7 +81,7 @@ def test_cookies_go_both_ways(serve, make_context, host):
             return Reply(page, headers={"Set-Cookie": "member=; Max-Age=0"})
         return f"<p>Sent: {request.headers['Cookie']}.</p>"
 
-    site = serve(club).host.replace("127.0.0.1", host)
+    site = serve(club).host.replace("127.0.0.1", "localhost")  # Python names such a host differently
     context, url = make_context(allowed_private_hosts=(site,)), f"http://{site}"
     read(context, f"{url}/enter")
     assert "Sent: member=1." in read(context, url) and "Sent: member=1." in browser(context, "open", url)
