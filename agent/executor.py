@@ -15,7 +15,9 @@ from smolagents.local_python_executor import CodeOutput, PythonExecutor
 from agent.files import changed_files, list_files
 from agent.history import SHORT_CHARS, Observation
 from agent.models.router import Router
+from agent.packages.listed import cache
 from agent.prompts import render
+from agent.sandbox import pip_lines, refusals
 from agent.sandbox.interpreter import Interpreter, StepOutput
 from agent.solver import Attempt
 from agent.tool_context import MediaModels
@@ -36,8 +38,13 @@ class SandboxExecutor(PythonExecutor):
         self._context = replace(context, models=self._media, note=attempt.trace.note)
         self.toolbox = Toolbox(attempt, self._context)
         self._interpreter = Interpreter(
-            context.workspace, attempt.settings, attempt.limits, self.toolbox.call
+            context.workspace,
+            attempt.settings,
+            attempt.limits,
+            self.toolbox.call,
+            (self.toolbox.installer.folder, cache()),
         )
+        self._earlier_code = ""
         self._digests: set[str] = set()
         self._outputs = 0
         self._written: set[str] = set()
@@ -61,15 +68,20 @@ class SandboxExecutor(PythonExecutor):
     def __call__(self, code_action: str) -> CodeOutput:
         calls, earlier = self.toolbox.calls, len(self.toolbox.calls)
         files_before = list_files(self._context.workspace)
-        step = self._interpreter.run(code_action, self.toolbox.descriptions)
+        code = pip_lines.as_python(code_action)
+        step = self._interpreter.run(code, self.toolbox.descriptions, self.toolbox.signatures)
         self._written |= changed_files(files_before, list_files(self._context.workspace)).keys()
-        output, self.error, remarks = step.output, step.error, []
+        output, self.error = step.output, step.error
+        remarks = refusals.hints(
+            code, self._earlier_code, step, self._context.workspace, self._context.settings
+        )
+        self._earlier_code += f"{code}\n"
 
         already_read = {call.text for call in calls[:earlier]}
         unread = [
             call for call in calls[earlier:] if call.text not in already_read and call.name != "calculate"
         ]
-        final = step.answer is not None and self._take_answer(step.answer, code_action)
+        final = step.answer is not None and self._take_answer(step.answer, code)
         if final and unread and not self.answer_was_computed:
             final = False
             output = output.strip() or "\n\n".join(str(call.result) for call in unread)

@@ -74,6 +74,39 @@ withheld: |
 web_off: |
   HTTP from code is switched off here (SANDBOX_WEB). Use read(url), tables(url) or download(url).
 
+# After the sandbox refuses something (sandbox/refusals.py)
+refused:
+  network: >-
+    The sandbox has no sockets or DNS.
+    {{ "Use requests, urllib or httpx, which reach the web, or" if settings.sandbox_web else "Use" }}
+    read(url) or download(url).
+  program_network: >-
+    Programs that you start (curl, wget, git, scripts) have no network. In your own code, use
+    {{ "requests.get(url) or " if settings.sandbox_web else "" }}download(url).
+  outside: Only the task's folder can be used. Keep files in the current folder, under relative names, or use tempfile.
+  own_program: >-
+    A file that you made cannot be started as a program. Run a script as `sh file` or `python file`.
+    Build C with `gcc -shared -fPIC -o lib.so file.c`, and call it through ctypes.CDLL("./lib.so").
+  system_packages: System packages cannot be installed. Use a Python library that does the job.
+  module: >-
+    {% if settings.sandbox_packages == "any" %}Install it with a line `!pip install NAME`, then import it.
+    {% elif settings.sandbox_packages == "listed" %}Only some packages can be installed; try `!pip install NAME`, or use another library.
+    {% else %}Nothing can be installed here. Use another library, or write it yourself.{% endif %}
+  manager: Manager and shared_memory do not work here. Use Pool.map's results, or multiprocessing.Queue, Value or Array.
+  memory: "The code has {{ settings.sandbox_memory_mb }} MB of memory. Work in pieces: generators, chunksize=, usecols=, smaller dtypes."
+  disk: The folder holds {{ settings.sandbox_disk_mb }} MB. Delete files that you no longer need, and read archives without unpacking them.
+  processes: Use a pool of a few processes, or threads.
+  input: Nobody can type here. Put the values in the code, or pass input= to subprocess.run.
+  notebook: Lines that start with ! or % are not Python. Use subprocess.run(command, shell=True).
+
+packages:
+  installed: Successfully installed {{ names }}
+  failed: "{{ names }} could not be installed: {{ reason }}. Use another library, or write it yourself."
+  plain_names: pip takes only package names here, as in `pip install pint`, with no URL, path or option
+  not_allowed: >-
+    {% if offered %}only these can be installed here: {{ offered | join(", ") }}
+    {% else %}installing is switched off here (SANDBOX_PACKAGES){% endif %}
+
 repeated: |
   You ran this same code before, with the same result. Do something different, or call final_answer if you have the answer.
 

@@ -10,12 +10,14 @@ from smolagents import Tool
 
 from agent import files
 from agent.events import ToolEvent
-from agent.sandbox import wire
+from agent.packages.installer import Installer
+from agent.sandbox import signatures, wire
+from agent.sandbox.startup.sandbox_packages import INSTALL
 from agent.sandbox.web import REQUEST
 from agent.solver import Attempt
 from agent.web_requests import WebRequests
 from tools import ToolContext, ToolError
-from tools.function_tool import FunctionTool
+from tools.function_tool import FunctionTool, describe_tool
 
 _SLACK_SECONDS = 5  # lets a tool that watches the limit itself report what it has
 
@@ -35,8 +37,10 @@ class Toolbox:
     def __init__(self, attempt: Attempt, context: ToolContext) -> None:
         self._attempt, self._context = attempt, context
         self._tools: dict[str, Any] = {}
-        self.descriptions = dict.fromkeys(attempt.recording.tool_names, "")
+        self.descriptions = dict.fromkeys(attempt.recording.tool_names - {INSTALL}, "")
         """By name, all that the code can call. A replay also has the recorded tools, which may be gone."""
+        self.signatures: dict[str, Any] = {}
+        self.installer = context.once(Installer, lambda: Installer(attempt, context.cleanup))
         self._web = WebRequests(attempt, context)
         self.calls: list[ToolCall] = []
         self.files_made: files.Listing = {}
@@ -44,9 +48,14 @@ class Toolbox:
     def add(self, tools: dict[str, Any]) -> None:
         self._tools |= tools
         self.descriptions |= {name: tool.description for name, tool in tools.items()}
+        for name, tool in tools.items():
+            with contextlib.suppress(TypeError, ValueError):  # a schema that Python has no signature for
+                self.signatures[name] = signatures.to_json(signatures.of_tool(tool))
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Return the tool's result as it is sent to the sandbox, or raise a ToolError for the model."""
+        if name == INSTALL:
+            return self.installer.call(self._attempt, *args)
         if name == REQUEST:
             reply = self._web.send(*args)
             self.calls.append(
@@ -73,6 +82,8 @@ class Toolbox:
             error = f"{name} did not finish in time (TOOL_TIMEOUT_SECONDS)."
         except Exception as problem:
             error = f"{name} failed: {type(problem).__name__}: {problem}"
+            if isinstance(problem, TypeError) and "argument" in str(problem) and tool:
+                error += f". Usage: {describe_tool(tool)}"
         self._attempt.trace.add(
             ToolEvent(
                 type="tool",

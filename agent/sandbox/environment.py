@@ -12,8 +12,9 @@ _SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
     /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
     /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
-    /sys/devices/system/cpu /System/Library /Library/Fonts
+    /usr/games /sys/devices/system/cpu /System/Library /Library/Fonts
 """
+_PROGRAMS = "/usr/local/bin:/usr/bin:/bin:/usr/games"  # Debian puts Stockfish in the last
 _INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
@@ -33,7 +34,7 @@ def environment(workspace: Path, temporary: bool) -> dict[str, str]:
     scratch = workspace / ".tmp"
     if temporary and not os.path.lexists(scratch):
         scratch.mkdir(exist_ok=True)
-    programs = os.environ["PATH"] if sys.platform == "win32" else "/usr/local/bin:/usr/bin:/bin"
+    programs = os.environ["PATH"] if sys.platform == "win32" else _PROGRAMS
     return {
         **{name: os.environ[name] for name in _INHERITED if name in os.environ},
         **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), str(scratch)),
@@ -42,6 +43,7 @@ def environment(workspace: Path, temporary: bool) -> dict[str, str]:
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), programs]),
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",
+        "JOBLIB_MULTIPROCESSING": "0",  # its own pools need /dev/shm
         "MPLBACKEND": "Agg",
         "LANG": "C.UTF-8",
     }

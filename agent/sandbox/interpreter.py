@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from agent.limits import POLL_SECONDS, LimitReached, Limits, in_thread
+from agent.sandbox import startup
 from agent.sandbox.process import ConfinedProcess
+from agent.sandbox.startup.sandbox_pools import SIGNAL
 from agent.sandbox.web import REQUEST
 from agent.sandbox.wire import Message
 from settings import Settings
@@ -39,16 +41,28 @@ class StepOutput:
 class Interpreter:
     """One Python process. A runaway step is interrupted, and if that fails, the process is replaced."""
 
-    def __init__(self, workspace: Path, settings: Settings, limits: Limits, call_tool: CallTool) -> None:
+    def __init__(
+        self,
+        workspace: Path,
+        settings: Settings,
+        limits: Limits,
+        call_tool: CallTool,
+        packages: tuple[Path, ...] = (),
+    ) -> None:
+        """`packages` are folders that the code may read. The first is the question's `Installer.folder`."""
+        self._packages = str(packages[0]) if packages else None
+        readable = (Path(startup.__file__).parent, *packages)
         self._settings, self._limits, self._call_tool = settings, limits, call_tool
         self._slots = threading.Semaphore(_TOOLS_AT_ONCE)
-        self._start = functools.partial(in_thread, lambda: ConfinedProcess(workspace, settings))
+        self._start = functools.partial(in_thread, lambda: ConfinedProcess(workspace, settings, readable))
         self._process = self._start()  # it starts while the model writes its first reply
 
-    def run(self, code: str, tools: dict[str, str]) -> StepOutput:
+    def run(self, code: str, tools: dict[str, str], signatures: dict[str, Any] | None = None) -> StepOutput:
         """Run one step. `tools` has the description of each function that the code may call, by name."""
         process = self._process.result()
-        process.request(op="run", code=code, tools=tools)
+        process.request(
+            op="run", code=code, tools=tools, signatures=signatures or {}, packages=self._packages
+        )
         end, overran = self._serve(process)
         output, error = process.take_output(), end.get("error")
         if end["op"] == "ended":
@@ -85,7 +99,9 @@ class Interpreter:
             if message.get("op") == "done" or (message.get("op") == "ended" and not process.alive):
                 return {"reason": "", **message}, overran
             kind = "HTTP requests" if message.get("name") == REQUEST else "tool calls"
-            if message.get("op") == "tool" and left[kind]:
+            if message.get("name") == SIGNAL:
+                self._signal(process, message)
+            elif message.get("op") == "tool" and left[kind]:
                 left[kind] -= 1
                 calls.append(in_thread(functools.partial(self._reply, process, message)))
             elif message:
@@ -102,6 +118,12 @@ class Interpreter:
                 process.interrupt()
             elif time.monotonic() > kill_at:
                 process.kill()
+
+    def _signal(self, process: ConfinedProcess, call: Message) -> None:
+        sent = False
+        with contextlib.suppress(KeyError, TypeError, ValueError, OverflowError, OSError):
+            sent = process.signal_member(*call["args"])
+        process.send(op="reply", id=call.get("id"), value=sent)
 
     def _reply(self, process: ConfinedProcess, call: Message) -> None:
         try:

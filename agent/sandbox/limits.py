@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import sys
 from pathlib import Path
 
 import psutil
@@ -26,7 +27,7 @@ class ResourceLimits:
     def passed(self, family: list[psutil.Process]) -> str | None:
         """Return why the sandbox made of these processes must be ended, or None."""
         settings = self._settings
-        used = _memory_in_use[self] = sum(map(_memory, family))
+        used = _memory_in_use[self] = sum(_memory(process, len(family) > 1) for process in family)
         everyones = list(_memory_in_use.values())
         if len(family) > MAX_PROCESSES:
             return f"it started more than {MAX_PROCESSES} processes"
@@ -58,7 +59,11 @@ def shared_memory() -> int:
     return int(min(limits) * _SHARE_OF_MEMORY)
 
 
-def _memory(process: psutil.Process) -> int:
+def _memory(process: psutil.Process, shared: bool) -> int:
+    """Return a process's memory. What a pool's processes share is divided among them, where Linux says."""
+    if shared and sys.platform == "linux":
+        with contextlib.suppress(psutil.Error):
+            return process.memory_full_info().pss
     try:
         return process.memory_info().rss
     except psutil.Error:

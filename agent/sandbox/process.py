@@ -99,6 +99,15 @@ class ConfinedProcess:
             self._popen.send_signal(signal.SIGINT)
         kill_descendants(self._popen, self._family())
 
+    def signal_member(self, pid: int, number: int) -> bool:
+        """Signal a process of this sandbox. Return False if `pid` belongs to a process outside it."""
+        for process in self._family():
+            if process.pid == pid:
+                with contextlib.suppress(psutil.Error):
+                    process.send_signal(number)
+                return True
+        return pid > 0 and not psutil.pid_exists(pid)
+
     def kill(self, reason: str = "it was closed") -> None:
         with self._killing:
             if not self.alive:

@@ -7,7 +7,6 @@ import importlib
 import itertools
 import linecache
 import os
-import queue
 import random
 import secrets
 import signal
@@ -15,12 +14,15 @@ import sys
 import threading
 import traceback
 import types
-from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from agent.sandbox import wire
+from agent.sandbox import startup, wire
 from agent.sandbox.confine import confine
+from agent.sandbox.hooks import after_import
+from agent.sandbox.parent import Parent
 from agent.sandbox.pictures import show_pictures_through
+from agent.sandbox.startup import sandbox_mailbox, sandbox_packages, sandbox_pools
 from agent.sandbox.web import REQUEST, route_http_through
 from tools.context import ToolError
 
@@ -31,59 +33,10 @@ class _Answered(BaseException):
     """Ends a step at `final_answer`. `except Exception` does not catch it."""
 
 
-class _Parent:
-    """The pipes to the parent. What the process and its children print goes to standard error."""
-
-    def __init__(self) -> None:
-        self._incoming = os.fdopen(os.dup(0), "rb")
-        self._outgoing = os.fdopen(os.dup(1), "wb")
-        self._printed = os.dup(2)
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
-        self._sending = threading.Lock()
-        self._ids = itertools.count()
-        self._replies: dict[int, queue.SimpleQueue[wire.Message]] = {}
-        self.requests: queue.SimpleQueue[wire.Message] = queue.SimpleQueue()
-
-    def receive(self) -> wire.Message:
-        return wire.decode(self._incoming.readline())
-
-    def listen(self) -> None:
-        with contextlib.suppress(ValueError):
-            while message := self.receive():
-                (self._replies.pop(message["id"]) if message["op"] == "reply" else self.requests).put(message)
-        if sys.platform != "win32":  # the parent is gone
-            with contextlib.suppress(OSError):
-                os.killpg(0, signal.SIGKILL)
-        os._exit(1)
-
-    def send(self, **message: Any) -> None:
-        line = wire.encode(message, plain=message["op"] != "tool")
-        with self._sending:
-            self._outgoing.write(line)
-            self._outgoing.flush()
-
-    def mark_output(self, marker: str) -> None:
-        os.write(self._printed, marker.encode())
-
-    def tool(self, name: str, description: str) -> Callable[..., Any]:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            call_id = next(self._ids)
-            inbox = self._replies[call_id] = queue.SimpleQueue()
-            self.send(op="tool", id=call_id, name=name, args=args, kwargs=kwargs)
-            reply = inbox.get()
-            if "error" in reply:
-                raise ToolError(reply["error"])
-            return reply["value"]
-
-        call.__name__, call.__doc__ = name, description
-        return call
-
-
 class _Notebook:
     """Runs steps in one namespace, and shows the value of a step's last expression."""
 
-    def __init__(self, parent: _Parent) -> None:
+    def __init__(self, parent: Parent) -> None:
         self._parent = parent
         self._numbers = itertools.count(1)
         self._answers: list[Any] = []
@@ -91,19 +44,26 @@ class _Notebook:
         self._module = types.ModuleType("__main__")
         signal.signal(signal.SIGINT, self._interrupt)
 
-    def run(self, code: str, tools: dict[str, str]) -> wire.Message:
-        number = next(self._numbers)
+    def run(self, request: wire.Message) -> wire.Message:
+        number, code, signatures = next(self._numbers), request["code"], request.get("signatures", {})
         if number == 1:
+            self._allow_packages_and_processes(request.get("packages"))
             self._become_a_script()
         sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__  # a failed step may have left them redirected
         if "pandas" in code:
             _show_whole_tables()
         # A variable may take a tool's name, as in `cells = cells(...)`, until the tool is called again.
         names, called = vars(self._module), _called_in(code)
-        for name, description in tools.items():
+        for name, description in request["tools"].items():
             if name not in names or (not callable(names[name]) and name in called):
-                names[name] = self._parent.tool(name, description)
-        names.update(final_answer=self._final_answer, ToolError=ToolError)
+                names[name] = self._parent.tool(name, description, signatures.get(name))
+
+        def final_answer(answer: Any) -> None:
+            """End the task with this answer."""
+            self._final_answer(answer)
+
+        final_answer.__qualname__, final_answer.__module__ = "final_answer", "__main__"
+        names.update(final_answer=final_answer, ToolError=ToolError)
         self._answers.clear()
         result: wire.Message = {}
         try:
@@ -118,6 +78,22 @@ class _Notebook:
             if not (isinstance(error, SystemExit) and not error.code):
                 result["error"] = _describe(error)
         return {"answer": self._answers[0]} if self._answers else result
+
+    def _allow_packages_and_processes(self, packages: str | None) -> None:
+        """Do here what `startup/sitecustomize.py` does in a script, and have the code's scripts run that."""
+        ask, workspace = self._parent.ask, Path.cwd()
+        os.environ.update(PYTHONPATH=str(Path(startup.__file__).parent), SANDBOX_WORKSPACE=str(workspace))
+        if packages:
+            os.environ[sandbox_packages.VARIABLE] = packages
+            os.environ["PATH"] = packages + os.pathsep + os.environ["PATH"]  # it has a `pip` command
+        sandbox_mailbox.serve(str(workspace / ".tmp" / f"mailbox{os.getpid()}"), self._parent.pass_on)
+        sandbox_packages.install_on_import(ask)
+        sandbox_pools.allow_pools(after_import, functools.partial(ask, sandbox_pools.SIGNAL))
+
+        def pip_main(words: list[str]) -> int:
+            return sandbox_packages.pip_install(ask, [word for word in words if word != "install"])
+
+        after_import("pip", lambda pip: vars(pip).update(main=pip_main))
 
     def _become_a_script(self) -> None:
         """Let the code import its own files, even an `agent.py`, and pickle its own classes."""
@@ -205,7 +181,7 @@ def _call(function: str, arguments: dict[str, Any]) -> wire.Message:
 
 
 def main() -> None:
-    parent = _Parent()
+    parent = Parent()
     parent.send(op="ready", protections=confine(**parent.receive()))
     sys.set_int_max_str_digits(0)
     threading.Thread(target=parent.listen, daemon=True).start()
@@ -213,7 +189,7 @@ def main() -> None:
     pid = os.getpid()
     while request := parent.requests.get():
         if request["op"] == "run":
-            result = notebook.run(request["code"], request["tools"])
+            result = notebook.run(request)
         else:
             result = _call(request["function"], request["arguments"])
         if os.getpid() != pid:  # the code forked, and this is the copy

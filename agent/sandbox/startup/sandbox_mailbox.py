@@ -1,0 +1,49 @@
+"""Lets the sandbox's other processes, which have no pipe to the app, send it requests through the worker.
+
+A request is a file in a folder that the worker watches, and the reply is a file beside it.
+"""
+
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable
+
+VARIABLE = "SANDBOX_MAILBOX"
+_POLL_SECONDS = 0.05
+
+
+def exchange(request: bytes) -> bytes:
+    """Send a request to the worker, and wait for the reply."""
+    from pathlib import Path  # not at the top, where it would slow the start of every script
+
+    path = Path(os.environ[VARIABLE], os.urandom(8).hex())
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(request)
+    path.rename(path.with_suffix(".request"))
+    while not (reply := path.with_suffix(".reply")).exists():
+        time.sleep(_POLL_SECONDS / 5)
+    content = reply.read_bytes()
+    reply.unlink()
+    return content
+
+
+def serve(folder: str, answer: Callable[[bytes], bytes]) -> None:
+    """In the worker: answer each request, in a thread of its own."""
+    from pathlib import Path
+
+    def reply(path: Path) -> None:
+        with contextlib.suppress(OSError):
+            path.write_bytes(answer(path.read_bytes()))
+            path.rename(path.with_suffix(".reply"))
+
+    def watch() -> None:
+        while True:
+            time.sleep(_POLL_SECONDS)
+            with contextlib.suppress(OSError):
+                for path in Path(folder).glob("*.request"):
+                    taken = path.rename(path.with_suffix(".taken"))
+                    threading.Thread(target=reply, args=[taken], daemon=True).start()
+
+    os.environ[VARIABLE] = folder
+    threading.Thread(target=watch, daemon=True).start()
