@@ -2,9 +2,12 @@ import contextlib
 
 import pytest
 
+from agent import GaiaAgent
 from agent.limits import Limits, Spending
 from agent.sandbox.interpreter import Interpreter
+from agent.task import Question
 from settings import Settings
+from tests.fakes.model import code, final
 
 
 @pytest.fixture
@@ -20,3 +23,19 @@ def sandbox(tmp_path):
             return lambda code: interpreter.run(code, {"echo": ""})
 
         yield start
+
+
+@pytest.fixture
+def steps(model):
+    """`steps(*sources, **settings)` has an agent run each as a step, and gives what it was told of each."""
+
+    def run(*sources, **settings):
+        events = []
+        fake = model(*map(code, sources), final(1))
+        agent = GaiaAgent(fake.settings(agent_max_steps=len(sources) + 2, **settings))
+        agent.solve(Question("What is it?"), on_event=events.append)
+        run.events += events
+        return [event["observation"] for event in events if event["type"] == "step"][: len(sources)]
+
+    run.events = []
+    return run

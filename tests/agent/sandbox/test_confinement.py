@@ -24,6 +24,10 @@ def secret(tmp_path):
     return path
 
 
+def connect_to(server):
+    return f"import socket; socket.socket().connect(('127.0.0.1', {server.url.rsplit(':', 1)[1]}))"
+
+
 def test_no_secret_is_in_the_environment(sandbox, monkeypatch):
     monkeypatch.setenv("SOME_KEY", "dummy-secret")
     result = sandbox()("import os; dict(os.environ)")
@@ -36,7 +40,7 @@ def test_pandas_cannot_read_a_dotenv(sandbox, secret):
 
 def test_python_has_no_network(sandbox, serve):
     server = serve(lambda request: "reached")
-    assert "not permitted" in sandbox()(f"import urllib.request as u; u.urlopen({server.url!r})").error
+    assert "not permitted" in sandbox()(connect_to(server)).error
     assert not server.requests
 
 
@@ -118,7 +122,7 @@ def test_a_weaker_kernel_keeps_what_it_can_and_says_so(secret, serve, lacking, n
         [
             "import pandas, asyncio; asyncio.run(asyncio.sleep(0)); open('own', 'w').write('ab')",
             f"pandas.read_csv({str(secret)!r})",
-            f"import urllib.request as u; u.urlopen({server.url!r})",
+            connect_to(server),
             "import os; os.system('cat /proc/PARENT/environ')",
         ],
         *lacking,
