@@ -12,7 +12,7 @@ _SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
     /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
     /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
-    /usr/games /sys/devices/system/cpu /System/Library /Library/Fonts
+    /usr/games /etc/debian_version /sys/devices/system/cpu /System/Library /Library/Fonts
 """
 _PROGRAMS = "/usr/local/bin:/usr/bin:/bin:/usr/games"  # Debian puts Stockfish in the last
 _INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")

@@ -18,16 +18,24 @@ def _call(name: str, *args: Any) -> Any:
     return json.loads(sandbox_mailbox.exchange(request.encode()))
 
 
-def _run_pip_install() -> None:
-    """Do nothing unless this process is `python -m pip install`, or a `pip install` script."""
-    is_module = sys.argv[0] == "-m"
-    program = sys.orig_argv[-len(sys.argv)] if is_module else sys.argv[0]
-    if re.search(r"(^|^-m|[/\\])pip[\d.]*(\.exe)?$", program) and "install" in sys.argv:
-        sys.argv.remove("install")
-        os._exit(sandbox_packages.pip_install(_call, sys.argv[1:]))
+def _is_pip() -> bool:
+    program = sys.orig_argv[-len(sys.argv)] if sys.argv[0] == "-m" else sys.argv[0]
+    return bool(re.search(r"(^|^-m|[/\\])pip[\d.]*(\.exe)?$", program))
+
+
+def _is_readable(folder: str) -> bool:
+    try:
+        os.scandir(folder).close()
+    except OSError as error:
+        return not isinstance(error, PermissionError)
+    return True
 
 
 if sandbox_mailbox.VARIABLE in os.environ:
-    _run_pip_install()
+    if _is_pip():
+        if "install" in sys.argv:
+            sys.argv.remove("install")
+            os._exit(sandbox_packages.pip_install(_call, sys.argv[1:]))
+        sys.path[:] = filter(_is_readable, sys.path)  # `pip list` would fail at the app's own folder
     sandbox_packages.install_on_import(_call)
     sandbox_pools.allow_pools(sandbox_hooks.after_import, functools.partial(_call, sandbox_pools.SIGNAL))

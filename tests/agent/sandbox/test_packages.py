@@ -70,15 +70,17 @@ def test_a_listed_package_is_installed_on_import_once_for_everyone(index, steps,
 
 
 def test_pip_install_works_however_it_is_written_and_for_that_question_only(index, steps):
-    *said, used = steps(
+    *said, shown, used = steps(
         "import subprocess, sys, os\nsubprocess.check_call([sys.executable, '-m', 'pip', 'install', '-q', 'oak'])",
         "if True:\n    !pip install -U oak",
         "%pip install oak",
         "os.system('cd . && pip3 --quiet install oak numpy')",
         "import pip; pip.main(['install', 'oak'])",
+        "!pip list",
         "import oak; print('at', oak.__file__)",
     )
     assert all("Successfully installed oak-1.0" in text for text in said), said
+    assert "\noak " in shown
     assert not Path(used.split("at ")[1].strip()).exists() and not list(listed.cache().iterdir())
     [later] = steps("import oak")
     assert "No module named 'oak'" in later and "!pip install" in later
