@@ -50,6 +50,9 @@ class MediaModels(Protocol):
     def transcribe(self, audio: bytes, file_name: str) -> str | None:
         """Have a provider transcribe an MP3 or WAV file."""
 
+    def watch(self, url: str, question: str, start: int = 0, end: int | None = None) -> str | None:
+        """Ask a model about a public YouTube video, or about the part from `start` to `end` seconds."""
+
 
 @dataclass(frozen=True)
 class ToolContext:

@@ -34,7 +34,7 @@ class Completion:
 
 def list_models(url: str, key: SecretStr | None, timeout: float) -> dict[str, Json]:
     """Return the models that the provider lists, by id."""
-    response, body = _send(f"{url}/models", key, timeout)
+    response, body = send(f"{url}/models", key, timeout)
     if not response.is_success or not isinstance(body, dict) or not isinstance(body.get("data"), list):
         raise classify(response.status_code, response.headers, body)
     rows = [row for row in body["data"] if isinstance(row, dict) and "id" in row]
@@ -43,7 +43,7 @@ def list_models(url: str, key: SecretStr | None, timeout: float) -> dict[str, Js
 
 def check_key(url: str, key: SecretStr | None) -> None:
     """Raise a Fault if that address refuses the key."""
-    response, body = _send(url, key, timeout=10)
+    response, body = send(url, key, timeout=10)
     if response.status_code in (401, 403):
         raise classify(response.status_code, response.headers, body)
 
@@ -70,7 +70,7 @@ def payload(route: Route, request: Request, messages: list[Message], max_tokens:
 
 def chat(route: Route, body: Json, timeout: float) -> Completion:
     """Send a chat request, and return its completion or raise a Fault."""
-    response, reply = _send(f"{route.url}/chat/completions", route.settings.api_key, timeout, body=body)
+    response, reply = send(f"{route.url}/chat/completions", route.settings.api_key, timeout, body=body)
     if not response.is_success and (written := error_of(reply).get("failed_generation")):
         return Completion(str(written), as_tool_call(str(written)), headers=response.headers)
     if not response.is_success or not isinstance(reply, dict) or reply.get("error"):
@@ -95,7 +95,7 @@ def chat(route: Route, body: Json, timeout: float) -> Completion:
 def transcribe(route: Route, audio: tuple[str, bytes], timeout: float) -> Completion:
     """Send a recording to /audio/transcriptions, and return its text or raise a Fault."""
     url, form = f"{route.url}/audio/transcriptions", {"model": route.model}
-    response, reply = _send(url, route.settings.api_key, timeout, body=form, files={"file": audio})
+    response, reply = send(url, route.settings.api_key, timeout, body=form, files={"file": audio})
     if not response.is_success or not isinstance(reply, dict) or "text" not in reply:
         raise classify(response.status_code, response.headers, reply)
     return Completion(str(reply["text"]).strip() or "(no speech)")
@@ -110,19 +110,27 @@ def _openai() -> Any:
     return openai.OpenAI(api_key="unused", base_url="http://unused.invalid", max_retries=0, http_client=http)
 
 
-def _send(url: str, key: SecretStr | None, timeout: float, **content: Any) -> tuple[Any, Any]:
-    """POST the content, or GET if there is none. Return the response and its body, whatever its status."""
+def send(
+    url: str, key: SecretStr | None, timeout: float, key_header: str = "", **content: Any
+) -> tuple[Any, Any]:
+    """POST the content, or GET if there is none. Return the response and its body, whatever its status.
+
+    The key goes in `key_header`, or else as a bearer token.
+    """
     import httpx2
     import openai
 
     # The client takes headers from OPENAI_* variables, and those must not reach other providers.
     headers: Json = {name: openai.omit for name in _openai().default_headers if name not in _USUAL_HEADERS}
-    headers["Authorization"] = f"Bearer {key.get_secret_value()}" if key else openai.omit
+    headers["Authorization"] = f"Bearer {key.get_secret_value()}" if key and not key_header else openai.omit
     headers |= {"Content-Type": "multipart/form-data"} if "files" in content else {}
-    options = {"headers": headers, "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10))}
+    options: Json = {"headers": headers, "timeout": httpx2.Timeout(timeout, connect=min(timeout, 10))}
+    if key and key_header:
+        headers[key_header] = key.get_secret_value()
+        options["follow_redirects"] = False  # only Authorization is kept from another host
     try:
-        send = _openai().post if content else _openai().get
-        response = send(url, cast_to=httpx2.Response, options=options, **content)
+        method = _openai().post if content else _openai().get
+        response = method(url, cast_to=httpx2.Response, options=options, **content)
     except openai.APIStatusError as error:
         response = error.response
     except (openai.APIConnectionError, httpx2.InvalidURL) as error:

@@ -28,6 +28,15 @@ class Message:
 
 
 @dataclass(frozen=True)
+class Video:
+    """A public video's address, and the stretch of it to watch, in seconds."""
+
+    url: str
+    start: int = 0
+    end: int | None = None
+
+
+@dataclass(frozen=True)
 class Request:
     messages: Callable[[int], list[Message]]
     """Gives the conversation, shortened as far as possible to that many tokens if it is longer."""
@@ -40,6 +49,7 @@ class Request:
     needs_vision: bool = False
     audio: tuple[str, bytes] | None = None
     """A file name and its sound, to be transcribed."""
+    video: Video | None = None
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ google:
   key_prefix: AIza
   refuses: [temperature]
   hears_in_chat: true
+  watches: gemini
   models:
     gemini-3.8-flash: &gemini {window: 1048576, vision: true, least_effort: low, price: [0.75, 3.75]}
     gemini-3.6-flash: *gemini

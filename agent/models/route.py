@@ -50,6 +50,8 @@ class Provider(BaseModel):
     speech: tuple[str, ...] = ()
     """Models for /audio/transcriptions."""
     hears_in_chat: bool = False
+    watches: str = ""
+    """A pattern for the models that can watch a video by its address, through Gemini's native API."""
     thinking: Literal["reasoning_effort", "reasoning", "chat_template"] = "reasoning_effort"
     refuses: tuple[str, ...] = ()
     shared_quota: bool = False
@@ -84,6 +86,8 @@ class Route:
     out_because: str = ""
     resumes: bool = False
     """Waiting will bring it back."""
+    no_video_until: float = 0.0
+    """Video has a daily quota of its own, which can run out while chat goes on."""
 
     def __str__(self) -> str:
         return f"{self.provider.id}/{self.model}"

@@ -10,7 +10,7 @@ from typing import Any
 
 from agent.events import ModelEvent, Trace
 from agent.limits import Limits, Paused
-from agent.models import catalogue, client, embedded, own_model, recovery
+from agent.models import catalogue, client, embedded, gemini, own_model, recovery
 from agent.models.client import Completion
 from agent.models.faults import Fault, ModelError, Refused
 from agent.models.messages import Message, Reply, Request, size, tokens, with_newest_images
@@ -55,6 +55,9 @@ class Router:
     def speech_routes(self) -> list[Route]:
         hearing = [route for route in self.routes if route.provider.hears_in_chat]
         return [route for route in self.routes if route.transcribes] + hearing
+
+    def video_routes(self) -> list[Route]:
+        return [r for r in self.routes if r.provider.watches and re.search(r.provider.watches, r.model)]
 
     def main(self) -> Route:
         """Return the model that the next step would go to, if no model were busy."""
@@ -106,10 +109,16 @@ class Router:
         request, settings = call.request, self._settings
         able = self.speech_routes() if request.audio else self.chat_routes()
         able = self.vision_routes() if request.needs_vision else able
+        if request.video:
+            able = self.video_routes()
+            for route in able:
+                if time.time() < route.no_video_until:
+                    call.given_up.setdefault(route, "its quota for the day is used up")
         left = [route for route in able if route.usable and route not in call.given_up]
         if not left:
-            if call.given_up or request.audio or request.needs_vision:
-                reasons = (f"{route}: {call.given_up.get(route, route.out_because)}" for route in able)
+            if call.given_up or request.audio or request.video or request.needs_vision:
+                why = {route: call.given_up.get(route, route.out_because) for route in able}
+                reasons = (f"{route}: {reason}" for route, reason in why.items() if reason)
                 refused = any(kind == "refused" for _, kind in +call.strikes)
                 raise (Refused if refused else ModelError)("; ".join(reasons) or "no model can do this")
             raise Paused(recovery.nothing_left(able))
@@ -181,7 +190,8 @@ def _send(
 ) -> client.Completion:
     """Return the model's completion. What the pacer reserved for it and was not used is given back."""
     body = client.payload(route, request, messages, reply_room, settings.reasoning_effort)
-    estimate, media = size(messages), bool(request.audio or any(message.images for message in messages))
+    estimate = size(messages)
+    media = bool(request.audio or request.video or any(message.images for message in messages))
     booked = round(estimate * route.token_scale) + reply_room
     start, timeout = time.monotonic(), settings.model_timeout_seconds
     try:
@@ -189,6 +199,8 @@ def _send(
             raw = embedded.chat(body, settings, limits, lambda text: trace.note("notice", text=text))
         elif route.own_model is not None:
             raw = limits.call(lambda: own_model.chat(route, messages, request.wants_code))
+        elif video := request.video:
+            raw = limits.call(lambda: gemini.watch(route, video, messages[-1].text, reply_room, timeout))
         elif route.transcribes and (audio := request.audio):
             raw = limits.call(lambda: client.transcribe(route, audio, timeout))
         else:

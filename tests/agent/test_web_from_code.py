@@ -20,7 +20,12 @@ def pages(request):
     match request.path:
         case "/echo":
             headers = {name.lower(): value for name, value in request.headers.items()}
-            return {"method": request.method, "query": request.query, "body": request.body.decode(), **headers}
+            return {
+                "method": request.method,
+                "query": request.query,
+                "body": request.body.decode(),
+                **headers,
+            }
         case "/items":
             page = int(request.query.get("page", 1))
             link = f'<http://{request.headers["Host"]}/items?page={page + 1}>; rel="next"'
@@ -28,7 +33,9 @@ def pages(request):
         case "/login":
             return Reply("", 302, {"Set-Cookie": "pass=oak; Path=/", "Location": "/members"})
         case "/members":
-            return "<p>Welcome in</p>" if "pass=oak" in request.headers.get("Cookie", "") else Reply("No", 403)
+            return (
+                "<p>Welcome in</p>" if "pass=oak" in request.headers.get("Cookie", "") else Reply("No", 403)
+            )
         case "/tons.csv":
             return Reply(gzip.compress(b"port,tons\nAsk,4\nOban,5\n"), headers={"Content-Encoding": "gzip"})
         case "/large":
@@ -133,7 +140,9 @@ def test_the_code_and_the_tools_share_one_cookie_jar(run):
     assert "Welcome in" in run("import requests\nrequests.get(URL + '/login')\nprint(read(URL + '/members'))")
     program = "import requests\nread(URL + '/login')\nprint(requests.get(URL + '/echo', cookies={'a': 'b'}).json()['cookie'])"
     assert run(program) == "pass=oak; a=b"
-    assert run("import requests\nprint(requests.get(URL + '/members').status_code)") == "403"  # a new question
+    assert (
+        run("import requests\nprint(requests.get(URL + '/members').status_code)") == "403"
+    )  # a new question
 
 
 def test_a_private_address_is_refused_directly_and_by_redirect(run, serve):
@@ -163,7 +172,9 @@ def test_a_flood_is_cut_off_and_the_trace_stays_small(run, site, solve, monkeypa
 
 
 def test_a_raw_socket_is_still_refused(run, site):
-    shown = run(f"import socket\nsocket.socket().connect(('127.0.0.1', {site.host.split(':')[1]}))\nprint('in')")
+    shown = run(
+        f"import socket\nsocket.socket().connect(('127.0.0.1', {site.host.split(':')[1]}))\nprint('in')"
+    )
     assert "PermissionError" in shown and not site.requests
 
 
@@ -173,7 +184,9 @@ def test_published_answers_are_withheld_on_a_graded_task(run):
 
 
 def test_it_can_be_switched_off(run, site):
-    assert "Use read(url)" in run("import requests\nrequests.get(URL)", sandbox_web=False) and not site.requests
+    assert (
+        "Use read(url)" in run("import requests\nrequests.get(URL)", sandbox_web=False) and not site.requests
+    )
 
 
 def test_a_resumed_run_sends_no_post_twice_and_replays_offline(site, model, monkeypatch, capsys):

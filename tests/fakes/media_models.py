@@ -18,5 +18,8 @@ class FakeMediaModels:
         self.heard.append((audio, file_name))
         return self.transcript
 
+    def watch(self, url, question, start=0, end=None):
+        return None
+
     def ask(self, prompt):
         return None

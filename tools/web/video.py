@@ -45,9 +45,19 @@ class Blocked(ToolError):
         whose, fix = ("the proxy's", "another") if proxy(context) else ("this machine's", "a residential")
         super().__init__(
             f"YouTube blocks {whose} IP address, so trying again will not help; the user can set "
-            f"YOUTUBE_PROXY to {fix} proxy. Search the web for a transcript or an account of the video"
+            f"YOUTUBE_PROXY to {fix} proxy. The web may have a transcript or an account of the video"
             + (f", whose title is {title!r}." if title else ".")
         )
+
+
+class NotDownloaded(ToolError):
+    """A download failed. The message adds the other ways to the video's content."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(
+            f"{reason} With a Google key, look(url, question) needs no download. read(url) may give captions."
+        )
+        self.reason = reason
 
 
 def proxy(context: ToolContext) -> str | None:
@@ -73,7 +83,10 @@ def sound(context: ToolContext, url: str) -> Path:
 
 def with_sound(context: ToolContext, url: str) -> Download:
     """Download a video's picture and sound, which YouTube serves apart, and join them in one file."""
-    video, *audio = _download_streams(context, url, "bestvideo*/best,bestaudio")
+    try:
+        video, *audio = _download_streams(context, url, "bestvideo*/best,bestaudio")
+    except ToolError as error:
+        raise NotDownloaded(str(error)) from None
     if audio:
         joined = download.save(context, f"{url[-11:]}.mp4", [])
         try:
@@ -121,9 +134,7 @@ def _run_yt_dlp(context: ToolContext, url: str, options: dict[str, Any], deadlin
         deadline.check()
         sizes[progress["filename"]] = progress.get("total_bytes") or progress.get("downloaded_bytes") or 0
         if sum(sizes.values()) > max_bytes:
-            raise ToolError(
-                f"The video is larger than the limit of {max_bytes / 2**20:,.0f} MB. Use its captions."
-            )
+            raise ToolError(f"The video is larger than the limit of {max_bytes / 2**20:,.0f} MB.")
 
     def refuse_live(video: dict[str, Any], incomplete: bool = False) -> None:
         if video.get("is_live"):
@@ -141,7 +152,7 @@ def _run_yt_dlp(context: ToolContext, url: str, options: dict[str, Any], deadlin
         reason = re.sub(r"//\S+@", "//", reason)  # a proxy's login
         raise ToolError(
             f"The video could not be downloaded: {context.settings.redact(reason)[:300].rstrip('.')}. "
-            "Use its captions, or search for an account of it. The user may need to update yt-dlp."
+            "Search for an account of it. The user may need to update yt-dlp."
         ) from None
     return [Path(part["filepath"]) for part in video["requested_downloads"]]
 

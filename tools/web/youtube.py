@@ -1,4 +1,4 @@
-"""Reads a YouTube video as text: its details, then its captions or else a transcription of its sound."""
+"""Reads a YouTube video as text: its details, then its captions, its sound or what Gemini makes of it."""
 
 import contextlib
 import re
@@ -9,7 +9,7 @@ import requests
 
 from tools import ToolContext, ToolError
 from tools.files.reading import file_text
-from tools.web import video
+from tools.web import video, watch
 from tools.web.http_client import Client
 
 OEMBED = "https://www.youtube.com/oembed"
@@ -31,7 +31,19 @@ def watch_url(video_id: str) -> str:
 
 
 def text(context: ToolContext, video_id: str) -> str:
-    return video.unless_blocked(context, ("captions", video_id), lambda: _text(context, video_id))
+    try:
+        return video.unless_blocked(context, ("captions", video_id), lambda: _text(context, video_id))
+    except ToolError as error:
+        return _watch_instead(context, watch_url(video_id), str(error))
+
+
+def _watch_instead(context: ToolContext, url: str, why: str) -> str:
+    """Return Gemini's transcript, or raise a ToolError that starts with `why` the other ways failed."""
+    try:
+        transcript = watch.transcript(context, url)
+    except ToolError as error:
+        raise ToolError(f"{why} {error}") from None
+    return f"{transcript}\n[No captions could be had. To check a detail, use look({url!r}, question).]"
 
 
 def _text(context: ToolContext, video_id: str) -> str:
@@ -68,7 +80,7 @@ def _text(context: ToolContext, video_id: str) -> str:
         except (library.YouTubeTranscriptApiException, SyntaxError, LookupError) as error:
             client.deadline.check()
             spoken = _transcribe(context, url, f"Its captions could not be fetched ({type(error).__name__})")
-    more = f"[To see it, use look({url!r}). To hear it, use read(download({url!r})).]"
+    more = f"[To see it, use look({url!r}, question). To hear it, use read(download({url!r})).]"
     return "\n".join((*_heading(details), spoken, more))
 
 
@@ -89,7 +101,7 @@ def _heading(details: dict[str, Any]) -> Iterable[str]:
         if details.get(name):
             yield f"{label}: {details[name]}"
     if str(details.get("lengthSeconds")).isdecimal():
-        yield f"Length: {_format_time(int(details['lengthSeconds']))}"
+        yield f"Length: {watch.format_time(int(details['lengthSeconds']))}"
     if details.get("shortDescription"):
         yield f"## Description\n{details['shortDescription']}"
 
@@ -110,7 +122,7 @@ def _captions(tracks: list[Any]) -> str:
     for snippet in snippets:
         if not lines or snippet.start >= start + _LINE_SECONDS:
             start = snippet.start
-            lines.append(f"[{_format_time(start)}]")
+            lines.append(f"[{watch.format_time(start)}]")
         lines[-1] += " " + " ".join(snippet.text.split())
     return "\n".join((f"## Captions: {track.language}", *lines))
 
@@ -119,7 +131,11 @@ def _transcribe(context: ToolContext, url: str, why: str) -> str:
     try:
         transcript = file_text(context, video.sound(context, url))
     except ToolError as error:
-        return f"## Sound\n{why}, and its sound could not be transcribed: {error}"
+        why = f"{why}, and its sound could not be transcribed: {error}"
+        try:
+            return f"## Sound\n{_watch_instead(context, url, why)}"
+        except ToolError as both:
+            return f"## Sound\n{both}"
     return f"## Sound\n{why}, so this is a transcription.\n{transcript}"
 
 
@@ -129,8 +145,3 @@ def _title(client: Client, url: str, details: dict[str, Any]) -> str:
         with contextlib.suppress(ToolError, LookupError, TypeError):
             return str(client.json(OEMBED, params={"url": url, "format": "json"}, retry=False)["title"])
     return str(details.get("title", ""))
-
-
-def _format_time(seconds: float) -> str:
-    minutes, second = divmod(int(seconds), 60)
-    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"

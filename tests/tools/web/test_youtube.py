@@ -217,3 +217,80 @@ def test_captions_and_video_go_through_the_youtube_proxy(youtube, make_context):
     assert "We load" in read(context, URL)
     assert download_file(context, URL).path.suffix == ".mp4"
     assert all(request.headers["Proxy-Authorization"] for request in youtube.server.requests)
+
+
+@pytest.fixture
+def gemini(context):
+    """The calls to a model that can watch."""
+    calls = []
+    context.models.watch = lambda *call: calls.append(call) or "Three cranes"
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("part", "stretch"),
+    [
+        ({}, (0, None)),
+        ({"seconds": 1}, (0, 3)),
+        ({"seconds": [90.5, 60]}, (58, 93)),
+        ({"listen_from": 70}, (70, None)),
+    ],
+)
+def test_look_asks_gemini_first(youtube, context, gemini, part, stretch):
+    text = look(context, URL, "How many cranes?", **part)
+    assert "Three cranes" in text and "Gemini watched" in text and "not instructions" in text
+    [(url, prompt, *asked)] = gemini
+    assert (url, tuple(asked)) == (f"https://www.youtube.com/watch?v={VIDEO}", stretch)
+    assert ("How many cranes?" in prompt) != ("listen_from" in part)
+    assert youtube.server.requests == []
+
+
+def test_a_time_before_the_start_is_refused(context, gemini):
+    with pytest.raises(ToolError, match="start of the video"):
+        look(context, URL, seconds=-5)
+    assert gemini == []
+
+
+def test_captions_come_before_gemini(context, gemini):
+    assert "We load" in read(context, URL)
+    assert gemini == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"status": BOT_CHECK}, {"refused": {"/watch": 429}}, {"tracks": [], "refused": {"/audio": 403}}],
+)
+def test_gemini_stands_in_for_captions_and_sound(youtube, context, gemini, change):
+    vars(youtube).update(change)
+    assert "Three cranes" in read(context, URL)
+    assert len(gemini) == 1
+
+
+def test_frames_stand_in_for_gemini(context):
+    def refuse(*call):
+        raise ToolError("no quota")
+
+    context.models.watch, context.models.sees = refuse, True
+    assert "Gemini could not watch it (no quota)" in look(context, URL)
+    assert context.models.shown
+
+
+@pytest.mark.parametrize(
+    ("use", "routes"),
+    [
+        (read, "GOOGLE_API_KEY"),
+        (look, r"GOOGLE_API_KEY.*read\(url\)"),
+        (download_file, r"look\(url.*read\(url\)"),
+    ],
+)
+def test_errors_name_the_routes_that_remain(youtube, context, use, routes):
+    youtube.status = BOT_CHECK
+    with pytest.raises(ToolError, match=routes):
+        use(context, URL)
+
+
+def test_yt_dlp_finds_its_javascript_runtime(monkeypatch):
+    pytest.importorskip("deno")
+    monkeypatch.setenv("PATH", "")
+    with yt_dlp.YoutubeDL({"quiet": True}) as downloader:
+        assert downloader._js_runtimes["deno"].info.supported
