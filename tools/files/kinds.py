@@ -24,6 +24,7 @@ from tools.files.text import decode, is_binary
 _MEDIA = ("image", "audio", "video")
 _SIGNATURES = {
     rb"\s*(\xef\xbb\xbf)?%PDF-": "pdf:read",
+    rb"SQLite format 3\0": "sqlite_file:read",
     rb"\{\\rtf": "legacy:read_rtf",
     rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0": "xls:read",
     rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ": "archive:read_compressed",
@@ -64,7 +65,12 @@ _TEXT_KINDS = {
     "Python script": "text_files:read_plain",
     "source code": "text_files:read_plain",
 }
-_CONTENT_TYPES = {"html": "html_file:read", "csv": "csv_file:read", "tab-separated": "csv_file:read"}
+_CONTENT_TYPES = {
+    "html": "html_file:read",
+    "csv": "csv_file:read",
+    "tab-separated": "csv_file:read",
+    "json": "text_files:read_json",
+}
 _BINARY_KINDS = (
     "Excel workbook",
     "spreadsheet",
@@ -72,11 +78,12 @@ _BINARY_KINDS = (
     "Word document",
     "slide deck",
     "ZIP archive",
+    "SQLite database",
 )
 
 
-def read_blocks(source: Source, as_table: bool = False) -> list[Block]:
-    """Return a file's content as blocks. With `as_table`, read plain text as CSV."""
+def read_blocks(source: Source) -> list[Block]:
+    """Return a file's content as blocks. For tables, plain text outside an archive is read as CSV."""
     check_in_workspace(source.path)
     size = source.path.stat().st_size
     if not size:
@@ -87,8 +94,10 @@ def read_blocks(source: Source, as_table: bool = False) -> list[Block]:
         reader = _choose_reader(source)
         if reader in _MEDIA:
             return [Media(source.name, reader)]
-        if as_table and reader == "text_files:read_plain":
+        if source.for_tables and reader == "text_files:read_plain" and not source.depth:
             reader = "csv_file:read"
+        elif source.for_tables and reader == "text_files:read_json":
+            reader = "json_tables:read"
         module, function = reader.split(":")
         read = getattr(importlib.import_module(f"tools.files.{module}"), function)
         return [block for block in read(source) if block != ""]

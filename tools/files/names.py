@@ -16,6 +16,7 @@ _KINDS = {
     "JSON file": "json geojson",
     "JSON Lines file": "jsonl ndjson",
     "JSON-LD file": "jsonld",
+    "SQLite database": "sqlite sqlite3",
     "Jupyter notebook": "ipynb",
     "Python script": "py",
     "source code": "c cc cpp cs css go h hpp java js jl kt lua php pl r rb rs sh sql swift ts",

@@ -66,6 +66,8 @@ class Source:
     content_type: str | None = None
     depth: int = 0
     budget: UnpackBudget = field(default_factory=UnpackBudget)
+    for_tables: bool = False
+    """The caller wants tables, not text. It holds for an archive's members too."""
 
     @property
     def name(self) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 
 from tools.context import ToolError
 from tools.files.kinds import read_blocks
+from tools.files.records import Records
 from tools.files.sheet import Sheet
 from tools.files.source import Media, Source
 from tools.files.table import Table, blocks_text
@@ -26,15 +27,15 @@ def text(name: str, seconds: float, url: str | None, content_type: str | None) -
 
 def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
     """Return every table in a file. A table that runs over several pages is joined into one."""
-    source = Source(Path(name), time.monotonic() + seconds, url, content_type)
-    found: list[Sheet | Table] = []
-    for block in read_blocks(source, as_table=True):
+    source = Source(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
+    found: list[Sheet | Table | Records] = []
+    for block in read_blocks(source):
         if isinstance(block, Table) and block.continues:
             whole = block.first()
             pairs = zip(whole.rows, block.rows, strict=False)
             repeated = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
             whole.rows += block.rows[repeated:]
-        elif isinstance(block, Sheet | Table) and block.rows:
+        elif isinstance(block, Sheet | Table | Records) and block.rows:
             found.append(block)
     if not found:
         raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
@@ -49,7 +50,7 @@ def cells(
     name: str, seconds: float, url: str | None, content_type: str | None, sheet: str | int | None
 ) -> Any:
     """Return the cells of one sheet, chosen by name or index, or else of the first that is not blank."""
-    found = read_blocks(Source(Path(name), time.monotonic() + seconds, url, content_type), as_table=True)
+    found = read_blocks(Source(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True))
     sheets = [block for block in found if isinstance(block, Sheet)]
     if not sheets:
         raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")
