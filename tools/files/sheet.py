@@ -44,6 +44,10 @@ class Sheet:
     rows: dict[int, list[Any]] = field(default_factory=dict)
     styles: defaultdict[Style, list[Position]] = field(default_factory=lambda: defaultdict(list))
     formulas: dict[Position, str] = field(default_factory=dict)
+    calculated: list[Position] = field(default_factory=list)
+    """The formulas whose results were not in the file, and were calculated."""
+    tables: dict[str, tuple[str, list[str], bool]] = field(default_factory=dict)
+    """For each named table: its range, its columns' names, and whether it ends in a row of totals."""
     comments: dict[Position, str] = field(default_factory=dict)
     merged: list[str] = field(default_factory=list)
     hidden_rows: list[int] = field(default_factory=list)
@@ -81,7 +85,7 @@ class Sheet:
         if self.rows:
             top = self._header_row()
             names = self._padded(top, width)
-            left = min(next(_filled_columns(row)) for row in self.rows.values()) - 1
+            left = min(next(_filled_columns(row), width) for row in self.rows.values()) - 1
             header = [
                 f"{column_letters(n)}:{value_text(name)}".rstrip(":") for n, name in enumerate(names, 1)
             ]
@@ -139,6 +143,8 @@ class Sheet:
                 "borders": style.borders,
                 "comment": self.comments.get(at),
             }
+        for at in self.calculated:
+            cells[address(at)]["calculated"] = True
         return cells
 
     def _facts(self) -> list[str]:
@@ -208,8 +214,10 @@ class Sheet:
             yield f"Hidden columns: {ranges((1, n) for n in self.hidden_columns).replace('1', '')}"
         formats = ((style.format, self._filled(places)) for style, places in self.styles.items())
         yield from _range_lines("Format", formats)
-        if any(self._value(at) == formula for at, formula in self.formulas.items()):
-            yield "Formulas in place of values were saved without a result: compute them."
+        if self.calculated:
+            yield f"Calculated here, as the file has no saved result: {ranges(self.calculated)}"
+        if left := [at for at, formula in self.formulas.items() if self._value(at) == formula]:
+            yield f"Saved without a result, and could not be calculated: {ranges(left)}. Compute them."
 
     def _details(self) -> Iterator[str]:
         styles = self.styles.items()

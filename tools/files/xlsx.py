@@ -4,6 +4,7 @@
 would be read twice. It also finds no sheet in a Strict file, and drops text boxes and threaded comments.
 """
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -14,11 +15,11 @@ from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from tools.files import drawing
-from tools.files.addresses import Position, address, column_letters, position
+from tools.files.addresses import Position, address, column_letters, corners, position
 from tools.files.formats import typed_value
 from tools.files.package import Element, Package, value, without_namespaces
 from tools.files.sheet import Sheet, Style, fill_text, simplify
-from tools.files.source import Block, Source
+from tools.files.source import Block, Source, check_table_size
 from tools.files.table import blocks_text
 from tools.files.xlsx_styles import Styles
 
@@ -35,16 +36,38 @@ def read(source: Source) -> Iterator[Block]:
     string_parts = package.linked(main, "sharedStrings")
     strings = [_plain_text(item) for part in string_parts for item in package.stream(part, "si")]
     from_1904 = value(book, "workbookPr", "date1904") in _TRUE
+    stale = value(book, "calcPr", "fullCalcOnLoad") in _TRUE
+    sheets, readers = [], []
     for entry in book.iterfind("sheets/sheet"):
         sheet = Sheet(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
         if part := package.target(main, entry.get("r_id")):
-            _SheetReader(package, part, sheet, styles, strings, from_1904).read()
+            readers.append(_SheetReader(package, part, sheet, styles, strings, from_1904))
+            readers[-1].read()
         else:
             sheet.notes.append("This sheet is missing from the file, which is damaged.")
-        yield sheet
+        sheets.append(sheet)
+    # XlsxWriter saves 0 for every formula, and asks Excel to calculate them when it opens the file.
+    zeros_are_false = stale and not any(reader.has_other_results for reader in readers)
+    for reader in readers:
+        reader.find_unsaved(zeros_are_false)
+    if any(reader.unsaved for reader in readers):
+        results = _calculate(source, sheets, from_1904)
+        for reader in readers:
+            reader.put_results(results)
+    yield from sheets
     for name in book.iterfind("definedNames/definedName"):
         if not name.get("name").startswith("_xl"):
             yield f"Name {name.get('name')} = {name.text}"
+
+
+def _calculate(source: Source, sheets: list[Sheet], from_1904: bool) -> dict[tuple[str, int, int], Any]:
+    """Return the formulas' results, or none if that fails: the rest of the workbook is still of use."""
+    try:
+        from tools.files.formulas import calculate
+
+        return calculate(source, sheets, from_1904)
+    except BaseException:  # a panic in the library's Rust code is not an Exception
+        return {}
 
 
 class _SheetReader:
@@ -56,6 +79,12 @@ class _SheetReader:
         self._package, self._part, self._sheet = package, part, sheet
         self._styles, self._from_1904 = styles, from_1904
         self._parser = WorkSheetParser(None, strings, data_only=True)
+        self.unsaved: dict[Position, str | None] = {}
+        """The formulas that have no saved result, with their number formats."""
+        self._zeros: dict[Position, str | None] = {}
+        """The same for those whose saved result is 0."""
+        self.has_other_results = False
+        self._arrays: list[tuple[Position, Position]] = []
 
     def read(self) -> None:
         handlers = {
@@ -77,6 +106,33 @@ class _SheetReader:
         for part in self._package.linked(self._part, "table"):
             table = self._package.xml(part)
             self._sheet.notes.append(f"Table {table.get('displayName')}: {table.get('ref')}")
+            if table.get("headerRowCount") != "0":
+                columns = [column.get("name") for column in table.iter("tableColumn")]
+                totals = table.get("totalsRowCount") == "1"
+                self._sheet.tables[table.get("displayName")] = table.get("ref"), columns, totals
+
+    def find_unsaved(self, with_zeros: bool) -> None:
+        """Complete `unsaved`. An array formula without a result leaves its whole range without one."""
+        self.unsaved |= self._zeros if with_zeros else {}
+        for first, last in self._arrays:
+            if first in self.unsaved:
+                rows, columns = range(first[0], last[0] + 1), range(first[1], last[1] + 1)
+                check_table_size(len(self.unsaved) + len(rows) * len(columns), 0)
+                for at in itertools.product(rows, columns):
+                    self.unsaved[at] = self.unsaved[first]
+                    self._sheet.formulas[at] = self._sheet.formulas[first]
+
+    def put_results(self, results: dict[tuple[str, int, int], Any]) -> None:
+        """Give each formula that has no saved result its calculated one, or else its own text."""
+        for at, number_format in self.unsaved.items():
+            result = results.get((self._sheet.name, *at))
+            if result == "" and at in self._zeros:
+                self._sheet.rows[at[0]][at[1] - 1] = None
+            if result is None:
+                self._sheet.put(*at, self._sheet.formulas[at])
+            else:
+                self._sheet.put(*at, self._content(result, number_format))
+                self._sheet.calculated.append(at)
 
     def _add_row(self, row: Element) -> None:
         if row.tag != ROW_TAG:  # a Strict file differs only in its namespace
@@ -97,9 +153,14 @@ class _SheetReader:
             )
             content = self._content(stored, number_format)
             if len(element) and element[0].tag == FORMULA_TAG and (formula := self._formula(element)):
-                self._sheet.formulas[number, cell["column"]] = formula
-                if content is None and element.get("t") != "str":  # saved without a result
-                    content = formula
+                at = number, cell["column"]
+                self._sheet.formulas[at] = formula
+                if content is None and element.get("t") != "str":
+                    self.unsaved[at] = number_format
+                elif stored == 0 and stored is not False:
+                    self._zeros[at] = number_format
+                else:
+                    self.has_other_results = True
             self._sheet.put(number, cell["column"], content, style)
 
     def _content(self, stored: Any, number_format: str | None) -> Any:
@@ -112,6 +173,8 @@ class _SheetReader:
     def _formula(self, cell: Element) -> str | None:
         """Return a cell's formula as Excel shows it, or None if it is only a part of an array."""
         formula = self._parser.parse_formula(cell)
+        if getattr(formula, "t", None) == "array" and formula.ref:
+            self._arrays.append(corners(formula.ref))
         text = formula if isinstance(formula, str) else getattr(formula, "text", "=")
         return None if text == "=" else re.sub(r"_xl(fn|ws|pm)\.", "", text)
 

@@ -90,12 +90,6 @@ def test_formulas_comments_drawings_and_what_is_hidden(text_of, png):
     } <= set(text_of("sums.xlsx", saved.getvalue()).splitlines())
 
 
-def test_a_formula_without_a_result_is_not_an_empty_cell(text_of):
-    text = text_of("new.xlsx", workbook([1, 2, "=A1+B1"]))
-    assert "|1|1|2|=A1+B1|" in text
-    assert "without a result" in text
-
-
 def test_shared_formulas_are_shifted(context, put, zipped):
     def share(xml):
         xml = xml.replace(b"<f>A1*2</f>", b'<f t="shared" ref="B1:B2" si="0">A1*2</f>')
