@@ -29,7 +29,7 @@ def _restore_environment(before):
 
 
 @pytest.fixture(autouse=True)
-def offline(request, monkeypatch, tmp_path):
+def offline(request, monkeypatch, tmp_path, tmp_path_factory):
     """No test sees the developer's settings, and only heavy tests reach beyond loopback."""
     request.addfinalizer(functools.partial(_restore_environment, dict(os.environ)))  # .env can be exported
     for name in {*Settings.variables(), "GEMINI_API_KEY"} - {"HF_ENDPOINT"}:
@@ -39,6 +39,8 @@ def offline(request, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     if request.node.get_closest_marker("heavy"):
         return
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
     # ddgs has a resolver of its own, so it is left one engine, at an address that cannot be requested.
     monkeypatch.setenv("SEARCH_BACKENDS", "searxng")
     monkeypatch.setattr(ENGINES["text"]["duckduckgo"], "search_url", "")

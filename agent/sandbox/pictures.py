@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agent.sandbox.hooks import after_import
+from agent.sandbox.startup.sandbox_hooks import after_import
 
 
 def show_pictures_through(look: Callable[[str], str]) -> None:

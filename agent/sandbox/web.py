@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from agent.sandbox.hooks import after_import
+from agent.sandbox.startup.sandbox_hooks import after_import
 from tools.context import ToolError
 
 REQUEST = "http.request"

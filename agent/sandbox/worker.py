@@ -19,10 +19,10 @@ from typing import Any
 
 from agent.sandbox import startup, wire
 from agent.sandbox.confine import confine
-from agent.sandbox.hooks import after_import
 from agent.sandbox.parent import Parent
 from agent.sandbox.pictures import show_pictures_through
 from agent.sandbox.startup import sandbox_mailbox, sandbox_packages, sandbox_pools
+from agent.sandbox.startup.sandbox_hooks import after_import
 from agent.sandbox.web import REQUEST, route_http_through
 from tools.context import ToolError
 
