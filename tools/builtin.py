@@ -28,7 +28,8 @@ def read(
 
 @tool
 def tables(context: ToolContext, source: str) -> list:  # type: ignore[type-arg]
-    """Each table or sheet in a file or URL as {name, columns, rows, notes}, with numbers and dates typed."""
+    """Each table or sheet in a file or URL (JSON and SQLite too) as {name, columns, rows, notes},
+    with numbers and dates typed."""
     return list(reader.data(context, "tables", source))
 
 
@@ -49,8 +50,8 @@ def look(
     seconds: float | list[float] | None = None,
     listen_from: float | None = None,
 ) -> str:
-    """See an image (file, URL or your saved plot), a PDF's page, or a video's frames at those seconds.
-    box=[left, top, right, bottom], each 0 to 1, zooms in on that part."""
+    """See an image (file, URL or your saved plot), a PDF's page, or a video's frames at those seconds;
+    or ask about a YouTube URL. box=[left, top, right, bottom], each 0 to 1, zooms in."""
     from tools.look import look
 
     return look(context, source, question, page, box, seconds, listen_from)
