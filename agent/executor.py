@@ -13,7 +13,7 @@ from smolagents import FinalAnswerTool
 from smolagents.local_python_executor import CodeOutput, PythonExecutor
 
 from agent.files import changed_files, list_files
-from agent.history import SHORT_CHARS, Observation
+from agent.history import SHORT_CHARS, Observation, fold_repeats
 from agent.models.router import Router
 from agent.packages.listed import cache
 from agent.prompts import render
@@ -117,7 +117,8 @@ class SandboxExecutor(PythonExecutor):
         if len(output) > SHORT_CHARS:
             with contextlib.suppress(OSError):
                 name = save_text(self._context, name, output)
-        return Observation(output, remark, name, self._context.question, self._context.page_chars(), images)
+        context = self._context
+        return Observation(fold_repeats(output), remark, name, context.question, context.page_chars(), images)
 
     def files_written(self) -> tuple[Path, ...]:
         """Return the files that the code wrote or changed, without those that tools made."""

@@ -1,6 +1,7 @@
 """Shortens a conversation to fit a model. Recent outputs stay whole, and older ones are cut to notes."""
 
 import functools
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,16 @@ SHORT_CHARS = 400
 """An output this short is never shortened, so it need not be saved."""
 _PROMPT_TOKENS = 1300
 _LARGEST_PAGE = 120_000
+
+
+def fold_repeats(output: str) -> str:
+    """Return the output with each long run of one line written once, with its count."""
+    lines = []
+    for line, run in itertools.groupby(output.split("\n")):
+        count = len(list(run))
+        is_long = count > 3 and line.strip() and count * len(line) > SHORT_CHARS
+        lines += [line, render("history.repeats", count=count)] if is_long else [line] * count
+    return "\n".join(lines)
 
 
 def page_chars(route: Route) -> int:

@@ -150,6 +150,7 @@ history:
   image: "[An image was shown here.]"
   unseen_images: "[The images could not be shown to you. Ask `look` about them.]"
   older_images: "[{{ count }} of the pictures here are no longer shown. Call look on one to see it again.]"
+  repeats: "[The line above stands {{ count }} times in a row.]"
   no_output: (Nothing was printed.)
 
 # The stages that are off by default (docs/depth.md)

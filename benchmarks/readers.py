@@ -35,6 +35,12 @@ class _NoModels:
     def show(self, image: bytes) -> bool:
         return False
 
+    def ask(self, prompt: str) -> None:
+        return None
+
+    def watch(self, *_: object) -> None:
+        return None
+
     def describe(self, images: list[bytes], question: str) -> None:
         return None
 

@@ -81,3 +81,10 @@ def test_a_question_that_cannot_fit_names_the_setting(model, solve):
     fake = model(final(1))
     assert "CONTEXT_TOKENS" in solve(fake.settings(context_tokens=2000), "word " * 5000).error
     assert not fake.bodies
+
+
+def test_a_line_that_repeats_is_shown_once_with_its_count(model, solve):
+    fake = model(code("print('a\\n' * 3 + 'All is well here.\\n' * 500 + 'end')"), final("x"))
+    solve(fake.settings())
+    shown = "Observation:\na\na\na\nAll is well here.\n[The line above stands 500 times in a row.]\nend"
+    assert fake.last_message(1) == shown
