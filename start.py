@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(PROGRAMS / "python")
+_ON_ALL_CORES = ("-n", "auto", "--dist", "worksteal")
 
 
 def install(target: str) -> None:
@@ -41,7 +42,7 @@ def main(arguments: list[str]) -> int:
     testing = arguments[:1] == ["test"]
     install(".[dev]" if testing else ".")
     if testing:
-        process = subprocess.Popen([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
+        process = subprocess.Popen([PYTHON, "-m", "pytest", *_ON_ALL_CORES, *arguments[1:]], cwd=ROOT)
     else:
         process = subprocess.Popen([PYTHON, "-P", "-m", "cli", *(arguments or ["ui"])])
     while True:

@@ -8,7 +8,7 @@ from agent.models.messages import Message, size
 from tests.fakes.model import code, final, text_of
 
 PAGE = "print(''.join(f'Line {{n}} of page {0} says little of note.\\n' for n in range(1050)))"
-FACT = "print('x y z\\n' * 3000 + 'The harbour code is %s.\\n' % 'kestrel'.upper() + 'x y z\\n' * 3000)"
+FACT = "print('x y z\\nz y x\\n' * 1500 + 'The harbour code is %s.\\n' % 'kestrel'.upper() + 'x y z\\nz y x\\n' * 1500)"
 
 
 def conversation(steps, room=4000, seed=0):

@@ -135,7 +135,8 @@ def test_a_pasted_key_is_all_that_a_visitor_spends(access):
     assert {name: own.api_key.get_secret_value() for name, own in settings.providers.items()} == {
         "google": "pasted-key"
     }
-    assert not (settings.tavily_api_key or settings.allowed_private_hosts or settings.browser_enabled)
+    assert not (settings.tavily_api_key or settings.allowed_private_hosts)
+    assert settings.browser_enabled and settings.sandbox_packages == "listed"
     assert not (settings.external_agent or settings.dask_scheduler)
     assert settings.concurrency == 3 and "pasted-key" not in json.dumps(settings.public())
 

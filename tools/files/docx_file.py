@@ -36,7 +36,10 @@ def read(source: Source) -> Iterator[Block]:
         return (f"[Page {kind}] {text}" for text in dict.fromkeys(texts) if text)
 
     yield from headers_or_footers("header")
-    yield from _PartReader(package, main, styles, lists).blocks(package.xml(main))
+    body = package.xml(main)
+    if body.xpath("(.//ins | .//del | .//moveTo)[1]"):
+        yield "[Tracked changes are shown as accepted.]"
+    yield from _PartReader(package, main, styles, lists).blocks(body)
     for kind, label in _NOTES.items():
         for part in package.linked(main, f"{kind}s"):
             for note in package.xml(part):

@@ -54,6 +54,7 @@ def test_word_changes_boxes_equations_and_footnotes(text_of, zipped):
         "word/footnotes.xml": '<all><footnote id="2"><p><r><t>At noon.</t></r></p></footnote></all>',
     }
     assert text_of("a.docx", zipped(parts)).splitlines() == [
+        "[Tracked changes are shown as accepted.]",
         "Meet on Friday[^2]",
         "[Text box]",
         "Aside",
