@@ -1,4 +1,4 @@
-"""Helpers that several packages share: files, child processes, keys and the version."""
+"""Helpers that several packages share: files, threads, child processes, keys and the version."""
 
 import contextlib
 import importlib
@@ -7,15 +7,19 @@ import secrets
 import signal
 import subprocess
 import sys
+import threading
 import tomllib
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from datetime import datetime
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 from pydantic import SecretStr
+
+T = TypeVar("T")
 
 
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
@@ -71,6 +75,20 @@ def bearer(key: SecretStr | None) -> Callable[[Any], Any] | None:
 
     secret = key.get_secret_value() if key else None
     return sign if secret else None
+
+
+def in_thread(function: Callable[[], T]) -> Future[T]:
+    """Start a function in a daemon thread, which unlike a pool's thread lets the program exit."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(function())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
 
 
 def import_smolagents() -> None:

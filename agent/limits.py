@@ -4,10 +4,11 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
+from common import in_thread
 from settings import Settings
 
 T = TypeVar("T")
@@ -141,17 +142,3 @@ class Limits:
             now = time.monotonic()
             self._counted += 0 if self._waiters else now - self._since
             self._waiters, self._since = self._waiters + change, now
-
-
-def in_thread(function: Callable[[], T]) -> Future[T]:
-    """Start a function in a daemon thread, which unlike a pool's thread lets the program exit."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(function())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future

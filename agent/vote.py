@@ -7,10 +7,10 @@ from collections.abc import Callable
 from concurrent.futures import as_completed, wait
 from dataclasses import replace
 
-from agent.limits import in_thread
 from agent.models.faults import ModelError
 from agent.solver import Attempt
 from agent.task import Result
+from common import in_thread
 from scoring import course_match, gaia_match
 
 

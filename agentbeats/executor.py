@@ -13,7 +13,7 @@ from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
 from a2a.types import AgentSkill, Artifact, Message, Part, Task, TaskState, TaskStatus
 
-from agent.limits import in_thread
+from common import in_thread
 from settings import Settings, UserError
 
 MAX_WAITING = 32

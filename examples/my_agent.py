@@ -1,6 +1,6 @@
 """Your own agent: gaia-agent's, with one more tool and an instruction. Edit this file, or copy it.
 
-    python examples/my_agent.py      answers six practice questions and shows the score
+    python examples/my_agent.py      answers three practice questions and shows the score
 
 With the line MY_AGENT=examples/my_agent.py in .env, the page, `ask`, `run` and `deploy` all use it.
 """
@@ -33,5 +33,5 @@ agent = GaiaAgent(
 )
 
 if __name__ == "__main__":
-    command = "run --source practice --index 4-7,13,14 --out .runs/my-agent --fresh"
+    command = "run --source practice --index 4,13,14 --max-steps 4 --out .runs/my-agent --fresh"
     sys.exit(cli.main([*command.split(), "--my-agent", __file__]))

@@ -27,7 +27,7 @@ def test_my_agent_runs_as_a_script_and_shows_a_score(model):
     fake = model(reply)
     environment = os.environ | fake.environment() | {"PYTHON_DOTENV_DISABLED": "1"}
     done = subprocess.run([sys.executable, MINE], env=environment, capture_output=True, text=True, check=True)
-    assert "6 of 6 answered, 1 right (practice)" in done.stdout and "with its tools: add_days" in done.stderr
+    assert "3 of 3 answered, 1 right (practice)" in done.stdout and "with its tools: add_days" in done.stderr
     assert all("- add_days(date: str, days: int)" in text_of(body) for body in fake.bodies)
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from agent.events import Event
-from agent.limits import in_thread
+from common import in_thread
 from gaia_client import CourseUnreachable
 from harness import status
 from harness.records import Row, Task

@@ -11,12 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from agent.limits import POLL_SECONDS, LimitReached, Limits, in_thread
+from agent.limits import POLL_SECONDS, LimitReached, Limits
 from agent.sandbox import startup
 from agent.sandbox.process import ConfinedProcess
 from agent.sandbox.startup.sandbox_pools import SIGNAL
 from agent.sandbox.web import REQUEST
 from agent.sandbox.wire import Message
+from common import in_thread
 from settings import Settings
 from tools import ToolError
 

@@ -13,10 +13,11 @@ from typing import Any, Protocol
 from pydantic import SecretStr
 
 from agent.events import Event
-from agent.limits import Limits, Paused, Spending, in_thread
+from agent.limits import Limits, Paused, Spending
 from agent.sandbox.workspace import workspace
 from agent.solver import Solver
 from agent.task import Question, Result
+from common import in_thread
 from settings import Settings, UserError
 from tools.context import safe_name
 

@@ -6,6 +6,7 @@ from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from common import in_thread
 from tools.context import ToolError
 from tools.media.call import MediaCall
 
@@ -52,30 +53,27 @@ def _model(call: MediaCall) -> Any:
     with _models_lock:
         loading = _models.get(settings.whisper_model)
         if not loading or (loading.done() and loading.exception()):
-            loading = _models[settings.whisper_model] = Future()
-            threading.Thread(target=_load, args=(settings, loading), daemon=True).start()
+            loading = _models[settings.whisper_model] = in_thread(lambda: _load(settings))
     while not wait([loading], timeout=0.1).done:
         if not call.seconds_left:
             raise ToolError("The local speech model is still downloading or loading.")
     return loading.result()
 
 
-def _load(settings: "Settings", loading: Future[Any]) -> None:
+def _load(settings: "Settings") -> Any:
     try:
         from faster_whisper import WhisperModel
 
         folder = _folder(settings)
         if not (folder / "tokenizer.json").is_file():  # else it is fetched with the environment's token
             raise FileNotFoundError("it has no tokenizer.json")
-        loading.set_result(WhisperModel(str(folder), device="cpu", compute_type="int8"))
+        return WhisperModel(str(folder), device="cpu", compute_type="int8")
     except Exception as error:
         reason = settings.redact(" ".join(str(error).split()))[:200]
-        loading.set_exception(
-            ToolError(
-                f"The local speech model {settings.whisper_model!r} could not be loaded ({reason}). "
-                "Check WHISPER_MODEL, or set up a provider that transcribes."
-            )
-        )
+        raise ToolError(
+            f"The local speech model {settings.whisper_model!r} could not be loaded ({reason}). "
+            "Check WHISPER_MODEL, or set up a provider that transcribes."
+        ) from None
 
 
 def _folder(settings: "Settings") -> Path:

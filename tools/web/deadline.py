@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable
 from concurrent.futures import Future, wait
 from typing import Self, TypeVar
 
+from common import in_thread
 from tools import ToolContext, ToolError
 
 T = TypeVar("T")
@@ -57,16 +58,7 @@ class Deadline:
     def run(self, work: Callable[[], T]) -> T:
         """Return `work()`, called on a thread that is abandoned if the time is up first."""
         self.check()
-        future: Future[T] = Future()
-
-        def call() -> None:
-            try:
-                future.set_result(work())
-            except Exception as error:
-                future.set_exception(error)
-
-        threading.Thread(target=call, daemon=True).start()
-        return self.result(future)
+        return self.result(in_thread(work))
 
     def watch(self, connection: socket.socket) -> None:
         """Disconnect this socket when the time is up, which wakes its reader. Works only inside `with`."""
