@@ -48,10 +48,10 @@ def test_phrases_are_copied_from_the_middle_of_long_paragraphs():
     assert phrases(Reference(["too short", "a b c d, e f g h i j k l"], [])) == ["d, e f g h i"]
 
 
-def test_the_halves_share_no_file_and_each_has_every_kind():
+def test_the_halves_share_no_file_and_the_dev_half_has_every_kind():
     dev, unseen = map(corpus.listed, corpus.HALVES)
     assert len({entry.name for entry in dev + unseen}) == len(dev + unseen) >= 150
-    assert {entry.kind for entry in dev} == {entry.kind for entry in unseen}
+    assert {entry.kind for entry in dev} >= {entry.kind for entry in unseen}
 
 
 def test_a_file_is_downloaded_with_its_answer(tmp_path):

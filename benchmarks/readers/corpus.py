@@ -31,14 +31,9 @@ class Entry(NamedTuple):
 
 
 def listed(half: str) -> list[Entry]:
-    """Return one half of the list. Each kind is sorted by a hash of the path, and dealt out in turn."""
+    """Return one half of the list."""
     lines = Path(__file__).with_name("files.tsv").read_text(encoding="utf-8").splitlines()
-    entries = [Entry(*row) for row in csv.reader(lines, delimiter="\t") if not row[0].startswith("#")]
-    chosen = []
-    for kind in dict.fromkeys(entry.kind for entry in entries):
-        same = sorted((entry for entry in entries if entry.kind == kind), key=lambda entry: entry.digest)
-        chosen += same[HALVES.index(half) :: 2]
-    return chosen
+    return [Entry(*row) for first, *row in csv.reader(lines, delimiter="\t") if first == half]
 
 
 def download(entry: Entry, half: Path, source: str) -> None:
