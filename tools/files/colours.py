@@ -2,6 +2,7 @@
 
 import colorsys
 import functools
+import re
 
 _HUES = {
     14: "red",
@@ -39,6 +40,17 @@ def colour_name(colour: str) -> str:
 def colour_text(colour: str) -> str:
     """Return a colour with its name, such as `FF0000 red`."""
     return f"{colour} {colour_name(colour)}"
+
+
+def unusual_colour(colour: str | None, *usual: str) -> str:
+    """Return the name for RRGGBB or #RRGGBB, or an empty string if it is `usual` or not a colour."""
+    name = colour_name(colour[-6:]) if colour and re.fullmatch("#?[0-9A-Fa-f]{6}", colour) else ""
+    return "" if name in usual else name
+
+
+def text_colour(colour: str | None) -> str:
+    """Return the name of a text's colour, or an empty string for ordinary black or dark grey."""
+    return unusual_colour(colour, "black", "dark grey")
 
 
 def tinted(colour: str, tint: float) -> str:

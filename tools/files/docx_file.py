@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from typing import IO
 
 from tools.files import drawing
-from tools.files.addresses import column_letters
-from tools.files.colours import colour_name
-from tools.files.marks import BOLD, ITALIC, LOWERED, RAISED, STRUCK, Marks, styled_text
-from tools.files.package import Element, Package, is_on, value
+from tools.files.colours import text_colour, unusual_colour
+from tools.files.marks import Marks, marks_of, numeral, styled_text
+from tools.files.package import OFF, Element, Package, is_on, value
 from tools.files.source import Block, Source
-from tools.files.table import Table, blocks_text
+from tools.files.table import Cell, Table, blocks_text, cell_text
 
 CHANGES_NOTE = "[Tracked changes are shown as accepted.]"
 
@@ -20,8 +19,6 @@ _NOTES = {"footnote": "^", "endnote": "^end", "comment": "comment "}
 _SKIPPED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐"}
 _GREEK = dict(zip("abgdezhqiklmnxprstufcywDSWP", "αβγδεζηθικλμνξπρστυφχψωΔΣΩΠ", strict=True))
-_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix"}
-_ROMAN |= {5: "v", 4: "iv", 1: "i"}
 
 
 def read(source: Source, converted: IO[bytes] | None = None) -> Iterator[Block]:
@@ -74,12 +71,12 @@ class _ListNumbering:
         for deeper in range(level + 1, 9):
             counts[deeper] = 0
 
-        def numeral(match: re.Match[str]) -> str:
+        def number(match: re.Match[str]) -> str:
             at = int(match[1]) - 1
             start = int(restarts.get(at) or value(levels.get(at), "start") or 1)
-            return _numeral(start + max(counts[at], 1) - 1, value(levels.get(at), "numFmt") or "")
+            return numeral(start + max(counts[at], 1) - 1, value(levels.get(at), "numFmt") or "")
 
-        return "  " * level + re.sub(r"%(\d)", numeral, value(levels[level], "lvlText") or "") + " "
+        return "  " * level + re.sub(r"%(\d)", number, value(levels[level], "lvlText") or "") + " "
 
 
 class _PartReader:
@@ -95,7 +92,7 @@ class _PartReader:
             if element.tag == "p":
                 yield from self._paragraph(element)
             elif element.tag == "tbl":
-                yield self._table(element)
+                yield from self._table(element)
             elif element.tag == "altChunk" and (
                 part := self._package.target(self._part, element.get("r_id"))
             ):
@@ -105,8 +102,9 @@ class _PartReader:
 
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         floating: list[Block] = []
-        if text := styled_text(self._runs(paragraph, (), floating)).strip():
-            style_chain = self._inherited(paragraph)
+        style_chain = self._inherited(paragraph, "pPr/pStyle")
+        marks = _marks(style_chain, only=("strike", "dstrike", "vanish"))  # a heading's bold says nothing new
+        if text := styled_text(self._runs(paragraph, marks, floating)).strip():
 
             def setting(path: str) -> str | None:
                 return next(filter(None, (value(properties, path) for properties in style_chain)), None)
@@ -117,9 +115,9 @@ class _PartReader:
             yield f"{'#' * min(depth, 6)} {label.lstrip()}{text}" if depth else label + text
         yield from floating
 
-    def _inherited(self, paragraph: Element) -> list[Element]:
-        """Return the paragraph, its style, and the styles that this one is based on."""
-        style_chain, name = [paragraph], value(paragraph, "pPr/pStyle")
+    def _inherited(self, element: Element, path: str) -> list[Element]:
+        """Return a paragraph or run, the style that it names at `path`, and those that this is based on."""
+        style_chain, name = [element], value(element, path)
         while name and (style := self._styles.get(name)) is not None and style not in style_chain:
             style_chain.append(style)
             name = value(style, "basedOn")
@@ -132,7 +130,8 @@ class _PartReader:
             if tag == "t" or tag in _CHARACTERS:
                 yield _CHARACTERS.get(tag, element.text or ""), marks
             elif tag == "r":
-                yield from self._runs(element, _marks(element.find("rPr")) + marks, floating)
+                own = _marks(self._inherited(element, "rPr/rStyle"))
+                yield from self._runs(element, tuple(dict.fromkeys(own + marks)), floating)
             elif tag == "hyperlink" and (link := self._package.links(self._part).get(element.get("r_id"))):
                 yield f"[{styled_text(self._runs(element, (), floating))}]({link.target})", marks
             elif tag == "instrText" and (url := re.search(r'HYPERLINK +"(.+?)"', element.text or "")):
@@ -159,39 +158,34 @@ class _PartReader:
         yield from element.xpath(".//textpath/@string")  # a watermark or WordArt
         yield from drawing.graphics(self._package, self._part, element)
 
-    def _table(self, table: Element) -> Table:
-        rows: list[list[str]] = []
+    def _table(self, table: Element) -> Iterator[Block]:
+        rows: list[list[Cell]] = []
+        inner: list[Block] = []
         for row in table.xpath("(tr | sdt/sdtContent/tr | customXml/tr)[not(trPr/del)]"):
-            texts = [""] * min(int(value(row, "trPr/gridBefore") or 0), 64)
-            for cell in row.xpath("tc | sdt/sdtContent/tc | customXml/tc"):
-                text, fill = blocks_text(self.blocks(cell)), value(cell, "tcPr/shd", "fill") or ""
-                if re.fullmatch("(?i)(?!FFFFFF)[0-9A-F]{6}", fill):
-                    text += f" {{fill {colour_name(fill)}}}"
-                if cell.xpath("tcPr/vMerge[not(@val='restart')]") and rows and len(texts) < len(rows[-1]):
-                    text = rows[-1][len(texts)]
-                texts += [text.strip()] * min(int(value(cell, "tcPr/gridSpan") or 1), 64)
-            rows.append(texts)
-        return Table(rows, value(table, "tblPr/tblCaption") or "")
+            cells = [Cell("")] * min(int(value(row, "trPr/gridBefore") or 0), 64)
+            for item in row.xpath("tc | sdt/sdtContent/tc | customXml/tc"):
+                fill = unusual_colour(value(item, "tcPr/shd", "fill"), "white")
+                cell = Cell(cell_text(self.blocks(item), inner), fill=fill)
+                if item.xpath("tcPr/vMerge[not(@val='restart')]") and rows and len(cells) < len(rows[-1]):
+                    cell = rows[-1][len(cells)]
+                cells += [cell] * min(int(value(item, "tcPr/gridSpan") or 1), 64)
+            rows.append(cells)
+        yield from (Table.from_cells(rows, value(table, "tblPr/tblCaption") or ""), *inner)
 
 
-def _marks(properties: Element) -> Marks:
-    if properties is None:
-        return ()
-    words = [word for tag, word in {"vanish": "hidden", "u": "underlined"}.items() if is_on(properties, tag)]
-    words += drawing.text_colour(value(properties, "color"))
-    if is_on(properties, "highlight"):
-        words.append(f"{value(properties, 'highlight')} highlight")
-    if words == ["underlined", "blue"]:  # as every link is
-        words = []
-    switches = {
-        RAISED: value(properties, "vertAlign") == "superscript",
-        LOWERED: value(properties, "vertAlign") == "subscript",
-        STRUCK: is_on(properties, "strike") or is_on(properties, "dstrike"),
-        ITALIC: is_on(properties, "i"),
-        BOLD: is_on(properties, "b"),
-        ("[", f"]{{{', '.join(words)}}}"): bool(words),
-    }
-    return tuple(mark for mark, on in switches.items() if on)
+def _marks(style_chain: list[Element], only: tuple[str, ...] = ()) -> Marks:
+    """Return the marks that a run or paragraph has with its styles. `only` names the settings that count."""
+    items = (item for style in reversed(style_chain) for item in style.iterfind("rPr/*"))
+    found = {item.tag: item.get("val", "1") for item in items if item.tag in only or not only}
+    on = {tag: text for tag, text in found.items() if text not in OFF}.get
+    place, struck = on("vertAlign"), on("strike") or on("dstrike")
+    return marks_of(
+        (place == "superscript", place == "subscript", struck, on("i"), on("b")),
+        hidden=on("vanish"),
+        underlined=on("u"),
+        colour=text_colour(on("color")),
+        fill=on("highlight") and f"{on('highlight')} highlight",
+    )
 
 
 def _level(element: Element) -> int:
@@ -203,14 +197,3 @@ def _symbol(element: Element) -> str:
     code = element.get("char", "FFFD").upper()
     letter = chr(int(code, 16) % 0xF000)
     return _GREEK.get(letter, letter) if element.get("font") == "Symbol" else _SYMBOLS.get(code, letter)
-
-
-def _numeral(number: int, form: str) -> str:
-    text = ""
-    if form.endswith("Roman") and number < 4000:
-        for amount, symbol in _ROMAN.items():
-            count, number = divmod(number, amount)
-            text += symbol * count
-    else:
-        text = column_letters(number).lower() if form.endswith("Letter") else str(number)
-    return text.upper() if form.startswith("upper") else text

@@ -1,17 +1,16 @@
 """Read what Word, PowerPoint and Excel files share: shapes, pictures, charts and SmartArt."""
 
 import io
-import re
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 
 from lxml import etree
 
-from tools.files.colours import colour_name
+from tools.files.colours import text_colour, unusual_colour
 from tools.files.formats import typed_value
-from tools.files.marks import BOLD, ITALIC, LOWERED, RAISED, STRUCK, Marks, styled_text
-from tools.files.package import Element, Package, value
+from tools.files.marks import Marks, marks_of, numeral, styled_text
+from tools.files.package import OFF, Element, Package, value
 from tools.files.sheet import value_text
 from tools.files.source import Block
 from tools.files.table import Table
@@ -40,20 +39,22 @@ def equation(element: Element) -> str:
     return anydoc.to_markdown_bytes(file.getvalue(), "docx").strip()
 
 
-def text_colour(colour: str | None) -> list[str]:
-    """Return the colour's name in a list, which is empty for ordinary black or dark grey text."""
-    name = colour_name(colour) if colour and re.fullmatch("[0-9A-Fa-f]{6}", colour) else "black"
-    return [] if name in ("black", "dark grey") else [name]
-
-
 def shape_text(package: Package, part: str, body: Element) -> str:
     lines = []
+    counts: dict[int, int] = {}  # of the numbered paragraphs so far, by level
     for paragraph in body.iter("p"):
         runs = [(_run_text(run), _marks(package, part, run)) for run in paragraph]
         if text := styled_text(runs).strip():
             level = int(value(paragraph, "pPr", "lvl") or 0)
-            listed = level or paragraph.xpath("pPr/buChar | pPr/buAutoNum")
-            lines.append(f"{'  ' * level}- {text}" if listed else text)
+            style = value(paragraph, "pPr/buAutoNum", "type")
+            counts = {depth: count for depth, count in counts.items() if depth < level + bool(style)}
+            label = "- " if level or paragraph.find("pPr/buChar") is not None else ""
+            if style:
+                counts[level] = (
+                    counts.get(level, int(value(paragraph, "pPr/buAutoNum", "startAt") or 1) - 1) + 1
+                )
+                label = f"{numeral(counts[level], style)}. "
+            lines.append(f"{'  ' * level}{label}{text}")
     return "\n".join(lines)
 
 
@@ -83,17 +84,15 @@ def _marks(package: Package, part: str, run: Element) -> Marks:
     if (properties := run.find("rPr")) is None:
         return ()
     link = package.links(part).get(value(properties, "hlinkClick", "r_id") or "")
-    colours = text_colour(value(properties, "solidFill/srgbClr"))
-    switches = {
-        RAISED: properties.get("baseline", "0")[0] not in "0-",
-        LOWERED: properties.get("baseline", "0")[0] == "-",
-        STRUCK: properties.get("strike", "noStrike") != "noStrike",
-        ITALIC: properties.get("i") in ("1", "true"),
-        BOLD: properties.get("b") in ("1", "true"),
-        ("[", f"]{{{''.join(colours)}}}"): colours,
-        ("[", f"]({link and link.target})"): link and link.external,
-    }
-    return tuple(mark for mark, on in switches.items() if on)
+    on = {name: text for name, text in properties.items() if text not in (*OFF, "noStrike")}.get
+    rise, highlight = on("baseline", ""), unusual_colour(value(properties, "highlight/srgbClr"))
+    marks = marks_of(
+        (rise[:1].isdigit(), rise[:1] == "-", on("strike"), on("i"), on("b")),
+        underlined=on("u") and not link,
+        colour=text_colour(value(properties, "solidFill/srgbClr")),
+        fill=highlight and f"{highlight} highlight",
+    )
+    return (*marks, ("[", f"]({link.target})")) if link and link.external else marks
 
 
 def _chart(chart: Element) -> Iterator[Block]:

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Callable
 
 import lxml.html
 from lxml import etree
@@ -9,6 +10,7 @@ from lxml import etree
 from tools.files.package import Element
 
 _MAX_DEPTH = 150
+_LONG_ARTICLE_CHARS = 4000
 _INVISIBLE_TAGS = ("script", "style", "template", "title", "meta", "link", "base", "datalist")
 _INVISIBLE_CLASSES = {"mw-editsection", "mw-cite-backlink", "mw-jump-link", "sortkey", "headerlink"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
@@ -54,19 +56,44 @@ def remove_invisible(root: Element) -> None:
 
 def remove_boilerplate(root: Element) -> list[Element]:
     """Remove menus, banners and footers, and return them. Remove none if they are most of the page."""
+    found = _outermost(root, _is_boilerplate)
+    return [] if sum(map(text_size, found)) > 0.9 * text_size(root) else _removed(found)
+
+
+def remove_link_lists(root: Element) -> list[Element]:
+    """Remove the lists of links that stand around a long article, such as other stories, and return them."""
+    enough = max(prose_size(root) / 2, _LONG_ARTICLE_CHARS)
+    articles = [e for e in root.xpath("//main | //article | //*[@role='main']") if prose_size(e) > enough]
+    if not articles:
+        return []
+    kept = {*articles[-1].iter(), *articles[-1].iterancestors()}
+
+    def is_link_list(element: Element) -> bool:
+        links = [] if element in kept else element.findall(".//a[@href]")
+        if len(links) < 3 or element.xpath(".//table | .//h1") or any(map(is_pager, links)):
+            return False
+        return prose_size(element) < text_size(element) / 2
+
+    return _removed(_outermost(root, is_link_list))
+
+
+def _outermost(root: Element, wanted: Callable[[Element], bool]) -> list[Element]:
+    """Return the wanted elements that are not in a table, nor in another wanted one."""
     found, waiting = [], list(root)[::-1]
     while waiting:
         element = waiting.pop()
-        if _is_boilerplate(element):
+        if wanted(element):
             found.append(element)
         elif element.tag != "table":
             waiting += list(element)[::-1]
-    if sum(map(text_size, found)) > 0.9 * text_size(root):
-        return []
-    for element in found:
+    return found
+
+
+def _removed(elements: list[Element]) -> list[Element]:
+    for element in elements:
         element.drop_tree()
         element.tail = None
-    return found
+    return elements
 
 
 def _is_boilerplate(element: Element) -> bool:
@@ -92,3 +119,8 @@ def is_pager(link: Element) -> bool:
 
 def text_size(element: Element) -> int:
     return len("".join(element.text_content().split()))
+
+
+def prose_size(element: Element) -> int:
+    """Return how many characters of an element's text are not in links."""
+    return text_size(element) - sum(map(text_size, element.iterfind(".//a[@href]")))

@@ -5,7 +5,14 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from tools.files.html_clutter import parse_html, remove_boilerplate, remove_invisible, text_size
+from tools.files.html_clutter import (
+    parse_html,
+    prose_size,
+    remove_boilerplate,
+    remove_invisible,
+    remove_link_lists,
+    text_size,
+)
 from tools.files.html_forms import describe_forms, find_forms, form_line
 from tools.files.html_markdown import MarkdownWriter, join_url
 from tools.files.html_math import replace_formulas
@@ -41,6 +48,7 @@ def read(source: Source, style_sheet: Callable[[str], str] = lambda href: "") ->
     remove_invisible(root)
     boilerplate = remove_boilerplate(root)
     links = Links() if _is_article(root) and not source.for_tables else None
+    boilerplate += remove_link_lists(root) if links else []
     content = MarkdownWriter(source, base, links).write(root)
     if links and links.urls:
         yield NOTE + f"{source.save('links.txt', [links.text().encode()]).as_posix()}]"
@@ -64,6 +72,5 @@ def read(source: Source, style_sheet: Callable[[str], str] = lambda href: "") ->
 
 def _is_article(root: Element) -> bool:
     """Return whether a page is long and mostly prose, so that its links' addresses are better left out."""
-    links = root.xpath("//a[@href]")
-    linked = sum(map(text_size, links))
-    return len(links) > _FEW_LINKS and text_size(root) - linked > max(_ARTICLE_CHARS, linked)
+    long = prose_size(root) > max(_ARTICLE_CHARS, text_size(root) / 2)
+    return long and len(root.xpath("//a[@href]")) > _FEW_LINKS

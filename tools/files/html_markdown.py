@@ -7,10 +7,10 @@ from urllib.parse import urljoin
 
 from tools.files.html_clutter import is_pager, text_size
 from tools.files.html_style import fill_of, look_of
-from tools.files.marks import BOLD, LOWERED, RAISED, STRUCK, Marks, marked
+from tools.files.marks import BOLD, LOWERED, RAISED, STRUCK, Marks, marked, numeral
 from tools.files.package import Element
 from tools.files.source import Block, Source
-from tools.files.table import Cell, Table, blocks_text
+from tools.files.table import Cell, Table, blocks_text, cell_text
 from tools.links import Links
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -94,7 +94,9 @@ class MarkdownWriter:
                     number, step = _int_attribute(element, "start", len(element.findall("li"))), -1
                 for item in element.iterfind("li"):
                     number = _int_attribute(item, "value", number)
-                    item.set("label", f"{number}. ")
+                    item.set(
+                        "label", f"{numeral(number, look_of(element).numbers or element.get('type', ''))}. "
+                    )
                     number += step
             case "li":
                 first, *rest = [block for block in self._blocks(element, marks) if block != _GAP] or [""]
@@ -145,7 +147,7 @@ class MarkdownWriter:
         label = " ".join(text.split())
         if not (label or kind):
             return text
-        telling = element.tag not in ("a", "img") or element.getparent().tag in _HEADINGS
+        telling = element.tag not in ("a", "img") or getattr(element.getparent(), "tag", "") in _HEADINGS
         if self._links is None or is_pager(element) or (telling and len(url) < _SHORT_URL_CHARS):
             link = f"{kind}[{label}]({url})"
         else:
@@ -178,25 +180,25 @@ class MarkdownWriter:
         rows = [cells for row in own_rows if (cells := list(row.iterchildren("td", "th")))]
         if loose := table.xpath("td | th | thead/td | thead/th"):
             rows.insert(0, loose)
-        cells = [[self._cell(cell, len(rows)) for cell in row] for row in rows]
+        inner: list[Block] = []
+        cells = [[self._cell(cell, len(rows), inner) for cell in row] for row in rows]
         heads = (all(c.tag == "th" or not c.text_content().strip() for c in row) for row in rows[:-1])
         count = next((number for number, head in enumerate(heads) if not head), max(len(rows) - 1, 0))
         header_rows = count or (0 if table.find(".//th") is not None else None)
         self._in_tables.update(table.iterfind("caption"), *rows)
         stray = self._blocks(table, ())  # what is in no cell, which a browser shows above the table
-        return [*stray, caption, Table.from_cells(cells, name, header_rows)]
+        return [*stray, caption, Table.from_cells(cells, name, header_rows), *inner]
 
-    def _cell(self, cell: Element, rows: int) -> Cell:
+    def _cell(self, cell: Element, rows: int, inner_tables: list[Block]) -> Cell:
         if not text_size(cell):
             _name_icons(cell)
         row = cell.getparent()
         marks = {*look_of(cell).marks, *look_of(row).marks} - ({BOLD} if cell.tag == "th" else set())
-        text = blocks_text(self._blocks(cell, tuple(sorted(marks))))
+        text = cell_text(self._blocks(cell, tuple(sorted(marks))), inner_tables)
         text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
-        if cell.tag == "td" and (fill := fill_of(cell) or fill_of(row)):
-            text = f"{text} {{fill {fill}}}".strip()
+        fill = fill_of(cell) or fill_of(row) if cell.tag == "td" else ""
         across, down = _int_attribute(cell, "colspan"), _int_attribute(cell, "rowspan")
-        return Cell(text, min(across, 100) or 1, down or rows)
+        return Cell(text, min(across, 100) or 1, down or rows, fill)
 
 
 def join_url(base: str, address: str) -> str:

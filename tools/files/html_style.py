@@ -38,6 +38,8 @@ class Look(NamedTuple):
     gap_below: bool
     own_line: bool
     keeps_spaces: bool
+    numbers: str
+    """A list's style, such as `lower-roman`."""
 
 
 def apply_style_rules(root: Element, linked: str) -> None:
@@ -112,6 +114,7 @@ def _read(style: str, tag: str = "") -> Look:
         gap_below=_ems(css.get("margin-bottom")) + _ems(css.get("padding-bottom")) >= 0.6,
         own_line=css.get("display") == "block",
         keeps_spaces=css.get("white-space", "").startswith(("pre", "break-spaces")),
+        numbers=css.get("list-style-type", css.get("list-style", "")).replace("latin", "alpha"),
     )
 
 

@@ -10,7 +10,7 @@ import zipfile
 
 from tools.context import ToolError
 from tools.files.names import file_kind
-from tools.files.source import Block, Media, Source, check_file_size, check_in_workspace, password_error
+from tools.files.source import Block, Media, Source, check_file_size, check_in_workspace
 from tools.files.text import decode, is_binary
 
 _MEDIA = ("image", "audio", "video")
@@ -34,6 +34,7 @@ _ZIP_PARTS = {
     r"ppt/presentation\.xml": "pptx_file:read",
 }
 _OLE_STREAMS = {
+    "encryptedpackage": "locked:read_locked",
     "worddocument": "legacy:read_doc",
     "powerpoint document": "legacy:read_ppt",
     "workbook": "xls:read",
@@ -147,8 +148,6 @@ def _ole_reader(source: Source) -> str:
     import olefile
 
     with olefile.OleFileIO(str(source.path)) as container:
-        if container.exists("EncryptedPackage"):
-            raise password_error()
         for stream, reader in _OLE_STREAMS.items():
             if container.exists(stream):
                 return reader

@@ -50,6 +50,8 @@ def _split(line: Line, space: float = 0) -> Line:
     """Join the words that are less than `space` or an ordinary space apart, and a bullet to its item."""
 
     def together(a: Word, b: Word) -> bool:
+        if b.left - a.right < 0.4 * b.height and a.lines == b.lines == 1 and a.left < b.right:  # most words
+            return True
         bullet = a is line[0] and b.text[0].isalpha() and _BULLET.fullmatch(a.text)
         numbers = a.text[-1].isdigit() and looks_like_value(b.text)
         widest = 3 if bullet else 9 if a.text in "$€£" else 0.4 if numbers else 0.75

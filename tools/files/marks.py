@@ -1,14 +1,28 @@
-"""Write emphasis, subscripts and superscripts as Markdown, in the same way for every kind of file."""
+"""Write emphasis, subscripts, superscripts and list numbers, in the same way for every kind of file."""
 
 import itertools
 import re
 from collections.abc import Iterable
+
+from tools.files.addresses import column_letters
 
 Mark = tuple[str, str]
 """What to write before and after a run of text."""
 Marks = tuple[Mark, ...]
 
 BOLD, ITALIC, STRUCK, RAISED, LOWERED = ("**", "**"), ("*", "*"), ("~~", "~~"), ("^", ""), ("_", "")
+_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix"}
+_ROMAN |= {5: "v", 4: "iv", 1: "i"}
+
+
+def marks_of(switches: Iterable[object], **words: object) -> Marks:
+    """Return a run's marks. The switches say whether it is raised, lowered, struck out, italic and bold.
+
+    `words` are for what Markdown has no mark for: `hidden=True, colour="red"` gives `[a]{hidden, red}`.
+    """
+    marks = tuple(itertools.compress((RAISED, LOWERED, STRUCK, ITALIC, BOLD), switches))
+    names = ", ".join(str(on) if name in ("colour", "fill") else name for name, on in words.items() if on)
+    return marks if names in ("", "underlined, blue") else (*marks, ("[", f"]{{{names}}}"))  # as links are
 
 
 def styled_text(runs: Iterable[tuple[str, Marks]]) -> str:
@@ -27,3 +41,13 @@ def marked(text: str, *marks: Mark) -> str:
             before, after = f"{before}(", ")"
         text = text.replace(core, f"{before}{core}{after}", 1)
     return text
+
+
+def numeral(number: int, style: str) -> str:
+    """Return a list item's number. Formats name a style differently: `I`, `upperRoman`, `romanUcPeriod`."""
+    text = column_letters(number).lower() if re.search("(?i)^a$|letter|alpha", style) and number > 0 else ""
+    if re.search("(?i)^i$|roman", style) and 0 < number < 4000:
+        for amount, symbol in _ROMAN.items():
+            count, number = divmod(number, amount)
+            text += symbol * count
+    return (text.upper() if re.search("^[AI]$|upper|Uc", style) else text) or str(number)

@@ -6,11 +6,15 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from tools.files.addresses import address, area
-from tools.files.marks import BOLD, ITALIC, LOWERED, RAISED, STRUCK, Marks, marked
-from tools.files.package import Element, Package
+from tools.files.colours import text_colour, unusual_colour
+from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, marks_of, numeral, styled_text
+from tools.files.package import Element, Package, value
 from tools.files.sheet import Sheet, Style, font_text, simplify
 from tools.files.source import Block, Source, password_error
-from tools.files.table import Cell, Table, blocks_text
+from tools.files.table import Cell, Table, blocks_text, cell_text
+
+Settings = dict[str, str]
+"""A style's attributes, such as `font-weight`."""
 
 _SKIPPED = {"tracked-changes", "title", "desc", "creator", "date", "note-citation", "page-number", "forms"}
 _FONT_SWITCHES = ("font-weight", "font-style", "text-underline-style", "text-line-through-style")
@@ -31,6 +35,8 @@ class _Document:
         self._definitions: dict[str, Element] = {}
         self._after: list[Block] = []
         """Footnotes, comments and frames of the current paragraph, to be shown after it."""
+        self._next: dict[tuple[str, int], int] = {}
+        """The number with which a list goes on, by its style and depth."""
 
     def read(self) -> Iterator[Block]:
         roots = [self._package.xml("styles.xml")] if "styles.xml" in self._package else []
@@ -51,14 +57,14 @@ class _Document:
             match element.tag:
                 case "p" | "h":
                     outer, self._after = self._after, []
-                    text = self._inline(element).strip()
+                    text = styled_text(self._runs(element, {})).strip()
                     after, self._after = self._after, outer
                     level = min(int(element.get("outline-level", 1)), 6)
                     yield from (f"{'#' * level} {text}" if element.tag == "h" and text else text, *after)
                 case "list":
                     yield from self._list(element, depth)
                 case "table":
-                    yield Table.from_cells([*map(self._row, _rows(element))], element.get("name", ""))
+                    yield from self._table(element)
                 case "page":
                     yield f"## Slide {len(element.xpath('preceding-sibling::page')) + 1}"
                     yield from self._blocks(element)
@@ -83,56 +89,73 @@ class _Document:
         return self._package.xml(part) if part in self._package else None
 
     def _list(self, element: Element, depth: int) -> Iterator[Block]:
-        style = self._definitions.get("".join(element.xpath("ancestor-or-self::list/@style-name")[-1:]))
-        numbered = style is not None and style.xpath(f"list-level-style-number[@level={depth + 1}]")
-        for number, item in enumerate(element, 1):
-            label = "  " * depth + (f"{number}. " if numbered else "- ")
+        name = "".join(element.xpath("ancestor-or-self::list/@style-name")[-1:])
+        style, level = self._definitions.get(name), f"list-level-style-number[@level='{depth + 1}']"
+        form = value(style, level, "num-format")
+        continued = element.get("continue-list") or element.get("continue-numbering") == "true"
+        number = (
+            self._next.get((name, depth), 1) if continued else int(value(style, level, "start-value") or 1)
+        )
+        for item in element:
+            number = int(item.get("start-value", number))
+            label = "  " * depth + (f"{numeral(number, form)}. " if form else "- ")
+            labelled = item.tag == "list-item" and len(item) and item[0].tag != "list"
             for index, block in enumerate(self._blocks(item, depth + 1)):
-                labelled = index == 0 and item[0].tag != "list"
-                yield label + block if labelled and isinstance(block, str) else block
+                yield label + block if labelled and not index and isinstance(block, str) else block
+            number = self._next[name, depth] = number + bool(labelled)
 
-    def _row(self, row: Element) -> list[Cell]:
-        return [
-            Cell(self._text(cell), *_span(cell))
-            for cell in row.iterfind("table-cell")
-            for _ in range(min(int(cell.get("number-columns-repeated", 1)), _LONGEST_BLANK_RUN))
-        ]
+    def _table(self, table: Element) -> Iterator[Block]:
+        inner: list[Block] = []
 
-    def _inline(self, parent: Element, emphasis: bool = True) -> str:
-        pieces = [parent.text or ""]
+        def cells(item: Element) -> list[Cell]:
+            fill = unusual_colour(self._settings(item.get("style-name")).get("background-color"), "white")
+            cell = Cell(cell_text(self._blocks(item), inner), *_span(item), fill)
+            return [cell] * min(int(item.get("number-columns-repeated", 1)), _LONGEST_BLANK_RUN)
+
+        rows = [[cell for item in row.iterfind("table-cell") for cell in cells(item)] for row in _rows(table)]
+        yield from (Table.from_cells(rows, table.get("name", "")), *inner)
+
+    def _runs(
+        self, parent: Element, inherited: Settings, in_sheet: bool = False
+    ) -> Iterator[tuple[str, Marks]]:
+        """Yield each run of text with its marks. In a sheet, only those that change a cell's meaning."""
+        settings = inherited | self._settings(parent.get("style-name")) if parent.tag != "h" else {}
+        marks = tuple(mark for mark in _marks(settings) if not in_sheet or mark in (RAISED, LOWERED, STRUCK))
+        yield parent.text or "", marks
         for element in parent:
             match element.tag:
                 case "s" | "tab" | "line-break":
                     space = " " * min(int(element.get("c", 1)), 200)
-                    pieces.append({"tab": "\t", "line-break": "\n"}.get(element.tag, space))
+                    yield {"tab": "\t", "line-break": "\n"}.get(element.tag, space), marks
                 case "a":
-                    pieces.append(f"[{self._inline(element, emphasis)}]({element.get('href')})")
+                    yield (
+                        f"[{''.join(text for text, _ in self._runs(element, {}))}]({element.get('href')})",
+                        marks,
+                    )
                 case "note":
-                    pieces.append(label := f"[^{element.findtext('note-citation')}]")
+                    yield (label := f"[^{element.findtext('note-citation')}]"), ()
                     self._after.append(f"{label}: {self._text(element)}")
                 case "annotation":
                     self._after.append(f"[Comment] {self._text(element)}")
                 case "frame" | "custom-shape" | "g" | "rect":
                     self._after += list(self._blocks(element))
                 case tag if tag not in _SKIPPED - {"title", "date"}:
-                    marks = _marks(self._settings(element.get("style-name"))) if emphasis else ()
-                    pieces.append(marked(self._inline(element, emphasis), *marks))
-            pieces.append(element.tail or "")
-        return "".join(pieces)
+                    yield from self._runs(element, settings, in_sheet)
+            yield element.tail or "", marks
 
-    def _settings(self, name: str | None) -> dict[str, str]:
-        """Return what a style switches on, with what it inherits."""
-        settings: dict[str, str] = {}
+    def _settings(self, name: str | None) -> Settings:
+        """Return what a style sets, with what it inherits."""
+        settings: Settings = {}
         seen = set()
-        while name in self._definitions and name not in seen:
+        while name and name in self._definitions and name not in seen:
             seen.add(name)
             style = self._definitions[name]
             settings = {key: text for item in (style, *style) for key, text in item.items()} | settings
             name = style.get("parent-style-name")
-        return {key: text for key, text in settings.items() if text not in ("none", "normal")}
+        return settings
 
     def _style(self, name: str) -> Style:
-        settings = self._settings(name)
+        settings = _switched_on(self._settings(name))
         fill, ink = (settings.get(key, "").upper().partition("#")[2] for key in ("background-color", "color"))
         sides = [key.partition("-")[2] or "all" for key in settings if key.startswith("border")]
         code = _format(self._definitions.get(settings.get("data-style-name", "")))
@@ -179,7 +202,7 @@ class _Document:
         lines = []
         for child in cell:
             if child.tag == "p":
-                lines.append(self._inline(child, emphasis=False))
+                lines.append(styled_text(self._runs(child, {}, in_sheet=True)))
             elif child.tag == "annotation":
                 sheet.comments[at] = self._text(child)
             else:
@@ -188,12 +211,21 @@ class _Document:
         return content if content is not None else "\n".join(lines) or (None if lines else formula)
 
 
-def _marks(settings: dict[str, str]) -> Marks:
-    bold, italic, _, struck = map(settings.get, _FONT_SWITCHES)
+def _switched_on(settings: Settings) -> Settings:
+    return {key: text for key, text in settings.items() if text not in ("none", "normal")}
+
+
+def _marks(settings: Settings) -> Marks:
+    bold, italic, underlined, struck = map(_switched_on(settings).get, _FONT_SWITCHES)
     place = settings.get("text-position", "")  # such as `super 58%` or `-33% 58%`
-    raised, lowered = re.match("super|[1-9]", place), re.match("sub|-", place)
-    switches = {RAISED: raised, LOWERED: lowered, STRUCK: struck, ITALIC: italic, BOLD: bold}
-    return tuple(mark for mark, on in switches.items() if on)
+    highlight = unusual_colour(settings.get("background-color"), "white")
+    return marks_of(
+        (re.match("super|[1-9]", place), re.match("sub|-", place), struck, italic, bold),
+        hidden=settings.get("display") == "none",
+        underlined=underlined,
+        colour=text_colour(settings.get("color")),
+        fill=highlight and f"{highlight} highlight",
+    )
 
 
 def _rows(table: Element) -> list[Element]:

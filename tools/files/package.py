@@ -12,6 +12,7 @@ from tools.files.source import Source, password_error
 
 Element = Any  # lxml has no type information of its own
 
+OFF = ("0", "false", "none", "off")
 _SAFE = {"resolve_entities": False, "no_network": True, "remove_comments": True, "remove_pis": True}
 
 
@@ -116,4 +117,4 @@ def value(element: Element, path: str, attribute: str = "val") -> str | None:
 def is_on(element: Element, path: str) -> bool:
     """Return whether a switch such as `<b/>` is present and not turned off."""
     found = None if element is None else element.find(path)
-    return found is not None and found.get("val") not in ("0", "false", "none", "off")
+    return found is not None and found.get("val") not in OFF

@@ -6,7 +6,6 @@ import functools
 import math
 import re
 import time
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,6 +22,7 @@ from tools.files.table import Table, is_header
 _SCAN_PIXELS = 5_000_000
 _SCAN_DPI = 300
 _STAMP_CHARS = 100  # a scan may carry this much real text, such as a stamp or a page number
+_UNREADABLE = re.compile("[\x7f-\x9f\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")  # control and private signs
 # What is left when time runs out is offered as a copy of the file, whose name says where to go on.
 _RESUME = re.compile(r"from-page-(\d+)\.pdf")
 
@@ -86,8 +86,7 @@ def _page(source: Source, document: Any, number: int, allow_ocr: bool) -> list[B
             page_content = PageContent(page)
             text = "".join(word.text for word in page_content.words)
             covered = page_content.picture_area / max(math.prod(page.get_size()), 1)
-            unreadable = sum(c == "\ufffd" or unicodedata.category(c) in ("Cc", "Co") for c in text)
-            garbled = unreadable > len(text) / 3
+            garbled = len(_UNREADABLE.findall(text)) > len(text) / 3
             only_graphics = not text and (covered or page_content.has_drawings)
             blocks: list[Block] = []
             if garbled or only_graphics or (len(text) < _STAMP_CHARS and covered > 0.5):

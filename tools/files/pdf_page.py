@@ -2,17 +2,20 @@
 
 import ctypes
 import math
+import re
 import statistics
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
+from tools.files.marks import STRUCK, marked
 from tools.files.pdf_grids import Box
-from tools.files.words import Word
+from tools.files.words import Word, join
 
 _MAX_POINTS = 50_000  # more is a map or a plot, with no table to find in it
 _MANY_CURVES = 50
@@ -28,7 +31,7 @@ class PageContent:
     """One page's `words` in the order drawn, its `rules`, total `picture_area`, and if it `has_drawings`."""
 
     def __init__(self, page: Any) -> None:
-        self.text = page.get_textpage()
+        self.text, self._area = page.get_textpage(), raw.FS_RECTF()
         count = self.text.count_chars()
         self._turns = statistics.mode([*map(self._turns_of, range(0, count, count // 100 + 1))] or [0])
         self.words = [*self._words(count)]
@@ -37,6 +40,7 @@ class PageContent:
         for index in range(raw.FPDFPage_CountObjects(page.raw)):
             self._add_object(raw.FPDFPage_GetObject(page.raw, index), None)
         self.has_drawings = self._curves > _MANY_CURVES
+        _mark_struck(self.words, self.rules)
 
     def add_word(self, text: str, area: Any) -> None:
         """Add text, such as a form's value, on the first line of a rectangle and next to its nearest word."""
@@ -59,25 +63,40 @@ class PageContent:
         raw.FPDFText_GetCharOrigin(self.text.raw, index, x := ctypes.c_double(), y := ctypes.c_double())
         return _upright(x.value, y.value, x.value, y.value, turns)[1]
 
-    def _letters(self, count: int) -> dict[int, tuple[str, Box]]:
-        """Return each character but the spaces, by its index, with its left, bottom, right and top."""
-        text, found = self.text.raw, {}
-        pointer = ctypes.byref(area := raw.FS_RECTF())
-        for index in range(count):
-            code = raw.FPDFText_GetUnicode(text, index)
-            letter = chr(code) if code <= 0x10FFFF else "\ufffd"
-            if letter in "\x02\ufffe" and raw.FPDFText_IsHyphen(text, index):  # one that ends a line
-                letter = "-"
-            if not letter.isspace():
-                raw.FPDFText_GetLooseCharBox(text, index, pointer)
-                found[index] = letter, (area.left, area.bottom, area.right, area.top)
+    def _box(self, index: int) -> Box:
+        """Return a character's left, bottom, right and top."""
+        raw.FPDFText_GetLooseCharBox(self.text.raw, index, area := self._area)
+        return area.left, area.bottom, area.right, area.top
+
+    def _pieces(self, count: int) -> dict[int, tuple[str, Box]]:
+        """Return the text without its spaces, in pieces, each by its index and with its box.
+
+        A piece is one character or, as that is much quicker, letters that were drawn at one go.
+        """
+        codes = map(raw.FPDFText_GetUnicode, repeat(self.text.raw), range(count))
+        text, found = "".join([chr(code) if code <= 0x10FFFF else "\ufffd" for code in codes]), {}
+        has_accents = any(accent in text for accent in _ACCENTS)  # each needs the box of its own letter
+        for match in re.finditer(r"\S" if has_accents else r"[A-Za-z][A-Za-z,.]+|\S", text):
+            piece, (start, end) = match[0], match.span()
+            left, bottom, right, top = self._box(start)
+            if len(piece) > 1:
+                last = self._box(end - 1)
+                close = last[1] == bottom and right < last[2] < left + 0.6 * len(piece) * (top - bottom)
+                if close and raw.FPDFText_CountRects(self.text.raw, start, len(piece)) == 1:
+                    right = last[2]
+                else:
+                    found |= {index: (text[index], self._box(index)) for index in range(start, end)}
+                    continue
+            elif piece in "\x02\ufffe" and raw.FPDFText_IsHyphen(self.text.raw, start):  # it ends a line
+                piece = "-"
+            found[start] = piece, (left, bottom, right, top)
         return found
 
     def _words(self, count: int) -> Iterator[Word]:
         """Yield the words. `^` marks raised letters, and `_` lowered ones that would lengthen a number."""
         found: list[tuple[Word, list[str], int]] = []
         word, letters, turns, first, last = Word("", 0, math.inf, 0, -math.inf), [""], 0, 0, 0
-        characters = self._letters(count)
+        characters = self._pieces(count)
         accents = _attach_accents(characters)
         for index, (letter, area) in characters.items():
             left, top, right, bottom = _upright(*area, turns)
@@ -99,7 +118,7 @@ class PageContent:
                 left, top, right, bottom = _upright(*area, turns)
                 word, letters = Word("", left, top, right, max(bottom, top + 1)), [letter]
                 found.append((word, letters, turns))
-            last = index
+            last = index + (len(letter) - 1 if letter.isascii() else 0)
         for word, letters, turns in found:
             halves = "".join(letters).encode("utf-16", "surrogatepass")  # PDFium splits emoji and the like
             word.text = halves.decode("utf-16", "replace").translate(_SPELLING)
@@ -165,6 +184,26 @@ def _attach_accents(characters: dict[int, tuple[str, Box]]) -> set[int]:
                 moved.add(index)
                 break
     return moved
+
+
+def _mark_struck(words: list[Word], rules: list[Box]) -> None:
+    """Mark the words that a line runs through. Unlike a chart's line, it starts and ends with them."""
+    words = sorted(words, key=lambda word: word.top + word.bottom)
+    middles = [(word.top + word.bottom) / 2 for word in words]
+    struck = set()
+    for left, top, right, bottom in rules:
+        y = (top + bottom) / 2
+        near = words[bisect(middles, y - 8) : bisect(middles, y + 4)] if bottom - top < _THIN else []
+        crossed = [
+            w for w in near if 0.4 < (y - w.top) / w.height < 0.68 and left < (w.left + w.right) / 2 < right
+        ]
+        if (
+            crossed
+            and max(abs((line := join(crossed)).left - left), abs(line.right - right)) < line.height / 3
+        ):
+            struck.update(crossed if sum(w.right - w.left for w in crossed) > (right - left) / 2 else ())
+    for word in struck:
+        word.text = marked(word.text, STRUCK)
 
 
 def _upright(x1: float, y1: float, x2: float, y2: float, turns: int) -> Box:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from tools.files import drawing
+from tools.files.colours import unusual_colour
 from tools.files.package import Element, Package, value
 from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, blocks_text
@@ -57,7 +58,8 @@ def _shapes(package: Package, part: str, group: Element, names: dict[str, str]) 
 def _table(package: Package, part: str, table: Element) -> Table:
     def cell(element: Element) -> Cell:
         across, down = int(element.get("gridSpan", 1)), int(element.get("rowSpan", 1))
-        return Cell(drawing.shape_text(package, part, element), across, down)
+        fill = unusual_colour(value(element, "tcPr/solidFill/srgbClr"), "white")
+        return Cell(drawing.shape_text(package, part, element), across, down, fill)
 
     rows = (row.xpath("tc[not(@hMerge='1' or @vMerge='1')]") for row in table.iter("tr"))
     return Table.from_cells([[*map(cell, row)] for row in rows])

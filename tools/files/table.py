@@ -11,7 +11,7 @@ from tools.files.values import looks_like_value, typed_table
 from tools.links import LINK
 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")
-_COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[a-z, ]++\}| ?\{fill [^{}]*+\}")
+_COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")
 _PERIOD = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")
 
 
@@ -19,6 +19,7 @@ class Cell(NamedTuple):
     text: str
     across: int = 1
     down: int = 1
+    fill: str = ""
 
 
 @dataclass
@@ -33,11 +34,13 @@ class Table:
     """The part of this table that is on the page before."""
     place: str = ""
     """Where the table is, such as its slide."""
+    fills: list[list[str]] = field(default_factory=list)
+    """The name of each cell's background colour, if the file gives them."""
 
     @classmethod
     def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
         """Build a table from cells that may span several rows or columns."""
-        grid: list[dict[int, str]] = [{} for _ in rows]
+        grid: list[dict[int, Cell]] = [{} for _ in rows]
         size = characters = 0
         for top, row in enumerate(rows):
             left = 0
@@ -47,9 +50,10 @@ class Table:
                 for line in grid[top : top + cell.down]:
                     size, characters = size + cell.across, characters + cell.across * len(cell.text)
                     check_table_size(size, characters)
-                    line.update(dict.fromkeys(range(left, left + cell.across), cell.text))
-        filled = [[line.get(index, "") for index in range(max(line) + 1)] for line in grid if line]
-        return cls(filled, name, header_rows)
+                    line.update(dict.fromkeys(range(left, left + cell.across), cell))
+        filled = [[line.get(index, Cell("")) for index in range(max(line) + 1)] for line in grid if line]
+        fills = [[cell.fill for cell in row] for row in filled]
+        return cls([[cell.text for cell in row] for row in filled], name, header_rows, fills=fills)
 
     def first(self) -> "Table":
         """Return the first part of a table that runs over several pages."""
@@ -59,10 +63,20 @@ class Table:
         return table
 
     def text(self) -> str:
+        """Return the table as Markdown. A fill that a whole row or column shares is written only once."""
         titles, header, body = self._split()
-        rows = [row[:1] if _is_title_row(row) else row for row in body]
-        lines = [re.sub(r"(?<!\|)\|{4,}+$", "||", row_text(row)) for row in [header, *rows] if row]
-        return "\n".join([*titles, *lines]) if any(map(any, self.rows)) else ""
+        fills = self.fills or [[] for _ in self.rows]
+        in_body = fills[len(fills) - len(body) :]
+        columns = itertools.zip_longest(*in_body) if len(body) > 2 else ()
+        shared = {at: column[0] for at, column in enumerate(columns) if column[0] and len({*column}) == 1}
+        lines = [*titles, *[_filled_row(header, fills[len(titles)], shared)] * bool(header)] if fills else []
+        for row, own in zip(body, in_body, strict=True):
+            lines.append(_filled_row(row[:1] if _is_title_row(row) else row, own, shared))
+        for fill in dict.fromkeys(shared.values()):
+            lines.append(
+                f"{{fill {fill}: column {', '.join(str(at + 1) for at in shared if shared[at] == fill)}}}"
+            )
+        return "\n".join(lines) if any(map(any, self.rows + fills)) else ""
 
     def data(self) -> dict[str, Any]:
         titles, header, body = self._split()
@@ -80,11 +94,33 @@ class Table:
             count = max(self.header_rows - len(titles), 0)
         else:
             labels = [is_header(*pair) for pair in itertools.pairwise([*map(plain, r)] for r in rows[:3])]
-            stacked = labels == [True, True] and any(a and a == b for a, b in itertools.pairwise(rows[0]))
-            count = sum(labels[: 2 if stacked else 1])
+            count = 2 if labels == [True, True] and _is_stacked(*rows[:3]) else sum(labels[:1])
         stacks = itertools.zip_longest(*rows[:count], fillvalue="")
         header = [" / ".join(dict.fromkeys(filter(None, stack))) for stack in stacks]
         return [row[0] for row in titles], header, rows[count:]
+
+
+def _filled_row(texts: list[str], fills: list[str], of_columns: dict[int, str]) -> str:
+    """Return a row with each fill that is not its column's: in the cell, or after a row that has only one."""
+    notes = [
+        f" {{fill {fill}}}" if fill and fill != of_columns.get(at) else "" for at, fill in enumerate(fills)
+    ]
+    if len({*fills}) == 1 and fills[0]:
+        return row_text(texts) + max(notes)
+    cells = ((text + note).strip() for text, note in zip(texts, [*notes, *[""] * len(texts)], strict=False))
+    return re.sub(r"(?<!\|)\|{4,}+$", "||", row_text(cells))
+
+
+def cell_text(blocks: Iterable[Block], inner_tables: list[Block]) -> str:
+    """Return a cell's blocks as text. A table among them goes to `inner_tables`, to follow the outer one."""
+    kept: list[Block] = []
+    for block in blocks:
+        if isinstance(block, Table):
+            kept.append(label := f"[Inner table {len(inner_tables) // 2 + 1}]")
+            inner_tables += [label, block]
+        else:
+            kept.append(block)
+    return re.sub(r"(?m)^#{1,6} (?=\S)", "", blocks_text(kept)).strip()
 
 
 def _join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
@@ -107,6 +143,12 @@ def _join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
                 for row in grid:
                     row[at], row[to] = "", row[to] or row[at]
     return [[cell for at, cell in enumerate(row) if at not in emptied] for row in grid]
+
+
+def _is_stacked(first: list[str], second: list[str], third: list[str]) -> bool:
+    """Return whether the second row of labels is a part of the header, and not the first row of data."""
+    has_groups = any(a and a == b for a, b in itertools.pairwise(first)) and len({*first}) > 1
+    return has_groups and (first[:1] == second[:1] or any(looks_like_value(plain(cell)) for cell in third))
 
 
 def _is_title_row(row: list[str]) -> bool:

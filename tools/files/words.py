@@ -59,7 +59,7 @@ def join(words: Line, separator: str = " ") -> Word:
     tall = [max(words, key=lambda word: len(word.text))] if separator == " " else words
     left, right = min(word.left for word in words), max(word.right for word in words)
     top, bottom = min(word.top for word in tall), max(word.bottom for word in tall)
-    text = separator.join(word.text for word in words)
+    text = separator.join(word.text for word in words).replace("~~ ~~", " ")
     return Word(text, left, top, right, bottom, text.count("\n") + 1)
 
 

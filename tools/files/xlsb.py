@@ -9,11 +9,15 @@ from tools.files.package import Package
 from tools.files.sheet import Sheet, simplify
 from tools.files.source import Block, Source
 
-_NOTE = "values only: colours, formulas, errors, comments and hidden rows are not read from .xlsb"
+_NOTE = "values only: colours, formulas, errors, comments and hidden rows are not read from this file"
 
 
 def read(source: Source) -> Iterator[Block]:
     Package(source)  # refuses a file that expands too far
+    return read_values(source)
+
+
+def read_values(source: Source) -> Iterator[Block]:
     with source.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     for entry in book.sheets_metadata:

@@ -13,7 +13,8 @@ from typing import Any
 from tools.files import addresses, drawing
 from tools.files.addresses import Position, column_number, position
 from tools.files.formats import typed_value
-from tools.files.package import Element, Package, value, without_namespaces
+from tools.files.marks import marks_of, styled_text
+from tools.files.package import Element, Package, is_on, value, without_namespaces
 from tools.files.sheet import Sheet, Style, simplify
 from tools.files.source import Block, Source, check_table_size
 from tools.files.table import blocks_text
@@ -235,11 +236,14 @@ class _SheetReader:
 
 
 def _plain_text(rich_text: Element) -> str:
-    """Return rich text without its formatting and its phonetic guides."""
+    """Return rich text without its phonetic guides. Only raised, lowered and struck-out parts are marked."""
     if len(rich_text) == 1 and rich_text[0].tag.endswith("}t"):  # the usual case, and much quicker
         return _unescaped(rich_text[0].text or "")
-    runs = (t.text or "" for t in rich_text.iter("{*}t") if not t.getparent().tag.endswith("rPh"))
-    return _unescaped("".join(runs))
+    runs = []
+    for text in (text for text in rich_text.iter("{*}t") if not text.getparent().tag.endswith("rPh")):
+        place, struck = value(run := text.getparent(), "*/{*}vertAlign"), is_on(run, "*/{*}strike")
+        runs.append((text.text or "", marks_of((place == "superscript", place == "subscript", struck))))
+    return _unescaped(styled_text(runs))
 
 
 def _unescaped(text: str) -> str:
