@@ -1,7 +1,7 @@
 """Compare the file readers with other converters, on public files. docs/figures.md has the method.
 
     python -m benchmarks.readers download FOLDER
-    python -m benchmarks.readers score FOLDER [--half unseen] [--peers PYTHON]
+    python -m benchmarks.readers score FOLDER [--half unseen] [--peers PYTHON] [--rounds N]
     python -m benchmarks.readers sheets
 
 References need Chromium, LibreOffice, pdftotext and msgconvert. They and the peers' texts are kept in
@@ -69,6 +69,12 @@ def score(arguments: argparse.Namespace) -> None:
     wanted = {entry: Reference(*json.loads((cache / f"{entry.name}.json").read_bytes())) for entry in chosen}
     job = {files[entry]: phrases(wanted[entry]) if entry.kind in _PAGES else [] for entry in chosen}
     runs = {"ours": run("ours", job, tree=arguments.tree)}
+    for _ in range(arguments.rounds - 1):  # in turn, so that a slow minute of the machine costs neither
+        _keep_quickest(runs["ours"], run("ours", {file: [] for file in job}, tree=arguments.tree))
+        if arguments.peers:
+            kept = json.loads((saved := cache / "markitdown.json").read_bytes())
+            _keep_quickest(kept, run("markitdown", {file: [] for file in job}, arguments.peers))
+            saved.write_text(json.dumps(kept))
     if arguments.save:
         arguments.save.write_text(json.dumps(runs["ours"]))
     for reader in ("before", *_PEERS):
@@ -83,6 +89,12 @@ def score(arguments: argparse.Namespace) -> None:
         report.print_pages(reader, scores, wanted)
     if arguments.worst:
         report.print_worst(scores["ours"], arguments.worst)
+
+
+def _keep_quickest(kept: Any, new: Any) -> None:
+    kept["start_up"] = min(kept["start_up"], new["start_up"])
+    for name, reading in new["files"].items():
+        kept["files"][name]["seconds"] = min(kept["files"][name]["seconds"], reading["seconds"])
 
 
 def _is_for(peer: str, entry: corpus.Entry) -> bool:
@@ -126,6 +138,9 @@ def main() -> None:
     scoring.add_argument("--kind", nargs="+", choices=kinds)
     scoring.add_argument(
         "--peers", metavar="PYTHON", help=f"of an environment with {', '.join(_PEERS)}, psutil"
+    )
+    scoring.add_argument(
+        "--rounds", type=int, default=1, help="time us and markitdown so often; keep the best"
     )
     scoring.add_argument("--tree", type=Path, default=_ROOT, help="score another checkout's readers")
     scoring.add_argument(

@@ -73,7 +73,10 @@ class _Mail:
         yield from (f"{name}: {text}".replace("\0", "") for name, text in headers if text)
         page = message.properties.binary_prop_value(_HTML_BODY)  # its stated encoding is often wrong
         html = decode(page)[0] if page else message.html_body
-        text = html or message.body or ""
+        try:
+            text = html or message.body or ""
+        except UnicodeDecodeError as error:
+            text = decode(error.object)[0]
         yield from self._body(text.replace("\r\n", "\n").replace("\0", ""), bool(html))
         if not text and message.properties.binary_prop_value(_RTF_BODY):
             yield "[The message's text is only in Outlook's compressed RTF, which has no reader.]"

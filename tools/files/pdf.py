@@ -123,6 +123,7 @@ def _ocr_page(page: Any, look: str) -> Iterator[Block]:
 
 def _annotations(page: Any, page_content: PageContent, form: Any) -> Iterator[str]:
     """Yield a page's comments and links, and add its form values to the page's words."""
+    shown = " ".join(word.text for word in page_content.words)
     for index in range(raw.FPDFPage_GetAnnotCount(page)):
         item = raw.FPDFPage_GetAnnot(page, index)
         kind, where = raw.FPDFAnnot_GetSubtype(item), raw.FS_RECTF()
@@ -136,7 +137,7 @@ def _annotations(page: Any, page_content: PageContent, form: Any) -> Iterator[st
             address = ctypes.create_string_buffer(2048)
             if raw.FPDFAction_GetURIPath(page.pdf, action, address, len(address)):
                 url = address.value.decode(errors="replace")
-                if not any(url.rstrip("/") in word.text for word in page_content.words):
+                if url.rstrip("/") not in shown:
                     yield f"[Link] {url}"
         elif kind in (raw.FPDF_ANNOT_HIGHLIGHT, raw.FPDF_ANNOT_UNDERLINE, raw.FPDF_ANNOT_STRIKEOUT):
             words = page_content.text.get_text_bounded(where.left, where.bottom, where.right, where.top)

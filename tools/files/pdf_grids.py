@@ -8,10 +8,7 @@ from typing import Any
 
 from tools.files.table import Table
 from tools.files.values import looks_like_value
-from tools.files.words import Word, join, lines_of, runs
-
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, with y running down the page."""
+from tools.files.words import Box, Word, join, lines_of, runs
 
 _NEAR = 3
 _MAX_CROSSINGS = 3000  # pdfplumber's time grows with their square; a larger grid is read as if unruled

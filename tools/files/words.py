@@ -7,6 +7,8 @@ from typing import TypeVar
 from tools.files.table import Table
 
 T = TypeVar("T")
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, with y running down the page."""
 
 
 @dataclass(slots=True, eq=False)

@@ -186,3 +186,49 @@ def test_a_slides_table_is_named_after_it(table_of):
     slide.shapes.title.text = "Crabs"
     slide.shapes.add_table(2, 2, 0, 0, 900_000, 900_000).table.cell(0, 0).text = "Kind"
     assert table_of("crabs.pptx", deck)["name"] == "Slide 1: Crabs"
+
+
+def test_word_styles_mark_text(text_of):
+    document = docx.Document()
+    document.styles.add_style("Power", docx.enum.style.WD_STYLE_TYPE.CHARACTER).font.superscript = True
+    document.styles.add_style("Dropped", docx.enum.style.WD_STYLE_TYPE.PARAGRAPH).font.strike = True
+    document.add_paragraph("10").add_run("3", "Power")
+    document.add_paragraph("Old plan", "Dropped")
+    assert text_of("a.docx", document) == "10^3\n~~Old plan~~"
+
+
+def test_a_table_inside_a_word_table_is_a_table(context, put):
+    document = docx.Document()
+    inner = document.add_table(1, 2).cell(0, 1).add_table(2, 2)
+    for cell, text in zip(inner._cells, ["Tin", "Grams", "Flat", "80"], strict=True):
+        cell.text = text
+    assert tables(context, put("a.docx", document))[-1]["rows"] == [["Flat", 80]]
+
+
+def test_numbered_paragraphs_on_a_slide(text_of):
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text_frame
+    for level, style in [(0, "arabicPeriod"), (1, "alphaLcParenR"), (1, "alphaLcParenR")] * 2:
+        paragraph = frame.add_paragraph()
+        paragraph.text, paragraph.level = "step", level
+        paragraph._pPr.append(parse_xml(f'<a:buAutoNum {nsdecls("a")} type="{style}"/>'))
+    assert text_of("a.pptx", deck).split()[3::2] == ["1.", "a.", "b.", "2.", "a.", "b."]
+
+
+def test_open_document_marks_and_list_numbers(text_of, zipped):
+    item = "<list-item><p>step</p></list-item>"
+    content = f"""<document-content><automatic-styles>
+      <style name="gone"><text-properties text-line-through-style="solid"/></style>
+      <style name="kept"><text-properties text-line-through-style="none"/></style>
+      <style name="secret"><text-properties display="none" color="#ff0000"/></style>
+      <list-style name="L"><list-level-style-number level="1" num-format="i" start-value="3"/></list-style>
+      </automatic-styles><body><text>
+      <p style-name="gone">Monday <span style-name="kept">Friday</span></p>
+      <list style-name="L">{item}</list><p><span style-name="secret">note</span></p>
+      <list style-name="L" continue-numbering="true">{item}</list></text></body></document-content>"""
+    assert text_of("a.odt", zipped({"mimetype": "", "content.xml": content})).splitlines() == [
+        "~~Monday~~ Friday",
+        "iii. step",
+        "[note]{hidden, red}",
+        "iv. step",
+    ]

@@ -181,3 +181,66 @@ def test_a_long_run_of_one_sign_is_read(run):
     assert "end" in text(
         f"<style>{long}</style><table><tr><td style='margin:{long}'>a{long}z><td>end</table>"
     )
+
+
+@pytest.mark.parametrize(
+    ("opening", "labels"),
+    [
+        ("<ol type=a start=3>", "c. d."),
+        ("<ol type=I start=9>", "IX. X."),
+        ("<ol style='list-style: lower-roman inside'>", "i. ii."),
+        ("<style>ol{list-style-type:upper-latin}</style><ol>", "A. B."),
+        ("<ol type=a start=0>", "0. a."),
+    ],
+)
+def test_a_list_keeps_its_kind_of_numbers(opening, labels):
+    assert text(f"{opening}<li>x<li>x</ol>").split()[::2] == labels.split()
+
+
+def test_a_fill_that_a_row_or_a_column_shares_is_written_once():
+    grey = "<td bgcolor=#888888>"
+    rows = f"<tr>{grey}a<td>1<td>2<tr>{grey}b<td bgcolor=red>3<td>4<tr>{grey}c{grey}5{grey}6"
+    page = f"<table><tr><th>Name<th>x<th>y{rows}</table>"
+    assert text(page).splitlines()[1:] == [
+        "|a|1|2|",
+        "|b|3 {fill red}|4|",
+        "|c|5|6| {fill grey}",
+        "{fill grey: column 1}",
+    ]
+    assert blocks(page)[-1].data()["rows"] == [["a", 1, 2], ["b", 3, 4], ["c", 5, 6]]
+
+
+def test_a_grid_of_colours_without_text_is_shown():
+    page = "<table><tr><td bgcolor=red><td bgcolor=blue><tr><td><td bgcolor=red></table>"
+    assert text(page) == "|{fill red}|{fill blue}|\n||{fill red}|"
+
+
+def test_a_table_in_a_cell_follows_the_outer_table():
+    inner = "<table><tr><th>Day<th>Tons<tr><td>Monday<td>4</table>"
+    page = f"<table><tr><th>Port<th>Catch<tr><td>Ask<td>So far: {inner}</table>"
+    assert text(page).splitlines()[1:] == [
+        "|Ask|So far:<br>[Inner table 1]|",
+        "[Inner table 1]",
+        "|Day|Tons|",
+        "|Monday|4|",
+    ]
+
+
+def test_a_row_of_data_under_a_merged_label_is_not_taken_for_a_header():
+    page = "<table><tr><td>Firm<td colspan=2>Brim Ltd<tr><td>Town<td>Ask<td>North<tr><td>Ship<td>Ida<td>red"
+    assert text(page).splitlines()[:2] == ["|Firm|Brim Ltd|Brim Ltd|", "|Town|Ask|North|"]
+
+
+def test_a_link_that_is_a_whole_menu_is_set_aside():
+    assert text("<a class=skip-link href=/main>Skip</a><p>The tide is out.").startswith("The tide is out.")
+    assert Path("a_html/menus.txt").read_text() == "[Skip](/main)"
+
+
+def test_lists_of_links_around_a_long_article_are_set_aside_and_those_in_it_stay():
+    def listed(name):
+        return "<ul>" + "".join(f"<li><a href=/{name}{n}>{name} {n}</a>" for n in range(6)) + "</ul>"
+
+    article = f"<article><p>{'The tide is out. ' * 400}</p>{listed('Source')}</article>"
+    shown = text(f"{article}<p>A comment on <a href=/tides>tides</a>.</p><div>{listed('Story')}</div>")
+    assert "- [Source 5]" in shown and "A comment on [tides]." in shown and "Story" not in shown
+    assert "[Story 5](/Story5)" in Path("a_html/menus.txt").read_text()

@@ -72,3 +72,10 @@ def test_a_msg_gives_the_same(context, put, compound):
 
 def test_a_text_with_the_name_of_a_message_stays_whole(text_of):
     assert text_of("errors.msg", "E1: no paper\nE2: no ink\n") == "E1: no paper\nE2: no ink\n"
+
+
+def test_a_msg_whose_body_is_not_in_the_encoding_that_it_names(text_of, compound):
+    streams = outlook_item(32, {0x37: "Tides"}, [(0x3FDE, 65001)])
+    body = "Die Flut kommt früher, und das Wasser steht höher als gewöhnlich.".encode("cp1252")
+    streams["__properties_version1.0"] += struct.pack("<HH4xQ", 0x1E, 0x1000, len(body))
+    assert "kommt früher" in text_of("a.msg", compound(streams | {"__substg1.0_1000001E": body}))

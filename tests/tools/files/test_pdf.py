@@ -291,3 +291,26 @@ def test_a_sign_that_its_font_does_not_name_is_said_to_be_unread():
         "[Each \ufffd is a sign that could not be read: look('a.pdf', question, page=1)]",
         "\ufffd0.93 V",
     ]
+
+
+def test_words_that_a_line_runs_through_are_struck_out():
+    def draw(canvas):
+        canvas.drawString(72, 700, "Meet on next Monday Friday at noon")
+        for before, words, rise in (
+            ("Meet on ", "next Monday", 3.5),
+            ("Meet on next Monday ", "Friday", -1.5),
+        ):
+            left = 72 + canvas.stringWidth(before)
+            canvas.line(left, 700 + rise, left + canvas.stringWidth(words), 700 + rise)
+        canvas.drawString(200, 500, "A label on a chart")
+        canvas.line(72, 503.5, 500, 503.5)
+
+    assert text_in_process(drawn(draw)) == "Meet on ~~next Monday~~ Friday at noon\nA label on a chart"
+
+
+def test_a_raised_letter_inside_a_word_and_letters_spaced_into_columns():
+    def draw(canvas):
+        canvas.addLiteral("BT /F1 12 Tf 72 700 Td (ab) Tj /F1 7 Tf 5 Ts (n) Tj /F1 12 Tf 0 Ts (cd) Tj ET")
+        canvas.addLiteral("BT /F1 12 Tf 72 600 Td 60 Tc (YNY) Tj ET")
+
+    assert re.findall(r"[\w^]+", text_in_process(drawn(draw))) == ["ab^n", "cd", "Y", "N", "Y"]

@@ -116,3 +116,40 @@ def test_any_number_has_a_value_in_any_format(number, code, from_1904):
 def test_many_comments_before_a_texts_first_word(parse):
     text = "<!-- a --> " * 300 + "done"  # the ways to group them double with each one
     assert parse(worker.text, "a.txt", text) == [text]
+
+
+tags = st.sampled_from(
+    [
+        "a",
+        "b",
+        "div",
+        "footer",
+        "h2",
+        "li",
+        "nav",
+        "ol",
+        "p",
+        "pre",
+        "span",
+        "table",
+        "td",
+        "th",
+        "tr",
+        "ul",
+        "article",
+        "caption",
+    ]
+)
+attributes = st.sampled_from(
+    ["", "href=/x", "class=skip-link href=/y", "role=menu", "colspan=2", "bgcolor=red"]
+)
+
+
+@settings(seeded, max_examples=300)
+@given(st.lists(st.builds("<{} {}>".format, tags, attributes) | tags.map("</{}>".format), max_size=14))
+def test_every_word_of_a_page_is_in_its_text_or_its_menus(parse, tmp_path, markup):
+    (menus := tmp_path / "a_html/menus.txt").unlink(missing_ok=True)
+    page = "<html><body>" + "".join(f"{tag} w{number}x " for number, tag in enumerate([*markup, "<p>"]))
+    (text,) = parse(worker.text, "a.html", page)
+    text += menus.read_text() if menus.exists() else ""
+    assert [number for number in range(len(markup) + 1) if f"w{number}x" not in text] == []

@@ -1,5 +1,6 @@
 import io
 import re
+import struct
 from datetime import date, datetime, time, timedelta
 
 import openpyxl
@@ -8,6 +9,7 @@ import xlsxwriter
 import xlwt
 from hypothesis import given
 from hypothesis import strategies as st
+from msoffcrypto.format.ooxml import OOXMLFile
 from openpyxl.styles import Color, PatternFill
 from openpyxl.utils import rows_from_range
 
@@ -227,3 +229,45 @@ def test_a_long_sheet_mentions_its_colours_before_its_rows(context):
     book.active["B70"].fill = PatternFill("solid", fgColor="FF0000")
     book.save(context.workspace / "shops.xlsx")
     assert "coloured" in read(context, "shops.xlsx").partition("|")[0]
+
+
+def test_a_raised_or_struck_part_of_a_cell_is_marked(text_of):
+    with xlsxwriter.Workbook(new := io.BytesIO()) as book:
+        raised, struck = book.add_format({"font_script": 1}), book.add_format({"font_strikeout": True})
+        book.add_worksheet().write_rich_string(0, 0, "10", raised, "3", " or ", struck, "900")
+    old = xlwt.Workbook()
+    raised, struck = xlwt.easyfont("escapement superscript"), xlwt.easyfont("struck_out on")
+    old.add_sheet("Old").write_rich_text(0, 0, ["10", ("3", raised), " or ", ("900", struck)])
+    assert "|10^3 or ~~900~~|" in text_of("a.xlsx", new.getvalue())
+    assert "|10^3 or ~~900~~|" in text_of("a.xls", old)
+
+
+def xls_with(records):
+    """Return the stream of an old workbook whose one sheet ends with these records."""
+    book = xlwt.Workbook()
+    book.add_sheet("Old").write(0, 0, "oil")
+    extra = b"".join(struct.pack("<HH", kind, len(body)) + body for kind, body in records)
+    stream = book.get_biff_data()
+    return stream[:-4] + extra + stream[-4:]
+
+
+def test_a_text_box_in_an_old_workbook(text_of, compound):
+    shape = struct.pack("<5H12x4x", 0x15, 18, 6, 1, 0)
+    box = [(0x5D, shape), (0x1B6, struct.pack("<10xHH4x", 7, 16)), (0x3C, b"\0In tons"), (0x3C, bytes(16))]
+    assert text_of("a.xls", compound({"Workbook": xls_with(box)})).endswith("|oil|\n[Text box] In tons")
+
+
+def test_an_old_workbook_with_an_odd_record_still_gives_its_values(text_of, compound):
+    text = text_of("a.xls", compound({"Workbook": xls_with([(0x1C, bytes(30))])}))
+    assert "values only" in text and text.endswith("|oil|")
+
+
+def test_a_workbook_opens_with_excels_default_password_and_with_no_other(context, put):
+    def locked(password):
+        workbook(["item", "left"], ["oil", 4]).save(plain := io.BytesIO())
+        OOXMLFile(plain).encrypt(password, saved := io.BytesIO())
+        return saved.getvalue()
+
+    assert tables(context, put("a.xlsx", locked("VelvetSweatshop")))[0]["rows"] == [["oil", 4]]
+    with pytest.raises(ToolError, match="password-protected"):
+        read(context, put("b.xlsx", locked("sesame")))
