@@ -42,6 +42,8 @@ def run_repeats(
     _count_spending(agent, begun)
     # A repeat that has begun always counts, so that a bad one cannot be dropped.
     count = max(selection.repeats or len(folder.repeats()), len(begun))
+    if selection.repeats and count > selection.repeats:
+        listener.warn(f"This run has begun {count} repeats, and keeps them. For fewer, name a new --out.")
     # With several repeats, spare quota would favour the first.
     double_check = selection.double_check and count == 1 and not selection.reruns
     may_begin = not (selection.reruns or selection.failed_only)

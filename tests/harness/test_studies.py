@@ -189,6 +189,7 @@ def test_repeats_resume_and_can_be_raised(script, printed):
     script.answers.update(b=["no", "pause", "Yes", "yes"], c=["yes", "no", "No."])
     assert run("--repeats", "2") == 1 and summarize(RUN).partial
     assert run() == run("--repeats", "3") == run("--repeats", "1") == 0 and len(script.asked) == 10
+    assert "has begun 3 repeats" in printed("run", "--source", "q.csv", "--out", "run", "--repeats", "2")
     found = json.loads(printed("report", "run", "--json"))
     assert found == json.loads((RUN.path / "summary.json").read_text())
     figures = [found[name] for name in ("pass_at_k", "pass_hat_k", "majority_accuracy", "standard_error")]
