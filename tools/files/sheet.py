@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -89,16 +90,13 @@ class Sheet:
         if self.rows:
             top = self._header_row()
             names = self._padded(top, width)
-            left = min(next(_filled_columns(row), width) for row in self.rows.values()) - 1
-            header = [
-                f"{column_letters(n)}:{value_text(name)}".rstrip(":") for n, name in enumerate(names, 1)
-            ]
-            lines += [*self._titles(top), row_text([str(top or "row"), *header[left:]])]
-            lines += [
-                row_text([str(number), *map(value_text, row[left:])])
-                for number, row in sorted(self.rows.items())
-                if number > top
-            ]
+            shown = self._shown_columns(top, width)
+            header = [f"{column_letters(i + 1)}:{value_text(names[i])}".rstrip(":") for i in shown]
+            lines += [*self._titles(top), row_text([str(top or "row"), *header])]
+            for number, row in sorted(self.rows.items()):
+                if number > top:
+                    own = shown[: bisect_left(shown, len(row))]
+                    lines.append(row_text([str(number), *[value_text(row[i]) for i in own]]))
         return "\n".join([*lines, *self._details(), *self.notes])
 
     def data(self) -> dict[str, Any]:
@@ -150,6 +148,13 @@ class Sheet:
         for at in self.calculated:
             cells[address(at)]["calculated"] = True
         return cells
+
+    def _shown_columns(self, header_row: int, width: int) -> list[int]:
+        """Return the indexes of the columns from the first with a value, but no empty one if cells merge."""
+        rows = (row for number, row in self.rows.items() if number >= header_row)
+        if self.merged:
+            return sorted({column - 1 for row in rows for column in _filled_columns(row)})
+        return [*range(min(next(_filled_columns(row), width) for row in rows) - 1, width)]
 
     def _facts(self) -> list[str]:
         return ["hidden sheet", *self.facts] if self.hidden else self.facts
