@@ -7,16 +7,20 @@ from typing import IO
 
 from tools.files import drawing
 from tools.files.colours import text_colour, unusual_colour
-from tools.files.marks import Marks, marks_of, numeral, styled_text
+from tools.files.marks import Marks, Run, marks_of, numeral, styled_text
 from tools.files.package import OFF, Element, Package, is_on, value
 from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, blocks_text, cell_text
+
+Settings = dict[str, str]
+"""How text is set, by tag: `{"b": "1", "color": "FF0000"}`."""
 
 CHANGES_NOTE = "[Tracked changes are shown as accepted.]"
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOTES = {"footnote": "^", "endnote": "^end", "comment": "comment "}
 _SKIPPED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
+_FROM_PARAGRAPH = ("strike", "dstrike", "vanish")  # the bold or colour of a heading's style says nothing
 _SYMBOLS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐"}
 _GREEK = dict(zip("abgdezhqiklmnxprstufcywDSWP", "αβγδεζηθικλμνξπρστυφχψωΔΣΩΠ", strict=True))
 
@@ -103,8 +107,8 @@ class _PartReader:
     def _paragraph(self, paragraph: Element) -> Iterator[Block]:
         floating: list[Block] = []
         style_chain = self._inherited(paragraph, "pPr/pStyle")
-        marks = _marks(style_chain, only=("strike", "dstrike", "vanish"))  # a heading's bold says nothing new
-        if text := styled_text(self._runs(paragraph, marks, floating)).strip():
+        settings = {tag: text for tag, text in _settings(style_chain).items() if tag in _FROM_PARAGRAPH}
+        if text := styled_text(self._runs(paragraph, settings, floating)).strip():
 
             def setting(path: str) -> str | None:
                 return next(filter(None, (value(properties, path) for properties in style_chain)), None)
@@ -123,17 +127,17 @@ class _PartReader:
             name = value(style, "basedOn")
         return style_chain
 
-    def _runs(self, parent: Element, marks: Marks, floating: list[Block]) -> Iterator[tuple[str, Marks]]:
+    def _runs(self, parent: Element, settings: Settings, floating: list[Block]) -> Iterator[Run]:
         """Yield each run of text with its marks. Add text boxes and pictures to `floating`."""
         for element in parent:
             tag = element.tag
             if tag == "t" or tag in _CHARACTERS:
-                yield _CHARACTERS.get(tag, element.text or ""), marks
+                yield _CHARACTERS.get(tag, element.text or ""), _marks(settings)
             elif tag == "r":
-                own = _marks(self._inherited(element, "rPr/rStyle"))
-                yield from self._runs(element, tuple(dict.fromkeys(own + marks)), floating)
+                own = _settings(self._inherited(element, "rPr/rStyle"))
+                yield from self._runs(element, settings | own, floating)
             elif tag == "hyperlink" and (link := self._package.links(self._part).get(element.get("r_id"))):
-                yield f"[{styled_text(self._runs(element, (), floating))}]({link.target})", marks
+                yield f"[{styled_text(self._runs(element, settings, floating))}]({link.target})", ()
             elif tag == "instrText" and (url := re.search(r'HYPERLINK +"(.+?)"', element.text or "")):
                 yield f"<{url[1]}> ", ()
             elif tag.endswith("Reference") and (label := _NOTES.get(tag.removesuffix("Reference"))):
@@ -143,12 +147,12 @@ class _PartReader:
             elif tag == "oMath":
                 yield drawing.equation(element), ()
             elif tag == "sym":
-                yield _symbol(element), marks
+                yield _symbol(element), _marks(settings)
             elif tag == "checkBox":
                 state = "checked" if element.find("checked") is not None else "default"
                 yield "☒" if is_on(element, state) else "☐", ()
             elif tag not in _SKIPPED:
-                yield from self._runs(element, marks, floating)
+                yield from self._runs(element, settings, floating)
 
     def _drawing_blocks(self, element: Element) -> Iterator[Block]:
         while (box := element.find(".//txbxContent")) is not None:
@@ -165,7 +169,7 @@ class _PartReader:
             cells = [Cell("")] * min(int(value(row, "trPr/gridBefore") or 0), 64)
             for item in row.xpath("tc | sdt/sdtContent/tc | customXml/tc"):
                 fill = unusual_colour(value(item, "tcPr/shd", "fill"), "white")
-                cell = Cell(cell_text(self.blocks(item), inner), fill=fill)
+                cell = Cell(cell_text(self.blocks(item), inner, self._package.source), fill=fill)
                 if item.xpath("tcPr/vMerge[not(@val='restart')]") and rows and len(cells) < len(rows[-1]):
                     cell = rows[-1][len(cells)]
                 cells += [cell] * min(int(value(item, "tcPr/gridSpan") or 1), 64)
@@ -173,18 +177,22 @@ class _PartReader:
         yield from (Table.from_cells(rows, value(table, "tblPr/tblCaption") or ""), *inner)
 
 
-def _marks(style_chain: list[Element], only: tuple[str, ...] = ()) -> Marks:
-    """Return the marks that a run or paragraph has with its styles. `only` names the settings that count."""
+def _settings(style_chain: list[Element]) -> Settings:
+    """Return what a run or a paragraph, with its styles, sets for its text."""
     items = (item for style in reversed(style_chain) for item in style.iterfind("rPr/*"))
-    found = {item.tag: item.get("val", "1") for item in items if item.tag in only or not only}
-    on = {tag: text for tag, text in found.items() if text not in OFF}.get
+    return {item.tag: item.get("fill") or item.get("val", "1") for item in items}
+
+
+def _marks(settings: Settings) -> Marks:
+    on = {tag: text for tag, text in settings.items() if text not in OFF}.get
+    highlight = on("highlight") or unusual_colour(on("shd"), "white", "light grey")
     place, struck = on("vertAlign"), on("strike") or on("dstrike")
     return marks_of(
         (place == "superscript", place == "subscript", struck, on("i"), on("b")),
         hidden=on("vanish"),
         underlined=on("u"),
         colour=text_colour(on("color")),
-        fill=on("highlight") and f"{on('highlight')} highlight",
+        fill=highlight and f"{highlight} highlight",
     )
 
 

@@ -1,6 +1,7 @@
 """Read what Word, PowerPoint and Excel files share: shapes, pictures, charts and SmartArt."""
 
 import io
+import itertools
 import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from tools.files.table import Table
 
 _PICTURE_TAGS = ("blip", "imagedata")
 _EMBEDDED_TAGS = ("oleObj", "OLEObject", "videoFile", "audioFile")
+_BULLET = "[self::buAutoNum or self::buChar or self::buNone]"
 _EQUATION_DOCUMENT = (
     '<w:document xmlns="{0}/officeDocument/2006/math" xmlns:w="{0}/wordprocessingml/2006/main">'
     "<w:body><w:p>{1}</w:p></w:body></w:document>"
@@ -41,19 +43,20 @@ def equation(element: Element) -> str:
 
 def shape_text(package: Package, part: str, body: Element) -> str:
     lines = []
-    counts: dict[int, int] = {}  # of the numbered paragraphs so far, by level
+    lists: dict[int, tuple[object, Iterator[int]]] = {}  # by level: the style, and the numbers to come
     for paragraph in body.iter("p"):
         runs = [(_run_text(run), _marks(package, part, run)) for run in paragraph]
         if text := styled_text(runs).strip():
             level = int(value(paragraph, "pPr", "lvl") or 0)
-            style = value(paragraph, "pPr/buAutoNum", "type")
-            counts = {depth: count for depth, count in counts.items() if depth < level + bool(style)}
-            label = "- " if level or paragraph.find("pPr/buChar") is not None else ""
-            if style:
-                counts[level] = (
-                    counts.get(level, int(value(paragraph, "pPr/buAutoNum", "startAt") or 1) - 1) + 1
-                )
-                label = f"{numeral(counts[level], style)}. "
+            own, inherited = "pPr/*", f"../lstStyle/lvl{level + 1}pPr/*"
+            bullets = paragraph.xpath(own + _BULLET) or paragraph.xpath(inherited + _BULLET)
+            kind = next(((item.tag, item.get("type"), item.get("startAt", "1")) for item in bullets), None)
+            goes_on = level in lists and lists[level][0] == kind
+            lists = {depth: old for depth, old in lists.items() if depth < level + goes_on}
+            label = "- " if level or (kind and kind[0] == "buChar") else ""
+            if kind and kind[0] == "buAutoNum":
+                _, numbers = lists.setdefault(level, (kind, itertools.count(int(kind[2]))))
+                label = f"{numeral(next(numbers), kind[1] or '')}. "
             lines.append(f"{'  ' * level}{label}{text}")
     return "\n".join(lines)
 

@@ -11,6 +11,8 @@ from tools.files.package import Element
 
 _MAX_DEPTH = 150
 _LONG_ARTICLE_CHARS = 4000
+_FEWEST_LINKS = 5
+_SENTENCE_CHARS = 25
 _INVISIBLE_TAGS = ("script", "style", "template", "title", "meta", "link", "base", "datalist")
 _INVISIBLE_CLASSES = {"mw-editsection", "mw-cite-backlink", "mw-jump-link", "sortkey", "headerlink"}
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar"}
@@ -70,9 +72,10 @@ def remove_link_lists(root: Element) -> list[Element]:
 
     def is_link_list(element: Element) -> bool:
         links = [] if element in kept else element.findall(".//a[@href]")
-        if len(links) < 3 or element.xpath(".//table | .//h1") or any(map(is_pager, links)):
+        if len(links) < _FEWEST_LINKS or element.xpath(".//table | .//h1") or any(map(is_pager, links)):
             return False
-        return prose_size(element) < text_size(element) / 2
+        has_sentence = any(prose_size(paragraph) > _SENTENCE_CHARS for paragraph in element.iter("p"))
+        return not has_sentence and prose_size(element) < text_size(element) / 3
 
     return _removed(_outermost(root, is_link_list))
 

@@ -48,13 +48,13 @@ def read(source: Source, style_sheet: Callable[[str], str] = lambda href: "") ->
     remove_invisible(root)
     boilerplate = remove_boilerplate(root)
     links = Links() if _is_article(root) and not source.for_tables else None
-    boilerplate += remove_link_lists(root) if links else []
+    link_lists = remove_link_lists(root) if links else []
     content = MarkdownWriter(source, base, links).write(root)
     if links and links.urls:
         yield NOTE + f"{source.save('links.txt', [links.text().encode()]).as_posix()}]"
     yield from (block for block in content if block != f"# {title}")
     yield from describe_forms([forms.pop(form) for form in root.iter("form") if form in forms], source)
-    set_aside = MarkdownWriter(source, base).write(boilerplate)
+    set_aside = MarkdownWriter(source, base).write(boilerplate + link_lists)
     kinds = ("application/ld+json", "application/json")[: 1 + (text_size(root) < LITTLE_TEXT)]
     for kind, script in embedded:
         if kind in kinds:
@@ -67,7 +67,8 @@ def read(source: Source, style_sheet: Callable[[str], str] = lambda href: "") ->
     if scripts.supply_content(root):
         yield f"[{SCRIPTS_NOTE}, or part of it, and were not run. Its source is in {source.name}.]"
     if menus := blocks_text([*set_aside, *map(form_line, forms.values())]):
-        yield f"[Menus and footer: read({source.save('menus.txt', [menus.encode()]).as_posix()!r})]"
+        what = "lists of links or sources" if link_lists else "footer"
+        yield f"[Menus and {what}: read({source.save('menus.txt', [menus.encode()]).as_posix()!r})]"
 
 
 def _is_article(root: Element) -> bool:

@@ -94,9 +94,8 @@ class MarkdownWriter:
                     number, step = _int_attribute(element, "start", len(element.findall("li"))), -1
                 for item in element.iterfind("li"):
                     number = _int_attribute(item, "value", number)
-                    item.set(
-                        "label", f"{numeral(number, look_of(element).numbers or element.get('type', ''))}. "
-                    )
+                    styles = (look_of(one).numbers or one.get("type") for one in (item, element))
+                    item.set("label", f"{numeral(number, next(filter(None, styles), ''))}. ")
                     number += step
             case "li":
                 first, *rest = [block for block in self._blocks(element, marks) if block != _GAP] or [""]
@@ -182,7 +181,7 @@ class MarkdownWriter:
             rows.insert(0, loose)
         inner: list[Block] = []
         cells = [[self._cell(cell, len(rows), inner) for cell in row] for row in rows]
-        heads = (all(c.tag == "th" or not c.text_content().strip() for c in row) for row in rows[:-1])
+        heads = (all(c.tag == "th" or not (text_size(c) or fill_of(c)) for c in row) for row in rows[:-1])
         count = next((number for number, head in enumerate(heads) if not head), max(len(rows) - 1, 0))
         header_rows = count or (0 if table.find(".//th") is not None else None)
         self._in_tables.update(table.iterfind("caption"), *rows)
@@ -194,9 +193,9 @@ class MarkdownWriter:
             _name_icons(cell)
         row = cell.getparent()
         marks = {*look_of(cell).marks, *look_of(row).marks} - ({BOLD} if cell.tag == "th" else set())
-        text = cell_text(self._blocks(cell, tuple(sorted(marks))), inner_tables)
+        text = cell_text(self._blocks(cell, tuple(sorted(marks))), inner_tables, self._source)
         text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
-        fill = fill_of(cell) or fill_of(row) if cell.tag == "td" else ""
+        fill = fill_of(cell) or fill_of(row) if row.find("td") is not None else ""
         across, down = _int_attribute(cell, "colspan"), _int_attribute(cell, "rowspan")
         return Cell(text, min(across, 100) or 1, down or rows, fill)
 

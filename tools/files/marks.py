@@ -9,6 +9,7 @@ from tools.files.addresses import column_letters
 Mark = tuple[str, str]
 """What to write before and after a run of text."""
 Marks = tuple[Mark, ...]
+Run = tuple[str, Marks]
 
 BOLD, ITALIC, STRUCK, RAISED, LOWERED = ("**", "**"), ("*", "*"), ("~~", "~~"), ("^", ""), ("_", "")
 _ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix"}
@@ -25,7 +26,7 @@ def marks_of(switches: Iterable[object], **words: object) -> Marks:
     return marks if names in ("", "underlined, blue") else (*marks, ("[", f"]{{{names}}}"))  # as links are
 
 
-def styled_text(runs: Iterable[tuple[str, Marks]]) -> str:
+def styled_text(runs: Iterable[Run]) -> str:
     """Join runs of text into Markdown. Neighbours with the same marks share one pair of them."""
     groups = itertools.groupby((run for run in runs if run[0]), key=lambda run: run[1])
     return "".join(marked("".join(text for text, _ in group), *marks) for marks, group in groups)

@@ -1,14 +1,15 @@
 """Read OpenDocument texts, slides and spreadsheets."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 from tools.files.addresses import address, area
 from tools.files.colours import text_colour, unusual_colour
-from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, marks_of, numeral, styled_text
-from tools.files.package import Element, Package, value
+from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, Run, marks_of, numeral, styled_text
+from tools.files.package import Element, Package
 from tools.files.sheet import Sheet, Style, font_text, simplify
 from tools.files.source import Block, Source, password_error
 from tools.files.table import Cell, Table, blocks_text, cell_text
@@ -35,8 +36,8 @@ class _Document:
         self._definitions: dict[str, Element] = {}
         self._after: list[Block] = []
         """Footnotes, comments and frames of the current paragraph, to be shown after it."""
-        self._next: dict[tuple[str, int], int] = {}
-        """The number with which a list goes on, by its style and depth."""
+        self._numbers: dict[str, list[int]] = defaultdict(list)
+        """For each list's style, the numbers of its last item: 2.1 is [2, 1]."""
 
     def read(self) -> Iterator[Block]:
         roots = [self._package.xml("styles.xml")] if "styles.xml" in self._package else []
@@ -90,34 +91,36 @@ class _Document:
 
     def _list(self, element: Element, depth: int) -> Iterator[Block]:
         name = "".join(element.xpath("ancestor-or-self::list/@style-name")[-1:])
-        style, level = self._definitions.get(name), f"list-level-style-number[@level='{depth + 1}']"
-        form = value(style, level, "num-format")
-        continued = element.get("continue-list") or element.get("continue-numbering") == "true"
-        number = (
-            self._next.get((name, depth), 1) if continued else int(value(style, level, "start-value") or 1)
-        )
+        style = self._definitions.get(name)
+        levels = {int(item.get("level", 1)) - 1: item for item in (() if style is None else style)}
+        if not (depth or element.get("continue-list") or element.get("continue-numbering") == "true"):
+            self._numbers[name] = []
+        numbers, level = self._numbers[name], levels.get(depth, {})
         for item in element:
-            number = int(item.get("start-value", number))
-            label = "  " * depth + (f"{numeral(number, form)}. " if form else "- ")
-            labelled = item.tag == "list-item" and len(item) and item[0].tag != "list"
-            for index, block in enumerate(self._blocks(item, depth + 1)):
-                yield label + block if labelled and not index and isinstance(block, str) else block
-            number = self._next[name, depth] = number + bool(labelled)
+            blocks = self._blocks(item, depth + 1)
+            if item.tag == "list-item" and len(item) and item[0].tag in ("p", "h"):
+                numbers += [1] * (depth - len(numbers))
+                following = numbers[depth] + 1 if depth < len(numbers) else level.get("start-value", 1)
+                numbers[depth:] = [int(item.get("start-value", following))]
+                label, text = _list_label(numbers, levels), str(next(blocks))
+                is_heading = item[0].tag == "h"
+                yield text.replace("# ", f"# {label} ", 1) if is_heading else f"{'  ' * depth}{label} {text}"
+            yield from blocks
 
     def _table(self, table: Element) -> Iterator[Block]:
         inner: list[Block] = []
 
         def cells(item: Element) -> list[Cell]:
-            fill = unusual_colour(self._settings(item.get("style-name")).get("background-color"), "white")
-            cell = Cell(cell_text(self._blocks(item), inner), *_span(item), fill)
+            settings = self._settings(item.get("style-name"))
+            on_slide = settings.get("fill-color") if settings.get("fill") == "solid" else None
+            fill = unusual_colour(settings.get("background-color", on_slide), "white")
+            cell = Cell(cell_text(self._blocks(item), inner, self._package.source), *_span(item), fill)
             return [cell] * min(int(item.get("number-columns-repeated", 1)), _LONGEST_BLANK_RUN)
 
         rows = [[cell for item in row.iterfind("table-cell") for cell in cells(item)] for row in _rows(table)]
         yield from (Table.from_cells(rows, table.get("name", "")), *inner)
 
-    def _runs(
-        self, parent: Element, inherited: Settings, in_sheet: bool = False
-    ) -> Iterator[tuple[str, Marks]]:
+    def _runs(self, parent: Element, inherited: Settings, in_sheet: bool = False) -> Iterator[Run]:
         """Yield each run of text with its marks. In a sheet, only those that change a cell's meaning."""
         settings = inherited | self._settings(parent.get("style-name")) if parent.tag != "h" else {}
         marks = tuple(mark for mark in _marks(settings) if not in_sheet or mark in (RAISED, LOWERED, STRUCK))
@@ -211,12 +214,23 @@ class _Document:
         return content if content is not None else "\n".join(lines) or (None if lines else formula)
 
 
+def _list_label(numbers: list[int], levels: dict[int, Element]) -> str:
+    level = levels.get(len(numbers) - 1, {})
+    if not level.get("num-format"):
+        return "-"
+    parts = [numeral(n, levels.get(depth, {}).get("num-format", "")) for depth, n in enumerate(numbers)]
+    shown = ".".join(parts[-int(level.get("display-levels", 1)) :])
+    return f"{level.get('num-prefix', '')}{shown}{level.get('num-suffix', '')}".strip()
+
+
 def _switched_on(settings: Settings) -> Settings:
     return {key: text for key, text in settings.items() if text not in ("none", "normal")}
 
 
 def _marks(settings: Settings) -> Marks:
     bold, italic, underlined, struck = map(_switched_on(settings).get, _FONT_SWITCHES)
+    if "text-line-through-style" not in settings:
+        struck = _switched_on(settings).get("text-line-through-type")
     place = settings.get("text-position", "")  # such as `super 58%` or `-33% 58%`
     highlight = unusual_colour(settings.get("background-color"), "white")
     return marks_of(

@@ -89,5 +89,5 @@ def _rows(cells: dict[Box, list[Word]]) -> Iterator[list[str]]:
             for box, cell in (above | band).items():
                 text = " ".join(word.text for word in cell if word in line or box in above)
                 for index in range(lefts.index(box[0]), bisect(lefts, box[2] - 1)):
-                    row[index] = text
+                    row[index] = text.replace("~~ ~~", " ")
             yield row

@@ -1,6 +1,7 @@
 """Collect a PDF page's words, ruled lines and pictures from PDFium, turned so that the text is upright."""
 
 import ctypes
+import math
 from bisect import bisect
 from itertools import pairwise
 from typing import Any
@@ -8,7 +9,6 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from tools.files.marks import STRUCK, marked
 from tools.files.pdf_words import PageText, upright
 from tools.files.words import Box, Word, join
 
@@ -25,11 +25,12 @@ class PageContent:
         characters = PageText(self.text)
         self.words, self._turns = [*characters.words()], characters.turns
         self.rules: list[Box] = []
+        self._thick: set[Box] = set()  # such as the stroke of a highlighter
         self.picture_area, self._curves, self._budget = 0.0, 0, _MAX_POINTS
         for index in range(raw.FPDFPage_CountObjects(page.raw)):
             self._add_object(raw.FPDFPage_GetObject(page.raw, index), None)
         self.has_drawings = self._curves > _MANY_CURVES
-        _mark_struck(self.words, self.rules)
+        self._mark_struck()
 
     def add_word(self, text: str, area: Any) -> None:
         """Add text, such as a form's value, on the first line of a rectangle and next to its nearest word."""
@@ -43,6 +44,34 @@ class PageContent:
         near = min(self.words, key=distance, default=new)
         after = near.left < left if near.is_level(new) else near.top < new.top
         self.words.insert(self.words.index(near) + after if self.words else 0, new)
+
+    def _mark_struck(self) -> None:
+        """Mark the text that a line runs through. Unlike a chart's line, it starts and ends at that text."""
+        words = sorted(self.words, key=lambda word: word.top + word.bottom)
+        middles = [(word.top + word.bottom) / 2 for word in words]
+        for left, top, right, bottom in (rule for rule in self.rules if rule not in self._thick):
+            rule = Word("", left, y := (top + bottom) / 2, right, y)
+            near = words[bisect(middles, y - 8) : bisect(middles, y + 4)] if bottom - top < _THIN else []
+            level = (word for word in near if 0.4 < (y - word.top) / word.height < 0.68)
+            crossed = [word for word in level if word.overlap(rule) > word.height / 4]
+            if not crossed or sum(word.overlap(rule) for word in crossed) < (right - left) / 2:
+                continue
+            if right - left - (line := join(crossed)).overlap(rule) < line.height:
+                for word in crossed:
+                    word.text = self._struck(word, left, right)
+
+    def _struck(self, word: Word, left: float, right: float) -> str:
+        """Return a word with the part between `left` and `right` marked, as in `~~30~~60`."""
+        part, margin = word.text, word.height / 8
+        if left > word.left + margin or right < word.right - margin:
+            start, end = max(left, word.left) + margin, min(right, word.right) - margin
+            box = start, word.top + 3 * margin, end, word.bottom - 2 * margin
+            x1, y1, x2, y2 = upright(box, -self._turns % 4)
+            part = self.text.get_text_bounded(x1, -y2, x2, -y1).strip()
+        if not part or part not in word.text or f"~~{part}~~" in word.text:
+            return word.text
+        at = word.text.index(part) if right < word.right - margin else word.text.rindex(part)
+        return f"{word.text[:at]}~~{part}~~{word.text[at + len(part) :]}".replace("~~~~", "")
 
     def _add_object(self, item: Any, outer: Any) -> None:
         kind = raw.FPDFPageObj_GetType(item)
@@ -62,6 +91,7 @@ class PageContent:
         """Add a shape's rules: the straight sides of an outline, or the whole of a thin filled shape."""
         x, y, stroked = ctypes.c_float(), ctypes.c_float(), ctypes.c_int()
         raw.FPDFPath_GetDrawMode(path, ctypes.c_int(), stroked)
+        raw.FPDFPageObj_GetStrokeWidth(path, pen := ctypes.c_float())
         outlines: list[list[tuple[float, float]]] = []
         for index in range(min(raw.FPDFPath_CountSegments(path), self._budget)):
             segment = raw.FPDFPath_GetPathSegment(path, index)
@@ -81,25 +111,7 @@ class PageContent:
                 short, long = sorted((abs(end[0] - start[0]), abs(end[1] - start[1])))
                 if short < _THIN < long:
                     self.rules.append(upright((start[0], -start[1], end[0], -end[1]), self._turns))
+                    if stroked.value and pen.value * math.hypot(matrix.a, matrix.b) > _THIN:
+                        self._thick.add(self.rules[-1])
                 elif stroked.value and short > 0.5:
                     self._curves += 1
-
-
-def _mark_struck(words: list[Word], rules: list[Box]) -> None:
-    """Mark the words that a line runs through. Unlike a chart's line, it starts and ends with them."""
-    words = sorted(words, key=lambda word: word.top + word.bottom)
-    middles = [(word.top + word.bottom) / 2 for word in words]
-    struck: set[Word] = set()
-    for left, top, right, bottom in rules:
-        y = (top + bottom) / 2
-        near = words[bisect(middles, y - 8) : bisect(middles, y + 4)] if bottom - top < _THIN else []
-        crossed = [
-            w for w in near if 0.4 < (y - w.top) / w.height < 0.68 and left < (w.left + w.right) / 2 < right
-        ]
-        if (
-            crossed
-            and max(abs((line := join(crossed)).left - left), abs(line.right - right)) < line.height / 3
-        ):
-            struck.update(crossed if sum(w.right - w.left for w in crossed) > (right - left) / 2 else ())
-    for word in struck:
-        word.text = marked(word.text, STRUCK)

@@ -59,6 +59,8 @@ def _table(package: Package, part: str, table: Element) -> Table:
     def cell(element: Element) -> Cell:
         across, down = int(element.get("gridSpan", 1)), int(element.get("rowSpan", 1))
         fill = unusual_colour(value(element, "tcPr/solidFill/srgbClr"), "white")
+        if (theme := value(element, "tcPr/solidFill/schemeClr") or "bg1") != "bg1":
+            fill = f"theme {theme}"
         return Cell(drawing.shape_text(package, part, element), across, down, fill)
 
     rows = (row.xpath("tc[not(@hMerge='1' or @vMerge='1')]") for row in table.iter("tr"))

@@ -117,6 +117,8 @@ class Sheet:
 
         body = [[row[i] if i < len(row) else None for i in kept] for row in rows.values()]
         notes = [*filter(None, ["; ".join(self._facts())]), *self._titles(top), *self._warnings()]
+        struck = (places for style, places in self.styles.items() if "struck" in (style.font or ""))
+        notes += _range_lines("Struck", (("out, but in the rows", self._filled(places)) for places in struck))
         return typed_table(self.name, [*map(column_name, kept)], body, notes, self.default_decimal_mark)
 
     def cells(self) -> dict[str, dict[str, Any]]:

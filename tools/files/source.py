@@ -1,10 +1,11 @@
 """A reader's input (`Source`), its output (`Block`), and the limits on both."""
 
 import base64
+import itertools
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
@@ -68,6 +69,8 @@ class Source:
     budget: UnpackBudget = field(default_factory=UnpackBudget)
     for_tables: bool = False
     """The caller wants tables, not text. It holds for an archive's members too."""
+    table_numbers: Iterator[int] = field(default_factory=lambda: itertools.count(1))
+    """For the tables that stand inside other tables."""
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tools.files.source import Block, Media, check_table_size
+from tools.files.source import Block, Media, Source, check_table_size
 from tools.files.values import looks_like_value, typed_table
 from tools.links import LINK
 
@@ -36,6 +36,8 @@ class Table:
     """Where the table is, such as its slide."""
     fills: list[list[str]] = field(default_factory=list)
     """The name of each cell's background colour, if the file gives them."""
+    label: str = ""
+    """What stands for this table in the cell of another."""
 
     @classmethod
     def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
@@ -76,7 +78,7 @@ class Table:
             lines.append(
                 f"{{fill {fill}: column {', '.join(str(at + 1) for at in shared if shared[at] == fill)}}}"
             )
-        return "\n".join(lines) if any(map(any, self.rows + fills)) else ""
+        return blocks_text([self.label, *lines]) if any(map(any, self.rows + fills)) else ""
 
     def data(self) -> dict[str, Any]:
         titles, header, body = self._split()
@@ -111,16 +113,18 @@ def _filled_row(texts: list[str], fills: list[str], of_columns: dict[int, str]) 
     return re.sub(r"(?<!\|)\|{4,}+$", "||", row_text(cells))
 
 
-def cell_text(blocks: Iterable[Block], inner_tables: list[Block]) -> str:
+def cell_text(blocks: Iterable[Block], inner_tables: list[Block], source: Source) -> str:
     """Return a cell's blocks as text. A table among them goes to `inner_tables`, to follow the outer one."""
     kept: list[Block] = []
     for block in blocks:
-        if isinstance(block, Table):
-            kept.append(label := f"[Inner table {len(inner_tables) // 2 + 1}]")
-            inner_tables += [label, block]
-        else:
+        if not isinstance(block, Table):
             kept.append(block)
-    return re.sub(r"(?m)^#{1,6} (?=\S)", "", blocks_text(kept)).strip()
+            continue
+        if not block.label:  # else it is from a cell further in
+            block.label = f"[Inner table {next(source.table_numbers)}]"
+            kept.append(block.label)
+        inner_tables.append(block)
+    return blocks_text(kept).strip()
 
 
 def _join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
@@ -147,8 +151,11 @@ def _join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
 
 def _is_stacked(first: list[str], second: list[str], third: list[str]) -> bool:
     """Return whether the second row of labels is a part of the header, and not the first row of data."""
-    has_groups = any(a and a == b for a, b in itertools.pairwise(first)) and len({*first}) > 1
-    return has_groups and (first[:1] == second[:1] or any(looks_like_value(plain(cell)) for cell in third))
+    groups = [at for at, (a, b) in enumerate(itertools.pairwise(first)) if a and a == b]
+    if not groups or len({*first}) == 1:
+        return False
+    below = [plain(cell) for at in groups for cell in third[at : at + 2] if cell]
+    return first[:1] in ([""], second[:1]) or sum(map(looks_like_value, below)) > len(below) / 2
 
 
 def _is_title_row(row: list[str]) -> bool:

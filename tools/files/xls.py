@@ -46,7 +46,7 @@ def read(source: Source) -> Iterator[Block]:
                 style, code = styles[cell.xf_index] if cell.ctype else (Style(), None)
                 runs = page.rich_text_runlist_map.get((row, column))
                 content = _rich_text(cell, runs, book) if runs else _value(cell, code, book)
-                sheet.put(row + 1, column + 1, content, style)
+                sheet.put(row + 1, column + 1, content, style._replace(font=None) if runs else style)
         for top, bottom, left, right in page.merged_cells:
             sheet.merged.append(area((top + 1, left + 1), (bottom, right)))
         sheet.hidden_rows = [index + 1 for index, row in page.rowinfo_map.items() if row.hidden]

@@ -193,8 +193,8 @@ def test_word_styles_mark_text(text_of):
     document.styles.add_style("Power", docx.enum.style.WD_STYLE_TYPE.CHARACTER).font.superscript = True
     document.styles.add_style("Dropped", docx.enum.style.WD_STYLE_TYPE.PARAGRAPH).font.strike = True
     document.add_paragraph("10").add_run("3", "Power")
-    document.add_paragraph("Old plan", "Dropped")
-    assert text_of("a.docx", document) == "10^3\n~~Old plan~~"
+    document.add_paragraph("Old plan", "Dropped").add_run(" stays").font.strike = False
+    assert text_of("a.docx", document) == "10^3\n~~Old plan~~ stays"
 
 
 def test_a_table_inside_a_word_table_is_a_table(context, put):
@@ -208,11 +208,13 @@ def test_a_table_inside_a_word_table_is_a_table(context, put):
 def test_numbered_paragraphs_on_a_slide(text_of):
     deck = pptx.Presentation()
     frame = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text_frame
-    for level, style in [(0, "arabicPeriod"), (1, "alphaLcParenR"), (1, "alphaLcParenR")] * 2:
+    for level, style in [(0, "arabicPeriod"), (1, "alphaLcParenR"), (1, "alphaLcParenR")] * 2 + [
+        (0, "romanUcPeriod")
+    ]:
         paragraph = frame.add_paragraph()
         paragraph.text, paragraph.level = "step", level
         paragraph._pPr.append(parse_xml(f'<a:buAutoNum {nsdecls("a")} type="{style}"/>'))
-    assert text_of("a.pptx", deck).split()[3::2] == ["1.", "a.", "b.", "2.", "a.", "b."]
+    assert text_of("a.pptx", deck).split()[3::2] == ["1.", "a.", "b.", "2.", "a.", "b.", "I."]
 
 
 def test_open_document_marks_and_list_numbers(text_of, zipped):
@@ -221,14 +223,17 @@ def test_open_document_marks_and_list_numbers(text_of, zipped):
       <style name="gone"><text-properties text-line-through-style="solid"/></style>
       <style name="kept"><text-properties text-line-through-style="none"/></style>
       <style name="secret"><text-properties display="none" color="#ff0000"/></style>
-      <list-style name="L"><list-level-style-number level="1" num-format="i" start-value="3"/></list-style>
+      <list-style name="L"><list-level-style-number level="1" num-format="i" num-suffix="." start-value="3"/>
+      <list-level-style-number level="2" num-format="1" display-levels="2"/></list-style>
       </automatic-styles><body><text>
       <p style-name="gone">Monday <span style-name="kept">Friday</span></p>
       <list style-name="L">{item}</list><p><span style-name="secret">note</span></p>
-      <list style-name="L" continue-numbering="true">{item}</list></text></body></document-content>"""
+      <list style-name="L" continue-numbering="true">{item}<list-item><list>{item}</list></list-item></list>
+      </text></body></document-content>"""
     assert text_of("a.odt", zipped({"mimetype": "", "content.xml": content})).splitlines() == [
         "~~Monday~~ Friday",
         "iii. step",
         "[note]{hidden, red}",
         "iv. step",
+        "  iv.1 step",
     ]

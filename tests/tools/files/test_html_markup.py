@@ -190,6 +190,7 @@ def test_a_long_run_of_one_sign_is_read(run):
         ("<ol type=I start=9>", "IX. X."),
         ("<ol style='list-style: lower-roman inside'>", "i. ii."),
         ("<style>ol{list-style-type:upper-latin}</style><ol>", "A. B."),
+        ("<style>li{list-style-type:upper-roman}</style><ol>", "I. II."),
         ("<ol type=a start=0>", "0. a."),
     ],
 )
@@ -211,8 +212,8 @@ def test_a_fill_that_a_row_or_a_column_shares_is_written_once():
 
 
 def test_a_grid_of_colours_without_text_is_shown():
-    page = "<table><tr><td bgcolor=red><td bgcolor=blue><tr><td><td bgcolor=red></table>"
-    assert text(page) == "|{fill red}|{fill blue}|\n||{fill red}|"
+    page = "<table><tr><td bgcolor=red><td bgcolor=blue>" + "<tr><td><td bgcolor=red>" * 2
+    assert text(page) == "|{fill red}|{fill blue}|" + "\n||{fill red}|" * 2
 
 
 def test_a_table_in_a_cell_follows_the_outer_table():
@@ -227,7 +228,7 @@ def test_a_table_in_a_cell_follows_the_outer_table():
 
 
 def test_a_row_of_data_under_a_merged_label_is_not_taken_for_a_header():
-    page = "<table><tr><td>Firm<td colspan=2>Brim Ltd<tr><td>Town<td>Ask<td>North<tr><td>Ship<td>Ida<td>red"
+    page = "<table><tr><td>Firm<td colspan=2>Brim Ltd<tr><td>Town<td>Ask<td>North<tr><td>Ship<td>Ida<td>12"
     assert text(page).splitlines()[:2] == ["|Firm|Brim Ltd|Brim Ltd|", "|Town|Ask|North|"]
 
 
@@ -241,6 +242,14 @@ def test_lists_of_links_around_a_long_article_are_set_aside_and_those_in_it_stay
         return "<ul>" + "".join(f"<li><a href=/{name}{n}>{name} {n}</a>" for n in range(6)) + "</ul>"
 
     article = f"<article><p>{'The tide is out. ' * 400}</p>{listed('Source')}</article>"
-    shown = text(f"{article}<p>A comment on <a href=/tides>tides</a>.</p><div>{listed('Story')}</div>")
-    assert "- [Source 5]" in shown and "A comment on [tides]." in shown and "Story" not in shown
+    shown = text(
+        f"{article}<div><p>A correction about the <a href=/tides>tides</a>: there were 41.</p>{listed('Story')}</div>"
+    )
+    assert "- [Source 5]" in shown and "there were 41." in shown and "Story" not in shown
     assert "[Story 5](/Story5)" in Path("a_html/menus.txt").read_text()
+
+
+def test_tables_three_deep_each_have_their_own_label():
+    page = "".join(f"<table><tr><th>{name}<th>More<tr><td># 1<td>" for name in "ABC")
+    labels = [line for line in text(page).splitlines() if "Inner" in line]
+    assert labels == ["|# 1|[Inner table 2]|", "[Inner table 2]", "|# 1|[Inner table 1]|", "[Inner table 1]"]

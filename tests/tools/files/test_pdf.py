@@ -302,10 +302,20 @@ def test_words_that_a_line_runs_through_are_struck_out():
         ):
             left = 72 + canvas.stringWidth(before)
             canvas.line(left, 700 + rise, left + canvas.stringWidth(words), 700 + rise)
+        canvas.drawString(72, 600, "3060 days")
+        canvas.line(72, 603.5, 72 + canvas.stringWidth("30"), 603.5)
         canvas.drawString(200, 500, "A label on a chart")
         canvas.line(72, 503.5, 500, 503.5)
+        canvas.drawString(72, 400, "Highlighted")
+        canvas.setLineWidth(12)
+        canvas.line(72, 403.5, 72 + canvas.stringWidth("Highlighted"), 403.5)
 
-    assert text_in_process(drawn(draw)) == "Meet on ~~next Monday~~ Friday at noon\nA label on a chart"
+    assert text_in_process(drawn(draw)).splitlines() == [
+        "Meet on ~~next Monday~~ Friday at noon",
+        "~~30~~60 days",
+        "A label on a chart",
+        "Highlighted",
+    ]
 
 
 def test_a_raised_letter_inside_a_word_and_letters_spaced_into_columns():

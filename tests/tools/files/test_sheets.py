@@ -271,3 +271,16 @@ def test_a_workbook_opens_with_excels_default_password_and_with_no_other(context
     assert tables(context, put("a.xlsx", locked("VelvetSweatshop")))[0]["rows"] == [["oil", 4]]
     with pytest.raises(ToolError, match="password-protected"):
         read(context, put("b.xlsx", locked("sesame")))
+
+
+def test_tables_says_which_cells_are_struck_out(table_of):
+    book = workbook(["item", "left"], ["oil", 4], ["salt", 12])
+    book.active["B3"].font = openpyxl.styles.Font(strike=True)
+    assert "Struck out, but in the rows: B3" in table_of("a.xlsx", book)["notes"]
+
+
+def test_columns_that_merges_leave_empty_are_not_shown(text_of):
+    book = workbook(["item", None, "left"], ["oil", None, 4])
+    assert text_of("a.xlsx", book).endswith("|1|A:item|B|C:left|\n|2|oil||4|")
+    book.active.merge_cells("A2:B2")
+    assert text_of("b.xlsx", book).endswith("|1|A:item|C:left|\n|2|oil|4|")
