@@ -51,7 +51,9 @@ def _read_word_6(stream: bytes) -> Iterator[Block]:
     flags, start, end = struct.unpack_from("<10xH12xII", stream)
     if flags & 0x100:
         raise password_error()
-    text, warning = decode(stream[start:end].replace(b"\a\a", b"\r").replace(b"\a", b"|"))
+    rows = (row.partition(b"\a") for row in stream[start:end].split(b"\a\a"))  # \a ends a cell, and a row
+    lines = (first + mark + rest.replace(b"\r", b" ") for first, mark, rest in rows)
+    text, warning = decode(b"\r".join(lines).replace(b"\a", b"|"))
     text = re.sub(r"\x13[^\x13-\x15]*|[\0-\x08\x0e-\x1f]", "", text.replace("\x1e", "-"))  # fields' codes
     yield "[A Word 6 or 95 file, read as text only. Deleted text may show, and tables may be out of shape.]"
     yield "[It was fast-saved, so its latest edits are missing or out of place.]" if flags & 4 else ""

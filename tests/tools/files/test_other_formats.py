@@ -54,11 +54,11 @@ def test_an_old_word_file_with_a_deletion_and_a_table(context, put, compound):
 
 
 def test_a_word_6_file_gives_its_text(text_of, compound):
-    text = b"See page \x13 PAGEREF tins \x142\x15.\rTin\aGrams\a\aFlat\a80\a\a"
+    text = b"See page \x13 PAGEREF tins \x142\x15.\rTin\aNet\rgrams\a\aFlat\a80\a\a"
     stream = struct.pack("<H22xII", 0xA5DC, 32, 32 + len(text)) + text + b"Times New Roman"
     warning, *lines = text_of("a.doc", compound({"WordDocument": stream})).splitlines()
     assert "text only" in warning
-    assert lines == ["See page 2.", "Tin|Grams", "Flat|80"]
+    assert lines == ["See page 2.", "Tin|Net grams", "Flat|80"]
 
 
 def test_a_binary_workbook(context, put, zipped):
