@@ -16,7 +16,7 @@ from tools.files.text import decode
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
 # The numbers of Outlook's properties
-_RECIPIENT_KIND, _SHORT_FILE_NAME, _RTF_BODY, _HTML_BODY = 0x0C15, 0x3704, 0x1009, 0x1013
+_RECIPIENT_KIND, _SHORT_FILE_NAME, _CODE_PAGE, _RTF_BODY, _HTML_BODY = 0x0C15, 0x3704, 0x3FFD, 0x1009, 0x1013
 
 
 def read_eml(source: Source) -> Iterator[Block]:
@@ -65,22 +65,21 @@ class _Mail:
         from oxmsg import Message
 
         message = Message(storage)
+        people, files = message.recipients, message.attachments
+        yield _to_utf_8(storage, message, *people, *files)
         headers = [("From", message.sender)]
-        for person in message.recipients:
+        for person in people:
             name = {2: "Cc", 3: "Bcc"}.get(person.properties.int_prop_value(_RECIPIENT_KIND) or 1, "To")
             headers.append((name, f"{person.name} <{person.email_address}>"))
         headers += [("Date", str(message.sent_date or "")), ("Subject", message.subject)]
         yield from (f"{name}: {text}".replace("\0", "") for name, text in headers if text)
         page = message.properties.binary_prop_value(_HTML_BODY)  # its stated encoding is often wrong
         html = decode(page)[0] if page else message.html_body
-        try:
-            text = html or message.body or ""
-        except UnicodeDecodeError as error:
-            text = decode(error.object)[0]
+        text = html or message.body or ""
         yield from self._body(text.replace("\r\n", "\n").replace("\0", ""), bool(html))
         if not text and message.properties.binary_prop_value(_RTF_BODY):
             yield "[The message's text is only in Outlook's compressed RTF, which has no reader.]"
-        for folder, file in zip(storage.iter_attachment_storages(), message.attachments, strict=True):
+        for folder, file in zip(storage.iter_attachment_storages(), files, strict=True):
             inner = [item for item in folder.storages if any("__prop" in s.name for s in item.streams)]
             for stream in (stream for item in inner for stream in item.streams if "__prop" in stream.name):
                 stream.bytes_ = bytes(8) + stream.bytes_  # an inner message's header is 8 bytes shorter
@@ -103,3 +102,20 @@ class _Mail:
             return self._source.save_picture(f"{next(self._pictures)}-{name}", content)
         self.attachments.append((name, (lambda: io.BytesIO(content)) if content else "it holds no file"))
         return ""
+
+
+def _to_utf_8(storage: Any, message: Any, *parts: Any) -> str:
+    """Convert an Outlook message's 8-bit texts to UTF-8, and return a warning if their encoding is a guess.
+
+    oxmsg lacks many code pages, takes Latin 9 where none is named, and has no option to change that.
+    """
+    folders = [storage, *(folder for folder in storage.storages if "_version1.0_" in folder.name)]
+    streams = [stream for folder in folders for stream in folder.streams if stream.name.endswith("001E")]
+    page = message.properties._cherry_pick_int_prop(_CODE_PAGE)
+    data = b"\f".join(stream.bytes_.translate(None, b"\0\f") for stream in streams)
+    text, warning = decode(data, page and f"charset=cp{page.value}")
+    for stream, own in zip(streams, text.split("\f"), strict=False):
+        stream.bytes_ = own.encode()
+    for part in (message, *parts):
+        vars(part.properties).update(_str_prop_encoding="utf-8", body_encoding="utf-8")
+    return warning

@@ -1,6 +1,8 @@
 import struct
 from email.message import EmailMessage
 
+import pytest
+
 from tools.builtin import cells, read, tables
 
 
@@ -79,3 +81,17 @@ def test_a_msg_whose_body_is_not_in_the_encoding_that_it_names(text_of, compound
     body = "Die Flut kommt früher, und das Wasser steht höher als gewöhnlich.".encode("cp1252")
     streams["__properties_version1.0"] += struct.pack("<HH4xQ", 0x1E, 0x1000, len(body))
     assert "kommt früher" in text_of("a.msg", compound(streams | {"__substg1.0_1000001E": body}))
+
+
+@pytest.mark.parametrize("code_page", [[], [(0x3FFD, 950)]], ids=["guessed", "named"])
+def test_a_msg_from_before_unicode(text_of, compound, code_page):
+    def with_text(streams, number, text):
+        streams["__properties_version1.0"] += struct.pack("<HH4xQ", 0x1E, number, 0)
+        return streams | {f"__substg1.0_{number:04X}001E": text.encode("big5")}
+
+    body = "明天早上的會議改到下午三點舉行。請大家準時參加。謝謝各位的合作與支持。"
+    person = with_text(outlook_item(8, {0x39FE: "b@example.org"}), 0x3001, "會議室")
+    message = outlook_item(32, {}, code_page, **{"__recip_version1.0_#00000000": person})
+    text = text_of("a.msg", compound(with_text(message, 0x1000, body)))
+    assert text.endswith(f"To: 會議室 <b@example.org>\n{body}")
+    assert ("is a guess" in text) == (not code_page)
