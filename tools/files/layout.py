@@ -52,6 +52,8 @@ def _split(line: Line, space: float = 0) -> Line:
     def together(a: Word, b: Word) -> bool:
         if b.left - a.right < 0.4 * b.height and a.lines == b.lines == 1 and a.left < b.right:  # most words
             return True
+        if b.text == a.text[-1:] == "." and b.left - a.right < 3 * (b.right - b.left):  # a row of dots
+            return True
         bullet = a is line[0] and b.text[0].isalpha() and _BULLET.fullmatch(a.text)
         numbers = a.text[-1].isdigit() and looks_like_value(b.text)
         widest = 3 if bullet else 9 if a.text in "$€£" else 0.4 if numbers else 0.75

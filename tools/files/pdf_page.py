@@ -15,6 +15,7 @@ from tools.files.words import Box, Word, join
 _MAX_POINTS = 50_000  # more is a map or a plot, with no table to find in it
 _MANY_CURVES = 50
 _THIN = 2.5
+_WIDEST_BORDER = 3.2  # of a table, drawn as a filled shape
 
 
 class PageContent:
@@ -109,7 +110,7 @@ class PageContent:
             xs, ys = zip(*points, strict=True)
             for start, end in pairwise(points if stroked.value else [(min(xs), min(ys)), (max(xs), max(ys))]):
                 short, long = sorted((abs(end[0] - start[0]), abs(end[1] - start[1])))
-                if short < _THIN < long:
+                if short < _THIN < long or (not stroked.value and short < _WIDEST_BORDER < long / 3):
                     self.rules.append(upright((start[0], -start[1], end[0], -end[1]), self._turns))
                     if stroked.value and pen.value * math.hypot(matrix.a, matrix.b) > _THIN:
                         self._thick.add(self.rules[-1])

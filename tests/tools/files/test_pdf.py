@@ -14,6 +14,10 @@ from reportlab.platypus import SimpleDocTemplate, Table
 from tools import ToolError
 from tools.builtin import tables
 from tools.files import worker
+from tools.files.layout import arrange
+from tools.files.pdf_grids import with_tables
+from tools.files.pdf_page import PageContent
+from tools.files.words import Word
 
 STOCK = [
     ["Item", "Count", "Price"],
@@ -324,3 +328,32 @@ def test_a_raised_letter_inside_a_word_and_letters_spaced_into_columns():
         canvas.addLiteral("BT /F1 12 Tf 72 600 Td 60 Tc (YNY) Tj ET")
 
     assert re.findall(r"[\w^]+", text_in_process(drawn(draw))) == ["ab^n", "cd", "Y", "N", "Y"]
+
+
+def test_dots_that_lead_to_a_number_make_no_columns():
+    """PDFium gives each dot a tiny box if the font states no height."""
+    words = []
+    for top, (label, number) in enumerate([("Oats", "12"), ("Figs", "7"), ("Tea", "3")]):
+        dots = [Word(".", left, top * 9 + 5, left + 1.6, top * 9 + 6) for left in range(22, 90, 4)]
+        words += [
+            Word(label, 0, top * 9, 20, top * 9 + 7),
+            *dots,
+            Word(number, 120, top * 9, 130, top * 9 + 7),
+        ]
+    assert [table.rows for table in arrange(words)] == [[["Oats", "12"], ["Figs", "7"], ["Tea", "3"]]]
+
+
+def test_a_thick_border_divides_cells():
+    def draw(canvas):
+        stock_by_column(canvas)
+        canvas.drawString(72, 428, "Rye")
+        for y in range(423, 514, 18):
+            canvas.rect(66, y, 272, 0.5, stroke=0, fill=1)
+        for x in (66, 250, 338):
+            canvas.rect(x, 423, 0.5, 90, stroke=0, fill=1)
+        canvas.rect(140, 495, 0.5, 18, stroke=0, fill=1)
+        canvas.rect(138.75, 423, 3, 72, stroke=0, fill=1)
+
+    page = PageContent(pypdfium2.PdfDocument(drawn(draw))[0])
+    (word,) = with_tables(page.words, page.rules)
+    assert word.table.rows == [*STOCK, ["Rye", "", ""]]
