@@ -4,7 +4,7 @@
     python -m benchmarks.readers score FOLDER [--half unseen] [--peers PYTHON] [--rounds N]
     python -m benchmarks.readers sheets
 
-References need Chromium, LibreOffice, pdftotext and msgconvert. They and the peers' texts are kept in
+References need Chromium, LibreOffice with Base, pdftotext and msgconvert. They and the peers' texts stay in
 FOLDER/cache. Some files link to other sites, so score with the network off (on Linux, `unshare -rn`).
 """
 

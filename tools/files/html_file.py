@@ -26,6 +26,7 @@ from tools.links import NOTE, Links
 
 _METADATA = re.compile(r"description|author|date|article:published_time|citation_(doi|pdf_url|\w*date)")
 _ARTICLE_CHARS = 2000
+_MUCH_PROSE_CHARS = 10_000  # enough, even if links are most of the page
 _FEW_LINKS = 10
 _SHORT_DATA_CHARS = 2000
 
@@ -72,6 +73,6 @@ def read(source: Source, style_sheet: Callable[[str], str] = lambda href: "") ->
 
 
 def _is_article(root: Element) -> bool:
-    """Return whether a page is long and mostly prose, so that its links' addresses are better left out."""
-    long = prose_size(root) > max(_ARTICLE_CHARS, text_size(root) / 2)
+    """Return whether a page has so much prose that its links' addresses are better left out."""
+    long = prose_size(root) > max(_ARTICLE_CHARS, min(text_size(root) / 2, _MUCH_PROSE_CHARS))
     return long and len(root.xpath("//a[@href]")) > _FEW_LINKS

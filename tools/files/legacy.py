@@ -21,7 +21,7 @@ def read_doc(source: Source) -> Iterator[Block]:
 
     with olefile.OleFileIO(str(source.path)) as container:
         stream = container.openstream("WordDocument").read()
-    if stream.startswith(b"\xdc\xa5"):
+    if 101 <= int.from_bytes(stream[2:4], "little") <= 105:  # the version numbers of Word 6 and 95
         return _read_word_6(stream)
     import doc2docx
 

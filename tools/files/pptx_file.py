@@ -18,6 +18,7 @@ def read(source: Source, converted: IO[bytes] | None = None) -> Iterator[Block]:
             yield f"## Slide {number} (missing from the file)"
             continue
         slide = package.xml(part)
+        _unmark_white(slide)
         title = ""
         for shape in slide.xpath(".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]")[:1]:
             title = " ".join(drawing.shape_text(package, part, shape).split())
@@ -38,6 +39,14 @@ def read(source: Source, converted: IO[bytes] | None = None) -> Iterator[Block]:
         for comments in package.linked(part, "comments"):
             for comment in package.xml(comments).iter("cm"):
                 yield f"[Comment] {' '.join(comment.xpath('text/text() | .//t/text()'))}"
+
+
+def _unmark_white(slide: Element) -> None:
+    """Where most of a slide's text is white, as on a dark background, treat white as no colour."""
+    runs = slide.xpath(".//r[translate(rPr/solidFill/srgbClr/@val, 'f', 'F') = 'FFFFFF']")
+    if sum(len(run.findtext("t", "")) for run in runs) > len("".join(slide.xpath(".//t/text()"))) / 2:
+        for fill in (run.find("rPr/solidFill") for run in runs):
+            fill.clear()
 
 
 def _shapes(package: Package, part: str, group: Element, names: dict[str, str]) -> Iterator[Block]:

@@ -6,6 +6,7 @@ import pytest
 from docx.oxml import parse_xml
 from docx.oxml.ns import nsdecls, nsmap
 from pptx.chart.data import CategoryChartData
+from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
 
 from tools.builtin import read, tables
@@ -237,3 +238,19 @@ def test_open_document_marks_and_list_numbers(text_of, zipped):
         "iv. step",
         "  iv.1 step",
     ]
+
+
+@pytest.mark.parametrize(
+    ("colours", "expected"),
+    [
+        (("FFFFFF", "FFFFFF", "FF0000"), "Crab Crab [Crab]{red}"),
+        (("000000", "000000", "FFFFFF"), "Crab Crab [Crab]{white}"),
+    ],
+)
+def test_white_is_marked_only_where_it_is_not_the_slides_usual_colour(text_of, colours, expected):
+    deck = pptx.Presentation()
+    frame = deck.slides.add_slide(deck.slide_layouts[6]).shapes.add_textbox(0, 0, 9, 9).text_frame
+    for colour in colours:
+        run = frame.paragraphs[0].add_run()
+        run.text, run.font.color.rgb = "Crab ", RGBColor.from_string(colour)
+    assert text_of("a.pptx", deck).splitlines()[-1] == expected

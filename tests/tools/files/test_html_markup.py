@@ -253,3 +253,9 @@ def test_tables_three_deep_each_have_their_own_label():
     page = "".join(f"<table><tr><th>{name}<th>More<tr><td># 1<td>" for name in "ABC")
     labels = [line for line in text(page).splitlines() if "Inner" in line]
     assert labels == ["|# 1|[Inner table 2]|", "[Inner table 2]", "|# 1|[Inner table 1]|", "[Inner table 1]"]
+
+
+def test_a_long_article_leaves_out_addresses_even_if_links_are_most_of_the_page():
+    readers = ", ".join(f"<a href=/users/{n}>reader {n}</a>" for n in range(2000))
+    shown = text(f"<main><p>{'The tide is out. ' * 900}</p><p>Liked by {readers}</p></main>")
+    assert "[reader 1999]" in shown and "/users/" not in shown

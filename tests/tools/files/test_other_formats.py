@@ -53,9 +53,10 @@ def test_an_old_word_file_with_a_deletion_and_a_table(context, put, compound):
     assert tables(context, name)[0]["rows"] == [["Round", None], ["Flat", 80]]
 
 
-def test_a_word_6_file_gives_its_text(text_of, compound):
+@pytest.mark.parametrize("start", [(0xA5DC, 101), (0xA699, 104)], ids=["Word 6", "East Asian Word 95"])
+def test_a_word_6_file_gives_its_text(text_of, compound, start):
     text = b"See page \x13 PAGEREF tins \x142\x15.\rTin\aNet\rgrams\a\aFlat\a80\a\a"
-    stream = struct.pack("<H22xII", 0xA5DC, 32, 32 + len(text)) + text + b"Times New Roman"
+    stream = struct.pack("<HH20xII", *start, 32, 32 + len(text)) + text + b"Times New Roman"
     warning, *lines = text_of("a.doc", compound({"WordDocument": stream})).splitlines()
     assert "text only" in warning
     assert lines == ["See page 2.", "Tin|Net grams", "Flat|80"]
