@@ -1,4 +1,7 @@
-"""Read Word documents, with tracked changes accepted."""
+"""Read Word documents, with tracked changes accepted.
+
+python-docx is not used, as its text lacks tracked insertions, list numbers, text boxes and footnotes.
+"""
 
 import re
 from collections import Counter

@@ -3,6 +3,8 @@
 The order in which a file draws its words is nearly always the reading order, so it is the starting point.
 A paragraph is joined into one block before tables are looked for, so that none can shuffle its words.
 Distances are in heights of the text.
+
+liteparse and pdf-inspector do this too, but keep fewer words and cells of the benchmark's files.
 """
 
 import re
