@@ -1,7 +1,20 @@
 """The command line of this checkout, for tests that need a process of their own."""
 
 import sys
+import time
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-P", "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r}); import cli.__main__"]
+
+
+def address_of(process):
+    """Wait until a server's process listens on a port, and return its address."""
+    while process.poll() is None:
+        for connection in psutil.Process(process.pid).net_connections("tcp4"):
+            if connection.status == psutil.CONN_LISTEN:
+                return f"http://127.0.0.1:{connection.laddr.port}"
+        time.sleep(0.05)
+    raise AssertionError("The server did not start.")

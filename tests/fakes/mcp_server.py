@@ -1,4 +1,4 @@
-"""An MCP server built on the official SDK. It speaks stdio, or HTTP if it is given a port."""
+"""An MCP server built on the official SDK. It speaks stdio, or the transport that its argument names."""
 
 import io
 import os
@@ -8,7 +8,7 @@ from mcp.server.fastmcp import FastMCP, Image
 from PIL import Image as Picture
 from pydantic import BaseModel
 
-server = FastMCP("harbour", port=int(sys.argv[1]) if sys.argv[1:] else 0, log_level="ERROR")
+server = FastMCP("harbour", port=0, log_level="ERROR")
 
 
 @server.tool()
@@ -48,4 +48,4 @@ def fail(crash: bool = False) -> str:
     raise ValueError("the harbour is closed")
 
 
-server.run("streamable-http" if sys.argv[1:] else "stdio")
+server.run(*sys.argv[1:])

@@ -1,9 +1,7 @@
 import json
 import re
-import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,7 @@ import pytest
 import cli
 from agent import GaiaAgent
 from settings import Settings, UserError
-from tests.command import ROOT
+from tests.command import ROOT, address_of
 from tests.fakes.model import code, final, text_of
 
 SERVER = str(ROOT / "tests/fakes/mcp_server.py")
@@ -25,16 +23,8 @@ def config(**entry):
 
 @pytest.fixture
 def http_server():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    with subprocess.Popen([sys.executable, SERVER, str(port)]) as process:
-        while process.poll() is None:
-            with socket.socket() as probe:
-                if not probe.connect_ex(("127.0.0.1", port)):
-                    break
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}/mcp"
+    with subprocess.Popen([sys.executable, SERVER, "streamable-http"]) as process:
+        yield f"{address_of(process)}/mcp"
         process.kill()
 
 

@@ -16,6 +16,7 @@ import lxml.html
 import requests
 
 from settings import Settings
+from tests.command import address_of
 from ui.state import Choices
 
 WRONG_KEY, RIGHT_KEY = "AIza-wrong-0123456789", "AIza-right-0123456789"
@@ -36,26 +37,19 @@ runpy.run_path(sys.argv[1], run_name="__main__")
 
 
 @contextlib.contextmanager
-def running_app(folder, port=0, **variables):
-    """Start app.py, on a free port unless one is given. Yield its address and its process."""
-    with socket.create_server(("127.0.0.1", port)) as free:
-        port = free.getsockname()[1]
+def running_app(folder, **variables):
+    """Start app.py on a free port. Yield its address and its process."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]  # if it is taken by the time the app starts, Gradio uses a later one
     own = {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(folder / "gradio")}
-    command, url = [sys.executable, "-c", START, APP], f"http://127.0.0.1:{port}"
+    command = [sys.executable, "-c", START, APP]
     with subprocess.Popen(command, cwd=folder, env=os.environ | own | variables) as process:
         try:
-            while not _answers(url):
-                assert process.poll() is None, "The app did not start."
-                time.sleep(0.1)
+            url = address_of(process)
+            requests.get(f"{url}/config").raise_for_status()
             yield url, process
         finally:
             process.kill()
-
-
-def _answers(url):
-    with contextlib.suppress(requests.ConnectionError):
-        return requests.get(f"{url}/config", timeout=60).ok
-    return False
 
 
 def press(page, name):

@@ -28,9 +28,7 @@ def space(tmp_path, serve, model, course):
         def restart(self):
             stack.close()
             variables = self.openid.environment("owner") | {"FAKE_PROVIDERS_URL": self.provider.url}
-            self.url, _ = stack.enter_context(
-                running_app(tmp_path, urlsplit(self.url).port or 0, **variables)
-            )
+            self.url, _ = stack.enter_context(running_app(tmp_path, **variables))
 
         def sign_in(self, page, name):
             self.openid.next_user = name
@@ -106,14 +104,14 @@ def test_a_tab_that_was_not_cleared_is_refused_even_after_a_restart(space, visit
     space.sign_in(page, "alice")
     fill_in(page)
     asked = ask(page)
-    headers, body = asked.headers, asked.post_data_json
+    path, headers, body = urlsplit(asked.url).path, asked.headers, asked.post_data_json
     page.close()
     bob, spent = Caller(space.url, space.openid, "bob"), len(space.provider.server.requests)
     assert KEY in json.dumps(body)
 
     def statuses():
         return {
-            requests.post(asked.url, json=body, headers=sent, cookies=cookies).status_code
+            requests.post(space.url + path, json=body, headers=sent, cookies=cookies).status_code
             for sent, cookies in ((headers, bob.cookies), (headers, {}), ({}, bob.cookies))
         }
 

@@ -1,7 +1,9 @@
 """The page in a real browser, on one's own machine."""
 
+import socket
 import threading
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
@@ -21,6 +23,14 @@ def check_access(page):
         found = Axe().run(page, ".screen").response["violations"]
         serious = [one for one in found if one["impact"] in ("serious", "critical")]
         assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
+
+
+def test_the_page_opens_on_a_later_port_when_its_own_is_taken(app, visit, course):
+    course()
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        page = visit(app(GRADIO_SERVER_PORT=str(port)))
+    assert urlsplit(page.url).port > port
 
 
 def test_from_no_key_to_the_certificate(app, visit, provider, course):
