@@ -1,3 +1,4 @@
+import faulthandler
 import functools
 import ipaddress
 import os
@@ -38,6 +39,7 @@ def offline(request, monkeypatch, tmp_path, tmp_path_factory):
     monkeypatch.setenv("DETECT_LOCAL_SERVERS", "false")
     monkeypatch.chdir(tmp_path)
     if request.node.get_closest_marker("heavy"):
+        faulthandler.cancel_dump_traceback_later()  # a download can outlast pyproject.toml's time limit
         return
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
