@@ -77,8 +77,8 @@ def public(monkeypatch):
 
 
 def test_a_blocked_page_is_read_by_gemini_and_is_traced_and_replayed(serve, solve, refusing, public):
-    google = Provider(serve, "google", page(), code(f"print(read({refusing.url!r}))"), final(58))
-    assert solve(Settings(**google.settings)).answer == "58"
+    google = Provider(serve, "google", page(), code(f"print(read({refusing.url!r}))"), final(58), final(58))
+    assert solve(Settings(**google.settings)).answer == "58" and not solve.of("fault")
     [request], [call] = google.asked, solve.of("tool")
     assert request.path.endswith("flash-lite:generateContent") and request.json["tools"] == [
         {"urlContext": {}}
