@@ -186,7 +186,7 @@ class MarkdownWriter:
         header_rows = count or (0 if table.find(".//th") is not None else None)
         self._in_tables.update(table.iterfind("caption"), *rows)
         stray = self._blocks(table, ())  # what is in no cell, which a browser shows above the table
-        return [*stray, caption, Table.from_cells(cells, name, header_rows), *inner]
+        return [*stray, caption, Table.from_cells(cells, name, header_rows, _column_fills(table)), *inner]
 
     def _cell(self, cell: Element, rows: int, inner_tables: list[Block]) -> Cell:
         if not text_size(cell):
@@ -238,6 +238,16 @@ def _keep_spaces(element: Element) -> None:
         node.tail = node.tail if node is element else node.tail and node.tail.translate(_KEPT_SPACES)
 
 
+def _column_fills(table: Element) -> list[str]:
+    """Return the background colour that `<col>` or `<colgroup>` gives each column of a table."""
+    fills: list[str] = []
+    for column in table.xpath("col | colgroup/col | colgroup[not(col)]"):
+        group = column.getparent()
+        fill = fill_of(column) or (fill_of(group) if group is not table else "")
+        fills += [fill] * min(_int_attribute(column, "span"), 100)
+    return fills
+
+
 def _name_icons(cell: Element) -> None:
     """Give each icon in a cell its name as text: its label, or else the name of its file or its class."""
     for icon in list(cell.iter("img", "svg", "i", "span")):
@@ -251,6 +261,7 @@ def _name_icons(cell: Element) -> None:
             classes = icon.get("class", "")
             name = name or file or " ".join(_ICON_CLASS.findall(classes)) or (not icon.text and classes)
             icon.text = f" {name or 'icon' * (icon.tag == 'svg')} "
+            icon.tag = "span"  # the name of an <i> is not in italics
 
 
 def _int_attribute(element: Element, attribute: str, default: int = 1) -> int:

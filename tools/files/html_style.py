@@ -65,7 +65,7 @@ def apply_style_rules(root: Element, linked: str) -> None:
             if element.tag == "span" and HIDDEN.search(style):
                 style = HIDDEN.sub("", style) if responsive or text_size(element) > _SHORT_LABEL else style
             has_own_colour = element.get("class") and _HUE.search(_read(style).fill)
-            if element.tag in ("td", "th", "tr") and not has_own_colour:
+            if element.tag in ("td", "th", "tr", "col", "colgroup") and not has_own_colour:
                 style += ";background:none"  # stripes and shading say nothing about one cell
             element.set("style", f"{style};{own}")
 

@@ -46,6 +46,11 @@ def marked(text: str, *marks: Mark) -> str:
 
 def numeral(number: int, style: str) -> str:
     """Return a list item's number. Formats name a style differently: `I`, `upperRoman`, `romanUcPeriod`."""
+    if re.search("(?i)zero", style):
+        return f"{number:02}"
+    if style == "ordinal":
+        ending = "th" if number % 100 // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+        return f"{number}{ending}"
     text = column_letters(number).lower() if re.search("(?i)^a$|letter|alpha", style) and number > 0 else ""
     if re.search("(?i)^i$|roman", style) and 0 < number < 4000:
         for amount, symbol in _ROMAN.items():

@@ -40,8 +40,14 @@ class Table:
     """What stands for this table in the cell of another."""
 
     @classmethod
-    def from_cells(cls, rows: list[list[Cell]], name: str = "", header_rows: int | None = None) -> "Table":
-        """Build a table from cells that may span several rows or columns."""
+    def from_cells(
+        cls,
+        rows: list[list[Cell]],
+        name: str = "",
+        header_rows: int | None = None,
+        column_fills: Sequence[str] = (),
+    ) -> "Table":
+        """Build a table from cells that may span several rows or columns. A cell's own fill comes first."""
         grid: list[dict[int, Cell]] = [{} for _ in rows]
         size = characters = 0
         for top, row in enumerate(rows):
@@ -54,7 +60,8 @@ class Table:
                     check_table_size(size, characters)
                     line.update(dict.fromkeys(range(left, left + cell.across), cell))
         filled = [[line.get(index, Cell("")) for index in range(max(line) + 1)] for line in grid if line]
-        fills = [[cell.fill for cell in row] for row in filled]
+        behind = dict(enumerate(column_fills))
+        fills = [[cell.fill or behind.get(at, "") for at, cell in enumerate(row)] for row in filled]
         return cls([[cell.text for cell in row] for row in filled], name, header_rows, fills=fills)
 
     def first(self) -> "Table":

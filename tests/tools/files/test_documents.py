@@ -4,7 +4,7 @@ import docx
 import pptx
 import pytest
 from docx.oxml import parse_xml
-from docx.oxml.ns import nsdecls, nsmap
+from docx.oxml.ns import nsdecls, nsmap, qn
 from pptx.chart.data import CategoryChartData
 from pptx.dml.color import RGBColor
 from pptx.enum.chart import XL_CHART_TYPE
@@ -42,6 +42,25 @@ def test_word_structure(context, put, png):
     ]
     assert (context.workspace / "cake_docx/image1.png").read_bytes() == png
     assert tables(context, name)[0]["rows"] == [["Round", 1200.5], ["Round", 80]]
+
+
+@pytest.mark.parametrize(
+    ("style", "start", "labels"),
+    [
+        ("decimalZero", 8, "08. 09. 10."),
+        ("ordinal", 1, "1st. 2nd. 3rd."),
+        ("ordinal", 11, "11th. 12th. 13th."),
+        ("ordinal", 120, "120th. 121st. 122nd."),
+    ],
+)
+def test_a_word_list_keeps_its_kind_of_numbers(text_of, style, start, labels):
+    document = docx.Document()
+    for level in document.part.numbering_part.element.iter(qn("w:lvl")):
+        level.find(qn("w:numFmt")).set(qn("w:val"), style)
+        level.find(qn("w:start")).set(qn("w:val"), str(start))
+    for _ in range(3):
+        document.add_paragraph("step", "List Number")
+    assert text_of("a.docx", document).split()[::2] == labels.split()
 
 
 def test_word_changes_boxes_equations_and_footnotes(text_of, zipped):

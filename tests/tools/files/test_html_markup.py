@@ -192,6 +192,7 @@ def test_a_long_run_of_one_sign_is_read(run):
         ("<style>ol{list-style-type:upper-latin}</style><ol>", "A. B."),
         ("<style>li{list-style-type:upper-roman}</style><ol>", "I. II."),
         ("<ol type=a start=0>", "0. a."),
+        ("<ol style='list-style:decimal-leading-zero' start=9>", "09. 10."),
     ],
 )
 def test_a_list_keeps_its_kind_of_numbers(opening, labels):
@@ -209,6 +210,30 @@ def test_a_fill_that_a_row_or_a_column_shares_is_written_once():
         "{fill grey: column 1}",
     ]
     assert blocks(page)[-1].data()["rows"] == [["a", 1, 2], ["b", 3, 4], ["c", 5, 6]]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "<col><col span=2 bgcolor=yellow>",
+        "<colgroup></colgroup><colgroup span=2 style='background:#ff0'></colgroup>",
+        "<colgroup><col class=shaded></colgroup><colgroup class=chosen><col><col></colgroup>",
+    ],
+)
+def test_a_columns_fill_shows_where_a_cell_has_none(columns):
+    rules = "<style>.chosen{background:yellow} .shaded{background:#ccc}</style>"
+    rows = "<tr><th>Name<th>x<th>y<tr><td rowspan=2>a<td>1<td>2<tr><td>3<td bgcolor=red>4<tr><td>b<td>5<td>6"
+    assert text(f"{rules}<table>{columns}{rows}</table>").splitlines()[1:] == [
+        "|a|1|2 {fill yellow}|",
+        "|a|3|4 {fill red}|",
+        "|b|5|6 {fill yellow}|",
+        "{fill yellow: column 2}",
+    ]
+
+
+def test_an_icons_name_has_its_colour_but_no_italics():
+    icons = "<td><i class='fa fa-check'></i><td><i class='fa fa-times' style='color:red'></i>"
+    assert text(f"<table><tr>{icons}</table>") == "|check|[times]{red}|"
 
 
 def test_a_grid_of_colours_without_text_is_shown():
