@@ -2,15 +2,14 @@
 
 import contextlib
 import os
-import socket
 import statistics
 import subprocess
 import sys
 import time
 import urllib.request
-from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+from tests.command import ROOT, free_port
+
 BARE = "import gradio as gr\nwith gr.Blocks() as page: gr.Textbox()\npage.launch()"
 ROUNDS = 5
 
@@ -22,8 +21,7 @@ def help_seconds() -> float:
 
 
 def page_seconds(*arguments: str) -> float:
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     environment = os.environ | {"GRADIO_SERVER_PORT": str(port), "GRADIO_ANALYTICS_ENABLED": "False"}
     start = time.monotonic()
     with subprocess.Popen(

@@ -1,5 +1,6 @@
 """The command line of this checkout, for tests that need a process of their own."""
 
+import socket
 import sys
 import time
 from pathlib import Path
@@ -8,6 +9,12 @@ import psutil
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-P", "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r}); import cli.__main__"]
+
+
+def free_port():
+    """Return a port that is free now. Another process may take it before it is used."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def address_of(process):

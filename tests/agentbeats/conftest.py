@@ -12,8 +12,8 @@ from agentbeats.purple import Purple
 from agentbeats.server import application
 from harness.launch import open_agent
 from settings import Settings
-from tests.agentbeats.wire import CARD, free_port, until
-from tests.command import COMMAND
+from tests.agentbeats.wire import CARD, until
+from tests.command import COMMAND, free_port
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """A2A as plain JSON, so that the tests do not share the SDK's reading of the protocol."""
 
 import json
-import socket
 import time
 import uuid
 
@@ -76,11 +75,6 @@ def old_message(part):
 def old_task(state, said=None):
     status = {"state": state} | ({"message": old_message(said)} if said else {})
     return {"kind": "task", "id": "t", "contextId": "c", "status": status}
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def until(condition):

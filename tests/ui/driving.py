@@ -5,7 +5,6 @@ import copy
 import json
 import os
 import secrets
-import socket
 import subprocess
 import sys
 import time
@@ -16,7 +15,7 @@ import lxml.html
 import requests
 
 from settings import Settings
-from tests.command import address_of
+from tests.command import address_of, free_port
 from ui.state import Choices
 
 WRONG_KEY, RIGHT_KEY = "AIza-wrong-0123456789", "AIza-right-0123456789"
@@ -39,14 +38,13 @@ runpy.run_path(sys.argv[1], run_name="__main__")
 @contextlib.contextmanager
 def running_app(folder, **variables):
     """Start app.py on a free port. Yield its address and its process."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]  # if it is taken by the time the app starts, Gradio uses a later one
+    port = free_port()  # if it is taken by the time the app starts, Gradio uses a later one
     own = {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(folder / "gradio")}
     command = [sys.executable, "-c", START, APP]
     with subprocess.Popen(command, cwd=folder, env=os.environ | own | variables) as process:
         try:
             url = address_of(process)
-            requests.get(f"{url}/config").raise_for_status()
+            requests.get(f"{url}/config", timeout=60).raise_for_status()
             yield url, process
         finally:
             process.kill()
