@@ -23,6 +23,7 @@ _BLOCKS = frozenset(
 _BREAK, _EDGE, _SPACE = "\u2028", "\u2029", "\xa0"
 _KEPT_SPACES = str.maketrans({"\n": _BREAK, " ": _SPACE, "\t": _SPACE * 4})
 _GAP = "\n"  # a block that stands for a blank line
+_MAX_SPAN = 100  # the most columns that one cell or <col> covers
 _ICON_PIXELS = 32
 _SHORT_URL_CHARS = 120
 _ICON_CLASS = re.compile(
@@ -197,7 +198,7 @@ class MarkdownWriter:
         text = "\n".join(filter(None, map(str.strip, text.split("\n"))))
         fill = fill_of(cell) or fill_of(row) if row.find("td") is not None else ""
         across, down = _int_attribute(cell, "colspan"), _int_attribute(cell, "rowspan")
-        return Cell(text, min(across, 100) or 1, down or rows, fill)
+        return Cell(text, min(across, _MAX_SPAN) or 1, down or rows, fill)
 
 
 def join_url(base: str, address: str) -> str:
@@ -244,7 +245,7 @@ def _column_fills(table: Element) -> list[str]:
     for column in table.xpath("col | colgroup/col | colgroup[not(col)]"):
         group = column.getparent()
         fill = fill_of(column) or (fill_of(group) if group is not table else "")
-        fills += [fill] * min(_int_attribute(column, "span"), 100)
+        fills += [fill] * min(_int_attribute(column, "span"), _MAX_SPAN)
     return fills
 
 
