@@ -2,10 +2,8 @@
 
 import contextlib
 import difflib
-import functools
 import json
 import os
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
@@ -26,6 +24,8 @@ from pydantic import (
     ValidationError,
     model_validator,
 )
+
+from redaction import Redactor, hide_secrets, is_placeholder, secrets_in
 
 __all__ = ["ProviderId", "ProviderSettings", "SearchBackend", "Settings", "Stage", "UserError"]
 
@@ -87,10 +87,6 @@ _ALIASES = {
     "AZURE_BASE_URL": "AZURE_OPENAI_ENDPOINT",
     "AZURE_MODEL": "AZURE_OPENAI_DEPLOYMENT",
 }
-_PLACEHOLDER = "[a-z]{1,12}"  # such as "anything", for a server that needs no key
-_SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
-_SECRET_NAME = re.compile(r"(?i)(key|token|secret|password|authorization)$")
-_other_secrets: set[str] = set()
 _DEPTHS: dict[str, set[Stage]] = {
     "minimal": {"compress", "verify"},
     "standard": {"compress", "verify", "plan", "crosscheck", "citations", "critic"},
@@ -333,30 +329,20 @@ class Settings(_Frozen):
 
     def redact(self, value: Any) -> Any:
         """Return text, or lists and dicts of it, as JSON-ready data with every key and password hidden."""
-        secrets = sorted({s for s in self._secrets() if len(s) >= _SHORTEST_SECRET}, key=len, reverse=True)
+        return self.redactor().json(value)
 
-        def hide(item: Any) -> Any:
-            if isinstance(item, dict):
-                return {key: hide(inner) for key, inner in item.items()}
-            if isinstance(item, list | tuple):
-                return [hide(inner) for inner in item]
-            if item is None or isinstance(item, int | float):
-                return item
-            return functools.reduce(lambda text, secret: text.replace(secret, "[secret]"), secrets, str(item))
-
-        return hide(value)
+    def redactor(self) -> Redactor:
+        """Return what finds and hides the keys and passwords of these settings and of the environment."""
+        return Redactor(self._secrets())
 
     def _secrets(self) -> Iterator[str]:
-        yield from (
-            *_other_secrets,
-            *_secrets_in(os.environ),
-            *_secrets_in(json.loads(self.llm_extra_body or "{}")),
-        )
+        yield from secrets_in(os.environ)
+        yield from secrets_in(json.loads(self.llm_extra_body or "{}"))
         for group in (self, *self.providers.values()):
             for _, value in group:
                 if isinstance(value, SecretStr):
                     value = value.get_secret_value()
-                    if not re.fullmatch(_PLACEHOLDER, value):
+                    if not is_placeholder(value):
                         yield value
                 if isinstance(value, str) and "://" in value:
                     login, _, _ = value.split("://")[1].split("/")[0].rpartition("@")
@@ -391,17 +377,6 @@ def with_dotenv() -> dict[str, str]:
 def dotenv_variables() -> dict[str, str]:
     """Return the variables that `./.env` gives a value."""
     return {name: value for name, value in _read_dotenv(Path(".env")).items() if value}
-
-
-def hide_secrets(values: Mapping[str, object]) -> None:
-    """Have `Settings.redact` also hide those of the values that are named like a key or a password."""
-    _other_secrets.update(_secrets_in(values))
-
-
-def _secrets_in(values: Mapping[str, object]) -> list[str]:
-    named = (values[name] for name in list(values) if _SECRET_NAME.search(name))
-    secrets = (value.removeprefix("Bearer ") for value in named if isinstance(value, str))
-    return [secret for secret in secrets if not re.fullmatch(_PLACEHOLDER, secret)]
 
 
 def _pick(group: type[BaseModel], variables: Mapping[str, str], prefix: str = "") -> dict[str, object]:

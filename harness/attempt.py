@@ -1,20 +1,20 @@
 """Makes one attempt at a task: fetches its attachments, has the agent answer, and returns the row."""
 
 import threading
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, cast
 
 from agent.events import Event
 from agent.limits import Paused
 from agent.replay import Recording
-from agent.sandbox.web import REQUEST
 from agent.solver import Solver
 from agent.task import Question
 from harness.provenance import file_hashes
-from harness.records import INTERRUPTED, Row, Task, rule_of
+from harness.records import Row, Task, rule_of
 from harness.reports.composite import with_composite
+from harness.resume import earlier_attempts
 from harness.run_folder import RunFolder
 from harness.sources import Source
 from settings import UserError
@@ -65,7 +65,7 @@ def answer_task(
     question = Question(
         task.question, tuple(files), tuple(missing), task.task_id, source.graded, earlier, task.context
     )
-    number, interrupted = _earlier_attempts(folder.events(task.task_id), before, question, hashes)
+    number, interrupted = earlier_attempts(folder.events(task.task_id), before, question, hashes)
     result = agent.solve(
         question,
         on_event=on_event,
@@ -146,26 +146,3 @@ def _attachments(
         except UserError as error:
             missing[path.name] = str(error)
     return files, missing
-
-
-def _earlier_attempts(
-    events: Iterable[Event], row: Row | None, question: Question, hashes: dict[str, str]
-) -> tuple[int, list[Event]]:
-    """Return the next attempt's number, and the events of the interrupted attempt that got furthest."""
-    last = row.attempt if row else 0
-    recorded = last if row and row.stop_reason not in INTERRUPTED else 0
-    attempts: dict[int, list[Event]] = defaultdict(list)
-    for event in events:
-        if event["type"] == "answer" and event["attempt"] <= last:  # a later one's row was never written
-            attempts.clear()
-        elif (event["type"] in ("start", "model") or event.get("name") == REQUEST) and event[
-            "attempt"
-        ] > recorded:
-            attempts[event["attempt"]].append(event)
-    asked = question.text, [path.name for path in question.attachments], hashes
-    same = [
-        [start, *calls]
-        for start, *calls in attempts.values()
-        if (start.get("question"), start.get("files"), start.get("attachments", hashes)) == asked
-    ]
-    return max([last, *attempts]) + 1, max(same, key=len, default=[])

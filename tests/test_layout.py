@@ -17,7 +17,8 @@ OURS = {path.stem for path in ROOT.glob("*.py")} | {path.parent.name for path in
 @pytest.mark.parametrize(
     ("module", "allowed"),
     [
-        ("settings", set()),
+        ("settings", {"redaction"}),
+        ("redaction", set()),
         ("gaia_client", {"settings", "common"}),
         ("common", set()),
         ("scoring", set()),

@@ -25,7 +25,8 @@ from mcp.client.streamable_http import streamable_http_client
 from pydantic import BaseModel, ConfigDict, ValidationError
 from smolagents import AUTHORIZED_TYPES, Tool
 
-from settings import Settings, UserError, export_dotenv, hide_secrets
+from redaction import hide_secrets
+from settings import Settings, UserError, export_dotenv
 from tools.context import ToolError
 
 START_SECONDS = 60

@@ -10,7 +10,8 @@ from agent.models.messages import Completion, Message
 from agent.models.pacer import Pacer
 from agent.models.payload import STOP
 from agent.models.route import Provider, Route
-from settings import ProviderSettings, Settings, hide_secrets
+from redaction import hide_secrets
+from settings import ProviderSettings, Settings
 
 
 def route_to(model: Any, settings: Settings) -> Route:

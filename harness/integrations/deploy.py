@@ -13,7 +13,8 @@ from huggingface_hub.errors import HfHubHTTPError
 from pydantic import BaseModel, SecretStr
 
 from harness.integrations.deploy_agent import own_agent
-from settings import Settings, UserError, dotenv_variables, hide_secrets
+from redaction import hide_secrets
+from settings import Settings, UserError, dotenv_variables
 
 _TOP = "README.md LICENSE requirements.txt packages.txt pyproject.toml .env.example"
 _FOLDERS = ("docs", "examples")

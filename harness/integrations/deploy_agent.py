@@ -5,7 +5,8 @@ import importlib.metadata
 import re
 from pathlib import Path
 
-from settings import Settings, UserError, hide_secrets
+from redaction import hide_secrets
+from settings import Settings, UserError
 
 
 def own_agent(root: Path, settings: Settings) -> tuple[list[Path], dict[str, str]]:

@@ -1,0 +1,91 @@
+"""Finds the user's keys and passwords in text and in files, and takes them out."""
+
+import base64
+import functools
+import json
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+from urllib.parse import quote
+
+MARK = "[secret]"
+
+_SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
+_PLACEHOLDER = re.compile("[a-z]{1,12}")  # such as "anything", for a server that needs no key
+_SECRET_NAME = re.compile(r"(?i)(key|token|secret|password|authorization)$")
+_FILE_ENCODINGS = ("utf-8", "utf-16-le")  # the second also finds big-endian text, one byte along
+
+_registered: set[str] = set()
+
+
+class Redactor:
+    """Hides some secrets, and all those given to `hide_secrets`, however a request would spell them."""
+
+    def __init__(self, secrets: Iterable[str]) -> None:
+        spellings: set[str] = set()
+        for secret in (*secrets, *_registered):
+            if len(secret) >= _SHORTEST_SECRET:
+                spellings |= _spellings(secret)
+        # One secret can hold another, as `user:password` does, so the longer goes first.
+        self._spellings = sorted(spellings, key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        """Return the text with `[secret]` in place of each secret."""
+        for spelling in self._spellings:
+            text = text.replace(spelling, MARK)
+        return text
+
+    def content(self, content: bytes) -> bytes:
+        """Return a file's bytes without the secrets. The length is kept, as binary formats count on it."""
+        for spelling in self._spellings:
+            for encoding in _FILE_ENCODINGS:
+                found = spelling.encode(encoding, "replace")
+                mark = MARK.ljust(len(found), "*").encode(encoding)
+                content = content.replace(found, mark[: len(found)])
+        return content
+
+    def json(self, value: Any) -> Any:
+        """Return text, or lists and dicts of it, as JSON-ready data without the secrets."""
+        if isinstance(value, dict):
+            return {self.json(key): self.json(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.json(item) for item in value]
+        if value is None or isinstance(value, int | float):
+            return value
+        return self.text(str(value))
+
+    def finds(self, content: bytes) -> bool:
+        """Whether the bytes hold a secret."""
+        return self.content(content) != content
+
+
+def hide_secrets(values: Mapping[str, object]) -> None:
+    """From now on, also hide those of the values whose names say that they are a key or a password."""
+    _registered.update(secrets_in(values))
+
+
+def secrets_in(values: Mapping[str, object]) -> list[str]:
+    """Return those of the values whose names say that they are a key or a password."""
+    secrets = []
+    for name in list(values):  # another thread may be changing os.environ
+        value = values.get(name) if _SECRET_NAME.search(name) else None
+        if isinstance(value, str):
+            secrets.append(value.removeprefix("Bearer "))
+    return [secret for secret in secrets if not is_placeholder(secret)]
+
+
+def is_placeholder(key: str) -> bool:
+    """Whether a key is one lower-case word, which is what people give to a server that needs none."""
+    return bool(_PLACEHOLDER.fullmatch(key))
+
+
+@functools.lru_cache(maxsize=256)
+def _spellings(secret: str) -> frozenset[str]:
+    """Return the secret as typed, and as it stands in a URL, in JSON and in base64."""
+    data = secret.encode(errors="replace")
+    spellings = {secret, quote(data, safe=""), json.dumps(secret)[1:-1]}
+    # Base64 writes three bytes at a time, so the spelling depends on how many bytes come before.
+    for skipped in range(3):
+        whole_groups = (len(data) - skipped) // 3
+        spellings.add(base64.b64encode(data[skipped : skipped + 3 * whole_groups]).decode())
+    return frozenset(spellings)
