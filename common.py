@@ -1,13 +1,16 @@
 """Helpers that several packages share: files, threads, child processes, keys and the version."""
 
 import contextlib
+import errno
 import importlib
 import os
 import secrets
+import shutil
 import signal
 import subprocess
 import sys
 import threading
+import time
 import tomllib
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
@@ -21,6 +24,35 @@ from pydantic import SecretStr
 
 T = TypeVar("T")
 
+_OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+_LOCK_TRIES = 250
+_LOCK_PAUSE_SECONDS = 0.02
+_FOLDER_NOT_EMPTY = 145  # Windows' error while a deleted file that is still open stays in its folder
+
+
+class FileInUse(PermissionError):
+    """A file or folder that Windows would not let us use, even after a wait."""
+
+    def __str__(self) -> str:
+        return f"{self.filename} is open in another program, or is read-only. Close it there, then try again."
+
+
+def when_free(path: Path, operation: Callable[[], T]) -> T:
+    """Do an operation on a file or folder, and wait up to five seconds if Windows says that it is in use.
+
+    Windows refuses to replace, rename or delete what anyone has open, and to open what is being replaced.
+    The page, a virus scanner or OneDrive lets go in a moment. Excel does not, which raises FileInUse.
+    """
+    for _ in range(_LOCK_TRIES):
+        try:
+            return operation()
+        except OSError as error:
+            refused = isinstance(error, PermissionError) or getattr(error, "winerror", 0) == _FOLDER_NOT_EMPTY
+            if not (refused and _OPEN_FILES_ARE_LOCKED):
+                raise
+        time.sleep(_LOCK_PAUSE_SECONDS)
+    raise FileInUse(errno.EACCES, "a file is open in another program", str(path))
+
 
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Write a file so that readers see the old content or the new, never a part."""
@@ -28,9 +60,48 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     try:
         with partial.open("wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+        when_free(path, lambda: partial.replace(path))
+    except BaseException:
+        with contextlib.suppress(OSError):
+            remove(partial)
+        raise
+
+
+def read_whole(path: Path) -> bytes:
+    """Read a file that another thread or program may be replacing with `write_whole`."""
+    return when_free(path, path.read_bytes)
+
+
+def move(source: Path, target: Path) -> None:
+    """Give a file or folder a new path on the same disk, whole or not at all.
+
+    If Windows refuses, `shutil.move` copies instead, and then deletes only a part of the original.
+    """
+    when_free(source, lambda: source.replace(target))
+
+
+def move_all(sources: Iterable[Path], folder: Path) -> None:
+    """Move files and folders into a folder on the same disk. If one cannot be moved, all are put back."""
+    with contextlib.ExitStack() as undo:
+        for source in sources:
+            target = folder / source.name
+            if os.path.lexists(target):
+                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), str(target))
+            move(source, target)
+            undo.callback(move, target, source)
+        undo.pop_all()
+
+
+def remove(path: Path) -> None:
+    """Delete a file, or a folder with all that it holds, if it is there. Links are not followed."""
+
+    def delete() -> None:
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+    when_free(path, delete)
 
 
 def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:
@@ -127,8 +198,8 @@ def code_version() -> str:
     if (_ROOT / ".git").exists():
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["git", "describe", "--always", "--dirty"]
-            described = subprocess.run(command, cwd=_ROOT, capture_output=True, text=True, check=True)
-            return f"{release()}+{described.stdout.strip()}"
+            described = subprocess.run(command, cwd=_ROOT, capture_output=True, check=True)
+            return f"{release()}+{described.stdout.decode(errors='replace').strip()}"
     return release()
 
 

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from common import when_free
+
 
 def read(path: Path) -> Iterator[dict[str, Any]]:
     """Yield every complete record. A line that is cut off, or still being written, is skipped."""
-    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+    with contextlib.suppress(FileNotFoundError), when_free(path, lambda: path.open("rb")) as file:
         for line in file:
             if record := _parse(line):
                 yield record
@@ -19,7 +21,7 @@ def read(path: Path) -> Iterator[dict[str, Any]]:
 
 def grouped(path: Path, key: str) -> Iterator[list[dict[str, Any]]]:
     """Yield the records that share each value of `key`. Only one group is in memory at a time."""
-    with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+    with contextlib.suppress(FileNotFoundError), when_free(path, lambda: path.open("rb")) as file:
         starts, start = defaultdict(list), 0
         for line in file:
             if record := _parse(line):
@@ -35,7 +37,7 @@ def grouped(path: Path, key: str) -> Iterator[list[dict[str, Any]]]:
 
 def append(path: Path, record: dict[str, Any], durable: bool = False) -> None:
     """Add a record as a new line. With `durable`, wait until it is on the disk."""
-    with path.open("a+b") as file:
+    with when_free(path, lambda: path.open("a+b")) as file:
         _repair_last_line(file)
         file.write(encode(record) + b"\n")
         file.flush()
