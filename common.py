@@ -24,6 +24,9 @@ from pydantic import SecretStr
 
 T = TypeVar("T")
 
+NEW_PROCESS_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+"""Popen's `creationflags` that keep the user's Ctrl-C from a child. Windows ignores `start_new_session`."""
+
 _OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 _LOCK_TRIES = 250
 _LOCK_PAUSE_SECONDS = 0.02

@@ -1,5 +1,6 @@
 """The command line of this checkout, for tests that need a process of their own."""
 
+import contextlib
 import socket
 import sys
 import time
@@ -17,11 +18,20 @@ def free_port():
         return listener.getsockname()[1]
 
 
+def python_of(process):
+    """Return the process that runs a Popen's code. On Windows, a venv's python.exe only starts another."""
+    started = psutil.Process(process.pid)
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        return next(iter(started.children()), started)
+    return started
+
+
 def address_of(process):
     """Wait until a server's process listens on a port, and return its address."""
     while process.poll() is None:
-        for connection in psutil.Process(process.pid).net_connections("tcp4"):
-            if connection.status == psutil.CONN_LISTEN:
-                return f"http://127.0.0.1:{connection.laddr.port}"
+        with contextlib.suppress(psutil.NoSuchProcess):
+            for connection in python_of(process).net_connections("tcp4"):
+                if connection.status == psutil.CONN_LISTEN:
+                    return f"http://127.0.0.1:{connection.laddr.port}"
         time.sleep(0.05)
     raise AssertionError("The server did not start.")

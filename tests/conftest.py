@@ -4,6 +4,7 @@ import ipaddress
 import os
 import socket
 import threading
+import zlib
 from pathlib import Path
 
 import pytest
@@ -17,11 +18,25 @@ from tests.fakes.course import FakeCourse
 from tests.fakes.media_models import FakeMediaModels
 from tests.fakes.model import FakeModel
 from tests.fakes.server import Server
+from tests.platforms import WINE
 from tools import ToolContext, registry
 
 import_smolagents()
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+if WINE:
+    import _winapi
+
+    vars(_winapi).pop("CopyFile2", None)  # Wine 8 crashes in it, and shutil does without
+
+_LONGEST_ID = 80
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Name a long parameter by its hash. A test's id goes into a variable, which Windows limits in length."""
+    if isinstance(val, str | bytes) and len(val) > _LONGEST_ID:
+        return f"{argname}-{zlib.crc32(ascii(val).encode()):08x}"
+    return None
 
 
 def _restore_environment(before):

@@ -18,10 +18,11 @@ from agent.limits import LimitReached, Limits, Spending
 from agent.sandbox.workspace import workspace
 from agent.solver import Attempt, Solver
 from agent.task import Question, Result
-from common import kill_tree
+from common import NEW_PROCESS_GROUP, kill_tree
 from settings import Settings, UserError, with_dotenv
 
 _MOST_OUTPUT_BYTES = 2**20
+_PYTHON = r"Scripts\python.exe" if sys.platform == "win32" else "bin/python"
 
 
 class _Reply(BaseModel):
@@ -106,7 +107,7 @@ class _Host:
     def __init__(self, settings: Settings) -> None:
         python = settings.external_python or sys.executable
         if Path(python).is_dir():
-            raise UserError(f"{python} is a folder. Give --python the program in it, such as bin/python.")
+            raise UserError(f"{python} is a folder. Give --python the program in it, such as {_PYTHON}.")
         program = Path(__file__).with_name("external_host.py").read_text(encoding="utf-8")
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         try:
@@ -117,6 +118,7 @@ class _Host:
                 stderr=self._output,
                 env=with_dotenv() | {"PYTHONUTF8": "1"},
                 start_new_session=True,
+                creationflags=NEW_PROCESS_GROUP,
             )
         except OSError as error:
             self._output.close()

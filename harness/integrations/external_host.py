@@ -28,6 +28,7 @@ OURS = {
     "common",
     "gaia_client",
     "harness",
+    "redaction",
     "scoring",
     "settings",
     "tools",
@@ -52,7 +53,7 @@ class TheirsFirst:
 @functools.lru_cache
 def load(target: str) -> Any:
     module, _, name = target.rpartition(":")
-    if not (module and name):
+    if not (module and name) or "\\" in name or "/" in name:  # the colon may be that of C:\
         raise ValueError("write it as module:callable or path/to/file.py:callable")
     folder = Path.cwd()
     if module.endswith(".py"):
@@ -102,7 +103,25 @@ def listen(pipe: Any, requests: queue.Queue[bytes]) -> None:
     os._exit(1)
 
 
+def tie_children_to_this_process() -> None:
+    """Have Windows, which cannot kill a process group, end this process's children when it ends."""
+    if sys.platform == "win32":
+        import ctypes
+
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))  # it stays open until this process ends
+        is_64_bit = ctypes.sizeof(ctypes.c_void_p) == 8
+        limits = (ctypes.c_uint32 * (36 if is_64_bit else 28))()  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+        limits[4] = 0x2000  # LimitFlags: JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        extended_limit_information = 9
+        kernel.SetInformationJobObject(job, extended_limit_information, limits, ctypes.sizeof(limits))
+        this_process = ctypes.c_void_p(-1)
+        kernel.AssignProcessToJobObject(job, this_process)
+
+
 def main() -> None:
+    tie_children_to_this_process()
     target = sys.argv.pop()
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -64,7 +64,10 @@ class ExecutorAgent(Solver):
 
     def prepare(self) -> int:
         try:
-            self._executor.submit(_prepare, self._spec).result()
+            future = self._executor.submit(_prepare, self._spec)
+            while not future.done():
+                wait([future], _POLL_SECONDS)  # on Windows, Ctrl-C does not interrupt a wait that has no end
+            future.result()
         except Exception as error:
             raise UserError(self.settings.redact(f"A worker is not ready: {error}")) from None
         return self._capacity

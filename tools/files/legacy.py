@@ -65,7 +65,7 @@ def _read_converted(
 ) -> Iterator[Block]:
     """Yield the converted file's blocks. The converters refuse any flaw, so anydoc then gets a try."""
     try:
-        with tempfile.TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             convert(source.path, path := Path(folder, f"converted.{suffix}"))
             blocks = [_NOTE, *read(source, io.BytesIO(path.read_bytes()))]
     except (ToolError, MemoryError):

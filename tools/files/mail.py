@@ -15,6 +15,7 @@ from tools.files.source import Block, Source
 from tools.files.text import decode
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
+_TYPES = mimetypes.MimeTypes()  # Python's own table. On Windows, installed programs change the usual one.
 # The numbers of Outlook's properties
 _RECIPIENT_KIND, _SHORT_FILE_NAME, _CODE_PAGE, _RTF_BODY, _HTML_BODY = 0x0C15, 0x3704, 0x3FFD, 0x1009, 0x1013
 
@@ -58,7 +59,7 @@ class _Mail:
             yield from (warning, *self._body(text, kind == "text/html"))
         else:
             yield self._attach(
-                name or f"part{mimetypes.guess_extension(kind) or ''}", part.get_payload(decode=True)
+                name or f"part{_TYPES.guess_extension(kind) or ''}", part.get_payload(decode=True)
             )
 
     def outlook(self, storage: Any) -> Iterator[Block]:

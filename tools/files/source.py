@@ -1,6 +1,7 @@
 """A reader's input (`Source`), its output (`Block`), and the limits on both."""
 
 import base64
+import filecmp
 import itertools
 import os
 import re
@@ -92,7 +93,7 @@ class Source:
         try:
             with partial.open("xb") as file:
                 file.writelines(chunks)
-            partial.replace(path)
+            _put_in_place(partial, path)
         finally:
             partial.unlink(missing_ok=True)
         return path
@@ -110,6 +111,18 @@ class Source:
         except ValueError:
             return "[Damaged picture]"
         return self.save_picture(f"{zlib.crc32(content):08x}.{suffix}", content, description)
+
+
+def _put_in_place(partial: Path, path: Path) -> None:
+    """Rename a new file over an earlier copy, which Windows refuses while the model's code has that open."""
+    try:
+        partial.replace(path)
+    except PermissionError:
+        is_unchanged = path.is_file() and not path.is_symlink() and filecmp.cmp(partial, path, shallow=False)
+        if not is_unchanged:
+            raise ToolError(
+                f"{path.as_posix()} cannot be replaced. If your code has it open, close it."
+            ) from None
 
 
 def check_in_workspace(path: Path) -> None:

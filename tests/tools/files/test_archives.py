@@ -6,6 +6,7 @@ import pytest
 
 from tools import ToolError
 from tools.builtin import read, tables
+from tools.files.reading import file_text
 
 
 def test_members_are_read_and_unpacked(context, put, zipped):
@@ -24,6 +25,19 @@ def test_members_are_read_and_unpacked(context, put, zipped):
 def test_members_with_like_names_are_all_kept(text_of, zipped):
     text = text_of("a.zip", zipped({"a?.txt": "one", "a*.txt": "two", "A_.txt": "three"}))
     assert text.endswith("# a_zip/a_.txt\none\n# a_zip/a_-2.txt\ntwo\n# a_zip/A_-3.txt\nthree")
+
+
+def test_an_archive_is_read_again_while_a_member_is_open(context, put, zipped):
+    name = put("all.zip", zipped({"a.txt": "one"}))
+    first = read(context, name)
+    with (context.workspace / "all_zip/a.txt").open("rb"):  # as after the model's Image.open()
+        assert file_text(context, context.workspace / name) == first
+
+
+def test_names_that_windows_reserves_are_changed(text_of, zipped):
+    members = {"aux/nul.txt": "one", "b:c.txt": "two", "d. /e.txt. ": "three"}
+    text = text_of("a.zip", zipped(members))
+    assert text.endswith("# a_zip/_aux/_nul.txt\none\n# a_zip/b_c.txt\ntwo\n# a_zip/d/e.txt\nthree")
 
 
 def test_tar_and_gzip(text_of):

@@ -7,6 +7,7 @@ import pytest
 
 from agent.files import copy_attachments, fetch_new_files
 from agent.task import Question
+from tests.platforms import link_or_skip
 from tools import ToolError
 from tools.files import worker
 from tools.files.reading import file_text
@@ -94,10 +95,7 @@ def test_member_names_and_links_stay_in_the_folder(context, unconfined, zipped, 
 
 
 def test_links_in_the_workspace_are_not_followed(context, unconfined, zipped, outside):
-    try:
-        (context.workspace / "a_zip").symlink_to(outside, target_is_directory=True)
-    except OSError:
-        pytest.skip("this account cannot make links")
+    link_or_skip(context.workspace / "a_zip", outside)
     assert "link out of this task's folder" in unconfined("a.zip", zipped({"private.txt": "changed"}))
     assert (outside / "private.txt").read_text() == "not for the model"
     with pytest.raises(ToolError, match="link out of this task's folder"):
