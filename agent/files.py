@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from agent.clean_files import without_keys
 from agent.events import Trace
 from agent.sandbox.workspace import is_workspace
 from agent.task import Question
-from common import new_run_name, sizes
+from common import new_run_name, sizes, write_whole
 from settings import Settings
 from tools import ToolContext, ToolError
 from tools.context import safe_name
@@ -64,6 +65,8 @@ def fetch_new_files(context: ToolContext, result: Any, since: float) -> Any:
     if not isinstance(result, str | Path) or len(text := str(result)) > 2000:
         return result
     for name in dict.fromkeys([text, *re.findall(r"(?<![^\s'\"`])[^\s'\"`]*\w\.\w+", text)]):
+        if name.replace("\\", "/").startswith("//"):
+            continue  # to look at a network path, Windows would log in to its host
         with contextlib.suppress(OSError, ValueError):
             path = Path(name).resolve()
             private = path.name.startswith(".") or any(
@@ -75,14 +78,22 @@ def fetch_new_files(context: ToolContext, result: Any, since: float) -> Any:
 
 
 def record_files(context: ToolContext, made: Listing, result: str) -> dict[str, str]:
-    """Return in base64 the files that a tool made and named in its result, since a replay needs them."""
-    recorded, room = {}, MAX_RECORDED_MB * 2**20
+    """Return in base64, without keys, the files that a tool made and named in its result, for a replay."""
+    redactor = context.settings.redactor()
+    recorded = {}
+    bytes_left = MAX_RECORDED_MB * 2**20
     for name, (size, _) in made.items():
-        if size <= room and name in result:
-            with contextlib.suppress(ToolError):
-                data = context.isolated("tools.file_bytes:load", name=name)
-                recorded[name] = base64.b64encode(data).decode()
-                room -= size
+        if size > bytes_left or name not in result:
+            continue
+        try:
+            content = without_keys(context.isolated("tools.file_bytes:load", name=name), redactor)
+        except ToolError:
+            continue
+        if content is None:
+            context.note("notice", text=_refused(name))
+        else:
+            recorded[redactor.text(name)] = base64.b64encode(content).decode()
+            bytes_left -= size
     return recorded
 
 
@@ -98,22 +109,39 @@ def new_output_folder(settings: Settings) -> Path:
 
 
 def keep_files(files: Sequence[Path], folder: Path | None, trace: Trace) -> tuple[Path, ...]:
-    """Copy workspace files to `folder`, the smallest first, up to KEEP_FILES_MB. Return the copies.
+    """Copy workspace files to `folder` without keys, smallest first, up to KEEP_FILES_MB. Return the copies.
 
     The sandbox must have ended, or its code could swap a file for a link.
     """
     if not folder:
         return ()
+    redactor = trace.settings.redactor()
     kept: list[Path] = []
-    room = trace.settings.keep_files_mb * 2**20
+    refused = 0
+    bytes_left = trace.settings.keep_files_mb * 2**20
     for file in sorted(files, key=lambda file: file.stat().st_size)[:MAX_KEPT_FILES]:
-        inside = file.relative_to(next(filter(is_workspace, reversed(file.parents))))
-        copy = folder.joinpath(*map(safe_name, inside.parts))
-        if (room := room - file.stat().st_size) >= 0 and copy not in kept:
-            with contextlib.suppress(OSError):  # a full disk must not cost the answer
+        if file.stat().st_size > bytes_left:
+            break
+        workspace = next(filter(is_workspace, reversed(file.parents)))
+        name = redactor.text(file.relative_to(workspace).as_posix())
+        copy = folder.joinpath(*map(safe_name, name.split("/")))
+        with contextlib.suppress(OSError):  # a full disk must not cost the answer
+            content = without_keys(file.read_bytes(), redactor)
+            if content is None:
+                trace.note("notice", text=_refused(name))
+                refused += 1
+            elif copy not in kept:
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                kept.append(shutil.copyfile(file, copy))
-    if left_out := len(files) - len(kept):
+                write_whole(copy, content)
+                kept.append(copy)
+                bytes_left -= len(content)
+    if left_out := len(files) - len(kept) - refused:
         limit = f"{MAX_KEPT_FILES} files and {trace.settings.keep_files_mb} MB (KEEP_FILES_MB)"
         trace.note("notice", text=f"{left_out} of the code's files were not kept. The limit is {limit}.")
     return tuple(sorted(kept))
+
+
+def _refused(name: str) -> str:
+    return (
+        f"{name} was not kept. It is compressed, and holds one of your keys or cannot be searched for them."
+    )
