@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import json
-import mimetypes
 import uuid
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,6 +30,7 @@ from agent.solver import Attempt, Solver
 from agent.task import Question, Result
 from agentbeats.connection import connect
 from agentbeats.purple import USAGE
+from harness.media_type import media_type
 from scoring import normalize_answer
 from settings import Settings
 
@@ -97,7 +97,7 @@ def _message(question: Question) -> Message:
     """Return a message with the question and its files, but no id by which to look its answer up."""
     parts = [Part(text=question.text)]
     for path in question.attachments:
-        kind = mimetypes.guess_type(path.name)[0] or "application/octet-stream"
+        kind = media_type(path.name)
         parts.append(Part(raw=path.read_bytes(), filename=path.name, media_type=kind))
     return Message(role=Role.ROLE_USER, message_id=uuid.uuid4().hex, parts=parts)
 

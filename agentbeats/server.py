@@ -21,6 +21,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentbeats.executor import Executor, Role
 from common import release
+from harness.own_site import OwnSite
 from settings import Settings, UserError
 
 KEPT_TASKS = 200
@@ -41,7 +42,7 @@ def serve(role: Role, settings: Settings, host: str, port: int, card_url: str | 
     callers = "callers with A2A_TOKEN" if settings.a2a_token else "anyone who can reach it (no A2A_TOKEN)"
     print(f"{role.name} is at {url} for {callers}.", file=sys.stderr, flush=True)
     config = uvicorn.Config(
-        application(role, settings, url),
+        application(role, settings, url, name),
         log_level="warning",
         limit_concurrency=_MAX_CONNECTIONS,
         timeout_graceful_shutdown=3,
@@ -50,7 +51,8 @@ def serve(role: Role, settings: Settings, host: str, port: int, card_url: str | 
         uvicorn.Server(config).run([listener])
 
 
-def application(role: Role, settings: Settings, url: str) -> Starlette:
+def application(role: Role, settings: Settings, url: str, host: str = "127.0.0.1") -> Starlette:
+    """Return the web app of a role that listens on `host`, and gives `url` as its address."""
     card = _card(role, url, needs_token=bool(settings.a2a_token))
     handler = DefaultRequestHandler(Executor(role, settings), _RecentTasks(), card)
 
@@ -64,7 +66,7 @@ def application(role: Role, settings: Settings, url: str) -> Starlette:
             *create_agent_card_routes(card),
             *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
         ],
-        middleware=[Middleware(_AuthMiddleware, settings)],
+        middleware=[Middleware(_AuthMiddleware, settings, OwnSite.listening_on(host, [url]))],
         lifespan=lifespan,
         max_body_size=settings.a2a_max_request_mb * 2**20,
     )
@@ -91,24 +93,37 @@ def _card(role: Role, url: str, needs_token: bool) -> AgentCard:
 
 
 class _AuthMiddleware:
-    """Lets anyone read the card. A call needs A2A_TOKEN if it is set, or else must not be from a web page."""
+    """With A2A_TOKEN, demands it for all but the card. Without it, refuses whatever a web page sends."""
 
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._token = app, settings.a2a_token
+    def __init__(self, app: ASGIApp, settings: Settings, site: OwnSite) -> None:
+        self._app = app
+        self._token = settings.a2a_token
+        self._site = site
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_call = scope["type"] == "http" and scope["method"] not in ("GET", "HEAD")
-        refusal = self._refusal(Headers(scope=scope)) if is_call else None
+        refusal = None
+        if scope["type"] == "http":
+            refusal = self._refusal(scope["method"], Headers(scope=scope))
         await (refusal or self._app)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> PlainTextResponse | None:
-        if self._token:
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            known = hmac.compare_digest(given.encode(), self._token.get_secret_value().encode())
-            if not (known and scheme.lower() == "bearer"):
-                return PlainTextResponse("Send the server's token.", 401, {"WWW-Authenticate": "Bearer"})
-        elif "origin" in headers:  # or any site that the user visits could spend their keys
+    def _refusal(self, method: str, headers: Headers) -> PlainTextResponse | None:
+        if not self._token:
+            return self._refusal_of_web_page(headers)
+        if method in ("GET", "HEAD"):
+            return None
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        known = hmac.compare_digest(given.encode(), self._token.get_secret_value().encode())
+        if known and scheme.lower() == "bearer":
+            return None
+        return PlainTextResponse("Send the server's token.", 401, {"WWW-Authenticate": "Bearer"})
+
+    def _refusal_of_web_page(self, headers: Headers) -> PlainTextResponse | None:
+        # A browser gives an Origin with every call, even from a name that was pointed at this machine.
+        if "origin" in headers:
             return PlainTextResponse("Calls from a web page need A2A_TOKEN to be set.", 403)
+        # On a network, gateways and containers call it by names that it cannot know.
+        if not (self._site.on_network or self._site.has_host(headers.get("host", ""))):
+            return PlainTextResponse("This server has another name. Give it this one with --card-url.", 403)
         return None
 
 

@@ -7,5 +7,11 @@ from ui.page import launch
 
 
 def ui(arguments: Namespace, settings: Settings) -> int:
-    launch(settings, arguments.host, arguments.port, open_browser=not arguments.no_browser)
+    launch(
+        settings,
+        arguments.host,
+        arguments.port,
+        open_browser=not arguments.no_browser,
+        allowed_hosts=arguments.allow_host,
+    )
     return 0

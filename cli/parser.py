@@ -172,11 +172,21 @@ def build_parser() -> argparse.ArgumentParser:
     option = add("deploy:deploy", "publish this app as a Hugging Face Space")
     option("--space", dest="space_id", metavar="OWNER/NAME", help="default: SPACE_ID")
     option("--private", action="store_true", help="make the Space private")
-    option("--zerogpu", action="store_true", help="ask for ZeroGPU hardware, which free accounts get")
+    option("--zerogpu", action="store_true", help="ask for ZeroGPU, which free accounts get after 30 days")
+    option("--static", action="store_true", help="only hold the code, which any account may do")
+    option(
+        "--include",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="also upload this file or folder; repeatable",
+    )
     option("--yes", action="store_true", help="do not ask first")
 
     option = add("page:ui", "open the page")
     option("--host", help="default: 127.0.0.1")
+    option("--allow-host", type=_commas, **listed, metavar="NAME", help="also answer to this host name")
     option("--port", type=_positive, help="default: the first free one from 7860")
     option("--my-agent", metavar="FILE", help="your own GaiaAgent, as in examples/my_agent.py")
     option("--no-browser", action="store_true", help="do not open a browser")

@@ -1,12 +1,14 @@
 """Builds the page and serves it, on one's own machine or on a Space. context.py says how its parts work."""
 
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
 from starlette.middleware import Middleware
 
 from harness.integrations.backup import Backup
+from harness.own_site import OwnSite
 from settings import Settings, UserError
 from ui import submit_panel
 from ui.access import Access, User
@@ -18,6 +20,7 @@ from ui.routes import PrivateRoutes
 from ui.run_tab import RunTab
 from ui.runs_tab import RunsTab
 from ui.setup import Setup
+from ui.site_guard import SiteGuard, in_hosted_notebook
 from ui.tab_guard import TabGuard
 
 MAX_UPLOAD_MB = 200
@@ -55,14 +58,24 @@ def build(access: Access, jobs: JobManager, backup: Backup | None = None) -> gr.
 
 
 def launch(
-    settings: Settings, host: str | None = None, port: int | None = None, open_browser: bool = False
+    settings: Settings,
+    host: str | None = None,
+    port: int | None = None,
+    open_browser: bool = False,
+    allowed_hosts: Sequence[str] = (),
 ) -> None:
-    """Serve the page until the process is interrupted."""
-    access, jobs, backup = Access(settings), JobManager(), None
-    middleware, head = [Middleware(PrivateRoutes, access, jobs.quota)], None
+    """Serve the page until the process is interrupted. It also answers to the names in `allowed_hosts`."""
+    access = Access(settings)
+    jobs = JobManager()
+    in_notebook = in_hosted_notebook()
     if access.on_space:
-        middleware.insert(0, Middleware(TabGuard))
+        guard = Middleware(TabGuard)
         head = (HERE / "tab_guard.html").read_text(encoding="utf-8")
+    else:
+        guard = Middleware(SiteGuard, _own_site(host, allowed_hosts), in_notebook)
+        head = None
+    middleware = [guard, Middleware(PrivateRoutes, access, jobs.quota)]
+    backup = None
     if settings.runs_dataset:
         folders = map(access.folder_of, access.trusted_names()) if access.on_space else [settings.runs_dir]
         backup = Backup(settings, list(folders))
@@ -74,6 +87,7 @@ def launch(
             server_name=host,
             server_port=port,
             inbrowser=open_browser,
+            inline=in_notebook,  # a notebook on one's own machine would get a frame that is refused
             theme=gr.themes.Default(primary_hue="indigo", neutral_hue="slate", **fonts),
             css=(HERE / "style.css").read_text(encoding="utf-8"),
             head=head,
@@ -99,6 +113,12 @@ def dismiss(user: User, _: Click) -> None:
 
 def upload_failed(user: User, _: Click) -> None:
     raise UserError(f"The upload failed. A file can have {MAX_UPLOAD_MB} MB, if there is room for it here.")
+
+
+def _own_site(host: str | None, allowed_hosts: Sequence[str]) -> OwnSite:
+    """Return the page's names. Gradio's variables for its address, and for a proxy's, count too."""
+    host = host or os.environ.get("GRADIO_SERVER_NAME") or "127.0.0.1"
+    return OwnSite.listening_on(host, [*allowed_hosts, os.environ.get("GRADIO_ROOT_PATH", "")])
 
 
 def _follow_tabs(context: PageContext, page: gr.Blocks, tabs: gr.Tabs) -> gr.State:

@@ -1,8 +1,10 @@
 """Handle the HTTP routes that move files: downloads, uploads and Gradio's own file addresses."""
 
+import os
 import re
 import tempfile
 from collections.abc import Iterator
+from pathlib import Path
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -68,7 +70,9 @@ class PrivateRoutes:
 def _file(user: User, relative: str, name: str) -> Response:
     """Return a response that sends one of the user's attachments, or a file that the agent made."""
     home = user.settings.runs_dir.resolve()
-    path = (home / relative.replace("\0", "")).resolve()
+    path = Path(os.path.normpath(home / relative.replace("\0", "")))
+    if path.is_relative_to(home):  # Windows would log in to the host in //host/share in order to resolve it
+        path = path.resolve()
     if not (
         path.is_relative_to(home) and path.is_file() and _SERVED.search(path.relative_to(home).as_posix())
     ):

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import mimetypes
 import random
 import threading
 from datetime import UTC, datetime
@@ -13,12 +12,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pydantic import BaseModel, ValidationError
 
+from harness.media_type import media_type
+from harness.own_site import NO_EMBEDDING, OwnSite, opens_a_page
 from harness.practice import services, site
 from harness.practice.catalog import Question
 from harness.practice.questions import QUESTIONS
 from scoring import course_match
 
 MAX_BODY_BYTES = 2**20
+_SITE = OwnSite()
+_OTHER_PAGE = "The practice service takes no requests from other web pages."
 
 
 class PracticeService:
@@ -62,6 +65,9 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
+        if not self._is_allowed():
+            self._send_error(403, _OTHER_PAGE)
+            return
         url = urlsplit(self.path)
         path, query = unquote(url.path), dict(parse_qsl(url.query)).get("q", "")
         if path == "/questions":
@@ -87,6 +93,8 @@ class _Handler(BaseHTTPRequestHandler):
                 413, f"The body needs a Content-Length of at most {MAX_BODY_BYTES} bytes."
             )
         body = self.rfile.read(int(length))
+        if not self._is_allowed():
+            return self._send_error(403, _OTHER_PAGE)
         if self.path != "/submit":
             return self._send_service(urlsplit(self.path).path, body.decode(errors="replace"))
         try:
@@ -94,6 +102,13 @@ class _Handler(BaseHTTPRequestHandler):
         except ValidationError as error:
             details = error.errors(include_url=False, include_input=False, include_context=False)
             return self._send_error(422, details)
+
+    def _is_allowed(self) -> bool:
+        """Whether the request comes from a program, from one of the site's own pages, or by a link."""
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        if not _SITE.has_host(headers.get("host", "")):
+            return False
+        return opens_a_page(self.command, headers) or not _SITE.is_from_another_page(headers)
 
     def _send_service(self, path: str, fields: str) -> None:
         reply = services.respond(self.command, path, dict(parse_qsl(fields)), self.headers.get("Cookie", ""))
@@ -113,7 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _send_file(self, name: str, body: bytes) -> None:
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
-        self._send(body, mimetypes.guess_type(name)[0] or "application/octet-stream", 200, headers)
+        self._send(body, media_type(name), 200, headers)
 
     def _send_error(self, status: int, detail: object) -> None:
         self._send_json({"detail": detail}, status)
@@ -127,7 +142,7 @@ class _Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
             usual = {"Content-Type": content_type, "Content-Length": str(len(body))}
-            for name, value in (usual | (headers or {})).items():
+            for name, value in (usual | dict(NO_EMBEDDING) | (headers or {})).items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)

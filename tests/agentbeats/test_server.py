@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import requests
 from a2a.types import Artifact, Part
+from starlette.testclient import TestClient
 
 from agentbeats import executor, server
 from agentbeats.purple import Purple
@@ -52,8 +53,25 @@ def test_a_token_is_demanded_of_calls_and_declared_on_the_card(purple):
     assert state(send(url, "1 + 1", Authorization=f"Bearer {TOKEN}")) == "completed"
 
 
-def test_a_web_page_cannot_call_an_open_server(purple):
-    assert post(purple(), "SendMessage", message("1 + 1"), Origin="https://example.org").status_code == 403
+@pytest.mark.parametrize("role", ["green", "purple"])
+def test_a_web_page_cannot_call_or_read_an_open_server(role, request):
+    url = request.getfixturevalue(role)()
+    origins = ["https://example.org", "http://localhost:1", "null", url.rstrip("/")]
+    for headers in [{"Host": "other.example"}, *({"Origin": origin} for origin in origins)]:
+        assert post(url, "SendMessage", message("1 + 1"), **headers).status_code == 403
+        assert post(url, "ListTasks", {}, **headers).status_code == 403
+        assert requests.get(url + CARD, headers=headers).status_code == 403
+    assert not Path(".runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("listening_on", "card_url"), [("127.0.0.1", "https://gateway.example/"), ("0.0.0.0", "http://a/")]
+)
+def test_a_program_may_call_it_by_its_cards_name_or_on_a_network_by_any(listening_on, card_url, monkeypatch):
+    monkeypatch.setattr("socket.getfqdn", lambda: "machine")
+    client = TestClient(server.application(Slow(), Settings(), card_url, listening_on))
+    assert client.get(f"http://gateway.example/{CARD}").status_code == 200
+    assert client.post("http://gateway.example/", headers={"Origin": "http://a"}).status_code == 403
 
 
 def test_a_request_over_the_limit_is_refused(purple):
