@@ -18,6 +18,8 @@ def submit(arguments: Namespace, settings: Settings) -> int:
         terminal.say(f"{task_id}  {answer}")
     who = f", as {ready.username}, with the code at {ready.agent_code}" if ready.source == "course" else ""
     terminal.say(f"{len(ready.answers)} of {len(ready.answers) + ready.unanswered} questions answered{who}")
+    if ready.outdated:
+        terminal.say(f"Answers given before their question or file changed: {ready.outdated}.", "yellow")
     if not (arguments.yes or confirmed("Submit?")):
         raise UserError("Nothing was sent. Answer y, or pass --yes.")
     print(submission.send(folder, ready, settings))

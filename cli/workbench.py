@@ -42,7 +42,7 @@ def replay(arguments: Namespace, settings: Settings) -> int:
     from harness.replay import replay as replay_run
 
     same = total = 0
-    for task in replay_run(RunFolder(arguments.folder)):
+    for task in replay_run(RunFolder(arguments.folder), settings):
         total += 1
         same += task.recorded == task.replayed
         if task.recorded != task.replayed:

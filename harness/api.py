@@ -1,5 +1,6 @@
 """The harness for programs. The command line and the page use the same parts."""
 
+import logging
 import os
 import threading
 from collections.abc import Collection
@@ -38,6 +39,13 @@ _SHAPES: dict[str, tuple[Any, str]] = {
 }
 
 
+class _Log(Listener):
+    """Logs what the command line would announce, such as that a run goes on with another model."""
+
+    def announce(self, text: str) -> None:
+        logging.getLogger(__name__).warning("%s", text)
+
+
 def load_tasks(
     source: str | os.PathLike[str], settings: Settings | None = None, **filters: Unpack[Filters]
 ) -> list[Task]:
@@ -61,7 +69,7 @@ def run(
     """
     folder, settings, chosen = RunFolder(Path(out)), settings or Settings.load(), _selection(filters)
     name, stop = os.fspath(source), threading.Event()
-    if paused := launch.run_source(name, folder, settings, chosen, Listener(), stop, executor):
+    if paused := launch.run_source(name, folder, settings, chosen, _Log(), stop, executor):
         raise UserError(paused)
     rows = folder.rows()
     return [rows[task.task_id] for task in folder.tasks() if task.task_id in rows]

@@ -1,14 +1,15 @@
 """Lists run folders, and packs one as a ZIP file to move it between a laptop and a Space."""
 
 import math
-import shutil
 import tempfile
 import zipfile
 import zlib
 from pathlib import Path
 from typing import IO
 
+from common import move
 from harness.run_folder import RunFolder
+from harness.run_paths import is_inside, ordinary_files
 from settings import UserError
 
 MAX_UNPACKED_MB = 1024
@@ -17,7 +18,7 @@ _MAX_FILES = 50_000
 
 def runs_in(directory: Path) -> dict[str, RunFolder]:
     """Return the runs in a directory by name, the newest first."""
-    found = sorted(directory.glob("*/run.json"), key=lambda path: -path.stat().st_mtime)
+    found = sorted(directory.glob("*/run.json"), key=lambda path: -path.lstat().st_mtime)
     return {
         path.parent.name: RunFolder(path.parent) for path in found if not path.parent.name.startswith(".")
     }
@@ -39,15 +40,15 @@ def make_current(folder: RunFolder) -> RunFolder:
 
 def pack(folder: RunFolder, target: IO[bytes]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in sorted(path for top in folder.contents() for path in (top, *top.rglob("*"))):
-            if path.is_file() and not path.is_symlink() and not path.name.startswith("."):
+        for path in sorted(path for top in folder.contents() for path in ordinary_files(top)):
+            if not path.name.startswith("."):
                 archive.write(path, Path(folder.path.name, path.relative_to(folder.path)))
 
 
 def unpack(file: Path, directory: Path, room: float = math.inf) -> RunFolder:
     """Unpack a run's ZIP into a new folder in `directory`, whole or not at all. `room` is in bytes."""
     directory.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=directory, prefix=".upload-") as scratch:
+    with tempfile.TemporaryDirectory(dir=directory, prefix=".upload-", ignore_cleanup_errors=True) as scratch:
         try:
             unpacked = RunFolder(_extract(file, Path(scratch, "run"), min(room, MAX_UNPACKED_MB * 2**20)))
             source = unpacked.info()["source"]
@@ -57,7 +58,7 @@ def unpack(file: Path, directory: Path, room: float = math.inf) -> RunFolder:
         stem = source if source in ("course", "practice", "gaia") else "uploaded"
         names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, _MAX_FILES))
         target = next(directory / name for name in names if not (directory / name).exists())
-        shutil.move(unpacked.path, target)
+        move(unpacked.path, target)
     return RunFolder(target)
 
 
@@ -68,7 +69,10 @@ def _extract(file: Path, target: Path, room: float) -> Path:
             raise UserError(
                 f"There is room for a run of {room / 2**20:.0f} MB and {_MAX_FILES:,} files, and no more."
             )
-        archive.extractall(target)  # zipfile keeps every name inside the target, and makes no links
+        for member in members:
+            if not is_inside(member.filename) and not member.is_dir():
+                raise UserError(f"{file.name} holds {member.filename[:200]!r}, which is no part of a run.")
+        archive.extractall(target)  # zipfile makes no links
     tops = [path.parent for path in target.rglob("run.json")]
     if not tops:
         raise UserError(f"{file.name} holds no run.json. Upload a ZIP of a whole run folder.")

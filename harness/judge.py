@@ -6,6 +6,7 @@ import threading
 
 from agent.events import Trace
 from agent.limits import Limits, Spending
+from agent.models import catalogue
 from agent.models.faults import ModelError
 from agent.models.messages import Message, Request
 from agent.models.router import Router
@@ -34,11 +35,10 @@ class Judge:
     def __init__(
         self, settings: Settings, model: str | None, earlier: str | None, stop: threading.Event
     ) -> None:
+        if earlier:
+            settings = _with_earlier_judge(settings, model, str(earlier))
         settings = settings.but(provider_fallback_enabled=False, question_timeout_seconds=1e9)
         settings = settings.but(question_token_budget=None, question_cost_budget=None, run_cost_budget=None)
-        if earlier and model in (None, str(earlier).partition("/")[2]):
-            provider, _, model = str(earlier).partition("/")
-            settings = settings.but(llm_provider=provider)
         route = Router(settings.but(llm_model=(model,)) if model else settings).main()
         self._settings = settings.but(llm_provider=route.provider.id, llm_model=(route.model,))
         self._router, self._stop = Router(self._settings), stop
@@ -75,3 +75,28 @@ class Judge:
             return self._router.ask(Request(lambda _: list(messages)), limits, Trace(self._settings)).text
         except ModelError as error:
             raise UserError(self._settings.redact(f"The judge failed: {error}")) from None
+
+
+def _with_earlier_judge(settings: Settings, named: str | None, earlier: str) -> Settings:
+    """Return settings for the run's own judge, given as provider/model, unless the user has named another.
+
+    The run may have come from anyone. So its provider must be one that the user has set up, and a local
+    model, whose name can be a folder or a download, must be one that the user's settings give too.
+    """
+    provider_id, _, model = earlier.partition("/")
+    if named and named != model:
+        return settings
+    allowed = settings.but(provider_fallback_enabled=True)
+    provider = next((one for one in catalogue.chosen_providers(allowed) if one.id == provider_id), None)
+    if provider and (named or not provider.local or earlier in _models_of(allowed)):
+        return settings.but(llm_provider=provider.id, llm_model=(model,))
+    if named:
+        return settings
+    raise UserError(
+        f"This run was judged by {earlier}, which your settings do not give. "
+        "Set its provider up and pass its model as --judge-model, or name another judge there."
+    )
+
+
+def _models_of(settings: Settings) -> list[str]:
+    return [f"{route.provider.id}/{route.model}" for route in catalogue.routes(settings)]

@@ -17,12 +17,15 @@ from agent.task import Question
 from common import new_run_name
 from harness.integrations.external import ExternalAgent
 from harness.integrations.workers import ExecutorAgent, on_dask
-from harness.repeats import run_repeats
+from harness.provenance import starts_of
+from harness.repeats import count_repeats, run_repeats
 from harness.run_folder import RunFolder
+from harness.run_settings import remembered_data
 from harness.runner import Listener
+from harness.same_settings import TRUST_WARNING, Beginning
 from harness.scorers import Scorer, open_scorer
 from harness.selection import Selection
-from harness.sources import NAMED, open_source, own_question
+from harness.sources import NAMED, Source, open_source, own_question
 from harness.sources.gaia import DEFAULT_SPLIT
 from harness.sources.hub import HUB_PREFIX
 from harness.status import START_OVER
@@ -78,20 +81,30 @@ def run_source(
     stop: threading.Event,
     executor: Executor | None = None,
     scorer: Scorer | None = None,
+    like: RunFolder | None = None,
 ) -> str | None:
     """Answer a source's tasks into the folder. Return why the run paused, if it did.
 
     `scorer` is for runs that share one, and takes the place of the one that `selection` names.
+    `like` is a run whose version of the data this one is to use, if it is new.
     """
     settings = with_agents_settings(settings)
     _check_same_answerer(folder, settings)
-    info = folder.info() if folder.exists() else {}
-    begun, last = info.get("dataset") or {}, (info.get("resumed") or [info])[-1].get("settings") or {}
-    settings = settings.but(dataset_columns=settings.dataset_columns or last.get("dataset_columns", ()))
-    with open_source(name, settings, selection.split or begun.get("split"), begun.get("revision")) as source:
+    notice = _check_same_settings(folder, settings, selection)
+    begun = like if like and not folder.exists() else folder
+    with open_source_of(begun, name, settings, selection) as source:
         scorer = scorer or open_scorer(selection.scorer, selection.judge_model, folder, settings, stop)
         with open_agent(source.settings, executor) as agent:
-            return run_repeats(folder, source, agent, scorer, selection, listener, stop)
+            return run_repeats(folder, source, agent, scorer, selection, listener, stop, notice)
+
+
+def open_source_of(
+    folder: RunFolder, name: str, settings: Settings, selection: Selection
+) -> contextlib.AbstractContextManager[Source]:
+    """Open the user's source with the split, commit and columns of a run, unless the user names others."""
+    remembered = remembered_data(folder)
+    settings = settings.but(dataset_columns=settings.dataset_columns or remembered.columns)
+    return open_source(name, settings, selection.split or remembered.split, remembered.revision)
 
 
 def run_question(
@@ -110,14 +123,30 @@ def run_question(
         return run_repeats(folder, source, agent, None, once, listener, stop)
 
 
+def _check_same_settings(folder: RunFolder, settings: Settings, selection: Selection) -> str:
+    """Refuse to pool repeats that have other settings. For a single run, return what to say of the change."""
+    beginning = Beginning.of(folder)
+    changes = beginning.changes(settings) if beginning else []
+    if not (beginning and changes):
+        return ""
+    if count_repeats(folder, selection) == 1:
+        return beginning.notice(changes)
+    lines = [
+        "Nothing was run, since every repeat must use the settings that the run began with. Give:",
+        *(f"  {change.as_flag()}" for change in changes),
+        f"Use another --out, or {START_OVER}, to keep your new settings.",
+        TRUST_WARNING,
+    ]
+    raise UserError("\n".join(lines))
+
+
 def _check_same_answerer(folder: RunFolder, settings: Settings) -> None:
     """Refuse to resume a run with another agent, which would mix up their scores."""
     rows = [row for row in folder.rows().values() if row.prediction] if folder.exists() else []
     if not rows:
         return
-    info = folder.info()
-    earlier = (info.get("resumed") or [info])[-1].get("settings", {})
-    before, now = _answerer(earlier), _answerer(settings.public())
+    before = _answerer(starts_of(folder)[-1].settings)
+    now = _answerer(settings.public())
     if before and before != now:
         raise UserError(f"This run was answered by {before}, not {now}. Use another --out, or {START_OVER}.")
     if settings.solver == "agent" and not (settings.dask_scheduler or brings_a_model(settings)):

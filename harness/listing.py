@@ -25,7 +25,7 @@ class Entry:
     @property
     def verdict(self) -> str:
         """`right`, `wrong`, `failed` (it gave no answer), `unscored` or `not run`."""
-        if not self.row or not (self.row.prediction or self.row.failed):
+        if not self.row or not (self.row.answered or self.row.failed):
             return NOT_RUN
         return {RIGHT: "right", UNSCORED: "unscored"}.get(
             self.outcome, "failed" if self.row.failed else "wrong"

@@ -4,6 +4,7 @@ import functools
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,26 @@ _ROOT = Path(__file__).parents[1]
 _CODE = ("agent", "tools", "harness", "scoring.py", "settings.py", "common.py")
 # Practice has a new port each time, which is not a choice of the user's.
 _PRACTICE_ADDRESSES = ("SCORING_API_URL", "SEARXNG_URL", "ALLOWED_PRIVATE_HOSTS")
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a run recorded when it began, or went on with something changed. None of it is checked."""
+
+    settings: dict[str, Any]
+    most_steps: object
+    """The step limit that the settings came to. Older runs do not say."""
+    had_answers: bool
+    """Whether the run had an answer by then. It is False in older runs, which do not say."""
+
+
+def starts_of(repeat: RunFolder) -> list[Start]:
+    """Return the starts of one repeat, in order. There is at least one."""
+    starts = []
+    for stamp in _stamps(repeat):
+        settings = stamp["settings"] if isinstance(stamp.get("settings"), dict) else {}
+        starts.append(Start(settings, stamp.get("most_steps"), bool(stamp.get("earlier_answers"))))
+    return starts
 
 
 def hashes_of(agent: "Solver") -> Hashes:
@@ -86,9 +107,13 @@ def changed_on_the_way(folder: RunFolder) -> list[str]:
 
 def _starts(folder: RunFolder) -> Iterator[dict[str, Any]]:
     for repeat in filter(RunFolder.exists, folder.repeats()):
-        info = repeat.info()
-        resumed = info["resumed"] if isinstance(info.get("resumed"), list) else []
-        yield from (start for start in (info, *resumed) if isinstance(start, dict))
+        yield from _stamps(repeat)
+
+
+def _stamps(repeat: RunFolder) -> list[dict[str, Any]]:
+    info = repeat.info()
+    resumed = info["resumed"] if isinstance(info.get("resumed"), list) else []
+    return [stamp for stamp in (info, *resumed) if isinstance(stamp, dict)]
 
 
 def _flatten(value: Any, name: str = "") -> Iterator[tuple[str, Any]]:

@@ -20,6 +20,18 @@ from harness.sources import Source
 from settings import UserError
 
 
+class _BeforeWork(Listener):
+    """Announces a text to another listener, once it is clear that there are tasks to answer."""
+
+    def __init__(self, listener: Listener, text: str) -> None:
+        self._listener = listener
+        self._text = text
+
+    def planned(self, tasks: list[Task], todo: list[Task]) -> None:
+        if todo and self._text:
+            self._listener.announce(self._text)
+
+
 def run_repeats(
     folder: RunFolder,
     source: Source,
@@ -28,8 +40,12 @@ def run_repeats(
     selection: Selection,
     listener: Listener,
     stop: threading.Event,
+    notice: str = "",
 ) -> str | None:
-    """Answer the selected tasks in every repeat, and score them. Return why the run paused, if it did."""
+    """Answer the selected tasks in every repeat, and score them. Return why the run paused, if it did.
+
+    `notice` is announced before the first request, if there is anything to answer.
+    """
     if (selection.repeats or 1) > MAX_REPEATS:
         raise UserError(f"A run can have {MAX_REPEATS:,} repeats, and no more. Lower --repeats.")
     begun = [repeat for repeat in folder.repeats() if repeat.exists()]
@@ -40,8 +56,7 @@ def run_repeats(
     if selection.failed_only and not (selection.reruns or any(map(_has_failed, begun))):
         raise UserError("No row has failed. A plain run answers those that are unfinished.")
     _count_spending(agent, begun)
-    # A repeat that has begun always counts, so that a bad one cannot be dropped.
-    count = max(selection.repeats or len(folder.repeats()), len(begun))
+    count = count_repeats(folder, selection)
     if selection.repeats and count > selection.repeats:
         listener.warn(f"This run has begun {count} repeats, and keeps them. For fewer, name a new --out.")
     # With several repeats, spare quota would favour the first.
@@ -53,7 +68,8 @@ def run_repeats(
         if count > 1 and not (paused or stop.is_set()):
             listener.announce(f"Repeat {number} of {count}")
         with sending(repeat, source.settings) as sender:
-            one = Run(repeat, source, agent, [listener, sender], stop, paused, scorer, double_check, to_come)
+            listeners = [_BeforeWork(listener, notice), listener, sender]
+            one = Run(repeat, source, agent, listeners, stop, paused, scorer, double_check, to_come)
             one.execute(selection)
         return one.paused
 
@@ -75,9 +91,15 @@ def run_repeats(
     return paused
 
 
+def count_repeats(folder: RunFolder, selection: Selection) -> int:
+    """Return the run's number of repeats. Each that has begun counts, or bad ones could be dropped."""
+    repeats = folder.repeats()
+    return max(selection.repeats or len(repeats), sum(repeat.exists() for repeat in repeats))
+
+
 def all_answered(folder: RunFolder, tasks: list[Task]) -> bool:
     """Return whether each of the tasks has an answer in every repeat."""
-    answered = ({key for key, row in repeat.rows().items() if row.prediction} for repeat in folder.repeats())
+    answered = ({key for key, row in repeat.rows().items() if row.answered} for repeat in folder.repeats())
     return all(task.task_id in ids for ids in answered for task in tasks)
 
 

@@ -8,8 +8,10 @@ from agent import GaiaAgent
 from agent.events import Event, StartEvent, StepEvent
 from agent.replay import Recording
 from agent.task import Question
+from harness import chat_folder
 from harness.records import INTERRUPTED, Row, Task
 from harness.run_folder import RunFolder
+from harness.run_settings import lowered_limits, replay_settings
 from settings import Settings, UserError
 
 _AT_ONCE = 4
@@ -25,8 +27,9 @@ class Replayed:
     repeat: int = 1
 
 
-def replay(folder: RunFolder) -> Iterator[Replayed]:
-    """Replay every finished task of every repeat."""
+def replay(folder: RunFolder, settings: Settings | None = None) -> Iterator[Replayed]:
+    """Replay every finished task of every repeat, in the sandbox that the user's settings describe."""
+    own = settings or Settings.load()
     folder.info()
     todo = []
     for number, repeat in enumerate(folder.repeats(), 1):
@@ -35,10 +38,19 @@ def replay(folder: RunFolder) -> Iterator[Replayed]:
     if not todo:
         raise UserError(f"{folder.path} has no finished task to replay.")
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        yield from pool.map(lambda arguments: _replay(*arguments), todo)
+        yield from pool.map(lambda arguments: _replay(*arguments, own), todo)
 
 
-def _replay(folder: RunFolder, repeat: int, task: Task, row: Row) -> Replayed:
+def _replay(folder: RunFolder, repeat: int, task: Task, row: Row, own: Settings) -> Replayed:
+    try:
+        answer, difference = _run_again(folder, task, row, own)
+    except (KeyError, TypeError, AttributeError):
+        return Replayed(task.task_id, row.prediction, "", "Its trace is damaged.", repeat)
+    return Replayed(task.task_id, row.prediction, answer, difference, repeat)
+
+
+def _run_again(folder: RunFolder, task: Task, row: Row, own: Settings) -> tuple[str, str]:
+    """Return the answer that the recorded code gives now, and why it may differ."""
     events = [
         folder.with_files(task.task_id, event)
         for event in folder.events(task.task_id)
@@ -46,20 +58,30 @@ def _replay(folder: RunFolder, repeat: int, task: Task, row: Row) -> Replayed:
     ]
     start = next((event for event in events if event["type"] == "start"), None)
     if not start:
-        return Replayed(task.task_id, row.prediction, "", "Its trace is missing.", repeat)
+        return "", "Its trace is missing."
     files = tuple(folder.attachment(task.task_id, name) for name in start["files"])
     again: list[Event] = []
-    question = Question(task.question, files, task_id=task.task_id, earlier=row.earlier)
+    question = Question(
+        task.question,
+        files,
+        task_id=task.task_id,
+        earlier=row.earlier,
+        earlier_files=chat_folder.earlier_files(folder, task),
+    )
     recording = Recording(events, offline=True)
-    result = _agent(start).solve(question, on_event=again.append, number=row.attempt, recording=recording)
+    agent = _agent(start, own)
+    result = agent.solve(question, on_event=again.append, number=row.attempt, recording=recording)
     difference = _first_difference(events, again) or result.error or ""
-    return Replayed(task.task_id, row.prediction, result.answer, difference, repeat)
+    lowered = lowered_limits(own, start.get("settings", {}))
+    if difference and lowered:
+        difference += f"\nIt was recorded with {' and '.join(lowered)}, and a replay keeps to your limits."
+    return result.answer, difference
 
 
-def _agent(start: StartEvent) -> GaiaAgent:
-    """Return an agent with the recorded settings. It needs no key, since the recording gives every reply."""
-    if "settings" in start:  # any deadline that struck is in the recording, so it is not measured again
-        return GaiaAgent(Settings(llm_provider="embedded", question_timeout_seconds=1e9, **start["settings"]))
+def _agent(start: StartEvent, own: Settings) -> GaiaAgent:
+    """Return an agent that takes the recorded steps. It needs no key, as the recording gives every reply."""
+    if "settings" in start:
+        return GaiaAgent(replay_settings(own, start["settings"]))
     if start.get("solver") == "arithmetic":
         return GaiaAgent(Settings(solver="arithmetic"))
     raise UserError("Only runs of the built-in agent or the arithmetic solver record enough to be replayed.")

@@ -1,11 +1,13 @@
 """Scores a run's answers with another scorer, or corrects one verdict. No answer is changed."""
 
+import itertools
 import threading
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterable
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from agent.limits import Halt
 from harness.history import histories
-from harness.records import CORRECTION, JUDGE, Row
+from harness.records import CORRECTION, JUDGE, Row, Verdict
 from harness.reports.summary import save_summary
 from harness.run_folder import RunFolder
 from harness.scorers import Scorer, open_scorer
@@ -75,11 +77,30 @@ def _score_repeat(repeat: RunFolder, scorer: Scorer, again: bool) -> list[str]:
     }
     if not scorer.decide:
         return [f"This run is scored by {scorer.name}. Name it again with --scorer."] * len(todo)
-    verdicts, problems = repeat.verdicts(), []
-    with ThreadPoolExecutor(scorer.at_once) as pool:
-        for future in as_completed([pool.submit(scorer.decide, row) for row in todo.values()]):
-            try:
-                verdicts.add(future.result())
-            except (UserError, Halt) as error:
-                problems.append(str(error) or "Scoring was stopped. The same command carries on.")
-    return problems
+    return _decide_and_save(repeat, todo.values(), scorer.decide, scorer.at_once)
+
+
+def _decide_and_save(
+    repeat: RunFolder, rows: Iterable[Row], decide: Callable[[Row], Verdict], at_once: int
+) -> list[str]:
+    """Save a verdict on each row, and return the reason for each that got none.
+
+    A verdict may cost money, so the next is asked for only when an earlier one has been saved.
+    """
+    verdicts = repeat.verdicts()
+    problems = []
+    waiting = iter(rows)
+    running: set[Future[Verdict]] = set()
+    with ThreadPoolExecutor(at_once) as pool:
+        while True:
+            running |= {pool.submit(decide, row) for row in itertools.islice(waiting, at_once - len(running))}
+            if not running:
+                return problems
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            for future in done:
+                try:
+                    verdicts.add(future.result())
+                except (UserError, Halt) as error:
+                    problems.append(str(error) or "Scoring was stopped. The same command carries on.")
+                except OSError as error:
+                    raise repeat.unwritable(error) from None

@@ -4,8 +4,10 @@ import base64
 import contextlib
 import hashlib
 import json
+import os
 import re
 import shutil
+import tempfile
 from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,10 +18,11 @@ from pydantic import ValidationError
 
 from agent.events import Event
 from agent.task import Result
-from common import code_version, write_whole
+from common import FileInUse, code_version, move_all, read_whole, write_whole
 from harness import jsonl
 from harness.notes import write_readable
 from harness.records import Row, Task
+from harness.run_paths import is_inside, path_in, refuse_links
 from harness.verdicts import Verdicts
 from settings import Settings, UserError
 from tools.context import safe_name
@@ -31,6 +34,7 @@ RECORDS = (
     *("tasks", "repeats", "run.json"),
 )
 _EXPORTS = ("answers.jsonl", "answers.csv", "messages.jsonl", "log.eval")
+_LEAST_FREE_BYTES = 2**16
 
 
 class RunFolder:
@@ -40,21 +44,27 @@ class RunFolder:
         self.path = path
 
     def exists(self) -> bool:
-        return (self.path / "run.json").exists()
+        return os.path.lexists(self.path / "run.json")
+
+    def file(self, name: str) -> Path:
+        """Return the path of a file or folder in the run. Raise UserError if it would lead out of the run."""
+        return path_in(self.path, name)
+
+    def damaged(self, name: str) -> UserError:
+        """Return the error to raise for a record that cannot be understood."""
+        return UserError(f"{self.path / name} is damaged. Restore it, or use another folder.")
 
     def info(self) -> dict[str, Any]:
         """Return run.json, or raise a UserError that says why this is not a run that can be opened."""
         try:
-            info = json.loads((self.path / "run.json").read_bytes())
+            info = json.loads(read_whole(self.file("run.json")))
             newer, _ = info["format"] > FORMAT, info["source"]
         except (FileNotFoundError, NotADirectoryError):
             inner = min(self.path.glob("*/run.json"), default=None)
             advice = f"Give a folder in it, such as {inner.parent}" if inner else "Make one with `run`"
             raise UserError(f"{self.path} is not a run: it has no run.json. {advice}.") from None
         except (ValueError, KeyError, TypeError):
-            raise UserError(
-                f"{self.path / 'run.json'} is damaged. Restore it, or use another folder."
-            ) from None
+            raise self.damaged("run.json") from None
         if newer:
             raise UserError(f"{self.path} was written by a newer gaia-agent. Upgrade to open it.")
         return dict(info)
@@ -66,7 +76,7 @@ class RunFolder:
         return [self, *map(self.repeat, later)]
 
     def repeat(self, number: int) -> "RunFolder":
-        return self if number == 1 else RunFolder(self.path / "repeats" / str(number))
+        return self if number == 1 else RunFolder(self.file(f"repeats/{number}"))
 
     def tasks(self) -> list[Task]:
         return list(self.each_task())
@@ -77,34 +87,34 @@ class RunFolder:
 
     def _all_tasks(self) -> Iterator[Task]:
         try:
-            yield from map(Task.model_validate, jsonl.read(self.path / "tasks.jsonl"))
+            yield from map(Task.model_validate, jsonl.read(self.file("tasks.jsonl")))
         except ValidationError:
             raise UserError(f"{self.path / 'tasks.jsonl'} is damaged. Restore it, or delete it.") from None
 
     def rows(self) -> dict[str, Row]:
         """Return the last row of each task, by its id, with its verdict."""
         verdicts, removed = self.verdicts(), self._removed()
-        rows = {row.task_id: row for row in _valid(jsonl.read(self.path / "results.jsonl"))}
+        rows = {row.task_id: row for row in _valid(jsonl.read(self.file("results.jsonl")))}
         return {task_id: verdicts.apply(row) for task_id, row in rows.items() if task_id not in removed}
 
     def rows_by_task(self) -> Iterator[list[Row]]:
         """Yield all the rows of one task at a time, in the order written, with no verdicts."""
         removed = self._removed()
-        groups = (list(_valid(records)) for records in jsonl.grouped(self.path / "results.jsonl", "task_id"))
+        groups = (list(_valid(records)) for records in jsonl.grouped(self.file("results.jsonl"), "task_id"))
         return (rows for rows in groups if rows and rows[0].task_id not in removed)
 
     def unused_rows(self) -> Iterator[Row]:
         """Yield the rows of reruns that gave no answer, and so left the earlier answer standing."""
-        return _valid(jsonl.read(self.path / "unused.jsonl"))
+        return _valid(jsonl.read(self.file("unused.jsonl")))
 
     def verdicts(self) -> Verdicts:
-        return Verdicts(self.path / "verdicts.jsonl", self.info() if self.exists() else {})
+        return Verdicts(self.file("verdicts.jsonl"), self.info() if self.exists() else {})
 
     def _removed(self) -> set[str]:
         return set(self.info().get("removed", ())) if self.exists() else set()
 
     def events(self, task_id: str) -> Iterator[Event]:
-        return cast(Iterator[Event], jsonl.read(self.task_dir(task_id) / "trace.jsonl"))
+        return cast(Iterator[Event], jsonl.read(self.task_file(task_id, "trace.jsonl")))
 
     def version(self) -> object:
         """Return a value that changes whenever the run's records do, in any repeat. Traces do not count."""
@@ -123,44 +133,73 @@ class RunFolder:
         made = {
             name: base64.b64encode(path.read_bytes()).decode()
             for name, path in paths.items()
-            if path.is_file()
+            if is_inside(name) and path.is_file()  # a replay writes each file under its name
         }
         return {**event, "made": made}
 
     def made(self, task_id: str, digest: str) -> Path:
         """Return where a file that a tool made is kept, given its hash."""
-        return self.task_dir(task_id) / "made" / safe_name(digest)
+        return self.task_file(task_id, f"made/{safe_name(digest)}")
 
     def notes(self, task_id: str) -> dict[str, Any]:
         try:
-            return dict(json.loads((self.task_dir(task_id) / "notes.json").read_bytes()))
+            return dict(json.loads(read_whole(self.task_file(task_id, "notes.json"))))
         except (OSError, ValueError, TypeError):
             return {}
 
     def submissions(self) -> list[dict[str, Any]]:
-        return list(jsonl.read(self.path / "submissions.jsonl"))
+        return list(jsonl.read(self.file("submissions.jsonl")))
 
     def task_dir(self, task_id: str) -> Path:
         """Return a task's folder. It is named after the id if that is safe on every file system."""
         name = safe_name(task_id)
         if name != task_id or not re.fullmatch(r"[a-z0-9][a-z0-9_.-]*", name):
             name = f"{name[:40]}~{hashlib.sha256(task_id.encode(errors='replace')).hexdigest()[:10]}"
-        return self.path / "tasks" / name
+        return self.file(f"tasks/{name}")
+
+    def task_file(self, task_id: str, name: str) -> Path:
+        """Return the path of a file or folder in a task's folder, checked as `file` does."""
+        return path_in(self.task_dir(task_id), name)
 
     def attachment(self, task_id: str, name: str) -> Path:
-        return self.task_dir(task_id) / "files" / safe_name(name)
+        return self.task_file(task_id, f"files/{safe_name(name)}")
 
     def outputs(self, task_id: str, attempt: int) -> Path:
         """Return the folder for the files that an attempt's code writes."""
-        return self.task_dir(task_id) / "outputs" / str(attempt)
+        return self.task_file(task_id, f"outputs/{attempt}")
 
     @contextlib.contextmanager
     def writing(self) -> Iterator[None]:
+        """Lock the run in order to add to it. Raise UserError if it holds a link, or if the disk is full."""
+        with self._locked():
+            for path in self.contents():
+                refuse_links(path)
+            self._check_room()
+            yield
+
+    def _check_room(self) -> None:
+        """Try a write, so that nothing is paid for that could not be saved. Free space would miss a quota."""
+        try:
+            with tempfile.TemporaryFile(dir=self.path, prefix=".") as file:
+                file.write(os.urandom(_LEAST_FREE_BYTES))
+        except OSError as error:
+            raise self.unwritable(error) from None
+
+    def unwritable(self, error: OSError) -> UserError:
+        """Return the error to raise when the run cannot be added to."""
+        if isinstance(error, FileInUse):
+            return UserError(str(error))
+        return UserError(
+            f"{self.path} cannot be written to ({error.strerror}). Make room on the disk, then try again."
+        )
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
         if self.path.is_file():
             raise UserError(f"{self.path} is a file, and a run is a folder. Use another --out.")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
+            lock = FileLock(self.file(".lock")).acquire(timeout=0)
         except Timeout:
             raise UserError(
                 f"{self.path} is in use by a run that is still going. Stop it, or wait."
@@ -183,18 +222,27 @@ class RunFolder:
                     f"{self.path} is not a run, and its {taken[0]} would be lost. Use another --out."
                 )
             info = {"format": FORMAT, "source": source, "dataset": dataset, **_stamp(settings)}
-        elif (info := self.info())["source"] != source:
-            raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
-        elif (before := info.get("dataset") or {}) != (now := dataset or {}):
-            key = next(key for key in before | now if before.get(key) != now.get(key))
-            raise UserError(
-                f"{self.path} holds a run whose {key} is {before.get(key)}, not {now.get(key)}. "
-                "Use another --out."
-            )
+        else:
+            self.check_source(source, dataset)
+            info = self.info()
         known = {task.task_id: task for task in [*self._all_tasks(), *tasks]}
         lines = (jsonl.encode(task.model_dump()) + b"\n" for task in known.values())
         self._set_info(info | {"available": max(available or 0, len(known), info.get("available", 0))})
         write_whole(self.path / "tasks.jsonl", lines)
+
+    def check_source(self, source: str, dataset: dict[str, Any] | None) -> None:
+        """Raise UserError if the run is of another source, or of another version of its dataset."""
+        info = self.info()
+        if info["source"] != source:
+            raise UserError(f"{self.path} holds a run of {info['source']}, not {source}. Use another --out.")
+        before = info.get("dataset") or {}
+        now = dataset or {}
+        for key in before | now:
+            if before.get(key) != now.get(key):
+                raise UserError(
+                    f"{self.path} holds a run whose {key} is {before.get(key)}, not {now.get(key)}. "
+                    "Use another --out."
+                )
 
     def count_only(self, task_ids: Collection[str]) -> None:
         """Leave all other tasks out of the run. Their records stay, and count again once they are named."""
@@ -203,12 +251,15 @@ class RunFolder:
 
     def add_settings(self, settings: Settings, hashes: dict[str, dict[str, str]]) -> None:
         """Record the settings and the hashes that further tasks are about to run with, if they are new."""
-        info, now = self.info(), {"settings": settings.public(), "hashes": hashes}
+        info = self.info()
+        now = {"settings": settings.public(), "most_steps": settings.most_steps, "hashes": hashes}
         last = (info.get("resumed") or [info])[-1]
         if "hashes" not in last and not (self.path / "results.jsonl").exists():  # nothing has run yet
             self.update_info(**now)
         elif any(last.get(name) != now[name] for name in now):
-            self.update_info(resumed=[*info.get("resumed", ()), _stamp(settings) | now])
+            answers = sum(row.answered for row in self.rows().values())
+            start = _stamp(settings) | now | {"earlier_answers": answers}
+            self.update_info(resumed=[*info.get("resumed", ()), start])
 
     def set_scorer(self, scorer: str, judge: str | None = None) -> None:
         """Make this the run's scorer. If answers were scored in another way before, record the change."""
@@ -226,13 +277,14 @@ class RunFolder:
 
     def contents(self) -> list[Path]:
         """Return the run's own files and folders. The user may keep others beside them."""
-        return [path for name in _EXPORTS + RECORDS if (path := self.path / name).exists()]
+        paths = (self.path / name for name in _EXPORTS + RECORDS)
+        return [path for path in paths if os.path.lexists(path)]
 
     def add_row(self, row: Row) -> None:
-        jsonl.append(self.path / "results.jsonl", row.model_dump(), durable=True)
+        jsonl.append(self.file("results.jsonl"), row.model_dump(), durable=True)
 
     def add_unused_row(self, row: Row) -> None:
-        jsonl.append(self.path / "unused.jsonl", row.model_dump())
+        jsonl.append(self.file("unused.jsonl"), row.model_dump())
 
     def add_event(self, task_id: str, event: Event) -> None:
         """Append an event to the trace. Files that a tool made are saved beside it, under their hashes."""
@@ -247,7 +299,7 @@ class RunFolder:
         )
 
     def add_submission(self, record: dict[str, Any]) -> None:
-        jsonl.append(self.path / "submissions.jsonl", {"time": _now(), **record})
+        jsonl.append(self.file("submissions.jsonl"), {"time": _now(), **record})
 
     def add_notes(self, task_id: str, result: Result) -> None:
         notes = {"plan": result.plan, "evidence": result.evidence, "note": result.note}
@@ -282,9 +334,19 @@ class RunFolder:
 
     def move_to(self, target: "RunFolder") -> None:
         """Move the run's files to a folder that holds no run."""
-        with self.writing(), target.writing():
-            for path in self.contents():
-                shutil.move(path, target.path)
+        try:
+            with self._locked(), target._locked():
+                if self.path.stat().st_dev == target.path.stat().st_dev:
+                    move_all(self.contents(), target.path)
+                else:
+                    for path in self.contents():
+                        shutil.move(path, target.path)
+        except OSError:
+            target._remove_if_empty()
+            raise
+        self._remove_if_empty()
+
+    def _remove_if_empty(self) -> None:
         with contextlib.suppress(OSError):  # it stays if it holds anything else
             (self.path / ".lock").unlink()
             self.path.rmdir()
@@ -300,7 +362,13 @@ def _version(path: Path) -> tuple[int, int] | None:
 def _valid(records: Iterable[dict[str, Any]]) -> Iterator[Row]:
     for record in records:
         with contextlib.suppress(ValidationError):
-            yield Row.model_validate(record)
+            yield _with_own_paths(Row.model_validate(record))
+
+
+def _with_own_paths(row: Row) -> Row:
+    """Return the row without any of its `files` that lie outside the run."""
+    files = tuple(filter(is_inside, row.files))
+    return row if files == row.files else row.model_copy(update={"files": files})
 
 
 def _stamp(settings: Settings) -> dict[str, Any]:

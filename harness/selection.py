@@ -46,7 +46,7 @@ class Selection:
         """Return whether to answer a task that was not named, given its row so far."""
         if self.failed_only or self.doubtful_only:
             return row is not None and (row.failed or (self.doubtful_only and bool(row.doubts)))
-        return row is None or not row.prediction or bool(row.attachment_error)
+        return row is None or not row.answered or bool(row.attachment_error)
 
     def filter(self, tasks: list[Task]) -> list[Task]:
         """Return the tasks that pass the split, level, index, id and limit filters, in that order."""

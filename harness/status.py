@@ -60,6 +60,8 @@ def of_nothing_run(selection: Selection) -> str:
 
 def of_row(row: Row) -> str:
     """Return how a task ended, such as `right` or `failed: time limit`."""
+    if row.outdated:
+        return "answered before it changed"
     ending = _ENDINGS.get(row.stop_reason, row.stop_reason)
     if row.failed:
         ending = f"failed: {ending}"
@@ -75,7 +77,9 @@ def of_run(folder: RunFolder) -> str:
     """Return a run's totals in one line. The counts are those of its first repeat."""
     ids, rows = [task.task_id for task in folder.tasks()], folder.rows()
     done = [rows[task_id] for task_id in ids if task_id in rows]
-    parts = [f"{sum(bool(row.prediction) for row in done)} of {len(ids)} answered"]
+    parts = [f"{sum(row.answered for row in done)} of {len(ids)} answered"]
+    if outdated := sum(row.outdated for row in done):
+        parts.append(f"{outdated} answered before a change")
     if failed := sum(row.failed for row in done):
         parts.append(f"{failed} failed")
     if missing := sum(bool(row.attachment_error) for row in done):

@@ -22,6 +22,8 @@ class Submission:
     agent_code: str
     answers: dict[str, str]
     unanswered: int
+    outdated: int = 0
+    """How many of the answers were given before their question or its file changed."""
 
 
 def code_link(settings: Settings) -> str:
@@ -57,11 +59,13 @@ def prepare(folder: RunFolder, username: str, agent_code: str) -> Submission:
     if not answers:
         raise UserError("This run has no answers to submit yet. Run it first.")
     unanswered = max(len(order), folder.info().get("available", 0)) - len(answers)
-    return Submission(source, *identity(source, username, agent_code), answers, unanswered)
+    outdated = sum(rows[key].outdated for key in answers)
+    return Submission(source, *identity(source, username, agent_code), answers, unanswered, outdated)
 
 
 def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
     """Submit the answers, record that in the run folder, and return the result in words."""
+    folder.file("submissions.jsonl")  # if it is a link, say so before anything is sent
     with open_source(submission.source, settings) as source:
         client = CourseClient(source.settings)
         score = client.submit(submission.username, submission.agent_code, submission.answers)

@@ -7,9 +7,11 @@ from typing import Any
 
 import gradio as gr
 
+from agent.my_agent import with_agents_settings
 from harness import launch, status, submission
 from harness.listing import Entry
 from harness.run_folder import RunFolder
+from harness.same_settings import NOTICE_START, Beginning
 from harness.selection import Selection
 from settings import UserError
 from ui import questions, submit_panel
@@ -133,6 +135,10 @@ class RunTab:
         # A pause is read from the rows, so that it is still shown after a restart.
         pauses = [row.error for row in rows if row.stop_reason == "paused" and row.error and not running]
         problem = job.problem if job else next(iter(pauses), "")
+        said = job.said if job else ""
+        if not running:
+            said = "" if said.startswith(NOTICE_START) else said  # the settings may have changed again
+            said = f"{said} {_about_changes(user, folder)}".strip()
         return render(
             "progress",
             user=user,
@@ -149,7 +155,7 @@ class RunTab:
             doubtful=sum(bool(row.doubts or row.failed) for row in rows),
             problem=explain(user, problem),
             damage=explain(user, damage),
-            said=explain(user, job.said) if job else "",
+            said=explain(user, said),
             is_nearly_evicted=self._jobs.quota.is_nearly_evicted(user),
             visitors_kept=VISITORS_KEPT,
             **submit_panel.values(user, folder),
@@ -169,6 +175,23 @@ class RunTab:
     def _steps(self, user: User) -> str:
         _, entry, job = self._selected(user)
         return render("question", can_rerun=True, **questions.steps_of(user, entry, job)) if entry else ""
+
+
+def _about_changes(user: User, folder: RunFolder) -> str:
+    """Return how the run's next answers would be made differently, to be read before a button is pressed."""
+    try:
+        beginning = _beginning(folder.path, folder.version())
+        if not beginning or folder.repeats()[1:]:  # a run with repeats stops instead, and says why
+            return ""
+        changes = beginning.changes(with_agents_settings(user.run_settings()), ask_local_server=False)
+    except UserError:  # the page says elsewhere what is missing
+        return ""
+    return beginning.notice(changes) if changes else ""
+
+
+@functools.lru_cache(maxsize=32)
+def _beginning(path: Path, _version: object) -> Beginning | None:
+    return Beginning.of(RunFolder(path))
 
 
 @functools.lru_cache(maxsize=32)

@@ -2,13 +2,13 @@
 
 import functools
 import re
-import shutil
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
+from common import remove
 from harness import archive, reports
 from harness.listing import Entry
 from harness.reports import compare, text
@@ -67,7 +67,7 @@ class RunsTab:
     def delete_run(self, user: User, click: Click) -> None:
         folder = user.find_run(click.run)
         if aside := folder.set_aside():  # this raises if the run is still going
-            shutil.rmtree(aside)
+            remove(aside)
         self._jobs.forget(user, folder)
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
+from common import when_free
 from harness import jsonl, listing
 from harness.integrations import inspect_log
 from harness.reports import messages
@@ -60,20 +61,25 @@ def write(
 @contextlib.contextmanager
 def saving(path: Path) -> Iterator[IO[bytes]]:
     """Yield a file whose content goes to `path` if all goes well. It never replaces a run's own record."""
-    if path.name in RECORDS and RunFolder(path.parent).exists():
-        raise UserError(f"{path} is part of a run, and would be lost. Choose another name.")
+    run = RunFolder(path.parent)
+    if run.exists():
+        if path.name in RECORDS:
+            raise UserError(f"{path} is part of a run, and would be lost. Choose another name.")
+        path = run.file(path.name)  # the run may have come with a link of that name
     with tempfile.TemporaryFile() as file:
         yield file
         file.seek(0)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("wb") as target:  # not renamed into place, as it may be /dev/stdout
+        # It is not renamed into place, as it may be /dev/stdout.
+        with when_free(path, lambda: path.open("wb")) as target:
             shutil.copyfileobj(file, target)
 
 
 def leaderboard(folder: RunFolder, partial: bool = False) -> bytes:
     """Return the leaderboard's JSONL. Raise UserError if an answer is missing, unless `partial`."""
     results = Results.of(folder)
-    answers = {key: results.rows[key].prediction if key in results.rows else "" for key in results.tasks}
+    answered = {key: row.prediction for key, row in results.rows.items() if row.answered}
+    answers = {key: answered.get(key, "") for key in results.tasks}
     whole = (results.info.get("dataset") or {}).get("tasks", len(answers))
     if not partial and len(answers) < whole:
         raise UserError(

@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?")
 
 def outcome(row: Row | None) -> str:
     """Return a short label for a task's result, such as "right", "wrong form" or "step limit"."""
-    if row is None:
+    if row is None or row.outdated:
         return NOT_RUN
     if row.prediction:
         if (correct := row.correct) is None:

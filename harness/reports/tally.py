@@ -66,9 +66,8 @@ class Totals:
         rights = right, first and first.correct, row.correct_by("gaia"), row.correct_by("course")
         now, at_first, by_gaia, by_course = map(bool, rights)
         composite = row.composite if row.prediction else row.composite or 0
-        return Answer(
-            row.prediction, now, at_first, by_gaia, by_course, outcome(row), row.finished, composite
-        )
+        text = row.prediction if row.answered else ""
+        return Answer(text, now, at_first, by_gaia, by_course, outcome(row), row.finished, composite)
 
 
 def read_answers(repeats: list[RunFolder], totals: Totals) -> list[TaskAnswers]:

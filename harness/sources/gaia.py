@@ -53,9 +53,14 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
         "split": split,
         "tasks": len(listed),
     }
-    if "agent_max_steps" not in settings.model_fields_set:
-        settings = settings.but(agent_max_steps=MAX_STEPS, step_ceiling=settings.most_steps)
-    return Source("gaia", settings, lambda: tasks, fetch, graded=True, dataset=dataset)
+    return Source("gaia", with_step_limit(settings), lambda: tasks, fetch, graded=True, dataset=dataset)
+
+
+def with_step_limit(settings: Settings) -> Settings:
+    """Return the settings with GAIA's longer step limit, unless the user has set one."""
+    if "agent_max_steps" in settings.model_fields_set:
+        return settings
+    return settings.but(agent_max_steps=MAX_STEPS, step_ceiling=settings.most_steps)
 
 
 def download(settings: Settings, folder: Path, split: str | None = None) -> Snapshot:

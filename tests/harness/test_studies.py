@@ -1,5 +1,6 @@
 """Reruns, repeats, scorers and sweeps, from the command line. A scripted solver keeps them quick."""
 
+import errno
 import json
 import re
 from collections import defaultdict
@@ -14,7 +15,7 @@ from agent.models.faults import ModelError
 from agent.solver import Solver
 from agent.task import Result
 from cli import main
-from harness import archive, launch
+from harness import archive, jsonl, launch
 from harness.reports import summarize
 from harness.reports.compare import compare
 from harness.run_folder import RunFolder
@@ -341,3 +342,34 @@ def test_a_bad_sweep_file_is_refused_before_any_run(script, printed, text, words
 
 def test_the_example_sweep_loads():
     assert len(read_sweep(ROOT / "examples" / "sweep.yaml").runs) == 4
+
+
+def many_answers_to_judge(script, use):
+    questions = "".join(f"t{number},Q?,indeed\n" for number in range(30))
+    Path("q.csv").write_text(f"id,question,answer\n{questions}")
+    run()
+    return use("Same.\nVERDICT: CORRECT")
+
+
+def no_space(*_, **__):
+    raise OSError(errno.ENOSPC, "No space left on device")
+
+
+def test_nothing_is_paid_for_on_a_full_disk(script, use, monkeypatch, printed):
+    fake = many_answers_to_judge(script, use)
+    script.asked.clear()
+    monkeypatch.setattr("harness.run_folder.tempfile.TemporaryFile", no_space)
+    assert "Make room" in printed("rescore", "run", "--scorer", "judge")
+    assert "Make room" in printed("run", "--source", "q.csv", "--out", "run", "--only", "t1")
+    assert not fake.bodies
+    assert not script.asked
+    assert RUN.set_aside()  # which is how a run is deleted, to make room
+
+
+def test_the_judge_stops_at_the_first_verdict_that_cannot_be_saved(script, use, monkeypatch, printed):
+    fake = many_answers_to_judge(script, use)
+    with monkeypatch.context() as patch:
+        patch.setattr(jsonl, "append", no_space)
+        assert "Make room" in printed("rescore", "run", "--scorer", "judge")
+    assert len(fake.bodies) <= 8  # those that were under way
+    assert "100.0% (30 of 30" in printed("rescore", "run")
