@@ -24,6 +24,7 @@ JobKind = Literal["run", "ask"]
 MAX_VISITOR_JOBS = 10
 BROKEN = "Something went wrong, and the server's log has the details. Finished answers are kept."
 _WATCH_SECONDS = 0.5
+_STOP_SECONDS = 5
 
 
 class Job(Listener):
@@ -125,8 +126,13 @@ class JobManager:
                 del self._jobs[user.name, "run"]
 
     def stop_all(self) -> None:
-        for job in list(self._jobs.values()):
+        """Stop every job, and give them a few seconds to record how far they got."""
+        jobs = list(self._jobs.values())
+        for job in jobs:
             job.stop.set()
+        deadline = time.monotonic() + _STOP_SECONDS
+        while any(job.running for job in jobs) and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def _run(self, kind: JobKind, job: Job) -> None:
         """Run the job to its end and record any problem. Stop it if it fills its user's disk quota."""

@@ -1,106 +1,110 @@
-"""Keeps runs in a private Hub dataset (RUNS_DATASET), since a Space's disk is wiped when it restarts."""
+"""Keeps runs in a private Hub dataset (RUNS_DATASET), since a Space's disk is wiped when it restarts.
+
+This file decides when, backup_mirror.py decides what, and backup_dataset.py talks to the Hub.
+"""
 
 import logging
-import shutil
 import tempfile
 import threading
+import time
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 from pathlib import Path
-from typing import Any
 
 from common import in_thread
-from harness import archive
-from harness.run_folder import RunFolder
+from harness.integrations.backup_dataset import Dataset, Overtaken
+from harness.integrations.backup_mirror import Mirror
 from settings import Settings, UserError
 
 INTERVAL_SECONDS = 120.0
+RETRY_SECONDS = 30.0
+START_SECONDS = 10.0
+STOP_SECONDS = 60.0
+NOTICE_SECONDS = 900.0
+_TRIES = 3
 
 
 class Backup:
-    """Mirrors the runs and conversations in some folders of RUNS_DIR, each as one ZIP file."""
+    """Restores and saves the runs and conversations in some folders of RUNS_DIR, in the background."""
 
     def __init__(self, settings: Settings, folders: Sequence[Path]) -> None:
-        self._settings, self._folders = settings, [*folders, *(folder / "asked" for folder in folders)]
-        self._repo: dict[str, Any] = {"repo_id": settings.runs_dataset, "repo_type": "dataset"}
-        self._saved: dict[str, object] = {}
-        """The version of each run that the dataset holds, by its path there."""
-        self._restored, self._stopping, self._loop = False, threading.Event(), Future[None]()
+        self._settings = settings
+        with_conversations = [*folders, *(folder / "asked" for folder in folders)]
+        self._mirror = Mirror(settings.runs_dir, with_conversations, self._tell)
+        self._has_tried = threading.Event()
+        self._stopping = threading.Event()
+        self._loop = Future[None]()
+        self._notices: dict[str, float] = {}
         self.problem = ""
+        """Why runs are not being restored or saved, if they are not."""
+
+    @property
+    def notice(self) -> str:
+        """What has lately been done that the user did not ask for, such as keeping two copies of a run."""
+        now = time.monotonic()
+        return " ".join(text for text, told in self._notices.copy().items() if now - told < NOTICE_SECONDS)
 
     def start(self) -> None:
-        """Fetch the dataset's runs, and from then on save what changes, in the background."""
-        self.sync()
-        self._loop = in_thread(self._keep_saving)
+        """Restore the dataset's runs, and from then on save what changes. Wait only briefly for the Hub."""
+        self.problem = (
+            f"Your saved runs have not arrived from {self._settings.runs_dataset} yet, as Hugging Face is "
+            "slow to answer. They appear when it does, and nothing that you run now will replace them."
+        )
+        self._loop = in_thread(self._keep_in_step)
+        self._has_tried.wait(START_SECONDS)
 
     def stop(self) -> None:
+        """Save for the last time. If that fails, say so in the log, since the page is closing."""
         self._stopping.set()
-        wait([self._loop], timeout=60)
+        if not wait([self._loop], timeout=STOP_SECONDS).done:
+            self.problem = f"The last save to {self._settings.runs_dataset} did not finish in time."
+        if self.problem:
+            logging.getLogger(__name__).warning(self.problem)
 
     def sync(self) -> None:
-        """Restore the runs, the first time, and save the changes. A failure is kept in `problem`."""
-        from huggingface_hub import HfApi
-
-        settings = self._settings
-        hub = HfApi(
-            settings.hf_endpoint, settings.hf_token.get_secret_value() if settings.hf_token else False
-        )
+        """Take in what is new in the dataset, and save what is new here. A failure is kept in `problem`."""
         try:
-            hub.create_repo(**self._repo, private=True, exist_ok=True)
-            about = hub.dataset_info(settings.runs_dataset)
-            if not about.private:
-                raise UserError("it is public, and GAIA's questions may not be reposted")
-            with tempfile.TemporaryDirectory() as scratch:
-                if not self._restored:
-                    self._restore(hub, [file.rfilename for file in about.siblings or ()], Path(scratch))
-                self._save(hub, Path(scratch))
+            for tries_left in reversed(range(_TRIES)):
+                try:
+                    self._sync_once()
+                    break
+                except Overtaken:
+                    if not tries_left:
+                        raise
             self.problem = ""
         except Exception as error:  # the runs are safe on the disk, and the next try may work
-            reason = (str(error) or repr(error)).splitlines()[0]
-            self.problem = settings.redact(
-                f"Runs are not being kept in {settings.runs_dataset}: {reason[:200]}. "
+            self.problem = self._settings.redact(self._explain(error))
+
+    def _sync_once(self) -> None:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+            scratch = Path(name)
+            dataset = Dataset(self._settings, scratch)
+            self._mirror.take_in(dataset, scratch)
+            self._mirror.save(dataset, scratch)
+
+    def _keep_in_step(self) -> None:
+        while True:
+            is_last = self._stopping.is_set()  # a save that began before the stop may have missed something
+            self.sync()
+            self._has_tried.set()
+            if is_last:
+                return
+            self._stopping.wait(RETRY_SECONDS if self.problem else INTERVAL_SECONDS)
+
+    def _explain(self, error: Exception) -> str:
+        reason = (str(error) or repr(error)).splitlines()[0][:200].rstrip(".")
+        text = f"Runs are not being kept in {self._settings.runs_dataset}: {reason}."
+        if not self._mirror.has_restored:
+            text += " Those that are saved there have not been restored, and will not be replaced."
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if isinstance(error, UserError | ValueError) or status in (401, 403, 404):
+            advice = (
                 "RUNS_DATASET must be a private dataset of yours, and HF_TOKEN a token that can write to it."
             )
+        else:
+            advice = "It is tried again shortly."
+        return f"{text} {advice}"
 
-    def _keep_saving(self) -> None:
-        while not self._stopping.is_set():
-            self._stopping.wait(INTERVAL_SECONDS)
-            self.sync()
-
-    def _restore(self, hub: Any, names: list[str], scratch: Path) -> None:
-        for name in names:
-            place = RunFolder(self._settings.runs_dir / name.removesuffix(".zip"))
-            if name.endswith(".zip") and place.path.parent in self._folders and name not in self._saved:
-                file = hub.hf_hub_download(**self._repo, filename=name, cache_dir=scratch)
-                try:
-                    run = archive.unpack(Path(file), scratch / "runs")
-                except UserError as error:  # one damaged run must not stop the others from being kept
-                    logging.getLogger(__name__).warning("%s was not restored: %s", name, error)
-                    continue
-                if not place.exists():
-                    run.move_to(place)
-                    self._saved[name] = place.version()
-                    continue
-                if run.info()["started"] != place.info()["started"]:  # another run has its name by now
-                    run.move_to(RunFolder(place.aside()))
-                shutil.rmtree(run.path, ignore_errors=True)
-                self._saved[name] = None
-        self._restored = True
-
-    def _save(self, hub: Any, scratch: Path) -> None:
-        from huggingface_hub import CommitOperationAdd, CommitOperationDelete
-
-        runs = {
-            f"{run.path.relative_to(self._settings.runs_dir).as_posix()}.zip": run
-            for folder in self._folders
-            for run in archive.runs_in(folder).values()
-        }
-        versions: dict[str, object] = {name: run.version() for name, run in runs.items()}
-        changes: list[Any] = [CommitOperationDelete(name) for name in self._saved if name not in runs]
-        for number, name in enumerate(name for name in runs if versions[name] != self._saved.get(name)):
-            with (scratch / f"{number}.zip").open("wb") as file:
-                archive.pack(runs[name], file)
-            changes.append(CommitOperationAdd(name, file.name))
-        if changes:
-            hub.create_commit(**self._repo, operations=changes, commit_message="Save runs")
-        self._saved = versions
+    def _tell(self, text: str) -> None:
+        logging.getLogger(__name__).warning(text)
+        self._notices[text] = time.monotonic()

@@ -1,95 +1,266 @@
-"""RUNS_DATASET keeps runs across a restart that wipes the disk."""
+"""RUNS_DATASET keeps runs across a restart that wipes the disk, and between machines."""
 
-import base64
-import hashlib
-import json
+import io
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import harness
+from harness import archive
+from harness.integrations import backup, backup_dataset
 from harness.integrations.backup import Backup
 from harness.run_folder import RunFolder
 from settings import Settings
+from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN
-from tests.fakes.server import Reply
-
-COMMIT = "1" * 40
+from tests.fakes.dataset import FakeDataset
 
 
-class FakeDataset:
-    def __init__(self):
-        self.files, self.private, self.commits, self.is_down = {}, True, 0, False
+class Machine:
+    """A disk, and the backup of the page that is running on it."""
 
-    def __call__(self, request):
-        url = f"http://{request.headers['Host']}/datasets/me/runs"
-        if self.is_down or request.headers.get("Authorization") != f"Bearer {HF_TOKEN}":
-            return Reply({"error": "Invalid credentials"}, 401)
-        if request.path == "/api/repos/create":
-            return {"url": url}
-        if "/preupload/" in request.path:
-            plain = {"uploadMode": "regular", "shouldIgnore": False}
-            return {"files": [{"path": file["path"], **plain} for file in request.json["files"]]}
-        if "/commit/" in request.path:
-            for line in map(json.loads, request.body.splitlines()):
-                if line["key"] == "file":
-                    self.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
-                elif line["key"] == "deletedFile":
-                    del self.files[line["value"]["path"]]
-            self.commits += 1
-            return {"commitUrl": f"{url}/commit/1", "commitOid": COMMIT}
-        if "/resolve/" in request.path:
-            content = self.files[request.path.partition("/resolve/")[2].partition("/")[2]]
-            return Reply(content, 200, {"ETag": hashlib.sha1(content).hexdigest(), "X-Repo-Commit": COMMIT})
-        return {"id": "me/runs", "private": self.private, "siblings": [{"rfilename": n} for n in self.files]}
+    def __init__(self, name, url):
+        self.settings = Settings(runs_dir=name, runs_dataset="me/runs", hf_token=HF_TOKEN, hf_endpoint=url)
+        self.home = self.settings.runs_dir / "users/me"
+        self.course = RunFolder(self.home / "course")
+        self.backup = Backup(self.settings, [self.home])
+
+    def sync(self):
+        self.backup.sync()
+        assert not self.backup.problem
+
+    def restart(self, wipe=False):
+        if wipe:
+            shutil.rmtree(self.settings.runs_dir)
+        self.backup = Backup(self.settings, [self.home])
+        self.sync()
+
+    def run(self, limit, name="course"):
+        harness.run("arithmetic", self.home / name, Settings(solver="arithmetic"), limit=limit)
+
+    def start_over(self):
+        self.course.set_aside()
+        self.run(1)
+        self.course.update_info(started="2030-01-01T00:00:00+00:00")  # a test is quicker than a second
+
+    def answers(self):
+        return {name: len(run.rows()) for name, run in archive.runs_in(self.home).items()}
 
 
 @pytest.fixture
 def dataset(serve):
     fake = FakeDataset()
-    settings = Settings(runs_dataset="me/runs", hf_token=HF_TOKEN, hf_endpoint=serve(fake).url)
-    fake.restart = lambda: Backup(settings, [settings.runs_dir / "users/me"])
-    return fake
+    fake.url = serve(fake).url
+    yield fake
+    fake.answering.set()
 
 
-def run(out, limit):
-    harness.run("arithmetic", f".runs/users/{out}", Settings(solver="arithmetic"), limit=limit)
-    return RunFolder(Path(".runs/users", out))
+@pytest.fixture
+def a(dataset):
+    """A machine that has backed up two answers."""
+    machine = Machine("a", dataset.url)
+    machine.run(2)
+    machine.sync()
+    return machine
 
 
-def test_runs_come_back_after_the_disk_is_wiped(dataset):
-    rows = run("me/course", 2).rows()
-    run("me/asked/chat", 1), run("visitor/course", 1)
-    backup = dataset.restart()
-    backup.sync(), backup.sync()
-    assert (backup.problem, dataset.commits) == ("", 1)
+@pytest.fixture
+def b(dataset, a):
+    """A machine that has restored them."""
+    machine = Machine("b", dataset.url)
+    machine.sync()
+    return machine
+
+
+def settle(dataset, *machines):
+    """Let the machines take turns, and check that they come to rest with the dataset's runs."""
+    for machine in machines * 2:
+        machine.sync()
+    before = dataset.commits, dataset.downloads
+    for machine in machines:
+        machine.sync()
+        assert machine.answers() == dataset.answers()
+    assert (dataset.commits, dataset.downloads) == before
+
+
+def test_runs_come_back_after_the_disk_is_wiped(dataset, a):
+    rows = a.course.rows()
+    a.run(1, "asked/chat")
+    a.run(1, "../visitor/course")
+    a.sync()
     assert sorted(dataset.files) == ["users/me/asked/chat.zip", "users/me/course.zip"]
-
-    shutil.rmtree(".runs")
-    (backup := dataset.restart()).sync()
-    assert RunFolder(Path(".runs/users/me/course")).rows() == rows and dataset.commits == 1
-    shutil.rmtree(".runs/users/me/asked/chat")
-    backup.sync()
+    a.restart(wipe=True)
+    assert a.course.rows() == rows and dataset.commits == 2
+    shutil.rmtree(a.home / "asked/chat")
+    a.sync()
     assert list(dataset.files) == ["users/me/course.zip"]
 
 
-def test_a_run_begun_while_the_hub_was_down_does_not_replace_the_saved_one(dataset):
-    run("me/course", 2).update_info(started="2026-01-01T00:00:00+00:00")
-    dataset.restart().sync()
-    shutil.rmtree(".runs")
-    dataset.is_down, backup = True, dataset.restart()
-    backup.sync()
-    assert "not being kept" in backup.problem and HF_TOKEN not in backup.problem
-    run("me/course", 1)
+@pytest.mark.parametrize("restarts", [True, False])
+def test_a_machine_that_is_behind_catches_up(dataset, a, b, restarts):
+    b.run(10)
+    b.sync()
+    a.restart() if restarts else a.sync()
+    assert dataset.answers() == a.answers() == {"course": 10}
+    a.run(11)
+    settle(dataset, a, b)
+    assert dataset.answers() == {"course": 11}
+
+
+@pytest.mark.parametrize("restarts", [True, False])
+def test_copies_that_have_gone_different_ways_are_both_kept(dataset, a, b, restarts):
+    b.run(10)
+    b.sync()
+    a.run(3)
+    a.restart() if restarts else a.sync()
+    assert a.answers()["course"] == 3 and "both are listed" in a.backup.notice
+    settle(dataset, b, a)
+    assert sorted(dataset.answers().values()) == [3, 10]
+
+
+def test_two_machines_that_keep_running_make_no_pile_of_copies(dataset, a, b):
+    for limit in range(3, 8):
+        a.run(limit)
+        a.sync()
+        b.run(limit + 5)
+        b.sync()
+    settle(dataset, a, b)
+    assert {7, 12} <= set(dataset.answers().values()) and len(dataset.files) <= 3
+
+
+def test_a_save_that_is_overtaken_replaces_nothing(dataset, a, b):
+    def overtake():
+        dataset.before_commit = lambda: None
+        b.backup.sync()
+
+    b.run(10)
+    a.run(3)
+    dataset.before_commit = overtake
+    a.sync()
+    assert sorted(dataset.answers().values()) == [3, 10]
+
+
+def test_a_run_that_is_going_is_not_written_to_and_does_not_replace_a_longer_one(dataset, a, b):
+    b.run(10)
+    b.sync()
+    with a.course.writing():
+        a.restart()
+    assert (dataset.answers(), a.answers()) == ({"course": 10}, {"course": 2})
+    a.sync()
+    assert a.answers() == {"course": 10}
+
+
+@pytest.mark.parametrize("restarts", [True, False])
+@pytest.mark.parametrize("runs_again", [True, False])
+def test_start_over_reaches_the_other_machine(dataset, a, b, restarts, runs_again):
+    b.run(10)
+    b.start_over() if runs_again else b.course.set_aside()
+    b.sync()
+    expected = dataset.answers()
+    a.restart() if restarts else a.sync()
+    assert dataset.answers() == a.answers() == expected
+    assert sorted(expected.values()) == ([1, 10] if runs_again else [10])
+
+
+@pytest.mark.parametrize("action", ["delete", "start over"])
+def test_giving_up_a_stale_copy_spares_what_was_added_elsewhere(dataset, a, b, action):
+    b.run(10)
+    b.sync()
+    shutil.rmtree(a.course.path) if action == "delete" else a.start_over()
+    settle(dataset, a, b)
+    assert 10 in dataset.answers().values()
+
+
+def test_a_machine_that_is_running_does_not_undo_a_deletion(dataset, a, b):
+    shutil.rmtree(a.course.path)
+    a.sync()
+    b.sync()
+    assert not dataset.files and b.answers() == {"course": 2}
+    b.run(3)
+    b.sync()
+    assert dataset.answers() == {"course": 3}
+
+
+@pytest.mark.parametrize("accident", ["older copy", "damage", "wiped disk"])
+def test_an_accident_on_this_disk_does_not_reach_the_backup(dataset, a, accident):
+    older = (a.course.path / "results.jsonl").read_bytes()
+    a.run(5)
+    a.sync()
+    if accident == "older copy":
+        (a.course.path / "results.jsonl").write_bytes(older)
+    elif accident == "damage":
+        (a.course.path / "run.json").write_text("{")
+    else:
+        shutil.rmtree("a")
+    a.sync()
+    readable = [run for run in archive.runs_in(a.home).values() if (run.path / "run.json").stat().st_size > 1]
+    assert [len(run.rows()) for run in readable] == [5]
+    assert dataset.answers()[readable[0].path.name] == 5
+
+
+@pytest.mark.parametrize("fault", ["down", "hangs"])
+def test_a_run_begun_before_the_restore_does_not_replace_the_saved_one(dataset, a, fault, monkeypatch):
+    shutil.rmtree("a")
+    if fault == "down":
+        dataset.is_down = True
+    else:
+        dataset.answering.clear()
+    a.backup = Backup(a.settings, [a.home])
+    with monkeypatch.context() as patch:
+        patch.setattr(backup_dataset, "TIMEOUT_SECONDS", 0.05)
+        a.backup.sync()
+    assert "have not been restored" in a.backup.problem and HF_TOKEN not in a.backup.problem
+    a.start_over()
     dataset.is_down = False
-    backup.sync()
-    assert sorted(len(RunFolder(path).rows()) for path in Path(".runs/users/me").glob("course*")) == [1, 2]
-    assert len(dataset.files) == 2 and not backup.problem
+    dataset.answering.set()
+    a.sync()
+    assert sorted(a.answers().values()) == sorted(dataset.answers().values()) == [1, 2]
+
+
+def test_a_stop_during_a_save_is_followed_by_another(dataset, a, monkeypatch):
+    def go_on_and_stop():
+        dataset.before_commit = lambda: None
+        a.run(4)
+        a.backup._stopping.set()
+
+    monkeypatch.setattr(backup, "START_SECONDS", 300)
+    a.run(3)
+    dataset.before_commit = go_on_and_stop
+    a.backup.start()
+    a.backup.stop()
+    assert dataset.answers() == {"course": 4}
+
+
+def test_a_zip_that_cannot_be_restored_is_named_and_never_lost(dataset, a):
+    dataset.put("users/me/practice.zip", b"not a ZIP")
+    a.restart(wipe=True)
+    assert a.answers() == {"course": 2} and "practice.zip could not be restored" in a.backup.notice
+    a.run(1, "practice")
+    a.sync()
+    a.sync()
+    assert len(dataset.files) == 3 and b"not a ZIP" in dataset.files.values()
+    assert dataset.files["users/me/practice.zip"] != b"not a ZIP"
+
+
+def test_a_backup_of_an_earlier_release_is_restored_whole_and_left_alone(dataset):
+    stored = ROOT / "tests/release/course"
+    files = {path.relative_to(stored): path.read_bytes() for path in stored.rglob("*") if path.is_file()}
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as packed:
+        for name, data in files.items():
+            packed.writestr(f"course/{name.as_posix()}", data)
+    dataset.put("users/me/course.zip", content.getvalue())
+    dataset.put("users/me/...zip", content.getvalue())
+    machine = Machine("new", dataset.url)
+    machine.sync()
+    assert {name: (machine.course.path / name).read_bytes() for name in files} == files
+    assert dataset.commits == 2 and not Path("new/users/run.json").exists()
 
 
 def test_nothing_is_sent_to_a_public_dataset(dataset):
-    run("me/course", 1)
-    dataset.private, backup = False, dataset.restart()
-    backup.sync()
-    assert "it is public" in backup.problem and not dataset.files
+    machine = Machine("a", dataset.url)
+    machine.run(1)
+    dataset.private = False
+    machine.backup.sync()
+    assert "it is public" in machine.backup.problem and not dataset.files
