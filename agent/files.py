@@ -2,11 +2,12 @@
 
 import base64
 import contextlib
+import errno
 import os
 import re
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,10 @@ from tools.context import safe_name
 
 MAX_RECORDED_MB = 32
 MAX_KEPT_FILES = 100
+MAX_NAMED_FILES = 30
+
+_SANDBOXS_OWN = (".tmp", "__pycache__")
+_LONG_OUTPUT = re.compile(r"output[\d-]+\.txt")  # where executor.py saves what a step printed
 
 Listing = dict[str, tuple[int, int]]
 """Each file's size and time of change, by its path within the folder."""
@@ -29,13 +34,42 @@ Listing = dict[str, tuple[int, int]]
 def list_files(folder: Path) -> Listing:
     """List the ordinary files at any depth. Links, hidden files and Python's caches are left out."""
     found = {}
-    for parent, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
-        for path in (Path(parent, name) for name in names if not name.startswith(".")):
-            with contextlib.suppress(OSError):
-                if stat.S_ISREG((facts := path.lstat()).st_mode):
-                    found[path.relative_to(folder).as_posix()] = facts.st_size, facts.st_mtime_ns
+    for name, facts in _walk(folder, skip=lambda name: name.startswith((".", "__pycache__"))):
+        if stat.S_ISREG(facts.st_mode):
+            found[name] = facts.st_size, facts.st_mtime_ns
     return found
+
+
+def folder_contents(workspace: Path) -> dict[str, Path | None]:
+    """Return a workspace's files, hidden ones too, by their paths in it. An empty sub-folder has None."""
+    found: dict[str, Path | None] = {}
+    for name, facts in _walk(workspace, skip=lambda name: name in _SANDBOXS_OWN):
+        found.pop(name.rpartition("/")[0], None)  # its folder is not empty
+        found[name] = workspace / name if stat.S_ISREG(facts.st_mode) else None
+    return found
+
+
+def _walk(top: Path, skip: Callable[[str], bool]) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the path within `top` of each file and folder, a folder before what it holds. No link counts."""
+    folders = [top]
+    while folders:
+        try:
+            paths = sorted(folders.pop().iterdir())
+        except OSError:  # running code may have removed it
+            continue
+        for path in paths:
+            try:
+                facts = path.lstat()
+                path.name.encode()  # a name that is not text could not be recorded
+            except (OSError, ValueError):
+                continue
+            if skip(path.name) or getattr(facts, "st_reparse_tag", 0):  # the tag marks Windows' junctions
+                continue
+            if stat.S_ISDIR(facts.st_mode):
+                folders.append(path)
+            elif not stat.S_ISREG(facts.st_mode):
+                continue
+            yield path.relative_to(top).as_posix(), facts
 
 
 def changed_files(before: Listing, now: Listing) -> Listing:
@@ -43,8 +77,33 @@ def changed_files(before: Listing, now: Listing) -> Listing:
 
 
 def copy_attachments(question: Question, context: ToolContext) -> list[str]:
-    """Copy the question's attachments into the workspace, and return their names there."""
-    return [_copy_in(path, context) for path in question.attachments]
+    """Copy the question's files into the workspace, and return the names that the model is told of.
+
+    Those are its attachments, and then the first few files from earlier in its conversation.
+    """
+    for name, original in question.earlier_files.items():
+        _put_back(name, original, context)
+    attached = [_copy_in(path, context) for path in question.attachments]
+    present = list_files(context.workspace)
+    earlier = [
+        name for name in question.earlier_files if name in present and not _LONG_OUTPUT.fullmatch(name)
+    ]
+    return attached + earlier[:MAX_NAMED_FILES]
+
+
+def _put_back(name: str, original: Path | None, context: ToolContext) -> None:
+    """Put a file from earlier in the conversation, or with None an empty folder, where it was."""
+    place = context.workspace / name
+    try:
+        if original:
+            place.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(original, place)
+        else:
+            place.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        if error.errno == errno.ENOSPC:
+            raise
+        context.note("notice", text=f"{name} could not be put back in the folder: {error.strerror}.")
 
 
 def _copy_in(path: Path, context: ToolContext) -> str:

@@ -53,6 +53,8 @@ class GaiaAgent(Solver):
         max_steps: Steps before the agent must give its best answer. By default, 12 to 40.
     """
 
+    keeps_folder = True
+
     def __init__(
         self,
         settings: Settings | None = None,
@@ -110,6 +112,7 @@ class GaiaAgent(Solver):
         settings, tools = self.settings, self.all_tools()
         with open_context(question, attempt, self.model.router) as context:
             files = {name: file_kind(name) for name in copy_attachments(question, context)}
+            attempt.workspaces.append(context.workspace)
 
             # 1. Build the agent. `check` sees each final answer, and can send the agent back to work.
             check = AnswerCheck(question, attempt, Reviewers(question, attempt, tools, self.model))
@@ -139,7 +142,9 @@ class GaiaAgent(Solver):
                     check.review(agent.best_answer(stop_reason, check.problems), agent)
 
             # 4. Return the answer. An excuse or an error message is not one.
-            result = replace(check.best, files=agent.python_executor.files_written())
+            result = replace(
+                check.best, files=agent.python_executor.files_written(), workspace=context.workspace
+            )
         if not check.has_answer:
             reason = "no_answer" if result.stop_reason == "final" else result.stop_reason
             return replace(result, stop_reason=reason, answer="", error="The model gave no usable answer.")

@@ -54,7 +54,9 @@ class SmallCodeAgent(GaiaCodeAgent):
 
     def run_to_end(self, task: str) -> StopReason:
         """Run the opening code, and add what it shows of the first attachment to the task."""
-        executor, file = self.python_executor, min(self._files, default="")
+        executor = self.python_executor
+        named = [name for name in self._files if name in task]  # a conversation's folder can hold more
+        file = min(named or self._files, default="")
         only_tables = PurePath(file).suffix.lower() in _ONLY_TABLES
         executor.send_tools(self.tools)
         executor(render("small.opening", file=file and repr(file), only_tables=only_tables))

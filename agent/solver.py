@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
@@ -30,6 +30,8 @@ class Attempt:
     recording: Recording = field(default_factory=Recording)
     cleanup: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     """Closed when the attempt ends, which deletes its working folders."""
+    workspaces: list[Path] = field(default_factory=list)
+    """The folders in which the question is being answered. In a vote there are several."""
 
     @classmethod
     def untraced(cls, settings: Settings) -> "Attempt":
@@ -43,6 +45,9 @@ class Attempt:
 
 class Solver:
     """A subclass writes `answer`. `solve` adds the limits, the trace and the counts, and catches failures."""
+
+    keeps_folder = False
+    """Whether it works in a folder that starts with `Question.earlier_files`, and that `on_folder` gets."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -84,6 +89,7 @@ class Solver:
         number: int = 1,
         recording: Recording | None = None,
         output_folder: Path | None = None,
+        on_folder: Callable[[Path, Sequence[Path]], None] | None = None,
     ) -> Result:
         """Make one attempt at a question. A failure is returned as a Result, not raised.
 
@@ -93,6 +99,8 @@ class Solver:
             number: Which attempt at this question it is.
             recording: An earlier attempt, to resume or to replay.
             output_folder: Where to keep the files that the code writes. Without it they are deleted.
+            on_folder: Called with the working folder and the files that were kept, however the attempt
+                ends, just before the folder is deleted.
         """
         start, spent = time.monotonic(), Spending(parent=self.spending)
         counts, models = Counter[str](), list[str]()
@@ -108,9 +116,13 @@ class Solver:
         attempt = Attempt(self.settings, limits, trace, recording or Recording())
         with attempt.cleanup:
             result = self._answer_or_failure(question, attempt, output_folder)
+            if on_folder and attempt.workspaces:
+                with contextlib.suppress(OSError):  # a full disk must not cost the answer
+                    on_folder(result.workspace or attempt.workspaces[0], result.files)
         redact = self.settings.redact
         return replace(
             result,
+            workspace=None,
             answer=redact(result.answer),
             raw_answer=redact(result.raw_answer),
             error=redact(result.error),

@@ -1,6 +1,7 @@
 """A question for the agent, and its result. A Question has no field for a reference answer."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -33,6 +34,8 @@ class Question:
     """Doubtful answers from earlier attempts. Only a judge sees them, if the new answer differs."""
     context: str = ""
     """The earlier turns of a conversation. They are kept out of `text`, which decides the answer's form."""
+    earlier_files: Mapping[str, Path | None] = field(default_factory=dict, hash=False)
+    """The folder that those turns left: a copy of each file by its path, or None for an empty sub-folder."""
 
     @property
     def with_context(self) -> str:
@@ -42,7 +45,9 @@ class Question:
     def is_plain_lookup(self) -> bool:
         """Whether it is so short and simple that the model need not reason."""
         text = self.text.strip()
-        return not (self.attachments or _NEEDS_THOUGHT.search(text)) and bool(_SHORT_QUESTION.fullmatch(text))
+        if self.attachments or self.earlier_files or _NEEDS_THOUGHT.search(text):
+            return False
+        return bool(_SHORT_QUESTION.fullmatch(text))
 
     def check(self, settings: Settings) -> None:
         """Raise UserError if it cannot be answered, before anything is spent."""
@@ -97,3 +102,5 @@ class Result:
     """The part of `input_tokens` that a provider read from its cache."""
     reasoning_tokens: int = 0
     """The part of `output_tokens` that was thinking."""
+    workspace: Path | None = field(default=None, repr=False)
+    """The folder in which this answer was reached. It is gone, and None, once `Solver.solve` returns."""

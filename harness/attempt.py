@@ -1,5 +1,7 @@
 """Makes one attempt at a task: fetches its attachments, has the agent answer, and returns the row."""
 
+import functools
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Callable
@@ -10,7 +12,9 @@ from agent.events import Event
 from agent.limits import Paused
 from agent.replay import Recording
 from agent.solver import Solver
-from agent.task import Question
+from agent.task import Question, Result
+from common import FileInUse
+from harness import chat_folder
 from harness.provenance import file_hashes
 from harness.records import Row, Task, rule_of
 from harness.reports.composite import with_composite
@@ -21,6 +25,8 @@ from settings import UserError
 
 Purpose = Literal["resume", "rerun", "settle", "double_check"]
 """`resume` carries on from an interrupted attempt. The last two hand the agent its earlier answer."""
+
+OUTDATED = "it was given before the question or its file changed"
 
 
 def answer_task(
@@ -39,7 +45,7 @@ def answer_task(
     """
     folder.task_dir(task.task_id).mkdir(parents=True, exist_ok=True)
     files, missing = _attachments(folder, source, task)
-    answered = (before.prediction,) if before and before.prediction else ()
+    answered = (before.prediction,) if before and before.answered else ()
     if answered and missing and purpose == "resume":
         return None  # it would only be answered without its file again
     hashes, calls, failing = file_hashes(files), Counter[str](), dict[str, bool]()
@@ -62,19 +68,39 @@ def answer_task(
         listen(event)
 
     earlier = answered if purpose in ("settle", "double_check") else ()
-    question = Question(
-        task.question, tuple(files), tuple(missing), task.task_id, source.graded, earlier, task.context
-    )
-    number, interrupted = earlier_attempts(folder.events(task.task_id), before, question, hashes)
-    result = agent.solve(
-        question,
-        on_event=on_event,
-        stop=stop,
-        number=number,
-        recording=Recording(folder.with_files(task.task_id, e) for e in interrupted if purpose == "resume"),
-        output_folder=folder.outputs(task.task_id, number),
-    )
-    if result.answer or not answered:  # the notes belong to the answer that stands
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        earlier_files = chat_folder.earlier_files(folder, task)
+        if not agent.keeps_folder:
+            files += chat_folder.flat_copies(earlier_files, Path(scratch))
+            earlier_files = {}
+        question = Question(
+            task.question,
+            attachments=tuple(files),
+            missing=tuple(missing),
+            task_id=task.task_id,
+            graded=source.graded,
+            earlier=earlier,
+            context=task.context,
+            earlier_files=earlier_files,
+        )
+        last = _last_attempt(folder, before)
+        number, interrupted = earlier_attempts(folder.events(task.task_id), last, question, hashes)
+        save_folder = functools.partial(chat_folder.save, folder, task, source.settings)
+        result = agent.solve(
+            question,
+            on_event=on_event,
+            stop=stop,
+            number=number,
+            recording=Recording(
+                folder.with_files(task.task_id, e) for e in interrupted if purpose == "resume"
+            ),
+            output_folder=folder.outputs(task.task_id, number),
+            on_folder=save_folder if source.name == "ask" and agent.keeps_folder else None,
+        )
+    written = tuple(file.relative_to(folder.path).as_posix() for file in result.files)
+    if before and result.answer in earlier and not written:  # the earlier answer won, and keeps its files
+        written = before.files
+    if _replaces_notes(result, before):
         folder.add_notes(task.task_id, result)
     row = Row(
         **task.model_dump(include=set(Row.model_fields)),
@@ -88,7 +114,7 @@ def answer_task(
         attachments=hashes,
         confidence=result.confidence,
         doubts=result.doubts,
-        files=tuple(file.relative_to(folder.path).as_posix() for file in result.files),
+        files=written,
         attempt=number,
         replayed=replayed,
         earlier=earlier,
@@ -109,25 +135,57 @@ def answer_task(
     return with_composite(row, folder.events(task.task_id))
 
 
-def after_edits(folder: RunFolder, source: Source, task: Task, row: Row) -> Row | None:
-    """Return the row that the source's edits call for, or None if there were none.
+def _last_attempt(folder: RunFolder, row: Row | None) -> Row | None:
+    """Return the row of a task's latest attempt. While an answer stands, that may be an unused one."""
+    if not (row and row.prediction):
+        return row
+    later = [unused for unused in folder.unused_rows() if unused.task_id == row.task_id]
+    return max([row, *later], key=lambda one: one.attempt)
 
-    A reworded question or an edited attachment loses its answer, and a new reference rescores it.
+
+def _replaces_notes(result: Result, before: Row | None) -> bool:
+    """Whether to write this attempt's notes. They belong to the answer that stands."""
+    if not (before and before.prediction):
+        return True
+    if result.answer == before.prediction:
+        return bool(result.plan or result.evidence or result.note)
+    return bool(result.answer)
+
+
+def after_edits(folder: RunFolder, source: Source, task: Task, row: Row, supplied: Path | None) -> Row | None:
+    """Return the row that edits to the task call for, or None if there were none.
+
+    `supplied` is an attachment that the user has just given, which is stored first.
+    A reworded question or another attachment makes the answer outdated, and a new reference rescores it.
     """
     copies = [folder.attachment(task.task_id, name) for name in task.file_names]
     then = row.attachments or file_hashes(copies)  # older runs recorded no hashes
+    if supplied:
+        folder.supply(task, supplied)
     now = file_hashes(_attachments(folder, source, task, fetch_missing=False)[0])
     swapped = row.attachments and row.attachments.keys() != {path.name for path in copies}
     edited = any(then.get(name, digest) != digest for name, digest in now.items())
     current = task.model_dump(include=set(Row.model_fields))
     if row.question not in ("", task.question) or edited or (swapped and not row.attachment_error):
-        return Row(**current, rule=row.rule, attempt=row.attempt, attachments=now, stop_reason="stopped")
-    if (row.reference_answer, row.other_answers) != (task.reference_answer, task.other_answers):
-        return with_composite(row.model_copy(update=current), folder.events(task.task_id))
-    return None
+        unfinished = Row(
+            **current, rule=row.rule, attempt=row.attempt, attachments=now, stop_reason="stopped"
+        )
+        return _with_outdated_answer(unfinished, row) if row.prediction else unfinished
+    if (row.reference_answer, row.other_answers) == (task.reference_answer, task.other_answers):
+        return None
+    rescored = row.model_copy(update=current)
+    return rescored if row.outdated else with_composite(rescored, folder.events(task.task_id))
+
+
+def _with_outdated_answer(row: Row, before: Row) -> Row:
+    """Return an edited task's row with the answer that it had before, which earns nothing."""
+    kept = before.model_dump(include={"prediction", "raw_answer", "files", "models", "trace_run_dir"})
+    return row.model_copy(update={**kept, "outdated": True, "doubts": (OUTDATED,), "composite": 0.0})
 
 
 def cannot_write(folder: RunFolder, error: OSError) -> str:
+    if isinstance(error, FileInUse):
+        return str(error)
     return f"{folder.path} cannot be written to ({error.strerror}). Make room on the disk, then resume."
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 from agent.my_agent import with_agents_settings
 from agent.prompts import render
 from agent.task import check_attachment
-from harness import archive, launch
+from common import remove
+from harness import archive, chat_folder, launch
 from harness.records import Task
 from harness.repeats import run_repeats
 from harness.run_folder import RunFolder
@@ -45,32 +46,34 @@ def add_drafts(settings: Settings, files: Mapping[str, Path], room: float) -> No
 
 
 def clear_drafts(settings: Settings) -> None:
-    shutil.rmtree(_drafts_folder(settings), ignore_errors=True)
+    remove(_drafts_folder(settings))
 
 
 def add_question(folder: RunFolder, question: str, files: Sequence[Path], settings: Settings) -> None:
-    """Add a question to a conversation. It gets the earlier turns, with the files that they had or made."""
-    tasks, rows = (folder.tasks(), folder.rows()) if folder.exists() else ([], {})
+    """Add a question to a conversation. It gets the earlier turns, and the folder as the last one left it."""
+    tasks = folder.tasks() if folder.exists() else []
+    rows = folder.rows()
     turns = [
         {"question": task.question, "answer": rows[task.task_id].prediction, **folder.notes(task.task_id)}
         for task in tasks[-_REMEMBERED_TURNS:]
         if task.task_id in rows
     ]
-    earlier: list[Path] = []
-    for last in tasks[-1:]:
-        earlier = [folder.attachment(last.task_id, name) for name in last.file_names]
-        earlier += [folder.path / name for name in rows[last.task_id].files] if last.task_id in rows else []
-    by_name = {safe_name(path.name): path for path in (*earlier, *files) if path.is_file()}  # the newer wins
+    left = chat_folder.Listing()
+    if tasks:
+        left = chat_folder.left_by(folder, tasks[-1], rows.get(tasks[-1].task_id))
+    attached = {safe_name(path.name): path for path in files}
     task = Task(
         task_id=f"question-{len(tasks) + 1}",
         question=question,
-        file_names=tuple(by_name),
-        context=render("earlier_turns", turns=turns) if turns else "",
+        file_names=tuple(attached),
+        context=render("earlier_turns", turns=turns, not_kept=left.not_kept) if turns else "",
+        earlier_files={name: path for name, path in left.files.items() if name not in attached},
     )
     with folder.writing():
         folder.begin("ask", settings, [task])
-        for name, path in by_name.items():
-            (copy := folder.attachment(task.task_id, name)).parent.mkdir(parents=True, exist_ok=True)
+        for name, path in attached.items():
+            copy = folder.attachment(task.task_id, name)
+            copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, copy)
 
 

@@ -1,11 +1,12 @@
 """Writes the files in a task's folder that are for people to read."""
 
+import contextlib
 import json
 import re
 from pathlib import Path
 
 from agent.task import Result
-from common import write_whole
+from common import FileInUse, write_whole
 
 
 def write_readable(folder: Path, result: Result) -> None:
@@ -26,7 +27,8 @@ def write_readable(folder: Path, result: Result) -> None:
         "evidence.json": json.dumps(result.evidence, ensure_ascii=False, indent=2),
     }
     for name, text in files.items():
-        write_whole(folder / name, f"{text}\n".encode(errors="backslashreplace"))
+        with contextlib.suppress(FileInUse):  # it only repeats the row and notes.json
+            write_whole(folder / name, f"{text}\n".encode(errors="backslashreplace"))
 
 
 def _verbatim(text: str) -> str:

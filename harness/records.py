@@ -18,6 +18,11 @@ def rule_of(source: str) -> Rule:
     return "course" if source in ("course", "practice") else "gaia"
 
 
+def written_name(path: str) -> str:
+    """Return the name that the code gave to one of a row's `files`, such as `plots/a.png`."""
+    return path.split("/", 4)[-1]  # after tasks/<id>/outputs/<attempt>/
+
+
 class Task(BaseModel):
     """One question, from any source."""
 
@@ -33,6 +38,8 @@ class Task(BaseModel):
     """Answers that are as right as the reference."""
     context: str = ""
     """The earlier turns of a conversation, which the model is shown before the question."""
+    earlier_files: dict[str, str] = {}
+    """A conversation's folder as the last turn left it: where in the run each file is kept, by its name."""
     raw: dict[str, Any] = {}
     """The row as its source gave it."""
 
@@ -67,6 +74,8 @@ class Row(BaseModel):
     rule: Rule = "course"
     prediction: str = ""
     raw_answer: str = ""
+    outdated: bool = False
+    """True if the question or its files have changed since this answer. It stands unscored until redone."""
     stop_reason: StopReason
     error: str | None = None
     outage: bool = False
@@ -108,6 +117,11 @@ class Row(BaseModel):
     verdict: Verdict | None = Field(None, exclude=True)
 
     @property
+    def answered(self) -> bool:
+        """Whether there is an answer to the question as it now is."""
+        return bool(self.prediction) and not self.outdated
+
+    @property
     def finished(self) -> bool:
         """False if a pause, a stop or an outage ended the attempt."""
         return self.stop_reason not in INTERRUPTED and not self.outage
@@ -118,8 +132,10 @@ class Row(BaseModel):
 
     @property
     def references(self) -> tuple[str, ...]:
-        """Every accepted answer."""
-        return () if self.reference_answer is None else (self.reference_answer, *self.other_answers)
+        """Every accepted answer. An outdated answer has none, as they belong to another question."""
+        if self.reference_answer is None or self.outdated:
+            return ()
+        return (self.reference_answer, *self.other_answers)
 
     @property
     def correct(self) -> bool | None:
@@ -129,7 +145,7 @@ class Row(BaseModel):
         return None if self.scorer and self.prediction else self.correct_by(self.rule)
 
     def correct_by(self, rule: Rule) -> bool | None:
-        if self.reference_answer is None:
+        if not self.references:
             return None
         return bool(self.prediction) and _matches(rule, self.prediction, self.references)
 

@@ -4,10 +4,11 @@ import contextlib
 import functools
 import itertools
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 from agent.events import Event
 from agent.limits import Halt
@@ -66,7 +67,7 @@ class Run:
         """Answer the selected tasks that still need it, and write the summary."""
         with self.folder.writing():
             tasks, named = self._choose(selection)
-            rows = self._rows_after_edits([task for task in tasks if task.task_id not in selection.supplied])
+            rows = self._rows_after_edits(tasks, selection.supplied)
             named &= not selection.random  # a question that is drawn again keeps its answer
             todo = [task for task in tasks if named or selection.wants(rows.get(task.task_id))]
             if not self.halted:
@@ -113,16 +114,20 @@ class Run:
             self.folder.update_info(repeats=selection.repeats)
         if self.scorer:
             self.folder.set_scorer(self.scorer.name, self.scorer.judge)
-        for task_id, file in selection.supplied.items():
+        for file in selection.supplied.values():
             check_attachment(file, self.source.settings)
-            self.folder.supply(by_id[task_id], file)
         return tasks, bool(named)
 
-    def _rows_after_edits(self, tasks: list[Task]) -> dict[str, Row]:
+    def _rows_after_edits(self, tasks: list[Task], supplied: Mapping[str, Path]) -> dict[str, Row]:
+        """Take the attachments that the user supplied. Return the rows, brought in line with every edit."""
         rows = self.folder.rows()
         for task in tasks:
             row = rows.get(task.task_id)
-            if row and (edited := after_edits(self.folder, self.source, task, row)):
+            file = supplied.get(task.task_id)
+            if not row:
+                if file:
+                    self.folder.supply(task, file)
+            elif edited := after_edits(self.folder, self.source, task, row, file):
                 rows[task.task_id] = edited
                 self.folder.add_row(edited)
         return rows

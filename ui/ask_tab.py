@@ -1,13 +1,15 @@
 """The Ask tab: conversations about the user's own questions and files."""
 
-import shutil
+import filecmp
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
 
 from agent.task import Question
-from harness import chats, launch
+from common import remove
+from harness import chat_folder, chats, launch
+from harness.listing import Entry
 from harness.run_folder import RunFolder
 from settings import UserError
 from ui import questions
@@ -15,6 +17,8 @@ from ui.access import User
 from ui.context import Click, PageContext, render
 from ui.jobs import Job
 from ui.wording import explain
+
+_MOST_LINKS = 100
 
 
 class AskTab:
@@ -66,7 +70,7 @@ class AskTab:
     def detach(self, user: User, click: Click) -> None:
         for path in chats.drafts(user.settings):
             if path.name == click.value:
-                path.unlink()
+                remove(path)
 
     def open_chat(self, user: User, click: Click) -> None:
         """Open the conversation of that name, or with none a new one."""
@@ -74,7 +78,7 @@ class AskTab:
 
     def delete_chat(self, user: User, click: Click) -> None:
         if (folder := chats.saved(user.settings).get(click.value)) and (aside := folder.set_aside()):
-            shutil.rmtree(aside)
+            remove(aside)
 
     # What is shown
 
@@ -87,9 +91,17 @@ class AskTab:
         job = self._jobs.latest(user, "ask", folder) if folder else None
         entries, damage = questions.readable(folder)
         turns = [questions.steps_of(user, entry, job) for entry in entries]
+        left = chat_folder.Listing()
+        for turn, entry in zip(turns, entries, strict=True):
+            turn["attached"] = [
+                link for link in turn["attached"] if not _was_carried(link["name"], entry, left)
+            ]
+            left = chat_folder.left_by(entry.folder, entry.task, entry.row)
+            turn["not_kept"] = left.not_kept
         return render(
             "chat",
             turns=turns,
+            folder=_links(user, folder, left) if folder else [],
             name=user.state.chat,
             running=bool(job and job.running),
             notice=job.notice if job else "",
@@ -106,6 +118,21 @@ class AskTab:
 
 def _current(user: User) -> RunFolder | None:
     return chats.saved(user.settings).get(user.state.chat)
+
+
+def _was_carried(name: str, entry: Entry, before: chat_folder.Listing) -> bool:
+    """Whether an attachment is only a copy of a file that the folder had, as older conversations made."""
+    if not before.files.get(name):
+        return False
+    copy = entry.folder.attachment(entry.task.task_id, name)
+    original = entry.folder.file(before.files[name])
+    return copy.is_file() and original.is_file() and filecmp.cmp(copy, original)
+
+
+def _links(user: User, folder: RunFolder, listing: chat_folder.Listing) -> list[dict[str, Any]]:
+    """Return a link to each of the first files that a follow-up would find in its folder."""
+    names = sorted(name for name, path in listing.files.items() if path)
+    return [questions.file_link(user, folder.file(listing.files[name]), name) for name in names[:_MOST_LINKS]]
 
 
 def _title(folder: RunFolder) -> str:

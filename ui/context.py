@@ -41,10 +41,13 @@ class Upload(BaseModel):
 
     def file(self) -> Path:
         """Return where Gradio put it. The path comes from the browser, so it is checked."""
-        path = Path(self.path).resolve()
-        if not (path.is_relative_to(Path(get_upload_folder()).resolve()) and path.is_file()):
-            raise UserError(f"{self.name} is no longer on the server. Upload it again.")
-        return path
+        uploads = Path(get_upload_folder()).resolve()
+        # The drive goes first, since Windows would log in to the host of a network path to resolve it.
+        if Path(self.path).drive in (uploads.drive, Path(get_upload_folder()).drive):
+            path = Path(self.path).resolve()
+            if path.is_relative_to(uploads) and path.is_file():
+                return path
+        raise UserError(f"{self.name} is no longer on the server. Upload it again.")
 
 
 class Click(BaseModel):

@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from harness import listing, status
 from harness.listing import Entry
+from harness.records import written_name
 from harness.reports.page import highlighted
 from harness.run_folder import RunFolder
 from harness.transcript import MOST_CHARS, Passage, sources, transcript, trimmed_events
@@ -76,7 +77,7 @@ def steps_of(user: User, entry: Entry, job: Job | None = None) -> dict[str, Any]
         later = [one for one in folder.unused_rows() if row and one.task_id == task.task_id]
         failed_rerun = (later[-1].error or "") if later and row and later[-1].attempt > row.attempt else ""
     attached = [folder.attachment(task.task_id, name) for name in task.file_names]
-    made = [folder.path / name for name in row.files] if row else []
+    made = {written_name(path): folder.file(path) for path in row.files} if row else {}
     fetched = {
         name: folder.made(task.task_id, digest)
         for event in events
@@ -98,7 +99,7 @@ def steps_of(user: User, entry: Entry, job: Job | None = None) -> dict[str, Any]
         "attached": [
             file_link(user, path, name) for path, name in zip(attached, task.file_names, strict=True)
         ],
-        "made": [file_link(user, path) for path in made],
+        "made": [file_link(user, path, name) for name, path in made.items()],
         "fetched": [file_link(user, path, name) for name, path in fetched.items()],
         "highlighted": _highlighted,
     }
@@ -123,7 +124,9 @@ def file_link(user: User, path: Path, name: str = "") -> dict[str, Any]:
     """Return a file's name, and its address if it is there. routes.py serves it to this user alone."""
     name, runs_dir = name or path.name, user.settings.runs_dir
     is_there = path.is_relative_to(runs_dir) and path.is_file()
-    query = urlencode({"file": path.relative_to(runs_dir).as_posix(), "name": name}) if is_there else ""
+    query = ""
+    if is_there:
+        query = urlencode({"file": path.relative_to(runs_dir).as_posix(), "name": name.rpartition("/")[2]})
     return {
         "name": name,
         "url": query and f"download?{query}",

@@ -12,7 +12,7 @@ from typing import Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from common import write_whole
+from common import read_whole, write_whole
 from settings import UserError
 
 KEY_LIFE_SECONDS = 24 * 3600
@@ -107,7 +107,7 @@ class States:
             self._states = {key: s for key, s in self._states.items() if now - s.seen < KEY_LIFE_SECONDS}
             if runs_dir not in self._states:
                 try:
-                    self._states[runs_dir] = State.model_validate_json(_file(runs_dir).read_bytes())
+                    self._states[runs_dir] = State.model_validate_json(read_whole(_file(runs_dir)))
                 except (OSError, ValueError):
                     self._states[runs_dir] = State(choices=defaults)
             self._states[runs_dir].seen = now
