@@ -78,8 +78,8 @@ def test_a_copy_with_a_new_tool_prompt_and_provider(model):
     for module in ROOT.glob("*.py"):
         shutil.copy(module, ".")
     Path("settings.py").write_text(text("settings.py").replace('"embedded"', '"embedded", "acme"'), "utf-8")
-    Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0])
-    with Path("agent/models/providers.yaml").open("a") as rows:
+    Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0], "utf-8")
+    with Path("agent/models/providers.yaml").open("a", encoding="utf-8") as rows:
         rows.write(blocks("docs/extending.md", "yaml")[0])
     prompts = text("agent/prompts.yaml").replace("Method:", "My method:")
     Path("agent/prompts.yaml").write_text(prompts, "utf-8")

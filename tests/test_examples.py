@@ -16,8 +16,14 @@ from tests.fakes.model import code, completion, final, text_of
 MINE, LANGGRAPH = str(ROOT / "examples/my_agent.py"), f"{ROOT / 'examples/langgraph_agent.py'}:answer"
 
 
+@pytest.fixture(autouse=True)
+def importable(monkeypatch):
+    """A new process finds this checkout, even where it is not installed."""
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
 def write_dotenv(variables):
-    Path(".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()))
+    Path(".env").write_text("".join(f"{name}={value}\n" for name, value in variables.items()), "utf-8")
 
 
 def test_my_agent_runs_as_a_script_and_shows_a_score(model):
@@ -26,7 +32,9 @@ def test_my_agent_runs_as_a_script_and_shows_a_score(model):
 
     fake = model(reply)
     environment = os.environ | fake.environment() | {"PYTHON_DOTENV_DISABLED": "1"}
-    done = subprocess.run([sys.executable, MINE], env=environment, capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, MINE], env=environment, capture_output=True, text=True, errors="replace", check=True
+    )
     assert "3 of 3 answered, 1 right (practice)" in done.stdout and "with its tools: add_days" in done.stderr
     assert all("- add_days(date: str, days: int)" in text_of(body) for body in fake.bodies)
 

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.platforms import link_or_skip
 from tools import ToolError, paging
 from tools.builtin import read
 
@@ -58,10 +59,16 @@ def test_read_gives_everything_a_page_or_several_sources(context):
 
 def test_read_stays_in_the_workspace(context, tmp_path):
     (tmp_path / "private.txt").write_text("private")
-    (context.workspace / "link.txt").symlink_to(tmp_path / "private.txt")
-    for name in ("../private.txt", "link.txt", str(tmp_path / "private.txt")):
+    for name in ("../private.txt", str(tmp_path / "private.txt")):
         with pytest.raises(ToolError, match="outside"):
             read(context, name)
+
+
+def test_read_follows_no_link_out_of_the_workspace(context, tmp_path):
+    (tmp_path / "private.txt").write_text("private")
+    link_or_skip(context.workspace / "link.txt", tmp_path / "private.txt")
+    with pytest.raises(ToolError, match="outside"):
+        read(context, "link.txt")
 
 
 def test_page_means_the_documents_own_page(context):

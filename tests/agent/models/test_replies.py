@@ -6,6 +6,7 @@ import pytest
 
 from agent.models.repair import read_reply
 from tests.fakes.model import code, completion, error, final, text_of
+from tests.platforms import needs_posix
 
 
 def call(name, arguments):
@@ -135,16 +136,22 @@ def test_the_browser_of_gpt_oss_searches_opens_and_finds(browse):
     assert "Page /2" in found and "1 match" in found and "Page /7" in by_address
 
 
-def test_web_run_and_container_exec_run_our_equivalents(browse):
-    web, shell, program, unknown = browse(
+def test_web_run_runs_our_equivalents(browse):
+    web, unknown = browse(
         call(
             "web.run", json.dumps({"search_query": [{"q": "ash"}], "open": [{"ref_id": f"{browse.url}/5"}]})
         ),
-        call("container.exec", json.dumps({"cmd": ["bash", "-lc", "echo $((6 * 7)) | tr 4 5"]})),
-        call("container.exec", json.dumps({"cmd": ["echo", "a; b"]})),
         call("web.run", '{"weather": [{"location": "Brim"}]}'),
     )
     assert "1. ash" in web and "Page /5" in web and "Write Python" in unknown
+
+
+@needs_posix("bash")
+def test_container_exec_runs_a_program(browse):
+    shell, program = browse(
+        call("container.exec", json.dumps({"cmd": ["bash", "-lc", "echo $((6 * 7)) | tr 4 5"]})),
+        call("container.exec", json.dumps({"cmd": ["echo", "a; b"]})),
+    )
     assert (shell, program) == ("Observation:\n52", "Observation:\na; b")
 
 

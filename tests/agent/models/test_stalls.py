@@ -18,6 +18,7 @@ from agent.models.router import Router
 from tests.agent.models.asking import ask
 from tests.fakes.model import code, completion, error, final
 from tests.fakes.server import Reply
+from tests.platforms import needs_posix
 
 pytestmark = pytest.mark.usefixtures("waits")
 FLASH, LITE = "gemini-3.8-flash", "gemini-3.5-flash-lite"
@@ -181,7 +182,7 @@ def test_a_reply_that_trickles_in_ends_at_the_time_limit(model):
     assert "MODEL_TIMEOUT_SECONDS" in str(failure)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs SIGSTOP")
+@needs_posix("SIGSTOP")
 def test_a_suspended_process_goes_on_with_its_question(model):
     """The child's clock jumps an hour while it is stopped, as it does when a laptop's lid was shut."""
     program = (
