@@ -188,6 +188,9 @@ class Settings(_Frozen):
     sandbox_packages: Literal["any", "listed", "none"] = _setting(
         "any", "What the code may install: any wheel, only the listed packages, or nothing."
     )
+    sandbox_trusted: bool = _setting(
+        False, "Allow programs, ctypes and unlisted packages where files are not confined, as on Windows."
+    )
     keep_files_mb: NonNegativeInt = _setting(
         50, "How much to keep of the files that a question's code wrote."
     )
@@ -262,6 +265,7 @@ class Settings(_Frozen):
     @classmethod
     def load(cls, experiment: Mapping[str, str] | None = None, /, **flags: object) -> Self:
         """Read flags, then an experiment's variables, the environment and `./.env`. Empty means unset."""
+        hide_secrets(dotenv_variables())  # those of the user's own tools too
         experiment = {name.upper(): value for name, value in (experiment or {}).items()}
         variables = {
             name: value.strip()

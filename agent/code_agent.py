@@ -32,6 +32,7 @@ from agent.limits import LimitReached
 from agent.models.messages import Message
 from agent.prompts import TEMPLATES, render
 from agent.router_model import CLOSE_CODE, OPEN_CODE, RouterModel, chat_message
+from agent.sandbox.level import level
 from agent.task import Result, StopReason
 from scoring import normalize_answer
 from settings import UserError
@@ -178,6 +179,7 @@ class GaiaCodeAgent(CodeAgent):
             role=self.role,
             web=self.attempt.settings.sandbox_web,
             packages=self.attempt.settings.sandbox_packages,
+            restricted=level().restricts(self.attempt.settings),
             cite="citations" in self.attempt.settings.stages,
         )
 

@@ -58,6 +58,16 @@ class ModelEvent(_Header):
     prompt: NotRequired[Prompt]
     requests_left: NotRequired[int]
     replayed: NotRequired[bool]
+    signature: NotRequired[str]
+
+
+class IntentEvent(_Header):
+    """A call that may change something outside is about to be made. Its ToolEvent follows when it ends."""
+
+    type: Literal["intent"]
+    name: str
+    args: list[Any]
+    kwargs: dict[str, Any]
 
 
 class ToolEvent(_Header):
@@ -112,7 +122,7 @@ class NoteEvent(_Header, total=False):
     passed: bool
 
 
-Event = StartEvent | ModelEvent | ToolEvent | StepEvent | AnswerEvent | NoteEvent
+Event = StartEvent | ModelEvent | IntentEvent | ToolEvent | StepEvent | AnswerEvent | NoteEvent
 
 
 @dataclass(frozen=True)

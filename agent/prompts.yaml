@@ -15,7 +15,9 @@ system_prompt: |
   final_answer(total)
   ```
 
-  It is real Python, with pandas, scipy, sympy, networkx, matplotlib, PIL, openpyxl and subprocess.
+  It is real Python, with pandas, scipy, sympy, networkx, matplotlib, PIL
+  {%- if restricted %} and openpyxl, but no shell, ctypes or other programs: subprocess.run starts only python.
+  {%- else %}, openpyxl and subprocess.{% endif %}
   {%- if packages != "none" %} chess, Bio, sklearn, rdkit, shapely, pint and the like can be imported too.{% endif %}
   {%- if web %} requests, urllib and httpx reach the web, for APIs and forms.{% else %} It has no internet except through the functions below.{% endif %} These functions need no import, and return their results for you to print:
   {% for tool in tools %}
@@ -78,6 +80,10 @@ earlier_turns: |
   Your answer: {{ turn.answer or "(none)" }}
   {% endfor %}
 
+  {% if not_kept %}
+  These files could not be kept, so make them again if you need them: {{ not_kept[:10] | join(", ") }}
+
+  {% endif %}
   The task now:
 
 # When a step goes wrong
@@ -103,8 +109,24 @@ withheld: |
 web_off: |
   HTTP from code is switched off here (SANDBOX_WEB). Use read(url), tables(url) or download(url).
 
+holds_key: |
+  This was not sent, because it holds one of the user's keys or passwords. Nothing needs those. Go on without it.
+
+# For a call in a step that is run again, because the run was interrupted and has been resumed (replay.py)
+interrupted:
+  outcome_unknown: >-
+    The run was interrupted here, and it is unknown whether this call took effect. It was not made again.
+    Check what happened before you repeat it.
+  call_again: The run was interrupted before this call. Make it again if you still need it.
+  reply_not_kept: This request was sent before the run was interrupted, and its reply was not kept.
+
 # After the sandbox refuses something (sandbox/refusals.py)
 refused:
+  no_programs: >-
+    There is no shell here. Do it in Python: os, shutil, zipfile and re for files,
+    {{ "requests" if settings.sandbox_web else "download(url)" }} for the web, and threads for a pool.
+    subprocess.run(["python", "file.py"]) works, but not Popen, pipes or redirection.
+  no_native_code: ctypes, cffi and compiled code of your own are switched off here. Use Python, numpy or scipy.
   network: >-
     The sandbox has no sockets or DNS.
     {{ "Use requests, urllib or httpx, which reach the web, or" if settings.sandbox_web else "Use" }}
@@ -118,15 +140,17 @@ refused:
     Build C with `gcc -shared -fPIC -o lib.so file.c`, and call it through ctypes.CDLL("./lib.so").
   system_packages: System packages cannot be installed. Use a Python library that does the job.
   module: >-
-    {% if settings.sandbox_packages == "any" %}Install it with a line `!pip install NAME`, then import it.
-    {% elif settings.sandbox_packages == "listed" %}Only some packages can be installed; try `!pip install NAME`, or use another library.
+    {% if packages == "any" %}Install it with a line `!pip install NAME`, then import it.
+    {% elif packages == "listed" %}Only some packages can be installed; try `!pip install NAME`, or use another library.
     {% else %}Nothing can be installed here. Use another library, or write it yourself.{% endif %}
   manager: Manager and shared_memory do not work here. Use Pool.map's results, or multiprocessing.Queue, Value or Array.
   memory: "The code has {{ settings.sandbox_memory_mb }} MB of memory. Work in pieces: generators, chunksize=, usecols=, smaller dtypes."
   disk: The folder holds {{ settings.sandbox_disk_mb }} MB. Delete files that you no longer need, and read archives without unpacking them.
   processes: Use a pool of a few processes, or threads.
   input: Nobody can type here. Put the values in the code, or pass input= to subprocess.run.
-  notebook: Lines that start with ! or % are not Python. Use subprocess.run(command, shell=True).
+  notebook: >-
+    Lines that start with ! or % are not Python.
+    {{ "There is no shell here, so do it in Python." if restricted else "Use subprocess.run(command, shell=True)." }}
 
 packages:
   installed: Successfully installed {{ names }}

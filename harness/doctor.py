@@ -164,5 +164,6 @@ def _course(settings: Settings) -> Iterator[Finding]:
 
 
 def _sandbox(settings: Settings) -> Iterator[Finding]:
-    fix = "" if level().full else " Linux 5.13 or later, with libseccomp, gives the full level."
-    yield Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.{fix}")
+    is_usual = level().full or level().restricts(settings)
+    advice = "" if level().full else " docs/security.md says what remains possible."
+    yield Finding("Sandbox", "ok" if is_usual else "warning", f"{level().describe(settings)}.{advice}")

@@ -102,7 +102,10 @@ class ToolContext:
         Running code can swap the file for a link afterwards, so open it through `isolated`.
         """
         try:
-            path = (self.workspace / name).resolve()
+            path = self.workspace / name
+            # On Windows, merely resolving //host/share would log in to that host as the user.
+            if path.drive.lower() == self.workspace.drive.lower():
+                path = path.resolve()
             inside = path.is_relative_to(self.workspace)
             if inside and path.is_file():
                 return path

@@ -23,6 +23,7 @@ from agent.limits import POLL_SECONDS, Limits, Paused
 from agent.models.client import Json
 from agent.models.faults import classify
 from agent.models.messages import Completion
+from common import move
 from settings import Settings
 
 NOTICE = (
@@ -177,7 +178,7 @@ def _quantized(model: str, settings: Settings, tell: Callable[[str], None]) -> P
                 raise RuntimeError(f"quantizing failed: {last}")
             for template in Path(source).glob("*.jinja"):
                 shutil.copyfile(template, partial / template.name)
-            partial.rename(folder)
+            move(partial, folder)
     return folder
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import shutil
 import sys
 import threading
@@ -15,10 +16,12 @@ from agent.events import ToolEvent
 from agent.packages import wheels
 from agent.packages.listed import cache, cached_folder, listed
 from agent.prompts import render
+from agent.recorded_calls import Call
+from agent.sandbox.level import level
 from agent.sandbox.startup.sandbox_packages import FOLDERS_FILE, INSTALL
 from agent.sandbox.workspace import workspace
 from agent.solver import Attempt
-from common import sizes, write_whole
+from common import move, sizes, write_whole
 from tools import ToolError
 
 _MAX_LISTED_MB = 2048
@@ -45,9 +48,8 @@ class Installer:
         with contextlib.suppress(OSError):  # it must exist before the sandbox starts, to be readable there
             cache().mkdir(parents=True, exist_ok=True)
         self._has_cache = cache().is_dir()
-        (pip := self.folder / "pip").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m pip "$@"\n', "utf-8")
-        pip.chmod(0o755)
-        shutil.copy(pip, self.folder / "pip3")
+        for name in ("pip", "pip3"):
+            _write_pip_command(self.folder / name)
 
     def call(self, attempt: Attempt, words: list[str], module: str = "") -> str:
         """Install the words that follow `pip install`, or the listed package that provides `module`."""
@@ -58,12 +60,17 @@ class Installer:
         event = ToolEvent(
             type="tool", name=INSTALL, args=[*words], kwargs={}, result=None, error=None, seconds=0
         )
-        if attempt.recording.offline:  # a replay gets only what the run got
-            recorded = attempt.recording.tool_call(attempt.trace.agent, INSTALL, words, {})
-            if not recorded and module:
-                return ""
-            if not recorded or recorded["error"]:
-                raise ToolError(recorded["error"] if recorded else "This install is not in the recording.")
+        if attempt.recording.is_sealed(attempt.trace.agent):  # a replay gets only what the run got
+            try:
+                recorded = attempt.recording.outcome(
+                    Call(INSTALL, words, {}), attempt.trace, has_effect=False
+                )
+            except ToolError:
+                if module:
+                    return ""
+                raise
+            if recorded and recorded["error"]:
+                raise ToolError(recorded["error"])
         try:
             with self._lock:
                 versions = self._install([word for word in words if not _IGNORED_OPTION.fullmatch(word)])
@@ -80,7 +87,10 @@ class Installer:
 
     def _install(self, requirements: list[str]) -> list[str]:
         """Install the requirements, and return each as `name-version`."""
-        allowed, have, others, names = self._settings.sandbox_packages, self._versions(), [], []
+        allowed = level().allowed_packages(self._settings)
+        have = self._versions()
+        others = []
+        names = []
         for requirement in requirements or [""]:
             match = _REQUIREMENT.fullmatch(requirement.replace(" ", ""))
             if not match or _ARCHIVE.search(match[0]):
@@ -127,7 +137,7 @@ class Installer:
                 partial = folder.with_name(f"{folder.name}.{os.getpid()}.part")
                 cleanup.callback(shutil.rmtree, partial, ignore_errors=True)
                 wheels.install([name], listed().versions, partial, _MAX_LISTED_MB, self._limits.check)
-                partial.rename(folder)
+                move(partial, folder)
         return folder
 
     def _install_own(self, requirements: list[str], pins: dict[str, str]) -> Path:
@@ -143,3 +153,12 @@ class Installer:
 
     def _versions(self) -> dict[str, str]:
         return wheels.versions_in(self._in_use) | wheels.app_versions()
+
+
+def _write_pip_command(path: Path) -> None:
+    """Give the sandbox's shell a `pip`, which this Python may not have as a program."""
+    if sys.platform == "win32":  # a batch file cannot spell every path, and our Python is first on PATH
+        path.with_suffix(".cmd").write_text("@python -m pip %*\n", "ascii")
+    else:
+        path.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -m pip "$@"\n', "utf-8")
+        path.chmod(0o755)

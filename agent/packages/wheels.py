@@ -14,20 +14,12 @@ from importlib import metadata
 from pathlib import Path
 
 from agent.sandbox.workspace import workspace
-from common import kill_tree, sizes
+from common import NEW_PROCESS_GROUP, kill_tree, sizes
 from tools import ToolError
 
 MAX_SECONDS = 600
 _POLL_SECONDS = 0.25
-# --only-binary does not cover a dependency that a wheel names by URL. Building one needs a new process.
-_PIP_WITHOUT_SUBPROCESSES = """
-import runpy, sys
-def refuse(event, arguments):
-    if event == "subprocess.Popen":
-        raise PermissionError("only wheels are installed")
-sys.addaudithook(refuse)
-runpy.run_module("pip", run_name="__main__")
-"""
+_RUN_PIP = Path(__file__).with_name("run_pip.py")
 _OPTIONS = "--only-binary :all: --no-input --no-user --disable-pip-version-check --retries 1 --quiet"
 
 
@@ -80,24 +72,24 @@ def _pip(arguments: list[str], scratch: Path, check: Callable[[], None]) -> None
     bundled = Path(sysconfig.get_path("stdlib")).glob("ensurepip/_bundled/pip-*.whl")
     path = "" if importlib.util.find_spec("pip") else str(next(bundled, ""))
     variables = os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)) | {"PYTHONPATH": path}
-    command = [
-        sys.executable,
-        "-P",
-        "-c",
-        _PIP_WITHOUT_SUBPROCESSES,
-        "install",
-        *_OPTIONS.split(),
-        *arguments,
-    ]
+    command = [sys.executable, "-P", str(_RUN_PIP), "install", *_OPTIONS.split(), *arguments]
     with (scratch / "pip.log").open("w+", encoding="utf-8", errors="replace") as log:
-        pip = subprocess.Popen(command, cwd=scratch, env=variables, stdout=log, stderr=log)
-        try:
-            while pip.poll() is None:
-                check()
-                time.sleep(_POLL_SECONDS)
-        finally:
-            if pip.poll() is None:
-                kill_tree(pip)
+        with subprocess.Popen(
+            command,
+            cwd=scratch,
+            env=variables,
+            stdin=subprocess.PIPE,  # it closes when we are killed, and pip then ends
+            stdout=log,
+            stderr=log,
+            creationflags=NEW_PROCESS_GROUP,
+        ) as pip:
+            try:
+                while pip.poll() is None:
+                    check()
+                    time.sleep(_POLL_SECONDS)
+            finally:
+                if pip.poll() is None:
+                    kill_tree(pip)
         if pip.returncode:
             log.seek(0)
             raise ToolError(_reason(log.read()))

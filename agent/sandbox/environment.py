@@ -12,9 +12,17 @@ _SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
     /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
     /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
-    /usr/games /etc/debian_version /sys/devices/system/cpu /System/Library /Library/Fonts
+    /usr/games /etc/debian_version /sys/devices/system/cpu
 """
-_PROGRAMS = "/usr/local/bin:/usr/bin:/bin:/usr/games"  # Debian puts Stockfish in the last
+# With the folders of Homebrew and MacPorts that hold Python's libraries, but not their `etc` or `var`.
+_MACOS = """
+    /System/Library /System/Cryptexes /System/Volumes/Preboot/Cryptexes /Library/Apple /Library/Fonts
+    /Library/Developer/CommandLineTools /private/var/db/dyld /private/var/db/timezone /private/var/select
+    /opt/homebrew/Cellar /opt/homebrew/opt /opt/homebrew/bin /opt/homebrew/lib
+    /usr/local/Cellar /usr/local/opt /opt/local/bin /opt/local/lib /opt/local/libexec
+"""
+_PROGRAMS = "/usr/local/bin:/usr/bin:/bin:/usr/games:/opt/homebrew/bin"  # the last two can have Stockfish
+_PARTS_OF_PYTHON = ("bin", "lib", "DLLs", "tcl", "Library", "Python", "Resources")
 _INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
@@ -23,10 +31,14 @@ def installed_software() -> list[str]:
     paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
     paths += [path for path in site.getsitepackages() if path not in (sys.prefix, sys.base_prefix)]
     paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    paths += [str(Path(sys.base_prefix, name)) for name in ("bin", "lib", "DLLs", "tcl")]
+    paths += [str(Path(sys.base_prefix, name)) for name in _PARTS_OF_PYTHON]
     paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
     paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
-    return paths + ([os.environ["SYSTEMROOT"]] if sys.platform == "win32" else _SYSTEM.split())
+    if sys.platform == "win32":
+        return [*paths, os.environ["SYSTEMROOT"]]
+    if sys.platform == "darwin":
+        paths += _MACOS.split()
+    return paths + _SYSTEM.split()
 
 
 def environment(workspace: Path, temporary: bool) -> dict[str, str]:

@@ -7,13 +7,15 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 from agent.limits import POLL_SECONDS, LimitReached, Limits
 from agent.sandbox import startup
+from agent.sandbox.level import level
 from agent.sandbox.process import ConfinedProcess
+from agent.sandbox.programs import RUN_PYTHON
 from agent.sandbox.startup.sandbox_pools import SIGNAL
 from agent.sandbox.web import REQUEST
 from agent.sandbox.wire import Message
@@ -37,6 +39,7 @@ class StepOutput:
     error: str | None = None
     answer: Any = None
     """What was passed to `final_answer`, which refuses None."""
+    timed_out: bool = False
 
 
 class Interpreter:
@@ -49,37 +52,58 @@ class Interpreter:
         limits: Limits,
         call_tool: CallTool,
         packages: tuple[Path, ...] = (),
+        is_script: bool = False,
     ) -> None:
-        """`packages` are folders that the code may read. The first is the question's `Installer.folder`."""
-        self._packages = str(packages[0]) if packages else None
-        readable = (Path(startup.__file__).parent, *packages)
+        """`packages` are folders that the code may read. The first is the question's `Installer.folder`.
+
+        With `is_script`, it runs a script for another interpreter, whose code may start no program.
+        """
+        self._workspace = workspace
+        self._packages = packages
+        self._is_script = is_script
         self._settings, self._limits, self._call_tool = settings, limits, call_tool
         self._slots = threading.Semaphore(_TOOLS_AT_ONCE)
-        self._start = functools.partial(in_thread, lambda: ConfinedProcess(workspace, settings, readable))
-        self._process = self._start()  # it starts while the model writes its first reply
+        self._process = in_thread(self._start)  # it starts while the model writes its first reply
 
     def run(self, code: str, tools: dict[str, str], signatures: dict[str, Any] | None = None) -> StepOutput:
         """Run one step. `tools` has the description of each function that the code may call, by name."""
         process = self._process.result()
-        process.request(
-            op="run", code=code, tools=tools, signatures=signatures or {}, packages=self._packages
-        )
+        packages = str(self._packages[0]) if self._packages else None
+        process.request(op="run", code=code, tools=tools, signatures=signatures or {}, packages=packages)
         end, overran = self._serve(process)
         output, error = process.take_output(), end.get("error")
         if end["op"] == "ended":
-            self._process = self._start()
+            self._process = in_thread(self._start)
             reason = overran or end["reason"]
-            return StepOutput(
-                output, f"Python was restarted because {reason}. Variables are lost; files remain."
-            )
+            error = f"Python was restarted because {reason}. Variables are lost; files remain."
+            return StepOutput(output, error, timed_out=bool(overran))
         if overran and end.get("answer") is None:
             place = str(error or "").removesuffix("KeyboardInterrupt")
             error = f"{place}The step was stopped because {overran}. Variables are kept. Find a faster way."
-        return StepOutput(output, error and str(error), end.get("answer"))
+        return StepOutput(output, error and str(error), end.get("answer"), timed_out=bool(overran))
 
     def close(self) -> None:
         with contextlib.suppress(Exception):
             self._process.result().kill()
+
+    def _start(self) -> ConfinedProcess:
+        confinement = level().confinement(self._settings)
+        readable = (Path(startup.__file__).parent, *self._packages)
+        return ConfinedProcess(self._workspace, self._settings, confinement, readable)
+
+    def _run_script(self, code: str, timeout: float | None) -> dict[str, Any]:
+        """Run code in a new interpreter in the same folder, and return its StepOutput as a dict."""
+        if self._is_script:
+            raise ToolError("A script cannot start another here. Import it instead.")
+        seconds = self._settings.step_timeout_seconds
+        if timeout and 0 < timeout < seconds:
+            seconds = timeout
+        settings = self._settings.but(step_timeout_seconds=seconds)
+        script = Interpreter(
+            self._workspace, settings, self._limits, self._call_tool, self._packages, is_script=True
+        )
+        with contextlib.closing(script):
+            return asdict(script.run(str(code), {}))
 
     def _serve(self, process: ConfinedProcess) -> tuple[Message, str]:
         """Answer tool calls until the step ends. Return its last message, and any limit that it passed."""
@@ -129,7 +153,10 @@ class Interpreter:
     def _reply(self, process: ConfinedProcess, call: Message) -> None:
         try:
             with self._slots:
-                value = self._call_tool(str(call["name"]), list(call["args"]), dict(call["kwargs"]))
+                if call["name"] == RUN_PYTHON:
+                    value = self._run_script(*call["args"])
+                else:
+                    value = self._call_tool(str(call["name"]), list(call["args"]), dict(call["kwargs"]))
             process.send(op="reply", id=call["id"], value=value)
         except LimitReached:
             process.send(op="reply", id=call["id"], error="The time for this task ran out.")

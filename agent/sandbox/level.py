@@ -1,38 +1,111 @@
-"""Says how well code is confined on this machine, by starting a sandbox and asking it."""
+"""Finds out which of the kernel's protections work on this machine, and what the code may therefore do."""
 
+import contextlib
 import functools
+import itertools
+import queue
 import sys
+import threading
 from dataclasses import dataclass
 
-from agent.sandbox.process import ConfinedProcess
+from agent.sandbox.process import START_SECONDS, ConfinedProcess, Confinement
 from agent.sandbox.workspace import workspace
-from settings import Settings
+from settings import Settings, UserError
 
-_KEEPS = {"landlock": "files outside the task (no Landlock)", "seccomp": "the network (no seccomp)"}
+OFFERED = {"linux": ("landlock", "seccomp"), "darwin": ("seatbelt",), "win32": ("job", "low_integrity")}
+_NAMES = {
+    "landlock": "Landlock",
+    "seccomp": "seccomp",
+    "seatbelt": "Seatbelt",
+    "job": "a job object",
+    "low_integrity": "low integrity",
+}
+_finding = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Level:
+    """The kernel's protections that passed their probes here, and under which Python works."""
+
     protections: tuple[str, ...]
 
     @property
-    def full(self) -> bool:
-        return len(self.protections) == len(_KEEPS)
+    def confines_files(self) -> bool:
+        return "landlock" in self.protections or "seatbelt" in self.protections
 
-    def __str__(self) -> str:
+    @property
+    def confines_network(self) -> bool:
+        return "seccomp" in self.protections or "seatbelt" in self.protections
+
+    @property
+    def full(self) -> bool:
+        return self.confines_files and self.confines_network
+
+    def restricts(self, settings: Settings) -> bool:
+        """Whether the code is kept from programs, native code and unlisted packages."""
+        return not (self.confines_files or settings.sandbox_trusted)
+
+    def allowed_packages(self, settings: Settings) -> str:
+        """Return what the code may install: "any", "listed" or "none"."""
+        if self.restricts(settings) and settings.sandbox_packages == "any":
+            return "listed"
+        return settings.sandbox_packages
+
+    def confinement(self, settings: Settings, own_folder: bool = False) -> Confinement:
+        """Return how to confine a process. With `own_folder`, it works in a folder of the user's."""
+        protections = list(self.protections)
+        if "job" in protections and settings.sandbox_trusted:
+            protections.remove("job")
+        if "low_integrity" in protections and own_folder:  # we would have to change its permissions
+            protections.remove("low_integrity")
+        return Confinement(tuple(protections), guard_files=not self.full, restricted=self.restricts(settings))
+
+    def describe(self, settings: Settings) -> str:
+        """Return the level's name and what it means, for the user."""
+        in_force = " and ".join(_NAMES[name] for name in self.protections)
         if self.full:
-            return "full (Landlock and seccomp)"
-        lacking = " or ".join(what for name, what in _KEEPS.items() if name not in self.protections)
-        name = "partial" if self.protections else "basic"
-        return (
-            f"{name}: limits, a clean environment and Python's own checks apply, but this {sys.platform} "
-            f"system cannot keep determined code from {lacking}"
-        )
+            return f"full ({in_force})"
+        if self.confines_files:
+            return f"partial ({in_force}): the system confines files, but only Python guards the network"
+        in_force = f"{in_force}, with Python's checks" if in_force else "Python's checks"
+        if self.restricts(settings):
+            return (
+                f"restricted ({in_force}): this system does not confine files, so the code gets no shell, "
+                "no ctypes and only listed packages"
+            )
+        return f"trusted ({in_force}): SANDBOX_TRUSTED allows programs, which can read your files"
+
+
+def level() -> Level:
+    """Return this machine's level. The first call tries the protections in a sandbox of its own."""
+    with _finding:
+        return _find_level()
 
 
 @functools.cache
-def level() -> Level:
-    with workspace() as folder:
-        process = ConfinedProcess(folder, Settings())
-        process.kill()
-    return Level(tuple(process.protections))
+def _find_level() -> Level:
+    """Try all the protections together, then fewer, until Python works as well as under its own checks."""
+    offered = OFFERED.get(sys.platform, ())
+    for count in range(len(offered), 0, -1):
+        for protections in itertools.combinations(offered, count):
+            with contextlib.suppress(UserError):  # it crashed, or it hung
+                in_force, failed = _try(protections)
+                if not failed or failed <= _try(())[1]:
+                    return Level(in_force)
+    return Level(())
+
+
+def _try(protections: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
+    """Return the protections that passed their probes, and the checks of Python that then failed.
+
+    It uses a new folder. In a question's folder, code could make the checks fail in order to be let out.
+    """
+    confinement = Confinement(protections, guard_files=not protections, restricted=False, is_trial=True)
+    with (
+        workspace() as folder,
+        contextlib.closing(ConfinedProcess(folder, Settings(), confinement)) as process,
+    ):
+        process.request(op="check")
+        with contextlib.suppress(queue.Empty, KeyError):
+            return process.protections, set(process.messages.get(timeout=START_SECONDS)["failed"])
+    raise UserError("Python did not work in the sandbox.")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import tools
+from agent.sandbox.level import level
 from agent.sandbox.process import ConfinedProcess
 from settings import Settings
 from tools import ToolError
@@ -21,7 +22,8 @@ class Parsers:
         self, workspace: Path, settings: Settings, cancelled: threading.Event, temporary: bool = True
     ) -> None:
         self._settings, self._cancelled = settings, cancelled
-        self._start = lambda: ConfinedProcess(workspace, settings, (Path(tools.__file__).parent,), temporary)
+        self._workspace = workspace
+        self._temporary = temporary
         self._slots = threading.Semaphore(_WORKERS)
         self._idle: queue.LifoQueue[ConfinedProcess] = queue.LifoQueue()
         self._started: list[ConfinedProcess] = []
@@ -42,6 +44,11 @@ class Parsers:
     def close(self) -> None:
         for worker in self._started:
             worker.kill()
+
+    def _start(self) -> ConfinedProcess:
+        confinement = level().confinement(self._settings, own_folder=not self._temporary)
+        readable = (Path(tools.__file__).parent,)
+        return ConfinedProcess(self._workspace, self._settings, confinement, readable, self._temporary)
 
     def _take(self) -> ConfinedProcess:
         if self._cancelled.is_set():

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,10 @@ from agent.sandbox.limits import ResourceLimits
 from common import kill_descendants, kill_tree
 from settings import Settings, UserError
 
+if sys.platform == "win32":
+    from agent.sandbox.confine import windows
+
+START_SECONDS = 120
 MAX_OUTPUT_BYTES = 16 * 2**20
 _MAX_MESSAGE_BYTES = 256 * 2**20
 _WATCH_SECONDS = 0.25
@@ -30,6 +35,20 @@ _START = (
     "import sys; sys.path.insert(0, sys.argv.pop()); from agent.sandbox.worker import main; "
     "del sys.path[0]; main()"
 )
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """How a process is confined. level.py decides that."""
+
+    protections: tuple[str, ...]
+    """The kernel's protections to apply."""
+    guard_files: bool
+    """Whether Python itself refuses sockets and outside files."""
+    restricted: bool
+    """Whether Python itself refuses programs and native code."""
+    is_trial: bool = False
+    """Whether it may start although a protection fails its probe."""
 
 
 class ConfinedProcess:
@@ -42,6 +61,7 @@ class ConfinedProcess:
         self,
         workspace: Path,
         settings: Settings,
+        confinement: Confinement,
         also_readable: tuple[Path, ...] = (),
         temporary: bool = True,
     ) -> None:
@@ -55,22 +75,25 @@ class ConfinedProcess:
         self._killing = threading.Lock()
         self._reason = ""
         self._cleanup = contextlib.ExitStack()
-        self._popen = self._start()
+        if sys.platform == "linux" and "landlock" not in confinement.protections and not confinement.is_trial:
+            ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE: closes our /proc/<pid>/environ and mem
+        self._popen = self._start(confinement)
         watch = functools.partial(self._watch, ResourceLimits(workspace if temporary else None, settings))
         for job in (self._read_messages, self._read_output, self._write, watch):
             threading.Thread(target=job, daemon=True).start()
         self.send(
             workspace=str(workspace),
             readable=[*installed_software(), *map(str, also_readable)],
+            protections=confinement.protections,
+            guard_files=confinement.guard_files,
+            restricted=confinement.restricted,
             memory_bytes=settings.sandbox_memory_mb * 2**20,
             file_bytes=settings.sandbox_disk_mb * 2**20,
         )
-        ready = self.messages.get()
-        if ready["op"] != "ready":
-            raise UserError(f"The sandbox could not start: {self.take_output()[-500:] or ready['reason']}")
-        self.protections: list[str] = ready["protections"]
-        if "landlock" not in self.protections and sys.platform == "linux":
-            ctypes.CDLL(None).prctl(4, 0, 0, 0, 0)  # PR_SET_DUMPABLE: closes our /proc/<pid>/environ and mem
+        self.protections = self._wait_until_confined()
+        if self.protections != confinement.protections and not confinement.is_trial:
+            self.kill()
+            raise UserError("The sandbox could not be confined as it was before. Start gaia-agent again.")
 
     @property
     def alive(self) -> bool:
@@ -118,7 +141,24 @@ class ConfinedProcess:
             self._outbox.put(b"")
             self._cleanup.close()
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def close(self) -> None:
+        self.kill()
+
+    def _wait_until_confined(self) -> tuple[str, ...]:
+        """Return the protections that passed their probes. Raise UserError if the process did not start."""
+        try:
+            ready = self.messages.get(timeout=START_SECONDS)
+        except queue.Empty:
+            self.kill()
+            raise UserError(f"The sandbox did not start within {START_SECONDS} s.") from None
+        if ready["op"] != "ready":
+            raise UserError(f"The sandbox could not start: {self.take_output()[-500:] or ready['reason']}")
+        return tuple(ready["protections"])
+
+    def _start(self, confinement: Confinement) -> "subprocess.Popen[bytes]":
+        if sys.platform == "win32" and "low_integrity" in confinement.protections:
+            with contextlib.suppress(OSError):  # then it cannot write, and level.py does without
+                windows.open_to_low_integrity(self._workspace)
         lifeline: tuple[int, ...] = os.pipe() if sys.platform == "linux" else ()
         for end in lifeline:
             self._cleanup.callback(os.close, end)
@@ -130,8 +170,12 @@ class ConfinedProcess:
             cwd=self._workspace,
             env=environment(self._workspace, self._temporary),
             start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # the user's console stays out of reach
             pass_fds=lifeline[:1],
         )
+        if sys.platform == "win32":
+            with contextlib.suppress(OSError):  # without this, it still ends when its input closes
+                self._cleanup.enter_context(windows.end_with_this_process(popen.pid))
         if sys.platform == "linux":
             import fcntl
 

@@ -4,7 +4,9 @@ import re
 from pathlib import Path
 
 from agent.prompts import render
+from agent.sandbox.confine.python_guard import NO_NATIVE_CODE, NO_PROGRAMS
 from agent.sandbox.interpreter import StepOutput
+from agent.sandbox.level import level
 from settings import Settings
 
 _OUTPUT_CHARS = 4000
@@ -14,6 +16,8 @@ _NO_SOCKET = r"\[Errno 1\] Operation not permitted(?!:)|name resolution|Name or 
 
 _SIGNS = [
     # The hint; what the step's error or output must hold; what its code must hold.
+    ("no_programs", NO_PROGRAMS, ""),
+    ("no_native_code", NO_NATIVE_CODE, ""),
     ("manager", _NO_SOCKET, r"\bManager\("),
     ("manager", r"Permission denied: '/psm_", r"shared_memory"),
     ("network", _NO_SOCKET, _SOCKET_LIBRARY),
@@ -36,7 +40,8 @@ _SIGNS = [
     ("notebook", r"(?m)^[ \t]+[!%]\w.*\n.*\nSyntaxError", ""),
 ]
 _DOWNLOADER = r"""["'] *(curl|wget)(["'] *,| +(?!--version|--help))"""
-_DENIED_PATH = r"Permission denied: '([^']+)'|(?<![\w.])(/[^\s:']{0,300}+)'?: Permission denied"
+_DENIED = "(?:Permission denied|Operation not permitted)"  # Seatbelt gives the second
+_DENIED_PATH = rf"{_DENIED}: '([^']+)'|(?<![\w.])(/[^\s:']{{0,300}}+)'?: {_DENIED}"
 
 
 def hints(code: str, earlier_code: str, step: StepOutput, workspace: Path, settings: Settings) -> list[str]:
@@ -46,7 +51,8 @@ def hints(code: str, earlier_code: str, step: StepOutput, workspace: Path, setti
     signs = [(name, needs) for name, sign, needs in _SIGNS if re.search(sign, text)]
     found = [name for name, needs in signs if re.search(needs, code)]
     found = found or [name for name, needs in signs if re.search(needs, earlier_code)]  # in a function, say
-    if re.search(_DOWNLOADER, code) and re.search(_STARTS_PROGRAMS, code):  # `curl -s` fails without a word
+    downloads = re.search(_DOWNLOADER, code) and re.search(_STARTS_PROGRAMS, code)
+    if downloads and "no_programs" not in found:  # `curl -s` fails without a word
         found.append("program_network")
     for path in (Path(quoted or bare) for quoted, bare in re.findall(_DENIED_PATH, text)):
         if path.is_relative_to(workspace):
@@ -55,4 +61,11 @@ def hints(code: str, earlier_code: str, step: StepOutput, workspace: Path, setti
             found += ["outside"] if step.error or str(path) in all_code else []
     if re.search(r"(?m)^ModuleNotFoundError: No module named '\w+'$|optional dependency", step.error or ""):
         found.append("module")
-    return [render(f"refused.{name}", settings=settings) for name in dict.fromkeys(found)]
+    return [advice(name, settings) for name in dict.fromkeys(found)]
+
+
+def advice(name: str, settings: Settings) -> str:
+    """Return the text of that name under `refused`, fitted to what the code may do on this machine."""
+    restricted = level().restricts(settings)
+    packages = level().allowed_packages(settings)
+    return render(f"refused.{name}", settings=settings, restricted=restricted, packages=packages)

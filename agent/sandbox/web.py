@@ -7,6 +7,8 @@ They still build each request, follow redirects and keep cookies themselves.
 import contextlib
 import functools
 import io
+import shutil
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
@@ -29,7 +31,7 @@ def route_http_through(send: Send) -> None:
 
 
 def _send(send: Send, workspace: Path, *request: Any) -> dict[str, Any]:
-    """Return the parent's reply, with the file that holds its body opened and taken out of the folder."""
+    """Return the parent's reply, with its body as an open file that is not among the code's own."""
     try:
         reply = send(*request)
     except ToolError as error:
@@ -37,10 +39,13 @@ def _send(send: Send, workspace: Path, *request: Any) -> dict[str, Any]:
             str(error)
         ) from None
     path = workspace / reply["file"]
-    reply["body"] = path.open("rb")
-    with contextlib.suppress(OSError):  # Windows keeps an open file
+    body = tempfile.TemporaryFile()  # noqa: SIM115  # a copy, since Windows cannot delete an open file
+    with path.open("rb") as saved:
+        shutil.copyfileobj(saved, body)
+    with contextlib.suppress(PermissionError):  # a virus scanner may have it open
         path.unlink()
-    return reply
+    body.seek(0)
+    return reply | {"body": body}
 
 
 class _Socket:

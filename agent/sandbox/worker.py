@@ -17,8 +17,9 @@ import types
 from pathlib import Path
 from typing import Any
 
-from agent.sandbox import startup, wire
+from agent.sandbox import programs, script, startup, wire
 from agent.sandbox.confine import confine
+from agent.sandbox.confine.health import failed_checks
 from agent.sandbox.parent import Parent
 from agent.sandbox.pictures import show_pictures_through
 from agent.sandbox.startup import sandbox_mailbox, sandbox_packages, sandbox_pools
@@ -36,8 +37,9 @@ class _Answered(BaseException):
 class _Notebook:
     """Runs steps in one namespace, and shows the value of a step's last expression."""
 
-    def __init__(self, parent: Parent) -> None:
+    def __init__(self, parent: Parent, restricted: bool) -> None:
         self._parent = parent
+        self._restricted = restricted
         self._numbers = itertools.count(1)
         self._answers: list[Any] = []
         self._running = False
@@ -94,6 +96,9 @@ class _Notebook:
             return sandbox_packages.pip_install(ask, [word for word in words if word != "install"])
 
         after_import("pip", lambda pip: vars(pip).update(main=pip_main))
+        if self._restricted:
+            programs.run_python_through(ask)
+            sys.modules["sandbox_script"] = script
 
     def _become_a_script(self) -> None:
         """Let the code import its own files, even an `agent.py`, and pickle its own classes."""
@@ -182,14 +187,17 @@ def _call(function: str, arguments: dict[str, Any]) -> wire.Message:
 
 def main() -> None:
     parent = Parent()
-    parent.send(op="ready", protections=confine(**parent.receive()))
+    rules = parent.receive()
+    parent.send(op="ready", protections=confine(**rules))
     sys.set_int_max_str_digits(0)
     threading.Thread(target=parent.listen, daemon=True).start()
-    notebook = _Notebook(parent)
+    notebook = _Notebook(parent, rules["restricted"])
     pid = os.getpid()
     while request := parent.requests.get():
         if request["op"] == "run":
             result = notebook.run(request)
+        elif request["op"] == "check":
+            result = {"failed": failed_checks()}
         else:
             result = _call(request["function"], request["arguments"])
         if os.getpid() != pid:  # the code forked, and this is the copy

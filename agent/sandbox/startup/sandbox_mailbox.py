@@ -24,7 +24,8 @@ def exchange(request: bytes) -> bytes:
     while not (reply := path.with_suffix(".reply")).exists():
         time.sleep(_POLL_SECONDS / 5)
     content = reply.read_bytes()
-    reply.unlink()
+    with contextlib.suppress(PermissionError):  # on Windows, a virus scanner may have it open
+        reply.unlink()
     return content
 
 

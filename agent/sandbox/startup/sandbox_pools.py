@@ -16,10 +16,10 @@ def allow_pools(after_import: Callable[..., None], signal: Callable[[int, int], 
     vars(os).update({name: lambda: cpus for name in ("cpu_count", "process_cpu_count") if hasattr(os, name)})
     if sys.platform != "win32":
         after_import("multiprocessing.context", _always_fork)
+        _signal_through(signal)
     if sys.platform == "linux":
         after_import("multiprocessing.synchronize", _use_unnamed_semaphores)
         after_import("multiprocessing.heap", lambda heap: heap.Arena._dir_candidates.clear())
-        _signal_through(signal)
 
 
 def _always_fork(context: Any) -> None:
@@ -50,7 +50,7 @@ def _use_unnamed_semaphores(synchronize: Any) -> None:
 
 
 def _signal_through(signal: Callable[[int, int], dict[str, Any]]) -> None:
-    """Before Linux 6.12 the sandbox may send no signal, so the app ends a pool's processes for it."""
+    """Where the sandbox may send no signal, as before Linux 6.12, the app ends its processes for it."""
     kill = os.kill
 
     def kill_own(pid: int, number: int, /) -> None:

@@ -1,13 +1,24 @@
 import contextlib
+import functools
+import sys
 
 import pytest
 
 from agent import GaiaAgent
 from agent.limits import Limits, Spending
+from agent.sandbox import level
 from agent.sandbox.interpreter import Interpreter
 from agent.task import Question
 from settings import Settings
 from tests.fakes.model import code, final
+
+
+@pytest.fixture
+def without_landlock(monkeypatch):
+    """The kernel is asked for nothing that confines files. On Windows, that changes nothing."""
+    offered = {} if sys.platform != "win32" else level.OFFERED
+    monkeypatch.setattr(level, "OFFERED", offered)
+    monkeypatch.setattr(level, "_find_level", functools.cache(level._find_level.__wrapped__))
 
 
 @pytest.fixture

@@ -11,10 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from agent.sandbox.level import Level, level
+from agent.sandbox.level import level
 
 ROOT = Path(__file__).parents[3]
 kernel = pytest.mark.skipif(sys.platform != "linux" or not level().full, reason="needs Landlock and seccomp")
+confined = pytest.mark.skipif(not level().full, reason="needs Landlock and seccomp, or Seatbelt")
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_python_has_no_network(sandbox, serve):
     assert not server.requests
 
 
-@kernel
+@confined
 def test_programs_are_confined_too(sandbox, secret, serve):
     server, run = serve(lambda request: "reached"), sandbox()
     run(f"import os; os.symlink({str(secret)!r}, 'link')")
@@ -54,7 +55,7 @@ def test_programs_are_confined_too(sandbox, secret, serve):
         f"ls {secret.parent}",
         f"echo x > {secret}",
         f"rm {secret}",
-        f"cat /proc/{os.getpid()}/environ",
+        f"cat /proc/{os.getpid()}/environ" if sys.platform == "linux" else f"ps eww {os.getpid()}",
         f"python -c \"import urllib.request as u; u.urlopen('{server.url}')\"",
     ):
         result = run(f"import subprocess; subprocess.run({command!r}, shell=True, check=True)")
@@ -94,10 +95,11 @@ from agent.limits import Limits, Spending
 from agent.sandbox.interpreter import Interpreter
 from agent.sandbox.level import level
 from settings import Settings
-interpreter = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), Settings(), Limits(Settings(), Spending()), None)
+settings = Settings(sandbox_trusted=True)
+interpreter = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), settings, Limits(settings, Spending()), None)
 run = lambda code: interpreter.run(code, {})
 steps = json.loads(sys.argv[1].replace("PARENT", str(os.getpid())))
-print(json.dumps([str(level()), *((result := run(step)).error or result.output for step in steps)]))
+print(json.dumps([level().describe(Settings()), *((result := run(step)).error or result.output for step in steps)]))
 """
 
 
@@ -111,9 +113,9 @@ def probe(steps, *lacking, python=sys.executable, path=str(ROOT)):
 @pytest.mark.parametrize(
     ("lacking", "name"),
     [
-        (["landlock_create_ruleset"], "partial"),
-        (["seccomp"], "partial"),
-        (["landlock_create_ruleset", "seccomp"], "basic"),
+        (["landlock_create_ruleset"], "restricted (seccomp"),
+        (["seccomp"], "partial (Landlock)"),
+        (["landlock_create_ruleset", "seccomp"], "restricted (Python"),
     ],
 )
 def test_a_weaker_kernel_keeps_what_it_can_and_says_so(secret, serve, lacking, name):
@@ -151,7 +153,3 @@ def test_an_editable_install_does_not_expose_its_checkout(tmp_path):
     said, on_path, dotenv, module = probe(steps, python=checkout / ".venv/bin/python", path="")
     assert said.startswith("full") and on_path == "True\n"
     assert "PermissionError" in dotenv and "ModuleNotFoundError" in module
-
-
-def test_a_level_says_what_it_lacks():
-    assert "the network (no seccomp)" in str(Level(("landlock",))) and not Level(("landlock",)).full

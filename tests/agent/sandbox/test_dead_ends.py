@@ -6,14 +6,13 @@ import shutil
 import pytest
 from smolagents import tool
 
-from agent.prompts import render
-from agent.sandbox import pip_lines, signatures
+from agent.sandbox import pip_lines, refusals, signatures
 from settings import Settings
 from tests.agent.sandbox.test_confinement import kernel
 
 
 def hint(name, **settings):
-    return render(f"refused.{name}", settings=Settings(**settings))
+    return refusals.advice(name, Settings(**settings))
 
 
 @kernel
@@ -50,6 +49,7 @@ def test_a_hint_offers_only_what_is_switched_on():
     assert "pip" in hint("module") and "pip" not in hint("module", sandbox_packages="none")
 
 
+@kernel
 @pytest.mark.skipif(not shutil.which("gcc"), reason="needs gcc")
 def test_the_way_offered_for_c_works(sandbox):
     result = sandbox()(

@@ -114,7 +114,7 @@ def test_a_step_that_cannot_be_interrupted_gets_a_new_process(sandbox, source):
 
 
 def test_a_runaway_steps_children_die_with_it(sandbox):
-    result = sandbox(step_timeout_seconds=1)(
+    result = sandbox(step_timeout_seconds=3 if sys.platform == "win32" else 1, sandbox_trusted=True)(
         "import subprocess, sys\n"
         "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(60)'], start_new_session=True)\n"
         "print(child.pid)\nchild.wait()"
@@ -122,11 +122,12 @@ def test_a_runaway_steps_children_die_with_it(sandbox):
     assert gone(int(result.output))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can signal the group for us")
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS cannot end a busy process for us")
 def test_nothing_outlives_a_killed_parent(tmp_path):
     script = (
         "import pathlib, time, settings\nfrom agent.sandbox.process import ConfinedProcess\n"
-        f"child = ConfinedProcess(pathlib.Path({str(tmp_path)!r}), settings.Settings())\n"
+        "from agent.sandbox.level import level\nchosen = settings.Settings()\n"
+        f"child = ConfinedProcess(pathlib.Path({str(tmp_path)!r}), chosen, level().confinement(chosen))\n"
         "child.request(op='run', code='sum(range(10**15))', tools={})\n"
         "time.sleep(0.3); print(child._popen.pid, flush=True); time.sleep(60)"
     )
@@ -159,7 +160,7 @@ def test_limits(sandbox, source, said):
 
 @posix
 def test_too_many_processes(sandbox):
-    result = sandbox()(
+    result = sandbox(sandbox_trusted=True)(
         "import subprocess\nfor p in [subprocess.Popen(['sleep', '9']) for _ in range(70)]: p.wait()"
     )
     assert "more than 64 processes" in result.error

@@ -2,7 +2,10 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import tarfile
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +16,8 @@ from agent import GaiaAgent
 from agent.packages import listed, wheels
 from agent.replay import Recording
 from agent.task import Question
+from tests.agent.sandbox.test_interpreter import gone
+from tests.command import python_of
 from tests.fakes.model import code, final
 
 
@@ -78,12 +83,44 @@ def test_pip_install_works_however_it_is_written_and_for_that_question_only(inde
         "import pip; pip.main(['install', 'oak'])",
         "!pip list",
         "import oak; print('at', oak.__file__)",
+        sandbox_trusted=True,
     )
     assert all("Successfully installed oak-1.0" in text for text in said), said
     assert "\noak " in shown
     assert not Path(used.split("at ")[1].strip()).exists() and not list(listed.cache().iterdir())
-    [later] = steps("import oak")
+    [later] = steps("import oak", sandbox_trusted=True)
     assert "No module named 'oak'" in later and "!pip install" in later
+
+
+def test_where_files_are_not_confined_only_listed_packages_are_installed(index, steps, without_landlock):
+    unlisted, missing, *listed_one, used = steps(
+        "!pip install oak",
+        "import oak",
+        "!pip install -q elm",
+        "import subprocess, sys\nsubprocess.check_output([sys.executable, '-m', 'pip', 'install', 'elm'])",
+        "import elm; elm.VERSION * 2",
+    )
+    assert "only these can be installed here: elm" in unlisted and "Only some packages" in missing
+    assert all("Successfully installed elm-1.0" in said for said in listed_one) and "1.01.0" in used
+
+
+def test_pip_ends_and_leaves_nothing_when_the_app_is_killed(index, serve, tmp_path, monkeypatch):
+    asked, finished = threading.Event(), threading.Event()
+    server = serve(lambda request: (asked.set(), finished.wait(), "")[2])
+    monkeypatch.delenv("PIP_NO_INDEX")
+    monkeypatch.setenv("PIP_INDEX_URL", server.url)
+    script = (
+        "import pathlib; from agent.packages import wheels\n"
+        f"wheels.install(['fir'], {{}}, pathlib.Path({str(tmp_path / 'target')!r}), 100, lambda: None)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[3]) as app:
+        assert asked.wait(300)
+        pip = python_of(app).children(recursive=True)[-1]
+        scratch = Path(pip.cwd())
+        python_of(app).kill()
+    assert gone(pip.pid)
+    finished.set()
+    assert not list(scratch.glob("*.txt"))
 
 
 def test_only_plain_names_are_taken(index, steps):
@@ -110,14 +147,16 @@ def test_nothing_is_built_from_source(index, steps, tmp_path):
     with tarfile.open(archive := index / "ash-1.0.tar.gz", "w:gz") as tar:
         tar.add(source, source.name)
     build_wheel(index, "fir", needs=[f"ash @ {archive.as_uri()}"])
-    direct, needed = steps("!pip install ash", "!pip install fir")
+    direct, needed = steps("!pip install ash", "!pip install fir", sandbox_trusted=True)
     assert "has no wheel" in direct and "has no wheel" in needed and not (tmp_path / "ran").exists()
 
 
 def test_the_apps_own_versions_are_kept(index, steps):
     build_wheel(index, "numpy", "0.1")
     build_wheel(index, "fir", needs=["numpy<1"])
-    assert "fits the versions that are already installed" in steps("!pip install fir")[0]
+    assert (
+        "fits the versions that are already installed" in steps("!pip install fir", sandbox_trusted=True)[0]
+    )
 
 
 @pytest.mark.parametrize(
