@@ -11,6 +11,7 @@ from urllib.parse import quote
 MARK = "[secret]"
 
 _SHORTEST_SECRET = 8  # anything shorter is a placeholder, and hiding it would garble ordinary text
+_SHORTEST_IN_BASE64 = 16  # up to four characters at its ends are not compared
 _PLACEHOLDER = re.compile("[a-z]{1,12}")  # such as "anything", for a server that needs no key
 _SECRET_NAME = re.compile(r"(?i)(key|token|secret|password|authorization)$")
 _FILE_ENCODINGS = ("utf-8", "utf-16-le")  # the second also finds big-endian text, one byte along
@@ -22,26 +23,26 @@ class Redactor:
     """Hides some secrets, and all those given to `hide_secrets`, however a request would spell them."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        spellings: set[str] = set()
+        marks: dict[str, str] = {}
         for secret in (*secrets, *_registered):
             if len(secret) >= _SHORTEST_SECRET:
-                spellings |= _spellings(secret)
+                marks |= _marks_by_spelling(secret)
         # One secret can hold another, as `user:password` does, so the longer goes first.
-        self._spellings = sorted(spellings, key=len, reverse=True)
+        self._marks = sorted(marks.items(), key=lambda pair: len(pair[0]), reverse=True)
 
     def text(self, text: str) -> str:
         """Return the text with `[secret]` in place of each secret."""
-        for spelling in self._spellings:
-            text = text.replace(spelling, MARK)
+        for spelling, mark in self._marks:
+            text = text.replace(spelling, mark)
         return text
 
     def content(self, content: bytes) -> bytes:
         """Return a file's bytes without the secrets. The length is kept, as binary formats count on it."""
-        for spelling in self._spellings:
+        for spelling, mark in self._marks:
             for encoding in _FILE_ENCODINGS:
                 found = spelling.encode(encoding, "replace")
-                mark = MARK.ljust(len(found), "*").encode(encoding)
-                content = content.replace(found, mark[: len(found)])
+                padded = mark.ljust(len(found), "*").encode(encoding)
+                content = content.replace(found, padded[: len(found)])
         return content
 
     def json(self, value: Any) -> Any:
@@ -80,12 +81,14 @@ def is_placeholder(key: str) -> bool:
 
 
 @functools.lru_cache(maxsize=256)
-def _spellings(secret: str) -> frozenset[str]:
-    """Return the secret as typed, and as it stands in a URL, in JSON and in base64."""
+def _marks_by_spelling(secret: str) -> dict[str, str]:
+    """Return the secret as typed and as a URL, JSON or base64 spells it, each with what takes its place."""
     data = secret.encode(errors="replace")
-    spellings = {secret, quote(data, safe=""), json.dumps(secret)[1:-1]}
-    # Base64 writes three bytes at a time, so the spelling depends on how many bytes come before.
-    for skipped in range(3):
-        whole_groups = (len(data) - skipped) // 3
-        spellings.add(base64.b64encode(data[skipped : skipped + 3 * whole_groups]).decode())
-    return frozenset(spellings)
+    marks = dict.fromkeys((secret, quote(data, safe=""), json.dumps(secret)[1:-1]), MARK)
+    if len(data) >= _SHORTEST_IN_BASE64:
+        # Base64 writes three bytes at a time, so the spelling depends on how many bytes come before.
+        for skipped in range(3):
+            length = (len(data) - skipped) // 3 * 3
+            spelling = base64.b64encode(data[skipped : skipped + length]).decode()
+            marks[spelling] = base64.b64encode(MARK.ljust(length, "*").encode()).decode()  # it still decodes
+    return marks

@@ -70,6 +70,7 @@ class SandboxExecutor(PythonExecutor):
         files_before = list_files(self._context.workspace)
         code = pip_lines.as_python(code_action)
         step = self._interpreter.run(code, self.toolbox.descriptions, self.toolbox.signatures)
+        step = self._without_keys(step)
         self._written |= changed_files(files_before, list_files(self._context.workspace)).keys()
         output, self.error = step.output, step.error
         remarks = refusals.hints(
@@ -127,6 +128,11 @@ class SandboxExecutor(PythonExecutor):
 
     def cleanup(self) -> None:
         self._interpreter.close()
+
+    def _without_keys(self, step: StepOutput) -> StepOutput:
+        """Take our keys out before the output is saved or shortened, which could leave half of one."""
+        redactor = self._context.settings.redactor()
+        return replace(step, output=redactor.text(step.output), error=redactor.json(step.error))
 
     def _take_answer(self, value: Any, code: str) -> bool:
         """Store a final answer. A user's own final_answer tool can change it, or refuse it by failing."""

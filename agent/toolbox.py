@@ -5,17 +5,21 @@ import functools
 import time
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 from smolagents import Tool
 
 from agent import files
 from agent.events import ToolEvent
 from agent.packages.installer import Installer
+from agent.prompts import render
+from agent.recorded_calls import Call
 from agent.sandbox import signatures, wire
 from agent.sandbox.startup.sandbox_packages import INSTALL
 from agent.sandbox.web import REQUEST
 from agent.solver import Attempt
 from agent.web_requests import WebRequests
+from redaction import Redactor
 from tools import ToolContext, ToolError
 from tools.function_tool import FunctionTool, describe_tool
 
@@ -54,6 +58,8 @@ class Toolbox:
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Return the tool's result as it is sent to the sandbox, or raise a ToolError for the model."""
+        if name != "final_answer" and _holds_a_key([args, kwargs], self._attempt.settings.redactor()):
+            raise ToolError(render("holds_key"))
         if name == INSTALL:
             return self.installer.call(self._attempt, *args)
         if name == REQUEST:
@@ -62,20 +68,24 @@ class Toolbox:
                 ToolCall(name, f"{args[0]} {args[1]}", f"{args[1]}: {reply['status']}", failed=False)
             )
             return reply
+        return self._call_tool(name, args, kwargs)
+
+    def _call_tool(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         settings, start, tool = self._attempt.settings, time.monotonic(), self._tools.get(name)
-        asked = settings.redact(wire.as_plain({"name": name, "args": args, "kwargs": kwargs}))
+        call = Call(name, settings.redact(wire.as_plain(args)), settings.redact(wire.as_plain(kwargs)))
         result, recorded, error, made = None, None, None, {}
         try:
             if getattr(tool, "shares_trace", False):  # a built-in sub-agent, whose own steps are replayed
                 result = self._tools[name](*args, **kwargs)
             else:
                 before = files.list_files(self._context.workspace)
-                offline = self._attempt.recording.offline
-                result = self._play_back(asked) if offline else self._run(self._tools[name], args, kwargs)
+                earlier = self._earlier_outcome(call)
+                result = self._play_back(earlier) if earlier else self._run(self._tools[name], args, kwargs)
                 new = files.changed_files(before, files.list_files(self._context.workspace))
                 self.files_made |= new
-                made = files.record_files(self._context, new, str(result)) if new and not offline else {}
-            recorded = wire.as_json(result)
+                if new and not self._attempt.recording.offline:
+                    made = files.record_files(self._context, new, str(result))
+            recorded = settings.redact(wire.as_json(result))
         except ToolError as problem:
             error = str(problem)
         except TimeoutError:
@@ -88,8 +98,8 @@ class Toolbox:
             ToolEvent(
                 type="tool",
                 name=name,
-                args=asked["args"],
-                kwargs=asked["kwargs"],
+                args=call.args,
+                kwargs=call.kwargs,
                 result=recorded,
                 error=error,
                 made=made,
@@ -101,6 +111,14 @@ class Toolbox:
         if error is not None:
             raise ToolError(settings.redact(error))
         return recorded
+
+    def _earlier_outcome(self, call: Call) -> ToolEvent | None:
+        """Return the recorded call that stands in for this one, or None if the tool is to run."""
+        recording, trace = self._attempt.recording, self._attempt.trace
+        has_effect = not _only_reads(self._tools.get(call.name))
+        if has_effect or recording.is_sealed(trace.agent):
+            return recording.outcome(call, trace, has_effect)
+        return None  # run again, it also brings back its pictures, its cookies and its large files
 
     def _run(self, tool: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         limits, seconds = self._attempt.limits, self._attempt.settings.tool_timeout_seconds + _SLACK_SECONDS
@@ -122,9 +140,26 @@ class Toolbox:
                 return str(self._context.path(argument))
         return argument
 
-    def _play_back(self, asked: dict[str, Any]) -> Any:
-        event = self._attempt.recording.tool_call(self._attempt.trace.agent, **asked)
-        if not event or event["error"] is not None:
-            raise ToolError(event["error"] if event else "This call is not in the recording.")
+    def _play_back(self, event: ToolEvent) -> Any:
+        if event["error"] is not None:
+            raise ToolError(event["error"])
         files.restore_files(self._context, event["made"])
         return wire.from_json(event["result"])
+
+
+def _only_reads(tool: Any) -> bool:
+    """Whether a tool is known to change nothing outside. A browser, an MCP server or a user's tool may."""
+    is_built_in = isinstance(tool, FunctionTool) and tool.function.__module__ == "tools.builtin"
+    return is_built_in and tool.name != "browser"
+
+
+def _holds_a_key(arguments: Any, redactor: Redactor) -> bool:
+    """Whether one of our keys is anywhere in a call's arguments, also with a URL's escapes undone."""
+    if isinstance(arguments, dict):
+        return _holds_a_key(list(arguments.items()), redactor)
+    if isinstance(arguments, list | tuple):
+        return any(_holds_a_key(item, redactor) for item in arguments)
+    if arguments is None or isinstance(arguments, int | float):
+        return False
+    content = arguments if isinstance(arguments, bytes) else str(arguments).encode(errors="replace")
+    return redactor.finds(content) or redactor.finds(unquote_to_bytes(content))

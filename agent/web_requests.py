@@ -6,8 +6,10 @@ import re
 import time
 from typing import Any
 
+from agent.clean_files import without_keys
 from agent.events import ToolEvent
 from agent.prompts import render
+from agent.recorded_calls import Call
 from agent.sandbox.web import REQUEST
 from agent.solver import Attempt
 from tools import ToolContext, ToolError
@@ -15,63 +17,75 @@ from tools import ToolContext, ToolError
 MAX_RECORDED_MB = 256  # for one agent's replies together
 _READABLE_BODY_BYTES = 2000
 
+Exchange = tuple[dict[str, Any], str, bytes | None]
+"""A reply's status and headers, the workspace file that holds its body, and the body if it is small."""
+
 
 class WebRequests:
     """One agent's requests. Each is a `tool` event, whose body is kept as a file beside the trace."""
 
     def __init__(self, attempt: Attempt, context: ToolContext) -> None:
         self._attempt, self._context = attempt, context
-        self._room = MAX_RECORDED_MB * 2**20
+        self._bytes_left = MAX_RECORDED_MB * 2**20
 
     def send(self, method: str, url: str, headers: Any, body: bytes, timeout: float | None) -> dict[str, Any]:
         """Return the reply's `status`, `reason`, `headers` and `file`, or raise a ToolError for the code."""
-        from tools.web import forward, site_state
-
-        attempt, start = self._attempt, time.monotonic()
-        args, kwargs = attempt.settings.redact(
-            [[method, url], {"body": _body_key(headers, body)} if body else {}]
-        )
+        settings = self._attempt.settings
+        start = time.monotonic()
+        kwargs = {"body": _body_key(headers, body)} if body else {}
+        call = Call(REQUEST, settings.redact([method, url]), settings.redact(kwargs))
         event = ToolEvent(
-            type="tool", name=REQUEST, args=args, kwargs=kwargs, result=None, error=None, seconds=0
+            type="tool", name=REQUEST, args=call.args, kwargs=call.kwargs, result=None, error=None, seconds=0
         )
-        recorded = attempt.recording.tool_call(attempt.trace.agent, REQUEST, args, kwargs)
-        can_resend = method in site_state.SAFE_METHODS and not attempt.recording.offline
-        content: bytes | None
         try:
-            if recorded and (recorded.get("made") or not can_resend):
-                reply, file, content = self._play_back(recorded, url)
-            elif attempt.recording.offline:
-                raise ToolError("This request is not in the recording.")
-            elif not attempt.settings.sandbox_web:
-                raise ToolError(render("web_off"))
-            else:
-                event["error"] = (
-                    "The request was cut off. It may have been received, so it is not sent again."
-                )
-                reply, file, content = attempt.limits.call(
-                    lambda: forward.send(self._context, method, url, headers, body, timeout)
-                )
-            event["result"], event["error"] = reply, None
-            if content is not None and len(content) <= self._room:
-                self._room -= len(content)
-                event["made"] = {"body": base64.b64encode(content).decode()}
-            return reply | {"file": file}
+            exchange = self._play_back(call, url) or self._send_now(method, url, headers, body, timeout)
+            reply, file, content = exchange
+            event["result"] = reply
+            event["made"] = self._to_record(content)
         except Exception as error:
             said = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
-            event["error"] = attempt.settings.redact(said)
-            raise ToolError(event["error"]) from None
-        finally:
-            event["seconds"] = round(time.monotonic() - start, 3)
-            attempt.trace.add(event)
+            event["error"] = settings.redact(said)
+        event["seconds"] = round(time.monotonic() - start, 3)
+        self._attempt.trace.add(event)
+        if event["error"] is not None:
+            raise ToolError(event["error"])
+        return reply | {"file": file}
 
-    def _play_back(self, event: ToolEvent, url: str) -> tuple[dict[str, Any], str, bytes]:
-        from tools.web import download, forward
+    def _play_back(self, call: Call, url: str) -> Exchange | None:
+        """Return the reply that an earlier attempt got, or None if the request is to be sent."""
+        from tools.web import download, forward, site_state
 
-        if not event.get("made"):
-            raise ToolError(event["error"] or "The reply to this request was too large to be recorded.")
-        content = base64.b64decode(event["made"]["body"])
-        forward.remember_cookies(self._context, url, event["result"]["headers"])
-        return event["result"], download.save(self._context, "reply.http", [content]).name, content
+        recording, trace = self._attempt.recording, self._attempt.trace
+        has_effect = call.args[0] not in site_state.SAFE_METHODS
+        event = recording.outcome(call, trace, has_effect)
+        if event is None:
+            return None
+        if event.get("made"):
+            content = base64.b64decode(event["made"]["body"])
+            forward.remember_cookies(self._context, url, event["result"]["headers"])
+            return event["result"], download.save(self._context, "reply.http", [content]).name, content
+        if has_effect or recording.is_sealed(trace.agent):
+            raise ToolError(event["error"] or render("interrupted.reply_not_kept"))
+        return None
+
+    def _send_now(self, method: str, url: str, headers: Any, body: bytes, timeout: float | None) -> Exchange:
+        from tools.web import forward
+
+        if not self._attempt.settings.sandbox_web:
+            raise ToolError(render("web_off"))
+        return self._attempt.limits.call(
+            lambda: forward.send(self._context, method, url, headers, body, timeout)
+        )
+
+    def _to_record(self, content: bytes | None) -> dict[str, str]:
+        """Return a reply's body for the trace, without our keys. It is left out if there is no space."""
+        if content is None or len(content) > self._bytes_left:
+            return {}
+        content = without_keys(content, self._attempt.settings.redactor())
+        if content is None:
+            return {}
+        self._bytes_left -= len(content)
+        return {"body": base64.b64encode(content).decode()}
 
 
 def _body_key(headers: Any, body: bytes) -> str:

@@ -3,6 +3,7 @@
 import re
 import time
 
+from agent import signing
 from agent.events import ModelEvent, Trace
 from agent.limits import Limits
 from agent.models import anthropic, client, embedded, own_model
@@ -75,6 +76,7 @@ def exchange(
         tool_calls=raw.tool_calls,
         cut_off=raw.cut_off,
     )
+    event["signature"] = signing.signature(event)
     if route.scarce:
         event["requests_left"] = route.requests_left
     trace.add_reply(event, [message.as_chat() for message in messages])

@@ -90,6 +90,7 @@ class Router:
             limits.check_budget()
             route = self._pick(call, limits)
             messages = request.messages(route.prompt_room(call.stretch))
+            messages = _without_keys(messages, self._settings)
             messages = with_newest_images(messages, route.facts.most_images)
             if call.strikes[route, "media"] and not request.needs_vision:
                 messages = [message.without_images() for message in messages]
@@ -170,6 +171,12 @@ class Router:
                     f"{route.setting('price')} to input,output in dollars per million tokens."
                 )
         return [route for route in routes if route.facts.price]
+
+
+def _without_keys(messages: list[Message], settings: Settings) -> list[Message]:
+    """Take our keys out of what a model is shown, whether a question, a file or an error held them."""
+    redactor = settings.redactor()
+    return [replace(message, text=redactor.text(message.text)) for message in messages]
 
 
 def _wait_turn(route: Route, booked: int, limits: Limits, trace: Trace) -> bool:
