@@ -28,6 +28,8 @@ NEW_PROCESS_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 """Popen's `creationflags` that keep the user's Ctrl-C from a child. Windows ignores `start_new_session`."""
 
 _OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
+_LONGEST_PATH = 259 if sys.platform == "win32" else sys.maxsize
+_OPEN_FILES = 4096
 _LOCK_TRIES = 250
 _LOCK_PAUSE_SECONDS = 0.02
 _FOLDER_NOT_EMPTY = 145  # Windows' error while a deleted file that is still open stays in its folder
@@ -64,10 +66,23 @@ def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
         with partial.open("wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
         when_free(path, lambda: partial.replace(path))
-    except BaseException:
+    except FileNotFoundError:
+        _check_length(path)
+        _check_length(partial)
+        raise
+    finally:
         with contextlib.suppress(OSError):
             remove(partial)
-        raise
+
+
+def _check_length(path: Path) -> None:
+    """Raise a clear error for a path that is too long for Windows, which only says that it is not found."""
+    if len(str(path.absolute())) > _LONGEST_PATH:
+        reason = (
+            f"Windows allows a path {_LONGEST_PATH} characters. "
+            "Give the file a shorter name, or set RUNS_DIR to a short path such as C:\\runs"
+        )
+        raise OSError(errno.ENAMETOOLONG, reason, str(path))
 
 
 def read_whole(path: Path) -> bytes:
@@ -105,6 +120,18 @@ def remove(path: Path) -> None:
             path.unlink(missing_ok=True)
 
     when_free(path, delete)
+
+
+def allow_more_open_files() -> None:
+    """Raise this process's limit on open files. macOS starts at 256, which a run with the page can pass."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if soft != resource.RLIM_INFINITY and soft < wanted:
+            with contextlib.suppress(OSError, ValueError):  # macOS has a further limit of its own
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:

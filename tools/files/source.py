@@ -20,6 +20,7 @@ MAX_MEMBERS = 10_000
 MAX_NESTING = 4
 MAX_CELLS = 10_000_000
 MAX_PAGES = 5_000
+_LONGEST_FOLDER_STEM = 50  # Windows allows a whole path only 259 characters
 
 
 class Tabular(Protocol):
@@ -80,7 +81,10 @@ class Source:
     @property
     def folder(self) -> Path:
         """Return the folder for files found inside this one: `report_docx` for `report.docx`."""
-        return self.path.with_name(f"{self.path.stem}_{self.path.suffix[1:] or 'files'}")
+        stem = self.path.stem
+        if len(stem) > _LONGEST_FOLDER_STEM:
+            stem = f"{stem[: _LONGEST_FOLDER_STEM - 9]}-{zlib.crc32(ascii(stem).encode()):08x}"
+        return self.path.with_name(f"{stem}_{self.path.suffix[1:] or 'files'}")
 
     def save(self, name: str, chunks: Iterable[bytes]) -> Path:
         """Save a file found inside this one, and return its path, which is always within `folder`."""

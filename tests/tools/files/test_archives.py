@@ -40,6 +40,14 @@ def test_names_that_windows_reserves_are_changed(text_of, zipped):
     assert text.endswith("# a_zip/_aux/_nul.txt\none\n# a_zip/b_c.txt\ntwo\n# a_zip/d/e.txt\nthree")
 
 
+def test_files_with_long_like_names_get_short_folders_of_their_own(context, text_of, zipped):
+    for year in ("2019", "2020"):
+        text_of(f"{'harbour ' * 8}{year}.zip", zipped({"a.txt": year}))
+    members = list(context.workspace.glob("*_zip/a.txt"))
+    assert {member.read_text() for member in members} == {"2019", "2020"}
+    assert all(len(member.parent.name) < 60 for member in members)
+
+
 def test_tar_and_gzip(text_of):
     with tarfile.open(fileobj=(saved := io.BytesIO()), mode="w:gz") as archive:
         member = tarfile.TarInfo("a.txt")
