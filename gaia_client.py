@@ -13,6 +13,7 @@ from urllib.parse import quote
 import requests
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
+import machine
 from common import bearer, retrying_session, write_whole
 from settings import Settings, UserError
 
@@ -50,7 +51,9 @@ class Score(BaseModel):
 
 class CourseClient:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._url = settings, settings.scoring_api_url
+        machine.prepare()
+        self._settings = settings
+        self._url = settings.scoring_api_url
 
     def questions(self, cache: bool = True) -> list[CourseQuestion]:
         """Return the course's questions. If the API is down, return the copy cached in the runs folder."""

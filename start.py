@@ -2,49 +2,42 @@
 
 python start.py              open the page
 python start.py test         run the tests; further arguments go to pytest
+python start.py install      install again, with the Python that runs this
 python start.py ask "..."    any other gaia-agent command
 """
 
-import hashlib
+from __future__ import annotations  # so that an older Python gets as far as the message
+
 import os
 import subprocess
 import sys
-import venv
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent
-VENV = ROOT / ".venv"
-PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = str(PROGRAMS / "python")
 _ON_ALL_CORES = ("-n", "auto", "--dist", "worksteal")
-
-
-def install(target: str) -> None:
-    """Skipped while the dependencies are those that were last installed."""
-    wanted = b"".join((ROOT / name).read_bytes() for name in ("requirements.txt", "pyproject.toml"))
-    stamp = VENV / f"installed-{hashlib.sha256(wanted + target.encode()).hexdigest()[:12]}"
-    if stamp.exists():
-        return None
-    print(f"Installing into {VENV}. This happens once, and takes a few minutes.", file=sys.stderr)
-    if not any(PROGRAMS.glob("pip*")):
-        venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
-    pip = [PYTHON, "-m", "pip", "install", "--editable", target]
-    # Some platforms have no wheel of a locked version. They get the newest that has one.
-    for options in (["--constraint", "requirements.txt", "--only-binary", ":all:"], ["--prefer-binary"]):
-        if subprocess.run([*pip, *options], cwd=ROOT, stdout=sys.stderr).returncode == 0:
-            return stamp.touch()
-    sys.exit("The installation failed, for the reason above. Run this again to retry.")
 
 
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("gaia-agent needs Python 3.11 or later. Install it from python.org, and run this with it.")
+    if sys.maxsize < 2**32:
+        sys.exit("gaia-agent needs a 64-bit Python. Install one from python.org, and run this with it.")
+    from machine import set_up
+
+    if arguments == ["install"]:
+        return set_up.ensure(again=True)
     testing = arguments[:1] == ["test"]
-    install(".[dev]" if testing else ".")
+    if failure := set_up.ensure(for_tests=testing):
+        return failure
     if testing:
-        process = subprocess.Popen([PYTHON, "-m", "pytest", *_ON_ALL_CORES, *arguments[1:]], cwd=ROOT)
-    else:
-        process = subprocess.Popen([PYTHON, "-P", "-m", "cli", *(arguments or ["ui"])])
+        os.chdir(set_up.VENV.path.parent)
+        return hand_over([set_up.VENV.python, "-m", "pytest", *_ON_ALL_CORES, *arguments[1:]])
+    return hand_over([set_up.VENV.python, "-P", "-m", "cli", *(arguments or ["ui"])])
+
+
+def hand_over(command: list[str]) -> int:
+    """Run the command in place of this program, so that a signal that is meant for one reaches the other."""
+    if sys.platform != "win32":
+        os.execv(command[0], command)
+    process = subprocess.Popen(command)
     while True:
         try:
             return process.wait()

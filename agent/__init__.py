@@ -16,7 +16,9 @@ def __getattr__(name: str) -> Any:
     """Load a public name on first use, because every sandbox process imports this package as it starts."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import machine
     from common import import_smolagents
 
+    machine.prepare()
     import_smolagents()
     return getattr(importlib.import_module(f"agent.{_MODULES[name]}"), name)

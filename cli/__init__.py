@@ -17,6 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     arguments = build_parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
+    import machine
     from cli.text import plain
     from settings import Settings, UserError
 
@@ -26,6 +27,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # A flag whose destination is a setting's name overrides that setting.
         flags = {name: value for name, value in vars(arguments).items() if name in Settings.model_fields}
         settings = Settings.load(experiment, **flags)
+        machine.prepare()
         status = 1
         return int(pkgutil.resolve_name(f"cli.{arguments.command}")(arguments, settings))
     except (BrokenPipeError, KeyboardInterrupt):

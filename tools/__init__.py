@@ -17,8 +17,10 @@ __all__ = ["ToolContext", "ToolError", "default_tools", "tool"]
 
 def default_tools(settings: Settings | None = None) -> list[Tool]:
     """Return our tools for a stock smolagents agent. They read and save files in the current folder."""
+    import machine
     from common import import_smolagents
 
+    machine.prepare()
     import_smolagents()  # late, because every sandbox process imports this package as it starts
     from tools.collect import tools_for_current_folder
 

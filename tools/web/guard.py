@@ -2,19 +2,24 @@
 
 import contextlib
 import ipaddress
+import re
 import socket
 from dataclasses import dataclass
 
 from requests.utils import get_environ_proxies, prepend_scheme_if_needed, select_proxy
 from urllib3.util import parse_url
 
+from machine.network import standard_proxy_url
 from tools import ToolError
 
 CONNECT_SECONDS = 10
 _PORTS = {"http": 80, "https": 443}
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _AZURE_HOST_AGENT = ipaddress.ip_address("168.63.129.16")  # a cloud's own service, on a public number
-_LOCAL_NAMES = (".localhost", ".local", ".localdomain", ".internal", ".lan", ".home.arpa")
+_LOCAL_ENDINGS = {"localhost", "local", "localdomain", "internal", "intranet", "lan", "home", "corp", "arpa"}
+# Some VPNs answer every look-up with a stand-in from this range, and find the real address themselves.
+_VPN_RANGE = ipaddress.ip_network("198.18.0.0/15")
+_SURELY_PUBLIC_NAMES = ("example.com", "wikipedia.org")
 
 
 class Refused(ToolError):
@@ -55,9 +60,11 @@ class Guard:
     def addresses(self, host: str, port: int) -> list[str]:
         """Return a host's IP addresses. Raise Refused if one is private and the host is not allowed."""
         found = _resolve(host, port)
-        if not self._allows(host, port) and not all(map(is_public, found)):
-            raise _private_host_error(host)
-        return found
+        if public := _public_addresses(host, found):
+            return public
+        if self._allows(host, port):
+            return found
+        raise _private_host_error(host)
 
     def connect(self, host: str, port: int) -> socket.socket:
         """Connect to one of the checked IP addresses, so that a second DNS answer changes nothing."""
@@ -74,14 +81,13 @@ class Guard:
         if not proxy:
             return None
         try:
-            if not all(map(is_public, self.addresses(host, port))):
+            if not _public_addresses(host, self.addresses(host, port)):
                 return None  # an allowed private host, which a distant proxy could not reach
         except socket.gaierror:  # some networks leave all outside names to the proxy
-            name = host.rstrip(".")
-            if not self._allows(host, port) and ("." not in name or name.endswith(_LOCAL_NAMES)):
+            if not self._allows(host, port) and not _is_internet_name(host):
                 raise _private_host_error(host) from None
         try:
-            return str(prepend_scheme_if_needed(proxy, "http"))
+            return str(prepend_scheme_if_needed(standard_proxy_url(proxy), "http"))
         except ValueError:  # whose message would show the password
             raise ToolError("The proxy setting is not a valid URL. The user should check it.") from None
 
@@ -89,6 +95,36 @@ class Guard:
         host = host.lower().rstrip(".")
         written = f"[{host}]" if ":" in host else host
         return any(entry.lower() in (host, written, f"{written}:{port}") for entry in self.allowed)
+
+
+def _public_addresses(host: str, found: list[str]) -> list[str]:
+    """Return the addresses at which a host can be reached on the internet, or none if it is private."""
+    if all(map(is_public, found)):
+        return found
+    ipv4 = [address for address in found if ":" not in address]  # a VPN's IPv6 stand-ins have no set range
+    if ipv4 and all(map(_in_vpn_range, ipv4)) and _is_internet_name(host) and _vpn_answers_look_ups():
+        return ipv4
+    return []
+
+
+def _in_vpn_range(address: str) -> bool:
+    return ipaddress.ip_address(address) in _VPN_RANGE
+
+
+def _vpn_answers_look_ups() -> bool:
+    """Whether well-known sites get stand-ins too. Elsewhere the range can hold real, private servers."""
+    for name in _SURELY_PUBLIC_NAMES:
+        with contextlib.suppress(OSError):
+            if any(map(_in_vpn_range, _resolve(name, 443))):
+                return True
+    return False
+
+
+def _is_internet_name(host: str) -> bool:
+    """Whether a host is a name such as example.org: neither a local name, nor an address in any notation."""
+    name, _, ending = host.encode("idna").decode().lower().rstrip(".").rpartition(".")
+    is_top_level_domain = re.fullmatch(r"[a-z][a-z0-9-]+", ending) is not None
+    return bool(name) and is_top_level_domain and ending not in _LOCAL_ENDINGS
 
 
 def _resolve(host: str, port: int) -> list[str]:

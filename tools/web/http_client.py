@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +9,12 @@ from http.client import responses
 from typing import Any, Self
 
 import requests
+import socks
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from machine import network
 from settings import Settings
 from tools import ToolContext, ToolError
 from tools.web import answer_keys
@@ -57,7 +58,8 @@ class Client(requests.Session):
         self.context, self.deadline = context, Deadline(context, seconds)
         self.cookies = cookie_jar(context)
         self.trust_env = False  # or else ~/.netrc is sent to whichever host it names
-        self.verify = os.environ.get("REQUESTS_CA_BUNDLE") or os.environ.get("CURL_CA_BUNDLE") or True
+        network.trust_system_certificates()
+        self.verify = network.own_certificates() or True
         self.headers.update({"User-Agent": user_agent(context.settings), "Accept-Language": "en, *;q=0.5"})
         self.adapters.clear()
         self.mount("", _GuardedAdapter(context, Guard(allowed, proxy), self.deadline))
@@ -186,7 +188,7 @@ def _describe_error(error: BaseException) -> str:
         causes.append(earlier)
     for kind, text in (
         (requests.exceptions.ProxyError, "the proxy could not be reached, or refused"),
-        (requests.exceptions.InvalidSchema, "a SOCKS proxy needs the package PySocks"),
+        (socks.ProxyError, "the proxy could not be reached, or refused"),
         (requests.exceptions.SSLError, "its TLS certificate or handshake is not valid"),
         (requests.TooManyRedirects, "it redirects in a loop"),
         (socket.gaierror, "no such host was found (check the spelling; the network may be down)"),

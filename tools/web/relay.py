@@ -8,11 +8,14 @@ import threading
 from io import BufferedIOBase
 from urllib.parse import unquote, urlsplit
 
+import socks
+
 from tools import ToolError
 from tools.web.deadline import disconnect
 from tools.web.guard import CONNECT_SECONDS, Guard, endpoint
 
 _LINE_BYTES = 2**16
+_SOCKS_VERSIONS = {"socks5h": socks.SOCKS5, "socks4": socks.SOCKS4, "socks4a": socks.SOCKS4}
 
 
 class Relay(socketserver.ThreadingTCPServer):
@@ -60,10 +63,14 @@ class _Handler(socketserver.StreamRequestHandler):
         url = f"https://{target}" if tunnel else target
         site = endpoint(url)
         try:
-            if proxy := self.server.guard.proxy_for(url):
-                remote = _connect_to_proxy(proxy, headers)
-            else:
+            proxy = self.server.guard.proxy_for(url)
+            if not proxy:
                 remote = self.server.guard.connect(*site)
+            elif urlsplit(proxy).scheme in _SOCKS_VERSIONS:
+                remote = _connect_through_socks(proxy, site)
+                proxy = None  # from here on it is a plain connection to the site
+            else:
+                remote = _connect_to_proxy(proxy, headers)
         except (OSError, ToolError) as error:
             reason = f"{site[0]} could not be reached: {error}."
             self.server.errors[site] = str(error) if isinstance(error, ToolError) else reason
@@ -82,11 +89,26 @@ class _Handler(socketserver.StreamRequestHandler):
 def _connect_to_proxy(proxy: str, headers: list[str]) -> socket.socket:
     parts = urlsplit(proxy)
     if parts.scheme != "http":
-        raise ToolError("The browser works only through an http:// proxy. Use read() instead.")
+        raise ToolError("The browser works only through an http:// or SOCKS proxy. Use read() instead.")
     if parts.username:
         login = f"{unquote(parts.username)}:{unquote(parts.password or '')}"
         headers.append(f"Proxy-Authorization: Basic {base64.b64encode(login.encode()).decode()}")
     return socket.create_connection((parts.hostname, parts.port or 80), CONNECT_SECONDS)
+
+
+def _connect_through_socks(proxy: str, site: tuple[str, int]) -> socket.socket:
+    parts = urlsplit(proxy)
+    remote: socket.socket = socks.create_connection(
+        site,
+        timeout=CONNECT_SECONDS,
+        proxy_type=_SOCKS_VERSIONS[parts.scheme],
+        proxy_addr=parts.hostname,
+        proxy_port=parts.port,
+        proxy_rdns=parts.scheme != "socks4",
+        proxy_username=unquote(parts.username or ""),
+        proxy_password=unquote(parts.password or ""),
+    )
+    return remote
 
 
 def _copy(source: BufferedIOBase, target: socket.socket) -> None:

@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
+from machine import network
 from tools import ToolContext, ToolError
 from tools.web import download
 from tools.web.deadline import Deadline
@@ -143,6 +144,9 @@ def _run_yt_dlp(context: ToolContext, url: str, options: dict[str, Any], deadlin
     hooks = {"progress_hooks": [watch], "match_filter": refuse_live}
     try:
         with yt_dlp.YoutubeDL(_OPTIONS | options | hooks) as downloader:
+            for handler in downloader._request_director.handlers.values():
+                # yt-dlp has no option that trusts both the usual certificates and the system's.
+                handler._make_sslcontext = lambda **_: network.tls_context()
             video = downloader.extract_info(url)
     except yt_dlp.utils.YoutubeDLError as error:
         deadline.check()

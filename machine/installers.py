@@ -1,0 +1,167 @@
+"""Installs the project's packages with uv, which is fast, or else with pip.
+
+A package gets its version in requirements.txt if that has a wheel. A feature with no wheels is left out.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+
+from machine import pip_settings, requirements
+from machine.features import Feature
+from machine.requirements import PINS, ROOT
+from machine.venv_folder import VenvFolder
+
+_UV = "uv>=0.13,<1"
+_WHEELS_ONLY = ("--only-binary", ":all:")
+
+
+class InstallFailed(Exception):
+    """An installer failed, and has printed why."""
+
+
+def install(folder: VenvFolder, wanted: list[str], afresh: bool) -> list[Feature]:
+    """Install the requirements and the project, and return the features that had to be left out.
+
+    With `afresh`, what is installed is not trusted, since a killed install can leave half a package.
+    """
+    pip = Pip(folder, afresh)
+    wanted = [line for line in wanted if requirements.package_name(line) != "uv"]  # it cannot replace itself
+    try:
+        pip.install_uv()
+        return Uv(folder, pip, afresh).install(wanted)
+    except InstallFailed:
+        say("uv could not do it, so pip will try. That takes a few minutes.")
+        return pip.install(wanted)
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class Uv:
+    def __init__(self, folder: VenvFolder, pip: "Pip", afresh: bool) -> None:
+        self._folder = folder
+        self._afresh = afresh
+        self._options = ["--python", folder.python, *pip_settings.uv_options(pip.settings)]
+        self._environment = pip_settings.uv_environment(pip.settings, pip.environment)
+        self._environment.setdefault("UV_CACHE_DIR", str(folder.downloads / "uv"))
+
+    def install(self, wanted: list[str]) -> list[Feature]:
+        left_out = []
+        if not self._plan(wanted):
+            if not self._plan(requirements.only(wanted, [])):
+                raise InstallFailed
+            left_out = _features_that_fail(wanted, self._plan)
+            kept = [feature for feature in requirements.features_in(wanted) if feature not in left_out]
+            self._plan(requirements.only(wanted, kept))
+        reinstall = ["--reinstall"] if self._afresh else []
+        plan = self._folder.plan.relative_to(self._folder.path.parent).as_posix()
+        self._install("--requirements", plan, *_WHEELS_ONLY, *reinstall)
+        self._install("--editable", ".")
+        return left_out
+
+    def _plan(self, wanted: list[str]) -> bool:
+        """Write the versions to install into the folder's plan. Return False if no set of wheels fits."""
+        shutil.copyfile(PINS, self._folder.plan)  # uv keeps the versions that it finds there, where it can
+        options = ["--output-file", str(self._folder.plan), "--no-header", "--quiet", *_WHEELS_ONLY]
+        result = subprocess.run(
+            self._command("compile", "-", *options),
+            env=self._environment,
+            cwd=ROOT,
+            input="\n".join(wanted),
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+        if result.returncode and "No solution found" not in result.stderr:  # so the network is at fault
+            say(result.stderr)
+            raise InstallFailed
+        return result.returncode == 0
+
+    def _install(self, *arguments: str) -> None:
+        if not _succeeds(self._command("install", "--no-deps", *arguments), self._environment):
+            raise InstallFailed
+
+    def _command(self, *arguments: str) -> list[str]:
+        return [self._folder.python, "-P", "-m", "uv", "pip", *arguments, *self._options]
+
+
+class Pip:
+    def __init__(self, folder: VenvFolder, afresh: bool) -> None:
+        self._folder = folder
+        self._reinstall = ["--force-reinstall"] if afresh else []
+        self.environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+        self.environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder.downloads)))
+        self.settings = pip_settings.read(folder.python, self.environment)
+
+    def install_uv(self) -> None:
+        """Install uv, and PySocks, without which pip cannot use a SOCKS proxy."""
+        arguments = [_UV, "pysocks", *_WHEELS_ONLY, *self._reinstall]
+        environment = self.environment
+        socks = [
+            name for name, url in environment.items() if name.lower().endswith("_proxy") and _is_socks(url)
+        ]
+        in_settings = _is_socks(self.settings.get("proxy", ""))
+        if (socks or in_settings) and "pysocks" not in self._folder.packages():
+            say("pip needs PySocks to use your SOCKS proxy, so it fetches that and uv without SOCKS.")
+            environment = {name: value for name, value in environment.items() if name not in socks}
+            if in_settings:
+                arguments.append("--proxy=")
+        if not self._install(arguments, environment):
+            raise InstallFailed
+
+    def install(self, wanted: list[str]) -> list[Feature]:
+        left_out = []
+        pinned = [*wanted, "--constraint", PINS.name, *_WHEELS_ONLY]
+        if not self._install([*pinned, *self._reinstall]):
+            # A required package that has no wheel may still build, as PyYAML does.
+            if not self._install([*requirements.only(wanted, []), "--prefer-binary", *self._reinstall]):
+                raise InstallFailed
+            left_out = _features_that_fail(wanted, lambda lines: self._install([*lines, *_WHEELS_ONLY]))
+        if not self._install(["--no-deps", "--editable", "."]):
+            raise InstallFailed
+        return left_out
+
+    def _install(self, arguments: list[str], environment: Mapping[str, str] | None = None) -> bool:
+        command = [
+            self._folder.python,
+            "-P",
+            "-m",
+            "pip",
+            "install",
+            "--no-user",
+            "--no-input",
+            "--no-compile",
+        ]
+        command += ["--disable-pip-version-check", "--cache-dir", str(self._folder.downloads / "pip")]
+        if self._must_be_told_to_trust_the_system():
+            command.append("--use-feature=truststore")
+        return _succeeds([*command, *arguments], environment or self.environment)
+
+    def _must_be_told_to_trust_the_system(self) -> bool:
+        """Whether pip can use the system's certificates, but does not by default, as in Python 3.11.9."""
+        version = self._folder.packages()["pip"].version
+        return version.startswith(("23.3", "24.0", "24.1"))
+
+
+def _features_that_fail(wanted: list[str], works: Callable[[list[str]], bool]) -> list[Feature]:
+    """Add the features one at a time to what is required, and return those with which `works` fails."""
+    kept: list[Feature] = []
+    failed = []
+    for feature in requirements.features_in(wanted):
+        if works(requirements.only(wanted, [*kept, feature])):
+            kept.append(feature)
+        else:
+            failed.append(feature)
+    return failed
+
+
+def _is_socks(url: str) -> bool:
+    return url.lower().startswith("socks")
+
+
+def _succeeds(command: list[str], environment: Mapping[str, str]) -> bool:
+    return subprocess.run(command, env=environment, cwd=ROOT, stdin=subprocess.DEVNULL).returncode == 0

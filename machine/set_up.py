@@ -1,0 +1,145 @@
+"""Makes `.venv` ready for start.py: builds it, updates it or repairs it, as the need may be."""
+
+import shutil
+import subprocess
+import sys
+import venv
+
+from machine import features, installers, network, requirements, tether
+from machine.installers import say
+from machine.requirements import ROOT
+from machine.venv_folder import Record, VenvFolder, describe_python
+
+VENV = VenvFolder(ROOT / ".venv")
+_LIBRARIES_TESTS = r"site-packages[\\/].*[\\/]tests[\\/]"
+_RETRY = (
+    "The installation failed, for the reason above. Run this again to retry: what was downloaded is kept. "
+    "Behind a proxy or a mirror, see docs/install.md."
+)
+
+
+def ensure(for_tests: bool = False, again: bool = False) -> int:
+    """Set `.venv` up unless it is ready, or in any case with `again`. Return 0 if it is ready now."""
+    if not again and _is_ready(for_tests):
+        return 0
+    options = [name for name, chosen in (("--tests", for_tests), ("--again", again)) if chosen]
+    try:
+        return tether.run("machine.set_up", options, ROOT)
+    except KeyboardInterrupt:
+        say("The installation was stopped. Run this again to finish it.")
+        return 1
+
+
+def _is_ready(for_tests: bool) -> bool:
+    record = VENV.record()
+    if record.fingerprint != requirements.fingerprint() or (for_tests and not record.for_tests):
+        return False
+    if record.left_out and record.python_kind != _this_python():  # which may have the missing wheels
+        return False
+    return VENV.is_whole()
+
+
+def _set_up(for_tests: bool, again: bool) -> None:
+    ours = VENV.is_ours_to_change()
+    if not ours and not VENV.python_kind():
+        sys.exit(
+            f"{VENV.path} is not a working environment, and is not ours to rebuild. Rename it, and retry."
+        )
+    with VENV.locked():
+        if not again and _is_ready(for_tests):  # another start.py did the work while this one waited
+            return
+        say(f"Installing into {VENV.path}. This happens once, and takes about a minute on a fast network.")
+        before = VENV.record()
+        for_tests = for_tests or before.for_tests
+        can_be_trusted = VENV.is_whole() and not again
+        VENV.save(Record(before.python_kind, for_tests=for_tests, left_out=before.left_out))
+        if ours and _needs_this_python(before, again):
+            _give_this_python(before)
+            can_be_trusted = False
+        kind = VENV.python_kind()
+        VENV.save(Record(kind, for_tests=for_tests, left_out=before.left_out))
+        _give_pip(ours)
+
+        VENV.downloads.mkdir(exist_ok=True)
+        left_out = installers.install(VENV, requirements.everything(for_tests), afresh=not can_be_trusted)
+        shutil.rmtree(VENV.downloads, ignore_errors=True)
+        _compile()
+        names = [feature.name for feature in left_out]
+        VENV.save(Record(kind, str(VENV.path), requirements.fingerprint(), for_tests, names))
+    for feature in left_out:
+        say(f"No wheel was found for this Python and system. {features.describe(feature)}")
+    if left_out:
+        say(f"Everything else works. {features.HOW_TO_ADD}")
+
+
+def _needs_this_python(before: Record, again: bool) -> bool:
+    """Whether the folder must get the running Python. One that works with another Python keeps that."""
+    kind = VENV.python_kind()
+    has_moved = before.location not in ("", str(VENV.path))
+    is_another_kind = before.python_kind not in ("", kind)  # as when the system's Python was upgraded
+    if not kind or has_moved or is_another_kind:
+        return True
+    is_complete = requirements.PROJECT in VENV.packages() and not before.left_out  # the project comes last
+    return kind != _this_python() and (again or not is_complete)
+
+
+def _give_this_python(before: Record) -> None:
+    """Make the folder an environment of the running Python. Its packages stay if that Python can use them."""
+    if (before.python_kind or VENV.python_kind()) != _this_python():
+        _remove_packages()
+    VENV.remove_package("pip")  # its command names the old interpreter
+    VENV.remove_interpreter()
+    VENV.made_here.touch()
+    venv.create(VENV.path, symlinks=sys.platform != "win32")
+
+
+def _give_pip(ours: bool) -> None:
+    """Install pip unless it runs. The sandbox's installer needs it too."""
+    if "pip" in VENV.packages():
+        if _runs("pip", "install", "--help"):
+            return
+        if ours:
+            VENV.remove_package("pip")
+    if not _runs("ensurepip", "--default-pip"):
+        sys.exit("This Python cannot install pip. On Debian or Ubuntu, run: sudo apt install python3-venv")
+
+
+def _remove_packages() -> None:
+    """Remove every package, and tell the user how to get back those that they added."""
+    if added := VENV.added_by_user():
+        listing = VENV.path / "your-packages.txt"
+        with listing.open("a", encoding="utf-8") as file:
+            file.writelines(f"{requirement}\n" for requirement in added)
+        say(f"It was made for another Python, so it is rebuilt without what you added: {', '.join(added)}.")
+        say(f'To get those back, run: "{VENV.python}" -m pip install -r "{listing}"')
+    VENV.remove_packages()
+
+
+def _compile() -> None:
+    """Write the byte-code now. The sandbox may not write it, and would compile pandas for every question."""
+    say("Compiling the packages.")
+    folders = [*VENV.site_packages(), ROOT / "agent", ROOT / "tools"]
+    # A few packages hold files that are not meant to compile, so a failure says nothing.
+    _runs("compileall", "-qq", "-j", "0", "-x", _LIBRARIES_TESTS, *map(str, folders))
+
+
+def _this_python() -> str:
+    return describe_python(sys.executable)[1]
+
+
+def _runs(module: str, *arguments: str) -> bool:
+    command = [VENV.python, "-I", "-m", module, *arguments]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+
+
+if __name__ == "__main__":
+    tether.hold_on()
+    network.settle_proxy_variables()
+    try:
+        _set_up(for_tests="--tests" in sys.argv, again="--again" in sys.argv)
+    except KeyboardInterrupt:  # Windows sends it to start.py too, which says what happened
+        sys.exit(1)
+    except (installers.InstallFailed, subprocess.CalledProcessError):
+        sys.exit(_RETRY)
+    except OSError as error:
+        sys.exit(f"{error}\nIf gaia-agent is running elsewhere, close it. {_RETRY}")
