@@ -29,7 +29,6 @@ NEW_PROCESS_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 _OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 _LONGEST_PATH = 259 if sys.platform == "win32" else sys.maxsize
-_OPEN_FILES = 4096
 _LOCK_TRIES = 250
 _LOCK_PAUSE_SECONDS = 0.02
 _FOLDER_NOT_EMPTY = 145  # Windows' error while a deleted file that is still open stays in its folder
@@ -120,18 +119,6 @@ def remove(path: Path) -> None:
             path.unlink(missing_ok=True)
 
     when_free(path, delete)
-
-
-def allow_more_open_files() -> None:
-    """Raise this process's limit on open files. macOS starts at 256, which a run with the page can pass."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
-        if soft != resource.RLIM_INFINITY and soft < wanted:
-            with contextlib.suppress(OSError, ValueError):  # macOS has a further limit of its own
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
 def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:

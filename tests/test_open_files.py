@@ -13,7 +13,7 @@ import pytest
 import common
 from common import FileInUse, move, move_all, read_whole, remove, when_free, write_whole
 from harness import jsonl
-from tests.platforms import WINDOWS, link_or_skip, needs_posix
+from tests.platforms import WINDOWS, link_or_skip
 
 
 class OtherProgram:
@@ -199,16 +199,3 @@ def test_a_reader_and_a_writer_in_two_threads_see_only_whole_files(tmp_path, mon
         for version in range(50):
             write_whole(path, b'{"version": %d}\n' % version * 50)
     assert reader.result() == {50}
-
-
-@needs_posix("such limit on open files")
-def test_the_limit_on_open_files_that_macos_starts_with_is_raised(run):
-    import resource
-
-    before = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.ExitStack() as stack:
-        stack.callback(resource.setrlimit, resource.RLIMIT_NOFILE, before)
-        resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
-        common.allow_more_open_files()
-        files = [stack.enter_context((run / "run.json").open("rb")) for _ in range(500)]
-        assert files[-1].read() == b"old"

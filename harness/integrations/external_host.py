@@ -28,6 +28,7 @@ OURS = {
     "common",
     "gaia_client",
     "harness",
+    "machine",
     "redaction",
     "scoring",
     "settings",
