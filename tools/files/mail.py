@@ -15,7 +15,8 @@ from tools.files.source import Block, Source
 from tools.files.text import decode
 
 _HEADERS = ("From", "To", "Cc", "Bcc", "Reply-To", "Date", "Subject")
-_TYPES = mimetypes.MimeTypes()  # Python's own table. On Windows, installed programs change the usual one.
+# Python's own table. guess_extension() would read the system's, which differs and may be closed to us.
+_SUFFIXES = {kind: suffix for suffix, kind in reversed(mimetypes.types_map.items())}
 # The numbers of Outlook's properties
 _RECIPIENT_KIND, _SHORT_FILE_NAME, _CODE_PAGE, _RTF_BODY, _HTML_BODY = 0x0C15, 0x3704, 0x3FFD, 0x1009, 0x1013
 
@@ -58,9 +59,7 @@ class _Mail:
             text, warning = decode(part.get_payload(decode=True), f"charset={part.get_content_charset()}")
             yield from (warning, *self._body(text, kind == "text/html"))
         else:
-            yield self._attach(
-                name or f"part{_TYPES.guess_extension(kind) or ''}", part.get_payload(decode=True)
-            )
+            yield self._attach(name or f"part{_SUFFIXES.get(kind, '')}", part.get_payload(decode=True))
 
     def outlook(self, storage: Any) -> Iterator[Block]:
         from oxmsg import Message
