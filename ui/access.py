@@ -49,7 +49,9 @@ class User:
         """Return the name and code link to submit under: the login's on a Space, else the typed ones."""
         if self.name:
             return self.name, submission.code_link(self.settings)
-        return self.state.choices.username, self.state.choices.code_link
+        # The choices may have been saved before `deploy` made a Space.
+        code_link = self.state.choices.code_link or submission.code_link(self.settings)
+        return self.state.choices.username, code_link
 
     def run_settings(self) -> Settings:
         """Return the settings for a run: this user's own, with the page's choices applied."""

@@ -1,0 +1,133 @@
+"""Sorts the files of a clone into those that could be published, and those that are held back."""
+
+import os
+import re
+import subprocess
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+
+from settings import Settings
+from tools.files.text import decode
+
+LARGEST_FILE_MB = 100
+
+# Why a file or a folder is held back. `--include` overrules only the last two.
+NEVER = "keys, runs or GAIA's data"
+LINK = "links"
+TOO_LARGE = f"over {LARGEST_FILE_MB} MB"
+IGNORED = "in .gitignore"
+PRIVATE = "hidden, or named like a login"
+
+_MADE_BY_TOOLS = re.compile(r"\.git|\.gradio|\.hypothesis|\.\w+_cache|__pycache__|.*\.egg-info|\.DS_Store")
+_DOTENV = re.compile(r"(?i).*\.env|\.env\..*")
+_LOGIN = re.compile(
+    r"(?i)(.*[-_.])?(cookies?|credentials?|passwords?|secrets?|token)([-_.].*)?\.(json|txt|ya?ml|toml|csv|pickle)|"
+    r"credentials|secrets|id_(rsa|ecdsa|ed25519)|.*\.(key|pem|p12|pfx|kdbx)"
+)
+
+
+@dataclass
+class Clone:
+    """A clone's files, by their names with forward slashes. A folder's name ends with a slash."""
+
+    files: set[str] = field(default_factory=set)
+    held_back: dict[str, str] = field(default_factory=dict)  # each with its reason
+
+
+def survey(root: Path, settings: Settings, included: Sequence[Path]) -> Clone:
+    """Look at every file under `root`, but not into a folder that is held back or that a tool made."""
+    clone = Clone()
+    ignored = _Ignored(root)
+    never = [folder.resolve() for folder in (settings.runs_dir, settings.gaia_dir) if folder]
+    asked_though_ignored = [path for path in included if ignored.has(path)]
+
+    def visit(path: Path, folders_reason: str) -> None:
+        is_ignored = ignored.has(path) and not any(map(path.is_relative_to, asked_though_ignored))
+        reason = NEVER if path in never else _reason(path, is_ignored) or folders_reason
+        may_be_included = reason in (IGNORED, PRIVATE)
+        if may_be_included and path in included:
+            reason = ""
+        holds_included = may_be_included and any(path in one.parents for one in included)
+        name = path.relative_to(root).as_posix()
+        if reason and not holds_included:
+            clone.held_back[name + "/" if path.is_dir() else name] = reason
+        elif path.is_dir():
+            for child in _children(path):
+                visit(child, reason)
+        elif path.is_file():
+            clone.files.add(name)
+
+    for path in _children(root):
+        visit(path, "")
+    return clone
+
+
+def untracked(root: Path) -> set[str]:
+    """Return the files that git neither tracks nor ignores. There are none if git cannot say."""
+    return _git_others(root) or set()
+
+
+def _children(folder: Path) -> list[Path]:
+    """Return what a folder holds, without caches and virtual environments."""
+    children = [path for path in folder.iterdir() if not _MADE_BY_TOOLS.fullmatch(path.name)]
+    return [path for path in children if not any(path.glob("pyvenv.cfg"))]
+
+
+def _reason(path: Path, is_ignored: bool) -> str:
+    """Return why a file or a folder is held back, or nothing."""
+    if path.is_symlink() or path.resolve() != path:  # the second finds Windows' junctions
+        return LINK
+    if path.name == ".env.example":
+        return ""
+    if _DOTENV.fullmatch(path.name) or (path.is_dir() and _holds_questions(path)):
+        return NEVER
+    if path.is_file() and path.stat().st_size > LARGEST_FILE_MB * 2**20:
+        return TOO_LARGE
+    if path.name.startswith(".") or _LOGIN.fullmatch(path.name):
+        return PRIVATE
+    return IGNORED if is_ignored else ""
+
+
+def _holds_questions(folder: Path) -> bool:
+    """Whether a folder is a run, or a split of GAIA, whose questions may not be posted."""
+    is_split = folder.name in ("validation", "test") and any(folder.glob("metadata.*"))
+    return is_split or any(folder.glob("run.json"))
+
+
+class _Ignored:
+    """What .gitignore covers. Git is asked, but a downloaded ZIP has no repository, and its owner no git."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._listed = _git_others(root, "--ignored", "--directory")
+        self._patterns: list[str] = []
+        if self._listed is None and (root / ".gitignore").is_file():
+            text, _ = decode((root / ".gitignore").read_bytes())
+            self._patterns = [line.strip() for line in text.splitlines() if not line.startswith("#")]
+
+    def has(self, path: Path) -> bool:
+        """Whether a file or a folder of the clone is ignored, itself or as a part of a folder."""
+        folders = [one for one in (path, *path.parents) if self._root in one.parents]
+        return any(self._names(PurePosixPath(one.relative_to(self._root).as_posix())) for one in folders)
+
+    def _names(self, path: PurePosixPath) -> bool:
+        if self._listed is not None:
+            return str(path) in self._listed or f"{path}/" in self._listed
+        for pattern in reversed(self._patterns):  # the last one that matches decides
+            glob = pattern.removeprefix("!").removeprefix("**/")
+            if glob.strip("./") and ("/" / path).match(glob):
+                return not pattern.startswith("!")
+        return False
+
+
+def _git_others(root: Path, *options: str) -> set[str] | None:
+    """Return the files that git does not track, or None if this is no repository or git cannot run."""
+    if not (root / ".git").exists():
+        return None
+    command = ["git", "ls-files", "-z", "--others", "--exclude-standard", *options]
+    try:
+        listed = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return set(os.fsdecode(listed).split("\0"))
