@@ -20,6 +20,7 @@ from ui.routes import PrivateRoutes
 from ui.run_tab import RunTab
 from ui.runs_tab import RunsTab
 from ui.setup import Setup
+from ui.shutdown import saved_on_exit
 from ui.site_guard import SiteGuard, in_hosted_notebook
 from ui.tab_guard import TabGuard
 
@@ -32,8 +33,11 @@ def build(access: Access, jobs: JobManager, backup: Backup | None = None) -> gr.
     page: gr.Blocks = gr.Blocks(title="gaia-agent", analytics_enabled=False, delete_cache=cache_lifetime)
 
     def messages(user: User) -> str:
-        problem = backup.problem if backup and user.trusted else ""
-        return render("messages", message=user.state.message, backup_problem=problem)
+        problem = notice = ""
+        if backup and user.trusted:
+            problem = backup.problem
+            notice = backup.notice
+        return render("messages", message=user.state.message, backup_problem=problem, backup_notice=notice)
 
     with page:
         context = PageContext(access, jobs)
@@ -83,28 +87,25 @@ def launch(
     _satisfy_zerogpu()
     fonts: dict[str, Any] = {"font": ["system-ui", "sans-serif"], "font_mono": ["ui-monospace", "monospace"]}
     try:
-        build(access, jobs, backup).launch(
-            server_name=host,
-            server_port=port,
-            inbrowser=open_browser,
-            inline=in_notebook,  # a notebook on one's own machine would get a frame that is refused
-            theme=gr.themes.Default(primary_hue="indigo", neutral_hue="slate", **fonts),
-            css=(HERE / "style.css").read_text(encoding="utf-8"),
-            head=head,
-            footer_links=[],
-            run_history=False,
-            ssr_mode=False,
-            mcp_server=False,
-            enable_monitoring=False,
-            max_file_size=f"{MAX_UPLOAD_MB}mb",
-            app_kwargs={"middleware": middleware},
-        )
+        with saved_on_exit(jobs, backup):
+            build(access, jobs, backup).launch(
+                server_name=host,
+                server_port=port,
+                inbrowser=open_browser,
+                inline=in_notebook,  # a notebook on one's own machine would get a frame that is refused
+                theme=gr.themes.Default(primary_hue="indigo", neutral_hue="slate", **fonts),
+                css=(HERE / "style.css").read_text(encoding="utf-8"),
+                head=head,
+                footer_links=[],
+                run_history=False,
+                ssr_mode=False,
+                mcp_server=False,
+                enable_monitoring=False,
+                max_file_size=f"{MAX_UPLOAD_MB}mb",
+                app_kwargs={"middleware": middleware},
+            )
     except OSError:
         raise UserError("The page's port is taken or not allowed. Choose another with --port.") from None
-    finally:
-        jobs.stop_all()
-        if backup:
-            backup.stop()
 
 
 def dismiss(user: User, _: Click) -> None:
