@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from urllib.parse import quote
 
 from tools.files.records import Records
 from tools.files.source import Block, Source, check_table_size
@@ -14,10 +15,10 @@ _SCHEMA = "SELECT type, name, sql FROM sqlite_master WHERE type IN ('table', 'vi
 
 def read(source: Source) -> Iterator[Block]:
     """Yield each table with its definition. A view gives only its definition, as its query may never end."""
-    path = source.path.resolve()
     # `immutable` creates no file beside the database, but would miss changes that are still in its log.
-    mode = "mode=ro" if Path(f"{path}-wal").exists() else "immutable=1"
-    with closing(sqlite3.connect(f"{path.as_uri()}?{mode}", uri=True)) as database:
+    mode = "mode=ro" if Path(f"{source.path}-wal").exists() else "immutable=1"
+    # The address is relative, as SQLite refuses one on a Windows network drive.
+    with closing(sqlite3.connect(f"file:{quote(source.name)}?{mode}", uri=True)) as database:
         database.text_factory = lambda data: data.decode(errors="replace")
         yield f"[SQLite database. To query it, use sqlite3.connect({source.name!r}).]"
         for kind, name, definition in database.execute(_SCHEMA).fetchall():
