@@ -144,7 +144,10 @@ class Setup:
     # What is shown
 
     def _findings(self, user: User) -> str:
-        found = [Finding("Sandbox", "ok" if level().full else "warning", f"{level()}.")]
+        is_confined = level().full or level().restricts(user.settings)
+        found = [
+            Finding("Sandbox", "ok" if is_confined else "warning", f"{level().describe(user.settings)}.")
+        ]
         with contextlib.suppress(UserError):  # it is shown as the next step
             settings = with_agents_settings(user.run_settings())
             agent = [Finding("Agent", "ok", text) for text in status.of_agent(settings)]

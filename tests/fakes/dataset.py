@@ -55,7 +55,7 @@ class FakeDataset:
         if request.path == "/api/repos/create":
             self.exists = True
             return {"url": url}
-        if not self.exists:
+        if not self.exists or "/me/runs" not in request.path:
             return Reply({"error": "Repository not found"}, 404, {"X-Error-Code": "RepoNotFound"})
         if "/preupload/" in request.path:
             plain = {"uploadMode": "regular", "shouldIgnore": False}

@@ -219,6 +219,18 @@ def test_a_run_begun_before_the_restore_does_not_replace_the_saved_one(dataset, 
     assert sorted(a.answers().values()) == sorted(dataset.answers().values()) == [1, 2]
 
 
+def test_the_start_does_not_wait_for_a_hub_that_hangs(dataset, a, monkeypatch):
+    monkeypatch.setattr(backup, "START_SECONDS", 0)
+    shutil.rmtree("a")
+    dataset.answering.clear()
+    a.backup = Backup(a.settings, [a.home])
+    a.backup.start()
+    assert "have not arrived" in a.backup.problem and not a.answers()
+    dataset.answering.set()
+    a.backup.stop()
+    assert not a.backup.problem and a.answers() == {"course": 2}
+
+
 def test_a_stop_during_a_save_is_followed_by_another(dataset, a, monkeypatch):
     def go_on_and_stop():
         dataset.before_commit = lambda: None

@@ -47,6 +47,26 @@ def test_a_follow_up_has_the_earlier_turns_and_files(provider):
     assert all(text in text_of(provider.model.bodies[-1]) for text in ("Which port?", "Port Ellen"))
 
 
+def test_the_folder_is_shown_with_what_could_not_be_kept(provider, monkeypatch):
+    monkeypatch.setenv("KEEP_FILES_MB", "1")
+    program = """
+import os
+os.mkdir('cleaned')
+open('cleaned/sales.csv', 'w').write('clean')
+open('big.bin', 'wb').write(bytes(2**21))
+final_answer('Oban')
+"""
+    provider.model.script[:] = [code(program), final("Mull")]
+    tab = opened("ask", key=RIGHT_KEY)
+    tab.press("Attach files", files=[tab.upload("sales.csv", b"raw")])
+    seen = ask(tab, "Which port?")
+    assert (
+        "Not kept for a follow-up: big.bin" in seen and "follow-up gets cleaned/sales.csv sales.csv" in seen
+    )
+    ask(tab, "And now?")
+    assert "make them again if you need them: big.bin" in text_of(provider.model.bodies[-1])
+
+
 def test_conversations_are_listed_and_open_after_a_restart(provider):
     provider.model.script[:] = [final("one"), error("google", 402, "No credit."), final("two")]
     tab = opened("ask", key=RIGHT_KEY)
@@ -139,8 +159,9 @@ def test_damaged_files_leave_the_rest_of_the_page_working():
 
 
 def test_repeats_are_named_and_compared_with_the_same_repeat(model):
-    study(model, "twice", ["a,What is double 1?,2"], final("Oban"))
-    settings, folder = model(final("Mull")).settings(), RunFolder(Path(".runs/twice"))
+    Path("twice.csv").write_text("id,question,answer\na,What is double 1?,2")
+    settings = model(final("Oban"), final("Mull")).settings()
+    folder = RunFolder(Path(".runs/twice"))
     launch.run_source("twice.csv", folder, settings, Selection(repeats=2), Listener(), threading.Event())
     shutil.copytree(".runs/twice", ".runs/copy")
     tab = opened("runs")
