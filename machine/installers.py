@@ -50,17 +50,23 @@ class Uv:
         self._environment.setdefault("UV_CACHE_DIR", str(folder.downloads / "uv"))
 
     def install(self, wanted: list[str]) -> list[Feature]:
-        left_out = []
-        if not self._plan(wanted):
-            if not self._plan(requirements.only(wanted, [])):
-                raise InstallFailed
-            left_out = _features_that_fail(wanted, self._plan)
-            kept = [feature for feature in requirements.features_in(wanted) if feature not in left_out]
-            self._plan(requirements.only(wanted, kept))
+        left_out = self.choose(wanted)
         reinstall = ["--reinstall"] if self._afresh else []
         plan = self._folder.plan.relative_to(self._folder.path.parent).as_posix()
         self._install("--requirements", plan, *_WHEELS_ONLY, *reinstall)
         self._install("--editable", ".")
+        return left_out
+
+    def choose(self, wanted: list[str]) -> list[Feature]:
+        """Write the folder's plan, with every feature that has wheels, and return the other features."""
+        if self._plan(wanted):
+            return []
+        if not self._plan(requirements.only(wanted, [])):
+            say("A package that is required has no wheel for this Python and system.")
+            raise InstallFailed
+        left_out = _features_that_fail(wanted, self._plan)
+        kept = [feature for feature in requirements.features_in(wanted) if feature not in left_out]
+        self._plan(requirements.only(wanted, kept))
         return left_out
 
     def _plan(self, wanted: list[str]) -> bool:

@@ -4,6 +4,7 @@ The model and the Hub are reached with httpx2, and ddgs has a client in Rust. Th
 system's certificates. Everything else is reached with requests, which by itself does not.
 """
 
+import contextlib
 import os
 import re
 import ssl
@@ -29,6 +30,18 @@ def tls_context() -> ssl.SSLContext:
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.load_verify_locations(own_certificates() or certifi.where())
     return context
+
+
+def unusual_certificates() -> list[bytes]:
+    """Return the authorities that the system or the user trusts beyond Mozilla's list, in DER form."""
+    import certifi
+
+    trusted = ssl.create_default_context()
+    if own := own_certificates():
+        with contextlib.suppress(OSError):  # requests says what is wrong with the file
+            trusted.load_verify_locations(own)
+    usual = ssl.create_default_context(cafile=certifi.where()).get_ca_certs(binary_form=True)
+    return [authority for authority in trusted.get_ca_certs(binary_form=True) if authority not in usual]
 
 
 def own_certificates() -> str | None:

@@ -13,6 +13,7 @@ from tools.context import ToolError
 from tools.files.layout import arrange, untangle_columns
 from tools.files.table import Table
 from tools.files.words import Word, lines_of
+from tools.media import ASK_THE_DOCTOR
 
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000
@@ -97,7 +98,7 @@ def _engine() -> Any:
         import onnxruntime  # noqa: F401
         from rapidocr import RapidOCR
     except (ImportError, OSError) as error:
-        raise ToolError(f"OCR is unavailable ({error}). Reinstall rapidocr and onnxruntime.") from None
+        raise ToolError(f"OCR is unavailable ({error}). {ASK_THE_DOCTOR}") from None
     return RapidOCR(
         params={
             "Global.log_level": "critical",

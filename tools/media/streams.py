@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tools.context import ToolError
+from tools.media import ASK_THE_DOCTOR
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -133,7 +134,7 @@ def _open(name: str) -> Iterator[Any]:
     try:
         import av
     except (ImportError, OSError) as error:
-        raise ToolError(f"Sound and video cannot be decoded ({error}). Reinstall av.") from None
+        raise ToolError(f"Sound and video cannot be decoded ({error}). {ASK_THE_DOCTOR}") from None
     if not Path(name).stat().st_size:
         raise ToolError(f"{name} is empty.")
     options: dict[str, Any] = {"container_options": {"protocol_whitelist": "none"}}

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from common import in_thread
 from tools.context import ToolError
+from tools.media import ASK_THE_DOCTOR
 from tools.media.call import MediaCall
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def transcribe(call: MediaCall, samples: bytes) -> Iterator[tuple[float, float, 
         import numpy as np
         from faster_whisper.vad import VadOptions, get_speech_timestamps
     except (ImportError, OSError) as error:
-        raise ToolError(f"Local transcription is unavailable ({error}). Reinstall faster-whisper.") from None
+        raise ToolError(f"Local transcription is unavailable ({error}). {ASK_THE_DOCTOR}") from None
     while not _slots.acquire(timeout=0.1):
         if not call.seconds_left:
             raise ToolError("The local speech model is busy with other recordings.")

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
+from common import remove
 from tools import ToolContext, ToolError
 
 _NGRAM_WORDS = 4  # texts are compared by n-grams of this many words
@@ -65,7 +66,7 @@ def refuse_file(context: ToolContext, url: str, path: Path) -> None:
         context.note("answer_key_check_failed", url=url, reason=str(error))
         return
     if _remember(context, url, reason):
-        path.unlink(missing_ok=True)
+        remove(path)
         refuse(context, url)
 
 

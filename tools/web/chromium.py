@@ -1,15 +1,21 @@
 """The one Chromium that all questions share. Playwright is tied to one thread, so it has an event loop."""
 
 import asyncio
+import base64
 import contextlib
+import json
 import os
+import sys
+import tempfile
 import threading
 from collections import Counter
 from collections.abc import Coroutine, Iterator
+from pathlib import Path
 from typing import Any, TypeVar
 
 from playwright.async_api import Browser, Error, Playwright, async_playwright
 
+from machine import network
 from settings import Settings
 from tools import ToolError
 from tools.web.deadline import Deadline
@@ -83,14 +89,21 @@ class Chromium:
             ) from None
 
     async def _launch(self, playwright: Playwright, sandbox: bool) -> Browser:
-        browser = await playwright.chromium.launch(
-            executable_path=self._program,
-            args=_FLAGS,
-            chromium_sandbox=sandbox,
+        options: dict[str, Any] = {
+            "executable_path": self._program,
+            "args": _FLAGS,
+            "chromium_sandbox": sandbox,
             # Each window has its question's relay. Anything else goes to this name, which does not resolve.
-            proxy={"server": "http://nowhere.invalid", "bypass": "<-loopback>"},
-            env={name: value for name, value in os.environ.items() if name.upper().startswith(_INHERITED)},
-        )
+            "proxy": {"server": "http://nowhere.invalid", "bypass": "<-loopback>"},
+            "env": {name: value for name, value in os.environ.items() if name.upper().startswith(_INHERITED)},
+        }
+        # On Windows and macOS, Chromium reads the system's certificates itself.
+        if sys.platform == "linux" and (authorities := network.unusual_certificates()):
+            profile = self._resources.enter_context(_profile_that_trusts(authorities))
+            browser = (await playwright.chromium.launch_persistent_context(profile, **options)).browser
+            assert browser
+        else:
+            browser = await playwright.chromium.launch(**options)
         self._resources.push_async_callback(browser.close)
         return browser
 
@@ -121,6 +134,17 @@ def shared_chromium(settings: Settings) -> Iterator[Chromium]:
                 del _shared[program]
         if last:
             chromium.close()
+
+
+@contextlib.contextmanager
+def _profile_that_trusts(authorities: list[bytes]) -> Iterator[str]:
+    """Yield a temporary profile with the preference that Chromium's CACertificates policy would set."""
+    encoded = [base64.b64encode(authority).decode() for authority in authorities]
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        preferences = Path(folder, "Default", "Preferences")
+        preferences.parent.mkdir()
+        preferences.write_text(json.dumps({"certificates": {"ca_certificates": encoded}}), encoding="utf-8")
+        yield folder
 
 
 def _running(start: asyncio.Task[Browser]) -> bool:

@@ -9,9 +9,8 @@ from http.client import responses
 from typing import Any, Self
 
 import requests
-import socks
 from requests.adapters import HTTPAdapter
-from urllib3.exceptions import InvalidHeader
+from urllib3.exceptions import InvalidHeader, NewConnectionError
 from urllib3.util import Retry
 
 from machine import network
@@ -174,9 +173,15 @@ class _GuardedAdapter(HTTPAdapter):
 
         class Connection(type(pool).ConnectionCls):  # type: ignore[misc]
             def _new_conn(self) -> socket.socket:
-                opened = super()._new_conn() if proxies else guard.connect(self.host.strip("[]"), self.port)
+                opened = self._to_proxy() if proxies else guard.connect(self.host.strip("[]"), self.port)
                 deadline.watch(opened)
                 return opened
+
+            def _to_proxy(self) -> Any:
+                try:
+                    return super()._new_conn()
+                except NewConnectionError as error:  # with SOCKS, requests would blame the site
+                    raise requests.exceptions.ProxyError from error
 
         pool.ConnectionCls = Connection
         return pool
@@ -188,7 +193,6 @@ def _describe_error(error: BaseException) -> str:
         causes.append(earlier)
     for kind, text in (
         (requests.exceptions.ProxyError, "the proxy could not be reached, or refused"),
-        (socks.ProxyError, "the proxy could not be reached, or refused"),
         (requests.exceptions.SSLError, "its TLS certificate or handshake is not valid"),
         (requests.TooManyRedirects, "it redirects in a loop"),
         (socket.gaierror, "no such host was found (check the spelling; the network may be down)"),

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from common import remove
 from tools import ToolContext, ToolError
 from tools.files.html_scripts import SCRIPTS_NOTE
 from tools.files.reading import file_text, parse
@@ -82,7 +83,7 @@ def _text(context: ToolContext, found: Download) -> str:
         try:
             answer_keys.refuse(context, found.url, content)
         except ToolError:
-            found.path.unlink(missing_ok=True)
+            remove(found.path)
             raise
         return content
 

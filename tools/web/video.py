@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TypeVar
 
+from common import remove
 from machine import network
 from tools import ToolContext, ToolError
 from tools.web import download
@@ -94,10 +95,10 @@ def with_sound(context: ToolContext, url: str) -> Download:
             context.isolated("tools.web.join:join", video=video.name, audio=audio[0].name, target=joined.name)
         except ToolError as error:  # the picture alone still answers most questions
             context.note("video_without_sound", url=url, reason=str(error))
-            joined.unlink(missing_ok=True)
+            remove(joined)
         else:
             for part in (video, *audio):
-                part.unlink(missing_ok=True)
+                remove(part)
             video = joined
     return Download(video, url, f"video/{video.suffix[1:]}")
 

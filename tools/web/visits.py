@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 
+from common import remove
 from tools import ToolContext, ToolError
 from tools.web import download
 from tools.web.download import Download
@@ -43,7 +44,7 @@ def visit(context: ToolContext, url: str) -> Visit:
             states[url] = before  # it may only set a cookie, and show its content on the next visit
         same = last and (last.found.url, last.found.digest) == (found.url, found.digest)
         if last and same and last.found.path != found.path and last.found.path.is_file():
-            found.path.unlink()
+            remove(found.path)
             found = last.found
         visits[url] = Visit(found, states)
         return visits[url]

@@ -79,6 +79,51 @@ def test_the_connection_goes_to_the_address_that_was_checked(dns):
     assert connections == [("93.184.216.34", 80)]
 
 
+@pytest.fixture
+def vpn(monkeypatch):
+    """Every name resolves to stand-ins, or to what this dict says. Nothing connects to them."""
+    answers = {}
+
+    def resolve(host, *args, **kwargs):
+        return [(2, 1, 6, "", (ip, 0)) for ip in answers.get(host, ["fc00::7", "198.19.0.7"])]
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)
+    monkeypatch.setattr(socket, "create_connection", lambda address, timeout: address)
+    return answers
+
+
+@pytest.mark.parametrize("host", ["harbour.org", "www.harbour.org.", "hafen.xn--p1ai", "港.中国"])
+def test_a_site_is_public_behind_a_vpn_that_hands_out_stand_in_addresses(vpn, host):
+    assert Guard().connect(host, 443) == ("198.19.0.7", 443)
+
+
+def test_a_proxy_is_still_used_behind_such_a_vpn(vpn):
+    assert Guard(proxy="http://proxy.test").proxy_for("https://harbour.org/") == "http://proxy.test"
+
+
+LITERAL = "198.18.0.7 ::ffff:198.18.0.7 3323068423 198.18.7 198.18.0.0x7 0306.022.0.7 １９８.１８.０.７"
+LOCAL = "localhost printer printer. nas.local NAS.LAN. db.internal router.home.arpa nas。local a.localhost"
+
+
+@pytest.mark.parametrize("host", [*LITERAL.split(), *LOCAL.split()])
+def test_such_a_vpn_opens_no_literal_address_or_local_name(vpn, host):
+    with pytest.raises(Refused, match="private or local"):
+        Guard().addresses(host, 80)
+
+
+@pytest.mark.parametrize("answer", [["10.0.0.1"], ["198.18.0.7", "10.0.0.1"], ["fc00::7"]])
+def test_such_a_vpn_opens_no_other_private_range(vpn, answer):
+    vpn["harbour.org"] = answer
+    with pytest.raises(Refused):
+        Guard().addresses("harbour.org", 80)
+
+
+def test_the_range_stays_private_where_well_known_sites_have_real_addresses(vpn):
+    vpn["example.com"] = vpn["wikipedia.org"] = ["93.184.216.34"]
+    with pytest.raises(Refused):
+        Guard().addresses("harbour.org", 80)
+
+
 @pytest.mark.parametrize(
     "url", ["http://10.0.0.1/", "http://[fe80::1]/", "http://printer/", "http://db.internal./"]
 )

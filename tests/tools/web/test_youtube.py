@@ -1,6 +1,7 @@
 """The real caption library and the real yt-dlp, against a fake of YouTube's player API."""
 
 import io
+from contextlib import closing
 
 import av
 import numpy
@@ -9,6 +10,7 @@ import yt_dlp
 from youtube_transcript_api import _transcripts
 
 from tests.fakes.server import Reply
+from tests.machine.networks import Campus, Socks
 from tools import ToolError
 from tools.builtin import look, read
 from tools.web import download
@@ -217,6 +219,19 @@ def test_captions_and_video_go_through_the_youtube_proxy(youtube, make_context):
     assert "We load" in read(context, URL)
     assert download_file(context, URL).path.suffix == ".mp4"
     assert all(request.headers["Proxy-Authorization"] for request in youtube.server.requests)
+
+
+def test_captions_and_video_come_through_socks_and_a_campus_certificate(
+    youtube, make_context, tmp_path, monkeypatch
+):
+    campus = Campus(tmp_path)
+    youtube.move(campus.secure(youtube.server).replace("127.0.0.1", "site.test"))
+    campus.add_to_the_system(monkeypatch)
+    with closing(Socks()) as socks:
+        monkeypatch.setenv("ALL_PROXY", f"socks5://{socks.host}")
+        context = make_context()
+        assert "We load" in read(context, URL)
+        assert download_file(context, URL).path.suffix == ".mp4"
 
 
 @pytest.fixture
