@@ -38,10 +38,10 @@ def replay(folder: RunFolder, settings: Settings | None = None) -> Iterator[Repl
     if not todo:
         raise UserError(f"{folder.path} has no finished task to replay.")
     with ThreadPoolExecutor(_AT_ONCE) as pool:
-        yield from pool.map(lambda arguments: _replay(*arguments, own), todo)
+        yield from pool.map(lambda arguments: _replay(own, *arguments), todo)
 
 
-def _replay(folder: RunFolder, repeat: int, task: Task, row: Row, own: Settings) -> Replayed:
+def _replay(own: Settings, folder: RunFolder, repeat: int, task: Task, row: Row) -> Replayed:
     try:
         answer, difference = _run_again(folder, task, row, own)
     except (KeyError, TypeError, AttributeError):

@@ -88,7 +88,7 @@ def _decide_and_save(
     A verdict may cost money, so the next is asked for only when an earlier one has been saved.
     """
     verdicts = repeat.verdicts()
-    problems = []
+    problems: list[str] = []
     waiting = iter(rows)
     running: set[Future[Verdict]] = set()
     with ThreadPoolExecutor(at_once) as pool:

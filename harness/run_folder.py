@@ -294,9 +294,9 @@ class RunFolder:
             hashes[name] = hashlib.sha256(data).hexdigest()
             (path := self.made(task_id, hashes[name])).parent.mkdir(exist_ok=True)
             write_whole(path, data)
-        jsonl.append(
-            self.task_dir(task_id) / "trace.jsonl", {**event, "made": hashes} if hashes else dict(event)
-        )
+        record = {**event, "made": hashes} if hashes else dict(event)
+        # An intent must outlast a power cut, or a resume could repeat the side effect that follows it.
+        jsonl.append(self.task_file(task_id, "trace.jsonl"), record, durable=event["type"] == "intent")
 
     def add_submission(self, record: dict[str, Any]) -> None:
         jsonl.append(self.file("submissions.jsonl"), {"time": _now(), **record})

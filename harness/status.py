@@ -36,7 +36,7 @@ def readiness(settings: Settings) -> list[str]:
     else:
         chosen = [row.id for row in catalogue.chosen_providers(my_agent.with_agents_settings(settings))]
         model = embedded.NOTICE if chosen[0] == "embedded" else f"Models from: {', then '.join(chosen)}."
-    return [*of_agent(settings), model, f"Sandbox: {level()}."]
+    return [*of_agent(settings), model, f"Sandbox: {level().describe(settings)}."]
 
 
 def of_agent(settings: Settings) -> list[str]:
