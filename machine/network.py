@@ -8,6 +8,7 @@ import contextlib
 import os
 import re
 import ssl
+from pathlib import Path
 
 PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
@@ -15,21 +16,32 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 def trust_system_certificates() -> None:
     """Have requests trust the system's certificates, such as a campus's own, as well as its usual ones."""
-    import truststore
     import urllib3.util.ssl_
 
     # truststore.inject_into_ssl() would also change TLS servers, and break some libraries imported earlier.
-    setattr(urllib3.util.ssl_, "SSLContext", truststore.SSLContext)  # noqa: B010
+    setattr(urllib3.util.ssl_, "SSLContext", _new_context)  # noqa: B010
 
 
 def tls_context() -> ssl.SSLContext:
     """Return TLS settings that trust what requests does, for a client that makes its own connections."""
     import certifi
+
+    context = _new_context(ssl.PROTOCOL_TLS_CLIENT)
+    trusted = own_certificates() or certifi.where()
+    if Path(trusted).is_dir():
+        context.load_verify_locations(capath=trusted)
+    else:
+        context.load_verify_locations(cafile=trusted)
+    return context
+
+
+def _new_context(protocol: int) -> ssl.SSLContext:
+    """Return TLS settings that consult the system, unless the user has said exactly what to trust."""
     import truststore
 
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.load_verify_locations(own_certificates() or certifi.where())
-    return context
+    if own_certificates():
+        return ssl.SSLContext(protocol)
+    return truststore.SSLContext(protocol)
 
 
 def unusual_certificates() -> list[bytes]:

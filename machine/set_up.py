@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import venv
+from dataclasses import replace
 
 from machine import features, installers, network, requirements, tether
 from machine.installers import say
@@ -34,42 +35,53 @@ def _is_ready(for_tests: bool) -> bool:
     record = VENV.record()
     if record.fingerprint != requirements.fingerprint() or (for_tests and not record.for_tests):
         return False
-    if record.left_out and record.python_kind != _this_python():  # which may have the missing wheels
-        return False
+    if record.left_out and record.python_kind != _this_python() and VENV.is_ours_to_change():
+        return False  # this Python may have the missing wheels
     return VENV.is_whole()
 
 
 def _set_up(for_tests: bool, again: bool) -> None:
-    ours = VENV.is_ours_to_change()
-    if not ours and not VENV.python_kind():
-        sys.exit(
-            f"{VENV.path} is not a working environment, and is not ours to rebuild. Rename it, and retry."
-        )
+    if not VENV.is_ours_to_change() and not VENV.python_kind():
+        sys.exit(f"{VENV.path} is not a working environment, nor ours to rebuild. Rename it, and retry.")
     with VENV.locked():
         if not again and _is_ready(for_tests):  # another start.py did the work while this one waited
             return
         say(f"Installing into {VENV.path}. This happens once, and takes about a minute on a fast network.")
-        before = VENV.record()
-        for_tests = for_tests or before.for_tests
-        can_be_trusted = VENV.is_whole() and not again
-        VENV.save(Record(before.python_kind, for_tests=for_tests, left_out=before.left_out))
-        if ours and _needs_this_python(before, again):
-            _give_this_python(before)
-            can_be_trusted = False
-        kind = VENV.python_kind()
-        VENV.save(Record(kind, for_tests=for_tests, left_out=before.left_out))
-        _give_pip(ours)
-
-        VENV.downloads.mkdir(exist_ok=True)
-        left_out = installers.install(VENV, requirements.everything(for_tests), afresh=not can_be_trusted)
-        shutil.rmtree(VENV.downloads, ignore_errors=True)
-        _compile()
-        names = [feature.name for feature in left_out]
-        VENV.save(Record(kind, str(VENV.path), requirements.fingerprint(), for_tests, names))
+        left_out = _install(for_tests, again)
     for feature in left_out:
         say(f"No wheel was found for this Python and system. {features.describe(feature)}")
     if left_out:
         say(f"Everything else works. {features.HOW_TO_ADD}")
+
+
+def _install(for_tests: bool, again: bool) -> list[features.Feature]:
+    """Repair the folder, install into it and record that. Return the features that were left out."""
+    before = VENV.record()
+    is_whole = VENV.is_whole()
+    unfinished = replace(before, fingerprint="")
+    VENV.save(unfinished)
+    if VENV.is_ours_to_change() and _needs_this_python(before, again):
+        _give_this_python(before)
+        is_whole = False
+    unfinished = replace(unfinished, python_kind=VENV.python_kind(), location=str(VENV.path))
+    VENV.save(unfinished)
+    _give_pip()
+
+    for_tests = for_tests or before.for_tests
+    VENV.downloads.mkdir(exist_ok=True)
+    try:
+        left_out = installers.install(VENV, requirements.everything(for_tests), afresh=again or not is_whole)
+    except installers.InstallFailed:
+        if is_whole:  # as when the tests' tools cannot be fetched: the program still runs
+            VENV.save(before)
+        raise
+    shutil.rmtree(VENV.downloads, ignore_errors=True)
+    _compile()
+    names = [feature.name for feature in left_out]
+    VENV.save(
+        replace(unfinished, fingerprint=requirements.fingerprint(), for_tests=for_tests, left_out=names)
+    )
+    return left_out
 
 
 def _needs_this_python(before: Record, again: bool) -> bool:
@@ -93,12 +105,12 @@ def _give_this_python(before: Record) -> None:
     venv.create(VENV.path, symlinks=sys.platform != "win32")
 
 
-def _give_pip(ours: bool) -> None:
+def _give_pip() -> None:
     """Install pip unless it runs. The sandbox's installer needs it too."""
     if "pip" in VENV.packages():
         if _runs("pip", "install", "--help"):
             return
-        if ours:
+        if VENV.is_ours_to_change():
             VENV.remove_package("pip")
     if not _runs("ensurepip", "--default-pip"):
         sys.exit("This Python cannot install pip. On Debian or Ubuntu, run: sudo apt install python3-venv")

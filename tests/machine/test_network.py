@@ -13,6 +13,7 @@ from settings import Settings
 from tests.command import ROOT
 from tests.fakes.model import FakeModel, code
 from tests.machine.networks import Campus
+from tests.platforms import wine_cannot_show
 from tools import ToolError
 from tools.builtin import browser, read, web_search
 from tools.web import forward
@@ -88,6 +89,7 @@ def test_the_browser(far, serve, context, tmp_path):
         browser(context, "open", stranger.replace("127.0.0.1", "site.test"))
 
 
+@wine_cannot_show("how Windows checks a certificate against a list of our own")
 def test_a_certificate_that_nobody_trusts_is_still_refused(campus, serve, make_context, monkeypatch):
     monkeypatch.setattr("gaia_client._BACKOFF_SECONDS", 0)
     site = serve(lambda request: QUESTIONS)

@@ -60,6 +60,10 @@ def test_the_first_start_installs_and_the_next_does_not(project, mirror):
     (project.folder / "requirements.txt").write_text("crate==2\n")
     assert project.start() == "2 my project" and "mine" in project.installed()
 
+    project.start("test")  # the index lacks the tests' tools
+    assert "The installation failed" in project.said
+    assert (project.start(), project.said) == ("2 my project", "")
+
 
 def test_pip_conf_gives_the_mirror_its_login_and_certificate_and_other_sources(project, serve, campus):
     index = Index(*tools(), wheel("crate", "1"), wheel("pyarrow", "0.1"))

@@ -21,7 +21,7 @@ backend-path = ["."]
 name = "gaia-agent"
 version = "1"
 dependencies = ["crate", "pyarrow", "av"]
-optional-dependencies = {dev = ["uv"]}
+optional-dependencies = {dev = ["uv", "ruler"]}
 """
 BACKEND = """
 import os, zipfile

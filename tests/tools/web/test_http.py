@@ -6,6 +6,7 @@ import threading
 from contextlib import closing
 
 import pytest
+import trustme
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
@@ -68,12 +69,14 @@ def test_cookies_last_through_redirects(serve, visitor):
     assert download_file(visitor(site), site.url).path.read_bytes() == b"ok"
 
 
-def test_https_is_verified_and_guarded(serve_tls, visitor, context, monkeypatch):
+def test_https_is_verified_and_guarded(serve_tls, visitor, context, monkeypatch, tmp_path):
     site = serve_tls(lambda request: b"secure")
     with pytest.raises(ToolError, match="private or local"):
         download_file(context, site.url)
     assert download_file(visitor(site), site.url).path.read_bytes() == b"secure"
-    monkeypatch.delenv("REQUESTS_CA_BUNDLE")
+    other = tmp_path / "other.pem"
+    trustme.CA().cert_pem.write_to_path(other)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(other))
     with pytest.raises(ToolError, match="certificate"):
         download_file(visitor(site), site.url)
     assert len(site.requests) == 1
