@@ -158,7 +158,7 @@ def _paths_elsewhere(root: Path, mentions: Mentions) -> list[str]:
 def _left_out(clone: Clone, chosen: set[str]) -> dict[str, str]:
     """Return all that is not chosen, with why. A folder of which nothing is chosen stands for its files."""
     used_folders = {folder for name in chosen for folder in PurePosixPath(name).parents}
-    left_out = {}
+    left_out: dict[str, str] = {}
     for name, reason in (dict.fromkeys(clone.files - chosen, UNUSED) | clone.held_back).items():
         unused_folders = [folder for folder in PurePosixPath(name).parents if folder not in used_folders]
         if unused_folders:

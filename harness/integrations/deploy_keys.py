@@ -9,7 +9,8 @@ import json
 import lzma
 import re
 import zipfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
 from urllib.parse import unquote
 
 from agent.models import catalogue
@@ -33,7 +34,11 @@ _JOINT = re.compile(r"""["'][\s+]*["']|</?[A-Za-z][^<>]{0,500}>""")  # between a
 _BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{32,}\r?\n)*[A-Za-z0-9+/]{32,}(?:\r?\n[A-Za-z0-9+/]+)?")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){16,}")
 _PICTURE_DATA = re.compile(r"[A-Za-z0-9+/]{300,}")  # by chance, enough of it holds every key's form
-_COMPRESSED = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+_COMPRESSED: dict[bytes, Callable[[io.BytesIO], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
 _DEEPEST = 3
 _MOST_UNPACKED_BYTES = 200 * 2**20
 
