@@ -179,11 +179,12 @@ def test_callbacks_see_smolagents_steps_and_can_change_what_the_model_is_shown(m
 def test_the_result_has_the_steps_and_the_files_that_the_code_wrote(model, tmp_path):
     (tmp_path / "in.txt").write_text("3")
     program = """
-import os
+import contextlib, os
 os.mkdir('plots')
 open('plots/n.txt', 'w').write(open('in.txt').read())
 open('big.bin', 'wb').write(bytes(2**21))
-os.symlink('/etc/passwd', 'link')
+with contextlib.suppress(OSError):  # Windows needs a privilege for it
+    os.symlink(os.__file__, 'link')
 print('x' * 1000)
 """
     result = GaiaAgent(model(code(program), final("Oban")).settings(keep_files_mb=1)).run("Where?", "in.txt")

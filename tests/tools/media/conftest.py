@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from tests.fakes.server import Reply
+from tests.platforms import WINE
 from tools.media import whisper
 
 
@@ -14,6 +15,10 @@ from tools.media import whisper
 def hub(serve, monkeypatch, tmp_path):
     """A Hub that has no model, and an empty cache."""
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    # The environment may set a time that is too long for a Windows socket.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 300)
+    if WINE:  # it says that it made a link, and makes none
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_SYMLINKS", True)
     monkeypatch.setattr(whisper, "_models", {})
     return serve(lambda request: Reply({"error": "Not found"}, 404, {"X-Error-Code": "RepoNotFound"}))
 
