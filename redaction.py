@@ -32,6 +32,8 @@ class Redactor:
 
     def text(self, text: str) -> str:
         """Return the text with `[secret]` in place of each secret."""
+        if len(text) < _SHORTEST_SECRET:  # as most of a large table's cells are
+            return text
         for spelling, mark in self._marks:
             text = text.replace(spelling, mark)
         return text

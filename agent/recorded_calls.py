@@ -8,6 +8,8 @@ from typing import Any
 from agent.events import IntentEvent, ToolEvent
 from agent.sandbox.web import REQUEST
 
+_taking = threading.Lock()  # not in the object, which is pickled for a Dask worker
+
 
 @dataclass(frozen=True)
 class Call:
@@ -46,7 +48,6 @@ class RecordedCalls:
         self._unused: list[RecordedCall] = []
         self._under_way: list[RecordedCall] = []
         self._replies_with_threads: set[int] = set()
-        self._lock = threading.Lock()
 
     def add(self, event: IntentEvent | ToolEvent, reply_number: int) -> None:
         """Take in the next event of the trace: the start of a call, or its outcome."""
@@ -63,7 +64,7 @@ class RecordedCalls:
 
     def take(self, call: Call) -> RecordedCall | None:
         """Return the first recorded call with the same arguments. Calls can overlap, so order is ignored."""
-        with self._lock:
+        with _taking:
             same = self._by_text.get(str(call))
             return self._use(same[0]) if same else None
 
@@ -72,7 +73,7 @@ class RecordedCalls:
 
         If its calls overlapped, there is no telling which one this is, so its outcome counts as unknown.
         """
-        with self._lock:
+        with _taking:
             for recorded in self._unused:
                 if recorded.reply_number != reply_number or recorded.call.target != call.target:
                     continue

@@ -15,6 +15,7 @@ from agent.my_agent import brings_a_model, make_agent, with_agents_settings
 from agent.sandbox.level import level
 from agent.tool_context import standalone_context
 from gaia_client import CourseClient
+from machine import features
 from settings import Settings, UserError
 from tools.builtin import web_search
 from tools.web import search
@@ -38,6 +39,7 @@ def examine(settings: Settings) -> list[Finding]:
         "Browser": _browser,
         "Scoring API": _course,
         "Sandbox": _sandbox,
+        "Libraries": _libraries,
     }
 
     def run(subject: str) -> list[Finding]:
@@ -167,3 +169,8 @@ def _sandbox(settings: Settings) -> Iterator[Finding]:
     is_usual = level().full or level().restricts(settings)
     advice = "" if level().full else " docs/security.md says what remains possible."
     yield Finding("Sandbox", "ok" if is_usual else "warning", f"{level().describe(settings)}.{advice}")
+
+
+def _libraries(settings: Settings) -> Iterator[Finding]:
+    for feature in features.missing():
+        yield Finding("Libraries", "warning", f"{features.describe(feature)} {features.HOW_TO_ADD}")

@@ -25,9 +25,10 @@ from mcp.client.streamable_http import streamable_http_client
 from pydantic import BaseModel, ConfigDict, ValidationError
 from smolagents import AUTHORIZED_TYPES, Tool
 
-from redaction import hide_secrets
+from machine.network import tls_context
 from settings import Settings, UserError, export_dotenv
 from tools.context import ToolError
+from tools.mcp_secrets import hide_written_secrets
 
 START_SECONDS = 60
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]{0,2000}))?\}")
@@ -137,11 +138,9 @@ class Server:
                 )
                 transport = stdio_client(program, log)
             elif entry.type == "sse" or entry.url.endswith("/sse"):
-                transport = sse_client(entry.url, entry.headers)
+                transport = sse_client(entry.url, entry.headers, httpx_client_factory=_http_client)
             else:
-                http = httpx.AsyncClient(
-                    headers=entry.headers, timeout=httpx.Timeout(30, read=None), follow_redirects=True
-                )
+                http = _http_client(entry.headers, httpx.Timeout(30, read=None))
                 transport = streamable_http_client(
                     entry.url, http_client=await stack.enter_async_context(http)
                 )
@@ -158,6 +157,17 @@ class Server:
             yield session
 
 
+def _http_client(
+    headers: dict[str, str] | None = None,
+    timeout: httpx.Timeout | None = None,
+    auth: httpx.Auth | None = None,
+) -> httpx.AsyncClient:
+    """Return a client that also trusts the system's certificates, which httpx by itself does not."""
+    return httpx.AsyncClient(
+        headers=headers, timeout=timeout, auth=auth, follow_redirects=True, verify=tls_context()
+    )
+
+
 @functools.cache
 def _server(name: str, entry_json: str) -> Server:
     """Start a server, with each `${VARIABLE}` in its entry filled in from the environment or `.env`."""
@@ -169,7 +179,7 @@ def _server(name: str, entry_json: str) -> Server:
 
     export_dotenv()
     entry = ServerEntry.model_validate_json(_VARIABLE.sub(value, entry_json))
-    hide_secrets(entry.env | entry.headers)
+    hide_written_secrets(entry.model_dump())
     return Server(name, entry)
 
 

@@ -1,5 +1,6 @@
 """The software that a confined process may read, and its environment variables."""
 
+import mimetypes
 import os
 import site
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 _SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
     /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
-    /etc/localtime /etc/mime.types /etc/apache2/mime.types /etc/os-release /proc/cpuinfo /proc/meminfo
+    /etc/localtime /etc/os-release /proc/cpuinfo /proc/meminfo
     /usr/games /etc/debian_version /sys/devices/system/cpu
 """
 # With the folders of Homebrew and MacPorts that hold Python's libraries, but not their `etc` or `var`.
@@ -34,6 +35,7 @@ def installed_software() -> list[str]:
     paths += [str(Path(sys.base_prefix, name)) for name in _PARTS_OF_PYTHON]
     paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
     paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
+    paths += map(str, mimetypes.knownfiles)  # openpyxl cannot be imported if one exists and is closed
     if sys.platform == "win32":
         return [*paths, os.environ["SYSTEMROOT"]]
     if sys.platform == "darwin":

@@ -125,7 +125,7 @@ def _deliver(text: str, stream: str, options: dict[str, Any]) -> str | bytes | N
     if target == subprocess.PIPE:
         as_text = any(options.get(name) for name in ("text", "universal_newlines", "encoding", "errors"))
         return text if as_text else text.encode()
-    if hasattr(target, "fileno"):
+    if target is not None and hasattr(target, "fileno"):
         os.write(target.fileno(), text.encode())
     elif target != subprocess.DEVNULL:
         print(text, end="", file=getattr(sys, stream))

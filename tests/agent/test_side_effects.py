@@ -2,6 +2,7 @@
 
 import errno
 import json
+import pickle
 import signal
 import subprocess
 import sys
@@ -108,7 +109,8 @@ def test_a_users_tool_is_called_once_and_a_reader_again(serve, model, solve):
     fake = model(code(f"print(book('4A'), read({site.url!r}))"), NO_CREDIT, final(1))
     settings = fake.settings(allowed_private_hosts=site.host)
     assert solve(GaiaAgent(settings, tools=[book])).stop_reason == "paused"
-    solve(GaiaAgent(settings, tools=[book]), recording=Recording(list(solve.events)))
+    recording = pickle.loads(pickle.dumps(Recording(solve.events)))  # as a Dask worker gets it
+    solve(GaiaAgent(settings, tools=[book]), recording=recording)
     assert booked == ["4A"] and "4A is yours" in fake.last_message() and len(site.requests) == 2
 
 

@@ -8,9 +8,11 @@ import pytest
 
 import cli
 from agent import GaiaAgent
+from agent.replay import Recording
 from settings import Settings, UserError
 from tests.command import ROOT, address_of
-from tests.fakes.model import code, final, text_of
+from tests.fakes.model import code, error, final, text_of
+from tools.mcp_servers import Server
 
 SERVER = str(ROOT / "tests/fakes/mcp_server.py")
 SECRET = "Harbour-0123456789"
@@ -53,6 +55,28 @@ def test_an_http_servers_calls_replay_without_it(model, http_server, monkeypatch
     Path("mcp.json").unlink()
     assert cli.main(["replay", str(next(Path(".runs/asked").iterdir()))]) == 0
     assert "1 of 1 answers are the same" in capsys.readouterr().out
+
+
+def test_a_resumed_attempt_does_not_call_the_server_again(model, solve, monkeypatch):
+    calls, call = [], Server.call
+    monkeypatch.setattr(Server, "call", lambda *arguments: calls.append(arguments) or call(*arguments))
+    fake = model(
+        code("height = tide('Oban')"),
+        error("openai", 402, "No credit"),
+        code("final_answer(height['metres'])"),
+    )
+    settings = fake.settings(mcp_config=config(command="python", args=[SERVER]))
+    assert solve(settings).stop_reason == "paused"
+    assert solve(settings, recording=Recording(list(solve.events))).answer == "4.5"
+    assert len(calls) == 1
+
+
+def test_a_key_in_a_servers_arguments_is_hidden():
+    file = config(
+        command="python", args=["-c", "import sys; exit(str(sys.argv))", "--api-key", "Quay-9876543210"]
+    )
+    with pytest.raises(UserError, match=r"'--api-key', '\[secret\]'"):
+        GaiaAgent(Settings(mcp_config=file)).all_tools()
 
 
 @pytest.mark.parametrize(

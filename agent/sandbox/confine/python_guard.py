@@ -13,6 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
 from typing import Any
+from urllib.parse import urlsplit
 
 from agent.sandbox.confine.protection import DEVICES, Access
 
@@ -59,8 +60,16 @@ def guard_files_and_network(access: Access) -> None:
         for name in arguments[:2]:
             _check_inside(name, writable)
 
-    checks: dict[str, Check] = {"open": check_open}
-    checks |= dict.fromkeys(("os.listdir", "os.scandir", "sqlite3.connect"), check_reading)
+    def check_database(arguments: tuple[Any, ...]) -> None:
+        name = os.fsdecode(arguments[0])
+        if name.startswith("file:"):
+            from urllib.request import url2pathname
+
+            name = url2pathname(urlsplit(name).path)
+        _check_inside(name, readable)
+
+    checks: dict[str, Check] = {"open": check_open, "sqlite3.connect": check_database}
+    checks |= dict.fromkeys(("os.listdir", "os.scandir"), check_reading)
     checks |= dict.fromkeys(_CHANGING_FILES.split(), check_change)
     checks |= dict.fromkeys(_USING_THE_NETWORK.split(), _refuse_network)
     if sys.platform == "win32":  # shutil.copy2 then opens both files, which is checked
@@ -133,7 +142,11 @@ def _check_inside(name: object, folders: list[Path]) -> None:
 def _is_inside(name: Any, folders: list[Path]) -> bool:
     if name is None:
         return False
-    path = Path(os.path.realpath(os.fsdecode(name)))
+    path = Path(os.fsdecode(name))
+    is_on_another_host = path.drive.startswith("\\") and all(path.drive != folder.drive for folder in folders)
+    if is_on_another_host:  # merely resolving it would have Windows log in there as the user
+        return False
+    path = Path(os.path.realpath(path))
     return any(path.is_relative_to(folder) for folder in folders)
 
 

@@ -99,12 +99,11 @@ def test_windows_has_both_protections():
 
 
 @needs_windows("job objects")
-def test_windows_accepts_the_calls_that_apply_the_protections(tmp_path):
+def test_windows_accepts_the_calls_that_apply_the_protections():
     """The probes hide a call that fails, so they are made here, in a process that can be given up."""
     script = (
-        "import pathlib, sys; from agent.sandbox.confine import windows\n"
-        "windows.open_to_low_integrity(pathlib.Path(sys.argv[1]))\n"
+        "from agent.sandbox.confine import windows\n"
         "for protection in windows.PROTECTIONS.values(): protection.apply(None)"
     )
-    command = [sys.executable, "-c", script, str(tmp_path)]
+    command = [sys.executable, "-c", script]
     assert subprocess.run(command, cwd=Path(__file__).parents[3]).returncode == 0

@@ -74,10 +74,11 @@ def test_no_native_code_is_called(sandbox):
         "import psutil",
         f"open('helper.py', 'w').write('import ctypes; ctypes.CDLL(%r)' % {library}); import helper",
         "shutil.copy(compiled.__file__, '.'); import _speedups",
-        "import numpy; numpy.ctypeslib.load_library('_speedups', '.')",
     ]
     if WINDOWS:
         sources += ["import winreg; winreg.OpenKey(winreg.HKEY_CURRENT_USER, 'Environment')"]
+    else:
+        sources += ["import numpy; numpy.ctypeslib.load_library('_speedups', '.')"]
     assert_refused(run, sources, "Native code cannot be used here")
 
 
@@ -90,6 +91,7 @@ def test_python_reaches_no_outside_file(sandbox, dotenv):
         "shutil.copytree(os.path.dirname(file), 'copies')",
         "os.listdir(os.path.dirname(file))",
         "sqlite3.connect(file)",
+        "sqlite3.connect(pathlib.Path(file).as_uri() + '?mode=ro', uri=True)",
         "os.remove(file)",
         "os.chmod(file, 0o444)",
         "os.link(file, 'link')",
