@@ -7,6 +7,7 @@ import os
 import secrets
 import shutil
 import signal
+import stat
 import subprocess
 import sys
 import threading
@@ -114,11 +115,19 @@ def remove(path: Path) -> None:
 
     def delete() -> None:
         if path.is_dir() and not path.is_symlink():
-            shutil.rmtree(path)
+            shutil.rmtree(path, onerror=_delete_read_only)
         else:
             path.unlink(missing_ok=True)
 
     when_free(path, delete)
+
+
+def _delete_read_only(delete: Callable[..., Any], name: str, failure: Any) -> None:
+    """Try again without the read-only mark, which stops Windows, and which OneDrive puts on folders."""
+    if sys.platform != "win32" or delete not in (os.unlink, os.rmdir) or Path(name).is_symlink():
+        raise failure[1]
+    Path(name).chmod(stat.S_IWRITE)
+    delete(name)
 
 
 def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:

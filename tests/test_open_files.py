@@ -11,8 +11,10 @@ from types import SimpleNamespace
 import pytest
 
 import common
+from cli import main
 from common import FileInUse, move, move_all, read_whole, remove, when_free, write_whole
 from harness import jsonl
+from harness.run_folder import RunFolder
 from tests.platforms import WINDOWS, link_or_skip
 
 
@@ -158,6 +160,12 @@ def test_removing_waits_for_a_reader(run, other, name):
     remove(run / name)  # what is not there is no error
 
 
+def test_removing_a_folder_takes_its_read_only_files_too(run):
+    (run / "tasks" / "table.csv").chmod(0o444)
+    remove(run)
+    assert not run.exists()
+
+
 def test_removing_follows_no_link(run, tmp_path):
     link_or_skip(tmp_path / "link", run)
     remove(tmp_path / "link")
@@ -199,3 +207,24 @@ def test_a_reader_and_a_writer_in_two_threads_see_only_whole_files(tmp_path, mon
         for version in range(50):
             write_whole(path, b'{"version": %d}\n' % version * 50)
     assert reader.result() == {50}
+
+
+RUN = ["run", "--source", "arithmetic", "--solver", "arithmetic", "--out", "runs/sums", "--limit"]
+
+
+@pytest.mark.parametrize("name", ["run.json", "tasks.jsonl", "summary.json"])
+def test_a_run_goes_on_while_the_page_reads_its_files(other, name):
+    assert main([*RUN, "1"]) == 0
+    other.open(Path("runs/sums", name))
+    assert main([*RUN, "2"]) == 0
+    assert other.waits == 1
+    assert len(RunFolder(Path("runs/sums")).rows()) == 2
+
+
+def test_starting_over_leaves_a_run_whole_if_one_of_its_files_stays_open(other, capsys):
+    assert main([*RUN, "1"]) == 0
+    before = files_in(Path("runs"))
+    other.open(Path("runs/sums/summary.json"), stays=True)
+    assert main([*RUN, "1", "--fresh"]) == 1
+    assert "summary.json is open in another program" in capsys.readouterr().err
+    assert files_in(Path("runs")) == before
