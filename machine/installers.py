@@ -4,6 +4,7 @@ A package gets its version in requirements.txt if that has a wheel. A feature wi
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from machine.venv_folder import VenvFolder
 
 _UV = "uv>=0.13,<1"
 _WHEELS_ONLY = ("--only-binary", ":all:")
+_PIP_FOUND_NOTHING = re.compile("No matching distribution|ResolutionImpossible")
+_PIP_INDEX_FAILED = re.compile(r"Could not fetch URL \S+ (?!404)")
 
 
 class InstallFailed(Exception):
@@ -121,15 +124,26 @@ class Pip:
 
     def install(self, wanted: list[str]) -> list[Feature]:
         left_out = []
-        pinned = [*wanted, "--constraint", PINS.name, *_WHEELS_ONLY]
-        if not self._install([*pinned, *self._reinstall]):
+        if not self._install_wheels([*wanted, "--constraint", PINS.name, *self._reinstall]):
             # A required package that has no wheel may still build, as PyYAML does.
             if not self._install([*requirements.only(wanted, []), "--prefer-binary", *self._reinstall]):
                 raise InstallFailed
-            left_out = _features_that_fail(wanted, lambda lines: self._install([*lines, *_WHEELS_ONLY]))
+            left_out = _features_that_fail(wanted, self._install_wheels)
         if not self._install(["--no-deps", "--editable", "."]):
             raise InstallFailed
         return left_out
+
+    def _install_wheels(self, arguments: list[str]) -> bool:
+        """Return False if no set of wheels fits. Raise InstallFailed for any other failure."""
+        log = self._folder.downloads / "pip.log"
+        log.unlink(missing_ok=True)
+        if self._install([*arguments, *_WHEELS_ONLY, "--log", str(log)]):
+            return True
+        said = log.read_text(encoding="utf-8", errors="replace")
+        # Only the log tells an index that is down from one that lacks the package.
+        if _PIP_INDEX_FAILED.search(said) or not _PIP_FOUND_NOTHING.search(said):
+            raise InstallFailed
+        return False
 
     def _install(self, arguments: list[str], environment: Mapping[str, str] | None = None) -> bool:
         command = [

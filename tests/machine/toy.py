@@ -95,7 +95,7 @@ class Project:
         (folder / "cli" / "__main__.py").write_text(COMMAND)
         (folder / "backend.py").write_text(BACKEND)
         (folder / "pyproject.toml").write_text(PYPROJECT)
-        (folder / "requirements.txt").write_text("av==1\ncrate==1\npyarrow==1\n")
+        (folder / "requirements.txt").write_text("av==1\ncrate==1\npyarrow==1\npysocks==1\n")
         self.variables = {"PIP_CONFIG_FILE": os.devnull, "PIP_RETRIES": "0", "UV_NO_CONFIG": "1"}
 
     @property
