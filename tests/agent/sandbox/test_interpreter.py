@@ -119,7 +119,7 @@ def test_a_runaway_steps_children_die_with_it(sandbox):
         "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(60)'], start_new_session=True)\n"
         "print(child.pid)\nchild.wait()"
     )
-    assert gone(int(result.output))
+    assert gone(int(result.output.split()[0]))
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="macOS cannot end a busy process for us")

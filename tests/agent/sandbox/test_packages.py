@@ -134,7 +134,7 @@ def test_only_plain_names_are_taken(index, steps):
         "oak --no-binary oak",
         "",
     ]
-    [said] = steps("\n".join(f"!pip install {words}" for words in refused))
+    [said] = steps("\n".join(f"!pip install {words}" for words in refused), sandbox_trusted=True)
     assert said.count("only package names") == len(refused)
 
 
