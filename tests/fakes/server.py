@@ -4,7 +4,8 @@ import contextlib
 import json
 import threading
 from dataclasses import dataclass, field
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 
@@ -66,11 +67,12 @@ class Server:
             def log_message(self, *args):
                 pass
 
-        class Listener(ThreadingHTTPServer):
+        class Listener(ThreadingTCPServer):  # HTTPServer looks up its own name, which can be slow on macOS
+            daemon_threads = True
             request_queue_size = 128
 
         self._server = Listener(("127.0.0.1", 0), Handler)
-        self.host = f"127.0.0.1:{self._server.server_port}"
+        self.host = f"127.0.0.1:{self._server.server_address[1]}"
         self.url = f"http://{self.host}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
 
