@@ -12,7 +12,8 @@ from machine.requirements import ROOT
 from machine.venv_folder import Record, VenvFolder, describe_python
 
 VENV = VenvFolder(ROOT / ".venv")
-_LIBRARIES_TESTS = r"site-packages[\\/].*[\\/]tests[\\/]"
+# Nothing imports the libraries' tests. Only the app imports the others, and it compiles what it uses.
+_NOT_COMPILED = r"site-packages[\\/](.*[\\/]tests|huggingface_hub|openai|playwright|yt_dlp)[\\/]"
 _RETRY = (
     "The installation failed, for the reason above. Run this again to retry: what was downloaded is kept. "
     "Behind a proxy or a mirror, see docs/install.md."
@@ -132,7 +133,7 @@ def _compile() -> None:
     say("Compiling the packages.")
     folders = [*VENV.site_packages(), ROOT / "agent", ROOT / "tools"]
     # A few packages hold files that are not meant to compile, so a failure says nothing.
-    _runs("compileall", "-qq", "-j", "0", "-x", _LIBRARIES_TESTS, *map(str, folders))
+    _runs("compileall", "-qq", "-j", "0", "-x", _NOT_COMPILED, *map(str, folders))
 
 
 def _this_python() -> str:
