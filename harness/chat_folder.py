@@ -50,12 +50,9 @@ def earlier_files(run: RunFolder, task: Task) -> dict[str, Path | None]:
     """Return what a turn's folder starts with, apart from its own attachments, as a Question takes it."""
     found: dict[str, Path | None] = {}
     for name, path in task.earlier_files.items():
-        if not is_inside(name):
-            continue
-        if path == _EMPTY_FOLDER:
-            found[name] = None
-        elif run.file(path).is_file():
-            found[name] = run.file(path)
+        copy = None if path == _EMPTY_FOLDER else run.file(path)
+        if is_inside(name) and (copy is None or copy.is_file()):
+            found[name] = copy
     return found
 
 

@@ -1,5 +1,6 @@
 """The Ask tab: conversations about the user's own questions and files."""
 
+import contextlib
 import filecmp
 from pathlib import Path
 from typing import Any
@@ -122,11 +123,13 @@ def _current(user: User) -> RunFolder | None:
 
 def _was_carried(name: str, entry: Entry, before: chat_folder.Listing) -> bool:
     """Whether an attachment is only a copy of a file that the folder had, as older conversations made."""
-    if not before.files.get(name):
-        return False
     copy = entry.folder.attachment(entry.task.task_id, name)
-    original = entry.folder.file(before.files[name])
-    return copy.is_file() and original.is_file() and filecmp.cmp(copy, original)
+    for earlier, path in before.files.items():
+        if path and earlier.rpartition("/")[2] == name:
+            with contextlib.suppress(OSError):
+                if filecmp.cmp(copy, entry.folder.file(path)):
+                    return True
+    return False
 
 
 def _links(user: User, folder: RunFolder, listing: chat_folder.Listing) -> list[dict[str, Any]]:

@@ -62,6 +62,7 @@ def test_sigterm_in_the_middle_of_a_run_makes_a_last_save(tmp_path, visit, model
 
 
 @pytest.mark.heavy
+@needs_posix("SIGTERM")
 def test_the_page_opens_while_the_hub_hangs_and_then_has_both_runs(tmp_path, visit, model, course, dataset):
     api = course(3)
     variables = model(doubler).environment() | dataset.variables
@@ -82,7 +83,7 @@ def test_the_page_opens_while_the_hub_hangs_and_then_has_both_runs(tmp_path, vis
         dataset.answering.set()
         expect(page.locator("#messages")).to_contain_text("so both are listed")
         page.get_by_role("tab", name="Runs").click()
-        expect(page.get_by_text("Course (earlier)")).to_be_visible()
+        expect(page.get_by_role("button", name="Course (earlier)")).to_be_visible()
         visit.shot(page, "both-copies")
         process.terminate()
         process.wait(120)
