@@ -12,7 +12,7 @@ from pathlib import Path
 _SYSTEM = """
     /bin /sbin /lib /lib32 /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
     /usr/local/bin /usr/local/lib /usr/local/share /etc/alternatives /etc/fonts /etc/ld.so.cache
-    /etc/localtime /etc/os-release /proc/cpuinfo /proc/meminfo
+    /etc/localtime /etc/os-release /proc/cpuinfo /proc/meminfo /proc/self/maps
     /usr/games /etc/debian_version /sys/devices/system/cpu
 """
 # With the folders of Homebrew and MacPorts that hold Python's libraries, but not their `etc` or `var`.

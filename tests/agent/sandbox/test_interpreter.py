@@ -9,6 +9,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from tests.platforms import needs_linux
+
 posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows restarts the process instead")
 
 LANGUAGE = {
@@ -48,6 +50,11 @@ def test_the_promised_libraries_work(sandbox):
         "final_answer(pandas.read_excel('a.xlsx')['a'].sum() + sympy.prime(3))"
     )
     assert (result.error, result.answer) == (None, 9)
+
+
+@needs_linux("/proc")
+def test_the_code_can_list_its_own_libraries_as_scikit_learn_does(sandbox):
+    assert "python" in sandbox()("open('/proc/self/maps').read()").output
 
 
 def test_an_error_names_its_line_and_keeps_the_variables(sandbox):
