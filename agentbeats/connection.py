@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import httpx
 from a2a.client import A2ACardResolver, Client, ClientConfig, create_client
 
+from machine.network import tls_context
 from settings import Settings, UserError
 
 MAX_REPLY_BYTES = 16 * 2**20
@@ -26,7 +27,8 @@ async def connect(url: str, settings: Settings) -> AsyncIterator[Client]:
     if token := settings.a2a_participant_token:
         headers["Authorization"] = f"Bearer {token.get_secret_value()}"
     hooks = {"response": [_limit_size]}
-    async with httpx.AsyncClient(headers=headers, timeout=None, event_hooks=hooks) as http:
+    http = httpx.AsyncClient(headers=headers, timeout=None, event_hooks=hooks, verify=tls_context())
+    async with http:
         card = await A2ACardResolver(http, url).get_agent_card()
         for interface in card.supported_interfaces:
             interface.url = endpoint(url, interface.url)

@@ -11,7 +11,8 @@ from pathlib import Path
 from settings import Settings, UserError
 from tools.files.text import decode
 
-_THIS_APP = ("agent", "agentbeats", "cli", "harness", "tools", "ui", "app", "common", "settings", "start")
+_PACKAGES = ("agent", "agentbeats", "cli", "harness", "machine", "tools", "ui")
+_THIS_APP = (*_PACKAGES, "app", "common", "gaia_client", "redaction", "scoring", "settings", "start")
 _DEFINES_A_TOOL = re.compile(rb"(?m)^@tool\b|^class \w+\(Tool\)")
 
 

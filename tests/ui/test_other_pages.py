@@ -14,8 +14,11 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.command import COMMAND, address_of, free_port
 from tests.fakes.course import doubler
+from tests.platforms import wine_cannot_show
 from tests.ui.conftest import QUIET
 from tests.ui.driving import Caller, press
+
+pytestmark = wine_cannot_show("which port a process listens on")
 
 ONLY_LOOPBACK = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 JOIN, UPLOAD, DOWNLOAD = "/gradio_api/queue/join", "/gradio_api/upload", "/download?run=course"
