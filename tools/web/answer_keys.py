@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from common import remove
 from tools import ToolContext, ToolError
 
 _NGRAM_WORDS = 4  # texts are compared by n-grams of this many words
@@ -58,6 +57,8 @@ def refuse(context: ToolContext, url: str, text: str = "") -> None:
 
 def refuse_file(context: ToolContext, url: str, path: Path) -> None:
     """Delete a downloaded file and raise ToolError if, on a graded task, it holds published answers."""
+    from common import remove  # late, because the confined worker loads this module, and cannot load that
+
     if not context.graded:
         return
     try:

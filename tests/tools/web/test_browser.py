@@ -9,6 +9,7 @@ import pytest
 
 from settings import Settings
 from tests.fakes.server import Reply
+from tests.platforms import wine_cannot_show
 from tools import ToolError
 from tools.builtin import browser
 from tools.web import browser as browser_module
@@ -137,6 +138,7 @@ def test_a_tab_that_never_closes_does_not_block_the_next_page(serve, visitor, mo
     assert "inside the frame" in browser(context, "open", f"{site.url}/frame")
 
 
+@wine_cannot_show("Playwright, whose Node.js crashes in it")
 def test_a_missing_chromium_says_how_to_get_it(serve, visitor, tmp_path):
     site = serve(port)
     with pytest.raises(ToolError, match="BROWSER_PATH"):
