@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import os
 import pkgutil
 import shutil
 import subprocess
@@ -95,7 +96,7 @@ def test_a_tool_written_for_it_still_works(model):
     fake = model(code("final_answer(first_line('a.txt') + str(double('4')))"))
     Path("a.txt").write_text("elm\nash\n")
     Path("program.py").write_text(PROGRAM.format(url=fake.url))
-    variables = {"PYTHONPATH": str(HERE.parents[1])}
+    variables = os.environ | {"PYTHONPATH": str(HERE.parents[1])}
     assert subprocess.check_output([sys.executable, "program.py"], env=variables, text=True) == "elm8\n"
 
 
