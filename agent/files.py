@@ -63,7 +63,8 @@ def _walk(top: Path, skip: Callable[[str], bool]) -> Iterator[tuple[str, os.stat
                 path.name.encode()  # a name that is not text could not be recorded
             except (OSError, ValueError):
                 continue
-            if skip(path.name) or getattr(facts, "st_reparse_tag", 0):  # the tag marks Windows' junctions
+            is_junction = bool(getattr(facts, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_REPARSE_POINT)
+            if skip(path.name) or is_junction:  # Windows' other kind of link
                 continue
             if stat.S_ISDIR(facts.st_mode):
                 folders.append(path)
