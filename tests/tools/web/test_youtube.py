@@ -11,6 +11,7 @@ from youtube_transcript_api import _transcripts
 
 from tests.fakes.server import Reply
 from tests.machine.networks import Campus, Socks
+from tests.platforms import wine_cannot_show
 from tools import ToolError
 from tools.builtin import look, read
 from tools.web import download
@@ -304,6 +305,7 @@ def test_errors_name_the_routes_that_remain(youtube, context, use, routes):
         use(context, URL)
 
 
+@wine_cannot_show("a package's programs, which its Python is set up without")
 def test_yt_dlp_finds_its_javascript_runtime(monkeypatch):
     pytest.importorskip("deno")
     monkeypatch.setenv("PATH", "")
