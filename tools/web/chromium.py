@@ -75,7 +75,10 @@ class Chromium:
         self._loop.close()
 
     async def _start(self) -> Browser:
-        playwright = await self._resources.enter_async_context(async_playwright())
+        try:
+            playwright = await self._resources.enter_async_context(async_playwright())
+        except Exception as error:  # Playwright has no error of its own for a driver that crashes
+            raise ToolError(f"Chromium did not start ({error}). Use read() instead.") from None
         # Chromium's own sandbox does not start as root or in most containers.
         if not (hasattr(os, "geteuid") and os.geteuid() == 0):
             with contextlib.suppress(Error):
