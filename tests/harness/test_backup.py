@@ -50,7 +50,9 @@ class Machine:
 
 
 @pytest.fixture
-def dataset(serve):
+def dataset(serve, monkeypatch):
+    # The environment can ask for a longer wait than Windows' sockets accept.
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_ETAG_TIMEOUT", 300)
     fake = FakeDataset()
     fake.url = serve(fake).url
     yield fake
