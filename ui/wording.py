@@ -11,7 +11,7 @@ _PHRASES = {
     r" \(or set \w+\)": "",
     r"Use another --out, or start over \(.*?\)": "Press “Start over”",
     r"start over \(.*?\)": "press “Start over”",
-    r"\S+/(?:run\.json|tasks\.jsonl) is damaged\. Restore it, .*": "This run's files are damaged.",
+    r"\S+[/\\](?:run\.json|tasks\.jsonl) is damaged\. Restore it, .*": "This run's files are damaged.",
     r"\S+ is in use by a run that is still going": "That run is still going",
     r"\S+ was written by a newer": "This run was written by a newer",
     r"\bGROQ_API_KEY is faster": "A Groq key is faster",

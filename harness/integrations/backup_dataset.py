@@ -44,7 +44,7 @@ class Dataset:
         """Return a copy of a file, which lasts as long as the scratch folder."""
         return Path(
             self._hub.hf_hub_download(
-                **self._repo, filename=name, revision=self._commit, cache_dir=self._scratch / "downloads"
+                **self._repo, filename=name, revision=self._commit, local_dir=self._scratch / "downloads"
             )
         )
 
