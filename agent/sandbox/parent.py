@@ -41,7 +41,12 @@ class Parent:
     def listen(self) -> None:
         with contextlib.suppress(ValueError):
             while message := self.receive():
-                (self._replies.pop(message["id"]) if message["op"] == "reply" else self.requests).put(message)
+                if message["op"] == "reply":
+                    self._replies.pop(message["id"]).put(message)
+                elif message["op"] == "interrupt":
+                    signal.raise_signal(signal.SIGINT)
+                else:
+                    self.requests.put(message)
         if sys.platform != "win32":  # the parent is gone
             with contextlib.suppress(OSError):
                 os.killpg(0, signal.SIGKILL)

@@ -19,7 +19,7 @@ import psutil
 from agent.sandbox import wire
 from agent.sandbox.environment import environment, installed_software
 from agent.sandbox.limits import ResourceLimits
-from common import kill_descendants, kill_tree
+from common import kill_tree
 from settings import Settings, UserError
 
 if sys.platform == "win32":
@@ -118,9 +118,13 @@ class ConfinedProcess:
 
     def interrupt(self) -> None:
         """Raise KeyboardInterrupt in the running step and end the programs that it started."""
-        if sys.platform != "win32":
+        if sys.platform == "win32":  # it has no signal for one process, so the worker raises its own
+            self.send(op="interrupt")
+        else:
             self._popen.send_signal(signal.SIGINT)
-        kill_descendants(self._popen, self._family())
+        for process in self._programs():
+            with contextlib.suppress(psutil.Error):
+                process.kill()
 
     def signal_member(self, pid: int, number: int) -> bool:
         """Signal a process of this sandbox. Return False if `pid` belongs to a process outside it."""
@@ -153,6 +157,7 @@ class ConfinedProcess:
             raise UserError(f"The sandbox did not start within {START_SECONDS} s.") from None
         if ready["op"] != "ready":
             raise UserError(f"The sandbox could not start: {self.take_output()[-500:] or ready['reason']}")
+        self._worker = psutil.Process(ready["pid"])
         return tuple(ready["protections"])
 
     def _start(self, confinement: Confinement) -> "subprocess.Popen[bytes]":
@@ -226,6 +231,13 @@ class ConfinedProcess:
             while not self._ended.wait(_WATCH_SECONDS):
                 if reason := limits.passed(self._family()):
                     self.kill(reason)
+
+    def _programs(self) -> list[psutil.Process]:
+        """Return the processes that the code started. On Windows, our child may only be a venv's launcher."""
+        started = [] if sys.platform == "win32" else self._family()
+        with contextlib.suppress(psutil.Error):  # these may have left the session
+            started += self._worker.children(recursive=True)
+        return [process for process in started if process.pid != self._worker.pid]
 
     def _family(self) -> list[psutil.Process]:
         family = []

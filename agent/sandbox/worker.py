@@ -188,7 +188,7 @@ def _call(function: str, arguments: dict[str, Any]) -> wire.Message:
 def main() -> None:
     parent = Parent()
     rules = parent.receive()
-    parent.send(op="ready", protections=confine(**rules))
+    parent.send(op="ready", pid=os.getpid(), protections=confine(**rules))
     sys.set_int_max_str_digits(0)
     threading.Thread(target=parent.listen, daemon=True).start()
     notebook = _Notebook(parent, rules["restricted"])

@@ -10,7 +10,6 @@ from agent.replay import Recording
 from agent.task import Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
-from tests.platforms import needs_posix
 from tools import ToolContext, builtin, registry, tool
 
 
@@ -65,7 +64,6 @@ def test_at_the_step_limit_it_gives_its_best_answer(model, solve):
     assert "one step left" in fake.last_message(1)
 
 
-@needs_posix("signal that interrupts a step, so its Python is restarted")
 def test_at_the_deadline_it_can_still_use_its_variables(model, solve):
     fake = model(code("best = 58\nwhile True: pass"), code("final_answer(best)"))
     result = solve(fake.settings(question_timeout_seconds=3))

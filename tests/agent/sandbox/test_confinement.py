@@ -137,7 +137,7 @@ def test_a_weaker_kernel_keeps_what_it_can_and_says_so(secret, serve, lacking, n
 @kernel
 def test_an_editable_install_does_not_expose_its_checkout(tmp_path):
     checkout = tmp_path / "checkout"
-    for package in ("agent", "tools"):
+    for package in ("agent", "machine", "tools"):
         shutil.copytree(ROOT / package, checkout / package)
     for module in ROOT.glob("*.py"):
         shutil.copy(module, checkout)

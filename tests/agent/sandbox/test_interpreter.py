@@ -96,8 +96,10 @@ def test_time_in_a_tool_is_not_the_steps(sandbox):
     assert run("echo()").error is None
 
 
-@posix
-@pytest.mark.parametrize("source", ["import time\nwhile True: time.sleep(1)", "9**9**9", "while True: pass"])
+@pytest.mark.parametrize(
+    "source",
+    ["import time\nwhile True: time.sleep(1)", pytest.param("9**9**9", marks=posix), "while True: pass"],
+)
 def test_a_runaway_step_is_stopped_and_variables_stay(sandbox, source):
     run = sandbox(step_timeout_seconds=0.5)
     result = run(f"x = 1\nprint('so far')\n{source}")
