@@ -81,7 +81,14 @@ def _paid_for(attempts: list[Row]) -> list[Row]:
     for row in attempts:
         if row.stop_reason in INTERRUPTED and not (row.error or row.input_tokens):
             continue  # it only marks an edit
-        while row.replayed is not False and paid and paid[-1].stop_reason in INTERRUPTED:
+        while paid and _carries_on(row, paid[-1]):
             paid.pop()
         paid.append(row)
     return paid
+
+
+def _carries_on(row: Row, earlier: Row) -> bool:
+    """Whether an attempt played an earlier one's replies again, so that its usage includes theirs."""
+    if row.replayed is None:  # an older run, which does not say, and which started afresh after an outage
+        return earlier.stop_reason in INTERRUPTED
+    return row.replayed and not earlier.finished

@@ -9,7 +9,7 @@ from agent.solver import Solver
 from common import write_whole
 from harness.history import histories
 from harness.integrations.otlp import sending
-from harness.records import INTERRUPTED, Task
+from harness.records import Task
 from harness.reports.summary import save_summary
 from harness.rescore import score_answers
 from harness.run_folder import MAX_REPEATS, RunFolder
@@ -111,7 +111,7 @@ def _count_spending(agent: Solver, repeats: list[RunFolder]) -> None:
     """Count earlier attempts towards the run's budget. Interrupted work is counted as it is replayed."""
     for history in (history for repeat in repeats for history in histories(repeat)):
         for row in history.attempts:
-            if row.stop_reason not in INTERRUPTED or history.latest.prediction:
+            if row.finished or history.latest.prediction:
                 agent.spending.add(row.input_tokens, row.output_tokens, row.cost or 0)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from agent.events import Event
 from agent.task import Question
-from harness.records import INTERRUPTED, Row
+from harness.records import Row
 
 _NEEDED_TO_RESUME = ("start", "model", "intent", "tool")
 
@@ -15,7 +15,7 @@ def earlier_attempts(
 ) -> tuple[int, list[Event]]:
     """Return the next attempt's number, and the events of the interrupted attempt that got furthest."""
     last_with_row = row.attempt if row else 0
-    last_finished = last_with_row if row and row.stop_reason not in INTERRUPTED else 0
+    last_finished = last_with_row if row and row.finished else 0
     attempts: dict[int, list[Event]] = defaultdict(list)
     for event in events:
         if event["type"] == "answer" and event["attempt"] <= last_with_row:  # a later one lost its row

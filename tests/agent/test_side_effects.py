@@ -15,6 +15,7 @@ import cli
 from agent import GaiaAgent
 from agent.prompts import render
 from agent.replay import Recording
+from harness.history import histories
 from harness.run_folder import RunFolder
 from tests.command import python_of
 from tests.fakes.model import code, error, final
@@ -81,6 +82,20 @@ def test_posts_that_hold_the_time_are_sent_once_however_often_the_run_is_resumed
     assert fake.last_message(3).split("\n")[1:] == ["order 1", "order 2"]
     assert len(site.requests) == 3  # the last is the model's new one
     assert cli.main(["replay", "out"]) == 0
+
+
+def test_a_post_is_sent_once_and_paid_for_once_after_an_outage(serve, start, monkeypatch):
+    monkeypatch.setenv("OPENAI_MAX_RETRIES", "0")
+    site = serve(lambda request: "ordered")
+    fake = start(site, code(post(site)), error("openai", 503, "Overloaded"))
+    cli.main(RUN)
+    [row] = RunFolder(Path("out")).rows().values()
+    assert row.outage
+    fake.script[:] = [final(1)]
+    assert cli.main(RUN) == 0
+    assert len(site.requests) == 1 and "ordered" in fake.last_message()
+    [history] = histories(RunFolder(Path("out")))
+    assert len(history.attempts) == 1
 
 
 def test_overlapping_posts_never_get_each_others_replies(serve, model, solve):
