@@ -7,6 +7,9 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
+
+from tests.platforms import WINE
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-P", "-c", f"import sys; sys.path.insert(0, {str(ROOT)!r}); import cli.__main__"]
@@ -28,6 +31,9 @@ def python_of(process):
 
 def address_of(process):
     """Wait until a server's process listens on a port, and return its address."""
+    if WINE:
+        process.kill()
+        pytest.skip("Wine cannot show which process listens on a port")
     while process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
             for connection in python_of(process).net_connections("tcp4"):

@@ -73,7 +73,7 @@ def test_the_python_examples_run(model, monkeypatch, capsys):
 
 
 def test_a_copy_with_a_new_tool_prompt_and_provider(model):
-    for package in ("agent", "tools"):
+    for package in ("agent", "machine", "tools"):
         shutil.copytree(ROOT / package, package)
     for module in ROOT.glob("*.py"):
         shutil.copy(module, ".")

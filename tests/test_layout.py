@@ -19,10 +19,10 @@ OURS = {path.stem for path in ROOT.glob("*.py")} | {path.parent.name for path in
     [
         ("settings", {"redaction"}),
         ("redaction", set()),
-        ("gaia_client", {"settings", "common"}),
+        ("gaia_client", {"settings", "common", "machine"}),
         ("common", set()),
         ("scoring", set()),
-        ("start", set()),
+        ("start", {"machine"}),
     ],
 )
 def test_the_bottom_layer_imports_nothing_above_it(module, allowed):

@@ -52,8 +52,12 @@ def read_records(path: Path, columns: Columns) -> Iterator[Record]:
 
 
 def _parquet(data: bytes) -> Iterator[Record]:
-    import pyarrow
-    import pyarrow.parquet
+    try:
+        import pyarrow.parquet
+    except ImportError:
+        raise UserError(
+            "Parquet needs pyarrow, which is not installed. Save it as CSV or JSON lines."
+        ) from None
 
     try:
         rows = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(data)).read(use_threads=False).to_pylist()

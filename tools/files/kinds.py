@@ -96,7 +96,8 @@ def read_blocks(source: Source) -> list[Block]:
         read = getattr(importlib.import_module(f"tools.files.{module}"), function)
         return [block for block in read(source) if block != ""]
     except ImportError as error:
-        raise ToolError(f"A library for this kind of file did not load ({error}). Reinstall it.") from None
+        advice = "The user can run `gaia-agent doctor` to learn more."
+        raise ToolError(f"A library for this kind of file did not load ({error}). {advice}") from None
     except (ToolError, MemoryError):
         raise
     except Exception as error:
