@@ -27,6 +27,18 @@ class Call:
         method, url = self.args
         return " ".join([method, *url.split("/")[:3]])
 
+    def event(self, error: str | None = None) -> ToolEvent:
+        """Return the trace's event for this call, with no result yet."""
+        return ToolEvent(
+            type="tool",
+            name=self.name,
+            args=self.args,
+            kwargs=self.kwargs,
+            result=None,
+            error=error,
+            seconds=0,
+        )
+
     def __str__(self) -> str:
         return json.dumps([self.name, self.args, self.kwargs], sort_keys=True)
 

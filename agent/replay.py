@@ -85,12 +85,15 @@ class Recording:
         """Return how the call ended in the earlier attempt, or None if it may be made now.
 
         A call that `has_effect`, such as a POST, is put in the trace first, so that no resume repeats it.
-        Raise ToolError for a call that has no recorded outcome and must not be made.
+        The outcome has the arguments that were really sent.
+        Raise ToolError if the call is not in the recording, and must not be made.
         """
         track = self._tracks[trace.agent]
         recorded = track.calls.take(call)
         if has_effect and track.playing and not recorded:
             recorded = track.calls.take_similar(call, track.replies_played)
+        if recorded:
+            call = recorded.call
         if has_effect:
             trace.add(IntentEvent(type="intent", name=call.name, args=call.args, kwargs=call.kwargs))
         if recorded and recorded.outcome:
@@ -99,7 +102,7 @@ class Recording:
             raise ToolError("This call is not in the recording.")
         is_sealed = self.is_sealed(trace.agent)
         if has_effect and (recorded or is_sealed):
-            raise ToolError(render("interrupted.outcome_unknown"))
+            return call.event(error=render("interrupted.outcome_unknown"))
         if is_sealed:
             raise ToolError(render("interrupted.call_again"))
         return None

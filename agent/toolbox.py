@@ -80,6 +80,8 @@ class Toolbox:
             else:
                 before = files.list_files(self._context.workspace)
                 earlier = self._earlier_outcome(call)
+                if earlier:
+                    call = Call(name, earlier["args"], earlier["kwargs"])
                 result = self._play_back(earlier) if earlier else self._run(self._tools[name], args, kwargs)
                 new = files.changed_files(before, files.list_files(self._context.workspace))
                 self.files_made |= new

@@ -30,16 +30,22 @@ class WebRequests:
 
     def send(self, method: str, url: str, headers: Any, body: bytes, timeout: float | None) -> dict[str, Any]:
         """Return the reply's `status`, `reason`, `headers` and `file`, or raise a ToolError for the code."""
+        from tools.web import site_state
+
         settings = self._attempt.settings
         start = time.monotonic()
         kwargs = {"body": _body_key(headers, body)} if body else {}
         call = Call(REQUEST, settings.redact([method, url]), settings.redact(kwargs))
-        event = ToolEvent(
-            type="tool", name=REQUEST, args=call.args, kwargs=call.kwargs, result=None, error=None, seconds=0
-        )
+        event = call.event()
         try:
-            exchange = self._play_back(call, url) or self._send_now(method, url, headers, body, timeout)
-            reply, file, content = exchange
+            has_effect = method not in site_state.SAFE_METHODS
+            earlier = self._attempt.recording.outcome(call, self._attempt.trace, has_effect)
+            exchange = None
+            if earlier:
+                event["args"] = earlier["args"]
+                event["kwargs"] = earlier["kwargs"]
+                exchange = self._play_back(earlier, url, has_effect)
+            reply, file, content = exchange or self._send_now(method, url, headers, body, timeout)
             event["result"] = reply
             event["made"] = self._to_record(content)
         except Exception as error:
@@ -51,20 +57,15 @@ class WebRequests:
             raise ToolError(event["error"])
         return reply | {"file": file}
 
-    def _play_back(self, call: Call, url: str) -> Exchange | None:
-        """Return the reply that an earlier attempt got, or None if the request is to be sent."""
-        from tools.web import download, forward, site_state
+    def _play_back(self, event: ToolEvent, url: str, has_effect: bool) -> Exchange | None:
+        """Return the reply that an earlier attempt got, or None if it has none and can be asked for again."""
+        from tools.web import download, forward
 
-        recording, trace = self._attempt.recording, self._attempt.trace
-        has_effect = call.args[0] not in site_state.SAFE_METHODS
-        event = recording.outcome(call, trace, has_effect)
-        if event is None:
-            return None
         if event.get("made"):
             content = base64.b64decode(event["made"]["body"])
             forward.remember_cookies(self._context, url, event["result"]["headers"])
             return event["result"], download.save(self._context, "reply.http", [content]).name, content
-        if has_effect or recording.is_sealed(trace.agent):
+        if has_effect or self._attempt.recording.is_sealed(self._attempt.trace.agent):
             raise ToolError(event["error"] or render("interrupted.reply_not_kept"))
         return None
 

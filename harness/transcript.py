@@ -1,5 +1,6 @@
 """Turns a task's trace into passages for people to read, the same for `show`, the report and the page."""
 
+import itertools
 import json
 import math
 import re
@@ -11,6 +12,7 @@ from typing import Any, Literal
 from harness.records import Row
 from harness.run_folder import RunFolder
 
+_SAME_CALL = ("agent", "name", "args", "kwargs")
 _MAX_CALLS = 12  # of one step's tool calls, unless the whole text is asked for
 _CALL_CHARS = 300
 MOST_EVENTS, MOST_CHARS, _MOST_SOURCES = 3000, 3000, 30
@@ -47,7 +49,7 @@ def trimmed(event: Any) -> Any:
         for name in ("text", "observation")
         if isinstance(kept.get(name), str)
     }
-    if event["type"] == "tool":
+    if event["type"] in ("tool", "intent"):
         kept["args"] = [
             _cut(value, 2 * MOST_CHARS) if isinstance(value, str) else value for value in event["args"]
         ]
@@ -110,6 +112,9 @@ def _passages(events: Sequence[Any], whole: bool) -> Iterator[Passage]:
             calls[agent] += 1
             if whole or calls[agent] <= _MAX_CALLS:
                 yield _call(event, whole)
+        elif kind == "intent":
+            if not _has_outcome(events, index):
+                yield replace(_call(event, whole), text="It has been sent, and has no result.")
         elif passage := _note(event):
             yield passage
 
@@ -127,6 +132,15 @@ def _results_of_replies(events: Sequence[Any]) -> dict[int, Any]:
                 found[reply] = event
             last.pop((agent, False), None)  # a tool asked for it
     return found
+
+
+def _has_outcome(events: Sequence[Any], index: int) -> bool:
+    """Whether the call that the intent event at this position announces has ended."""
+    intent = events[index]
+    for later in itertools.islice(events, index + 1, None):
+        if later["type"] == "tool" and all(later[field] == intent[field] for field in _SAME_CALL):
+            return True
+    return False
 
 
 def _reply(event: Any) -> str:

@@ -61,7 +61,10 @@ def refuse_keys(files: Mapping[str, bytes], settings: Settings) -> None:
 def _problem(content: bytes, redactor: Redactor) -> str:
     """Return what is wrong with a file and how to fix it, or nothing if it holds no key."""
     if written_secrets(_mcp_servers(content)):
-        return "contains one of your keys. Put it in .env, and write ${ITS_NAME} in its place."
+        return (
+            "contains one of your keys, in a server's url, args, env or headers. "
+            "Put it in .env, and write ${ITS_NAME} in its place."
+        )
     for layer in _layers(content, _DEEPEST):
         if len(layer) > _MOST_UNPACKED_BYTES:
             return "unpacks to too much to be checked for keys. Put it in .gitignore to leave it out."

@@ -74,7 +74,7 @@ def test_a_post_is_sent_once_on_a_disk_that_fills(serve, start, monkeypatch, ful
     assert len(site.requests) == 1 and told in fake.last_message()
 
 
-def test_posts_that_hold_the_time_are_sent_once_however_often_the_run_is_resumed(serve, start):
+def test_posts_that_hold_the_time_are_sent_once_however_often_the_run_is_resumed(serve, start, capsys):
     site = serve(lambda request: f"order {len(site.requests)}")
     program = post(site, "time.time_ns()") + post(site, "time.time_ns()")
     fake = start(site, code(program), NO_CREDIT, NO_CREDIT, code(post(site)), final(1))
@@ -82,6 +82,11 @@ def test_posts_that_hold_the_time_are_sent_once_however_often_the_run_is_resumed
     assert fake.last_message(3).split("\n")[1:] == ["order 1", "order 2"]
     assert len(site.requests) == 3  # the last is the model's new one
     assert cli.main(["replay", "out"]) == 0
+    [task_id] = RunFolder(Path("out")).rows()
+    capsys.readouterr()
+    cli.main(["show", "out", task_id, "--full"])
+    shown = capsys.readouterr().out
+    assert [shown.count(f"body={request.body.decode()!r}") for request in site.requests] == [1, 1, 1]
 
 
 def test_a_post_is_sent_once_and_paid_for_once_after_an_outage(serve, start, monkeypatch):
