@@ -43,7 +43,7 @@ def run(model, monkeypatch, capsys):
 
 def exported(*flags, folder="run"):
     assert main(["export", str(folder), "--format", "messages", "--out", "chat.jsonl", *flags]) == 0
-    return [json.loads(line) for line in Path("chat.jsonl").read_text().splitlines()]
+    return [json.loads(line) for line in Path("chat.jsonl").read_text("utf-8").splitlines()]
 
 
 def as_sent(messages):
@@ -95,10 +95,12 @@ def test_a_tasks_folder_has_notes_for_people_and_the_zip_keeps_them(run):
     run("Multiply. ```", code("final_answer(calculate('6 * 7'))", "Easy."), STAGES_ON="plan")
     archive.pack(RunFolder(Path("run")), packed := io.BytesIO())
     task = zipfile.Path(packed, "run/tasks/t0/")
-    assert "````text\nMultiply. ```\n````" in (task / "plan.md").read_text()
-    assert re.search(r"(?s)## Answer.*42.*## Last thought.*Easy\.", (task / "notes.md").read_text())
-    evidence = json.loads((task / "evidence.json").read_text())
-    assert evidence == json.loads((task / "notes.json").read_text())["evidence"] == ["calculate('6 * 7')"]
+    assert "````text\nMultiply. ```\n````" in (task / "plan.md").read_text("utf-8")
+    assert re.search(r"(?s)## Answer.*42.*## Last thought.*Easy\.", (task / "notes.md").read_text("utf-8"))
+    evidence = json.loads((task / "evidence.json").read_text("utf-8"))
+    assert (
+        evidence == json.loads((task / "notes.json").read_text("utf-8"))["evidence"] == ["calculate('6 * 7')"]
+    )
 
 
 def test_messages_are_what_the_model_was_sent(run, capsys):
@@ -174,7 +176,7 @@ def test_repeats_corrections_and_unfinished_tasks_show_everywhere(run, capsys):
     assert main(["export", "run", "--out", "all.csv"]) == 0
     assert len(Path("all.csv").read_text("utf-8").splitlines()) == 4
     assert main(["export", "run", "--format", "inspect", "--out", "log.json"]) == 0
-    log = json.loads(Path("log.json").read_text())
+    log = json.loads(Path("log.json").read_text("utf-8"))
     assert (log["status"], [sample["epoch"] for sample in log["samples"]]) == ("cancelled", [1, 2])
 
 
@@ -192,7 +194,7 @@ def test_both_kinds_of_inspect_log_hold_the_same(run):
     assert main(["export", "run", "--format", "inspect"]) == 0
     assert main(["export", "run", "--format", "inspect", "--out", "log.json"]) == 0
     assert main(["export", "run", "--format", "inspect", "--out", "log.txt"]) == 1
-    log, parts = json.loads(Path("log.json").read_text()), zipfile.ZipFile("run/log.eval")
+    log, parts = json.loads(Path("log.json").read_text("utf-8")), zipfile.ZipFile("run/log.eval")
     assert log.pop("samples") == [json.loads(parts.read(f"samples/t{n}_epoch_1.json")) for n in (0, 1)]
     assert log == json.loads(parts.read("header.json"))
     assert log["results"]["scores"][0]["metrics"]["accuracy"]["value"] == 0.5

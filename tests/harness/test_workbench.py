@@ -17,6 +17,7 @@ from settings import Settings, UserError
 from tests.fakes.hub import TOKEN, FakeHub, dataset
 from tests.fakes.model import code, final, text_of
 from tests.fakes.server import Reply
+from tests.platforms import needs_posix
 
 
 def says(body):
@@ -179,6 +180,7 @@ def test_someone_elses_agent_keeps_its_own_modules_and_fails_alone(hub, monkeypa
     ]
 
 
+@needs_posix("interpreter that works through a link")
 def test_the_interpreter_for_someone_elses_agent(capsys):
     Path("theirs.py").write_text("import sys\ndef answer(question): return sys.executable")
     Path("q.csv").write_text("id,question\n1,Who?")
