@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -64,4 +65,5 @@ def test_a_placeholder_key_is_an_ordinary_word():
 def test_loading_the_agent_puts_no_dotenv_into_the_environment():
     Path(".env").write_text("GROQ_MODEL=stray")
     script = "import os; from agent import GaiaAgent; print({'GROQ_MODEL', 'PYTHON_DOTENV_DISABLED'} & {*os.environ})"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+    variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
+    assert subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) == "set()\n"

@@ -5,7 +5,6 @@ import json
 import pickle
 import signal
 import subprocess
-import sys
 import threading
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from agent.prompts import render
 from agent.replay import Recording
 from harness.history import histories
 from harness.run_folder import RunFolder
-from tests.command import python_of
+from tests.command import COMMAND, python_of
 from tests.fakes.model import code, error, final
 from tests.platforms import needs_posix
 
@@ -48,7 +47,7 @@ def test_a_post_during_which_the_app_ended_is_sent_once(serve, start, how):
     received, ended = threading.Event(), threading.Event()
     site = serve(lambda request: (received.set(), ended.wait(), "ordered")[2])
     fake = start(site, code(post(site)), final(1))
-    with subprocess.Popen([sys.executable, "-c", "import cli; cli.main()", *RUN]) as app:
+    with subprocess.Popen([*COMMAND, *RUN]) as app:
         assert received.wait(300)
         getattr(python_of(app), how)()
     ended.set()
