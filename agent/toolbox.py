@@ -71,9 +71,13 @@ class Toolbox:
         return self._call_tool(name, args, kwargs)
 
     def _call_tool(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        settings, start, tool = self._attempt.settings, time.monotonic(), self._tools.get(name)
+        """Run a tool, or play its recorded outcome back, and put the call in the trace."""
+        settings = self._attempt.settings
+        start = time.monotonic()
+        tool = self._tools.get(name)
         call = Call(name, settings.redact(wire.as_plain(args)), settings.redact(wire.as_plain(kwargs)))
-        result, recorded, error, made = None, None, None, {}
+        result = recorded = error = None
+        made = {}
         try:
             if getattr(tool, "shares_trace", False):  # a built-in sub-agent, whose own steps are replayed
                 result = self._tools[name](*args, **kwargs)
@@ -82,7 +86,9 @@ class Toolbox:
                 earlier = self._earlier_outcome(call)
                 if earlier:
                     call = Call(name, earlier["args"], earlier["kwargs"])
-                result = self._play_back(earlier) if earlier else self._run(self._tools[name], args, kwargs)
+                    result = self._play_back(earlier)
+                else:
+                    result = self._run(self._tools[name], args, kwargs)
                 new = files.changed_files(before, files.list_files(self._context.workspace))
                 self.files_made |= new
                 if new and not self._attempt.recording.offline:
@@ -96,18 +102,11 @@ class Toolbox:
             error = f"{name} failed: {type(problem).__name__}: {problem}"
             if isinstance(problem, TypeError) and "argument" in str(problem) and tool:
                 error += f". Usage: {describe_tool(tool)}"
-        self._attempt.trace.add(
-            ToolEvent(
-                type="tool",
-                name=name,
-                args=call.args,
-                kwargs=call.kwargs,
-                result=recorded,
-                error=error,
-                made=made,
-                seconds=round(time.monotonic() - start, 3),
-            )
-        )
+        event = call.event(error)
+        event["result"] = recorded
+        event["made"] = made
+        event["seconds"] = round(time.monotonic() - start, 3)
+        self._attempt.trace.add(event)
         written = ", ".join([*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())])
         self.calls.append(ToolCall(name, f"{name}({written})", result, failed=error is not None))
         if error is not None:
@@ -116,7 +115,8 @@ class Toolbox:
 
     def _earlier_outcome(self, call: Call) -> ToolEvent | None:
         """Return the recorded call that stands in for this one, or None if the tool is to run."""
-        recording, trace = self._attempt.recording, self._attempt.trace
+        recording = self._attempt.recording
+        trace = self._attempt.trace
         has_effect = not _only_reads(self._tools.get(call.name))
         if has_effect or recording.is_sealed(trace.agent):
             return recording.outcome(call, trace, has_effect)
@@ -164,4 +164,4 @@ def _holds_a_key(arguments: Any, redactor: Redactor) -> bool:
     if arguments is None or isinstance(arguments, int | float):
         return False
     content = arguments if isinstance(arguments, bytes) else str(arguments).encode(errors="replace")
-    return redactor.finds(content) or redactor.finds(unquote_to_bytes(content))
+    return any(redactor.finds(reading) for reading in {content, unquote_to_bytes(content)})

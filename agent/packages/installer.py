@@ -12,7 +12,6 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from agent.events import ToolEvent
 from agent.packages import wheels
 from agent.packages.listed import cache, cached_folder, listed
 from agent.prompts import render
@@ -57,14 +56,11 @@ class Installer:
             return ""
         words = [listed().modules[module]] if module else [*map(str, words)]
         start = time.monotonic()
-        event = ToolEvent(
-            type="tool", name=INSTALL, args=[*words], kwargs={}, result=None, error=None, seconds=0
-        )
+        call = Call(INSTALL, [*words], {})
+        event = call.event()
         if attempt.recording.is_sealed(attempt.trace.agent):  # a replay gets only what the run got
             try:
-                recorded = attempt.recording.outcome(
-                    Call(INSTALL, words, {}), attempt.trace, has_effect=False
-                )
+                recorded = attempt.recording.outcome(call, attempt.trace, has_effect=False)
             except ToolError:
                 if module:
                     return ""
