@@ -1,8 +1,11 @@
 """Helpers that several packages share: files, threads, child processes, keys and the version."""
 
+import concurrent.futures
 import contextlib
+import contextvars
 import errno
 import importlib
+import math
 import os
 import secrets
 import shutil
@@ -30,6 +33,7 @@ NEW_PROCESS_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 _OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 _LONGEST_PATH = 259 if sys.platform == "win32" else sys.maxsize
+_POLL_SECONDS = 0.05
 _LOCK_TRIES = 250
 _LOCK_PAUSE_SECONDS = 0.02
 _FOLDER_NOT_EMPTY = 145  # Windows' error while a deleted file that is still open stays in its folder
@@ -184,8 +188,44 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
         except BaseException as error:
             future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    context = contextvars.copy_context()  # so that OpenTelemetry's spans in the thread keep their parent
+    threading.Thread(target=context.run, args=[run], daemon=True).start()
     return future
+
+
+def wait(
+    until: threading.Event | Future[Any] | Callable[[], object] | None = None,
+    *,
+    seconds: float = math.inf,
+    check: Callable[[], None] = lambda: None,
+) -> bool:
+    """Wait for something to happen, and return whether it did within `seconds`.
+
+    Args:
+        until: An event to be set, a future to be done, or a function to return something true.
+            Without it, this is a sleep.
+        seconds: The longest time to wait.
+        check: Called many times a second. It cancels the wait by raising an exception.
+    """
+    deadline = time.monotonic() + seconds
+    pause = 0.0
+    while not _happens_within(until, pause):
+        check()
+        seconds_left = deadline - time.monotonic()
+        if seconds_left <= 0:
+            return False
+        pause = min(seconds_left, _POLL_SECONDS)
+    return True
+
+
+def _happens_within(until: threading.Event | Future[Any] | Callable[[], object] | None, pause: float) -> bool:
+    if isinstance(until, threading.Event):
+        return until.wait(pause)
+    if isinstance(until, Future):
+        concurrent.futures.wait([until], pause)
+        return until.done()
+    time.sleep(pause)
+    return until is not None and bool(until())
 
 
 def import_smolagents() -> None:

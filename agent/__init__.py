@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.gaia_agent import GaiaAgent
-    from agent.router_model import RouterModel
+    from agent.runtime.router_model import RouterModel
     from agent.task import Result
 
 __all__ = ["GaiaAgent", "Result", "RouterModel"]
-_MODULES = {"GaiaAgent": "gaia_agent", "Result": "task", "RouterModel": "router_model"}
+_MODULES = {"GaiaAgent": "gaia_agent", "Result": "task", "RouterModel": "runtime.router_model"}
 
 
 def __getattr__(name: str) -> Any:

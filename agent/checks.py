@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from agent.answer_form import form_faults, form_problems, is_usable
 from agent.code_agent import AnswerRefused, GaiaCodeAgent
-from agent.limits import LimitReached, Paused
 from agent.models.faults import ModelError
-from agent.prompts import render
-from agent.reviewers import Reviewers
-from agent.solver import Attempt
+from agent.runtime.attempt import Attempt
+from agent.runtime.limits import LimitReached, Paused
+from agent.runtime.prompts import render
+from agent.stages.answer_form import form_faults, form_problems, is_usable
+from agent.stages.reviewers import Reviewers
 from agent.task import Question, Result
 
 _LIMITS = {"max_steps": "step", "timeout": "time", "budget": "budget"}

@@ -24,20 +24,20 @@ from smolagents import (
 from smolagents.agents import EMPTY_PROMPT_TEMPLATES
 from smolagents.utils import AgentError, AgentExecutionError, AgentGenerationError, AgentParsingError
 
-from agent.answer_form import bare_answer, form_problems, is_complaint
-from agent.events import StepEvent
-from agent.executor import SandboxExecutor
 from agent.history import Observation
-from agent.limits import LimitReached
 from agent.models.messages import Message
-from agent.prompts import TEMPLATES, render
-from agent.router_model import CLOSE_CODE, OPEN_CODE, RouterModel, chat_message
+from agent.runtime.events import StepEvent
+from agent.runtime.executor import SandboxExecutor
+from agent.runtime.limits import LimitReached
+from agent.runtime.prompts import TEMPLATES, render
+from agent.runtime.router_model import CLOSE_CODE, OPEN_CODE, RouterModel, chat_message
 from agent.sandbox.level import level
+from agent.stages.answer_form import bare_answer, form_problems, is_complaint
 from agent.task import Result, StopReason
 from scoring import normalize_answer
 from settings import UserError
 from tools import ToolContext
-from tools.function_tool import describe_tool
+from tools.support.function_tool import describe_tool
 
 Callbacks = Sequence[Callable[..., Any]] | Mapping[type, Any] | None
 PATIENCE = 3

@@ -17,24 +17,25 @@ from typing import Any, Never, Self
 
 from smolagents import Model, MultiStepAgent, Tool, ToolCollection
 
-from agent import hints
 from agent.arithmetic.solver import solve_word_problem
 from agent.checks import AnswerCheck, find_doubts
 from agent.code_agent import Callbacks, by_step_type
-from agent.files import copy_attachments, new_output_folder
-from agent.limits import Spending
-from agent.prompts import render
-from agent.reviewers import Reviewers
-from agent.router_model import RouterModel
-from agent.small_model import agent_class
-from agent.solver import QUESTIONS_AT_ONCE, Attempt, Solver
-from agent.subagents import ManagedAgent, built_in_subagents, check_agents
+from agent.runtime.attempt import Attempt
+from agent.runtime.files import copy_attachments, new_output_folder
+from agent.runtime.limits import Spending
+from agent.runtime.prompts import render
+from agent.runtime.router_model import RouterModel
+from agent.runtime.solver import QUESTIONS_AT_ONCE, Solver
+from agent.runtime.tool_context import open_context
+from agent.stages import hints
+from agent.stages.reviewers import Reviewers
+from agent.stages.small_model import agent_class
+from agent.stages.subagents import ManagedAgent, built_in_subagents, check_agents
+from agent.stages.vote import settle, vote
 from agent.task import Question, Result
-from agent.tool_context import open_context
-from agent.vote import settle, vote
 from settings import Settings, UserError
-from tools.collect import as_tools, collect_tools
 from tools.files.names import file_kind
+from tools.support.collect import as_tools, collect_tools
 
 FilePaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
 PLANNING_INTERVAL = 4

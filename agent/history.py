@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 from agent.models.messages import Message, size
 from agent.models.route import Route
-from agent.prompts import render
-from tools import paging
-from tools.reader import page_size
+from agent.runtime.prompts import render
+from tools.support import paging
+from tools.support.reader import page_size
 
 SHORT_CHARS = 400
 """An output this short is never shortened, so it need not be saved."""

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
-from agent.events import Event
+from agent.runtime.events import Event
 from settings import Settings, UserError
 
 MAX_QUESTION_CHARS = 200_000
@@ -68,6 +68,69 @@ def check_attachment(path: Path, settings: Settings) -> None:
 
 
 @dataclass(frozen=True)
+class Usage:
+    """The tokens and dollars that some work took. Add two with `+`, or many with `sum(many, Usage())`."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that a provider read from its cache."""
+    reasoning_tokens: int = 0
+    """The part of `output_tokens` that was thinking."""
+    cost: float | None = 0
+    """In dollars, or None if the price of any part is unknown."""
+
+    @classmethod
+    def from_dict(cls, record: Mapping[str, Any]) -> Self:
+        """Read the usage out of an event or a stored row, which may have other fields too."""
+        names = [each.name for each in fields(cls)]
+        return cls(**{name: record[name] for name in names if name in record})
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the fields, as events and stored rows have them."""
+        return asdict(self)
+
+    @property
+    def tokens(self) -> int:
+        """The input and output tokens together."""
+        return self.input_tokens + self.output_tokens
+
+    def __add__(self, other: "Usage") -> "Usage":
+        cost = None
+        if self.cost is not None and other.cost is not None:
+            cost = self.cost + other.cost
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            reasoning_tokens=self.reasoning_tokens + other.reasoning_tokens,
+            cost=cost,
+        )
+
+
+@dataclass(frozen=True)
+class NativeCall:
+    """A call that the model made through its provider's tool calling, and not in code."""
+
+    id: str
+    name: str
+    arguments: Any
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the model replied to one request."""
+
+    text: str
+    """Its words. If it wrote code, these are the words before the code."""
+    code: str | None = None
+    """The one block of Python to run."""
+    native_calls: tuple[NativeCall, ...] = ()
+    """Its calls to the tools that the request declared."""
+    usage: Usage = field(default=Usage(), compare=False)
+
+
+@dataclass(frozen=True)
 class Result:
     """How a question ended, and what it cost."""
 
@@ -90,17 +153,23 @@ class Result:
     """The model's last thought."""
     steps: int = 0
     tool_calls: int = 0
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0
-    """In dollars, or None if a model's price is unknown."""
+    usage: Usage = Usage()
     seconds: float = 0
     models: tuple[str, ...] = ()
     events: tuple[Event, ...] = field(default=(), repr=False)
     """The trace, with every step's thought, code and output. Only `GaiaAgent.run` fills it in."""
-    cached_tokens: int = 0
-    """The part of `input_tokens` that a provider read from its cache."""
-    reasoning_tokens: int = 0
-    """The part of `output_tokens` that was thinking."""
     workspace: Path | None = field(default=None, repr=False)
     """The folder in which this answer was reached. It is gone, and None, once `Solver.solve` returns."""
+
+    @property
+    def input_tokens(self) -> int:
+        return self.usage.input_tokens
+
+    @property
+    def output_tokens(self) -> int:
+        return self.usage.output_tokens
+
+    @property
+    def cost(self) -> float | None:
+        """In dollars, or None if a model's price is unknown."""
+        return self.usage.cost

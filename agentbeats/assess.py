@@ -5,9 +5,9 @@ from typing import Any
 
 from agentbeats.participant import Participant
 from agentbeats.request import Config, open_tasks
-from harness.run_folder import RunFolder
 from harness.runner import Listener, Run
 from harness.selection import Selection
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 _GRACE_SECONDS = 60  # our own agent gives its best answer just after its time is up

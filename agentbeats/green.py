@@ -16,13 +16,13 @@ from agentbeats.assess import assess
 from agentbeats.executor import Work
 from agentbeats.request import Assessment
 from harness import status
-from harness.archive import runs_in
 from harness.launch import new_folder
-from harness.records import Row, Task
 from harness.reports import summarize
 from harness.reports.composite import WEIGHTS, composite
-from harness.run_folder import RunFolder
 from harness.runner import Listener
+from harness.store.archive import runs_in
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from settings import Settings
 
 _OURS = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")  # a run that the user has renamed is never deleted

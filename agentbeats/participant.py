@@ -24,10 +24,11 @@ from a2a.types import (
 )
 from google.protobuf.json_format import MessageToDict
 
-from agent.events import Trace
-from agent.limits import POLL_SECONDS, LimitReached
-from agent.solver import Attempt, Solver
-from agent.task import Question, Result
+from agent.runtime.attempt import Attempt
+from agent.runtime.events import Trace
+from agent.runtime.limits import POLL_SECONDS, LimitReached
+from agent.runtime.solver import Solver
+from agent.task import Question, Result, Usage
 from agentbeats.connection import connect
 from agentbeats.purple import USAGE
 from harness.media_type import media_type
@@ -58,8 +59,7 @@ class Participant(Solver):
             result = Result("timeout", error=f"The participant did not answer within {seconds:g} s.")
         finally:
             said = exchange.usage()
-            parts = said["cached_tokens"], said["reasoning_tokens"]
-            attempt.limits.spending.add(said["input_tokens"], said["output_tokens"], None, *parts)
+            attempt.limits.spending.add(Usage.from_dict({**said, "cost": None}))
         return replace(result, steps=said["steps"], tool_calls=said["tool_calls"])
 
     async def _supervise(self, question: Question, attempt: Attempt, exchange: "_Exchange") -> Result:

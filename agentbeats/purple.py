@@ -9,20 +9,20 @@ from pathlib import Path
 from a2a.helpers import get_data_parts, get_text_parts
 from a2a.types import AgentSkill, Artifact, Message, Part
 
-from agent.events import Event
-from agent.solver import Solver
+from agent.runtime.events import Event
+from agent.runtime.solver import Solver
+from agent.runtime.tool_context import standalone_context
 from agent.task import Question
-from agent.tool_context import standalone_context
 from agentbeats.executor import Rejected, Work
 from harness import status
 from harness.launch import new_folder
-from harness.records import Task
 from harness.reports.composite import check_in
 from harness.runner import Listener, Run
 from harness.selection import Selection
 from harness.sources import Source
+from harness.store.records import Task
 from settings import Settings, UserError
-from tools.context import safe_name
+from tools.support.context import safe_name
 from tools.web.pages import download_file
 
 MAX_FILES = 32

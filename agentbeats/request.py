@@ -25,11 +25,11 @@ from pydantic import (
 
 from agent.task import MAX_QUESTION_CHARS
 from agentbeats.executor import Rejected
-from harness.records import Task
 from harness.selection import Selection
 from harness.sources import Source, open_source
+from harness.store.records import Task
 from settings import Settings, UserError
-from tools.context import safe_name
+from tools.support.context import safe_name
 
 MAX_TASKS = 1000
 

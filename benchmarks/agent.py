@@ -16,14 +16,14 @@ from typing import Any
 from unittest import mock
 
 from agent import GaiaAgent
-from agent.events import Event
+from agent.runtime.events import Event
 from benchmarks import free_tier
 from benchmarks.stock import stock_agent
 from harness import launch
-from harness.records import Row
-from harness.run_folder import RunFolder
 from harness.runner import Listener
 from harness.selection import Selection
+from harness.store.records import Row
+from harness.store.run_folder import RunFolder
 from settings import Settings
 from tests.fakes.model import FakeModel, text_of
 from tests.fakes.server import Reply, Request, Server

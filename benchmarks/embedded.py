@@ -21,14 +21,14 @@ from smolagents import ChatMessage, Model
 from smolagents.models import get_clean_message_list, tool_role_conversions
 
 from agent import GaiaAgent
-from agent.limits import LimitReached, Limits, Spending
 from agent.models import embedded
 from agent.models.router import Router
+from agent.runtime.limits import LimitReached, Limits, Spending
 from agent.task import Question
 from benchmarks.stock import stock_agent
-from harness.records import Task
 from harness.reports.stats import Score
 from harness.sources import open_source
+from harness.store.records import Task
 from scoring import course_match
 from settings import Settings
 

@@ -16,12 +16,13 @@ from pathlib import Path
 
 import psutil
 
-from harness import jsonl, launch
-from harness.records import Row, Task
+from harness import launch
 from harness.reports import summarize
-from harness.run_folder import RunFolder
 from harness.runner import Listener
 from harness.selection import Selection
+from harness.store import jsonl
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from settings import Settings
 from tests.fakes.model import completion, final, text_of
 from tests.fakes.server import Request, Server

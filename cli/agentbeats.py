@@ -5,7 +5,7 @@ import json
 import threading
 from argparse import Namespace
 
-from agent.my_agent import with_agents_settings
+from agent.runtime.my_agent import with_agents_settings
 from agentbeats import green, purple, server
 from agentbeats.assess import assess as assess_agent
 from agentbeats.request import Assessment
@@ -13,7 +13,7 @@ from cli.terminal import Terminal
 from cli.text import plain
 from harness import reports
 from harness.launch import new_folder, open_agent
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import Settings
 
 

@@ -6,10 +6,10 @@ from cli.terminal import Terminal, watched
 from cli.text import plain
 from harness import launch, status
 from harness.repeats import all_answered
-from harness.run_folder import RunFolder
 from harness.scorers import open_scorer
 from harness.selection import Selection
 from harness.sources import check_source, open_source
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 

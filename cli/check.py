@@ -3,7 +3,7 @@
 import sys
 from argparse import Namespace
 
-from agent.tool_context import read_source
+from agent.runtime.tool_context import read_source
 from cli.text import plain
 from harness.doctor import examine
 from settings import Settings

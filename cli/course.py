@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from cli.terminal import Terminal
 from harness import submission
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 

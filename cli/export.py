@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from harness.reports import export as exports
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 _BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".json": "jsonl", ".eval": "inspect"}

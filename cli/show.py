@@ -14,7 +14,7 @@ from harness import listing
 from harness.listing import Entry
 from harness.reports import summarize
 from harness.reports import text as report_text
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from harness.transcript import Passage, transcript
 from settings import Settings
 

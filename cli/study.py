@@ -7,7 +7,7 @@ from cli.text import plain
 from harness import reports
 from harness import rescore as rescoring
 from harness.reports.sweep import as_text
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 

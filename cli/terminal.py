@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from agent.events import Event
+from agent.runtime.events import Event
 from cli.text import plain
 from harness import status
-from harness.records import INTERRUPTED, Row, Task
 from harness.runner import Listener
+from harness.store.records import INTERRUPTED, Row, Task
 from settings import Settings
 
 

@@ -7,7 +7,7 @@ from cli.text import plain
 from harness import reports
 from harness.reports import compare as comparison
 from harness.reports.export import saving
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import Settings
 
 

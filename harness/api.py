@@ -11,11 +11,11 @@ from typing import Annotated, Any, TypedDict, Unpack
 from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
 
 from harness import launch
-from harness.records import Row, Task
-from harness.run_folder import RunFolder
 from harness.runner import Listener
 from harness.selection import Selection
 from harness.sources import open_source
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 __all__ = ["Row", "Task", "load_tasks", "run"]

@@ -8,19 +8,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, cast
 
-from agent.events import Event
-from agent.limits import Paused
-from agent.replay import Recording
-from agent.solver import Solver
+from agent.runtime.events import Event
+from agent.runtime.limits import Paused
+from agent.runtime.replay import Recording
+from agent.runtime.solver import Solver
 from agent.task import Question, Result
 from common import FileInUse
-from harness import chat_folder
 from harness.provenance import file_hashes
-from harness.records import Row, Task, rule_of
 from harness.reports.composite import with_composite
 from harness.resume import earlier_attempts
-from harness.run_folder import RunFolder
 from harness.sources import Source
+from harness.store import chat_folder
+from harness.store.records import Row, Task, rule_of
+from harness.store.run_folder import RunFolder
 from settings import UserError
 
 Purpose = Literal["resume", "rerun", "settle", "double_check"]
@@ -124,11 +124,7 @@ def answer_task(
         tools=calls,
         failed_tools=tuple(name for name in failing if failing[name]),
         latency_seconds=round(result.seconds, 2),
-        input_tokens=result.input_tokens,
-        output_tokens=result.output_tokens,
-        cached_tokens=result.cached_tokens,
-        reasoning_tokens=result.reasoning_tokens,
-        cost=result.cost,
+        **result.usage.as_dict(),
         models=result.models,
         trace_run_dir=folder.task_dir(task.task_id).relative_to(folder.path).as_posix(),
     )

@@ -5,19 +5,20 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from agent.my_agent import with_agents_settings
-from agent.prompts import render
+from agent.runtime.my_agent import with_agents_settings
+from agent.runtime.prompts import render
 from agent.task import check_attachment
 from common import remove
-from harness import archive, chat_folder, launch
-from harness.records import Task
+from harness import launch
 from harness.repeats import run_repeats
-from harness.run_folder import RunFolder
 from harness.runner import Listener
 from harness.selection import Selection
 from harness.sources import Source
+from harness.store import archive, chat_folder
+from harness.store.records import Task
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
-from tools.context import safe_name
+from tools.support.context import safe_name
 
 _REMEMBERED_TURNS = 10
 

@@ -11,9 +11,9 @@ from agent.models import catalogue, client, embedded
 from agent.models.faults import Fault
 from agent.models.route import Provider
 from agent.models.router import Router
-from agent.my_agent import brings_a_model, make_agent, with_agents_settings
+from agent.runtime.my_agent import brings_a_model, make_agent, with_agents_settings
+from agent.runtime.tool_context import standalone_context
 from agent.sandbox.level import level
-from agent.tool_context import standalone_context
 from gaia_client import CourseClient
 from machine import features
 from settings import Settings, UserError

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from operator import attrgetter
 
-from harness.records import INTERRUPTED, Row
-from harness.run_folder import RunFolder
-from harness.verdicts import Verdicts
+from harness.store.records import INTERRUPTED, Row
+from harness.store.run_folder import RunFolder
+from harness.store.verdicts import Verdicts
 
 USAGE = (
     *("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens"),

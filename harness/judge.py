@@ -4,14 +4,14 @@ import json
 import re
 import threading
 
-from agent.events import Trace
-from agent.limits import Limits, Spending
 from agent.models import catalogue
 from agent.models.faults import ModelError
 from agent.models.messages import Message, Request
 from agent.models.router import Router
-from harness.records import JUDGE, Row, Verdict
-from harness.verdicts import verdict_on
+from agent.runtime.events import Trace
+from agent.runtime.limits import Limits, Spending
+from harness.store.records import JUDGE, Row, Verdict
+from harness.store.verdicts import verdict_on
 from settings import Settings, UserError
 
 # It is kept out of agent/prompts.yaml, so that work on the agent's prompts never changes how it is scored.
@@ -64,9 +64,9 @@ class Judge:
             found[1].lower() == "correct",
             reason=self._settings.redact(reply[: found.start()].strip("* \n"))[:500],
             model=self.model,
-            input_tokens=spent.input_tokens,
-            output_tokens=spent.output_tokens,
-            cost=spent.dollars if spent.all_priced else None,
+            input_tokens=spent.usage.input_tokens,
+            output_tokens=spent.usage.output_tokens,
+            cost=spent.usage.cost,
         )
 
     def _ask(self, messages: list[Message], spent: Spending) -> str:

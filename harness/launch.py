@@ -11,16 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from agent.models import catalogue
-from agent.my_agent import brings_a_model, make_agent, with_agents_settings
-from agent.solver import QUESTIONS_AT_ONCE, Solver
+from agent.runtime.my_agent import brings_a_model, make_agent, with_agents_settings
+from agent.runtime.solver import QUESTIONS_AT_ONCE, Solver
 from agent.task import Question
 from common import new_run_name
 from harness.integrations.external import ExternalAgent
 from harness.integrations.workers import ExecutorAgent, on_dask
 from harness.provenance import starts_of
 from harness.repeats import count_repeats, run_repeats
-from harness.run_folder import RunFolder
-from harness.run_settings import remembered_data
 from harness.runner import Listener
 from harness.same_settings import TRUST_WARNING, Beginning
 from harness.scorers import Scorer, open_scorer
@@ -29,8 +27,10 @@ from harness.sources import NAMED, Source, open_source, own_question
 from harness.sources.gaia import DEFAULT_SPLIT
 from harness.sources.hub import HUB_PREFIX
 from harness.status import START_OVER
+from harness.store.run_folder import RunFolder
+from harness.store.run_settings import remembered_data
 from settings import Settings, UserError
-from tools.context import safe_name
+from tools.support.context import safe_name
 
 
 @contextlib.contextmanager

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from harness.records import CORRECTION, Row, Task
 from harness.reports.outcomes import NOT_RUN, RIGHT, UNSCORED, outcome
 from harness.reports.summary import Results
 from harness.reports.text import scorer_name
-from harness.run_folder import RunFolder
+from harness.store.records import CORRECTION, Row, Task
+from harness.store.run_folder import RunFolder
 from harness.transcript import attempt_events
 from settings import UserError
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 
 if TYPE_CHECKING:
-    from agent.solver import Solver
+    from agent.runtime.solver import Solver
 
 Hashes = dict[str, dict[str, str]]
 """For `prompts`, `tools` and `code`, the hash of each part by its name."""
@@ -44,7 +44,7 @@ def starts_of(repeat: RunFolder) -> list[Start]:
 
 def hashes_of(agent: "Solver") -> Hashes:
     """Return the hashes of what the agent is made of. Only our own agent shows its prompts and tools."""
-    from agent.prompts import TEMPLATES
+    from agent.runtime.prompts import TEMPLATES
 
     settings = agent.settings
     hashes: Hashes = {"code": dict(_our_code())}

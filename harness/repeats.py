@@ -5,18 +5,19 @@ import threading
 from dataclasses import replace
 from pathlib import Path
 
-from agent.solver import Solver
+from agent.runtime.solver import Solver
+from agent.task import Usage
 from common import write_whole
 from harness.history import histories
 from harness.integrations.otlp import sending
-from harness.records import Task
 from harness.reports.summary import save_summary
 from harness.rescore import score_answers
-from harness.run_folder import MAX_REPEATS, RunFolder
 from harness.runner import Listener, Run
 from harness.scorers import Scorer
 from harness.selection import Selection
 from harness.sources import Source
+from harness.store.records import Task
+from harness.store.run_folder import MAX_REPEATS, RunFolder
 from settings import UserError
 
 
@@ -112,7 +113,7 @@ def _count_spending(agent: Solver, repeats: list[RunFolder]) -> None:
     for history in (history for repeat in repeats for history in histories(repeat)):
         for row in history.attempts:
             if row.finished or history.latest.prediction:
-                agent.spending.add(row.input_tokens, row.output_tokens, row.cost or 0)
+                agent.spending.add(Usage(row.input_tokens, row.output_tokens, cost=row.cost))
 
 
 def _with_files_of(first: RunFolder, source: Source) -> Source:

@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from agent import GaiaAgent
-from agent.events import Event, StartEvent, StepEvent
-from agent.replay import Recording
+from agent.runtime.events import Event, StartEvent, StepEvent
+from agent.runtime.replay import Recording
 from agent.task import Question
-from harness import chat_folder
-from harness.records import INTERRUPTED, Row, Task
-from harness.run_folder import RunFolder
-from harness.run_settings import lowered_limits, replay_settings
+from harness.store import chat_folder
+from harness.store.records import INTERRUPTED, Row, Task
+from harness.store.run_folder import RunFolder
+from harness.store.run_settings import lowered_limits, replay_settings
 from settings import Settings, UserError
 
 _AT_ONCE = 4

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
-from agent.limits import Halt
+from agent.runtime.limits import Halt
 from harness.history import histories
-from harness.records import CORRECTION, JUDGE, Row, Verdict
 from harness.reports.summary import save_summary
-from harness.run_folder import RunFolder
 from harness.scorers import Scorer, open_scorer
-from harness.verdicts import verdict_on
+from harness.store.records import CORRECTION, JUDGE, Row, Verdict
+from harness.store.run_folder import RunFolder
+from harness.store.verdicts import verdict_on
 from settings import Settings, UserError
 
 

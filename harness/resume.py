@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from agent.events import Event
+from agent.runtime.events import Event
 from agent.task import Question
-from harness.records import Row
+from harness.store.records import Row
 
 _NEEDED_TO_RESUME = ("start", "model", "intent", "tool")
 

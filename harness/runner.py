@@ -10,20 +10,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from agent.events import Event
-from agent.limits import Halt
-from agent.solver import Solver
+from agent.runtime.events import Event
+from agent.runtime.limits import Halt
+from agent.runtime.solver import Solver
 from agent.task import check_attachment
 from harness import provenance
 from harness.attempt import Purpose, after_edits, answer_task, cannot_write
 from harness.history import histories
-from harness.records import Row, Task
 from harness.reports.summary import reference_warnings, save_summary
-from harness.run_folder import RunFolder
 from harness.scorers import Scorer
 from harness.selection import Selection
 from harness.sources import Source
-from harness.verdicts import Verdicts
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
+from harness.store.verdicts import Verdicts
 from settings import UserError
 
 

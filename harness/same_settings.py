@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from agent.models import catalogue
-from agent.my_agent import brings_a_model
+from agent.runtime.my_agent import brings_a_model
 from harness.experiment import SETTING_OPTIONS
 from harness.provenance import Start, starts_of
-from harness.run_folder import RunFolder
 from harness.sources import gaia
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 NOTICE_START = "The answers so far"

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.records import JUDGE, RULES, Row, Verdict
-from harness.run_folder import RunFolder
-from harness.verdicts import verdict_on
+from harness.store.records import JUDGE, RULES, Row, Verdict
+from harness.store.run_folder import RunFolder
+from harness.store.verdicts import verdict_on
 from settings import Settings, UserError
 
 

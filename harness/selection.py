@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from harness.records import Row, Task
+from harness.store.records import Row, Task
 from settings import UserError
 
 

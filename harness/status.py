@@ -1,14 +1,14 @@
 """Describes a run, a row or an event in a few words, the same on the page and in the terminal."""
 
-from agent import my_agent
-from agent.events import Event
 from agent.models import catalogue, embedded
+from agent.runtime import my_agent
+from agent.runtime.events import Event
 from agent.sandbox.level import level
-from harness.records import Row
 from harness.reports.summary import summarize
 from harness.reports.text import percent
-from harness.run_folder import RunFolder
 from harness.selection import Selection
+from harness.store.records import Row
+from harness.store.run_folder import RunFolder
 from settings import Settings
 
 START_OVER = "start over (with the page's button, or --fresh)"

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from gaia_client import CourseClient
-from harness.run_folder import RunFolder
 from harness.sources import open_source
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 CERTIFICATE_PERCENT = 30

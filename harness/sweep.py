@@ -10,19 +10,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from agent.my_agent import with_agents_settings
+from agent.runtime.my_agent import with_agents_settings
 from harness import launch
 from harness.experiment import SETTING_OPTIONS, read_entries, selection_of, settings_of, values_of
 from harness.repeats import count_repeats
 from harness.reports.summary import summarize
 from harness.reports.sweep import Cell, save_report
-from harness.run_folder import RunFolder
-from harness.run_paths import path_in
 from harness.runner import Listener
 from harness.same_settings import TRUST_WARNING, Beginning
 from harness.scorers import open_scorer
 from harness.selection import Selection
 from harness.sources import check_source
+from harness.store.run_folder import RunFolder
+from harness.store.run_paths import path_in
 from settings import Settings, UserError
 
 MAX_RUNS = 200

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from harness.records import Row
-from harness.run_folder import RunFolder
+from harness.store.records import Row
+from harness.store.run_folder import RunFolder
 
 _SAME_CALL = ("agent", "name", "args", "kwargs")
 _MAX_CALLS = 12  # of one step's tool calls, unless the whole text is asked for

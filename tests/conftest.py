@@ -19,7 +19,8 @@ from tests.fakes.media_models import FakeMediaModels
 from tests.fakes.model import FakeModel
 from tests.fakes.server import Server
 from tests.platforms import WINE
-from tools import ToolContext, registry
+from tools import ToolContext
+from tools.support import registry
 
 import_smolagents()
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

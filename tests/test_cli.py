@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import cli
-from harness import jsonl
-from harness.run_folder import RunFolder
+from harness.store import jsonl
+from harness.store.run_folder import RunFolder
 from tests.command import COMMAND, ROOT
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY, code, error, final

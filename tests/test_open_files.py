@@ -13,8 +13,8 @@ import pytest
 import common
 from cli import main
 from common import FileInUse, move, move_all, read_whole, remove, when_free, write_whole
-from harness import jsonl
-from harness.run_folder import RunFolder
+from harness.store import jsonl
+from harness.store.run_folder import RunFolder
 from tests.platforms import WINDOWS, link_or_skip
 
 

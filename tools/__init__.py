@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from tools.context import ToolContext, ToolError
-from tools.registry import tool
+from tools.support.context import ToolContext, ToolError
+from tools.support.registry import tool
 
 if TYPE_CHECKING:
     from smolagents import Tool
@@ -22,6 +22,6 @@ def default_tools(settings: Settings | None = None) -> list[Tool]:
 
     machine.prepare()
     import_smolagents()  # late, because every sandbox process imports this package as it starts
-    from tools.collect import tools_for_current_folder
+    from tools.support.collect import tools_for_current_folder
 
     return tools_for_current_folder(settings)

@@ -5,7 +5,8 @@ Each imports what it needs when it is first called, so that a library that fails
 
 from typing import Literal
 
-from tools import ToolContext, ToolError, calculator, reader, tool
+from tools import ToolContext, ToolError, tool
+from tools.support import calculator, reader
 from tools.web.find_chromium import has_browser
 
 __all__ = [
@@ -70,7 +71,7 @@ def look(
 ) -> str:
     """See an image (file, URL or your saved plot), a PDF's page, or a video's frames at those seconds;
     or ask about a YouTube URL. box=[left, top, right, bottom], each 0 to 1, zooms in."""
-    from tools.look import look
+    from tools.support.look import look
 
     return look(context, source, question, page, box, seconds, listen_from)
 

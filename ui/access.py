@@ -8,12 +8,13 @@ from pathlib import Path
 from starlette.requests import Request
 
 from agent.models import catalogue
-from agent.my_agent import brings_a_model, with_agents_settings
+from agent.runtime.my_agent import brings_a_model, with_agents_settings
 from agent.sandbox.level import level
-from harness import archive, submission
-from harness.run_folder import RunFolder
+from harness import submission
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError, clean_key
-from tools.context import safe_name
+from tools.support.context import safe_name
 from ui.state import Choices, State, States
 
 # What a visitor's run may take of a Space that ten people share.

@@ -9,9 +9,10 @@ import gradio as gr
 
 from agent.task import Question
 from common import remove
-from harness import chat_folder, chats, launch
+from harness import chats, launch
 from harness.listing import Entry
-from harness.run_folder import RunFolder
+from harness.store import chat_folder
+from harness.store.run_folder import RunFolder
 from settings import UserError
 from ui import questions
 from ui.access import User

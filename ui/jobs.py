@@ -8,13 +8,13 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from typing import Any, Literal
 
-from agent.events import Event
+from agent.runtime.events import Event
 from common import in_thread
 from gaia_client import CourseUnreachable
 from harness import status
-from harness.records import Row, Task
-from harness.run_folder import RunFolder
 from harness.runner import Listener
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from harness.transcript import MOST_EVENTS, trimmed
 from settings import UserError
 from ui.access import User

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 
 from harness import listing, status
 from harness.listing import Entry
-from harness.records import written_name
 from harness.reports.page import highlighted
-from harness.run_folder import RunFolder
+from harness.store.records import written_name
+from harness.store.run_folder import RunFolder
 from harness.transcript import MOST_CHARS, Passage, sources, transcript, trimmed_events
 from settings import UserError
 from ui.access import User

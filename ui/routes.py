@@ -11,8 +11,8 @@ from starlette.requests import Request
 from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response, StreamingResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from harness import archive
-from harness.run_folder import RunFolder
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from settings import UserError
 from ui.access import Access, User, login_of
 from ui.quota import DiskQuota

@@ -7,12 +7,12 @@ from typing import Any
 
 import gradio as gr
 
-from agent.my_agent import with_agents_settings
+from agent.runtime.my_agent import with_agents_settings
 from harness import launch, status, submission
 from harness.listing import Entry
-from harness.run_folder import RunFolder
 from harness.same_settings import NOTICE_START, Beginning
 from harness.selection import Selection
+from harness.store.run_folder import RunFolder
 from settings import UserError
 from ui import questions, submit_panel
 from ui.access import User

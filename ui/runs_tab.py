@@ -9,11 +9,12 @@ from typing import Any
 import gradio as gr
 
 from common import remove
-from harness import archive, reports
+from harness import reports
 from harness.listing import Entry
 from harness.reports import compare, text
 from harness.reports.summary import Summary
-from harness.run_folder import RunFolder
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from settings import UserError
 from ui import questions, submit_panel
 from ui.access import User

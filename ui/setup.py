@@ -9,7 +9,7 @@ from typing import Any
 import gradio as gr
 
 from agent.models import catalogue
-from agent.my_agent import brings_a_model, with_agents_settings
+from agent.runtime.my_agent import brings_a_model, with_agents_settings
 from agent.sandbox.level import level
 from harness import status, submission
 from harness.doctor import Finding, examine

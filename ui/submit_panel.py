@@ -4,7 +4,7 @@ import hashlib
 from typing import Any
 
 from harness import submission
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import UserError
 from ui.access import User
 from ui.context import Click

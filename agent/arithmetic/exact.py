@@ -10,7 +10,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from agent.arithmetic.plan import BadPlan, Step
-from tools.calculator import DIGITS
+from tools.support.calculator import DIGITS
 
 _MAX_BITS = 10_000
 _MAX_ROOT = 12

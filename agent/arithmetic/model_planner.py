@@ -6,8 +6,9 @@ from collections.abc import Callable
 from pydantic import BaseModel, Field, NonNegativeInt, ValidationError
 
 from agent.arithmetic.plan import MAX_STEPS, BadPlan, Declined, Step
-from agent.models.messages import Message, Reply, Request
-from agent.prompts import render
+from agent.models.messages import Message, Request
+from agent.runtime.prompts import render
+from agent.task import Reply
 
 
 class _Step(BaseModel, coerce_numbers_to_str=True):

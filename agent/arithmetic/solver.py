@@ -9,13 +9,13 @@ from fractions import Fraction
 from agent.arithmetic import exact, planner
 from agent.arithmetic.model_planner import ModelPlanner
 from agent.arithmetic.plan import BadPlan, Declined, Step
-from agent.events import StepEvent, ToolEvent, Trace
-from agent.limits import Limits
-from agent.router_model import RouterModel
-from agent.solver import Attempt
+from agent.runtime.attempt import Attempt
+from agent.runtime.events import StepEvent, ToolEvent, Trace
+from agent.runtime.limits import Limits
+from agent.runtime.router_model import RouterModel
 from agent.task import Question, Result
 from tools import ToolError
-from tools.calculator import DIGITS, evaluate
+from tools.support.calculator import DIGITS, evaluate
 
 MODEL_PLANS = 3
 

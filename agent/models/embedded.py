@@ -19,10 +19,10 @@ from typing import Any
 import psutil
 from filelock import FileLock
 
-from agent.limits import POLL_SECONDS, Limits, Paused
 from agent.models.client import Json
 from agent.models.faults import classify
 from agent.models.messages import Completion
+from agent.runtime.limits import POLL_SECONDS, Limits, Paused
 from common import move
 from settings import Settings
 

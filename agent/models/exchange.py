@@ -3,15 +3,16 @@
 import re
 import time
 
-from agent import signing
-from agent.events import ModelEvent, Trace
-from agent.limits import Limits
 from agent.models import anthropic, client, embedded, own_model
 from agent.models.client import Json
 from agent.models.faults import Fault
 from agent.models.messages import Completion, Message, Request, size, tokens
 from agent.models.payload import payload, with_extra_body
 from agent.models.route import ModelFacts, Route
+from agent.runtime import signing
+from agent.runtime.events import ModelEvent, Trace
+from agent.runtime.limits import Limits
+from agent.task import Usage
 from settings import Settings
 
 
@@ -60,7 +61,7 @@ def exchange(
     route.pacer.answered(unused=booked - sent - received)
     route.pacer.read(raw.headers)
     cost = _cost(route.facts, raw, sent, received)
-    limits.spending.add(sent, received, cost, raw.cached_tokens, raw.reasoning_tokens)
+    limits.spending.add(Usage(sent, received, raw.cached_tokens, raw.reasoning_tokens, cost))
     event = ModelEvent(
         type="model",
         model=str(route),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from agent.models.route import Route
-from agent.prompts import render
+from agent.runtime.prompts import render
 
 Purpose = Literal["routine", "plan", "unstick", "check"]
 _IMAGE_TOKENS = 1200
@@ -82,15 +82,6 @@ class Request:
     audio: tuple[str, bytes] | None = None
     """A file name and its sound, to be transcribed."""
     service: Service | None = None
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    code: str | None = None
-    """The one block of Python to run. `text` is then the thought before it."""
-    tokens: tuple[int, int] = field(default=(0, 0), compare=False)
-    """Sent and received."""
 
 
 def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:

@@ -10,9 +10,9 @@ import itertools
 import threading
 from collections.abc import Callable, Iterator
 
-from agent.limits import Limits, Share
 from agent.models.messages import Purpose
 from agent.models.route import Route
+from agent.runtime.limits import Limits, Share
 
 USUAL_SHARE = 4
 """Enough for a plan, one way out of trouble and a check of two steps."""

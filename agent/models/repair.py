@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from agent.models.messages import Reply
 from agent.models.tool_calls import as_code, json_object
+from agent.task import Reply
 
 _OPENING = re.compile(r"(?<!`)<code(?: [^<>]*)?>|```(?P<label>[\w+-]*)(?:[ \t]*\n|[ \t]+)")
 _PYTHON_LABELS = ("python", "python3", "py", "ipython", "tool_code", "code")

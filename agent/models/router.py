@@ -8,16 +8,17 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from agent.events import Trace
-from agent.limits import Limits, Paused
 from agent.models import catalogue, own_model, ration, recovery
 from agent.models.exchange import exchange
 from agent.models.faults import Fault, ModelError, Refused
-from agent.models.messages import Completion, Message, Reply, Request, size, with_newest_images
+from agent.models.messages import Completion, Message, Request, size, with_newest_images
 from agent.models.recovery import Call
 from agent.models.repair import read_reply
 from agent.models.route import Route
-from agent.prompts import render
+from agent.runtime.events import Trace
+from agent.runtime.limits import Limits, Paused
+from agent.runtime.prompts import render
+from agent.task import Reply, Usage
 from settings import Settings, UserError
 
 PATIENCE = 10.0
@@ -107,8 +108,8 @@ class Router:
             elif _wait_turn(route, prompt + reply_room, limits, trace):
                 try:
                     raw = exchange(route, request, messages, reply_room, self._settings, limits, trace)
-                    used = raw.input_tokens or 0, raw.output_tokens or 0
-                    reply = replace(_usable(raw, call, route, reply_room), tokens=used)
+                    used = Usage(raw.input_tokens or 0, raw.output_tokens or 0)
+                    reply = replace(_usable(raw, call, route, reply_room), usage=used)
                     if limits.share and ration.is_rationed(route):
                         limits.share.left -= 1
                     return reply

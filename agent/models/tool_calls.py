@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
-from agent.prompts import render
+from agent.runtime.prompts import render
 
 Json = dict[str, Any]
 _CODE_TOOLS = re.compile(r"python.*|code.*|exec.*|run.*|tool_code|assistant")

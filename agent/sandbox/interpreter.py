@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from agent.limits import POLL_SECONDS, LimitReached, Limits
+from agent.runtime.limits import POLL_SECONDS, LimitReached, Limits
 from agent.sandbox import startup
 from agent.sandbox.level import level
 from agent.sandbox.process import ConfinedProcess

@@ -13,7 +13,7 @@ from typing import Any
 
 from agent.sandbox import paths, signatures, wire
 from agent.sandbox.startup import sandbox_mailbox, sandbox_packages
-from tools.context import ToolError
+from tools.support.context import ToolError
 
 _TAKE_NO_FILE = ("web_search", "calculate", "archived", "browser")
 

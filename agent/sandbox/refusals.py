@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from agent.prompts import render
+from agent.runtime.prompts import render
 from agent.sandbox.confine.python_guard import NO_NATIVE_CODE, NO_PROGRAMS
 from agent.sandbox.interpreter import StepOutput
 from agent.sandbox.level import level

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from agent.sandbox.startup.sandbox_hooks import after_import
-from tools.context import ToolError
+from tools.support.context import ToolError
 
 REQUEST = "http.request"
 """The name under which the parent is called. No tool can have it."""

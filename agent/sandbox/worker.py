@@ -25,7 +25,7 @@ from agent.sandbox.pictures import show_pictures_through
 from agent.sandbox.startup import sandbox_mailbox, sandbox_packages, sandbox_pools
 from agent.sandbox.startup.sandbox_hooks import after_import
 from agent.sandbox.web import REQUEST, route_http_through
-from tools.context import ToolError
+from tools.support.context import ToolError
 
 _LONGEST_ERROR = 2000
 

@@ -12,11 +12,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from common import remove, write_whole
-from harness import archive
 from harness.integrations.backup_dataset import Dataset, Overtaken, content_ids
-from harness.progress import Progress, holds, log_files, progress_of
-from harness.run_folder import RunFolder
-from harness.run_paths import ordinary_files
+from harness.store import archive
+from harness.store.progress import Progress, holds, log_files, progress_of
+from harness.store.run_folder import RunFolder
+from harness.store.run_paths import ordinary_files
 from settings import UserError
 
 _SET_ASIDE = re.compile(r"-\d{8}-\d{6}-\d{3}")  # what RunFolder.aside adds to a name

@@ -63,7 +63,7 @@ def _add_agent(own: OwnAgent, root: Path, setting: str, target: str) -> None:
 
 
 def _add_servers(own: OwnAgent, root: Path, config: Path) -> None:
-    from tools.mcp_servers import read_config
+    from tools.support.mcp_servers import read_config
 
     own.code.add(config)
     own.variables["MCP_CONFIG"] = config.relative_to(root).as_posix()

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 from agent.models import catalogue
 from redaction import Redactor, hide_secrets
 from settings import Settings, UserError, dotenv_variables
-from tools.mcp_secrets import hide_written_secrets, looks_random, written_secrets
+from tools.support.mcp_secrets import hide_written_secrets, looks_random, written_secrets
 
 # How the keys of services that are not in providers.yaml begin.
 _OTHER_KEY_FORMS = r"sk-|tvly-|xai-|pplx-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|GOCSPX-|ya29\."

@@ -13,11 +13,12 @@ from typing import Any
 
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
-from agent.events import Trace
-from agent.limits import LimitReached, Limits, Spending
+from agent.runtime.attempt import Attempt
+from agent.runtime.events import Trace
+from agent.runtime.limits import LimitReached, Limits, Spending
+from agent.runtime.solver import Solver
 from agent.sandbox.workspace import workspace
-from agent.solver import Attempt, Solver
-from agent.task import Question, Result
+from agent.task import Question, Result, Usage
 from common import NEW_PROCESS_GROUP, kill_tree
 from settings import Settings, UserError, with_dotenv
 
@@ -64,12 +65,12 @@ class ExternalAgent(Solver):
         """Return the answer as the agent gave it, with no normalizing."""
         spent = attempt.limits.spending
         attempt.limits.check_budget()
-        spent.all_priced = False  # until it says what it cost
-        reply = self._ask(question, attempt.limits, attempt.trace)
-        spent.all_priced = True
-        spent.add(
-            reply.input_tokens, reply.output_tokens, reply.cost, reply.cached_tokens, reply.reasoning_tokens
-        )
+        usage = Usage(cost=None)  # until it says what it used
+        try:
+            reply = self._ask(question, attempt.limits, attempt.trace)
+            usage = Usage.from_dict(reply.model_dump())
+        finally:
+            spent.add(usage)
         result = Result("final", reply.answer.strip(), reply.answer)
         if not result.answer:
             result = Result(

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from harness.conversations import Call, Message
-from harness.records import Row
+from harness.store.records import Row
 
 Attributes = dict[str, Any]
 _MAX_CHARS = 20_000

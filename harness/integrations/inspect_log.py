@@ -14,10 +14,10 @@ from typing import IO, Any
 from harness import listing
 from harness.conversations import Call, calls, conversations, supporting
 from harness.listing import Entry
-from harness.records import Row
 from harness.reports import text
 from harness.reports.summary import Summary, summarize
-from harness.run_folder import RunFolder
+from harness.store.records import Row
+from harness.store.run_folder import RunFolder
 
 Json = dict[str, Any]
 _ONLY_IN_SAMPLES = ("messages", "output", "events", "attachments", "error")

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
-from agent.events import Event
+from agent.runtime.events import Event
 from harness.conversations import calls
 from harness.integrations import genai
-from harness.records import Row, Task
-from harness.run_folder import RunFolder
 from harness.runner import Listener
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from harness.transcript import attempt_events
 from settings import Settings, UserError
 

@@ -12,15 +12,15 @@ from typing import Any, Protocol
 
 from pydantic import SecretStr
 
-from agent.events import Event
-from agent.limits import Limits, Paused, Spending
 from agent.models import catalogue
+from agent.runtime.events import Event
+from agent.runtime.limits import Limits, Paused, Spending
+from agent.runtime.solver import Solver
 from agent.sandbox.workspace import workspace
-from agent.solver import Solver
 from agent.task import Question, Result
 from common import in_thread
 from settings import ProviderId, ProviderSettings, Settings, UserError
-from tools.context import safe_name
+from tools.support.context import safe_name
 
 CONNECT_SECONDS = 30
 _POLL_SECONDS = 0.25
@@ -92,8 +92,7 @@ class ExecutorAgent(Solver):
             if not _finishes(future, stop or threading.Event(), flag):
                 return Result("stopped", error="Stopped before it had an answer.")
             result, events, outputs = future.result()
-            parts = result.cached_tokens, result.reasoning_tokens
-            self.spending.add(result.input_tokens, result.output_tokens, result.cost, *parts)
+            self.spending.add(result.usage)
             for event in events:
                 on_event(event)
             return replace(result, files=_write_files(outputs, output_folder) if output_folder else ())

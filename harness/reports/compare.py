@@ -8,14 +8,14 @@ from pydantic import BaseModel
 
 from harness import provenance
 from harness.history import USAGE, History
-from harness.records import RULES, Row, Rule
 from harness.reports.outcomes import outcome
 from harness.reports.pairs import attachments_differ, paired_tasks, scored_alike
 from harness.reports.stats import SIGNIFICANCE, Score, paired_difference
 from harness.reports.summary import Summary, summarize
 from harness.reports.tally import majority
 from harness.reports.text import Table, aligned, dollars, number, scorer_name
-from harness.run_folder import RunFolder
+from harness.store.records import RULES, Row, Rule
+from harness.store.run_folder import RunFolder
 from settings import UserError
 
 _MAX_LISTED = 40

@@ -6,8 +6,8 @@ import statistics
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
-from agent.events import Event
-from harness.records import Row
+from agent.runtime.events import Event
+from harness.store.records import Row
 
 WEIGHTS = {"match": 0.7, "execution": 0.1, "format": 0.1, "verification": 0.1}
 NUMERIC, PARTIAL = 0.9, 0.5

@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import IO
 
 from common import when_free
-from harness import jsonl, listing
+from harness import listing
 from harness.integrations import inspect_log
 from harness.reports import messages
 from harness.reports.summary import Results
-from harness.run_folder import RECORDS, RunFolder
+from harness.store import jsonl
+from harness.store.run_folder import RECORDS, RunFolder
 from settings import UserError
 
 FILE_NAMES = {

@@ -6,7 +6,7 @@ from typing import Any
 from harness import listing
 from harness.conversations import conversations, supporting
 from harness.listing import Entry
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import UserError
 
 TERMS = (

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from harness.records import Row
+from harness.store.records import Row
 from scoring import gaia_match
 
 RIGHT, UNSCORED, NOT_RUN = "right", "answered, not scored", "not run"

@@ -10,7 +10,7 @@ from harness import listing  # it may be half loaded, as it imports this package
 from harness.reports import text
 from harness.reports.outcomes import NOT_RUN, RIGHT, UNSCORED
 from harness.reports.summary import summarize
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from harness.transcript import transcript
 
 _MAX_BARS = 8

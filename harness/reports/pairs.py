@@ -4,8 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from harness.history import History, histories
-from harness.records import CORRECTION, Row
-from harness.run_folder import RunFolder
+from harness.store.records import CORRECTION, Row
+from harness.store.run_folder import RunFolder
 
 Pair = tuple[list[History], list[History]]
 """One task's finished repeats, in A and in B."""

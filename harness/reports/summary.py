@@ -13,11 +13,11 @@ from pydantic import BaseModel
 
 from harness.history import USAGE
 from harness.provenance import changed_on_the_way
-from harness.records import Row, Rule, Task, Verdict
 from harness.reports.outcomes import RIGHT, UNSCORED, outcome
 from harness.reports.stats import Score, Spread, standard_error
 from harness.reports.tally import TaskAnswers, Totals, majority, read_answers
-from harness.run_folder import RunFolder
+from harness.store.records import Row, Rule, Task, Verdict
+from harness.store.run_folder import RunFolder
 
 _NUMBER_WITH_A_COMMA = re.compile(r"[-+$€£]?(\d{1,3}(,\d{3})+(\.\d+)?|\d+(\.\d{3})*,\d+) ?[%€]?")
 

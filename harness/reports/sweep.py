@@ -6,9 +6,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from common import write_whole
-from harness import jsonl
 from harness.reports import text
 from harness.reports.summary import Summary
+from harness.store import jsonl
 
 
 class Cell(BaseModel):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.history import USAGE, History, histories
-from harness.records import CORRECTION, Row, Task, Verdict
 from harness.reports.outcomes import NOT_RUN, outcome
-from harness.run_folder import RunFolder
+from harness.store.records import CORRECTION, Row, Task, Verdict
+from harness.store.run_folder import RunFolder
 from scoring import same_answer
 
 

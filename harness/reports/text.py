@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from harness.records import JUDGE
 from harness.reports.stats import Score
 from harness.reports.summary import Summary
+from harness.store.records import JUDGE
 
 Table = Sequence[Sequence[str]]  # the first row is the header
 RULES = {"gaia": "GAIA's rule", "course": "the course's rule"}

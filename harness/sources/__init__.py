@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from gaia_client import CourseClient, CourseQuestion
-from harness.records import Task
 from harness.sources.files import own_question, question_file
 from harness.sources.gaia import open_gaia
 from harness.sources.hub import HUB_PREFIX, open_hub
 from harness.sources.source import Source
+from harness.store.records import Task
 from settings import Settings, UserError
 
 __all__ = ["NAMED", "Source", "check_source", "open_source", "own_question"]

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from agent.task import check_attachment
 from common import write_whole
-from harness.records import Task
 from harness.sources.rows import has_gaia_columns, read_tasks
 from harness.sources.source import Source
+from harness.store.records import Task
 from settings import Settings, UserError
-from tools.context import safe_name
+from tools.support.context import safe_name
 
 
 def question_file(path: Path, settings: Settings, columns: Iterable[str] = ()) -> Source:

@@ -6,10 +6,10 @@ from pathlib import Path, PurePosixPath
 
 from agent.task import check_attachment
 from common import write_whole
-from harness.records import Task
 from harness.sources.rows import read_tasks
 from harness.sources.snapshot import Snapshot
 from harness.sources.source import Source
+from harness.store.records import Task
 from settings import Settings, UserError
 
 DEFAULT_SPLIT = "validation"

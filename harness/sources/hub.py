@@ -9,12 +9,12 @@ from typing import Any
 import yaml
 
 from common import write_whole
-from harness.records import Task
 from harness.sources.files import by_unique_name
 from harness.sources.rows import read_tasks
 from harness.sources.snapshot import Snapshot
 from harness.sources.source import Source
 from harness.sources.tables import MAX_FILE_MB
+from harness.store.records import Task
 from settings import Settings, UserError
 
 HUB_PREFIX = "hf:"

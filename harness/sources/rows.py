@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.records import Task
 from harness.sources.columns import Columns, column_key
 from harness.sources.tables import Record, read_records
+from harness.store.records import Task
 from settings import UserError
 
 _PLACEHOLDER_ID = "0-0-0-0-0"

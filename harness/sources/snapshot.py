@@ -17,7 +17,7 @@ from urllib.parse import quote
 import requests
 
 from common import bearer, retrying_session, write_whole
-from harness import jsonl
+from harness.store import jsonl
 from settings import Settings, UserError
 
 _MANIFEST = ".snapshot.json"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.records import Task
+from harness.store.records import Task
 from settings import Settings
 
 

@@ -5,12 +5,13 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent.prompts import TEMPLATES
-from agent.replay import Recording
+from agent.runtime.prompts import TEMPLATES
+from agent.runtime.replay import Recording
 from agent.task import Question
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of
-from tools import ToolContext, builtin, registry, tool
+from tools import ToolContext, builtin, tool
+from tools.support import registry
 
 
 def test_the_public_call_reads_its_settings_and_an_attachment(model, monkeypatch, tmp_path):

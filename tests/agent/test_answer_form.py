@@ -2,7 +2,7 @@
 
 import pytest
 
-from agent.answer_form import form_problems
+from agent.stages.answer_form import form_problems
 from scoring import normalize_answer
 from tests.fakes.model import code, final
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from agent.answer_form import form_problems
+from agent.stages.answer_form import form_problems
 from tests.fakes.model import code, error, final, text_of
 
 COUNT = "How many crates are there?"

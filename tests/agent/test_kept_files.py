@@ -11,10 +11,10 @@ import openpyxl
 import pytest
 
 import harness
-from agent import clean_files
-from agent.clean_files import without_keys
-from harness import archive
-from harness.run_folder import RunFolder
+from agent.runtime import clean_files
+from agent.runtime.clean_files import without_keys
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from redaction import Redactor
 from tests.fakes.model import KEY, code, final
 from tests.fakes.server import Reply

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cli
-from agent.prompts import render
+from agent.runtime.prompts import render
 from redaction import Redactor
 from tests.fakes.model import code, final
 

@@ -23,7 +23,7 @@ from smolagents import (
 
 import harness
 from agent import GaiaAgent, RouterModel
-from agent.replay import Recording
+from agent.runtime.replay import Recording
 from agent.sandbox import wire
 from settings import Settings, UserError
 from tests.fakes.model import KEY, code, error, final, text_of

@@ -3,9 +3,9 @@
 import pytest
 
 from agent import GaiaAgent
-from agent.limits import Limits, Spending
 from agent.models.router import Router
-from agent.replay import Recording
+from agent.runtime.limits import Limits, Spending
+from agent.runtime.replay import Recording
 from agent.task import Question
 from settings import Settings
 from tests.fakes.model import code, error, final, text_of

@@ -12,10 +12,10 @@ import pytest
 
 import cli
 from agent import GaiaAgent
-from agent.prompts import render
-from agent.replay import Recording
+from agent.runtime.prompts import render
+from agent.runtime.replay import Recording
 from harness.history import histories
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from tests.command import COMMAND, python_of
 from tests.fakes.model import code, error, final
 from tests.platforms import needs_posix

@@ -2,10 +2,11 @@ from pathlib import Path
 
 import pytest
 
-from agent import GaiaAgent, small_model
+from agent import GaiaAgent
 from agent.models import embedded
 from agent.models.messages import Completion
-from agent.replay import Recording
+from agent.runtime.replay import Recording
+from agent.stages import small_model
 from settings import Settings
 from tests.fakes.model import code, final, text_of
 

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from agent.replay import Recording
+from agent.runtime.replay import Recording
 from settings import Settings
 from tests.fakes.model import code, error, text_of
 

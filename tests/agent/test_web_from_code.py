@@ -10,7 +10,7 @@ import pytest
 
 import cli
 from agent import GaiaAgent
-from agent.replay import Recording
+from agent.runtime.replay import Recording
 from agent.task import Question
 from tests.fakes.model import code, error, final
 from tests.fakes.server import Reply

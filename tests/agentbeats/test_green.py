@@ -8,7 +8,7 @@ import pytest
 from agentbeats import connection
 from cli import main
 from harness.reports import summarize
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from tests.agentbeats.wire import (
     assess,
     old_agent,

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import archive
 from harness.integrations import backup, backup_dataset
 from harness.integrations.backup import Backup
-from harness.run_folder import RunFolder
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from settings import Settings
 from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN

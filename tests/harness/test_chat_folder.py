@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import chat_folder, chats, launch
-from harness.records import Row, Task
-from harness.run_folder import RunFolder
+from harness import chats, launch
 from harness.runner import Listener
+from harness.store import chat_folder
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from tests.fakes.model import KEY, code, error, final, text_of
 from tests.fakes.server import Reply
 

@@ -1,9 +1,9 @@
 import pytest
 
-from harness.records import Row, Task
 from harness.reports import summarize
 from harness.reports.composite import WEIGHTS, composite, with_composite
-from harness.run_folder import RunFolder
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from settings import Settings
 
 VERIFIED = [{"type": "verify", "passed": True, "attempt": 1}]

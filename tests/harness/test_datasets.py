@@ -12,7 +12,7 @@ import pytest
 
 from cli import main
 from harness import load_tasks
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 from tests.fakes.hub import FakeHub
 from tests.fakes.model import code

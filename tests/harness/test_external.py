@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from cli import main
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from tests.command import COMMAND, python_of
 
 RUN = ["run", "--source", "q.csv", "--out", "run", "--agent"]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from tests.fakes.model import code, final, text_of
 
 pytestmark = pytest.mark.heavy

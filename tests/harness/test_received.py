@@ -12,10 +12,10 @@ import pytest
 
 from agent.sandbox.startup.sandbox_packages import INSTALL
 from cli import main
-from harness import archive
-from harness.run_folder import RunFolder
-from harness.run_paths import is_inside
-from harness.run_settings import replay_settings
+from harness.store import archive
+from harness.store.run_folder import RunFolder
+from harness.store.run_paths import is_inside
+from harness.store.run_settings import replay_settings
 from settings import Settings, UserError
 from tests.command import ROOT
 from tests.fakes.course import doubler
@@ -90,7 +90,9 @@ def test_a_recording_supplies_only_steps_and_lower_limits():
 
 def test_a_replay_installs_only_what_the_user_allows(received, monkeypatch, capsys):
     installed = []
-    monkeypatch.setattr("agent.packages.wheels.install", lambda names, *_, **__: installed.append(names))
+    monkeypatch.setattr(
+        "agent.sandbox.packages.wheels.install", lambda names, *_, **__: installed.append(names)
+    )
     monkeypatch.setenv("SANDBOX_PACKAGES", "listed")
     trace = keep_only("t1")
     edit_lines(trace, "start", settings={"sandbox_packages": "any", "step_timeout_seconds": 500})

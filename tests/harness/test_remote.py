@@ -90,4 +90,4 @@ def test_someone_elses_agent_gets_earlier_answers_and_reports_its_tokens():
     )
     with open_agent(Settings(external_agent="theirs:answer")) as agent:
         result = agent.solve(Question("Who?", earlier=("Ada",)))
-    assert (result.answer, result.cached_tokens, result.reasoning_tokens) == ("Ada", 7, 3)
+    assert (result.answer, result.usage.cached_tokens, result.usage.reasoning_tokens) == ("Ada", 7, 3)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import cli
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from tests.command import COMMAND
 from tests.fakes.model import code, final
 from tests.fakes.server import Reply

@@ -6,13 +6,13 @@ from pathlib import Path
 import pytest
 
 import harness
-from agent.limits import Paused
 from agent.models import catalogue
-from agent.solver import Solver
+from agent.runtime.limits import Paused
+from agent.runtime.solver import Solver
 from agent.task import Result
 from cli import main
 from harness import launch
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from harness.sweep import read_sweep
 from settings import Settings, UserError
 from tests.command import ROOT

@@ -7,9 +7,9 @@ import pytest
 
 from harness import launch
 from harness.reports.summary import summarize
-from harness.run_folder import RunFolder
 from harness.runner import Listener
 from harness.selection import Selection
+from harness.store.run_folder import RunFolder
 from tests.fakes.model import code, error, final
 
 RUN = RunFolder(Path("out"))

@@ -2,8 +2,8 @@ import numpy
 import pytest
 from scipy import stats
 
-from harness.records import Row
 from harness.reports.stats import Score, paired_difference, standard_error
+from harness.store.records import Row
 
 
 @pytest.mark.parametrize(

@@ -9,16 +9,17 @@ from xml.etree import ElementTree
 
 import pytest
 
-from agent import prompts
-from agent.limits import Paused
 from agent.models.faults import ModelError
-from agent.solver import Solver
-from agent.task import Result
+from agent.runtime import prompts
+from agent.runtime.limits import Paused
+from agent.runtime.solver import Solver
+from agent.task import Result, Usage
 from cli import main
-from harness import archive, jsonl, launch
+from harness import launch
 from harness.reports import summarize
 from harness.reports.compare import compare
-from harness.run_folder import RunFolder
+from harness.store import archive, jsonl
+from harness.store.run_folder import RunFolder
 from harness.sweep import read_sweep
 from tests.command import ROOT
 from tests.fakes.course import doubler
@@ -37,7 +38,7 @@ class Script:
         self.asked.append((question.task_id, *question.earlier))
         self.spare -= bool(question.earlier)
         attempt.limits.check_budget()
-        attempt.limits.spending.add(100, 10, 1, cached=40, reasoning=5)
+        attempt.limits.spending.add(Usage(100, 10, cached_tokens=40, reasoning_tokens=5, cost=1))
         answers = self.answers[question.task_id]
         text = answers.pop(0) if answers[1:] else answers[0]
         if text == "pause":
@@ -358,7 +359,7 @@ def no_space(*_, **__):
 def test_nothing_is_paid_for_on_a_full_disk(script, use, monkeypatch, printed):
     fake = many_answers_to_judge(script, use)
     script.asked.clear()
-    monkeypatch.setattr("harness.run_folder.tempfile.TemporaryFile", no_space)
+    monkeypatch.setattr("harness.store.run_folder.tempfile.TemporaryFile", no_space)
     assert "Make room" in printed("rescore", "run", "--scorer", "judge")
     assert "Make room" in printed("run", "--source", "q.csv", "--out", "run", "--only", "t1")
     assert not fake.bodies

@@ -14,9 +14,10 @@ from pathlib import Path
 import pytest
 
 from cli import main
-from harness import archive, reports
+from harness import reports
 from harness.conversations import Call, Conversation, supporting
-from harness.run_folder import RunFolder
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from tests.fakes.model import code, completion, final, text_of
 from tests.fakes.server import Reply
 

@@ -7,12 +7,12 @@ import pytest
 
 from cli import main
 from harness import load_tasks, reports
-from harness.records import Row, Task
 from harness.reports import export
 from harness.reports.compare import compare
 from harness.reports.outcomes import outcome
 from harness.reports.stats import Score, paired_difference
-from harness.run_folder import RunFolder
+from harness.store.records import Row, Task
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 from tests.fakes.hub import TOKEN, FakeHub, dataset
 from tests.fakes.model import code, final, text_of

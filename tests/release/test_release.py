@@ -14,9 +14,9 @@ import yaml
 
 from agent import GaiaAgent
 from cli import main
-from harness import archive
 from harness.replay import replay
-from harness.run_folder import RunFolder
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from settings import Settings
 from tests.fakes.model import code, final, text_of
 

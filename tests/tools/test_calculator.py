@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from tools import ToolError
 from tools.builtin import calculate
-from tools.calculator import evaluate
-from tools.function_tool import FunctionTool
+from tools.support.calculator import evaluate
+from tools.support.function_tool import FunctionTool
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from tests.fakes.server import Reply
 from tools.builtin import links, read
-from tools.links import NOTE, Links, links_in
+from tools.support.links import NOTE, Links, links_in
 
 PROSE = "".join(
     f'<p>In its {n}th year the harbour took in crates from <a href="/port/{n}"><i>Port {n}</i></a>, and sent '

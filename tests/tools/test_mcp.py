@@ -8,11 +8,11 @@ import pytest
 
 import cli
 from agent import GaiaAgent
-from agent.replay import Recording
+from agent.runtime.replay import Recording
 from settings import Settings, UserError
 from tests.command import ROOT, address_of
 from tests.fakes.model import code, error, final, text_of
-from tools.mcp_servers import Server
+from tools.support.mcp_servers import Server
 
 SERVER = str(ROOT / "tests/fakes/mcp_server.py")
 SECRET = "Harbour-0123456789"

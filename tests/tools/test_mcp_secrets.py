@@ -1,7 +1,7 @@
 import pytest
 
 from settings import Settings
-from tools.mcp_secrets import hide_written_secrets, written_secrets
+from tools.support.mcp_secrets import hide_written_secrets, written_secrets
 
 SECRET = "Tide-0123456789"
 RANDOM = "q7Zk2Lm9" + "Xc4Vb8Nw" + "R1tY6uH3"

@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.platforms import link_or_skip
-from tools import ToolError, paging
+from tools import ToolError
 from tools.builtin import read
+from tools.support import paging
 
 FILLER = "Some ordinary sentence about nothing much.\n" * 2300
 ROWS = "".join(f"|Port {n}|{n * 7}|\n" for n in range(300))

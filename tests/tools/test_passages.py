@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from tools import ToolError, passages
+from tools import ToolError
 from tools.builtin import read
-from tools.reader import save_text
+from tools.support import passages
+from tools.support.reader import save_text
 
 FACT = "In the storm of 1931 the [Tern](https://example.org/tern) lost 58 crates off the north pier."
 QUESTION = "How many crates were lost?"

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tools import paging
-from tools.phrases import matches
+from tools.support import paging
+from tools.support.phrases import matches
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,11 @@ from pathlib import Path
 import pytest
 
 import harness
-from harness import archive, launch
-from harness.run_folder import RunFolder
+from harness import launch
 from harness.runner import Listener
 from harness.selection import Selection
+from harness.store import archive
+from harness.store.run_folder import RunFolder
 from tests.command import ROOT
 from tests.fakes.course import doubler
 from tests.fakes.model import code, error, final, text_of

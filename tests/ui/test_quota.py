@@ -11,8 +11,8 @@ from starlette.responses import PlainTextResponse
 from starlette.routing import Route
 from starlette.testclient import TestClient
 
-from harness.archive import unpack
-from harness.run_folder import RunFolder
+from harness.store.archive import unpack
+from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 from ui import quota
 from ui.access import User

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from harness.records import Row
-from harness.run_folder import RunFolder
+from harness.store.records import Row
+from harness.store.run_folder import RunFolder
 from tests.fakes.course import doubler
 from tests.fakes.model import code, error, final
 from tests.ui.driving import RIGHT_KEY, Tab

@@ -14,9 +14,9 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from tools.context import ToolError, safe_name
 from tools.files import kinds
 from tools.files.source import MAX_NESTING, Block, Source, password_error
+from tools.support.context import ToolError, safe_name
 
 _SHOWN_BYTES = 20 * 2**20  # members past this are unpacked and listed, and read when they are asked for
 _LINK = "a link, which is not followed"

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from tools.context import ToolError
 from tools.files import html_file
 from tools.files.package import Package
 from tools.files.source import Block, Source
 from tools.files.text import decode
+from tools.support.context import ToolError
 
 
 def read(source: Source) -> Iterator[Block]:

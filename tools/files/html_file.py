@@ -22,7 +22,7 @@ from tools.files.package import Element
 from tools.files.source import Block, Source
 from tools.files.table import blocks_text
 from tools.files.text import read_text
-from tools.links import NOTE, Links
+from tools.support.links import NOTE, Links
 
 _METADATA = re.compile(r"description|author|date|article:published_time|citation_(doi|pdf_url|\w*date)")
 _ARTICLE_CHARS = 2000

@@ -11,7 +11,7 @@ from tools.files.marks import BOLD, LOWERED, RAISED, STRUCK, Marks, marked, nume
 from tools.files.package import Element
 from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, blocks_text, cell_text
-from tools.links import Links
+from tools.support.links import Links
 
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _BLOCKS = frozenset(

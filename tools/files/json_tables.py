@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tools.context import ToolError
 from tools.files.records import Records
 from tools.files.source import Block, Source, check_table_size
 from tools.files.table import is_header
 from tools.files.text import read_text, without_code_fence
+from tools.support.context import ToolError
 
 _NOT_SPACE = re.compile(r"\S")
 _NOTE_CHARS = 500

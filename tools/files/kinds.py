@@ -8,10 +8,10 @@ import importlib
 import re
 import zipfile
 
-from tools.context import ToolError
 from tools.files.names import file_kind
 from tools.files.source import Block, Media, Source, check_file_size, check_in_workspace
 from tools.files.text import decode, is_binary
+from tools.support.context import ToolError
 
 _MEDIA = ("image", "audio", "video")
 _SIGNATURES = {

@@ -7,10 +7,10 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tools.context import ToolError
 from tools.files import docx_file, pptx_file
 from tools.files.source import Block, Source, password_error
 from tools.files.text import decode
+from tools.support.context import ToolError
 
 _NOTE = "[An old format, converted. Charts, equations and drawings may be missing.]"
 _TEXT_ONLY = "[An old format, read as text only. Deleted text may show; headers and comments are missing.]"

@@ -12,12 +12,12 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from tools.context import ToolError
 from tools.files.layout import arrange
 from tools.files.pdf_grids import with_tables
 from tools.files.pdf_page import PageContent
 from tools.files.source import MAX_PAGES, Block, Source, limit_error, password_error
 from tools.files.table import Table, is_header
+from tools.support.context import ToolError
 
 _SCAN_PIXELS = 5_000_000
 _SCAN_DPI = 300

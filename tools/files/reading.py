@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from tools.context import ToolContext, ToolError
+from tools.support.context import ToolContext, ToolError
 
 _MEDIA_READ_AT_ONCE = 6  # from one archive; each costs a model call or seconds of work
 _SLOW_WORK_SECONDS = 120

@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, time, timedelta
 from typing import Any, NamedTuple
 
-from tools.context import ToolError
 from tools.files.addresses import Position, address, column_letters, corners, moved_formula, ranges
 from tools.files.colours import colour_name, colour_text
 from tools.files.source import check_table_size
 from tools.files.table import is_header, row_text
 from tools.files.values import typed_table
+from tools.support.context import ToolError
 
 _TITLE_ROWS = 20
 _LONG_ROWS = 50

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from tools.context import ToolError, safe_name
+from tools.support.context import ToolError, safe_name
 
 MAX_FILE_BYTES = 1024 * 2**20
 MAX_TEXT_BYTES = 100 * 2**20

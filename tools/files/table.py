@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from tools.files.source import Block, Media, Source, check_table_size
 from tools.files.values import looks_like_value, typed_table
-from tools.links import LINK
+from tools.support.links import LINK
 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")
 _COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")

@@ -5,8 +5,8 @@ import re
 import chardet
 from chardet.registry import get_candidates, lookup_encoding
 
-from tools.context import ToolError
 from tools.files.source import MAX_TEXT_BYTES, Source, limit_error
+from tools.support.context import ToolError
 
 # Given all its encodings, chardet takes a lone € or ° for a letter of some rare DOS code page.
 _COMMON = get_candidates(chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO)

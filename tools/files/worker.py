@@ -5,12 +5,12 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tools.context import ToolError
 from tools.files.kinds import read_blocks
 from tools.files.records import Records
 from tools.files.sheet import Sheet
 from tools.files.source import Media, Source
 from tools.files.table import Table, blocks_text
+from tools.support.context import ToolError
 
 
 def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[str | dict[str, str]]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tools.context import ToolContext
+from tools.support.context import ToolContext
 
 _USABLE_SHARE = 0.8  # of the tool's time limit; the rest lets the current step finish
 

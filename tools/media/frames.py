@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from PIL import ExifTags, Image, ImageChops, ImageOps, UnidentifiedImageError
 
-from tools.context import ToolError
 from tools.media.ocr import to_rgb
+from tools.support.context import ToolError
 
 MAX_PIXELS = 150_000_000
 MAX_FRAMES = 32

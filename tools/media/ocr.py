@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tools.context import ToolError
 from tools.files.layout import arrange, untangle_columns
 from tools.files.table import Table
 from tools.files.words import Word, lines_of
 from tools.media import ASK_THE_DOCTOR
+from tools.support.context import ToolError
 
 _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory and reads no better
 _MAX_SIDE = 12_000

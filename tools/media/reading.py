@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from tools.context import ToolContext, ToolError
 from tools.media.call import MediaCall
 from tools.media.speech import transcribe
 from tools.media.vision import describe
+from tools.support.context import ToolContext, ToolError
 
 
 def media_text(context: ToolContext, path: Path, kind: Literal["image", "audio", "video"]) -> str:

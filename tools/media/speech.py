@@ -4,10 +4,10 @@ import io
 import wave
 from collections.abc import Iterator
 
-from tools.context import ToolError
 from tools.media import whisper
 from tools.media.call import MediaCall
 from tools.media.streams import SAMPLE_RATE
+from tools.support.context import ToolError
 
 PIECE_SECONDS = 300  # 9.6 MB as WAV, and few enough words for one reply
 _NO_SPEECH = "No speech was heard. Tones and music can be measured in code, with av and numpy."

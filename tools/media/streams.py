@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tools.context import ToolError
 from tools.media import ASK_THE_DOCTOR
+from tools.support.context import ToolError
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tools.context import ToolError
 from tools.media.call import MediaCall
+from tools.support.context import ToolError
 
 _IMAGES_PER_REQUEST = 3  # some providers take no more
 _REQUEST = "Describe exactly what is shown, and copy out all text and numbers."

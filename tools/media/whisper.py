@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from common import in_thread
-from tools.context import ToolError
 from tools.media import ASK_THE_DOCTOR
 from tools.media.call import MediaCall
+from tools.support.context import ToolError
 
 if TYPE_CHECKING:
     from settings import Settings

@@ -7,7 +7,7 @@ from common import remove
 from tools import ToolContext, ToolError
 from tools.files.html_scripts import SCRIPTS_NOTE
 from tools.files.reading import file_text, parse
-from tools.links import LINK
+from tools.support.links import LINK
 from tools.web import answer_keys, mark_as_data, wayback
 from tools.web.blocked import page_problem
 from tools.web.download import Download

@@ -2,7 +2,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from harness.run_folder import RunFolder
+from harness.store.run_folder import RunFolder
 from tests.command import COMMAND
 
 

@@ -1,9 +1,9 @@
 """Sends one request through the router, with no agent or sandbox."""
 
-from agent.events import Trace
-from agent.limits import Limits, Spending
 from agent.models.messages import Message, Request
 from agent.models.router import Router
+from agent.runtime.events import Trace
+from agent.runtime.limits import Limits, Spending
 
 
 def ask(settings, *messages, router=None, events=None, **options):

@@ -1,7 +1,7 @@
 import pytest
 
-from agent.limits import Limits
 from agent.models import pacer
+from agent.runtime.limits import Limits
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from agent.limits import LimitReached, Limits, Paused, Spending
 from agent.models import embedded
+from agent.runtime.limits import LimitReached, Limits, Paused, Spending
 from settings import Settings
 from tests.fakes.server import Reply
 

@@ -2,11 +2,11 @@
 
 import pytest
 
-from agent.events import Trace
-from agent.limits import Limits, Spending
 from agent.models.router import Router
-from agent.solver import Attempt
-from agent.tool_context import MediaModels
+from agent.runtime.attempt import Attempt
+from agent.runtime.events import Trace
+from agent.runtime.limits import Limits, Spending
+from agent.runtime.tool_context import MediaModels
 from settings import Settings
 from tests.fakes.model import KEY, completion
 from tests.fakes.server import Reply
@@ -61,7 +61,7 @@ def test_the_request_is_native_priced_and_traced(serve):
     ]
     [event] = [event for event in google.events if event["type"] == "model"]
     assert (event["input_tokens"], event["output_tokens"]) == (9000, 100)
-    assert google.spending.dollars == event["cost"] > 0
+    assert google.spending.usage.cost == event["cost"] > 0
     assert google.router.main().token_scale == 1
 
 

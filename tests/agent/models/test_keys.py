@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from agent.limits import Paused
 from agent.models import catalogue
 from agent.models.faults import ModelError
 from agent.models.messages import Message
+from agent.runtime.limits import Paused
 from settings import Settings, UserError
 from tests.agent.models.asking import ask
 from tests.fakes.model import KEY, completion, error
@@ -177,7 +177,11 @@ def test_cached_and_reasoning_tokens_are_recorded_and_priced(model, solve, usage
     reply = completion("FINAL ANSWER: 1", usage=(1000, 100))
     reply["usage"] |= usage
     result = solve(model(reply).settings(llm_model="gpt-6-luna"))
-    assert (result.cached_tokens, result.output_tokens, result.reasoning_tokens) == (900, output, reasoning)
+    assert (result.usage.cached_tokens, result.output_tokens, result.usage.reasoning_tokens) == (
+        900,
+        output,
+        reasoning,
+    )
     assert result.cost == pytest.approx((100 * 0.1 + 900 * 0.01 + output * 0.5) / 1e6)
 
 

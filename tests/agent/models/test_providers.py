@@ -5,12 +5,12 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent.events import Trace
-from agent.limits import Limits, Spending
 from agent.models import catalogue, client, router
 from agent.models.faults import classify
 from agent.models.messages import Message, Request
 from agent.models.pacer import Pacer
+from agent.runtime.events import Trace
+from agent.runtime.limits import Limits, Spending
 from agent.task import Question
 from settings import Settings, UserError
 from tests.agent.models.asking import ask

@@ -12,9 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from agent.limits import Paused
 from agent.models.faults import ModelError, Refused, classify
 from agent.models.router import Router
+from agent.runtime.limits import Paused
 from tests.agent.models.asking import ask
 from tests.fakes.model import code, completion, error, final
 from tests.fakes.server import Reply

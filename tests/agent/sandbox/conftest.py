@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from agent import GaiaAgent
-from agent.limits import Limits, Spending
+from agent.runtime.limits import Limits, Spending
 from agent.sandbox import level
 from agent.sandbox.interpreter import Interpreter
 from agent.task import Question

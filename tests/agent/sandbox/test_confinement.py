@@ -91,7 +91,7 @@ if sys.argv[2:]:  # a kernel that lacks these calls
             rules.add_rule(pyseccomp.ERRNO(22), "prctl", pyseccomp.Arg(0, pyseccomp.EQ, 22))
         rules.add_rule(pyseccomp.ERRNO(38), call)
     rules.load()
-from agent.limits import Limits, Spending
+from agent.runtime.limits import Limits, Spending
 from agent.sandbox.interpreter import Interpreter
 from agent.sandbox.level import level
 from settings import Settings

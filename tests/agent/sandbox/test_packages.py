@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from agent import GaiaAgent
-from agent.packages import listed, wheels
-from agent.replay import Recording
+from agent.runtime.replay import Recording
+from agent.sandbox.packages import listed, wheels
 from agent.task import Question
 from tests.agent.sandbox.test_interpreter import gone
 from tests.command import python_of
@@ -110,7 +110,7 @@ def test_pip_ends_and_leaves_nothing_when_the_app_is_killed(index, serve, tmp_pa
     monkeypatch.delenv("PIP_NO_INDEX")
     monkeypatch.setenv("PIP_INDEX_URL", server.url)
     script = (
-        "import pathlib; from agent.packages import wheels\n"
+        "import pathlib; from agent.sandbox.packages import wheels\n"
         f"wheels.install(['fir'], {{}}, pathlib.Path({str(tmp_path / 'target')!r}), 100, lambda: None)"
     )
     with subprocess.Popen([sys.executable, "-c", script], cwd=Path(__file__).parents[3]) as app:

@@ -13,7 +13,9 @@ def test_typed_values_survive_the_round_trip(context):
 
 
 def test_a_parser_can_load_the_tools_package(context):
-    assert "Page 1 of 1" in context.isolated("tools.paging:page", text="a", number=1, size=9, source="a")
+    assert "Page 1 of 1" in context.isolated(
+        "tools.support.paging:page", text="a", number=1, size=9, source="a"
+    )
 
 
 def test_a_crash_costs_one_call(context):

@@ -7,7 +7,7 @@ from settings import Settings
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import download, read
-from tools.collect import collect_tools
+from tools.support.collect import collect_tools
 from tools.web import download as download_module
 from tools.web.pages import download_file, raw_address
 

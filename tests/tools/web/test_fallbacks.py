@@ -5,9 +5,9 @@ import dataclasses
 import pytest
 
 from agent.models.router import Router
-from agent.replay import Recording
-from agent.solver import Attempt
-from agent.tool_context import MediaModels
+from agent.runtime.attempt import Attempt
+from agent.runtime.replay import Recording
+from agent.runtime.tool_context import MediaModels
 from settings import Settings
 from tests.fakes.model import KEY, code, completion, final
 from tests.fakes.server import Reply

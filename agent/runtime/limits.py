@@ -1,0 +1,159 @@
+"""What ends work early: the user, a deadline, a budget, or a quota with nothing left."""
+
+import contextlib
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import wait
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+from agent.task import Usage
+from common import in_thread
+from settings import Settings
+
+T = TypeVar("T")
+POLL_SECONDS = 0.05
+SUSPENDED_SECONDS = 15.0
+"""Every wait looks at the clock many times a second. A gap this long means that the process was suspended."""
+
+
+class Halt(BaseException):
+    """Ends the work on a question. Like KeyboardInterrupt, it passes through every `except Exception`."""
+
+
+class Stopped(Halt):
+    """The user has stopped the run, or a vote has been decided."""
+
+
+class Paused(Halt):
+    """No question can go on for now. The message says what to do, or when to resume."""
+
+
+class LimitReached(Halt):
+    """The question must give its best answer now."""
+
+    def __init__(self, reason: Literal["timeout", "budget"]) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.setting = "QUESTION_TIMEOUT_SECONDS" if reason == "timeout" else "the question's budget"
+
+
+class Spending:
+    """A running total of usage, which threads can add to. It also counts towards `parent`, the run's."""
+
+    def __init__(self, parent: "Spending | None" = None) -> None:
+        self.parent = parent
+        self.usage = Usage()
+        self._known_cost = 0.0
+        self._lock = threading.Lock()
+
+    def add(self, usage: Usage) -> None:
+        with self._lock:
+            self.usage += usage
+            self._known_cost += usage.cost or 0
+        if self.parent:
+            self.parent.add(usage)
+
+    def reached(self, tokens: int | None, cost: float | None) -> bool:
+        """Whether either budget is used up. None means no budget, and an unknown price counts as nothing."""
+        if tokens is not None and self.usage.tokens >= tokens:
+            return True
+        return cost is not None and self._known_cost >= cost
+
+
+@dataclass(eq=False)
+class Share:
+    """The requests to a strong model that a question may still make. models/ration.py hands it out."""
+
+    left: int
+
+
+class Limits:
+    """One attempt's clock, budget and stop signal. Use its `wait` and `call` for anything that blocks."""
+
+    def __init__(self, settings: Settings, spending: Spending, *stops: threading.Event) -> None:
+        self.spending = spending
+        self.share: Share | None = None
+        self._settings, self._stops = settings, stops
+        self.seconds = settings.question_timeout_seconds
+        self._overtime: dict[object, float] = {}
+        self._lock = threading.Lock()
+        self._waiters, self._counted, self._since = 0, 0.0, time.monotonic()
+
+    @property
+    def elapsed(self) -> float:
+        """Seconds of work, which leaves out waiting for a quota or a model, and time spent suspended."""
+        return self._count()
+
+    def branch(self, stop: threading.Event) -> "Limits":
+        """Return limits for a parallel attempt: the same budget, a new clock, and one more stop signal."""
+        limits = Limits(self._settings, self.spending, *self._stops, stop)
+        limits.share = self.share
+        return limits
+
+    def check(self) -> None:
+        """Raise Stopped or LimitReached if the work must end."""
+        if any(stop.is_set() for stop in self._stops):
+            raise Stopped
+        if self.elapsed > max([self.seconds, *self._overtime.values()]):
+            raise LimitReached("timeout")
+
+    def check_budget(self) -> None:
+        """Raise Paused if the run's budget is spent, or LimitReached if the question's is."""
+        settings, run = self._settings, self.spending.parent
+        if run and run.reached(settings.run_token_budget, settings.run_cost_budget):
+            raise Paused("The run's budget is spent. Raise RUN_TOKEN_BUDGET or RUN_COST_BUDGET, then resume.")
+        spent = self.spending.reached(settings.question_token_budget, settings.question_cost_budget)
+        if spent and not self._overtime:
+            raise LimitReached("budget")
+
+    @contextlib.contextmanager
+    def overtime(self, until: float = math.inf) -> Iterator[None]:
+        """Lift the question's limits, to get its best answer, until `elapsed` is that many seconds."""
+        self._overtime[holder := object()] = until  # sub-agents can be in overtime at once
+        try:
+            yield
+        finally:
+            del self._overtime[holder]
+
+    @contextlib.contextmanager
+    def clock_stopped(self) -> Iterator[None]:
+        """Leave the time spent inside this block out of `elapsed`."""
+        self._count(more_waiters=1)
+        try:
+            yield
+        finally:
+            self._count(more_waiters=-1)
+
+    def discount(self, seconds: float) -> None:
+        """Take the time that a failed request took out of `elapsed`."""
+        with self._lock:
+            self._counted -= seconds
+
+    def wait(self, seconds: float) -> None:
+        """Sleep with the clock stopped. A stop signal ends the sleep."""
+        end = time.monotonic() + seconds
+        with self.clock_stopped():
+            while (left := end - time.monotonic()) > 0:
+                self.check()
+                time.sleep(min(left, POLL_SECONDS))
+
+    def call(self, function: Callable[[], T], timeout: float | None = None) -> T:
+        """Return `function()`. Give up on it at a limit, or with TimeoutError after `timeout` seconds."""
+        future, start = in_thread(function), self.elapsed
+        while not wait([future], POLL_SECONDS).done:
+            self.check()
+            if timeout is not None and self.elapsed - start > timeout:
+                raise TimeoutError
+        return future.result()
+
+    def _count(self, more_waiters: int = 0) -> float:
+        """Add the time since the last call to the seconds of work, and return them."""
+        with self._lock:
+            now = time.monotonic()
+            if not self._waiters and now - self._since < SUSPENDED_SECONDS:
+                self._counted += now - self._since
+            self._waiters, self._since = self._waiters + more_waiters, now
+            return self._counted

@@ -1,0 +1,44 @@
+"""The vetted packages in listed.yaml, and the per-user cache that they are installed into."""
+
+import functools
+import hashlib
+import os
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+
+import yaml
+
+from agent.sandbox.packages.wheels import app_versions, normalized
+
+FILE = Path(__file__).with_name("listed.yaml")
+
+
+@dataclass(frozen=True)
+class Listed:
+    versions: dict[str, str]
+    """By name, the version of each listed package and of each that they depend on."""
+    modules: dict[str, str]
+    """By the name that code imports, the package that provides it."""
+
+
+@functools.cache
+def listed() -> Listed:
+    data = yaml.safe_load(FILE.read_bytes())
+    pins = dict(pin.split("==") for pin in [*data["packages"], *data["dependencies"]])
+    modules = {
+        module: normalized(pin.split("==")[0]) for pin, names in data["packages"].items() for module in names
+    }
+    return Listed({normalized(name): version for name, version in pins.items()}, modules)
+
+
+def cache() -> Path:
+    """Return the folder that every sandbox may read. Only listed packages are put in it."""
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
+    return Path(os.path.expanduser(base), "gaia-agent", "packages").resolve()  # noqa: PTH111
+
+
+def cached_folder(name: str) -> Path:
+    """Return a package's place in the cache. It changes with Python, the list and the app's own packages."""
+    setup = (sysconfig.get_config_var("EXT_SUFFIX"), listed().versions, sorted(app_versions().items()))
+    return cache() / f"{name}-{hashlib.sha256(repr(setup).encode()).hexdigest()[:12]}"

@@ -1,0 +1,1 @@
+"""What the tools are built with: their context, how they are found, and how long texts are paged."""
