@@ -15,10 +15,10 @@ from tools.support.context import ToolError
 
 _MEDIA = ("image", "audio", "video")
 _SIGNATURES = {
-    rb"\s*(\xef\xbb\xbf)?%PDF-": "pdf:read",
-    rb"SQLite format 3\0": "sqlite_file:read",
-    rb"\{\\rtf": "legacy:read_rtf",
-    rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0": "xls:read",
+    rb"\s*(\xef\xbb\xbf)?%PDF-": "pdf.pdf_file:read",
+    rb"SQLite format 3\0": "data.sqlite_file:read",
+    rb"\{\\rtf": "documents.legacy:read_rtf",
+    rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0": "sheets.xls:read",
     rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ": "archive:read_compressed",
     rb".{257}ustar[\0 ][\0 0]": "archive:read_tar",
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM.{4}\0{4}": "image",
@@ -28,46 +28,46 @@ _SIGNATURES = {
     rb"OggS\0": "audio",
 }
 _ZIP_PARTS = {
-    r"xl/workbook\d*\.xml": "xlsx:read",
-    r"xl/workbook\.bin": "xlsb:read",
-    r"word/document\d*\.xml": "docx_file:read",
-    r"ppt/presentation\.xml": "pptx_file:read",
+    r"xl/workbook\d*\.xml": "sheets.xlsx:read",
+    r"xl/workbook\.bin": "sheets.xlsb:read",
+    r"word/document\d*\.xml": "documents.docx_file:read",
+    r"ppt/presentation\.xml": "documents.pptx_file:read",
 }
 _OLE_STREAMS = {
-    "encryptedpackage": "locked:read_locked",
-    "worddocument": "legacy:read_doc",
-    "powerpoint document": "legacy:read_ppt",
-    "workbook": "xls:read",
-    "book": "xls:read",
-    "__properties_version1.0": "mail:read_msg",
+    "encryptedpackage": "sheets.locked:read_locked",
+    "worddocument": "documents.legacy:read_doc",
+    "powerpoint document": "documents.legacy:read_ppt",
+    "workbook": "sheets.xls:read",
+    "book": "sheets.xls:read",
+    "__properties_version1.0": "documents.mail:read_msg",
 }
 _TEXT_STARTS = {
     r"(<\?xml[^>]*>\s*)?(?><!--.*?-->\s*)*<(!doctype html|html|head|body|table[ >].*<t[dh][ >])": (
-        "html_file:read"
+        "html.html_file:read"
     ),
-    r"(?>([\w-]+:|[ \t])[^\n]*\n)*?mime-version: ?1": "mail:read_eml",
-    r"<\?xml": "text_files:read_xml",
-    r'\{\s*"cells"\s*:\s*\[\s*\{.*"cell_type"': "text_files:read_notebook",
-    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "text_files:read_json",
-    r"(?-i:HEADER {4}.*\n(TITLE |COMPND|REMARK|ATOM  ))": "text_files:read_structure",
+    r"(?>([\w-]+:|[ \t])[^\n]*\n)*?mime-version: ?1": "documents.mail:read_eml",
+    r"<\?xml": "data.text_files:read_xml",
+    r'\{\s*"cells"\s*:\s*\[\s*\{.*"cell_type"': "data.text_files:read_notebook",
+    r'(\[\s*)?\{\s*"[^"\n]*"\s*:': "data.text_files:read_json",
+    r"(?-i:HEADER {4}.*\n(TITLE |COMPND|REMARK|ATOM  ))": "data.text_files:read_structure",
 }
 _TEXT_KINDS = {
-    "CSV table": "csv_file:read",
-    "TSV table": "csv_file:read",
-    "e-mail": "mail:read_eml",
-    "web page": "html_file:read",
-    "XML file": "text_files:read_xml",
-    "Jupyter notebook": "text_files:read_notebook",
-    "protein structure": "text_files:read_structure",
-    "Python script": "text_files:read_plain",
-    "source code": "text_files:read_plain",
+    "CSV table": "sheets.csv_file:read",
+    "TSV table": "sheets.csv_file:read",
+    "e-mail": "documents.mail:read_eml",
+    "web page": "html.html_file:read",
+    "XML file": "data.text_files:read_xml",
+    "Jupyter notebook": "data.text_files:read_notebook",
+    "protein structure": "data.text_files:read_structure",
+    "Python script": "data.text_files:read_plain",
+    "source code": "data.text_files:read_plain",
 }
 _CONTENT_TYPES = {
-    "html": "html_file:read",
-    "csv": "csv_file:read",
-    "message/rfc822": "mail:read_eml",
-    "tab-separated": "csv_file:read",
-    "json": "text_files:read_json",
+    "html": "html.html_file:read",
+    "csv": "sheets.csv_file:read",
+    "message/rfc822": "documents.mail:read_eml",
+    "tab-separated": "sheets.csv_file:read",
+    "json": "data.text_files:read_json",
 }
 _BINARY_KINDS = (
     "Excel workbook",
@@ -88,10 +88,10 @@ def read_blocks(source: Source) -> list[Block]:
         reader = _choose_reader(source)
         if reader in _MEDIA:
             return [Media(source.name, reader)]
-        if source.for_tables and reader == "text_files:read_plain" and not source.depth:
-            reader = "csv_file:read"
-        elif source.for_tables and reader == "text_files:read_json":
-            reader = "json_tables:read"
+        if source.for_tables and reader == "data.text_files:read_plain" and not source.depth:
+            reader = "sheets.csv_file:read"
+        elif source.for_tables and reader == "data.text_files:read_json":
+            reader = "data.json_tables:read"
         module, function = reader.split(":")
         read = getattr(importlib.import_module(f"tools.files.{module}"), function)
         return [block for block in read(source) if block != ""]
@@ -118,9 +118,9 @@ def _choose_reader(source: Source) -> str:
         if re.match(signature, start, re.DOTALL):
             return "audio" if reader == "video" and kind_by_name == "audio" else reader
     if kind_by_name == "PDF document" and b"%PDF-" in start:
-        return "pdf:read"
+        return "pdf.pdf_file:read"
     if kind_by_name == "dBase table" and b"\0" in start[:32]:  # it has no signature
-        return "dbf:read"
+        return "data.dbf:read"
     text, _ = decode(start)
     if not is_binary(text):
         return _text_reader(source, text.lstrip(), kind_by_name)
@@ -136,9 +136,9 @@ def _zip_reader(source: Source) -> str:
     with zipfile.ZipFile(source.path) as archive:
         names = {name.replace("\\", "/").lower() for name in archive.namelist()}
     if {"content.xml", "mimetype"} <= names:
-        return "odf:read"
+        return "documents.odf:read"
     if "meta-inf/container.xml" in names and any(name.endswith(".opf") for name in names):
-        return "epub:read"
+        return "documents.epub:read"
     for part, reader in _ZIP_PARTS.items():
         if any(re.fullmatch(part, name) for name in names):
             return reader
@@ -163,7 +163,7 @@ def _text_reader(source: Source, text: str, kind_by_name: str) -> str:
         (reader for pattern, reader in _TEXT_STARTS.items() if re.match(pattern, text, flags)), None
     )
     by_content_type = next((reader for word, reader in _CONTENT_TYPES.items() if word in content_type), None)
-    if by_content_type == "html_file:read" and "<" not in text:  # what many servers call everything
+    if by_content_type == "html.html_file:read" and "<" not in text:  # what many servers call everything
         by_content_type = None
     # An address often ends in .php or .py, and says less about what it serves than the name of a file does.
     choices = [by_content, by_content_type, _TEXT_KINDS.get(kind_by_name)]
@@ -172,5 +172,5 @@ def _text_reader(source: Source, text: str, kind_by_name: str) -> str:
     if chosen := next(filter(None, choices), None):
         return chosen
     if kind_by_name == "Excel workbook" and re.search("[\t,;]", text):  # as many web sites export
-        return "csv_file:read"
-    return "text_files:read_json" if kind_by_name.startswith("JSON") else "text_files:read_plain"
+        return "sheets.csv_file:read"
+    return "data.text_files:read_json" if kind_by_name.startswith("JSON") else "data.text_files:read_plain"

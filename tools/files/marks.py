@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable
 
-from tools.files.addresses import column_letters
+from tools.files.sheets.addresses import column_letters
 
 Mark = tuple[str, str]
 """What to write before and after a run of text."""

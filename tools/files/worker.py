@@ -5,9 +5,9 @@ import time
 from pathlib import Path
 from typing import Any
 
+from tools.files.data.records import Records
 from tools.files.kinds import read_blocks
-from tools.files.records import Records
-from tools.files.sheet import Sheet
+from tools.files.sheets.sheet import Sheet
 from tools.files.source import Media, Source
 from tools.files.table import Table, blocks_text
 from tools.support.context import ToolError

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from tools.files.html_scripts import file_needs_scripts
+from tools.files.html.scripts import file_needs_scripts
 from tools.files.reading import file_text
 
 ARTICLE = "<p>The harbour took in crates all through the year.</p>" * 20

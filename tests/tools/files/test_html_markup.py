@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tools.files import html_file
-from tools.files.html_markdown import join_url
+from tools.files.html import html_file
+from tools.files.html.markdown import join_url
 from tools.files.source import Source
 from tools.files.table import Table, blocks_text, plain
 

@@ -14,10 +14,10 @@ from reportlab.platypus import SimpleDocTemplate, Table
 from tools import ToolError
 from tools.builtin import tables
 from tools.files import worker
-from tools.files.layout import arrange
-from tools.files.pdf_grids import with_tables
-from tools.files.pdf_page import PageContent
-from tools.files.words import Word
+from tools.files.pdf.grids import with_tables
+from tools.files.pdf.layout import arrange
+from tools.files.pdf.page import PageContent
+from tools.files.pdf.words import Word
 
 STOCK = [
     ["Item", "Count", "Price"],

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
 
 from tools.files import worker
-from tools.files.addresses import address, moved_formula, position
-from tools.files.formats import short_format, typed_value
+from tools.files.sheets.addresses import address, moved_formula, position
+from tools.files.sheets.formats import short_format, typed_value
 from tools.files.values import typed_table
 
 seeded = settings(

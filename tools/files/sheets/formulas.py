@@ -8,9 +8,9 @@ from typing import Any
 
 import formualizer
 
-from tools.files import formula_checks
-from tools.files.addresses import address, corners, position
-from tools.files.sheet import Sheet
+from tools.files.sheets import formula_checks
+from tools.files.sheets.addresses import address, corners, position
+from tools.files.sheets.sheet import Sheet
 from tools.files.source import MAX_CELLS, Source
 
 Cell = tuple[str, int, int]

@@ -10,15 +10,16 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
-from tools.files import addresses, drawing
-from tools.files.addresses import Position, column_number, position
-from tools.files.formats import typed_value
+from tools.files.documents import drawing
 from tools.files.marks import marks_of, styled_text
 from tools.files.package import Element, Package, is_on, value, without_namespaces
-from tools.files.sheet import Sheet, Style, simplify
+from tools.files.sheets import addresses
+from tools.files.sheets.addresses import Position, column_number, position
+from tools.files.sheets.formats import typed_value
+from tools.files.sheets.sheet import Sheet, Style, simplify
+from tools.files.sheets.xlsx_styles import Styles
 from tools.files.source import Block, Source, check_table_size
 from tools.files.table import blocks_text
-from tools.files.xlsx_styles import Styles
 
 _TRUE = ("1", "true")
 _MAX_COLUMNS = 16_384
@@ -60,7 +61,7 @@ def read(source: Source) -> Iterator[Block]:
 def _calculate(source: Source, sheets: list[Sheet], from_1904: bool) -> dict[tuple[str, int, int], Any]:
     """Return the formulas' results, or none if that fails: the rest of the workbook is still of use."""
     try:
-        from tools.files.formulas import calculate
+        from tools.files.sheets.formulas import calculate
 
         return calculate(source, sheets, from_1904)
     except BaseException:  # a panic in the library's Rust code is not an Exception

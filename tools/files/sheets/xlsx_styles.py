@@ -5,9 +5,9 @@ for one font or style that breaks the schema.
 """
 
 from tools.files.colours import tinted
-from tools.files.formats import BUILT_IN, short_format
 from tools.files.package import Element, Package, is_on, value
-from tools.files.sheet import Style, font_text
+from tools.files.sheets.formats import BUILT_IN, short_format
+from tools.files.sheets.sheet import Style, font_text
 
 _THEME_SLOTS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
 _OFFICE_THEME = "FFFFFF 000000 E7E6E6 44546A 4472C4 ED7D31 A5A5A5 FFC000 5B9BD5 70AD47 0563C1 954F72"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import unquote
 
-from tools.files import html_file
+from tools.files.html import html_file
 from tools.files.package import Package
 from tools.files.source import Block, Source
 from tools.files.text import decode

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
-from tools.files.records import Records
+from tools.files.data.records import Records
 from tools.files.source import Block, Source, check_table_size
 
 _ROWS_SHOWN = 1000

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lxml import etree
 
 from tools.files.colours import colour_name
-from tools.files.html_clutter import HIDDEN, text_size
+from tools.files.html.clutter import HIDDEN, text_size
 from tools.files.marks import BOLD, ITALIC, LOWERED, RAISED, STRUCK, Marks
 from tools.files.package import Element
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from urllib.parse import urljoin
 
-from tools.files.html_clutter import is_pager, text_size
-from tools.files.html_style import fill_of, look_of
+from tools.files.html.clutter import is_pager, text_size
+from tools.files.html.style import fill_of, look_of
 from tools.files.marks import BOLD, LOWERED, RAISED, STRUCK, Marks, marked, numeral
 from tools.files.package import Element
 from tools.files.source import Block, Source

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tools.files.records import Records
+from tools.files.data.records import Records
 from tools.files.source import Block, Source, check_table_size
 from tools.files.table import is_header
 from tools.files.text import read_text, without_code_fence

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from tools.files.html_clutter import (
+from tools.files.html.clutter import (
     parse_html,
     prose_size,
     remove_boilerplate,
@@ -13,11 +13,11 @@ from tools.files.html_clutter import (
     remove_link_lists,
     text_size,
 )
-from tools.files.html_forms import describe_forms, find_forms, form_line
-from tools.files.html_markdown import MarkdownWriter, join_url
-from tools.files.html_math import replace_formulas
-from tools.files.html_scripts import LITTLE_TEXT, SCRIPTS_NOTE, Scripts
-from tools.files.html_style import apply_style_rules
+from tools.files.html.forms import describe_forms, find_forms, form_line
+from tools.files.html.markdown import MarkdownWriter, join_url
+from tools.files.html.math import replace_formulas
+from tools.files.html.scripts import LITTLE_TEXT, SCRIPTS_NOTE, Scripts
+from tools.files.html.style import apply_style_rules
 from tools.files.package import Element
 from tools.files.source import Block, Source
 from tools.files.table import blocks_text

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from tools.files.addresses import area
 from tools.files.package import Package
-from tools.files.sheet import Sheet, simplify
+from tools.files.sheets.addresses import area
+from tools.files.sheets.sheet import Sheet, simplify
 from tools.files.source import Block, Source
 
 _NOTE = "values only: colours, formulas, errors, comments and hidden rows are not read from this file"

@@ -5,7 +5,7 @@ from typing import Any
 
 import dbfread
 
-from tools.files.records import Records
+from tools.files.data.records import Records
 from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table_size
 from tools.files.text import find_encoding
 

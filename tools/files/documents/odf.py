@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from tools.files.addresses import address, area
 from tools.files.colours import text_colour, unusual_colour
 from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, Run, marks_of, numeral, styled_text
 from tools.files.package import Element, Package
-from tools.files.sheet import Sheet, Style, font_text, simplify
+from tools.files.sheets.addresses import address, area
+from tools.files.sheets.sheet import Sheet, Style, font_text, simplify
 from tools.files.source import Block, Source, password_error
 from tools.files.table import Cell, Table, blocks_text, cell_text
 

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from tools.files import archive, html_file, text_files
+from tools.files import archive
+from tools.files.data import text_files
+from tools.files.html import html_file
 from tools.files.names import file_kind
 from tools.files.source import Block, Source
 from tools.files.text import decode

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import IO
 
-from tools.files import drawing
 from tools.files.colours import text_colour, unusual_colour
+from tools.files.documents import drawing
 from tools.files.marks import Marks, Run, marks_of, numeral, styled_text
 from tools.files.package import OFF, Element, Package, is_on, value
 from tools.files.source import Block, Source

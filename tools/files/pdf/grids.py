@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import pairwise, product
 from typing import Any
 
+from tools.files.pdf.words import Box, Word, join, lines_of, runs
 from tools.files.table import Table
 from tools.files.values import looks_like_value
-from tools.files.words import Box, Word, join, lines_of, runs
 
 _NEAR = 3
 _MAX_CROSSINGS = 3000  # pdfplumber's time grows with their square; a larger grid is read as if unruled

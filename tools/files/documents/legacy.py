@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from tools.files import docx_file, pptx_file
+from tools.files.documents import docx_file, pptx_file
 from tools.files.source import Block, Source, password_error
 from tools.files.text import decode
 from tools.support.context import ToolError

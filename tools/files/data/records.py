@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tools.files.sheet import Sheet
+from tools.files.sheets.sheet import Sheet
 from tools.files.table import row_text
 from tools.files.values import typed_table
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import xlrd
 
-from tools.files.addresses import address, area
-from tools.files.formats import BUILT_IN, short_format, typed_value
-from tools.files.locked import read_locked
 from tools.files.marks import marks_of, styled_text
-from tools.files.sheet import Sheet, Style, font_text
+from tools.files.sheets.addresses import address, area
+from tools.files.sheets.formats import BUILT_IN, short_format, typed_value
+from tools.files.sheets.locked import read_locked
+from tools.files.sheets.sheet import Sheet, Style, font_text
+from tools.files.sheets.xlsb import read_values
 from tools.files.source import Block, Source
-from tools.files.xlsb import read_values
 
 
 def _keep_text_box(page: Any, record: bytes, parse: Any = xlrd.sheet.Sheet.handle_txo) -> Any:

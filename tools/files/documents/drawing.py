@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from lxml import etree
 
 from tools.files.colours import text_colour, unusual_colour
-from tools.files.formats import typed_value
 from tools.files.marks import Marks, marks_of, numeral, styled_text
 from tools.files.package import OFF, Element, Package, value
-from tools.files.sheet import value_text
+from tools.files.sheets.formats import typed_value
+from tools.files.sheets.sheet import value_text
 from tools.files.source import Block
 from tools.files.table import Table
 

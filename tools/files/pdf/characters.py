@@ -11,7 +11,7 @@ from typing import Any
 
 import pypdfium2.raw as raw
 
-from tools.files.words import Box, Word
+from tools.files.pdf.words import Box, Word
 
 Pieces = dict[int, tuple[str, Box]]
 """Characters by their index on the page, each with its box. Letters drawn at one go may be one piece."""

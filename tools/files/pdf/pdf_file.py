@@ -12,9 +12,9 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from tools.files.layout import arrange
-from tools.files.pdf_grids import with_tables
-from tools.files.pdf_page import PageContent
+from tools.files.pdf.grids import with_tables
+from tools.files.pdf.layout import arrange
+from tools.files.pdf.page import PageContent
 from tools.files.source import MAX_PAGES, Block, Source, limit_error, password_error
 from tools.files.table import Table, is_header
 from tools.support.context import ToolError

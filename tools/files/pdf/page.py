@@ -9,8 +9,8 @@ from typing import Any
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from tools.files.pdf_words import PageText, upright
-from tools.files.words import Box, Word, join
+from tools.files.pdf.characters import PageText, upright
+from tools.files.pdf.words import Box, Word, join
 
 _MAX_POINTS = 50_000  # more is a map or a plot, with no table to find in it
 _MANY_CURVES = 50

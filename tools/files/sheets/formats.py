@@ -5,7 +5,7 @@ import re
 from datetime import datetime, timedelta
 from typing import Any
 
-from tools.files.sheet import simplify
+from tools.files.sheets.sheet import simplify
 
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\[\]]*\]|general|am/pm|e[+-]')
 _LAST_DAY = 2_958_465  # 9999-12-31

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import IO
 
-from tools.files import drawing
 from tools.files.colours import unusual_colour
+from tools.files.documents import drawing
 from tools.files.package import Element, Package, value
 from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, blocks_text

@@ -1,0 +1,1 @@
+"""Readers of databases, JSON, XML and other plain text."""

@@ -1,0 +1,1 @@
+"""Readers of word processors' files, slides, e-books and e-mails."""

@@ -1,0 +1,1 @@
+"""The reader of web pages. Start at html_file.py."""

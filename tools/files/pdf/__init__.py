@@ -1,0 +1,1 @@
+"""The reader of PDF files. Start at pdf_file.py."""
