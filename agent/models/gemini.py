@@ -93,3 +93,7 @@ def _completion(reply: Json, advice: str = "") -> Completion:
         cached_tokens=int(usage.get("cachedContentTokenCount", 0)),
         reasoning_tokens=int(usage.get("thoughtsTokenCount", 0)),
     )
+
+
+VideoService = Video
+PageService = Page

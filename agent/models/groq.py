@@ -47,3 +47,6 @@ def _results(message: Json) -> list[Json]:
             page = pages.setdefault(row.get("url"), {"url": row.get("url"), "title": row.get("title")})
             page["content"] = page.get("content") or (row.get("content") or "")[:2000]
     return list(pages.values())
+
+
+SearchService = Search

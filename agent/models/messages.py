@@ -82,6 +82,7 @@ class Request:
     audio: tuple[str, bytes] | None = None
     """A file name and its sound, to be transcribed."""
     service: Service | None = None
+    tools: Sequence[dict[str, Any]] = ()
 
 
 def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:

@@ -68,7 +68,7 @@ class Ration:
         return max(left - sum(max(share.left, 0) for share in self._shares), 0)
 
     @contextlib.contextmanager
-    def share(self, limits: Limits, second_look: bool) -> Iterator[None]:
+    def share(self, limits: Limits, second_look: bool) -> Iterator[Share]:
         """Give a question its share, in `limits.share`, for as long as it runs."""
         most = SECOND_LOOK_SHARE if second_look else USUAL_SHARE
         with self._lock:
@@ -76,7 +76,7 @@ class Ration:
             self._waiting -= 1
             self._shares.append(share)
         try:
-            yield
+            yield share
         finally:
             with self._lock:
                 self._shares.remove(share)

@@ -187,3 +187,7 @@ class Route:
     def prompt_room(self, stretch: int = 1) -> int:
         """Return the estimated tokens that a prompt may have, with a margin for the estimate."""
         return int((self.room - self.reply_room(stretch)) / self.token_scale * 0.95)
+
+    token_budget = room
+    reply_budget = reply_room
+    prompt_budget = prompt_room
