@@ -28,6 +28,8 @@ from pydantic import SecretStr
 
 T = TypeVar("T")
 
+MEGABYTE = 2**20
+
 NEW_PROCESS_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 """Popen's `creationflags` that keep the user's Ctrl-C from a child. Windows ignores `start_new_session`."""
 

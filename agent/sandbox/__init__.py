@@ -1,5 +1,51 @@
-"""Confined child processes, for the model's code and for file parsers.
+"""Confined child processes, for the model's code and for file parsers. Start reading at sandbox.py.
 
-The parent uses `interpreter` and `parsers`, which each start a `process`. The child runs `worker`, which
-calls `confine` first. The two talk through `wire`. `level` says how far this machine can confine them.
+The rest of the app uses the names below and two modules: `level` says how far this machine can confine a
+process, and `workspace` makes the folder that one works in.
+
+Inside, `interpreter` and `parsers` each start a `process`. That child runs `worker`, which calls `confine`
+first. The two talk through `wire`.
 """
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agent.sandbox.interpreter import StepOutput
+    from agent.sandbox.packages.installing import Installer
+    from agent.sandbox.packages.listed import package_cache
+    from agent.sandbox.sandbox import Sandbox
+    from agent.sandbox.startup.sandbox_packages import INSTALL
+    from agent.sandbox.web import REQUEST
+    from agent.sandbox.wire import as_json, as_plain, from_json
+
+__all__ = [
+    "INSTALL",
+    "REQUEST",
+    "Installer",
+    "Sandbox",
+    "StepOutput",
+    "as_json",
+    "as_plain",
+    "from_json",
+    "package_cache",
+]
+_MODULES = {
+    "INSTALL": "startup.sandbox_packages",
+    "REQUEST": "web",
+    "Installer": "packages.installing",
+    "Sandbox": "sandbox",
+    "StepOutput": "interpreter",
+    "as_json": "wire",
+    "as_plain": "wire",
+    "from_json": "wire",
+    "package_cache": "packages.listed",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Load a public name on first use, because every sandbox process imports this package as it starts."""
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module = importlib.import_module(f"{__name__}.{_MODULES[name]}")
+    return getattr(module, name)

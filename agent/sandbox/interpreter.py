@@ -40,6 +40,10 @@ class StepOutput:
     answer: Any = None
     """What was passed to `final_answer`, which refuses None."""
     timed_out: bool = False
+    code: str = ""
+    """The Python that ran, in which a `!pip install` line has become a call."""
+    hints: tuple[str, ...] = ()
+    """For each thing that the sandbox refused, what the model can do instead."""
 
 
 class Interpreter:
@@ -50,7 +54,7 @@ class Interpreter:
         workspace: Path,
         settings: Settings,
         limits: Limits,
-        call_tool: CallTool,
+        call_tool: Any = None,
         packages: tuple[Path, ...] = (),
         is_script: bool = False,
     ) -> None:
@@ -64,6 +68,11 @@ class Interpreter:
         self._settings, self._limits, self._call_tool = settings, limits, call_tool
         self._slots = threading.Semaphore(_TOOLS_AT_ONCE)
         self._process = in_thread(self._start)  # it starts while the model writes its first reply
+
+    def run_step(self, code: str, tools: dict[str, Any], call_tool: CallTool) -> StepOutput:
+        self._call_tool = call_tool
+        descriptions = {name: tool["description"] for name, tool in tools.items()}
+        return self.run(code, descriptions, {name: tool["signature"] for name, tool in tools.items()})
 
     def run(self, code: str, tools: dict[str, str], signatures: dict[str, Any] | None = None) -> StepOutput:
         """Run one step. `tools` has the description of each function that the code may call, by name."""

@@ -19,9 +19,13 @@ class Parsers:
     """Implements `ToolContext.isolated` for one question. Workers start on first use, and are reused."""
 
     def __init__(
-        self, workspace: Path, settings: Settings, cancelled: threading.Event, temporary: bool = True
+        self,
+        workspace: Path,
+        settings: Settings,
+        cancelled: threading.Event | None = None,
+        temporary: bool = True,
     ) -> None:
-        self._settings, self._cancelled = settings, cancelled
+        self._settings, self._cancelled = settings, cancelled or threading.Event()
         self._workspace = workspace
         self._temporary = temporary
         self._slots = threading.Semaphore(_WORKERS)
@@ -42,6 +46,7 @@ class Parsers:
         return reply["value"]
 
     def close(self) -> None:
+        self._cancelled.set()
         for worker in self._started:
             worker.kill()
 

@@ -13,6 +13,17 @@ class _Text(str):
         return str(self)
 
 
+def describe(tool: Any) -> dict[str, Any]:
+    """Return a tool's `description` and `signature` as JSON. None is a tool of which neither is known."""
+    if tool is None:
+        return {"description": "", "signature": None}
+    try:
+        signature = to_json(of_tool(tool))
+    except (TypeError, ValueError):  # a schema that Python has no signature for
+        signature = None
+    return {"description": tool.description, "signature": signature}
+
+
 def to_json(signature: Signature) -> dict[str, Any]:
     parameters = [
         [

@@ -21,6 +21,11 @@ class Listed:
     modules: dict[str, str]
     """By the name that code imports, the package that provides it."""
 
+    @property
+    def names(self) -> list[str]:
+        """The packages that code may ask for, in alphabetical order."""
+        return sorted(set(self.modules.values()))
+
 
 @functools.cache
 def listed() -> Listed:
@@ -32,13 +37,16 @@ def listed() -> Listed:
     return Listed({normalized(name): version for name, version in pins.items()}, modules)
 
 
-def cache() -> Path:
+def package_cache() -> Path:
     """Return the folder that every sandbox may read. Only listed packages are put in it."""
     base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or "~/.cache"
     return Path(os.path.expanduser(base), "gaia-agent", "packages").resolve()  # noqa: PTH111
 
 
+cache = package_cache
+
+
 def cached_folder(name: str) -> Path:
     """Return a package's place in the cache. It changes with Python, the list and the app's own packages."""
     setup = (sysconfig.get_config_var("EXT_SUFFIX"), listed().versions, sorted(app_versions().items()))
-    return cache() / f"{name}-{hashlib.sha256(repr(setup).encode()).hexdigest()[:12]}"
+    return package_cache() / f"{name}-{hashlib.sha256(repr(setup).encode()).hexdigest()[:12]}"
