@@ -1,5 +1,6 @@
 """Read a file in the sandbox's worker, so that a hostile or broken file cannot harm the app."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,35 +10,91 @@ _MEDIA_READ_AT_ONCE = 6  # from one archive; each costs a model call or seconds 
 _SLOW_WORK_SECONDS = 120
 
 
-def file_text(
-    context: ToolContext, path: Path, url: str | None = None, content_type: str | None = None
-) -> str:
-    """Return the whole text of a workspace file. Pass `url` and `content_type` for a download."""
-    parts = parse(context, "text", path, url=url, content_type=content_type)
-    texts, media_read = [], 0
-    for part in parts:
-        if isinstance(part, str):
-            texts.append(part)
-        elif media_read >= _MEDIA_READ_AT_ONCE:
-            texts.append(f"[{part['kind'].capitalize()}: read({part['name']!r})]")
-        else:
-            from tools.media.reading import media_text
+@dataclass(frozen=True)
+class Document:
+    """A file of any kind, as `read` returns it. Each method parses it anew, and may raise ToolError."""
 
+    context: ToolContext
+    name: str
+    """The file's path within the workspace."""
+    url: str | None = None
+    content_type: str | None = None
+
+    def text(self) -> str:
+        """Return the whole text. A picture or a recording is described or transcribed."""
+        parts = self._parse("text")
+        texts = []
+        media_read = 0
+        for part in parts:
+            if isinstance(part, str):
+                texts.append(part)
+                continue
+            name = part["name"]
+            kind = part["kind"]
+            if media_read >= _MEDIA_READ_AT_ONCE:
+                texts.append(f"[{kind.capitalize()}: read({name!r})]")
+                continue
             media_read += 1
             try:
-                texts.append(media_text(context, context.path(part["name"]), part["kind"]))
+                texts.append(self._media_text(name, kind))
             except ToolError as error:
                 if len(parts) == 1:
                     raise
                 texts.append(f"Not read: {error}")
-    return "\n".join(texts)
+        return "\n".join(texts)
+
+    def tables(self) -> list[dict[str, Any]]:
+        """Return every table, each with its `name`, `columns`, `rows` of typed values and `notes`."""
+        tables: list[dict[str, Any]] = self._parse("tables")
+        return tables
+
+    def cells(self, sheet: str | int | None = None) -> dict[str, dict[str, Any]]:
+        """Return the value and formatting of a spreadsheet's cells, by address.
+
+        `sheet` is a name or an index from 0. Without it, the first sheet that is not blank is used.
+        """
+        cells: dict[str, dict[str, Any]] = self._parse("cells", sheet=sheet)
+        return cells
+
+    def needs_scripts(self, any_script: bool) -> bool:
+        """Return whether a web page's scripts seem to supply content. With `any_script`, if it has any."""
+        check = "tools.files.html.scripts:file_needs_scripts"
+        return bool(self.context.isolated(check, name=self.name, any_script=any_script))
+
+    def _parse(self, function: str, **arguments: Any) -> Any:
+        """Call a function of worker.py on this file, in the sandbox."""
+        seconds = min(self.context.settings.tool_timeout_seconds / 2, _SLOW_WORK_SECONDS)
+        return self.context.isolated(
+            f"tools.files.worker:{function}",
+            name=self.name,
+            seconds=seconds,
+            url=self.url,
+            content_type=self.content_type,
+            **arguments,
+        )
+
+    def _media_text(self, name: str, kind: str) -> str:
+        from tools.media.reading import media_text  # late, because it is slow to load
+
+        return media_text(self.context, self.context.path(name), kind)
 
 
-def parse(context: ToolContext, view: str, path: Path, **arguments: Any) -> Any:
-    """Return a file's `text`, `tables` or `cells`, by calling that function of worker.py in the sandbox."""
-    return context.isolated(
-        f"tools.files.worker:{view}",
-        name=(context.workspace / path).relative_to(context.workspace).as_posix(),
-        seconds=min(context.settings.tool_timeout_seconds / 2, _SLOW_WORK_SECONDS),
-        **arguments,
-    )
+def read(
+    context: ToolContext, path: Path, url: str | None = None, content_type: str | None = None
+) -> Document:
+    """Return a workspace file as a document. Pass `url` and `content_type` for a download."""
+    in_workspace = (context.workspace / path).relative_to(context.workspace)
+    return Document(context, in_workspace.as_posix(), url, content_type)
+
+
+# OLD
+def file_text(
+    context: ToolContext, path: Path, url: str | None = None, content_type: str | None = None
+) -> str:
+    return read(context, path, url, content_type).text()
+
+
+def parse(
+    context: ToolContext, view: str, path: Path, url: str | None, content_type: str | None, **arguments: Any
+) -> Any:
+    return getattr(read(context, path, url, content_type), view)(**arguments)

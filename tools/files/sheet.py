@@ -1,5 +1,5 @@
 """Moved to sheets/sheet.py."""
 
-from tools.files.sheets.sheet import simplify, value_text
+from tools.files.rows import simplify, value_text
 
 __all__ = ["simplify", "value_text"]

@@ -12,8 +12,8 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO
 
-from tools.files.archive import decompressor
-from tools.files.source import MAX_NESTING
+from tools.files.compression import find_decompressor as decompressor
+from tools.files.size_limits import MAX_NESTING
 
 MAX_BYTES = 16 * 2**20  # of the file, and of each member
 _OFFICE_XML = re.compile(r"xmlns[^>]{0,100}(?:openxmlformats|ooxml|opendocument)")
