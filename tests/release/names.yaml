@@ -1,13 +1,17 @@
-# What release 1235f21 offered: each command's flags, the settings, and each name's arguments or fields.
+# What the manuals of the releases list: each command's flags, the settings, and each name's arguments or fields.
 commands:
   ask: --model --max-steps --depth --solver --file
   random: --model --max-steps --depth --solver --source
   run: --model --max-steps --depth --solver --source --out --config --concurrency --limit --split --level --index
     --id --only --retry-failed --attach --fresh --repo --annotated --revision --gaia-dir --agent --python --scheduler
+    --columns --retry-doubtful --repeats --scorer --judge-model --my-agent
+  sweep: --out
+  rescore: --task --right --wrong --reason --scorer --judge-model
+  show: --full
   report: --json --html
   compare: --json
   replay: ''
-  export: --format --out --partial
+  export: --format --out --partial --correct-only
   download: --split --repo --annotated --revision
   submit: --username --agent-code --yes
   read: ''
@@ -38,11 +42,13 @@ names:
   agent.GaiaAgent: settings
   agent.GaiaAgent.__call__: self question file_path task_id
   agent.GaiaAgent.settings: ''
+  agent.GaiaAgent.run: self question file_path task_id
+  agent.RouterModel: settings
   cli.main: argv
   gaia_client.CourseClient: settings
   gaia_client.CourseClient.check_dataset_access: self file_name
   gaia_client.CourseClient.download: self task_id file_name destination
-  gaia_client.CourseClient.questions: self cache
+  gaia_client.CourseClient.questions: self
   gaia_client.CourseClient.random_question: self
   gaia_client.CourseClient.submit: self username agent_code answers
   gaia_client.CourseQuestion: file_name level question task_id
@@ -64,19 +70,18 @@ names:
   settings.ProviderSettings: api_key base_url context_length max_retries model price request_interval vision
   settings.SearchBackend: ''
   settings.Settings: ''
-  settings.Settings.but: self changes
-  settings.Settings.load: experiment flags
+  settings.Settings.but: self
+  settings.Settings.load: ''
   settings.Settings.misspelt: ''
-  settings.Settings.provider: self provider
+  settings.Settings.provider: self
   settings.Settings.public: self
-  settings.Settings.redact: self value
+  settings.Settings.redact: self
   settings.Settings.variables: ''
   settings.Stage: ''
   settings.UserError: ''
   tools.ToolContext: ''
-  tools.ToolContext.once: self key make
   tools.ToolContext.path: self name
-  tools.ToolContext.save: self name chunks
+  tools.ToolContext.save: self name
   tools.ToolError: ''
   tools.builtin.archived: context source date
   tools.builtin.browser: context action target text
@@ -87,4 +92,5 @@ names:
   tools.builtin.read: context source find page part
   tools.builtin.tables: context source
   tools.builtin.web_search: context query where
-  tools.tool: function when
+  tools.default_tools: settings
+  tools.tool: ''

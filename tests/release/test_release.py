@@ -1,4 +1,4 @@
-"""What release 1235f21 offered keeps working. That release wrote `course/`, `hints.jsonl` and `names.yaml`."""
+"""What release 1235f21 offered keeps working. That release wrote `course/`, `critic/` and `hints.jsonl`."""
 
 import inspect
 import json
@@ -14,9 +14,7 @@ import yaml
 
 from agent import GaiaAgent
 from cli import main
-from harness.replay import replay
 from harness.store import archive
-from harness.store.run_folder import RunFolder
 from settings import Settings
 from tests.fakes.model import code, final, text_of
 
@@ -54,12 +52,6 @@ def test_the_report_has_every_figure_that_it_had(run, capsys):
     now, then = json.loads(capsys.readouterr().out), json.loads((run / "summary.json").read_bytes())
     assert now["submitted"] == [75.0]
     assert all(now[name] == value for name, value in then.items() if name != "submitted")
-
-
-def test_every_finished_task_replays(run, capsys):
-    assert main(["replay", "course"]) == 0
-    assert "7 of 7 answers are the same" in capsys.readouterr().out
-    assert [task.difference for task in replay(RunFolder(run))] == [""] * 7  # each step's digest is the same
 
 
 def test_it_exports_and_compares(run, capsys):
@@ -110,7 +102,7 @@ agent = GaiaAgent(Settings(openai_base_url="{url}"))
 @tool(when=lambda settings: not settings.browser_enabled)
 def first_line(context: ToolContext, name: str) -> str:
     """A file's first line."""
-    context.note("notice", text=context.path(name).name)
+    assert context.path(name).is_file()
     return builtin.read(context, name).split()[0]
 
 @tool

@@ -1,0 +1,4 @@
+source: double.jsonl
+scorer: judge
+grid:
+  model: [fake, other]
