@@ -3,57 +3,181 @@
 import itertools
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from tools.files.sheets.addresses import column_letters
 
-Mark = tuple[str, str]
-"""What to write before and after a run of text."""
-Marks = tuple[Mark, ...]
-Run = tuple[str, Marks]
 
-BOLD, ITALIC, STRUCK, RAISED, LOWERED = ("**", "**"), ("*", "*"), ("~~", "~~"), ("^", ""), ("_", "")
-_ROMAN = {1000: "m", 900: "cm", 500: "d", 400: "cd", 100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix"}
-_ROMAN |= {5: "v", 4: "iv", 1: "i"}
+class Mark(NamedTuple):
+    """What to write before and after a piece of text."""
+
+    before: str
+    after: str
+
+
+Marks = tuple[Mark, ...]
+"""All the marks of one piece of text, innermost first."""
+
+
+class TextRun(NamedTuple):
+    """A piece of text that looks the same throughout."""
+
+    text: str
+    marks: Marks = ()
+
+
+BOLD = Mark("**", "**")
+ITALIC = Mark("*", "*")
+STRUCK = Mark("~~", "~~")
+CODE = Mark("`", "`")
+RAISED = Mark("^", "")
+LOWERED = Mark("_", "")
+
+# What is clear after ^ or _ without brackets: a word or number, one sign, or something already in brackets.
+_ONE_TERM = re.compile(r"[-+−]?\w+|\W|\([^()]*\)")
+_LOOK_OF_A_LINK = ["underlined", "blue"]
+
+_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+_LARGEST_ROMAN = 3999
+_ROMAN = {
+    1000: "m",
+    900: "cm",
+    500: "d",
+    400: "cd",
+    100: "c",
+    90: "xc",
+    50: "l",
+    40: "xl",
+    10: "x",
+    9: "ix",
+    5: "v",
+    4: "iv",
+    1: "i",
+}
+
+
+def marks_for(
+    *,
+    raised: bool = False,
+    lowered: bool = False,
+    struck: bool = False,
+    italic: bool = False,
+    bold: bool = False,
+    hidden: bool = False,
+    underlined: bool = False,
+    colour: str = "",
+    highlight: str = "",
+) -> Marks:
+    """Return the marks for text that looks like this. `colour` and `highlight` are the names of colours.
+
+    What Markdown has no mark for is said in words: `hidden=True, colour="red"` gives `[text]{hidden, red}`.
+    """
+    marks = []
+    if raised:
+        marks.append(RAISED)
+    if lowered:
+        marks.append(LOWERED)
+    if struck:
+        marks.append(STRUCK)
+    if italic:
+        marks.append(ITALIC)
+    if bold:
+        marks.append(BOLD)
+
+    words = []
+    if hidden:
+        words.append("hidden")
+    if underlined:
+        words.append("underlined")
+    if colour:
+        words.append(colour)
+    if highlight:
+        words.append(f"{highlight} highlight")
+    if words and words != _LOOK_OF_A_LINK:
+        marks.append(described_as(", ".join(words)))
+    return tuple(marks)
 
 
 def marks_of(switches: Iterable[object], **words: object) -> Marks:
-    """Return a run's marks. The switches say whether it is raised, lowered, struck out, italic and bold.
-
-    `words` are for what Markdown has no mark for: `hidden=True, colour="red"` gives `[a]{hidden, red}`.
-    """
     marks = tuple(itertools.compress((RAISED, LOWERED, STRUCK, ITALIC, BOLD), switches))
     names = ", ".join(str(on) if name in ("colour", "fill") else name for name, on in words.items() if on)
-    return marks if names in ("", "underlined, blue") else (*marks, ("[", f"]{{{names}}}"))  # as links are
+    return marks if names in ("", "underlined, blue") else (*marks, described_as(names))
 
 
-def styled_text(runs: Iterable[Run]) -> str:
+Run = tuple[str, Marks]
+
+
+def described_as(words: str) -> Mark:
+    """Return the mark that says in words how a text looks, as in `[text]{underlined, red}`."""
+    return Mark("[", "]{" + words + "}")
+
+
+def styled_text(runs: Iterable[tuple[str, Marks]]) -> str:
     """Join runs of text into Markdown. Neighbours with the same marks share one pair of them."""
-    groups = itertools.groupby((run for run in runs if run[0]), key=lambda run: run[1])
-    return "".join(marked("".join(text for text, _ in group), *marks) for marks, group in groups)
+    pieces = []
+    with_text = (run for run in runs if run[0])
+    for marks, neighbours in itertools.groupby(with_text, key=lambda run: run[1]):
+        text = "".join(run[0] for run in neighbours)
+        pieces.append(marked(text, *marks))
+    return "".join(pieces)
 
 
 def marked(text: str, *marks: Mark) -> str:
-    """Return the text inside its marks, innermost first, as in `**a**`, `10_2` and `2^(n+1)`."""
+    """Return the text inside its marks, innermost first, as in `**a**`, `10_2` and `2^(n+1)`.
+
+    White space at either end stays outside the marks.
+    """
     for before, after in marks:
         core = text.strip()
-        if not core or (not after and core.lstrip(" *").startswith("[")):  # a note's [1] needs no sign
-            continue
-        if not after and not re.fullmatch(r"[-+−]?\w+|\W|\([^()]*\)", core):
-            before, after = f"{before}(", ")"
+        if not core:
+            break
+        raises_or_lowers = not after
+        if raises_or_lowers:
+            if core.lstrip(" *").startswith("["):  # a footnote's [1] needs no sign
+                continue
+            if not _ONE_TERM.fullmatch(core):
+                before += "("
+                after = ")"
         text = text.replace(core, f"{before}{core}{after}", 1)
     return text
 
 
 def numeral(number: int, style: str) -> str:
-    """Return a list item's number. Formats name a style differently: `I`, `upperRoman`, `romanUcPeriod`."""
-    if re.search("(?i)zero", style):
+    """Return a list item's number in the list's style, such as `04`, `4th`, `d` or `IV`.
+
+    Each format has its own names for the styles: `I` in HTML is `upperRoman` in Word, and `romanUcPeriod`
+    in PowerPoint. An unknown style gives the plain number.
+    """
+    lower_case_style = style.lower()
+    if "zero" in lower_case_style:
         return f"{number:02}"
     if style == "ordinal":
-        ending = "th" if number % 100 // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
-        return f"{number}{ending}"
-    text = column_letters(number).lower() if re.search("(?i)^a$|letter|alpha", style) and number > 0 else ""
-    if re.search("(?i)^i$|roman", style) and 0 < number < 4000:
-        for amount, symbol in _ROMAN.items():
-            count, number = divmod(number, amount)
-            text += symbol * count
-    return (text.upper() if re.search("^[AI]$|upper|Uc", style) else text) or str(number)
+        return _ordinal(number)
+
+    in_letters = lower_case_style == "a" or "letter" in lower_case_style or "alpha" in lower_case_style
+    in_roman = lower_case_style == "i" or "roman" in lower_case_style
+    if in_letters and number > 0:
+        text = column_letters(number).lower()
+    elif in_roman and 0 < number <= _LARGEST_ROMAN:
+        text = _roman(number)
+    else:
+        return str(number)
+
+    if style in ("A", "I") or "upper" in style or "Uc" in style:
+        return text.upper()
+    return text
+
+
+def _ordinal(number: int) -> str:
+    if number % 100 in (11, 12, 13):
+        return f"{number}th"
+    ending = _ORDINAL_ENDINGS.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+def _roman(number: int) -> str:
+    text = ""
+    for amount, symbol in _ROMAN.items():
+        count, number = divmod(number, amount)
+        text += symbol * count
+    return text
