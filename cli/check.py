@@ -10,13 +10,19 @@ from settings import Settings
 
 
 def read(arguments: Namespace, settings: Settings) -> int:
+    """Print a file or a web page as the agent would read it."""
     text = read_source(arguments.source, settings)
-    print(plain(text) if sys.stdout.isatty() else text)
+    if sys.stdout.isatty():
+        text = plain(text)
+    print(text)
     return 0
 
 
 def doctor(arguments: Namespace, settings: Settings) -> int:
+    """Print what each check finds. The exit status is 1 if any finds a problem."""
     findings = examine(settings)
     for finding in findings:
         print(plain(f"{finding.state:<8}{finding.subject}: {finding.text}"))
-    return int(any(finding.state == "problem" for finding in findings))
+    if any(finding.state == "problem" for finding in findings):
+        return 1
+    return 0

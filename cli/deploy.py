@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cli.course import confirmed
 from cli.text import plain
+from common import MEGABYTE
 from harness.integrations.deploy import GradioRefused, Space, settings_to_offer
 from harness.integrations.deploy_files import Upload, prepare
 from harness.integrations.deploy_static import as_static
@@ -16,12 +17,13 @@ from tools.files.text import find_encoding
 
 
 def deploy(arguments: Namespace, settings: Settings) -> int:
+    """Publish the clone in the current folder as a Space, and print its address."""
     if arguments.static and arguments.zerogpu:
         raise UserError("A static Space has no hardware. Pass --static or --zerogpu, but not both.")
     space = Space(settings)
     upload = prepare(Path.cwd(), settings, arguments.include)
     _describe(upload)
-    megabytes = sum(map(len, upload.files.values())) / 2**20
+    megabytes = sum(len(content) for content in upload.files.values()) / MEGABYTE
     question = f"Upload {len(upload.files)} files ({megabytes:.1f} MB) to {space.url}?"
     if not (arguments.yes or confirmed(question)):
         raise UserError("Nothing was uploaded. Answer y, or pass --yes.")
@@ -32,7 +34,8 @@ def deploy(arguments: Namespace, settings: Settings) -> int:
     files = upload.files
     if is_static:
         files = as_static(files, settings.space_id, code_link(settings))
-    _list("The Space's own .gitignore kept these out:", space.publish(files))
+    ignored = space.publish(files)
+    _list("The Space's own .gitignore kept these out:", ignored)
     if is_static:  # it gets no secrets, since a static Space shows them to every visitor
         _say("This Space is static: it holds your code, and you run the agent on your own machine.")
     else:
@@ -120,8 +123,10 @@ def _offer_link(arguments: Namespace, settings: Settings) -> None:
 
 def _add_to_dotenv(line: str) -> None:
     path = Path(".env")
-    is_utf16 = path.is_file() and find_encoding(path.read_bytes()).startswith("utf-16")  # PowerShell's `>`
-    with path.open("a", encoding="utf-16" if is_utf16 else "utf-8") as file:
+    encoding = "utf-8"
+    if path.is_file() and find_encoding(path.read_bytes()).startswith("utf-16"):  # PowerShell's `>` writes it
+        encoding = "utf-16"
+    with path.open("a", encoding=encoding) as file:
         file.write(f"\n{line}\n")
 
 

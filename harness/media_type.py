@@ -5,5 +5,6 @@ import mimetypes
 
 def media_type(name: str) -> str:
     """Return the media type for a file's name. Python's own table goes first: Windows calls a CSV Excel's."""
-    known = mimetypes.MimeTypes().guess_type(name)[0] or mimetypes.guess_type(name)[0]
-    return known or "application/octet-stream"
+    pythons_guess, _ = mimetypes.MimeTypes().guess_type(name)
+    systems_guess, _ = mimetypes.guess_type(name)
+    return pythons_guess or systems_guess or "application/octet-stream"

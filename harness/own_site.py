@@ -36,7 +36,8 @@ class OwnSite:
     @classmethod
     def listening_on(cls, host: str, other_names: Iterable[str] = ()) -> Self:
         """Return the site of a server that listens on this address. Other names may be given as URLs."""
-        names = [*_THIS_MACHINE, *_TUNNELS, name_in(host), *map(name_in, other_names)]
+        names = [*_THIS_MACHINE, *_TUNNELS, name_in(host)]
+        names += [name_in(address) for address in other_names]
         on_network = not _is_loopback(host)
         if on_network:
             names += [*_LOCAL_NETWORK, socket.gethostname().lower(), socket.getfqdn().lower()]
@@ -64,8 +65,9 @@ class OwnSite:
             return False
         # Browsers give no verdict to a plain http:// address on the network.
         own_hosts = [headers.get("host", ""), headers.get("x-forwarded-host", "")]
-        origin_host = origin.partition("://")[2]
-        return not (origin_host in own_hosts and self.has_host(origin_host))
+        _, _, origin_host = origin.partition("://")
+        is_own_page = origin_host in own_hosts and self.has_host(origin_host)
+        return not is_own_page
 
 
 def opens_a_page(method: str, headers: Mapping[str, str]) -> bool:
@@ -78,14 +80,19 @@ def name_in(address: str) -> str:
     if "://" not in address:
         address = f"//{address}"
     try:
-        return (urlsplit(address).hostname or "").removesuffix(".")
+        name = urlsplit(address).hostname or ""
     except ValueError:
         return ""
+    return name.removesuffix(".")
 
 
 def is_among(name: str, names: Iterable[str]) -> bool:
     """Whether a name is one of these, or lies below one that starts with a dot."""
-    return any(name == one or (one.startswith(".") and name.endswith(one)) for one in names)
+    for listed in names:
+        is_below = listed.startswith(".") and name.endswith(listed)
+        if name == listed or is_below:
+            return True
+    return False
 
 
 def _is_address(name: str) -> bool:
@@ -98,4 +105,6 @@ def _is_address(name: str) -> bool:
 
 def _is_loopback(host: str) -> bool:
     host = host.strip("[]")
-    return host == "localhost" or (_is_address(host) and ipaddress.ip_address(host).is_loopback)
+    if _is_address(host):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"

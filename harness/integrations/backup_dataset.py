@@ -23,30 +23,30 @@ class Dataset:
 
         # The library's client has no time limit, and create_repo and create_commit take none.
         get_session().timeout = TIMEOUT_SECONDS
-        token = settings.hf_token.get_secret_value() if settings.hf_token else False
+        token: str | bool = False  # with None, the library would use a token that is saved on this machine
+        if settings.hf_token:
+            token = settings.hf_token.get_secret_value()
         self._hub = HfApi(settings.hf_endpoint, token)
         self._repo: dict[str, Any] = {"repo_id": settings.runs_dataset, "repo_type": "dataset"}
         self._scratch = scratch
         try:
-            about = self._look()
+            info = self._fetch_info()
         except RepositoryNotFoundError:
             self._hub.create_repo(**self._repo, private=True, exist_ok=True)
-            about = self._look()
-        if not about.private:
+            info = self._fetch_info()
+        if not info.private:
             raise UserError("it is public, and GAIA's questions may not be reposted")
-        self._commit: str | None = about.sha
+        self._commit: str | None = info.sha
         self.files: dict[str, str | None] = {
-            file.rfilename: file.lfs.sha256 if file.lfs else file.blob_id for file in about.siblings or ()
+            file.rfilename: _content_id(file) for file in info.siblings or ()
         }
         """One of each file's `content_ids`, by its path."""
 
     def download(self, name: str) -> Path:
         """Return a copy of a file, which lasts as long as the scratch folder."""
-        return Path(
-            self._hub.hf_hub_download(
-                **self._repo, filename=name, revision=self._commit, local_dir=self._scratch / "downloads"
-            )
-        )
+        folder = self._scratch / "downloads"
+        copy = self._hub.hf_hub_download(**self._repo, filename=name, revision=self._commit, local_dir=folder)
+        return Path(copy)
 
     def commit(self, added: Mapping[str, Path], deleted: Iterable[str]) -> None:
         """Add and delete files, all or none. Raise Overtaken if the dataset has changed in the meantime."""
@@ -66,8 +66,16 @@ class Dataset:
                 raise Overtaken("another machine keeps saving at the same moment") from None
             raise
 
-    def _look(self) -> Any:
+    def _fetch_info(self) -> Any:
         return self._hub.repo_info(**self._repo, files_metadata=True, timeout=TIMEOUT_SECONDS)
+
+
+def _content_id(listed_file: Any) -> str | None:
+    """Return the id that the Hub gives for the content of a file in its list."""
+    if listed_file.lfs:
+        return str(listed_file.lfs.sha256)
+    blob_id: str | None = listed_file.blob_id
+    return blob_id
 
 
 def content_ids(file: Path) -> frozenset[str]:

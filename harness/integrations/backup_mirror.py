@@ -52,22 +52,12 @@ class Mirror:
         """Bring this disk up to date with the dataset."""
         if not self._runs_dir.exists():  # the disk was wiped, which is no wish to delete anything
             self._stored.clear()
+        names = [name for name in dataset.files if self._is_ours(name)]
         # A copy that was set aside has a longer name, and must be here before its original is judged.
-        for name in sorted(filter(self._is_ours, dataset.files), key=len, reverse=True):
-            known = self._stored.get(name)
-            if known and self._has_gone_back(name, known):
-                known = None
-            if known and dataset.files[name] in known.ids:
-                continue
-            file = dataset.download(name)
-            if known and content_ids(file) == known.ids:
-                continue
-            self._stored.pop(name, None)
-            try:
-                self._stored[name] = self._take(name, file, dataset, scratch)
-            except UserError as error:  # until it has been taken in, it is not saved over either
-                self._tell(f"The backup's copy of {_title(self._place(name))} has to wait. {error}")
-        for name in self._runs().keys() - dataset.files.keys():
+        for name in sorted(names, key=len, reverse=True):
+            self._take_if_changed(name, dataset, scratch)
+        only_here = self._runs().keys() - dataset.files.keys()
+        for name in only_here:
             if name in self._stored or not self.has_restored:
                 with contextlib.suppress(UserError):
                     self._follow_start_over(name, dataset)
@@ -76,32 +66,58 @@ class Mirror:
     def save(self, dataset: Dataset, scratch: Path) -> None:
         """Bring the dataset up to date with this disk, in one commit."""
         runs = self._runs()
-        added: dict[str, Path] = {}
-        stored: dict[str, _Stored] = {}
+        uploads: dict[str, Path] = {}
+        newly_stored: dict[str, _Stored] = {}
         for name, run in runs.items():
             known = self._stored.get(name)
             version = _version(run)
-            if (known and known.version == version) or (name in dataset.files and not known):
+            if known and known.version == version:
                 continue
+            if name in dataset.files and not known:  # the dataset's copy has not been taken in yet
+                continue
+            replaced = known if name in dataset.files else None
+
             progress = progress_of(run)
-            if known and known.refusal and name in dataset.files:
+            if replaced and replaced.refusal:
                 if progress is None:
                     continue  # both are damaged
-                rescued = self._name_of(_new_aside(run))
-                added[rescued] = dataset.download(name)
-                stored[rescued] = known
-            added[name] = scratch / f"{len(added)}.zip"
-            with added[name].open("wb") as file:
+                # The copy that could not be restored moves to another name, so that it is not lost.
+                other_name = self._name_of(_new_aside(run))
+                uploads[other_name] = dataset.download(name)
+                newly_stored[other_name] = replaced
+
+            zip_path = scratch / f"{len(uploads)}.zip"
+            with zip_path.open("wb") as file:
                 archive.pack(run, file)
             is_intact = progress is None or progress.is_in(run)
-            if not is_intact or (name in dataset.files and known and self._has_gone_back(name, known)):
+            if not is_intact or (replaced and self._has_gone_back(name, replaced)):
                 raise Overtaken("a run was moved while it was being saved")
-            stored[name] = _Stored(content_ids(added[name]), progress, version)
-        gone = [name for name, known in self._stored.items() if name not in runs and not known.refusal]
-        dataset.commit(added, [name for name in gone if name in dataset.files])
-        self._stored |= stored
-        for name in gone:
+            uploads[name] = zip_path
+            newly_stored[name] = _Stored(content_ids(zip_path), progress, version)
+
+        deleted_here = [
+            name for name, known in self._stored.items() if name not in runs and not known.refusal
+        ]
+        dataset.commit(uploads, deleted=[name for name in deleted_here if name in dataset.files])
+        self._stored |= newly_stored
+        for name in deleted_here:
             del self._stored[name]
+
+    def _take_if_changed(self, name: str, dataset: Dataset, scratch: Path) -> None:
+        """Take in one of the dataset's ZIPs, unless this disk is known to have all that it holds."""
+        known = self._stored.get(name)
+        if known and self._has_gone_back(name, known):
+            known = None
+        if known and dataset.files[name] in known.ids:
+            return
+        file = dataset.download(name)
+        if known and content_ids(file) == known.ids:
+            return
+        self._stored.pop(name, None)
+        try:
+            self._stored[name] = self._take(name, file, dataset, scratch)
+        except UserError as error:  # until it has been taken in, it is not saved over either
+            self._tell(f"The backup's copy of {_title(self._place(name))} has to wait. {error}")
 
     def _take(self, name: str, file: Path, dataset: Dataset, scratch: Path) -> _Stored:
         """Combine the dataset's ZIP with the run of that name here. Raise UserError if that is in use."""
@@ -145,29 +161,40 @@ class Mirror:
         if any(holds(aside, theirs) for aside in asides):
             return
         behind = [aside for aside in asides if holds(theirs, aside)]
-        _catch_up(behind[0] if behind else _new_aside(mine), theirs)
+        if behind:
+            _catch_up(behind[0], theirs)
+        else:
+            _catch_up(_new_aside(mine), theirs)
         self._tell(f"The backup's copy of {_title(mine)} differs from the one here, so both are listed.")
 
     def _has_gone_back(self, name: str, known: _Stored) -> bool:
         """Whether a run here is damaged or is an older copy, and only the dataset has what it lacks."""
         run = self._place(name)
-        if not (known.progress and run.exists()) or known.version == _version(run):
+        if not known.progress or not run.exists():
             return False
-        now = progress_of(run)
-        if now and now.started != known.progress.started:
+        if known.version == _version(run):
+            return False
+        progress = progress_of(run)
+        if progress and progress.started != known.progress.started:
             return False  # a new run, after the user set the other aside or deleted it
-        return not any(known.progress.is_in(copy) for copy in (run, *_asides(run)))
+        copies = [run, *_asides(run)]
+        return not any(known.progress.is_in(copy) for copy in copies)
 
     def _runs(self) -> dict[str, RunFolder]:
-        return {
-            self._name_of(run): run for folder in self._folders for run in archive.runs_in(folder).values()
-        }
+        """Return the runs on this disk, by the names of their ZIPs."""
+        runs = {}
+        for folder in self._folders:
+            for run in archive.runs_in(folder).values():
+                runs[self._name_of(run)] = run
+        return runs
 
     def _is_ours(self, name: str) -> bool:
+        """Whether a file of the dataset is a run that belongs in one of the mirrored folders."""
         path = self._place(name).path
         return name.endswith(".zip") and path.parent in self._folders and not path.name.startswith(".")
 
     def _place(self, name: str) -> RunFolder:
+        """Return where on this disk the run in the dataset's ZIP of this name belongs."""
         return RunFolder(self._runs_dir / name.removesuffix(".zip"))
 
     def _name_of(self, run: RunFolder) -> str:
@@ -175,7 +202,7 @@ class Mirror:
 
 
 def _catch_up(run: RunFolder, newer: RunFolder) -> object:
-    """Write a copy over a run that it holds all of, or into an empty place. Return the run's new version."""
+    """Bring a run up to date from a newer copy, or fill its empty place. Return the run's new version."""
     with run.writing():
         if run.exists() and not holds(newer, run):
             raise UserError(f"{run.path} has just been added to.")
@@ -190,21 +217,26 @@ def _catch_up(run: RunFolder, newer: RunFolder) -> object:
 
 def _asides(run: RunFolder) -> list[RunFolder]:
     """Return the runs that were set aside from this one's place."""
-    beside = archive.runs_in(run.path.parent)
     prefix = run.path.name
-    return [
-        beside[name] for name in beside if name.startswith(prefix) and _SET_ASIDE.fullmatch(name, len(prefix))
-    ]
+    asides = []
+    for name, neighbour in archive.runs_in(run.path.parent).items():
+        if name.startswith(prefix) and _SET_ASIDE.fullmatch(name.removeprefix(prefix)):
+            asides.append(neighbour)
+    return asides
 
 
 def _new_aside(run: RunFolder) -> RunFolder:
+    """Return an unused place beside a run, named as if the run had been set aside now."""
     return RunFolder(run.path.with_name(run.aside().name))
 
 
 def _title(run: RunFolder) -> str:
-    return "a conversation" if run.path.parent.name == "asked" else f"the run “{run.path.name}”"
+    if run.path.parent.name == "asked":
+        return "a conversation"
+    return f"the run “{run.path.name}”"
 
 
 def _version(run: RunFolder) -> object:
     """Return a value that changes whenever the run does, even while a question is only half answered."""
-    return run.version(), [path.stat().st_size for path in log_files(run)]
+    log_sizes = [path.stat().st_size for path in log_files(run)]
+    return run.version(), log_sizes

@@ -12,9 +12,19 @@ from pydantic import BaseModel, SecretStr
 from settings import Settings, UserError, dotenv_variables
 
 _NOT_OFFERED = re.compile(
-    r"(?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.*|.*_(?:DIR|PATH)|SPACE_ID|HF_(?:USERNAME|ENDPOINT|API_KEY)|"
-    r"MY_AGENT|MCP_CONFIG|GEMINI_API_KEY"  # the first two become variables, and the last GOOGLE_API_KEY
+    r"""
+    (?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.* | .*_(?:DIR|PATH)  # these describe this machine
+    | SPACE_ID | HF_(?:USERNAME|ENDPOINT|API_KEY)
+    | MY_AGENT | MCP_CONFIG                                 # these become variables, not secrets
+    | GEMINI_API_KEY                                        # this is offered as GOOGLE_API_KEY
+    """,
+    re.VERBOSE,
 )
+_FIX_BY_STATUS = {
+    401: "HF_TOKEN was refused. Make a token that may write.",
+    402: "This Space needs a paid plan. Pass --static, with another name after --space.",
+    403: "HF_TOKEN must be allowed to write there. Check it, and the owner's name.",
+}
 
 
 class GradioRefused(UserError):
@@ -23,20 +33,25 @@ class GradioRefused(UserError):
 
 def settings_to_offer(settings: Settings) -> dict[str, str]:
     """Return the user's settings and `.env` keys that would mean something on a Space, by variable."""
+    variables = dotenv_variables() | _as_variables(settings)
+    for provider, provider_settings in settings.providers.items():
+        variables |= _as_variables(provider_settings, prefix=f"{provider}_")
+    return {name: value for name, value in variables.items() if not _NOT_OFFERED.fullmatch(name)}
 
-    def variables(group: BaseModel, prefix: str = "") -> Iterator[tuple[str, str]]:
-        for name in sorted(group.model_fields_set - {"providers"}):
-            value = getattr(group, name)
-            value = value.get_secret_value() if isinstance(value, SecretStr) else value
-            yield (
-                (prefix + name).upper(),
-                ",".join(map(str, value)) if isinstance(value, tuple) else str(value),
-            )
 
-    found = dotenv_variables() | dict(variables(settings))
-    for provider, own in settings.providers.items():
-        found.update(variables(own, f"{provider}_"))
-    return {name: value for name, value in found.items() if not _NOT_OFFERED.fullmatch(name)}
+def _as_variables(group: BaseModel, prefix: str = "") -> dict[str, str]:
+    """Return the settings that the user gave, as they would be written in .env."""
+    variables = {}
+    for name in sorted(group.model_fields_set - {"providers"}):
+        value = getattr(group, name)
+        if isinstance(value, SecretStr):
+            text = value.get_secret_value()
+        elif isinstance(value, tuple):
+            text = ",".join(str(item) for item in value)
+        else:
+            text = str(value)
+        variables[(prefix + name).upper()] = text
+    return variables
 
 
 class Space:
@@ -77,10 +92,10 @@ class Space:
                 )
             except HfHubHTTPError as error:
                 # An unpaid plan gives 402. The status for an account too new for ZeroGPU is not documented.
-                said = self._said(error)
-                is_about_account = error.response.status_code in (402, 403) or "zerogpu" in said.lower()
+                reason = self._describe(error)
+                is_about_account = error.response.status_code in (402, 403) or "zerogpu" in reason.lower()
                 if sdk == "gradio" and is_about_account:
-                    raise GradioRefused(f"No Gradio Space was made. {said}") from None
+                    raise GradioRefused(f"No Gradio Space was made. {reason}") from None
                 raise
 
     def make_private(self) -> None:
@@ -93,10 +108,10 @@ class Space:
         The library sends binary and large files through LFS or Xet, as the Hub demands. It skips those
         that a .gitignore in the Space covers, and their names are returned.
         """
-        folders = {name.split("/")[0] for name in files if "/" in name}
+        folders = {_top_name(name) for name in files if "/" in name}
         with self._explained():
             modules = [name for name in self._files() if name.endswith(".py")]
-            stale = [name for name in modules if name.split("/")[0] in folders and name not in files]
+            stale = [name for name in modules if _top_name(name) in folders and name not in files]
             changes = [CommitOperationAdd(name, content) for name, content in files.items()]
             removals = [CommitOperationDelete(name) for name in stale]
             self._hub.create_commit(
@@ -115,7 +130,7 @@ class Space:
     def _files(self) -> set[str]:
         return set(self._hub.list_repo_files(self._id, repo_type="space"))
 
-    def _said(self, error: HfHubHTTPError) -> str:
+    def _describe(self, error: HfHubHTTPError) -> str:
         reason = self._settings.redact(error.server_message or "no reason given")
         return f"The Hub answered {error.response.status_code} ({reason})."
 
@@ -125,11 +140,12 @@ class Space:
         try:
             yield
         except HfHubHTTPError as error:
-            fix = {
-                401: "HF_TOKEN was refused. Make a token that may write.",
-                402: "This Space needs a paid plan. Pass --static, with another name after --space.",
-                403: "HF_TOKEN must be allowed to write there. Check it, and the owner's name.",
-            }.get(error.response.status_code, "Try again later.")
-            raise UserError(f"{self._said(error)} {fix}") from None
+            fix = _FIX_BY_STATUS.get(error.response.status_code, "Try again later.")
+            raise UserError(f"{self._describe(error)} {fix}") from None
         except (httpx2.HTTPError, ValueError) as error:
             raise UserError(self._settings.redact(f"The Space was not updated: {error}")) from None
+
+
+def _top_name(path: str) -> str:
+    top, _, _ = path.partition("/")
+    return top

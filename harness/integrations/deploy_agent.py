@@ -14,6 +14,7 @@ from tools.files.text import decode
 _PACKAGES = ("agent", "agentbeats", "cli", "harness", "machine", "tools", "ui")
 _THIS_APP = (*_PACKAGES, "app", "common", "gaia_client", "redaction", "scoring", "settings", "start")
 _DEFINES_A_TOOL = re.compile(rb"(?m)^@tool\b|^class \w+\(Tool\)")
+_REQUIREMENT = re.compile(r"(?m)^[\w.-]+")  # a package's name, at the start of a line
 
 
 @dataclass(frozen=True)
@@ -29,79 +30,102 @@ class OwnAgent:
     """What the user's agent, tools and MCP servers consist of."""
 
     variables: dict[str, str] = field(default_factory=dict)
+    """The settings that name them, as the Space must have them."""
     code: set[Path] = field(default_factory=set)
     mentions: list[Mentions] = field(default_factory=list)
+
+    def add(self, part: "OwnAgent") -> None:
+        self.variables |= part.variables
+        self.code |= part.code
+        self.mentions += part.mentions
 
 
 def own_agent(root: Path, settings: Settings) -> OwnAgent:
     """Return what MY_AGENT, EXTERNAL_AGENT and MCP_CONFIG name, and what the tools under tools/ read."""
-    own = OwnAgent()
-    for setting in ("my_agent", "external_agent"):
-        if getattr(settings, setting):
-            _add_agent(own, root, setting, getattr(settings, setting))
+    agent = OwnAgent()
+    if settings.my_agent:
+        agent.add(_named_agent(root, "MY_AGENT", settings.my_agent))
+    if settings.external_agent:
+        agent.add(_named_agent(root, "EXTERNAL_AGENT", settings.external_agent))
     if settings.mcp_config:
-        _add_servers(own, root, _inside(root, settings.mcp_config, "mcp_config"))
+        agent.add(_mcp_servers(root, settings.mcp_config))
     for file in root.glob("tools/**/*.py"):
         if file != root / "tools/builtin.py" and _DEFINES_A_TOOL.search(file.read_bytes()):
-            _add_program(own, root, file)
-    return own
+            agent.add(_program(root, file))
+    return agent
 
 
-def _add_agent(own: OwnAgent, root: Path, setting: str, target: str) -> None:
-    place, ending, member = target.rpartition(".py")
-    if ending and member[:1] in ("", ":"):
-        file = _inside(root, Path(f"{place}.py"), setting)
+def _named_agent(root: Path, variable: str, target: str) -> OwnAgent:
+    """Return the agent that a variable names as FILE.py, FILE.py:name or module:name."""
+    stem, extension, member = target.rpartition(".py")
+    if extension and (not member or member.startswith(":")):
+        file = _inside(root, Path(f"{stem}.py"), variable)
         target = file.relative_to(root).as_posix() + member
         files = [file]
     else:  # a module, which may be installed rather than here
-        files = _files_of_module(root, target.partition(":")[0])
-    own.variables[setting.upper()] = target
+        module_name, _, _ = target.partition(":")
+        files = _files_of_module(root, module_name)
+
+    agent = OwnAgent(variables={variable: target})
     for file in files:
-        own.code.update(file.parent.glob("*.py"))
-        for module in _add_program(own, root, file):
+        agent.code.update(file.parent.glob("*.py"))
+        program = _program(root, file)
+        for module in sorted(program.code):
             _check_requirements(root, module)
+        agent.add(program)
+    return agent
 
 
-def _add_servers(own: OwnAgent, root: Path, config: Path) -> None:
+def _mcp_servers(root: Path, config: Path) -> OwnAgent:
+    """Return an MCP_CONFIG file, with the scripts and the other paths that its servers are started with."""
     from tools.support.mcp_servers import read_config
 
-    own.code.add(config)
-    own.variables["MCP_CONFIG"] = config.relative_to(root).as_posix()
+    config = _inside(root, config, "MCP_CONFIG")
+    servers = OwnAgent(variables={"MCP_CONFIG": config.relative_to(root).as_posix()}, code={config})
     for server in read_config(config).values():
         folder = root / (server.cwd or "")
-        arguments = {argument.rpartition("=")[2] for argument in server.args}
-        own.mentions.append(Mentions(folder, {server.command, *arguments, *server.env.values()}))
+        arguments = {_without_option(argument) for argument in server.args}
+        servers.mentions.append(Mentions(folder, {server.command, *arguments, *server.env.values()}))
         for argument in arguments:
             script = folder / argument
             if argument.endswith(".py") and script.is_file() and script.resolve().is_relative_to(root):
-                _add_program(own, root, script.resolve())
+                servers.add(_program(root, script.resolve()))
+    return servers
 
 
-def _add_program(own: OwnAgent, root: Path, file: Path) -> list[Path]:
-    """Add a Python file, and the user's modules that it imports however indirectly. Return all of them."""
+def _without_option(argument: str) -> str:
+    """Return `tides.db` for `--data=tides.db`."""
+    _, _, value = argument.rpartition("=")
+    return value
+
+
+def _program(root: Path, file: Path) -> OwnAgent:
+    """Return a Python file, and the user's modules that it imports however indirectly."""
     modules = [file]
+    mentions = []
     for module in modules:  # the list grows as imports are found
         tree = _parse(module)
-        own.mentions.append(Mentions(module.parent, set(_texts(tree))))
-        for imported in _own_imports(tree, module, [file.parent, root]):
-            is_this_apps = imported.relative_to(root).parts[0].removesuffix(".py") in _THIS_APP
-            if imported not in modules and not is_this_apps:
+        mentions.append(Mentions(module.parent, set(_texts(tree))))
+        for imported in _imported_files(tree, module, file.parent, root):
+            top_name = imported.relative_to(root).parts[0].removesuffix(".py")
+            if imported not in modules and top_name not in _THIS_APP:
                 modules.append(imported)
-    own.code.update(modules)
-    return modules
+    return OwnAgent(code=set(modules), mentions=mentions)
 
 
-def _own_imports(tree: ast.Module, module: Path, search_path: list[Path]) -> Iterator[Path]:
-    """Yield the files in these folders that a module's imports would load."""
+def _imported_files(tree: ast.Module, module: Path, program_folder: Path, root: Path) -> Iterator[Path]:
+    """Yield the files that a module's imports would load from its program's folder, or from the clone."""
     for node in ast.walk(tree):
-        folders = search_path
+        folders = [program_folder, root]
         if isinstance(node, ast.Import):
             names = [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             names = [f"{node.module or ''}.{alias.name}".lstrip(".") for alias in node.names]
-            if node.level:
+            if node.level:  # a relative import goes up one folder for each dot
                 package = module.parents[: node.level][-1]
-                folders = [package] if package.is_relative_to(search_path[-1]) else []
+                if not package.is_relative_to(root):
+                    continue
+                folders = [package]
         else:
             continue
         for folder in folders:
@@ -143,9 +167,10 @@ def _parts_that_may_hold_paths(node: ast.AST) -> list[ast.AST]:
     return list(ast.iter_child_nodes(node))
 
 
-def _inside(root: Path, file: Path, setting: str) -> Path:
+def _inside(root: Path, file: Path, variable: str) -> Path:
+    """Return the real path of a file that a variable names. Raise UserError if it is not in the clone."""
     if not (file.is_file() and file.resolve().is_relative_to(root)):
-        raise UserError(f"{setting.upper()} names {file}, which is not a file in this folder. Move it here.")
+        raise UserError(f"{variable} names {file}, which is not a file in this folder. Move it here.")
     return file.resolve()
 
 
@@ -160,21 +185,33 @@ def _parse(file: Path) -> ast.Module:
 
 def _check_requirements(root: Path, file: Path) -> None:
     """Raise UserError if the file imports an installed package that the Space would not install."""
-    statements = _parse(file).body
-    modules = [name.name for node in statements if isinstance(node, ast.Import) for name in node.names]
-    modules += [
-        node.module or "" for node in statements if isinstance(node, ast.ImportFrom) and not node.level
-    ]
     requirements, _ = decode((root / "requirements.txt").read_bytes())
-    listed = {"gaia-agent", *map(_package_name, re.findall(r"(?m)^[\w.-]+", requirements))}
+    required = {_package_name(name) for name in _REQUIREMENT.findall(requirements)}
+    required.add("gaia-agent")
     missing = set()
-    for module in modules:
-        owners = set(map(_package_name, _installed().get(module.partition(".")[0], ())))
-        is_beside = _files_of_module(file.parent, module) or _files_of_module(root, module)
-        if owners and not owners & listed and not is_beside:
-            missing.add(min(owners, key=len))
+    for module in _top_level_imports(_parse(file)):
+        is_in_clone = _files_of_module(file.parent, module) or _files_of_module(root, module)
+        packages = _packages_that_provide(module)
+        if packages and packages.isdisjoint(required) and not is_in_clone:
+            missing.add(min(packages, key=len))
     if missing:
         raise UserError(f"{file.name} needs {', '.join(sorted(missing))}. Add that to requirements.txt.")
+
+
+def _top_level_imports(tree: ast.Module) -> list[str]:
+    """Return the modules that a file always imports, by their full names."""
+    modules = []
+    for statement in tree.body:
+        if isinstance(statement, ast.Import):
+            modules += [alias.name for alias in statement.names]
+        elif isinstance(statement, ast.ImportFrom) and not statement.level:
+            modules.append(statement.module or "")
+    return modules
+
+
+def _packages_that_provide(module: str) -> set[str]:
+    top_module, _, _ = module.partition(".")
+    return {_package_name(name) for name in _installed().get(top_module, ())}
 
 
 @functools.cache

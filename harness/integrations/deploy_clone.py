@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from common import MEGABYTE
 from settings import Settings
 from tools.files.text import decode
 
@@ -22,8 +23,14 @@ PRIVATE = "hidden, or named like a login"
 _MADE_BY_TOOLS = re.compile(r"\.git|\.gradio|\.hypothesis|\.\w+_cache|__pycache__|.*\.egg-info|\.DS_Store")
 _DOTENV = re.compile(r"(?i).*\.env|\.env\..*")
 _LOGIN = re.compile(
-    r"(?i)(.*[-_.])?(cookies?|credentials?|passwords?|secrets?|token)([-_.].*)?\.(json|txt|ya?ml|toml|csv|pickle)|"
-    r"credentials|secrets|id_(rsa|ecdsa|ed25519)|.*\.(key|pem|p12|pfx|kdbx)"
+    r"""
+    (.*[-_.])? (cookies?|credentials?|passwords?|secrets?|token) ([-_.].*)?  # as in client_secret_1.json
+    \.(json|txt|ya?ml|toml|csv|pickle)
+    | credentials | secrets
+    | id_(rsa|ecdsa|ed25519)      # SSH's keys
+    | .*\.(key|pem|p12|pfx|kdbx)  # other private keys, and KeePass
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 
 
@@ -34,24 +41,46 @@ class Clone:
     files: set[str] = field(default_factory=set)
     held_back: dict[str, str] = field(default_factory=dict)  # each with its reason
 
+    def names(self) -> set[str]:
+        """Return the names of all its files, and of all that is held back."""
+        return self.files | self.held_back.keys()
+
+    def under(self, name: str) -> set[str]:
+        """Return the file of this name, or all that the folder of this name holds, held back or not."""
+        return {other for other in self.names() if other == name or other.startswith(f"{name}/")}
+
+    def why_held_back(self, name: str) -> str:
+        """Return why a file is held back, itself or with its folder, or "" if it is not."""
+        for held, reason in self.held_back.items():
+            if PurePosixPath(name).is_relative_to(held):
+                return reason
+        return ""
+
 
 def survey(root: Path, settings: Settings, included: Sequence[Path]) -> Clone:
     """Look at every file under `root`, but not into a folder that is held back or that a tool made."""
     clone = Clone()
-    ignored = _Ignored(root)
-    never = [folder.resolve() for folder in (settings.runs_dir, settings.gaia_dir) if folder]
-    asked_though_ignored = [path for path in included if ignored.has(path)]
+    gitignore = _Gitignore(root)
+    data_folders = [folder.resolve() for folder in (settings.runs_dir, settings.gaia_dir) if folder]
+    included_though_ignored = [path for path in included if gitignore.covers(path)]
 
-    def visit(path: Path, folders_reason: str) -> None:
-        is_ignored = ignored.has(path) and not any(map(path.is_relative_to, asked_though_ignored))
-        reason = NEVER if path in never else _reason(path, is_ignored) or folders_reason
+    def reason_for(path: Path) -> str:
+        if path in data_folders:
+            return NEVER
+        is_overruled = any(path.is_relative_to(wanted) for wanted in included_though_ignored)
+        return _reason(path, is_ignored=gitignore.covers(path) and not is_overruled)
+
+    def visit(path: Path, parents_reason: str) -> None:
+        reason = reason_for(path) or parents_reason
         may_be_included = reason in (IGNORED, PRIVATE)
         if may_be_included and path in included:
             reason = ""
-        holds_included = may_be_included and any(path in one.parents for one in included)
+        holds_included = may_be_included and any(path in wanted.parents for wanted in included)
         name = path.relative_to(root).as_posix()
         if reason and not holds_included:
-            clone.held_back[name + "/" if path.is_dir() else name] = reason
+            if path.is_dir():
+                name += "/"
+            clone.held_back[name] = reason
         elif path.is_dir():
             for child in _children(path):
                 visit(child, reason)
@@ -82,11 +111,13 @@ def _reason(path: Path, is_ignored: bool) -> str:
         return ""
     if _DOTENV.fullmatch(path.name) or (path.is_dir() and _holds_questions(path)):
         return NEVER
-    if path.is_file() and path.stat().st_size > LARGEST_FILE_MB * 2**20:
+    if path.is_file() and path.stat().st_size > LARGEST_FILE_MB * MEGABYTE:
         return TOO_LARGE
     if path.name.startswith(".") or _LOGIN.fullmatch(path.name):
         return PRIVATE
-    return IGNORED if is_ignored else ""
+    if is_ignored:
+        return IGNORED
+    return ""
 
 
 def _holds_questions(folder: Path) -> bool:
@@ -95,7 +126,7 @@ def _holds_questions(folder: Path) -> bool:
     return is_split or any(folder.glob("run.json"))
 
 
-class _Ignored:
+class _Gitignore:
     """What .gitignore covers. Git is asked, but a downloaded ZIP has no repository, and its owner no git."""
 
     def __init__(self, root: Path) -> None:
@@ -106,12 +137,17 @@ class _Ignored:
             text, _ = decode((root / ".gitignore").read_bytes())
             self._patterns = [line.strip() for line in text.splitlines() if not line.startswith("#")]
 
-    def has(self, path: Path) -> bool:
+    def covers(self, path: Path) -> bool:
         """Whether a file or a folder of the clone is ignored, itself or as a part of a folder."""
-        folders = [one for one in (path, *path.parents) if self._root in one.parents]
-        return any(self._names(PurePosixPath(one.relative_to(self._root).as_posix())) for one in folders)
+        while self._root in path.parents:
+            name = path.relative_to(self._root).as_posix()
+            if self._lists(PurePosixPath(name)):
+                return True
+            path = path.parent
+        return False
 
-    def _names(self, path: PurePosixPath) -> bool:
+    def _lists(self, path: PurePosixPath) -> bool:
+        """Whether this very path is ignored, whatever its folders are."""
         if self._listed is not None:
             return str(path) in self._listed or f"{path}/" in self._listed
         for pattern in reversed(self._patterns):  # the last one that matches decides

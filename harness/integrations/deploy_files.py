@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from harness.integrations.deploy_agent import Mentions, own_agent
+from common import MEGABYTE
+from harness.integrations.deploy_agent import Mentions, OwnAgent, own_agent
 from harness.integrations.deploy_clone import Clone, survey, untracked
 from harness.integrations.deploy_keys import refuse_keys
 from settings import Settings, UserError
@@ -23,6 +24,7 @@ _TOP = (*_READ_BY_BUILDER, "CHANGELOG.md", "LICENSE", "pyproject.toml", ".env.ex
 _FOLDERS = ("docs", "examples")
 _TEXT = (".py", ".yaml", ".yml", ".txt", ".j2", ".html", ".css", ".js", ".md", ".svg")
 _DATA = (".json", ".jsonl", ".csv", ".tsv")  # only in packages, whose code may read them
+_LONGEST_PATH = 200
 
 
 @dataclass(frozen=True)
@@ -42,17 +44,15 @@ def prepare(root: Path, settings: Settings, include: Sequence[Path] = ()) -> Upl
     root = root.resolve()
     if not all((root / name).is_file() for name in _ESSENTIAL):
         raise UserError("Run deploy in a clone of gaia-agent: this folder lacks app.py or its companions.")
-    own = own_agent(root, settings)
+    agent = own_agent(root, settings)
     included = [path.resolve() for path in include]
     clone = survey(root, settings, included)
-    for name in (*_ESSENTIAL, *(value.partition(":")[0] for value in own.variables.values())):
-        if reason := _why_held_back(name, clone):
-            raise UserError(f"The Space needs {name}, which is left out ({reason}). Pass --include {name}.")
+    _check_essentials(agent, clone)
 
-    code = {name for name in clone.files if _is_code_or_docs(name, clone)}
-    named = {path.relative_to(root).as_posix() for path in own.code}
-    code |= named & clone.files
-    for mentions in own.mentions:
+    agents_code = {path.relative_to(root).as_posix() for path in agent.code}
+    code = {name for name in clone.files if name in agents_code or _is_code_or_docs(name, clone)}
+    named = set(agents_code)
+    for mentions in agent.mentions:
         named |= _named_files(root, mentions, clone)
     for path in included:
         named |= _included_files(root, path, clone)
@@ -60,12 +60,28 @@ def prepare(root: Path, settings: Settings, include: Sequence[Path] = ()) -> Upl
 
     files = _read(root, sorted(code | data))
     refuse_keys(files, settings)
-    missed = {name: _why_held_back(name, clone) for name in named - clone.files}
-    missed = {name: reason for name, reason in missed.items() if reason}
-    for mentions in own.mentions:
-        missed |= dict.fromkeys(_paths_elsewhere(root, mentions), ELSEWHERE)
-    left_out = {name: reason for name, reason in _left_out(clone, code | data).items() if name not in missed}
-    return Upload(files, own.variables, sorted(data), sorted(code & untracked(root)), missed, left_out)
+    missed = _missed(root, agent, named, clone)
+    left_out = _left_out(clone, chosen=code | data)
+    return Upload(
+        files=files,
+        variables=agent.variables,
+        data=sorted(data),
+        untracked=sorted(code & untracked(root)),
+        missed=missed,
+        left_out={name: reason for name, reason in left_out.items() if name not in missed},
+    )
+
+
+def _check_essentials(agent: OwnAgent, clone: Clone) -> None:
+    """Raise UserError if a file is held back without which the Space would not start."""
+    needed = list(_ESSENTIAL)
+    for target in agent.variables.values():
+        file_name, _, _ = target.partition(":")
+        needed.append(file_name)
+    for name in needed:
+        reason = clone.why_held_back(name)
+        if reason:
+            raise UserError(f"The Space needs {name}, which is left out ({reason}). Pass --include {name}.")
 
 
 def _is_code_or_docs(name: str, clone: Clone) -> bool:
@@ -78,28 +94,23 @@ def _is_code_or_docs(name: str, clone: Clone) -> bool:
     return folder in _FOLDERS and path.suffix in _TEXT
 
 
-def _why_held_back(name: str, clone: Clone) -> str:
-    """Return why a file is held back, itself or with its folder, or nothing."""
-    for held, reason in clone.held_back.items():
-        if PurePosixPath(name).is_relative_to(held):
-            return reason
-    return ""
-
-
 def _included_files(root: Path, path: Path, clone: Clone) -> set[str]:
+    """Return the files that a path after --include stands for. Raise UserError if it may not be included."""
     if path == root or not (path.exists() and path.is_relative_to(root)):
         raise UserError(f"--include names {path}, which is not a file or a folder inside this one.")
     name = path.relative_to(root).as_posix()
-    if reason := _why_held_back(name, clone):
+    reason = clone.why_held_back(name)
+    if reason:
         raise UserError(f"{name} cannot be included. Deploy uploads no files of this kind: {reason}.")
-    return _under(name, clone)
+    return clone.under(name)
 
 
 def _named_files(root: Path, mentions: Mentions, clone: Clone) -> set[str]:
     """Return what the texts name, as paths or patterns that start in their own folder or in the clone's."""
     texts = {text.replace("\\", "/") for text in mentions.texts if _may_be_path(text)}
     # "*.txt" is usually meant for some folder, so it does not take every such file from the top one.
-    named = _matches("", {text for text in texts if "*" not in PurePosixPath(text).parts[0]}, texts, clone)
+    from_the_top = {text for text in texts if "*" not in PurePosixPath(text).parts[0]}
+    named = _matches("", from_the_top, texts, clone)
     folder = Path(os.path.normpath(mentions.folder))
     if folder != root and folder.is_relative_to(root):
         named |= _matches(folder.relative_to(root).as_posix(), texts, texts, clone)
@@ -110,59 +121,81 @@ def _may_be_path(text: str) -> bool:
     """Whether a text could name some files, unlike `.`, `/` or the `*s` of f"{count}s", which name any."""
     if "*" in text and not re.search(r"[./\\]", text):
         return False
-    return len(text) < 200 and any(character.isalnum() for character in text)
+    return len(text) < _LONGEST_PATH and any(character.isalnum() for character in text)
 
 
 def _matches(folder: str, patterns: set[str], texts: set[str], clone: Clone) -> set[str]:
-    """Return what the patterns name in a folder. A subfolder goes whole, unless texts name parts of it."""
-    found = set()
+    """Return what the patterns name in a folder.
+
+    A subfolder that is named goes whole, unless some of `texts`, the file's strings, name parts of it.
+    """
+    names = set()
+    held_folders = [name for name in clone.held_back if name.endswith("/")]
     for pattern in patterns:
         path = posixpath.normpath(posixpath.join(folder, pattern))
-        inside = _under(path, clone)
+        contents = clone.under(path)
         if "*" in path:
-            found |= set(filter(_as_regex(path).fullmatch, (*clone.files, *clone.held_back)))
-        elif path in inside:
-            found.add(path)
-        elif inside and not PurePosixPath(folder).is_relative_to(path):
-            # There, "*.txt" may as well be meant for rglob.
-            inner = {re.sub(r"^\*", "**/*", text) for text in texts if ".." not in text}
-            found |= _matches(path, inner, texts, clone) or inside
-        found |= {held for held in clone.held_back if held.endswith("/") and path.startswith(held)}
-    return found
+            regex = _as_regex(path)
+            names |= {name for name in clone.names() if regex.fullmatch(name)}
+        elif path in contents:  # it is a file
+            names.add(path)
+        elif contents and not PurePosixPath(folder).is_relative_to(path):
+            # In a subfolder, "*.txt" may as well be meant for rglob.
+            inner_patterns = {re.sub(r"^\*", "**/*", text) for text in texts if ".." not in text}
+            named_parts = _matches(path, inner_patterns, texts, clone)
+            names |= named_parts or contents
+        names |= {held for held in held_folders if path.startswith(held)}
+    return names
 
 
 def _as_regex(pattern: str) -> re.Pattern[str]:
     """Return a path's pattern, in which `*` stands for part of a name and `**/` for any folders."""
-    escaped = re.sub(r"(\\\*){2,}/", "(?:[^/]+/)*", re.escape(pattern))
-    return re.compile(re.sub(r"(\\\*)+", "[^/]*", escaped))
+    regex = re.escape(pattern)
+    regex = re.sub(r"(\\\*){2,}/", "(?:[^/]+/)*", regex)
+    regex = re.sub(r"(\\\*)+", "[^/]*", regex)
+    return re.compile(regex)
 
 
-def _under(name: str, clone: Clone) -> set[str]:
-    """Return the file of this name, or all that the folder of this name holds, even if it is held back."""
-    return {one for one in (*clone.files, *clone.held_back) if one == name or one.startswith(f"{name}/")}
+def _missed(root: Path, agent: OwnAgent, named: set[str], clone: Clone) -> dict[str, str]:
+    """Return what the user's code names but the Space will not have, with why."""
+    missed = {}
+    for name in named - clone.files:
+        reason = clone.why_held_back(name)
+        if reason:
+            missed[name] = reason
+    for mentions in agent.mentions:
+        for text in mentions.texts:
+            if _may_be_path(text) and _names_file_elsewhere(root, mentions.folder, text):
+                missed[text] = ELSEWHERE
+    return missed
 
 
-def _paths_elsewhere(root: Path, mentions: Mentions) -> list[str]:
-    """Return the texts that name a file of this machine by its whole path, or from outside the clone."""
-    found = []
-    for text in filter(_may_be_path, mentions.texts):
-        if text.replace("\\", "/").startswith("//"):  # Windows would log in to that host to look
-            continue
-        paths = [Path(os.path.normpath(folder / text)) for folder in (root, mentions.folder)]
-        outside = [path for path in paths if Path(text).is_absolute() or not path.is_relative_to(root)]
-        if any(map(os.path.isfile, outside)):
-            found.append(text)
-    return found
+def _names_file_elsewhere(root: Path, folder: Path, text: str) -> bool:
+    """Whether a text names a file of this machine by its whole path, or one outside the clone."""
+    if text.replace("\\", "/").startswith("//"):  # Windows would log in to that host to look
+        return False
+    for start in (root, folder):
+        path = Path(os.path.normpath(start / text))
+        is_elsewhere = Path(text).is_absolute() or not path.is_relative_to(root)
+        # Path.is_file would raise an error for a name that is too long, or a folder that is closed to us.
+        if is_elsewhere and os.path.isfile(path):  # noqa: PTH113
+            return True
+    return False
 
 
 def _left_out(clone: Clone, chosen: set[str]) -> dict[str, str]:
     """Return all that is not chosen, with why. A folder of which nothing is chosen stands for its files."""
-    used_folders = {folder for name in chosen for folder in PurePosixPath(name).parents}
+    used_folders: set[PurePosixPath] = set()
+    for name in chosen:
+        used_folders.update(PurePosixPath(name).parents)
+    reasons = dict.fromkeys(clone.files - chosen, UNUSED) | clone.held_back
+
     left_out: dict[str, str] = {}
-    for name, reason in (dict.fromkeys(clone.files - chosen, UNUSED) | clone.held_back).items():
+    for name, reason in reasons.items():
         unused_folders = [folder for folder in PurePosixPath(name).parents if folder not in used_folders]
         if unused_folders:
-            left_out.setdefault(f"{unused_folders[-1]}/", reason)
+            outermost = unused_folders[-1]
+            left_out.setdefault(f"{outermost}/", reason)
         else:
             left_out[name] = reason
     return left_out
@@ -170,7 +203,8 @@ def _left_out(clone: Clone, chosen: set[str]) -> dict[str, str]:
 
 def _read(root: Path, names: list[str]) -> dict[str, bytes]:
     """Read the files. Those that Linux runs or builds from lose what Windows adds; data stays as it is."""
-    if sum((root / name).stat().st_size for name in names) > MOST_MB * 2**20:
+    total_bytes = sum((root / name).stat().st_size for name in names)
+    if total_bytes > MOST_MB * MEGABYTE:
         raise UserError(f"That is over {MOST_MB} MB. Put your largest data in .gitignore to leave it out.")
     files = {}
     for name in names:

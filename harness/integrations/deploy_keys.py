@@ -14,6 +14,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from agent.models import catalogue
+from common import MEGABYTE
 from redaction import Redactor, hide_secrets
 from settings import Settings, UserError, dotenv_variables
 from tools.support.mcp_secrets import hide_written_secrets, looks_random, written_secrets
@@ -22,16 +23,35 @@ from tools.support.mcp_secrets import hide_written_secrets, looks_random, writte
 _OTHER_KEY_FORMS = r"sk-|tvly-|xai-|pplx-|gh[pousr]_|github_pat_|glpat-|xox[abp]-|GOCSPX-|ya29\."
 _SHORTEST_KEY = 30
 _EXAMPLE = re.compile(r"(?i)your|example|placeholder|xxxxx|\.\.\.")
+# A private key in PEM, or the id of an AWS key.
 _WHOLE_KEY = re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{40}|\bAKIA[A-Z2-7]{16}\b")
 # Some providers' keys have no form of their own, and are known only by the name that they are given.
 _NAMED_KEY = re.compile(
-    r"""(?:(?i:api[-_]?key|secret|(?:access|auth|refresh)[-_]?token)|_KEY|_TOKEN)["'\]]*\s*[=:]\s*["']?"""
-    r"([\w/+-]{20,})"
+    r"""
+    (?: (?i: api[-_]?key | secret | (?:access|auth|refresh)[-_]?token ) | _KEY | _TOKEN )  # the name's end
+    ["'\]]* \s* [=:] \s* ["']?
+    ([\w/+-]{20,})
+    """,
+    re.VERBOSE,
 )
+_UNBROKEN_RUN = re.compile(r"[A-Za-z0-9]{25}")  # longer than a word in a name such as sk-learn-tutorial
 
-_ESCAPE = re.compile(r"\\(?:u00|x)([0-9a-fA-F]{2})|\\[nrt]|\\(?=[\"/])")
+_ESCAPE = re.compile(
+    r"""
+    \\(?:u00|x)([0-9a-fA-F]{2})  # a character, by its number
+    | \\[nrt]
+    | \\(?=["/])                 # JSON's backslash before a quote or a slash
+    """,
+    re.VERBOSE,
+)
 _JOINT = re.compile(r"""["'][\s+]*["']|</?[A-Za-z][^<>]{0,500}>""")  # between a text's parts, in code or XML
-_BASE64 = re.compile(r"(?:[A-Za-z0-9+/]{32,}\r?\n)*[A-Za-z0-9+/]{32,}(?:\r?\n[A-Za-z0-9+/]+)?")
+_BASE64 = re.compile(
+    r"""
+    (?:[A-Za-z0-9+/]{32,}\r?\n)* [A-Za-z0-9+/]{32,}  # long lines
+    (?:\r?\n[A-Za-z0-9+/]+)?                         # and a last one, which may be short
+    """,
+    re.VERBOSE,
+)
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){16,}")
 _PICTURE_DATA = re.compile(r"[A-Za-z0-9+/]{300,}")  # by chance, enough of it holds every key's form
 _COMPRESSED: dict[bytes, Callable[[io.BytesIO], Any]] = {
@@ -40,14 +60,15 @@ _COMPRESSED: dict[bytes, Callable[[io.BytesIO], Any]] = {
     b"\xfd7zXZ": lzma.open,
 }
 _DEEPEST = 3
-_MOST_UNPACKED_BYTES = 200 * 2**20
+_MOST_UNPACKED_BYTES = 200 * MEGABYTE
 
 
 def refuse_keys(files: Mapping[str, bytes], settings: Settings) -> None:
     """Raise a UserError that names every file which holds a key. The message never shows the key."""
     variables = dotenv_variables()
     hide_secrets(variables)
-    hide_written_secrets([text for text in variables.values() if "://" in text and "@" in text])
+    urls_with_logins = [text for text in variables.values() if "://" in text and "@" in text]
+    hide_written_secrets(urls_with_logins)
     redactor = settings.redactor()
     problems = []
     for name, content in files.items():
@@ -71,7 +92,7 @@ def _problem(content: bytes, redactor: Redactor) -> str:
         texts = _readings(layer)
         if redactor.finds(layer) or any(redactor.text(text) != text for text in texts):
             return "contains one of your keys. Take it out, and keep it in .env."
-        if any(map(_has_key_form, texts)):
+        if any(_has_key_form(text) for text in texts):
             return (
                 "contains what looks like a key. Take it out, and keep it in .env; "
                 "or put the file in .gitignore to leave it out."
@@ -92,13 +113,21 @@ def _has_key_form(text: str) -> bool:
     if any(not _EXAMPLE.search(key) for key in _WHOLE_KEY.findall(text)):
         return True
     text = _PICTURE_DATA.sub(" ", text)
-    forms = [row.key_forms for row in catalogue.providers().values() if row.key_forms]
-    any_form = "|".join([*forms, _OTHER_KEY_FORMS])
-    matches = re.finditer(rf"(?<![A-Za-z0-9])(?:{any_form})[\w-]*", text, re.ASCII)
-    keys = [match[0] for match in matches if len(match[0]) >= _SHORTEST_KEY]
-    keys = [key for key in keys if looks_random(key) or re.search(r"[A-Za-z0-9]{25}", key)]
-    keys += filter(looks_random, _NAMED_KEY.findall(text))
+    keys = _keys_by_beginning(text)
+    keys += [key for key in _NAMED_KEY.findall(text) if looks_random(key)]
     return any(not _EXAMPLE.search(key) for key in keys)
+
+
+def _keys_by_beginning(text: str) -> list[str]:
+    """Return the words that begin as some service's keys do, and are long and random enough to be one."""
+    forms = [provider.key_forms for provider in catalogue.providers().values() if provider.key_forms]
+    any_form = "|".join([*forms, _OTHER_KEY_FORMS])
+    keys = []
+    for match in re.finditer(rf"(?<![A-Za-z0-9])(?:{any_form})[\w-]*", text, re.ASCII):
+        word = match[0]
+        if len(word) >= _SHORTEST_KEY and (looks_random(word) or _UNBROKEN_RUN.search(word)):
+            keys.append(word)
+    return keys
 
 
 def _readings(content: bytes) -> set[str]:
@@ -136,7 +165,8 @@ def _decoded(content: bytes) -> bytes:
     parts = [bytes.fromhex(digits) for digits in _HEX.findall(text)]
     for lines in _BASE64.findall(text):
         letters = "".join(lines.split())
-        parts.append(base64.b64decode(letters + "A" * (-len(letters) % 4)))
+        padding = "A" * (-len(letters) % 4)  # with "=" a single letter left over would be an error
+        parts.append(base64.b64decode(letters + padding))
     return b"\n".join(parts)
 
 
@@ -155,7 +185,8 @@ def _unpacked(content: bytes) -> Iterator[bytes]:
         elif content.startswith(b"PAR1"):
             import pyarrow.parquet
 
-            yield str(pyarrow.parquet.read_table(file).to_pydict()).encode()
+            columns = pyarrow.parquet.read_table(file).to_pydict()
+            yield str(columns).encode()
         for signature, open_compressed in _COMPRESSED.items():
             if content.startswith(signature):
                 yield open_compressed(file).read(_MOST_UNPACKED_BYTES + 1)

@@ -6,22 +6,35 @@ from typing import Any
 
 from settings import UserError
 
+# The columns that may hold each field of a task, best first, and spelt as `column_key` gives them.
 USUAL_NAMES = {
     "id": ("taskid", "id"),
     "question": ("question", "problem", "prompt", "input", "query", "task"),
     "answer": (
-        *("finalanswer", "referenceanswer", "answer", "expectedanswer", "trueanswer", "groundtruth"),
-        *("target", "goldanswer"),
+        "finalanswer",
+        "referenceanswer",
+        "answer",
+        "expectedanswer",
+        "trueanswer",
+        "groundtruth",
+        "target",
+        "goldanswer",
     ),
     "answers": (
-        *("answers", "acceptedanswers", "otheranswers", "goldenanswers", "targets"),
-        *("aliases", "answeraliases"),
+        "answers",
+        "acceptedanswers",
+        "otheranswers",
+        "goldenanswers",
+        "targets",
+        "aliases",
+        "answeraliases",
     ),
     "level": ("level",),
     "split": ("split",),
     "files": ("filename", "filenames", "file", "files", "attachment", "attachments", "filepath"),
 }
-_OTHER_SPELLINGS = {"taskid": "id", "file": "files", "filename": "files", "filenames": "files"}
+_FIELD_SPELLINGS = {"taskid": "id", "file": "files", "filename": "files", "filenames": "files"}
+_MOST_HEADER_CHARS = 300  # in a message
 
 
 def column_key(name: str) -> str:
@@ -30,44 +43,70 @@ def column_key(name: str) -> str:
 
 
 class Columns:
-    """The names to look for. `chosen` has items like `question=Prompt`, or `id=` to use no column."""
+    """The column names to look for. `choices` has items like `question=Prompt`, or `id=` to use no column."""
 
-    def __init__(self, chosen: Iterable[str] = ()) -> None:
-        self.chosen: dict[str, str] = {}
-        for item in chosen:
-            field, equals, column = item.partition("=")
-            field = _OTHER_SPELLINGS.get(column_key(field), column_key(field))
-            if not equals or field not in USUAL_NAMES:
-                raise UserError(
-                    f"--columns has {item}. Write FIELD=COLUMN, as in question=Prompt. "
-                    f"The fields are {', '.join(USUAL_NAMES)}."
-                )
-            self.chosen[field] = column.strip()
-        taken = {field: column_key(column) for field, column in self.chosen.items()}
-        self.names = {
-            field: tuple(name for name in usual if name not in taken.values())
-            for field, usual in USUAL_NAMES.items()
-        } | {field: (name,) if name else () for field, name in taken.items()}
+    def __init__(self, choices: Iterable[str] = ()) -> None:
+        self.chosen = _parse_choices(choices)
+        """The column that the user chose for a field, as they typed it."""
+
+        chosen_keys = {column_key(column) for column in self.chosen.values()}
+        self._keys_by_field: dict[str, list[str]] = {}
+        for field, usual_keys in USUAL_NAMES.items():
+            if field not in self.chosen:
+                keys = [key for key in usual_keys if key not in chosen_keys]
+            elif column_key(self.chosen[field]):
+                keys = [column_key(self.chosen[field])]
+            else:
+                keys = []
+            self._keys_by_field[field] = keys
 
     def fields_in(self, header: Iterable[str]) -> set[str]:
         """Return the fields that have a column among these names."""
-        keys = set(map(column_key, header))
-        return {field for field, names in self.names.items() if keys.intersection(names)}
+        header_keys = {column_key(name) for name in header}
+        return {field for field, keys in self._keys_by_field.items() if header_keys.intersection(keys)}
 
-    def cells(self, record: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
-        """Return, for each field, the record's cells that may hold it, by name and best first."""
-        flat = {column_key(name): value for name, value in record.items()}
-        for name, value in list(flat.items()) if self.chosen else ():
-            if isinstance(value, dict):  # so that answer=answer.text reaches into an object
-                flat |= {f"{name}.{column_key(inner)}": item for inner, item in value.items()}
-        return {
-            field: {name: flat[name] for name in names if name in flat} for field, names in self.names.items()
-        }
+    def cells(self, row: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+        """Return, for each field, the row's cells that may hold it: best first, and by `column_key`."""
+        values = {column_key(name): value for name, value in row.items()}
+        if self.chosen:
+            values |= _nested_values(values)
+        cells = {}
+        for field, keys in self._keys_by_field.items():
+            cells[field] = {key: values[key] for key in keys if key in values}
+        return cells
 
     def no_question(self, header: Iterable[str]) -> UserError:
         """Return the error for a file whose columns are `header`, none of which holds the question."""
-        found = ", ".join(filter(None, header))[:300]
+        wanted = self.chosen.get("question") or "question"
+        names = ", ".join(name for name in header if name)
+        beginning = names[:_MOST_HEADER_CHARS] or "nothing"
         return UserError(
-            f"it has no column named {self.chosen.get('question') or 'question'}. Name the columns in its "
-            f"first row, or pass --columns question=NAME,answer=NAME. It begins with: {found or 'nothing'}"
+            f"it has no column named {wanted}. Name the columns in its "
+            f"first row, or pass --columns question=NAME,answer=NAME. It begins with: {beginning}"
         )
+
+
+def _parse_choices(choices: Iterable[str]) -> dict[str, str]:
+    """Return the items of --columns as a dict from field to column."""
+    chosen = {}
+    for choice in choices:
+        typed_field, equals, column = choice.partition("=")
+        field = column_key(typed_field)
+        field = _FIELD_SPELLINGS.get(field, field)
+        if not equals or field not in USUAL_NAMES:
+            raise UserError(
+                f"--columns has {choice}. Write FIELD=COLUMN, as in question=Prompt. "
+                f"The fields are {', '.join(USUAL_NAMES)}."
+            )
+        chosen[field] = column.strip()
+    return chosen
+
+
+def _nested_values(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the parts of each cell that is an object, by names such as `answer.text`."""
+    nested = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            for inner_name, inner_value in value.items():
+                nested[f"{key}.{column_key(inner_name)}"] = inner_value
+    return nested

@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from agent.task import check_attachment
 from common import write_whole
@@ -14,36 +15,40 @@ from settings import Settings, UserError
 
 DEFAULT_SPLIT = "validation"
 MAX_STEPS = 24
-_THREADS = 8
+_DOWNLOAD_THREADS = 8
+_MOST_TABLES_NAMED = 8  # in a message
+_CONFIG = re.compile(r"(?P<year>\w+?)_(?:all|level(?P<level>\d+))")
 
 
 def open_gaia(settings: Settings, split: str | None = None, revision: str | None = None) -> Source:
     """Return GAIA as a source. `revision` is the one that a run began on; GAIA_REVISION overrides it."""
     split = split or DEFAULT_SPLIT
-    if not (config := re.fullmatch(r"(\w+?)_(?:all|level(\d+))", settings.gaia_config)):
+    config = _CONFIG.fullmatch(settings.gaia_config)
+    if not config:
         raise UserError(f"GAIA_CONFIG is {settings.gaia_config}. Write it like 2023_all or 2023_level1.")
-    if settings.gaia_dir:
-        snapshot = Snapshot.local(settings.gaia_dir, settings.gaia_repo)
-    else:
-        snapshot = Snapshot.from_hub(
-            settings, settings.gaia_repo, settings.gaia_revision or revision or "main"
-        )
-    table = _metadata_file(snapshot, config[1], split)
-    listed = read_tasks(snapshot.file(table))
-    paths = {task.task_id: _attachments(snapshot, table, split, task) for task in listed}
-    changes = {"split": split} | ({"reference_answer": None} if split == "test" else {})
-    tasks = [
-        task.model_copy(update={**changes, "file_names": tuple(paths[task.task_id])})
-        for task in listed
-        if not config[2] or task.level == int(config[2])
-    ]
+    snapshot = _open_snapshot(settings, revision)
+    table = _metadata_file(snapshot, config["year"], split)
+    whole_split = read_tasks(snapshot.file(table))
+
+    tasks = []
+    paths: dict[str, dict[str, str | None]] = {}  # by task id, and then by the attachment's name
+    for task in whole_split:
+        paths[task.task_id] = _attachments(snapshot, table, split, task)
+        if config["level"] and task.level != int(config["level"]):
+            continue
+        changes: dict[str, Any] = {"split": split, "file_names": tuple(paths[task.task_id])}
+        if split == "test":
+            changes["reference_answer"] = None
+        tasks.append(task.model_copy(update=changes))
     if not tasks:
-        raise UserError(f"The {split} split has no task of level {config[2]}. Change GAIA_CONFIG.")
+        raise UserError(f"The {split} split has no task of level {config['level']}. Change GAIA_CONFIG.")
 
     def fetch(task: Task, name: str, destination: Path) -> None:
-        if not (path := paths[task.task_id][name]):
+        path = paths[task.task_id][name]
+        if not path:
             raise UserError(f"{name} is missing from {settings.gaia_dir or snapshot.repo}.")
-        check_attachment(file := snapshot.file(path), settings)
+        file = snapshot.file(path)
+        check_attachment(file, settings)
         write_whole(destination, file.read_bytes())
 
     dataset = {
@@ -51,7 +56,7 @@ def open_gaia(settings: Settings, split: str | None = None, revision: str | None
         "revision": snapshot.revision,
         "config": settings.gaia_config,
         "split": split,
-        "tasks": len(listed),
+        "tasks": len(whole_split),
     }
     return Source("gaia", with_step_limit(settings), lambda: tasks, fetch, graded=True, dataset=dataset)
 
@@ -65,38 +70,60 @@ def with_step_limit(settings: Settings) -> Settings:
 
 def download(settings: Settings, folder: Path, split: str | None = None) -> Snapshot:
     """Download the dataset, or one split of it, into a folder. Files that are already there are kept."""
-    snapshot = Snapshot.from_hub(settings, settings.gaia_repo, settings.gaia_revision or "main", folder)
-    names = sorted(name for name in snapshot.names if not split or split in re.split("[/-]", name))
+    revision = settings.gaia_revision or "main"
+    snapshot = Snapshot.from_hub(settings, settings.gaia_repo, revision, folder)
+    names = sorted(snapshot.names)
+    if split:
+        names = [name for name in names if split in re.split("[/-]", name)]
     if not names:
         raise UserError(f"{snapshot.repo} has no split {split}. Use validation or test.")
-    with ThreadPoolExecutor(_THREADS) as pool:
-        list(pool.map(snapshot.file, names))
+    with ThreadPoolExecutor(_DOWNLOAD_THREADS) as pool:
+        list(pool.map(snapshot.file, names))  # reading the results raises any download's error
     return snapshot
+
+
+def _open_snapshot(settings: Settings, revision: str | None) -> Snapshot:
+    if settings.gaia_dir:
+        return Snapshot.local(settings.gaia_dir, settings.gaia_repo)
+    revision = settings.gaia_revision or revision or "main"
+    return Snapshot.from_hub(settings, settings.gaia_repo, revision)
 
 
 def _metadata_file(snapshot: Snapshot, year: str, split: str) -> str:
     """Return the name of the file that lists a split's tasks. Prefer the year's folder, and Parquet."""
     layouts = (
+        # 2023/validation/metadata.parquet
         rf"(.*/)?{year}/{re.escape(split)}/metadata\.(parquet|jsonl)",
+        # validation/metadata.jsonl, or data/validation-00000-of-00001.parquet
         rf"(data/)?{re.escape(split)}(/metadata|-0+-of-0*1)\.(parquet|jsonl)",
     )
     for layout in layouts:
-        if found := [name for name in snapshot.names if re.fullmatch(layout, name)]:
-            return min(found, key=lambda name: (name.count("/"), name.endswith(".jsonl"), name))
+        names = [name for name in snapshot.names if re.fullmatch(layout, name)]
+        if names:
+            return min(names, key=lambda name: (name.count("/"), name.endswith(".jsonl"), name))
+
+    place = snapshot.repo if snapshot.hub else snapshot.folder
     tables = sorted(name for name in snapshot.names if name.endswith((".parquet", ".jsonl")))
+    some_tables = ", ".join(tables[:_MOST_TABLES_NAMED]) or "none"
     raise UserError(
-        f"{snapshot.repo if snapshot.hub else snapshot.folder} has no {year}/{split}/metadata.parquet or "
-        f"metadata.jsonl. Check --split and GAIA_CONFIG. Its tables: {', '.join(tables[:8]) or 'none'}."
+        f"{place} has no {year}/{split}/metadata.parquet or "
+        f"metadata.jsonl. Check --split and GAIA_CONFIG. Its tables: {some_tables}."
     )
 
 
 def _attachments(snapshot: Snapshot, table: str, split: str, task: Task) -> dict[str, str | None]:
-    """Return each attachment's path in the snapshot, or None. Annotated GAIA adds a PNG beside some."""
-    folders = (PurePosixPath(table).parent, PurePosixPath(split), PurePosixPath("data", split))
+    """Return the path in the snapshot of each of a task's attachments, or None for one that is missing."""
+    folders = [PurePosixPath(table).parent, PurePosixPath(split), PurePosixPath("data", split)]
     paths: dict[str, str | None] = {}
-    for given in map(PurePosixPath, task.file_names):
-        for name in (given.name, f"{given.stem}.png"):
-            found = [path for folder in folders if (path := str(folder / name)) in snapshot.names]
-            if found or name == given.name:
-                paths[name] = found[0] if found and found[0] != table else None
+    for file_name in task.file_names:
+        written = PurePosixPath(file_name)
+        path = snapshot.first_of(str(folder / written.name) for folder in folders)
+        if path == table:  # it holds the answers
+            path = None
+        paths[written.name] = path
+
+        picture_name = f"{written.stem}.png"  # annotated GAIA adds one beside some attachments
+        picture_path = snapshot.first_of(str(folder / picture_name) for folder in folders)
+        if picture_path:
+            paths[picture_name] = picture_path
     return paths

@@ -9,15 +9,26 @@ from harness.store.records import Task
 from settings import Settings
 
 
+def _never_outdated(task: Task, name: str, copy: Path) -> bool:
+    return False
+
+
 @dataclass(frozen=True)
 class Source:
+    """Some tasks, and the way to get their attachments."""
+
     name: str
-    settings: Settings  # the user's, adjusted for this source
+    settings: Settings
+    """The user's settings, adjusted for this source."""
     tasks: Callable[[], list[Task]]
-    fetch: Callable[[Task, str, Path], None]  # saves a task's named attachment at a path, or raises UserError
-    graded: bool = False  # if so, the web tools skip published answers
-    # Whether the attachment has changed since it was copied to that path.
-    outdated: Callable[[Task, str, Path], bool] = lambda *_: False
-    editable: bool = False  # if so, a task that the source no longer has is dropped from the run
+    fetch: Callable[[Task, str, Path], None]
+    """`fetch(task, name, destination)` saves one of a task's attachments, or raises UserError."""
+    graded: bool = False
+    """Whether its answers are published on the web. If so, the web tools skip those pages."""
+    outdated: Callable[[Task, str, Path], bool] = _never_outdated
+    """`outdated(task, name, copy)` says whether an attachment has changed since that copy was made."""
+    editable: bool = False
+    """Whether the user can change it. If so, a task that it no longer has is dropped from the run."""
     random_task: Callable[[], Task] | None = None
-    dataset: dict[str, Any] | None = None  # the exact version of the data; a run resumes only on the same
+    dataset: dict[str, Any] | None = None
+    """The exact version of the data. A run resumes only on the same."""
