@@ -7,6 +7,7 @@ import errno
 import importlib
 import math
 import os
+import queue
 import secrets
 import shutil
 import signal
@@ -27,12 +28,14 @@ import psutil
 from pydantic import SecretStr
 
 T = TypeVar("T")
+_Awaited = threading.Event | Future[Any] | queue.Queue[Any] | Callable[[], object] | None
 
 MEGABYTE = 2**20
 
 NEW_PROCESS_GROUP: int = getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 """Popen's `creationflags` that keep the user's Ctrl-C from a child. Windows ignores `start_new_session`."""
 
+_ROOT = Path(__file__).parent
 _OPEN_FILES_ARE_LOCKED = sys.platform == "win32"
 _LONGEST_PATH = 259 if sys.platform == "win32" else sys.maxsize
 _POLL_SECONDS = 0.05
@@ -58,19 +61,26 @@ def when_free(path: Path, operation: Callable[[], T]) -> T:
         try:
             return operation()
         except OSError as error:
-            refused = isinstance(error, PermissionError) or getattr(error, "winerror", 0) == _FOLDER_NOT_EMPTY
-            if not (refused and _OPEN_FILES_ARE_LOCKED):
+            if not _means_in_use(error):
                 raise
         time.sleep(_LOCK_PAUSE_SECONDS)
     raise FileInUse(errno.EACCES, "a file is open in another program", str(path))
 
 
+def _means_in_use(error: OSError) -> bool:
+    if not _OPEN_FILES_ARE_LOCKED:
+        return False
+    return isinstance(error, PermissionError) or getattr(error, "winerror", 0) == _FOLDER_NOT_EMPTY
+
+
 def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Write a file so that readers see the old content or the new, never a part."""
     partial = path.with_name(f".{secrets.token_hex(8)}.part")
+    if isinstance(content, bytes):
+        content = [content]
     try:
         with partial.open("wb") as file:
-            file.writelines([content] if isinstance(content, bytes) else content)
+            file.writelines(content)
         when_free(path, lambda: partial.replace(path))
     except FileNotFoundError:
         _check_length(path)
@@ -131,37 +141,49 @@ def remove(path: Path) -> None:
 def _delete_read_only(delete: Callable[..., Any], name: str, failure: Any) -> None:
     """Try again without the read-only mark, which stops Windows, and which OneDrive puts on folders."""
     if sys.platform != "win32" or delete not in (os.unlink, os.rmdir) or Path(name).is_symlink():
-        raise failure[1]
+        _kind, error, _traceback = failure
+        raise error
     Path(name).chmod(stat.S_IWRITE)
     delete(name)
 
 
 def sizes(folder: Path, folders_too: bool = False) -> dict[Path, int]:
     """Return the size of each file at any depth. Links are not followed."""
-    found = {}
-    for parent, inner, files in os.walk(folder):
-        for name in files + inner if folders_too else files:
+    size_by_path = {}
+    for parent, folder_names, file_names in os.walk(folder):
+        names = file_names
+        if folders_too:
+            names = file_names + folder_names
+        for name in names:
+            path = Path(parent, name)
             with contextlib.suppress(OSError):
-                path = Path(parent, name)
-                found[path] = path.lstat().st_size
-    return found
+                size_by_path[path] = path.lstat().st_size
+    return size_by_path
 
 
-def kill_descendants(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process] = ()) -> None:
-    """Kill the processes that `child` started, and those in `family`, but not `child` itself."""
-    found = list(family)
-    with contextlib.suppress(psutil.Error):  # these may have left its session
-        if child.poll() is None:
-            found += psutil.Process(child.pid).children(recursive=True)
-    for process in found:
-        if process.pid != child.pid:
+def descendants(process: psutil.Process) -> list[psutil.Process]:
+    """Return the processes that this one started, at any depth. There are none once it has ended."""
+    try:
+        return process.children(recursive=True)
+    except psutil.Error:
+        return []
+
+
+def kill_all(processes: Iterable[psutil.Process], except_pid: int) -> None:
+    """Kill those of the processes that are still running, apart from one."""
+    for process in processes:
+        if process.pid != except_pid:
             with contextlib.suppress(psutil.Error):
                 process.kill()
 
 
 def kill_tree(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process] = ()) -> None:
-    """Kill `child` with all that it started, and wait until it has ended."""
-    kill_descendants(child, family)
+    """Kill `child`, all that it started and the processes in `family`. Wait until `child` has ended."""
+    others = list(family)
+    if child.poll() is None:
+        with contextlib.suppress(psutil.Error):  # its descendants may have left its process group
+            others += descendants(psutil.Process(child.pid))
+    kill_all(others, except_pid=child.pid)
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
             os.killpg(child.pid, signal.SIGKILL)
@@ -171,13 +193,14 @@ def kill_tree(child: "subprocess.Popen[bytes]", family: Iterable[psutil.Process]
 
 def bearer(key: SecretStr | None) -> Callable[[Any], Any] | None:
     """Return a key as `auth` for requests. A plain header could be replaced by the user's .netrc file."""
+    if key is None or not key.get_secret_value():
+        return None
 
     def sign(request: Any) -> Any:
-        request.headers["Authorization"] = f"Bearer {secret}"
+        request.headers["Authorization"] = f"Bearer {key.get_secret_value()}"
         return request
 
-    secret = key.get_secret_value() if key else None
-    return sign if secret else None
+    return sign
 
 
 def in_thread(function: Callable[[], T]) -> Future[T]:
@@ -196,18 +219,21 @@ def in_thread(function: Callable[[], T]) -> Future[T]:
 
 
 def wait(
-    until: threading.Event | Future[Any] | Callable[[], object] | None = None,
+    until: _Awaited = None,
     *,
     seconds: float = math.inf,
     check: Callable[[], None] = lambda: None,
+    interval: float = _POLL_SECONDS,
 ) -> bool:
     """Wait for something to happen, and return whether it did within `seconds`.
 
     Args:
-        until: An event to be set, a future to be done, or a function to return something true.
-            Without it, this is a sleep.
+        until: An event to be set, a future to be done, or a queue to hold an item, which is left in it.
+            These end the wait at once. It can also be a function, which is asked until it returns
+            something true. Without it, this is a sleep.
         seconds: The longest time to wait.
-        check: Called many times a second. It cancels the wait by raising an exception.
+        check: Called as the wait begins, and again and again. It cancels the wait by raising an exception.
+        interval: The seconds between two calls of `check`, or of an `until` that is a function.
     """
     deadline = time.monotonic() + seconds
     pause = 0.0
@@ -216,17 +242,20 @@ def wait(
         seconds_left = deadline - time.monotonic()
         if seconds_left <= 0:
             return False
-        pause = min(seconds_left, _POLL_SECONDS)
+        pause = min(seconds_left, interval)
     return True
 
 
-def _happens_within(until: threading.Event | Future[Any] | Callable[[], object] | None, pause: float) -> bool:
+def _happens_within(until: _Awaited, seconds: float) -> bool:
     if isinstance(until, threading.Event):
-        return until.wait(pause)
+        return until.wait(seconds)
     if isinstance(until, Future):
-        concurrent.futures.wait([until], pause)
+        concurrent.futures.wait([until], seconds)
         return until.done()
-    time.sleep(pause)
+    if isinstance(until, queue.Queue):
+        with until.not_empty:
+            return until.not_empty.wait_for(lambda: len(until.queue) > 0, seconds)
+    time.sleep(seconds)
     return until is not None and bool(until())
 
 
@@ -249,13 +278,11 @@ def new_run_name() -> str:
     return f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(4)}"
 
 
-_ROOT = Path(__file__).parent
-
-
 def release() -> str:
     """Return the version number, from pyproject.toml if it is there, as on a Space."""
     with contextlib.suppress(OSError, ValueError, KeyError):
-        return str(tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"])
+        pyproject = tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))
+        return str(pyproject["project"]["version"])
     with contextlib.suppress(metadata.PackageNotFoundError):
         return metadata.version("gaia-agent")
     return "unknown"
@@ -267,7 +294,8 @@ def code_version() -> str:
         with contextlib.suppress(OSError, subprocess.SubprocessError):
             command = ["git", "describe", "--always", "--dirty"]
             described = subprocess.run(command, cwd=_ROOT, capture_output=True, check=True)
-            return f"{release()}+{described.stdout.decode(errors='replace').strip()}"
+            commit = described.stdout.decode(errors="replace").strip()
+            return f"{release()}+{commit}"
     return release()
 
 

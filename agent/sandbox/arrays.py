@@ -8,91 +8,127 @@ import contextlib
 import math
 import zlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
-_MOST_BYTES = 256 * 2**20
+_MAX_BYTES = 256 * 2**20
+_MAX_ITEMS_PER_BYTE = 8  # in a black-and-white image
+_HARMLESS_ITEM_COUNT = 10**6
+_NUMBER_AND_TIME_KINDS = "biufcmM"  # NumPy's letters for the kinds of dtype
+_TEXT_KINDS = "US"
 
 
-def _pack(data: bytes) -> str:
-    return base64.b64encode(zlib.compress(data, 1)).decode()
+@dataclass(frozen=True)
+class Converter:
+    """The two functions that turn a value of some type into JSON-ready data, and that data into a value."""
+
+    encode: Callable[[Any], Any]
+    decode: Callable[[Any], Any]
+
+
+def _pack(content: bytes) -> str:
+    compressed = zlib.compress(content, zlib.Z_BEST_SPEED)
+    return base64.b64encode(compressed).decode()
 
 
 def _unpack(text: str, shape: list[int]) -> bytearray:
-    data = bytearray(zlib.decompressobj().decompress(base64.b64decode(text), _MOST_BYTES))
-    if math.prod(max(length, 1) for length in shape) > max(8 * len(data), 10**6):
+    """Return the bytes that `_pack` was given. Refuse a shape that would take far more memory than they."""
+    compressed = base64.b64decode(text)
+    content = zlib.decompressobj().decompress(compressed, _MAX_BYTES)
+    item_count = math.prod(max(length, 1) for length in shape)
+    if item_count > max(_MAX_ITEMS_PER_BYTE * len(content), _HARMLESS_ITEM_COUNT):
         raise ValueError("the shape is larger than the data")
-    return data
+    return bytearray(content)
 
 
-def _from_array(array: Any) -> dict[str, Any]:
-    if array.dtype.kind not in "biufcmM":  # text and objects stay readable, so that secrets can be hidden
-        return {"items": array.tolist(), "text": array.dtype.kind in "US"}
-    return {"dtype": array.dtype.str, "shape": array.shape, "data": _pack(array.tobytes())}
+def _encode_array(array: Any) -> dict[str, Any]:
+    if array.dtype.kind in _NUMBER_AND_TIME_KINDS:
+        return {"dtype": array.dtype.str, "shape": array.shape, "data": _pack(array.tobytes())}
+    # Text and objects stay readable, so that secrets can be hidden.
+    return {"items": array.tolist(), "text": array.dtype.kind in _TEXT_KINDS}
 
 
-def _to_array(value: dict[str, Any]) -> Any:
+def _decode_array(encoded: dict[str, Any]) -> Any:
     import numpy
 
-    if "items" in value:
-        return numpy.array(value["items"], dtype=None if value["text"] else object)
-    return numpy.frombuffer(_unpack(value["data"], value["shape"]), value["dtype"]).reshape(value["shape"])
+    if "items" not in encoded:
+        content = _unpack(encoded["data"], encoded["shape"])
+        return numpy.frombuffer(content, encoded["dtype"]).reshape(encoded["shape"])
+    if encoded["text"]:
+        return numpy.array(encoded["items"])
+    return numpy.array(encoded["items"], dtype=object)
 
 
-def _from_column(column: Any) -> Any:
+def _encode_column(column: Any) -> Any:
     """Return a Series' or an Index's values: as an array if NumPy has their type, or else as a list."""
     import pandas
 
     if not pandas.api.types.is_extension_array_dtype(column) and column.dtype != object:
         return column.to_numpy()
-    items = [None if item is pandas.NA or item is pandas.NaT else item for item in column]
+    items = []
+    for item in column:
+        is_missing = item is pandas.NA or item is pandas.NaT
+        items.append(None if is_missing else item)
     return {"items": items, "dtype": str(column.dtype)}
 
 
-def _to_column(value: Any, name: Any = None) -> Any:
+def _decode_column(encoded: Any, name: Any = None) -> Any:
     import pandas
 
-    if not isinstance(value, dict):
-        return pandas.Series(value, name=name)
-    column = pandas.Series(value["items"], dtype=object, name=name)
+    if not isinstance(encoded, dict):
+        return pandas.Series(encoded, name=name)
+    column = pandas.Series(encoded["items"], dtype=object, name=name)
     with contextlib.suppress(TypeError, ValueError):
-        if pandas.api.types.is_extension_array_dtype(value["dtype"]):
-            return column.astype(value["dtype"])
+        if pandas.api.types.is_extension_array_dtype(encoded["dtype"]):
+            return column.astype(encoded["dtype"])
     return column
 
 
-def _from_index(index: Any) -> list[Any]:
-    return [[_from_column(index.get_level_values(level)), name] for level, name in enumerate(index.names)]
+def _encode_index(index: Any) -> list[Any]:
+    """Return `[values, name]` for each of the index's levels."""
+    levels = []
+    for number, name in enumerate(index.names):
+        values = _encode_column(index.get_level_values(number))
+        levels.append([values, name])
+    return levels
 
 
-def _to_index(value: list[Any]) -> Any:
+def _decode_index(encoded: list[Any]) -> Any:
     import pandas
 
-    levels = [_to_column(*level) for level in value]
-    return pandas.Index(levels[0]) if len(levels) == 1 else pandas.MultiIndex.from_arrays(levels)
+    levels = [_decode_column(values, name) for values, name in encoded]
+    if len(levels) == 1:
+        return pandas.Index(levels[0])
+    return pandas.MultiIndex.from_arrays(levels)
 
 
-def _from_series(series: Any) -> dict[str, Any]:
-    return {"data": _from_column(series), "name": series.name, "index": _from_index(series.index)}
+def _encode_series(series: Any) -> dict[str, Any]:
+    return {"data": _encode_column(series), "name": series.name, "index": _encode_index(series.index)}
 
 
-def _to_series(value: dict[str, Any]) -> Any:
-    name = tuple(value["name"]) if isinstance(value["name"], list) else value["name"]
-    return _to_column(value["data"], name).set_axis(_to_index(value["index"]))
+def _decode_series(encoded: dict[str, Any]) -> Any:
+    name = encoded["name"]
+    if isinstance(name, list):  # JSON made it from a tuple
+        name = tuple(name)
+    series = _decode_column(encoded["data"], name)
+    return series.set_axis(_decode_index(encoded["index"]))
 
 
-def _from_frame(frame: Any) -> dict[str, Any]:
-    data = [_from_column(column) for _, column in frame.items()]
-    return {"data": data, "columns": _from_index(frame.columns), "index": _from_index(frame.index)}
+def _encode_frame(frame: Any) -> dict[str, Any]:
+    columns = [_encode_column(column) for _name, column in frame.items()]
+    return {"data": columns, "columns": _encode_index(frame.columns), "index": _encode_index(frame.index)}
 
 
-def _to_frame(value: dict[str, Any]) -> Any:
+def _decode_frame(encoded: dict[str, Any]) -> Any:
     import pandas
 
-    frame = pandas.DataFrame(dict(enumerate(map(_to_column, value["data"]))))
-    return frame.set_axis(_to_index(value["columns"]), axis=1).set_axis(_to_index(value["index"]))
+    columns = {number: _decode_column(column) for number, column in enumerate(encoded["data"])}
+    frame = pandas.DataFrame(columns)
+    frame = frame.set_axis(_decode_index(encoded["columns"]), axis="columns")
+    return frame.set_axis(_decode_index(encoded["index"]))
 
 
-def _from_image(image: Any) -> dict[str, Any]:
+def _encode_image(image: Any) -> dict[str, Any]:
     return {
         "mode": image.mode,
         "size": image.size,
@@ -101,19 +137,20 @@ def _from_image(image: Any) -> dict[str, Any]:
     }
 
 
-def _to_image(value: dict[str, Any]) -> Any:
+def _decode_image(encoded: dict[str, Any]) -> Any:
     from PIL import Image
 
-    image = Image.frombytes(value["mode"], tuple(value["size"]), _unpack(value["data"], value["size"]))
-    if value["palette"]:
-        image.putpalette(value["palette"])
+    pixels = _unpack(encoded["data"], encoded["size"])
+    image = Image.frombytes(encoded["mode"], tuple(encoded["size"]), pixels)
+    if encoded["palette"]:
+        image.putpalette(encoded["palette"])
     return image
 
 
-CONVERTERS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    "numpy.ndarray": (_from_array, _to_array),
-    "pandas.Series": (_from_series, _to_series),
-    "pandas.DataFrame": (_from_frame, _to_frame),
-    "PIL.Image": (_from_image, _to_image),
+LIBRARY_CONVERTERS = {
+    "numpy.ndarray": Converter(_encode_array, _decode_array),
+    "pandas.Series": Converter(_encode_series, _decode_series),
+    "pandas.DataFrame": Converter(_encode_frame, _decode_frame),
+    "PIL.Image": Converter(_encode_image, _decode_image),
 }
 """By package and class, so that no library is imported until one of its values is sent."""

@@ -24,18 +24,17 @@ _MACOS = """
 """
 _PROGRAMS = "/usr/local/bin:/usr/bin:/bin:/usr/games:/opt/homebrew/bin"  # the last two can have Stockfish
 _PARTS_OF_PYTHON = ("bin", "lib", "DLLs", "tcl", "Library", "Python", "Resources")
+_SCRATCH_VARIABLES = ("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR")
 _INHERITED = ("SYSTEMROOT", "WINDIR", "COMSPEC", "PATHEXT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE")
 
 
 def installed_software() -> list[str]:
     """Return the paths of Python and the system's programs. sys.path is not used: it can hold the `.env`."""
-    paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
-    paths += [path for path in site.getsitepackages() if path not in (sys.prefix, sys.base_prefix)]
-    paths += [site.getusersitepackages()] if site.ENABLE_USER_SITE else []
-    paths += [str(Path(sys.base_prefix, name)) for name in _PARTS_OF_PYTHON]
-    paths += [str(Path(sys.prefix, "pyvenv.cfg")), os.path.realpath(sys.executable)]
-    paths += [os.path.realpath(path) for path in zoneinfo.TZPATH]
-    paths += map(str, mimetypes.knownfiles)  # openpyxl cannot be imported if one exists and is closed
+    paths = _python_paths()
+    for folder in zoneinfo.TZPATH:
+        paths.append(os.path.realpath(folder))
+    for file in mimetypes.knownfiles:  # openpyxl cannot be imported if one exists and is closed
+        paths.append(str(file))
     if sys.platform == "win32":
         return [*paths, os.environ["SYSTEMROOT"]]
     if sys.platform == "darwin":
@@ -43,18 +42,38 @@ def installed_software() -> list[str]:
     return paths + _SYSTEM.split()
 
 
+def _python_paths() -> list[str]:
+    """Return the paths of this Python and its packages, but not the folders that hold them."""
+    paths = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib", "scripts")]
+    for folder in site.getsitepackages():
+        if folder not in (sys.prefix, sys.base_prefix):
+            paths.append(folder)
+    if site.ENABLE_USER_SITE:
+        paths.append(site.getusersitepackages())
+    for name in _PARTS_OF_PYTHON:
+        paths.append(str(Path(sys.base_prefix, name)))
+    paths.append(str(Path(sys.prefix, "pyvenv.cfg")))
+    paths.append(os.path.realpath(sys.executable))
+    return paths
+
+
 def environment(workspace: Path, temporary: bool) -> dict[str, str]:
-    """Return a clean environment, with no key in it."""
+    """Return a clean environment, with no key in it. A `temporary` workspace also gets its `.tmp` folder."""
     scratch = workspace / ".tmp"
     if temporary and not os.path.lexists(scratch):
         scratch.mkdir(exist_ok=True)
-    programs = os.environ["PATH"] if sys.platform == "win32" else _PROGRAMS
-    return {
-        **{name: os.environ[name] for name in _INHERITED if name in os.environ},
-        **dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP", "MPLCONFIGDIR"), str(scratch)),
-        **dict.fromkeys(("PYTHONUTF8", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"), "1"),
-        **dict.fromkeys(("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"), "1"),
-        "PATH": os.pathsep.join([str(Path(sys.executable).parent), programs]),
+    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    for name in _SCRATCH_VARIABLES:
+        variables[name] = str(scratch)
+    python_folder = str(Path(sys.executable).parent)
+    program_folders = os.environ["PATH"] if sys.platform == "win32" else _PROGRAMS
+    return variables | {
+        "PYTHONUTF8": "1",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+        "PATH": python_folder + os.pathsep + program_folders,
         "PYTHONUSERBASE": site.getuserbase(),
         "PYTHONHASHSEED": "0",
         "JOBLIB_MULTIPROCESSING": "0",  # its own pools need /dev/shm

@@ -78,7 +78,8 @@ class Interpreter:
         """Run one step. `tools` has the description of each function that the code may call, by name."""
         process = self._process.result()
         packages = str(self._packages[0]) if self._packages else None
-        process.request(op="run", code=code, tools=tools, signatures=signatures or {}, packages=packages)
+        described = {n: {"description": d, "signature": (signatures or {}).get(n)} for n, d in tools.items()}
+        process.request(op="run", code=code, tools=described, packages=packages)
         end, overran = self._serve(process)
         output, error = process.take_output(), end.get("error")
         if end["op"] == "ended":

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import itertools
-import queue
 import sys
 import threading
 from dataclasses import dataclass
@@ -39,6 +38,7 @@ class Level:
 
     @property
     def full(self) -> bool:
+        """Whether the kernel confines both files and the network."""
         return self.confines_files and self.confines_network
 
     def restricts(self, settings: Settings) -> bool:
@@ -67,13 +67,26 @@ class Level:
             return f"full ({in_force})"
         if self.confines_files:
             return f"partial ({in_force}): the system confines files, but only Python guards the network"
-        in_force = f"{in_force}, with Python's checks" if in_force else "Python's checks"
+        if in_force:
+            in_force += ", with Python's checks"
+        else:
+            in_force = "Python's checks"
         if self.restricts(settings):
             return (
                 f"restricted ({in_force}): this system does not confine files, so the code gets no shell, "
                 "no ctypes and only listed packages"
             )
         return f"trusted ({in_force}): SANDBOX_TRUSTED allows programs, which can read your files"
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """How a process fared under some protections."""
+
+    protections: tuple[str, ...]
+    """Those that passed their probes."""
+    failed_checks: set[str]
+    """The ordinary work that Python then could not do."""
 
 
 def level() -> Level:
@@ -89,14 +102,21 @@ def _find_level() -> Level:
     for count in range(len(offered), 0, -1):
         for protections in itertools.combinations(offered, count):
             with contextlib.suppress(UserError):  # it crashed, or it hung
-                in_force, failed = _try(protections)
-                if not failed or failed <= _try(())[1]:
-                    return Level(in_force)
+                trial = _try(protections)
+                if _python_works(trial):
+                    return Level(trial.protections)
     return Level(())
 
 
-def _try(protections: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
-    """Return the protections that passed their probes, and the checks of Python that then failed.
+def _python_works(trial: _Trial) -> bool:
+    """Whether nothing failed in the trial, apart from what also fails without the kernel's protections."""
+    if not trial.failed_checks:
+        return True
+    return trial.failed_checks <= _try(protections=()).failed_checks
+
+
+def _try(protections: tuple[str, ...]) -> _Trial:
+    """Start a process with these protections, and have it check Python. Raise UserError if it cannot.
 
     It uses a new folder. In a question's folder, code could make the checks fail in order to be let out.
     """
@@ -106,6 +126,7 @@ def _try(protections: tuple[str, ...]) -> tuple[tuple[str, ...], set[str]]:
         contextlib.closing(ConfinedProcess(folder, Settings(), confinement)) as process,
     ):
         process.request(op="check")
-        with contextlib.suppress(queue.Empty, KeyError):
-            return process.protections, set(process.messages.get(timeout=START_SECONDS)["failed"])
-    raise UserError("Python did not work in the sandbox.")
+        reply = process.receive(START_SECONDS)
+    if "failed" not in reply:
+        raise UserError("Python did not work in the sandbox.")
+    return _Trial(process.protections, set(reply["failed"]))

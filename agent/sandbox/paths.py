@@ -24,6 +24,7 @@ def for_code(name: str, workspace: Path) -> str:
 
 
 def has_moved(workspace: Path) -> bool:
+    """Whether the code has changed to another folder."""
     try:
         return Path.cwd() != workspace
     except OSError:  # the current folder was deleted

@@ -11,18 +11,17 @@ import re
 import shlex
 import subprocess
 import sys
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from agent.sandbox.startup import sandbox_packages
+from agent.sandbox.startup.sandbox_packages import Ask
 
 RUN_PYTHON = "python.run"
 """The name under which the app is called. No tool can have it."""
-_PROGRAM = re.compile(r"(?i)(python|py|pip)[\d.]*(\.exe)?")
-
-Ask = Callable[..., dict[str, Any]]
+_PROGRAM = re.compile(r"(?i)(?P<name>python|py|pip)[\d.]*(\.exe)?")
+_OPTIONS_THAT_ASK_FOR_TEXT = ("text", "universal_newlines", "encoding", "errors")
 
 
 @dataclass(frozen=True)
@@ -66,40 +65,47 @@ def run_python_through(ask: Ask) -> None:
 
 def _python_arguments(command: Any) -> list[str] | None:
     """Return the words that follow `python` in a command, or None if it is not one call of python or pip."""
-    words = _split(command) if isinstance(command, str) else [os.fsdecode(word) for word in command]
-    program = _PROGRAM.fullmatch(Path(words[0]).name) if words else None
+    words = _words_of(command)
+    if not words:
+        return None
+    path, *arguments = words
+    program = _PROGRAM.fullmatch(Path(path).name)
     if not program:
         return None
-    if program[1].lower() == "pip":
-        return ["-m", "pip", *words[1:]]
-    return words[1:]
+    if program["name"].lower() == "pip":
+        return ["-m", "pip", *arguments]
+    return arguments
 
 
-def _split(command: str) -> list[str]:
-    """Return the words of a command line, or none if it needs a shell, as a pipe or a redirection does."""
+def _words_of(command: Any) -> list[str]:
+    """Return the words of a command, or none if it needs a shell, as a pipe or a redirection does."""
+    if not isinstance(command, str):
+        return [os.fsdecode(word) for word in command]
     lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     if sys.platform == "win32":
         lexer.escape = ""  # a backslash is part of a path
     words = list(lexer)
-    if any(word and not word.strip(lexer.punctuation_chars) for word in words):
-        return []
+    for word in words:
+        is_operator = word != "" and word.strip(lexer.punctuation_chars) == ""
+        if is_operator:
+            return []
     return words
 
 
 def _install(ask: Ask, words: list[str]) -> _Outcome:
-    with contextlib.redirect_stdout(io.StringIO()) as out, contextlib.redirect_stderr(io.StringIO()) as err:
+    stdout = io.StringIO()
+    stderr = io.StringIO()
+    with contextlib.redirect_stdout(stdout), contextlib.redirect_stderr(stderr):
         exit_code = sandbox_packages.pip_install(ask, words)
-    return _Outcome(exit_code, out.getvalue(), err.getvalue())
+    return _Outcome(exit_code, stdout.getvalue(), stderr.getvalue())
 
 
 def _run_script(ask: Ask, arguments: list[str], options: dict[str, Any]) -> _Outcome:
-    typed = options.get("input") or b""
-    if hasattr(options.get("stdin"), "read"):
-        typed = options["stdin"].read()
+    """Have the app run `python ARGUMENTS` in another sandbox, with these options of `subprocess.run`."""
     script = {
         "arguments": arguments,
-        "typed": typed.encode() if isinstance(typed, str) else typed,
+        "stdin": _input_of(options),
         "folder": str(Path(options.get("cwd") or ".").resolve()),
         "environment": dict(options.get("env") or os.environ),
         "merge_errors": options.get("stderr") == subprocess.STDOUT,
@@ -115,16 +121,28 @@ def _run_script(ask: Ask, arguments: list[str], options: dict[str, Any]) -> _Out
         return _Outcome(exit_code, step["output"], errors)
     if timeout and step["timed_out"]:
         raise subprocess.TimeoutExpired(["python", *arguments], timeout, step["output"].encode())
-    reason = "It ran for too long." if step["timed_out"] else "It crashed, or passed a limit of the sandbox."
-    return _Outcome(1, step["output"], f"{reason}\n")
+    if step["timed_out"]:
+        return _Outcome(1, step["output"], "It ran for too long.\n")
+    return _Outcome(1, step["output"], "It crashed, or passed a limit of the sandbox.\n")
+
+
+def _input_of(options: dict[str, Any]) -> bytes:
+    """Return what the options give a program as its standard input."""
+    content: str | bytes = options.get("input") or b""
+    if hasattr(options.get("stdin"), "read"):
+        content = options["stdin"].read()
+    if isinstance(content, str):
+        return content.encode()
+    return content
 
 
 def _deliver(text: str, stream: str, options: dict[str, Any]) -> str | bytes | None:
     """Send a program's "stdout" or "stderr" where the options say. Return it if it is to be captured."""
     target = options.get(stream)
     if target == subprocess.PIPE:
-        as_text = any(options.get(name) for name in ("text", "universal_newlines", "encoding", "errors"))
-        return text if as_text else text.encode()
+        if any(options.get(name) for name in _OPTIONS_THAT_ASK_FOR_TEXT):
+            return text
+        return text.encode()
     if target is not None and hasattr(target, "fileno"):
         os.write(target.fileno(), text.encode())
     elif target != subprocess.DEVNULL:

@@ -10,29 +10,36 @@ import types
 from pathlib import Path
 
 _OPTIONS_WITH_A_VALUE = ("-W", "-X")
+_OPTIONS_THAT_SAY_WHAT_TO_RUN = ("-", "-c", "-m", "-V", "--version")
 
 
 def run(
-    arguments: list[str], typed: bytes, folder: str, environment: dict[str, str], merge_errors: bool
+    arguments: list[str], stdin: bytes, folder: str, environment: dict[str, str], merge_errors: bool
 ) -> tuple[int, str]:
-    """Run the script with `typed` as its input. Return its exit code, and what it wrote to standard error."""
+    """Run the script with `stdin` as its input. Return its exit code, and what it wrote to standard error."""
     errors = io.StringIO()
-    sys.stdin = io.TextIOWrapper(io.BytesIO(typed), "utf-8")
+    sys.stdin = io.TextIOWrapper(io.BytesIO(stdin), "utf-8")
     sys.stderr = sys.stdout if merge_errors else errors
     exit_code = 0
     try:
         os.chdir(folder)
-        os.environ.update(environment.items() - os.environ.items())
+        changed_variables = environment.items() - os.environ.items()
+        os.environ.update(changed_variables)
         _start(_without_options(arguments))
     except SystemExit as ending:
         exit_code = _exit_code(ending)
     except Exception as error:
         _print_traceback(error)
         exit_code = 1
+    _wait_for_threads()
+    return exit_code, errors.getvalue()
+
+
+def _wait_for_threads() -> None:
+    """Wait for the script's threads, as Python does before it exits."""
     for thread in threading.enumerate():
         if not thread.daemon and thread is not threading.current_thread():
             thread.join()
-    return exit_code, errors.getvalue()
 
 
 def _without_options(arguments: list[str]) -> list[str]:
@@ -40,7 +47,7 @@ def _without_options(arguments: list[str]) -> list[str]:
     match arguments:
         case [option, _value, *rest] if option in _OPTIONS_WITH_A_VALUE:
             return _without_options(rest)
-        case [option, *rest] if option.startswith("-") and option not in ("-", "-c", "-m", "-V", "--version"):
+        case [option, *rest] if option.startswith("-") and option not in _OPTIONS_THAT_SAY_WHAT_TO_RUN:
             return _without_options(rest)
     return arguments
 
@@ -66,8 +73,9 @@ def _start(arguments: list[str]) -> None:
 
 
 def _run_source(source: str) -> None:
-    sys.modules["__main__"] = types.ModuleType("__main__")
-    exec(source, vars(sys.modules["__main__"]))
+    module = types.ModuleType("__main__")
+    sys.modules["__main__"] = module
+    exec(source, vars(module))
 
 
 def _exit_code(ending: SystemExit) -> int:

@@ -24,57 +24,73 @@ def describe(tool: Any) -> dict[str, Any]:
     return {"description": tool.description, "signature": signature}
 
 
-def to_json(signature: Signature) -> dict[str, Any]:
-    parameters = [
-        [
-            name,
-            int(item.kind),
-            "" if item.default is item.empty else repr(item.default),
-            _text(item.annotation),
-        ]
-        for name, item in signature.parameters.items()
-    ]
-    return {"parameters": parameters, "returns": _text(signature.return_annotation)}
-
-
-def from_json(data: dict[str, Any]) -> Signature:
-    parameters = [
-        Parameter(name, kind, default=_value(default), annotation=_Text(annotation) or Parameter.empty)
-        for name, kind, default, annotation in data["parameters"]
-    ]
-    return Signature(parameters, return_annotation=_Text(data["returns"]) or Signature.empty)
-
-
 def of_tool(tool: Any) -> Signature:
     """Return the signature of one of our tools, a smolagents tool or a managed agent."""
-    if isinstance(own := getattr(tool, "signature", None), Signature):
-        return own
-    if not hasattr(tool, "forward"):
+    if isinstance(getattr(tool, "signature", None), Signature):
+        signature: Signature = tool.signature
+        return signature
+    if not hasattr(tool, "forward"):  # a managed agent
         task = Parameter("task", Parameter.POSITIONAL_OR_KEYWORD, annotation=str)
         return Signature([task], return_annotation=str)
     signature = inspect.signature(tool.forward)
-    names = [name for name in signature.parameters if name in tool.inputs]
-    if len(names) == len(tool.inputs):
-        return signature.replace(parameters=[signature.parameters[name] for name in names])
-    parameters = [  # an MCP tool's `forward` takes anything
-        Parameter(
-            name,
-            Parameter.POSITIONAL_OR_KEYWORD,
-            default=schema.get("default", None if schema.get("nullable") else Parameter.empty),
+    inputs = [parameter for parameter in signature.parameters.values() if parameter.name in tool.inputs]
+    if len(inputs) == len(tool.inputs):
+        return signature.replace(parameters=inputs)
+    # An MCP tool's `forward` takes anything.
+    return Signature([_parameter_of_schema(name, schema) for name, schema in tool.inputs.items()])
+
+
+def to_json(signature: Signature) -> dict[str, Any]:
+    """Return a signature as data, with its defaults and types as text. What it lacks is an empty text."""
+    parameters = []
+    for parameter in signature.parameters.values():
+        default = "" if parameter.default is Parameter.empty else repr(parameter.default)
+        parameters.append(
+            {
+                "name": parameter.name,
+                "kind": int(parameter.kind),
+                "default": default,
+                "annotation": _annotation_text(parameter.annotation),
+            }
         )
-        for name, schema in tool.inputs.items()
-    ]
-    return Signature(parameters)
+    return {"parameters": parameters, "returns": _annotation_text(signature.return_annotation)}
 
 
-def _text(annotation: Any) -> str:
+def from_json(data: dict[str, Any]) -> Signature:
+    """Return a signature that prints as the one that `to_json` was given."""
+    parameters = []
+    for fields in data["parameters"]:
+        default = _default_from(fields["default"])
+        annotation = _annotation_from(fields["annotation"])
+        parameters.append(Parameter(fields["name"], fields["kind"], default=default, annotation=annotation))
+    return Signature(parameters, return_annotation=_annotation_from(data["returns"]))
+
+
+def _parameter_of_schema(name: str, schema: dict[str, Any]) -> Parameter:
+    parameter = Parameter(name, Parameter.POSITIONAL_OR_KEYWORD)
+    if "default" in schema or schema.get("nullable"):
+        return parameter.replace(default=schema.get("default"))
+    return parameter
+
+
+def _annotation_text(annotation: Any) -> str:
     if annotation is Parameter.empty:
         return ""
-    return annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
+    if isinstance(annotation, str):
+        return annotation
+    return inspect.formatannotation(annotation)
 
 
-def _value(text: str) -> Any:
+def _annotation_from(text: str) -> Any:
+    if not text:
+        return Parameter.empty
+    return _Text(text)
+
+
+def _default_from(text: str) -> Any:
+    if not text:
+        return Parameter.empty
     try:
-        return ast.literal_eval(text) if text else Parameter.empty
+        return ast.literal_eval(text)
     except (ValueError, SyntaxError):
         return _Text(text)

@@ -9,7 +9,7 @@ import functools
 import io
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -18,26 +18,29 @@ from tools.support.context import ToolError
 
 REQUEST = "http.request"
 """The name under which the parent is called. No tool can have it."""
+_HTTPS_PORT = 443
+
 Send = Callable[..., dict[str, Any]]
+"""`send(method, url, headers, body, timeout)` returns a reply with a `status`, a `reason` and `headers`."""
 
 
-def route_http_through(send: Send) -> None:
-    """Have the HTTP libraries call `send(method, url, headers, body, timeout)` in place of connecting."""
-    send = functools.partial(_send, send, Path.cwd())
+def route_http_through(ask_parent: Send) -> None:
+    """Have the HTTP libraries call this in place of connecting. Its reply names the body's `file`."""
+    send = functools.partial(_send, ask_parent, Path.cwd())
     for name in ("http.client", "urllib3.connection"):
         after_import(name, functools.partial(_replace_connect, send))
     for name in ("httpx", "httpx2"):
         after_import(name, functools.partial(_replace_transports, send))
 
 
-def _send(send: Send, workspace: Path, *request: Any) -> dict[str, Any]:
-    """Return the parent's reply, with its body as an open file that is not among the code's own."""
+def _send(ask_parent: Send, workspace: Path, *request: Any) -> dict[str, Any]:
+    """Return the parent's reply, with its `body` as an open file that is not among the code's own."""
     try:
-        reply = send(*request)
+        reply = ask_parent(*request)
     except ToolError as error:
-        raise (TimeoutError if "did not answer in time" in str(error) else ConnectionError)(
-            str(error)
-        ) from None
+        if "did not answer in time" in str(error):
+            raise TimeoutError(str(error)) from None
+        raise ConnectionError(str(error)) from None
     path = workspace / reply["file"]
     body = tempfile.TemporaryFile()  # noqa: SIM115  # a copy, since Windows cannot delete an open file
     with path.open("rb") as saved:
@@ -52,7 +55,10 @@ class _Socket:
     """Collects the request that http.client writes, and gives it the parent's reply to read."""
 
     def __init__(self, send: Send, origin: str, timeout: Any) -> None:
-        self._send, self._origin, self._timeout, self._written = send, origin, timeout, bytearray()
+        self._send = send
+        self._origin = origin
+        self._timeout = timeout
+        self._written = bytearray()
 
     def sendall(self, data: bytes) -> None:
         self._written += data
@@ -64,26 +70,26 @@ class _Socket:
         """Do nothing: the reply stays readable, as it does after a real socket is closed."""
 
     def makefile(self, *_: Any) -> io.BufferedReader:
-        head, _blank, body = bytes(self._written).partition(b"\r\n\r\n")
-        first, *lines = head.decode("latin-1").split("\r\n")
-        method, target, _version = first.split(" ")
-        headers = [[part.strip() for part in line.split(":", 1)] for line in lines]
+        """Send the request that has been written, and return its reply as a server would have sent it."""
+        head, _blank_line, body = bytes(self._written).partition(b"\r\n\r\n")
+        request_line, *header_lines = head.decode("latin-1").split("\r\n")
+        method, url, _version = request_line.split(" ")
+        if url.startswith("/"):
+            url = self._origin + url
+        headers = [_split_header(line) for line in header_lines]
         if any(name.lower() == "transfer-encoding" for name, _value in headers):
-            body = b"".join(_chunks(io.BytesIO(body)))
+            body = _join_chunks(body)
         timeout = self._timeout if isinstance(self._timeout, int | float) else None
-        reply = self._send(
-            method, self._origin + target if target[0] == "/" else target, headers, body, timeout
-        )
-        fields = "".join(f"{name}: {value}\r\n" for name, value in reply["headers"])
-        text = f"HTTP/1.1 {reply['status']} {reply['reason']}\r\n{fields}Connection: close\r\n\r\n"
-        return io.BufferedReader(_Reply(text.encode("latin-1", "replace"), reply["body"]))
+        reply = self._send(method, url, headers, body, timeout)
+        return io.BufferedReader(_ReplyStream(_reply_head(reply), reply["body"]))
 
 
-class _Reply(io.RawIOBase):
+class _ReplyStream(io.RawIOBase):
     """Reads a reply's head from memory, and then its body from a file."""
 
     def __init__(self, head: bytes, body: io.BufferedReader) -> None:
-        self._head, self._body = io.BytesIO(head), body
+        self._head = io.BytesIO(head)
+        self._body = body
 
     def readable(self) -> bool:
         return True
@@ -96,33 +102,62 @@ class _Reply(io.RawIOBase):
         super().close()
 
 
-def _chunks(encoded: io.BytesIO) -> Iterator[bytes]:
-    while size := int(encoded.readline().strip() or b"0", 16):
-        yield encoded.read(size + 2)[:-2]
+def _split_header(line: str) -> list[str]:
+    return [part.strip() for part in line.split(":", maxsplit=1)]
+
+
+def _join_chunks(chunked_body: bytes) -> bytes:
+    """Undo HTTP's chunked encoding: a line with a size in hexadecimal, and a line of that many bytes."""
+    stream = io.BytesIO(chunked_body)
+    chunks = []
+    while True:
+        size_line = stream.readline().strip()
+        size = int(size_line or b"0", base=16)
+        if size == 0:
+            return b"".join(chunks)
+        chunks.append(stream.read(size))
+        stream.readline()
+
+
+def _reply_head(reply: dict[str, Any]) -> bytes:
+    lines = [f"HTTP/1.1 {reply['status']} {reply['reason']}"]
+    for name, value in reply["headers"]:
+        lines.append(f"{name}: {value}")
+    lines.append("Connection: close")
+    head = "\r\n".join(lines) + "\r\n\r\n"
+    return head.encode("latin-1", "replace")
+
+
+def _origin_of(connection: Any) -> str:
+    """Return the start of the URLs that an HTTPConnection or HTTPSConnection is for."""
+    scheme = "https" if connection.default_port == _HTTPS_PORT else "http"
+    host = connection.host
+    if ":" in host:  # an IPv6 address
+        host = f"[{host}]"
+    if connection.port == connection.default_port:
+        return f"{scheme}://{host}"
+    return f"{scheme}://{host}:{connection.port}"
 
 
 def _replace_connect(send: Send, module: Any) -> None:
     def connect(connection: Any) -> None:
-        scheme = "https" if connection.default_port == 443 else "http"
-        host = f"[{connection.host}]" if ":" in connection.host else connection.host
-        port = "" if connection.port == connection.default_port else f":{connection.port}"
-        connection.sock = _Socket(send, f"{scheme}://{host}{port}", connection.timeout)
+        connection.sock = _Socket(send, _origin_of(connection), connection.timeout)
         connection.is_verified = True  # the parent checks the certificate
 
-    module.HTTPConnection.connect = module.HTTPSConnection.connect = connect
+    module.HTTPConnection.connect = connect
+    module.HTTPSConnection.connect = connect
 
 
 def _replace_transports(send: Send, httpx: Any) -> None:
     def handle(_transport: Any, request: Any) -> Any:
+        url = str(request.url)
         timeout = request.extensions.get("timeout", {}).get("read")
         try:
-            reply = send(
-                request.method, str(request.url), request.headers.multi_items(), request.read(), timeout
-            )
+            reply = send(request.method, url, request.headers.multi_items(), request.read(), timeout)
+        except TimeoutError as error:
+            raise httpx.ReadTimeout(str(error)) from None
         except OSError as error:
-            raise (httpx.ReadTimeout if isinstance(error, TimeoutError) else httpx.ConnectError)(
-                str(error)
-            ) from None
+            raise httpx.ConnectError(str(error)) from None
         with reply["body"] as body:
             headers = [(name, value.encode("latin-1", "replace")) for name, value in reply["headers"]]
             return httpx.Response(reply["status"], headers=headers, stream=httpx.ByteStream(body.read()))

@@ -1,4 +1,7 @@
-"""Messages between a sandbox and its parent: one line of JSON each, with a few tagged types."""
+"""Messages between a sandbox and its parent: one line of JSON each.
+
+A value that JSON has no type for is tagged, as in `{"__type__": "date", "value": "2020-01-02"}`.
+"""
 
 import base64
 import json
@@ -7,88 +10,119 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Any
 
-from agent.sandbox.arrays import CONVERTERS
+from agent.sandbox.arrays import LIBRARY_CONVERTERS, Converter
 
-Message = dict[str, Any]
+WireMessage = dict[str, Any]
+"""Its "op" says what it is.
+
+The parent sends "run", "call" or "check", and the worker answers "done". Meanwhile the worker can send
+"tool", which the parent answers with "reply", and the parent can send "interrupt".
+"""
+Message = WireMessage  # OLD
 
 _TAG = "__type__"
-_TYPES: dict[type, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
-    bytes: (lambda data: base64.b64encode(data).decode(), base64.b64decode),
-    Decimal: (str, Decimal),
-    datetime: (datetime.isoformat, datetime.fromisoformat),  # before date, which it extends
-    date: (date.isoformat, date.fromisoformat),
-    time: (time.isoformat, time.fromisoformat),
-    timedelta: (timedelta.total_seconds, lambda seconds: timedelta(seconds=seconds)),
+_ITERABLE_TYPES = (range, type({}.keys()), type({}.values()))
+_CONVERTERS: dict[type, Converter] = {
+    bytes: Converter(lambda content: base64.b64encode(content).decode(), base64.b64decode),
+    Decimal: Converter(str, Decimal),
+    datetime: Converter(datetime.isoformat, datetime.fromisoformat),  # before date, which it extends
+    date: Converter(date.isoformat, date.fromisoformat),
+    time: Converter(time.isoformat, time.fromisoformat),
+    timedelta: Converter(timedelta.total_seconds, lambda seconds: timedelta(seconds=seconds)),
 }
-_DECODERS = {kind.__name__: decoder for kind, (_, decoder) in _TYPES.items()}
-_DECODERS |= {name: decoder for name, (_, decoder) in CONVERTERS.items()}
-_DECODERS |= {"tuple": tuple, "set": set, "dict": dict}
+_DECODERS: dict[str, Callable[[Any], Any]] = {"tuple": tuple, "set": set, "dict": dict}
+_DECODERS |= {kind.__name__: converter.decode for kind, converter in _CONVERTERS.items()}
+_DECODERS |= {name: converter.decode for name, converter in LIBRARY_CONVERTERS.items()}
 
 
-def encode(message: Message, plain: bool = False) -> bytes:
+def encode(message: WireMessage, plain: bool = False) -> bytes:
     """Return the message as a line. If `plain`, arrays and tables in it become lists."""
-    return json.dumps(message, default=_plain if plain else _tagged).encode() + b"\n"
+    convert = _to_plain if plain else _to_tagged
+    return json.dumps(message, default=convert).encode() + b"\n"
 
 
-def decode(line: bytes) -> Message:
-    message = json.loads(line, object_hook=_typed)
+def decode(line: bytes) -> WireMessage:
+    """Return the message in a line. Raise ValueError if it holds none."""
+    message = json.loads(line, object_hook=_from_tagged)
     if not isinstance(message, dict):
         raise ValueError("not a message")
     return message
 
 
 def as_json(value: Any) -> Any:
-    """Return JSON-ready data that decodes to an equal value. A trace keeps a tool's result so."""
-    return json.loads(json.dumps(_tag_containers(value), default=_tagged))
+    """Return JSON-ready data from which `from_json` makes an equal value, as the trace keeps a result."""
+    text = json.dumps(_tag_containers(value), default=_to_tagged)
+    return json.loads(text)
 
 
 def as_plain(value: Any) -> Any:
     """Return JSON-ready data in which arrays, tables, tuples and sets are all lists."""
-    return json.loads(json.dumps(value, default=_plain))
+    text = json.dumps(value, default=_to_plain)
+    return json.loads(text)
 
 
-def from_json(value: Any) -> Any:
-    return json.loads(json.dumps(value), object_hook=_typed)
+def from_json(data: Any) -> Any:
+    """Return the value that `as_json` made this data from."""
+    return json.loads(json.dumps(data), object_hook=_from_tagged)
+
+
+def _tag(type_name: str, data: Any) -> dict[str, Any]:
+    return {_TAG: type_name, "value": data}
 
 
 def _tag_containers(value: Any) -> Any:
-    """Tag what JSON would change without a word: tuples, sets, and keys that are not text."""
+    """Tag what JSON would silently change: tuples, sets, and keys that are not text."""
     if isinstance(value, list):
         return [_tag_containers(item) for item in value]
-    if isinstance(value, tuple | set):
-        return {_TAG: "set" if isinstance(value, set) else "tuple", "value": _tag_containers(list(value))}
+    if isinstance(value, tuple):
+        return _tag("tuple", _tag_containers(list(value)))
+    if isinstance(value, set):
+        return _tag("set", _tag_containers(list(value)))
     if not isinstance(value, dict):
         return value
     if all(isinstance(key, str) for key in value):
         return {key: _tag_containers(item) for key, item in value.items()}
-    return {_TAG: "dict", "value": _tag_containers([list(pair) for pair in value.items()])}
+    pairs = [[key, item] for key, item in value.items()]
+    return _tag("dict", _tag_containers(pairs))
 
 
-def _tagged(value: Any) -> Any:
+def _to_tagged(value: Any) -> Any:
+    """Return data for a value that JSON cannot hold. An array, a table or an image keeps its type."""
     for kind in type(value).__mro__:
-        if (name := f"{kind.__module__.partition('.')[0]}.{kind.__name__}") in CONVERTERS:
-            return {_TAG: name, "value": CONVERTERS[name][0](value)}
-    return _plain(value)
+        package = kind.__module__.partition(".")[0]
+        type_name = f"{package}.{kind.__name__}"
+        if type_name in LIBRARY_CONVERTERS:
+            return _tag(type_name, LIBRARY_CONVERTERS[type_name].encode(value))
+    return _to_plain(value)
 
 
-def _plain(value: Any) -> Any:
-    for kind, (encoder, _) in _TYPES.items():
+def _to_plain(value: Any) -> Any:
+    """Return data for a value that JSON cannot hold. A collection becomes a list, and the unknown text."""
+    for kind, converter in _CONVERTERS.items():
         if isinstance(value, kind):
-            return {_TAG: kind.__name__, "value": encoder(value)}
+            return _tag(kind.__name__, converter.encode(value))
     if hasattr(value, "tolist"):  # numpy and pandas values
         return value.tolist()
     if hasattr(value, "to_numpy"):  # a DataFrame
         return value.to_numpy().tolist()
     if isinstance(value, set | frozenset):
-        return sorted(value, key=lambda item: (0, item) if isinstance(item, int | float) else (1, str(item)))
-    if hasattr(value, "__next__") or isinstance(value, range | type({}.keys()) | type({}.values())):
+        return sorted(value, key=_numbers_first)
+    if hasattr(value, "__next__") or isinstance(value, _ITERABLE_TYPES):
         return list(value)
     if hasattr(value, "getpixel"):  # its own text holds its address, which would differ in a replay
         return f"<{value.mode} image, {value.width} by {value.height}>"
     return str(value)
 
 
-def _typed(value: dict[str, Any]) -> Any:
-    if value.keys() == {_TAG, "value"} and value[_TAG] in _DECODERS:
-        return _DECODERS[value[_TAG]](value["value"])
-    return value
+def _numbers_first(item: Any) -> tuple[int, Any]:
+    """Return a key that sorts numbers by size, and after them all else by its text."""
+    if isinstance(item, int | float):
+        return 0, item
+    return 1, str(item)
+
+
+def _from_tagged(data: dict[str, Any]) -> Any:
+    if data.keys() == {_TAG, "value"} and data[_TAG] in _DECODERS:
+        decoder = _DECODERS[data[_TAG]]
+        return decoder(data["value"])
+    return data

@@ -3,7 +3,6 @@
 import importlib
 import socket
 import threading
-from collections.abc import Callable
 from pathlib import Path
 
 _COMPILED_MODULES = ("ssl", "sqlite3", "lzma", "numpy")  # they load libraries from outside Python's folder
@@ -11,16 +10,18 @@ _COMPILED_MODULES = ("ssl", "sqlite3", "lzma", "numpy")  # they load libraries f
 
 def failed_checks() -> list[str]:
     """Return the names of the checks that fail in this process."""
-    failed = [name for name in _COMPILED_MODULES if _fails(importlib.import_module, name)]
-    return failed + [check.__name__ for check in (_use_files, _use_thread, _use_socket_pair) if _fails(check)]
-
-
-def _fails(check: Callable[..., object], *arguments: str) -> bool:
-    try:
-        check(*arguments)
-    except Exception:
-        return True
-    return False
+    failed = []
+    for name in _COMPILED_MODULES:
+        try:
+            importlib.import_module(name)
+        except Exception:
+            failed.append(name)
+    for check in (_use_files, _use_thread, _use_socket_pair):
+        try:
+            check()
+        except Exception:
+            failed.append(check.__name__)
+    return failed
 
 
 def _use_files() -> None:

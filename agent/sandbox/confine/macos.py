@@ -63,11 +63,15 @@ def profile(access: Access) -> tuple[str, dict[str, str]]:
 
 def _apply_seatbelt(access: Access) -> None:
     rules, paths = profile(access)
-    names_and_values = [os.fsencode(text) for pair in paths.items() for text in pair]
-    parameters = (ctypes.c_char_p * (len(names_and_values) + 1))(*names_and_values, None)
+    strings: list[bytes | None] = []
+    for name, path in paths.items():
+        strings += [os.fsencode(name), os.fsencode(path)]
+    strings.append(None)  # ends the list
+    parameters = (ctypes.c_char_p * len(strings))(*strings)
+    no_flags = ctypes.c_uint64(0)
     error = ctypes.c_char_p()
     start_sandbox = ctypes.CDLL(None).sandbox_init_with_parameters
-    if start_sandbox(rules.encode(), ctypes.c_uint64(0), parameters, ctypes.byref(error)) != 0:
+    if start_sandbox(rules.encode(), no_flags, parameters, ctypes.byref(error)) != 0:
         raise OSError(error.value)
 
 

@@ -38,6 +38,9 @@ _STARTING_PROGRAMS = """
 _NATIVE_MODULES = ("cffi", "_cffi_backend", "psutil", "_testcapi", "_testinternalcapi")
 # These hold an interpreter of their own, where no check applies, so not even a library may load them.
 _INTERPRETERS = ("_tkinter", "_interpreters", "_xxsubinterpreters")
+# These act for whoever calls them.
+_GO_BETWEENS = ("ctypes", "importlib", "_frozen_importlib", "_frozen_importlib_external")
+_MAX_QUOTED_CHARS = 100
 _SOCKETPAIR = socket.socketpair.__code__
 
 Check = Callable[[tuple[Any, ...]], None]
@@ -47,17 +50,20 @@ Check = Callable[[tuple[Any, ...]], None]
 def guard_files_and_network(access: Access) -> None:
     """Refuse sockets, and files other than the workspace's and the installed software."""
     writable = [access.workspace]
-    readable = [access.workspace, *(path.resolve() for path in access.readable)]
+    readable = writable + [path.resolve() for path in access.readable]
 
     def check_open(arguments: tuple[Any, ...]) -> None:
         name, _mode, flags = arguments
-        _check_inside(name, writable if flags & _WRITING else readable)
+        if flags & _WRITING:
+            _check_inside(name, writable)
+        else:
+            _check_inside(name, readable)
 
     def check_reading(arguments: tuple[Any, ...]) -> None:
         _check_inside(arguments[0], readable)
 
     def check_change(arguments: tuple[Any, ...]) -> None:
-        for name in arguments[:2]:
+        for name in arguments[:2]:  # a rename or a link has two paths
             _check_inside(name, writable)
 
     def check_database(arguments: tuple[Any, ...]) -> None:
@@ -124,7 +130,8 @@ def _add_checks(checks: dict[str, Check]) -> None:
     """Run each check at the audit event of its name, or at all events of a module if that is its name."""
 
     def audit(event: str, arguments: tuple[Any, ...]) -> None:
-        check = checks.get(event) or checks.get(event.partition(".")[0])
+        module = event.partition(".")[0]
+        check = checks.get(event) or checks.get(module)
         if check:
             check(arguments)
 
@@ -132,6 +139,7 @@ def _add_checks(checks: dict[str, Check]) -> None:
 
 
 def _check_inside(name: object, folders: list[Path]) -> None:
+    """Raise PermissionError for a path that is in none of the folders."""
     if not isinstance(name, str | bytes | os.PathLike):  # a descriptor, whose opening was checked
         return
     text = os.fsdecode(name)
@@ -151,8 +159,11 @@ def _is_inside(name: Any, folders: list[Path]) -> bool:
 
 
 def _find_program(name: Any) -> str | None:
-    found = shutil.which(os.fsdecode(name))
-    return found and os.path.realpath(found)
+    """Return the real path of the program that a command's first word would start."""
+    path = shutil.which(os.fsdecode(name))
+    if path is None:
+        return None
+    return os.path.realpath(path)
 
 
 def _refuse_network(_: tuple[Any, ...]) -> None:
@@ -162,7 +173,8 @@ def _refuse_network(_: tuple[Any, ...]) -> None:
 
 
 def _refuse_program(arguments: tuple[Any, ...]) -> None:
-    raise PermissionError(f"{NO_PROGRAMS}: {str(arguments[0])[:100]}")
+    command = str(arguments[0])[:_MAX_QUOTED_CHARS]
+    raise PermissionError(f"{NO_PROGRAMS}: {command}")
 
 
 def _refuse_loader_variables(arguments: tuple[Any, ...]) -> None:
@@ -171,7 +183,7 @@ def _refuse_loader_variables(arguments: tuple[Any, ...]) -> None:
 
 
 def _refuse_signal(arguments: tuple[Any, ...]) -> None:
-    """A refused signal to one of the sandbox's own processes is then sent by the app (sandbox_pools.py)."""
+    """Refuse to signal another process. If it is the sandbox's own, the app does so (sandbox_pools.py)."""
     if arguments[0] not in (0, os.getpid()):
         raise PermissionError(errno.EPERM, "Other processes cannot be signalled")
 
@@ -180,7 +192,7 @@ def _called_by_library(access: Access) -> bool:
     """Whether an installed library asked for the action, and not the model's code or one of its files."""
     for frame in _callers():
         module = str(frame.f_globals.get("__name__")).partition(".")[0]
-        if module not in ("ctypes", "importlib", "_frozen_importlib", "_frozen_importlib_external"):
+        if module not in _GO_BETWEENS:
             file = Path(frame.f_code.co_filename)
             return file.is_absolute() and not file.is_relative_to(access.workspace)
     return False

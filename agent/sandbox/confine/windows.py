@@ -47,7 +47,7 @@ class _BasicLimits(ctypes.Structure):
         ("time_limits", ctypes.c_int64 * 2),
         ("flags", wintypes.DWORD),
         ("working_set_sizes", ctypes.c_size_t * 2),
-        ("most_processes", wintypes.DWORD),
+        ("max_processes", wintypes.DWORD),
         ("affinity", ctypes.c_size_t),
         ("priority_and_scheduling", wintypes.DWORD * 2),
     )
@@ -69,10 +69,10 @@ class _IntegrityLabel(ctypes.Structure):
 def end_with_this_process(pid: int) -> Iterator[None]:
     """Have Windows end that process when this block ends, or when we are killed before that."""
     with contextlib.ExitStack() as cleanup:
-        job = cleanup.enter_context(_job(_BasicLimits(flags=_JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)))
-        process = wintypes.HANDLE(
-            _check(_kernel.OpenProcess(_PROCESS_TERMINATE | _PROCESS_SET_QUOTA, 0, pid))
-        )
+        limits = _BasicLimits(flags=_JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+        job = cleanup.enter_context(_job(limits))
+        handle = _check(_kernel.OpenProcess(_PROCESS_TERMINATE | _PROCESS_SET_QUOTA, 0, pid))
+        process = wintypes.HANDLE(handle)
         cleanup.callback(_kernel.CloseHandle, process)
         _check(_kernel.AssignProcessToJobObject(job, process))
         yield
@@ -99,7 +99,7 @@ def open_to_low_integrity(workspace: Path) -> None:
 
 def _forbid_processes(_: Access) -> None:
     """Join a job that holds one process. Our handle is then closed, so the limit cannot be changed."""
-    with _job(_BasicLimits(flags=_JOB_OBJECT_LIMIT_ACTIVE_PROCESS, most_processes=1)) as job:
+    with _job(_BasicLimits(flags=_JOB_OBJECT_LIMIT_ACTIVE_PROCESS, max_processes=1)) as job:
         _check(_kernel.AssignProcessToJobObject(job, _CURRENT_PROCESS))
 
 
@@ -136,7 +136,9 @@ def _integrity_is_low(access: Access) -> bool:
 
 @contextlib.contextmanager
 def _job(basic: _BasicLimits) -> Iterator[wintypes.HANDLE]:
-    job = wintypes.HANDLE(_check(_kernel.CreateJobObjectW(None, None)))
+    """Yield a new job object with these limits, and close our handle to it afterwards."""
+    handle = _check(_kernel.CreateJobObjectW(None, None))
+    job = wintypes.HANDLE(handle)
     try:
         limits = _JobLimits(basic)
         kind = _JOB_OBJECT_EXTENDED_LIMIT_INFORMATION

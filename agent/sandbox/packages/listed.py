@@ -12,10 +12,13 @@ import yaml
 from agent.sandbox.packages.wheels import app_versions, normalized
 
 FILE = Path(__file__).with_name("listed.yaml")
+_DIGEST_CHARS = 12
 
 
 @dataclass(frozen=True)
 class Listed:
+    """The packages that are installed on their first import."""
+
     versions: dict[str, str]
     """By name, the version of each listed package and of each that they depend on."""
     modules: dict[str, str]
@@ -29,12 +32,18 @@ class Listed:
 
 @functools.cache
 def listed() -> Listed:
+    """Return the contents of listed.yaml."""
     data = yaml.safe_load(FILE.read_bytes())
-    pins = dict(pin.split("==") for pin in [*data["packages"], *data["dependencies"]])
-    modules = {
-        module: normalized(pin.split("==")[0]) for pin, names in data["packages"].items() for module in names
-    }
-    return Listed({normalized(name): version for name, version in pins.items()}, modules)
+    versions = {}
+    for pin in [*data["packages"], *data["dependencies"]]:
+        name, version = pin.split("==")
+        versions[normalized(name)] = version
+    modules = {}
+    for pin, module_names in data["packages"].items():
+        name, _version = pin.split("==")
+        for module in module_names:
+            modules[module] = normalized(name)
+    return Listed(versions, modules)
 
 
 def package_cache() -> Path:
@@ -48,5 +57,7 @@ cache = package_cache
 
 def cached_folder(name: str) -> Path:
     """Return a package's place in the cache. It changes with Python, the list and the app's own packages."""
-    setup = (sysconfig.get_config_var("EXT_SUFFIX"), listed().versions, sorted(app_versions().items()))
-    return package_cache() / f"{name}-{hashlib.sha256(repr(setup).encode()).hexdigest()[:12]}"
+    python_build = sysconfig.get_config_var("EXT_SUFFIX")
+    setup = repr((python_build, listed().versions, sorted(app_versions().items())))
+    digest = hashlib.sha256(setup.encode()).hexdigest()[:_DIGEST_CHARS]
+    return package_cache() / f"{name}-{digest}"

@@ -8,6 +8,8 @@ import threading
 from pathlib import Path
 from typing import Any
 
+_STDIN = 0
+
 
 def refuse_processes(event: str, _: tuple[Any, ...]) -> None:
     """Stop pip from building a package. --only-binary misses a dependency that a wheel names by URL."""
@@ -20,7 +22,8 @@ def end_with_the_app(pipe: int) -> None:
     os.read(pipe, 1)
     unfinished = [Path.cwd()]
     if "--target" in sys.argv:
-        unfinished.append(Path(sys.argv[sys.argv.index("--target") + 1]))
+        target = sys.argv[sys.argv.index("--target") + 1]
+        unfinished.append(Path(target))
     for folder in unfinished:
         shutil.rmtree(folder, ignore_errors=True)
     os._exit(1)
@@ -28,8 +31,8 @@ def end_with_the_app(pipe: int) -> None:
 
 if __name__ == "__main__":
     # On Windows, loading a library can hang while a thread is reading standard input itself.
-    from_app = os.dup(0)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    from_app = os.dup(_STDIN)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), _STDIN)
     threading.Thread(target=end_with_the_app, args=[from_app], daemon=True).start()
     sys.addaudithook(refuse_processes)
     runpy.run_module("pip", run_name="__main__")

@@ -7,11 +7,16 @@ from typing import Any
 
 
 class _AfterImport:
+    """An import finder for one module, which has `change` called when that module has loaded."""
+
     def __init__(self, name: str, change: Callable[[Any], None]) -> None:
-        self._name, self._change = name, change
+        self._name = name
+        self._change = change
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name == self._name else None
+        if name != self._name:
+            return None
+        spec = PathFinder.find_spec(name, path)
         if spec and spec.loader:
             load = spec.loader.exec_module
 

@@ -10,7 +10,8 @@ import time
 from collections.abc import Callable
 
 VARIABLE = "SANDBOX_MAILBOX"
-_POLL_SECONDS = 0.05
+_REQUEST_POLL_SECONDS = 0.05
+_REPLY_POLL_SECONDS = 0.01
 
 
 def exchange(request: bytes) -> bytes:
@@ -20,9 +21,10 @@ def exchange(request: bytes) -> bytes:
     path = Path(os.environ[VARIABLE], os.urandom(8).hex())
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(request)
-    path.rename(path.with_suffix(".request"))
-    while not (reply := path.with_suffix(".reply")).exists():
-        time.sleep(_POLL_SECONDS / 5)
+    path.rename(path.with_suffix(".request"))  # only now, so that the worker never reads a part of it
+    reply = path.with_suffix(".reply")
+    while not reply.exists():
+        time.sleep(_REPLY_POLL_SECONDS)
     content = reply.read_bytes()
     with contextlib.suppress(PermissionError):  # on Windows, a virus scanner may have it open
         reply.unlink()
@@ -35,12 +37,13 @@ def serve(folder: str, answer: Callable[[bytes], bytes]) -> None:
 
     def reply(path: Path) -> None:
         with contextlib.suppress(OSError):
-            path.write_bytes(answer(path.read_bytes()))
+            request = path.read_bytes()
+            path.write_bytes(answer(request))
             path.rename(path.with_suffix(".reply"))
 
     def watch() -> None:
         while True:
-            time.sleep(_POLL_SECONDS)
+            time.sleep(_REQUEST_POLL_SECONDS)
             with contextlib.suppress(OSError):
                 for path in Path(folder).glob("*.request"):
                     taken = path.rename(path.with_suffix(".taken"))

@@ -8,22 +8,38 @@ from typing import Any
 
 SIGNAL = "process.signal"
 """The name under which the app is asked to signal a process. No tool can have it."""
-_MOST_CPUS = 8  # a pool starts a process for each, and a container sees all of its host's
+_SHARED_BETWEEN_PROCESSES = 1
+_MAX_CPUS = 8  # a pool starts a process for each, and a container sees all of its host's
+
+AskToSignal = Callable[[int, int], dict[str, Any]]
+"""Asks the app to send a process a signal. The reply's `value` says whether it did."""
 
 
-def allow_pools(after_import: Callable[..., None], signal: Callable[[int, int], dict[str, Any]]) -> None:
-    cpus = min(os.cpu_count() or 1, _MOST_CPUS)
-    vars(os).update({name: lambda: cpus for name in ("cpu_count", "process_cpu_count") if hasattr(os, name)})
+def allow_pools(after_import: Callable[..., None], ask_to_signal: AskToSignal) -> None:
+    """Change `os` now, and `multiprocessing` when it is imported."""
+    _limit_cpu_count()
     if sys.platform != "win32":
         after_import("multiprocessing.context", _always_fork)
-        _signal_through(signal)
+        _signal_through(ask_to_signal)
     if sys.platform == "linux":
         after_import("multiprocessing.synchronize", _use_unnamed_semaphores)
-        after_import("multiprocessing.heap", lambda heap: heap.Arena._dir_candidates.clear())
+        after_import("multiprocessing.heap", _avoid_dev_shm)
+
+
+def _limit_cpu_count() -> None:
+    count = min(os.cpu_count() or 1, _MAX_CPUS)
+    for name in ("cpu_count", "process_cpu_count"):
+        if hasattr(os, name):
+            setattr(os, name, lambda: count)
+
+
+def _avoid_dev_shm(heap: Any) -> None:
+    """Have shared arrays and values kept in the temporary folder."""
+    heap.Arena._dir_candidates.clear()
 
 
 def _always_fork(context: Any) -> None:
-    """A process that starts afresh would not have the functions that the steps defined."""
+    """Start every process by forking. A new Python would not have the functions that the steps defined."""
     fork = context._concrete_contexts["fork"]
     context._concrete_contexts.update(spawn=fork, forkserver=fork)
     context._default_context._default_context = fork
@@ -34,30 +50,33 @@ def _use_unnamed_semaphores(synchronize: Any) -> None:
     import ctypes
     import mmap
 
-    libc, original = ctypes.CDLL(None), synchronize._multiprocessing
+    libc = ctypes.CDLL(None)
+    original = synchronize._multiprocessing
     semaphore_type: Any = type("SemLock", (original.SemLock,), {})  # a subclass can hold the memory
 
-    def create(kind: int, value: int, most: int, name: str, unlink: bool) -> Any:
+    def create(kind: int, value: int, max_value: int, name: str, unlink: bool) -> Any:
         memory = mmap.mmap(-1, mmap.PAGESIZE)
         address = ctypes.addressof(ctypes.c_char.from_buffer(memory))
-        if libc.sem_init(ctypes.c_void_p(address), 1, value):
+        if libc.sem_init(ctypes.c_void_p(address), _SHARED_BETWEEN_PROCESSES, value) != 0:
             raise ValueError("invalid value for a semaphore")
-        semaphore = semaphore_type._rebuild(address, kind, most, None)
+        semaphore = semaphore_type._rebuild(address, kind, max_value, None)
         semaphore.memory = memory
         return semaphore
 
-    synchronize._multiprocessing = SimpleNamespace(**vars(original) | {"SemLock": create})
+    replacement = SimpleNamespace(**vars(original))
+    replacement.SemLock = create
+    synchronize._multiprocessing = replacement
 
 
-def _signal_through(signal: Callable[[int, int], dict[str, Any]]) -> None:
+def _signal_through(ask_to_signal: AskToSignal) -> None:
     """Where the sandbox may send no signal, as before Linux 6.12, the app ends its processes for it."""
-    kill = os.kill
+    real_kill = os.kill
 
-    def kill_own(pid: int, number: int, /) -> None:
+    def kill(pid: int, number: int, /) -> None:
         try:
-            kill(pid, number)
+            real_kill(pid, number)
         except PermissionError:
-            if not signal(pid, number).get("value"):
+            if not ask_to_signal(pid, number).get("value"):
                 raise
 
-    os.kill = kill_own
+    os.kill = kill

@@ -12,15 +12,19 @@ import sandbox_mailbox
 import sandbox_packages
 import sandbox_pools
 
+_PIP_PROGRAM = r"(^|^-m|[/\\])pip[\d.]*(\.exe)?$"  # pip3, -mpip, or a path that ends in one
 
-def _call(name: str, *args: Any) -> Any:
+
+def _ask_app(name: str, *args: Any) -> Any:
     request = json.dumps({"name": name, "args": args, "kwargs": {}})
     return json.loads(sandbox_mailbox.exchange(request.encode()))
 
 
 def _is_pip() -> bool:
-    program = sys.orig_argv[-len(sys.argv)] if sys.argv[0] == "-m" else sys.argv[0]
-    return bool(re.search(r"(^|^-m|[/\\])pip[\d.]*(\.exe)?$", program))
+    program = sys.argv[0]
+    if program == "-m":  # the module's name is not in `argv` yet
+        program = sys.orig_argv[-len(sys.argv)]
+    return bool(re.search(_PIP_PROGRAM, program))
 
 
 def _is_readable(folder: str) -> bool:
@@ -31,11 +35,17 @@ def _is_readable(folder: str) -> bool:
     return True
 
 
-if sandbox_mailbox.VARIABLE in os.environ:
+def _set_up() -> None:
     if _is_pip():
         if "install" in sys.argv:
             sys.argv.remove("install")
-            os._exit(sandbox_packages.pip_install(_call, sys.argv[1:]))
-        sys.path[:] = filter(_is_readable, sys.path)  # `pip list` would fail at the app's own folder
-    sandbox_packages.install_on_import(_call)
-    sandbox_pools.allow_pools(sandbox_hooks.after_import, functools.partial(_call, sandbox_pools.SIGNAL))
+            exit_code = sandbox_packages.pip_install(_ask_app, sys.argv[1:])
+            os._exit(exit_code)
+        # `pip list` would fail at the app's own folder.
+        sys.path[:] = [folder for folder in sys.path if _is_readable(folder)]
+    sandbox_packages.install_on_import(_ask_app)
+    sandbox_pools.allow_pools(sandbox_hooks.after_import, functools.partial(_ask_app, sandbox_pools.SIGNAL))
+
+
+if sandbox_mailbox.VARIABLE in os.environ:
+    _set_up()

@@ -187,7 +187,7 @@ def test_chance_is_seeded(sandbox):
 
 
 def test_when_memory_runs_short_the_largest_sandbox_goes(sandbox, monkeypatch):
-    monkeypatch.setattr("agent.sandbox.limits.shared_memory", lambda: 400 * 2**20)
+    monkeypatch.setattr("agent.sandbox.resources.shared_memory", lambda: 400 * 2**20)
     small, large = sandbox(), sandbox()
     small("kept = b'x' * 150 * 2**20")
     assert "ran short of memory" in large("import time; held = b'x' * 300 * 2**20; time.sleep(30)").error

@@ -64,7 +64,7 @@ def test_a_listed_package_is_installed_on_import_once_for_everyone(index, steps,
         seen = list(pool.map(lambda _: steps(source, sandbox_packages="listed"), range(2)))
     assert all("1.0 1.0" in said for [said] in seen) and started == [["elm"]]
     assert [event["result"] for event in installs(steps.events)] == ["Successfully installed elm-1.0"] * 2
-    assert not list(listed.cache().glob("*/numpy*"))
+    assert not list(listed.package_cache().glob("*/numpy*"))
 
     shutil.rmtree(index)
     script, write = steps(
@@ -87,7 +87,7 @@ def test_pip_install_works_however_it_is_written_and_for_that_question_only(inde
     )
     assert all("Successfully installed oak-1.0" in text for text in said), said
     assert "\noak " in shown
-    assert not Path(used.split("at ")[1].strip()).exists() and not list(listed.cache().iterdir())
+    assert not Path(used.split("at ")[1].strip()).exists() and not list(listed.package_cache().iterdir())
     [later] = steps("import oak", sandbox_trusted=True)
     assert "No module named 'oak'" in later and "!pip install" in later
 
@@ -167,7 +167,7 @@ def test_the_apps_own_versions_are_kept(index, steps):
     ],
 )
 def test_the_setting_limits_installs(index, steps, allowed, source, said):
-    assert said in steps(source, sandbox_packages=allowed)[0] and not list(listed.cache().iterdir())
+    assert said in steps(source, sandbox_packages=allowed)[0] and not list(listed.package_cache().iterdir())
 
 
 def test_offline_the_error_says_what_is_missing(index, steps, serve, monkeypatch):
@@ -177,7 +177,7 @@ def test_offline_the_error_says_what_is_missing(index, steps, serve, monkeypatch
     monkeypatch.setenv("PIP_INDEX_URL", server.url)
     [said] = steps("import elm")
     assert "elm could not be installed: the package index cannot be reached" in said
-    assert installs(steps.events)[0]["error"] and not list(listed.cache().iterdir())
+    assert installs(steps.events)[0]["error"] and not list(listed.package_cache().iterdir())
 
 
 def test_a_replay_gets_only_what_the_run_got(index, model, solve):

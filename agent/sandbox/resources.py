@@ -3,50 +3,67 @@
 import contextlib
 import functools
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from common import sizes
+from common import MEGABYTE, sizes
 from settings import Settings
 
 MAX_PROCESSES = 64
 MAX_FILES = 50_000
 _SHARE_OF_MEMORY = 0.75  # the rest is for the app, which the system would otherwise be apt to kill
 _CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
-_memory_in_use: dict["ResourceLimits", int] = {}
+_memory_by_sandbox: dict["ResourceLimits", int] = {}
+
+
+@dataclass(frozen=True)
+class _DiskUse:
+    file_count: int
+    total_bytes: int
 
 
 class ResourceLimits:
     """One sandbox's limits, and its share of the memory that all sandboxes use together."""
 
     def __init__(self, workspace: Path | None, settings: Settings) -> None:
-        self._workspace, self._settings = workspace, settings
-        self._files_at_start = self._files()
+        """Without a `workspace`, files are not watched."""
+        self._workspace = workspace
+        self._settings = settings
+        self._disk_at_start = self._disk_use()
 
-    def passed(self, family: list[psutil.Process]) -> str | None:
+    def reason_to_end(self, family: list[psutil.Process]) -> str | None:
         """Return why the sandbox made of these processes must be ended, or None."""
         settings = self._settings
-        used = _memory_in_use[self] = sum(_memory(process, len(family) > 1) for process in family)
-        everyones = list(_memory_in_use.values())
+        memory = sum(_memory_of(process, is_shared=len(family) > 1) for process in family)
+        _memory_by_sandbox[self] = memory
+        memory_of_all = list(_memory_by_sandbox.values())
         if len(family) > MAX_PROCESSES:
             return f"it started more than {MAX_PROCESSES} processes"
-        if used > settings.sandbox_memory_mb * 2**20:
+        if memory > settings.sandbox_memory_mb * MEGABYTE:
             return f"it used more than {settings.sandbox_memory_mb} MB of memory"
-        if sum(everyones) > shared_memory() and used == max(everyones):
-            return f"the machine ran short of memory, and its {used >> 20} MB were the most in use"
-        # Only growth counts, so that a new process can still delete what the last one left.
-        (count, size), (count_before, size_before) = self._files(), self._files_at_start
-        if count > max(MAX_FILES, count_before) or size > max(settings.sandbox_disk_mb * 2**20, size_before):
+        if sum(memory_of_all) > shared_memory() and memory == max(memory_of_all):
+            return f"the machine ran short of memory, and its {memory // MEGABYTE} MB were the most in use"
+        if self._has_too_many_files():
             return f"its files passed {settings.sandbox_disk_mb} MB or {MAX_FILES} in number"
         return None
 
     def close(self) -> None:
-        _memory_in_use.pop(self, None)
+        _memory_by_sandbox.pop(self, None)
 
-    def _files(self) -> tuple[int, int]:
-        found = sizes(self._workspace, folders_too=True) if self._workspace else {}
-        return len(found), sum(found.values())
+    def _has_too_many_files(self) -> bool:
+        # Only growth counts, so that a new process can still delete what the last one left.
+        max_count = max(MAX_FILES, self._disk_at_start.file_count)
+        max_bytes = max(self._settings.sandbox_disk_mb * MEGABYTE, self._disk_at_start.total_bytes)
+        disk = self._disk_use()
+        return disk.file_count > max_count or disk.total_bytes > max_bytes
+
+    def _disk_use(self) -> _DiskUse:
+        if self._workspace is None:
+            return _DiskUse(file_count=0, total_bytes=0)
+        size_by_path = sizes(self._workspace, folders_too=True)
+        return _DiskUse(file_count=len(size_by_path), total_bytes=sum(size_by_path.values()))
 
 
 @functools.cache
@@ -59,9 +76,9 @@ def shared_memory() -> int:
     return int(min(limits) * _SHARE_OF_MEMORY)
 
 
-def _memory(process: psutil.Process, shared: bool) -> int:
+def _memory_of(process: psutil.Process, is_shared: bool) -> int:
     """Return a process's memory. What a pool's processes share is divided among them, where Linux says."""
-    if shared and sys.platform == "linux":
+    if is_shared and sys.platform == "linux":
         with contextlib.suppress(psutil.Error):
             return process.memory_full_info().pss
     try:
