@@ -1,10 +1,12 @@
 """Every setting, typed and described once. A field's variable is its name in capitals."""
 
+import codecs
 import contextlib
 import difflib
+import itertools
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 from urllib.parse import urlsplit
@@ -34,9 +36,14 @@ class UserError(Exception):
     """A problem that the user can fix. Its message names the cause and the fix."""
 
 
-def _split(value: object) -> object:
+def split_commas(text: str) -> tuple[str, ...]:
+    """Return the items of a list such as `a, b`."""
+    return tuple(item.strip() for item in text.split(",") if item.strip())
+
+
+def _split_if_text(value: object) -> object:
     if isinstance(value, str):
-        return tuple(item.strip() for item in value.split(",") if item.strip())
+        return split_commas(value)
     return value
 
 
@@ -75,23 +82,35 @@ SearchBackend = Literal["searxng", "tavily", "serper", "brave", "ddgs", "tavily-
 Stage = Literal[
     "compress", "verify", "plan", "crosscheck", "citations", "critic", "correct", "vote", "subagents"
 ]
-_Commas = BeforeValidator(_split)
+_Commas = BeforeValidator(_split_if_text)
 _Names = Annotated[tuple[str, ...], _Commas]
 _Url = Annotated[str, AfterValidator(_check_url)]
 _Key = Annotated[SecretStr, AfterValidator(_check_key)]
 
 _ALIASES = {
     "GOOGLE_API_KEY": "GEMINI_API_KEY",
-    "HF_API_KEY": "HF_TOKEN",
     "AZURE_API_KEY": "AZURE_OPENAI_API_KEY",
     "AZURE_BASE_URL": "AZURE_OPENAI_ENDPOINT",
     "AZURE_MODEL": "AZURE_OPENAI_DEPLOYMENT",
 }
+"""The variables that also go by the name that the provider's own documents use."""
 _DEPTHS: dict[str, set[Stage]] = {
     "minimal": {"compress", "verify"},
     "standard": {"compress", "verify", "plan", "crosscheck", "citations", "critic"},
     "full": set(get_args(Stage)),
 }
+_STEP_CEILING = 40
+_STEP_CEILING_AT_FULL_DEPTH = 100
+_NEEDED_TO_REPLAY = (
+    "agent_max_steps",
+    "pipeline_depth",
+    "stages_on",
+    "stages_off",
+    "vote_runs",
+    "step_timeout_seconds",
+    "sandbox_memory_mb",
+)
+_MISSPELLING_SIMILARITY = 0.85  # high, since .env also holds other programs' variables
 
 
 def _setting(default: Any, description: str) -> Any:
@@ -119,6 +138,13 @@ class ProviderSettings(_Frozen):
         None,
         "Whether to ration the models that a free key has few requests for. Unset: until it proves paid.",
     )
+
+
+_PROVIDER_VARIABLES = dict.fromkeys(
+    f"{provider}_{field}"
+    for provider, field in itertools.product(get_args(ProviderId), ProviderSettings.model_fields)
+)
+"""Names such as `groq_api_key`. It is a dict for its order and its quick look-ups."""
 
 
 class Settings(_Frozen):
@@ -248,79 +274,106 @@ class Settings(_Frozen):
     runs_dataset: str = _setting("", "A private Hub dataset, as owner/name, where the page keeps your runs.")
     runs_dir: Path = _setting(Path(".runs"), "Where runs are kept.")
 
+    _from_environment: frozenset[str] = frozenset()
+    """The fields whose values `load` only found in the environment or `.env`. Any others were chosen."""
+
     @model_validator(mode="before")
     @classmethod
     def _gather_providers(cls, given: dict[str, Any]) -> dict[str, Any]:
         """Let `groq_api_key=...` stand for that one field of `providers`."""
         values = dict(given)
         for name in given:
+            if name not in _PROVIDER_VARIABLES:
+                continue
             provider, _, field = name.partition("_")
-            if provider in get_args(ProviderId) and field in ProviderSettings.model_fields:
-                providers = values.get("providers") or {}
-                own = providers.get(provider, {})
-                own = own.model_dump(exclude_unset=True) if isinstance(own, BaseModel) else own
-                values["providers"] = {**providers, provider: {**own, field: values.pop(name)}}
+            providers = values.get("providers") or {}
+            fields = providers.get(provider, {})
+            if isinstance(fields, BaseModel):
+                fields = fields.model_dump(exclude_unset=True)
+            values["providers"] = {**providers, provider: {**fields, field: values.pop(name)}}
         return values
 
     @classmethod
-    def load(cls, experiment: Mapping[str, str] | None = None, /, **flags: object) -> Self:
-        """Read flags, then an experiment's variables, the environment and `./.env`. Empty means unset."""
+    def load(cls, variables: Mapping[str, str] | None = None, /, **overrides: object) -> Self:
+        """Read the user's settings. Raise UserError if one is not valid.
+
+        `overrides` outrank `variables`, then comes the environment, and last `./.env`. An override is named
+        as its variable is, in lower case. One that is None counts as unset, as does an empty variable.
+        """
         hide_secrets(dotenv_variables())  # those of the user's own tools too
-        experiment = {name.upper(): value for name, value in (experiment or {}).items()}
-        variables = {
-            name: value.strip()
-            for source in (_read_dotenv(Path(".env")), os.environ, experiment)
-            for name, value in source.items()
-            if value and value.strip()
-        }
-        for name, alias in _ALIASES.items():
-            if alias in variables:
-                variables.setdefault(name, variables[alias])
-        values = _pick(cls, variables)
-        values["providers"] = {
-            provider: chosen
-            for provider in get_args(ProviderId)
-            if (chosen := _pick(ProviderSettings, variables, f"{provider}_"))
-        }
-        return cls._checked(values | {name: value for name, value in flags.items() if value is not None})
+        environment = _known_values(_filled(dotenv_variables()) | _filled(os.environ))
+        capitalized = {name.upper(): text for name, text in (variables or {}).items()}
+        chosen = _known_values(_filled(capitalized))
+        for name, value in overrides.items():
+            if value is not None:
+                chosen[_without_alias(name)] = value
+
+        # The token is also the key of Hugging Face's models, unless they have one of their own.
+        if chosen.get("hf_token") and "hf_api_key" not in environment and "providers" not in chosen:
+            chosen.setdefault("hf_api_key", chosen["hf_token"])
+        if "hf_token" in environment and "hf_token" not in chosen:
+            environment.setdefault("hf_api_key", environment["hf_token"])
+        if "providers" in chosen:  # it replaces all of the environment's
+            for name in _PROVIDER_VARIABLES:
+                environment.pop(name, None)
+
+        from_environment = _fields_of(environment) - _fields_of(chosen)
+        return cls._checked(environment | chosen, from_environment)
 
     @classmethod
     def variables(cls) -> list[str]:
         """Return the name of every variable that `load` reads."""
-        own = [f"{id_}_{name}" for id_ in get_args(ProviderId) for name in ProviderSettings.model_fields]
-        return [name.upper() for name in (*cls.model_fields, *own) if name != "providers"]
+        names = [*cls.model_fields, *_PROVIDER_VARIABLES]
+        return [name.upper() for name in names if name != "providers"]
 
     @classmethod
     def misspelt(cls) -> dict[str, str]:
         """Return the names in `./.env` that are nearly a setting's, each with that setting."""
         known = [*cls.variables(), *_ALIASES.values()]
-        names = (name for name in _read_dotenv(Path(".env")) if name not in known)
-        return {
-            name: near for name in names for near in difflib.get_close_matches(name.upper(), known, 1, 0.85)
-        }
+        misspelt = {}
+        for name in _read_dotenv():
+            if name in known:
+                continue
+            similar = difflib.get_close_matches(name.upper(), known, n=1, cutoff=_MISSPELLING_SIMILARITY)
+            if similar:
+                misspelt[name] = similar[0]
+        return misspelt
 
     def but(self, **changes: object) -> Self:
-        """Return a copy with some settings changed."""
-        return self._checked({name: getattr(self, name) for name in self.model_fields_set} | changes)
+        """Return a copy with some settings changed. Those then count as chosen."""
+        values = {name: getattr(self, name) for name in self.model_fields_set}
+        return self._checked(values | changes, from_environment=self._from_environment - _fields_of(changes))
+
+    def chosen(self) -> dict[str, Any]:
+        """Return the settings that were chosen: by a flag, an experiment file, the page or code.
+
+        They may equal the defaults. What only comes from the environment or `.env` is left out.
+        """
+        return {name: getattr(self, name) for name in self.model_fields_set - self._from_environment}
 
     @property
     def stages(self) -> set[Stage]:
         """The stages that run: those of the depth, with STAGES_ON and without STAGES_OFF."""
-        return {*_DEPTHS[self.pipeline_depth], *self.stages_on} - {*self.stages_off}
+        stages = _DEPTHS[self.pipeline_depth] | set(self.stages_on)
+        return stages - set(self.stages_off)
 
     @property
     def most_steps(self) -> int:
         """The steps that an agent may take while it keeps finding new things."""
-        usual = (
-            0 if "agent_max_steps" in self.model_fields_set else 100 if self.pipeline_depth == "full" else 40
-        )
-        return max(self.step_ceiling or usual, self.agent_max_steps)
+        if self.step_ceiling:
+            ceiling = self.step_ceiling
+        elif "agent_max_steps" in self.model_fields_set:  # a limit that was set is a hard one
+            ceiling = self.agent_max_steps
+        elif self.pipeline_depth == "full":
+            ceiling = _STEP_CEILING_AT_FULL_DEPTH
+        else:
+            ceiling = _STEP_CEILING
+        return max(ceiling, self.agent_max_steps)
 
     def for_replay(self) -> dict[str, Any]:
         """Return the settings that a replay needs in order to take the same steps."""
-        names = "agent_max_steps pipeline_depth stages_on stages_off vote_runs step_timeout_seconds"
-        shared = {name: getattr(self, name) for name in (*names.split(), "sandbox_memory_mb")}
-        return shared | {"step_ceiling": self.most_steps}
+        values = {name: getattr(self, name) for name in _NEEDED_TO_REPLAY}
+        return values | {"step_ceiling": self.most_steps}
 
     def provider(self, provider: ProviderId) -> ProviderSettings:
         """Return one provider's settings, or the defaults."""
@@ -328,8 +381,8 @@ class Settings(_Frozen):
 
     def public(self) -> dict[str, Any]:
         """Return the settings as JSON-ready data, with keys masked."""
-        hidden: dict[str, Any] = self.redact(self.model_dump(mode="json"))
-        return hidden
+        masked: dict[str, Any] = self.redact(self.model_dump(mode="json"))
+        return masked
 
     def redact(self, value: Any) -> Any:
         """Return text, or lists and dicts of it, as JSON-ready data with every key and password hidden."""
@@ -349,21 +402,69 @@ class Settings(_Frozen):
                     if not is_placeholder(value):
                         yield value
                 if isinstance(value, str) and "://" in value:
-                    login, _, _ = value.split("://")[1].split("/")[0].rpartition("@")
-                    yield login
-                    yield login.partition(":")[2]
+                    yield from _login_and_password(value)
 
     @classmethod
-    def _checked(cls, values: Mapping[str, object]) -> Self:
+    def _checked(cls, values: Mapping[str, object], from_environment: Set[str]) -> Self:
+        """Return the settings with these values, or raise a UserError that names each bad one."""
         try:
-            return cls.model_validate(values)
+            settings = cls.model_validate(values)
         except ValidationError as error:
-            problems = []
-            for problem in error.errors():
-                name = "_".join(p for p in problem["loc"] if isinstance(p, str) and p != "providers")
-                reason = problem["msg"].removeprefix("Value error, ")
-                problems.append(f"The setting {name.upper()} is not valid: {reason}.")
+            problems = [_explain(problem) for problem in error.errors()]
             raise UserError("\n".join(problems)) from None
+        settings._from_environment = frozenset(from_environment)
+        return settings
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    """Return one of pydantic's errors as a sentence. It never holds the value, which may be a key."""
+    parts = [part for part in problem["loc"] if isinstance(part, str) and part != "providers"]
+    variable = "_".join(parts).upper()
+    if problem["type"] != "extra_forbidden":
+        reason = problem["msg"].removeprefix("Value error, ")
+        return f"The setting {variable} is not valid: {reason}."
+    similar = difflib.get_close_matches(variable, Settings.variables(), n=1)
+    advice = f"Did you mean {similar[0].lower()}?" if similar else "docs/settings.md lists them."
+    return f"There is no setting {'_'.join(parts)}. {advice}"
+
+
+def _filled(variables: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables that have a value, without the spaces around it."""
+    return {name: text.strip() for name, text in variables.items() if text and text.strip()}
+
+
+def _known_values(variables: Mapping[str, str]) -> dict[str, object]:
+    """Return those of the variables that are settings, by their names in lower case."""
+    values: dict[str, object] = {}
+    for name in Settings.variables():
+        if name in variables:
+            values[name.lower()] = variables[name]
+    for name, alias in _ALIASES.items():
+        if alias in variables:
+            values.setdefault(name.lower(), variables[alias])
+    return values
+
+
+def _without_alias(name: str) -> str:
+    """Return `google_api_key` for `gemini_api_key`, and a name that is no alias as it is."""
+    for variable, alias in _ALIASES.items():
+        if name == alias.lower():
+            return variable.lower()
+    return name
+
+
+def _fields_of(names: Iterable[str]) -> set[str]:
+    """Return the fields of Settings that the names set. `groq_model`, for one, is a part of `providers`."""
+    return {"providers" if name in _PROVIDER_VARIABLES else name for name in names}
+
+
+def _login_and_password(url: str) -> list[str]:
+    """Return `me:secret` and `secret` for `https://me:secret@host/path`."""
+    after_scheme = url.split("://")[1]
+    authority = after_scheme.split("/")[0]
+    login, _, _host = authority.rpartition("@")
+    _user, _, password = login.partition(":")
+    return [login, password]
 
 
 def export_dotenv() -> None:
@@ -375,25 +476,24 @@ def with_dotenv() -> dict[str, str]:
     """Return the environment, with what `./.env` adds to it."""
     variables = dotenv_variables()
     hide_secrets(variables)
-    return variables | {name: value for name, value in os.environ.items() if value or name not in variables}
+    for name, value in os.environ.items():
+        if value or name not in variables:
+            variables[name] = value
+    return variables
 
 
 def dotenv_variables() -> dict[str, str]:
     """Return the variables that `./.env` gives a value."""
-    return {name: value for name, value in _read_dotenv(Path(".env")).items() if value}
+    return {name: value for name, value in _read_dotenv().items() if value}
 
 
-def _pick(group: type[BaseModel], variables: Mapping[str, str], prefix: str = "") -> dict[str, object]:
-    names = {field: (prefix + field).upper() for field in group.model_fields}
-    return {field: variables[name] for field, name in names.items() if name in variables}
-
-
-def _read_dotenv(path: Path) -> Mapping[str, str | None]:
+def _read_dotenv() -> Mapping[str, str | None]:
+    path = Path(".env")
     if not path.is_file():
         return {}
     # Windows editors and PowerShell's `>` save with a byte-order mark, or as UTF-16.
-    encoding = "utf-16" if path.read_bytes()[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"
+    is_utf16 = path.read_bytes().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        return dotenv_values(path, encoding=encoding)
+        return dotenv_values(path, encoding="utf-16" if is_utf16 else "utf-8-sig")
     except UnicodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None

@@ -1,14 +1,22 @@
 """The gaia-agent command. parser.py lists the commands, and each one's module loads when it is called."""
 
-import argparse
 import io
 import pkgutil
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from cli.parser import build_parser
+from cli.text import plain
+
+if TYPE_CHECKING:
+    from settings import Settings
 
 __all__ = ["main"]
+
+_FAILED = 1
+_WRONG_USAGE = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -16,33 +24,36 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    arguments = build_parser().parse_args((sys.argv[1:] if argv is None else argv) or ["--help"])
-    import machine
-    from cli.text import plain
-    from settings import Settings, UserError
+    if argv is None:
+        argv = sys.argv[1:]
+    arguments = build_parser().parse_args(argv or ["--help"])
 
-    status = 2
+    # Imported only now, so that --help is quick.
+    import machine
+    from settings import UserError
+
+    status_on_error = _WRONG_USAGE
     try:
-        experiment = _experiment(arguments) if getattr(arguments, "config", None) else {}
-        # A flag whose destination is a setting's name overrides that setting.
-        flags = {name: value for name, value in vars(arguments).items() if name in Settings.model_fields}
-        settings = Settings.load(experiment, **flags)
+        if getattr(arguments, "config", None):
+            from harness.experiment import Experiment
+
+            arguments.experiment = Experiment.read(arguments.config)
+        settings = _settings(arguments)
         machine.prepare()
-        status = 1
-        return int(pkgutil.resolve_name(f"cli.{arguments.command}")(arguments, settings))
+        status_on_error = _FAILED
+        command = pkgutil.resolve_name(f"cli.{arguments.command}")
+        return int(command(arguments, settings))
     except (BrokenPipeError, KeyboardInterrupt):
-        return 1
+        return _FAILED
     except (UserError, OSError) as error:
         print(f"gaia-agent: {plain(str(error))}", file=sys.stderr)
-        return status
+        return status_on_error
 
 
-def _experiment(arguments: argparse.Namespace) -> dict[str, str]:
-    """Fill in from --config the options that were not given, and return its settings."""
-    from harness.experiment import read_experiment
+def _settings(arguments: Namespace) -> "Settings":
+    """Return the user's settings. A flag whose destination is a setting's name overrides that setting."""
+    from settings import Settings
 
-    flags, variables = read_experiment(arguments.config)
-    for name, value in vars(build_parser().parse_args(["run", *flags])).items():
-        if getattr(arguments, name) in (None, []):
-            setattr(arguments, name, value)
-    return variables
+    flags = {name: value for name, value in vars(arguments).items() if name in Settings.model_fields}
+    variables = arguments.experiment.variables if arguments.experiment else {}
+    return Settings.load(variables, **flags)

@@ -12,7 +12,8 @@ from agentbeats.request import Assessment
 from cli.terminal import Terminal
 from cli.text import plain
 from harness import reports
-from harness.launch import new_folder, open_agent
+from harness.folders import new_folder
+from harness.solvers import open_agent
 from harness.store.run_folder import RunFolder
 from settings import Settings
 
@@ -30,8 +31,8 @@ def serve(arguments: Namespace, settings: Settings) -> int:
 
 def assess(arguments: Namespace, settings: Settings) -> int:
     given = {
-        "levels": arguments.level,
-        "task_ids": arguments.id,
+        "levels": arguments.levels,
+        "task_ids": arguments.ids,
         "limit": arguments.limit,
         "seed": arguments.seed,
         "concurrency": arguments.concurrency,

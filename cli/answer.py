@@ -2,79 +2,91 @@
 
 from argparse import Namespace
 
-from cli.terminal import Terminal, watched
+from cli.terminal import Terminal, open_terminal
 from cli.text import plain
-from harness import launch, status
-from harness.repeats import all_answered
-from harness.scorers import open_scorer
-from harness.selection import Selection
-from harness.sources import check_source, open_source
+from harness import chats, status
+from harness.folders import default_folder, new_folder
+from harness.options import RunOptions
+from harness.running import Run
+from harness.sources import check_source
+from harness.store.records import Task
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
 
 def ask(arguments: Namespace, settings: Settings) -> int:
-    folder = launch.new_folder(settings)
-    with watched(settings, steps=True) as (terminal, stop):
-        launch.run_question(arguments.question, arguments.file, folder, settings, terminal, stop)
-    return _print_answer(folder, terminal)
+    folder = new_folder(settings)
+    with open_terminal(settings, show_steps=True) as terminal:
+        chats.ask(arguments.question, arguments.file, folder, settings, terminal, terminal.stop)
+    _print_answer(folder, terminal)
+    return 0
 
 
 def random(arguments: Namespace, settings: Settings) -> int:
-    folder = launch.new_folder(settings)
-    with watched(settings, steps=True) as (terminal, stop):
-        launch.run_source(arguments.source, folder, settings, Selection(random=True), terminal, stop)
-    return _print_answer(folder, terminal)
+    folder = new_folder(settings)
+    options = RunOptions(source=arguments.source, random=True)
+    with open_terminal(settings, show_steps=True) as terminal:
+        Run(folder, options, terminal, terminal.stop).execute(settings)
+    _print_answer(folder, terminal)
+    return 0
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
-    source = arguments.source or "course"
-    check_source(source)
-    usual = launch.default_folder(source, settings, arguments.split)
-    folder = RunFolder(arguments.out) if arguments.out else usual
-    selection = Selection(
-        limit=arguments.limit,
-        only=tuple(arguments.only),
-        failed_only=arguments.retry_failed,
-        supplied=dict(arguments.attach),
-        split=arguments.split,
-        levels=arguments.level,
-        indexes=arguments.index,
-        ids=arguments.id,
-        doubtful_only=arguments.retry_doubtful,
-        repeats=arguments.repeats,
-        scorer=arguments.scorer,
-        judge_model=arguments.judge_model,
-    )
-    with watched(settings) as (terminal, stop):
-        if arguments.fresh and folder.exists():
-            with open_source(source, settings, selection.split) as opened:  # a slip must not move the run
-                selection.filter(opened.tasks())
-            if selection.scorer:
-                open_scorer(selection.scorer, selection.judge_model, folder, settings, stop)
-            terminal.say(f"The earlier run is now in {folder.set_aside()}.")
-        paused = launch.run_source(source, folder, settings, selection, terminal, stop)
-    if not (terminal.had_work or paused or stop.is_set()):
-        terminal.say(status.of_nothing_run(selection), "yellow")
+    options = _options(arguments)
+    check_source(options.source)
+    folder = default_folder(options.source, settings, options.split)
+    if options.out:
+        folder = RunFolder(options.out)
+
+    with open_terminal(settings) as terminal:
+        paused = Run(folder, options, terminal, terminal.stop).execute(settings)
+
+    if not (terminal.had_work or paused or terminal.stop.is_set()):
+        terminal.say(status.of_nothing_run(options), "yellow")
     print(plain(status.of_run(folder)), f"Saved in {folder.path}")
-    unanswered = not all_answered(folder, terminal.tasks or folder.tasks())
-    if paused or unanswered:
-        advice = "The same command keeps every answer, and tries the rest again."
-        terminal.say(f"{paused}\n{advice}" if paused else advice, "yellow")
-    else:
-        command = "submit" if source in ("course", "practice") else "report"
-        terminal.say(f"Next: gaia-agent {command} {folder.path}   (or start over with --fresh)")
-    return int(bool(paused) or unanswered)
-
-
-def _print_answer(folder: RunFolder, terminal: Terminal) -> int:
-    row = next(iter(folder.rows().values()), None)
-    terminal.say(f"Saved in {folder.path}", "dim")
-    for file in row.files if row else ():
-        terminal.say(f"The code wrote {folder.path / file}")
-    if row and row.doubts:
-        terminal.say(f"Doubts: {'; '.join(row.doubts)}.", "yellow")
-    if not row or not row.prediction:
-        raise UserError(row.error if row else "No answer was saved. Is the disk full?")
-    print(plain(row.prediction))
+    if paused or not _all_answered(folder, terminal.tasks or folder.tasks()):
+        if paused:
+            terminal.say(paused, "yellow")
+        terminal.say("The same command keeps every answer, and tries the rest again.", "yellow")
+        return 1
+    next_command = "submit" if options.source in ("course", "practice") else "report"
+    terminal.say(f"Next: gaia-agent {next_command} {folder.path}   (or start over with --fresh)")
     return 0
+
+
+def _options(arguments: Namespace) -> RunOptions:
+    """Return the options of --config, with the flags on top. A flag's destination is its option's name."""
+    flags = {}
+    for name, value in vars(arguments).items():
+        if name in RunOptions.model_fields and value:
+            flags[name] = value
+    if arguments.attach:
+        flags["supplied"] = dict(arguments.attach)
+    options = arguments.experiment.options if arguments.experiment else RunOptions()
+    return options.but(**flags)
+
+
+def _all_answered(folder: RunFolder, tasks: list[Task]) -> bool:
+    """Whether each of the tasks has an answer in every repeat."""
+    wanted_ids = {task.task_id for task in tasks}
+    for repeat in folder.repeats():
+        answered_ids = {row.task_id for row in repeat.rows().values() if row.answered}
+        if not wanted_ids <= answered_ids:
+            return False
+    return True
+
+
+def _print_answer(folder: RunFolder, terminal: Terminal) -> None:
+    """Print the answer of a run with one question, or raise a UserError that says why there is none."""
+    rows = list(folder.rows().values())
+    terminal.say(f"Saved in {folder.path}", "dim")
+    if not rows:
+        raise UserError("No answer was saved. Is the disk full?")
+    row = rows[0]
+    for file in row.files:
+        terminal.say(f"The code wrote {folder.path / file}")
+    if row.doubts:
+        terminal.say(f"Doubts: {'; '.join(row.doubts)}.", "yellow")
+    if not row.prediction:
+        raise UserError(row.error)
+    print(plain(row.prediction))

@@ -22,7 +22,7 @@ def groups() -> dict[str, list[str]]:
     for heading, name in re.findall(r"(?m)^    (?:# (.+)|(\w+): )", inspect.getsource(Settings)):
         if heading:
             names = found[heading] = []
-        elif name != "providers":
+        elif name != "providers" and not name.startswith("_"):
             names.append(name)
     return found
 

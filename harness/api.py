@@ -2,17 +2,14 @@
 
 import logging
 import os
-import threading
 from collections.abc import Collection
 from concurrent.futures import Executor
 from pathlib import Path
-from typing import Annotated, Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
-from pydantic import Field, PositiveInt, TypeAdapter, ValidationError
-
-from harness import launch
-from harness.runner import Listener
-from harness.selection import Selection
+from harness.listener import Listener
+from harness.options import RunOptions
+from harness.running import Run
 from harness.sources import open_source
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
@@ -22,6 +19,8 @@ __all__ = ["Row", "Task", "load_tasks", "run"]
 
 
 class Filters(TypedDict, total=False):
+    """The fields of RunOptions that a program can give."""
+
     split: str | None
     levels: Collection[int]
     indexes: Collection[int]
@@ -29,17 +28,7 @@ class Filters(TypedDict, total=False):
     limit: int | None
 
 
-_FILLED = Field(min_length=1)  # an empty list would select every task
-_SHAPES: dict[str, tuple[Any, str]] = {
-    "split": (str, "a name"),
-    "levels": (Annotated[list[int], _FILLED], "a list of one or more numbers"),
-    "indexes": (Annotated[list[int], _FILLED], "a list of one or more numbers"),
-    "ids": (Annotated[list[str], _FILLED], "a list of one or more strings"),
-    "limit": (PositiveInt, "a whole number above 0"),
-}
-
-
-class _Log(Listener):
+class _LoggingListener(Listener):
     """Logs what the command line would announce, such as that a run goes on with another model."""
 
     def announce(self, text: str) -> None:
@@ -50,9 +39,9 @@ def load_tasks(
     source: str | os.PathLike[str], settings: Settings | None = None, **filters: Unpack[Filters]
 ) -> list[Task]:
     """Return a source's tasks: those of course, practice, gaia, arithmetic or a question file."""
-    selection = _selection(filters)
-    with open_source(os.fspath(source), settings or Settings.load(), selection.split) as opened:
-        return selection.filter(opened.tasks())
+    options = _options(source, filters)
+    with open_source(options.source, settings or Settings.load(), options.split) as opened:
+        return options.filter(opened.tasks())
 
 
 def run(
@@ -67,22 +56,22 @@ def run(
 
     If the run has to pause, UserError says why, and the same call carries on.
     """
-    folder, settings, chosen = RunFolder(Path(out)), settings or Settings.load(), _selection(filters)
-    name, stop = os.fspath(source), threading.Event()
-    if paused := launch.run_source(name, folder, settings, chosen, _Log(), stop, executor):
+    folder = RunFolder(Path(out))
+    options = _options(source, filters)
+    paused = Run(folder, options, _LoggingListener()).execute(settings or Settings.load(), executor=executor)
+    if paused:
         raise UserError(paused)
     rows = folder.rows()
     return [rows[task.task_id] for task in folder.tasks() if task.task_id in rows]
 
 
-def _selection(filters: Filters) -> Selection:
-    if unknown := sorted(filters.keys() - Filters.__annotations__):
-        raise TypeError(f"{unknown[0]} is not a filter. They are: {', '.join(Filters.__annotations__)}.")
-    given: dict[str, Any] = {name: value for name, value in filters.items() if value is not None}
+def _options(source: str | os.PathLike[str], filters: Filters) -> RunOptions:
+    for name in sorted(filters):
+        if name not in Filters.__annotations__:
+            raise TypeError(f"{name} is not a filter. They are: {', '.join(Filters.__annotations__)}.")
+    given = {name: value for name, value in filters.items() if value is not None}
+    options = RunOptions.checked({"source": os.fspath(source), **given})
     for name, value in given.items():
-        shape, expected = _SHAPES[name]
-        try:
-            given[name] = TypeAdapter(shape).validate_python(value)
-        except ValidationError:
-            raise UserError(f"{name} must be {expected}, or be left out. It is {value!r}.") from None
-    return Selection(**given)
+        if getattr(options, name) == ():  # an empty list would select every task
+            raise RunOptions.invalid(name, value)
+    return options

@@ -1,21 +1,22 @@
-"""Conversations on the page. Each is a run whose tasks are its questions, in order."""
+"""Single questions, and conversations on the page. Each is a run whose tasks are its questions, in order."""
 
 import shutil
 import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from agent.runtime.my_agent import with_agents_settings
 from agent.runtime.prompts import render
-from agent.task import check_attachment
+from agent.task import Question, check_attachment
 from common import remove
-from harness import launch
-from harness.repeats import run_repeats
-from harness.runner import Listener
-from harness.selection import Selection
-from harness.sources import Source
+from harness.listener import Listener
+from harness.options import RunOptions
+from harness.running import Run
+from harness.solvers import open_agent
+from harness.sources import Source, own_question
 from harness.store import archive, chat_folder
-from harness.store.records import Task
+from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 from tools.support.context import safe_name
@@ -34,16 +35,15 @@ def drafts(settings: Settings) -> list[Path]:
 
 
 def add_drafts(settings: Settings, files: Mapping[str, Path], room: float) -> None:
-    """Copy files, given by name, to go with the next question. `room` is in bytes."""
+    """Copy files, given by name, to go with the next question. Raise UserError if they do not fit."""
     for path in files.values():
         check_attachment(path, settings)
     if sum(path.stat().st_size for path in files.values()) > room:
         raise UserError("There is no room for those files. Delete a conversation or a run first.")
-    _drafts_folder(settings).mkdir(parents=True, exist_ok=True)
+    folder = _drafts_folder(settings)
+    folder.mkdir(parents=True, exist_ok=True)
     for name, path in files.items():
-        names = (safe_name(f"{number}-{name}" if number > 1 else name) for number in range(1, 10_000))
-        places = (_drafts_folder(settings) / name for name in names)
-        shutil.copyfile(path, next(place for place in places if not place.exists()))
+        shutil.copyfile(path, _unused_path(folder, name))
 
 
 def clear_drafts(settings: Settings) -> None:
@@ -54,21 +54,22 @@ def add_question(folder: RunFolder, question: str, files: Sequence[Path], settin
     """Add a question to a conversation. It gets the earlier turns, and the folder as the last one left it."""
     tasks = folder.tasks() if folder.exists() else []
     rows = folder.rows()
-    turns = [
-        {"question": task.question, "answer": rows[task.task_id].prediction, **folder.notes(task.task_id)}
-        for task in tasks[-_REMEMBERED_TURNS:]
-        if task.task_id in rows
-    ]
-    left = chat_folder.Listing()
+    left_behind = chat_folder.Listing()
     if tasks:
-        left = chat_folder.left_by(folder, tasks[-1], rows.get(tasks[-1].task_id))
+        last_task = tasks[-1]
+        left_behind = chat_folder.left_by(folder, last_task, rows.get(last_task.task_id))
+    context = ""
+    turns = _recent_turns(folder, tasks, rows)
+    if turns:
+        context = render("earlier_turns", turns=turns, not_kept=left_behind.not_kept)
+
     attached = {safe_name(path.name): path for path in files}
     task = Task(
         task_id=f"question-{len(tasks) + 1}",
         question=question,
         file_names=tuple(attached),
-        context=render("earlier_turns", turns=turns, not_kept=left.not_kept) if turns else "",
-        earlier_files={name: path for name, path in left.files.items() if name not in attached},
+        context=context,
+        earlier_files={name: path for name, path in left_behind.files.items() if name not in attached},
     )
     with folder.writing():
         folder.begin("ask", settings, [task])
@@ -81,13 +82,55 @@ def add_question(folder: RunFolder, question: str, files: Sequence[Path], settin
 def answer(folder: RunFolder, settings: Settings, listener: Listener, stop: threading.Event) -> str | None:
     """Answer the conversation's last question, or go on with it. Return why it paused, if it did."""
 
+    def last_question() -> list[Task]:
+        return folder.tasks()[-1:]
+
     def fetch(task: Task, name: str, destination: Path) -> None:
         raise UserError(f"{name} is no longer here. Attach it again.")
 
-    source = Source("ask", with_agents_settings(settings), lambda: folder.tasks()[-1:], fetch)
-    with launch.open_agent(source.settings) as agent:
-        return run_repeats(folder, source, agent, None, Selection(double_check=False), listener, stop)
+    source = Source("ask", with_agents_settings(settings), last_question, fetch)
+    return _answer_once(folder, source, listener, stop)
+
+
+def ask(
+    question: str,
+    files: Sequence[Path],
+    folder: RunFolder,
+    settings: Settings,
+    listener: Listener,
+    stop: threading.Event,
+) -> str | None:
+    """Answer one question into a new folder. Return why it paused, if it did."""
+    settings = with_agents_settings(settings)
+    Question(question, tuple(files)).check(settings)
+    return _answer_once(folder, own_question(question, files, settings), listener, stop)
+
+
+def _answer_once(folder: RunFolder, source: Source, listener: Listener, stop: threading.Event) -> str | None:
+    run = Run(folder, RunOptions(double_check=False), listener, stop)
+    with open_agent(source.settings) as agent:
+        return run.answer(source, agent)
+
+
+def _recent_turns(folder: RunFolder, tasks: list[Task], rows: dict[str, Row]) -> list[dict[str, Any]]:
+    """Return the last few questions, each with its answer and the agent's notes."""
+    turns = []
+    for task in tasks[-_REMEMBERED_TURNS:]:
+        if task.task_id in rows:
+            turn = {"question": task.question, "answer": rows[task.task_id].prediction}
+            turns.append(turn | folder.notes(task.task_id))
+    return turns
 
 
 def _drafts_folder(settings: Settings) -> Path:
     return settings.runs_dir / ".drafts"
+
+
+def _unused_path(folder: Path, name: str) -> Path:
+    """Return a path for a new file. If `a.txt` is taken, that is `2-a.txt`, and so on."""
+    path = folder / safe_name(name)
+    number = 1
+    while path.exists():
+        number += 1
+        path = folder / safe_name(f"{number}-{name}")
+    return path

@@ -1,16 +1,30 @@
 """Reads an experiment file: the options of `gaia-agent run`, and any settings, in YAML."""
 
 import difflib
-import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 
-from harness.selection import Selection
-from settings import Settings, UserError
+from harness.options import RunOptions, parse_numbers
+from settings import Settings, UserError, split_commas
 
-SETTING_OPTIONS = {
+OPTIONS = {
+    "source": "source",
+    "out": "out",
+    "split": "split",
+    "level": "levels",
+    "index": "indexes",
+    "id": "ids",
+    "limit": "limit",
+    "repeats": "repeats",
+    "scorer": "scorer",
+    "judge_model": "judge_model",
+}
+"""The options that a file can give, each with its field of RunOptions. They are named as the flags are."""
+
+SHORT_NAMES = {
     "repo": "gaia_repo",
     "revision": "gaia_revision",
     "columns": "dataset_columns",
@@ -21,25 +35,45 @@ SETTING_OPTIONS = {
     "python": "external_python",
     "scheduler": "dask_scheduler",
 }
-"""The options that are short names of settings."""
-OPTIONS = (
-    *("source", "out", "split", "level", "index", "id", "limit", "repeats", "scorer", "judge_model"),
-    *SETTING_OPTIONS,
-)
+"""The flags that stand for settings. A file can use these names too."""
+
+_YAML_NULLS = ("", "~", "null")
 
 
-def read_experiment(path: Path) -> tuple[list[str], dict[str, str]]:
-    """Return the file's options as command-line flags, and its settings as environment variables."""
-    if "grid" in (entries := read_entries(path)):
-        raise UserError(f"{path} has a grid, so it is a sweep. Run: gaia-agent sweep {path}")
-    values = values_of(entries, path)
-    flags = [
-        f"--{name.replace('_', '-')}={text}" for name, text in values.items() if name in OPTIONS and text
-    ]
-    return flags, {name.upper(): text for name, text in values.items() if name not in OPTIONS}
+@dataclass(frozen=True)
+class Experiment:
+    """What an experiment file asks for."""
+
+    options: RunOptions
+    variables: dict[str, str]
+    """Its settings, as `Settings.load` takes them."""
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Read the file that --config names."""
+        entries = read_entries(path)
+        if "grid" in entries:
+            raise UserError(f"{path} has a grid, so it is a sweep. Run: gaia-agent sweep {path}")
+        return cls.from_texts(as_texts(entries, path), path)
+
+    @classmethod
+    def from_texts(cls, texts: dict[str, str], path: Path) -> Self:
+        """Sort a file's entries, as `as_texts` gives them, into options and settings."""
+        options = {}
+        variables = {}
+        try:
+            for name, text in texts.items():
+                if name not in OPTIONS:
+                    variables[SHORT_NAMES.get(name, name)] = text
+                elif text:
+                    options[OPTIONS[name]] = _parse_option(name, text)
+            return cls(RunOptions.checked(options), variables)
+        except (UserError, ValueError) as error:
+            raise UserError(f"{path}: {str(error).removesuffix('.')}.") from None
 
 
 def read_entries(path: Path) -> dict[str, Any]:
+    """Return the names and values in a YAML file."""
     try:
         # Every value stays text, as in the environment: otherwise YAML makes `on` true, and the id 007 seven.
         entries = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
@@ -52,53 +86,31 @@ def read_entries(path: Path) -> dict[str, Any]:
     return entries
 
 
-def values_of(entries: dict[str, Any], path: Path) -> dict[str, str]:
-    """Return the entries as text, under the names of options and settings in lower case."""
-    known, found = [*OPTIONS, *(name.lower() for name in Settings.variables())], {}
+def as_texts(entries: dict[str, Any], path: Path) -> dict[str, str]:
+    """Return the entries with their names in lower case, and each list joined by commas.
+
+    Raise UserError for a name that is neither an option nor a setting.
+    """
+    known = [*OPTIONS, *SHORT_NAMES]
+    known += [variable.lower() for variable in Settings.variables()]
+    texts = {}
     for key, value in entries.items():
-        name, values = key.lower().replace("-", "_"), value if isinstance(value, list) else [value]
+        name = key.lower().replace("-", "_")
         if name not in known:
-            hint = "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, known, 1))
-            raise UserError(f"{path}: {key} is neither a setting nor an option of run.{hint}")
-        if not all(isinstance(item, str) for item in values):
+            problem = f"{path}: {key} is neither a setting nor an option of run."
+            for similar in difflib.get_close_matches(name, known, n=1):
+                problem += f" Did you mean {similar}?"
+            raise UserError(problem)
+        items = value if isinstance(value, list) else [value]
+        if not all(isinstance(item, str) for item in items):
             raise UserError(f"{path}: {key} must be one value, or a list of them.")
-        found[name] = ",".join(item for item in values if item not in ("", "~", "null"))
-    return found
+        texts[name] = ",".join(item for item in items if item not in _YAML_NULLS)
+    return texts
 
 
-def settings_of(values: dict[str, str]) -> Settings:
-    """Return the user's settings, with those among the values on top."""
-    return Settings.load({SETTING_OPTIONS.get(name, name): text for name, text in values.items()})
-
-
-def selection_of(values: dict[str, str], path: Path) -> Selection:
-    """Return the tasks, the repeats and the scorer that the values ask for."""
-    given = {name: text for name, text in values.items() if text}
-    for name in ("limit", "repeats"):
-        if not re.fullmatch(r"0*[1-9][0-9]{0,8}", given.get(name, "1")):
-            raise UserError(f"{path}: {name} must be a whole number above 0.")
-    try:
-        levels, indexes = (numbers(given[name]) if name in given else [] for name in ("level", "index"))
-    except ValueError as error:
-        raise UserError(f"{path}: {error}.") from None
-    return Selection(
-        limit=int(given.get("limit", 0)) or None,
-        split=given.get("split"),
-        levels=levels,
-        indexes=indexes,
-        ids=[item.strip() for item in given.get("id", "").split(",") if item.strip()],
-        repeats=int(given.get("repeats", 0)) or None,
-        scorer=given.get("scorer"),
-        judge_model=given.get("judge_model"),
-    )
-
-
-def numbers(text: str) -> list[int]:
-    """Return the numbers in a list such as `0-9,15`, or raise ValueError."""
-    found: list[int] = []
-    for item in text.split(","):
-        ends = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", item.strip())
-        if not ends or not (span := range(int(ends[1]), int(ends[2] or ends[1]) + 1)):
-            raise ValueError(f"{text!r} is not like 2, 1,3 or 0-9")
-        found += span
-    return found
+def _parse_option(name: str, text: str) -> object:
+    if name in ("level", "index"):
+        return parse_numbers(text)
+    if name == "id":
+        return split_commas(text)
+    return text

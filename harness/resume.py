@@ -2,38 +2,75 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from agent.runtime.events import Event
 from agent.task import Question
 from harness.store.records import Row
+from harness.store.run_folder import RunFolder
 
 _NEEDED_TO_RESUME = ("start", "model", "intent", "tool")
 
 
-def earlier_attempts(
-    events: Iterable[Event], row: Row | None, question: Question, hashes: dict[str, str]
-) -> tuple[int, list[Event]]:
-    """Return the next attempt's number, and the events of the interrupted attempt that got furthest."""
-    last_with_row = row.attempt if row else 0
-    last_finished = last_with_row if row and row.finished else 0
+@dataclass(frozen=True)
+class NextAttempt:
+    """Where a task's next attempt starts."""
+
+    number: int
+    interrupted: list[Event]
+    """The events of the interrupted attempt that got furthest, if there is one."""
+
+
+def next_attempt(
+    folder: RunFolder, row: Row | None, question: Question, hashes: dict[str, str]
+) -> NextAttempt:
+    """Return where to start, given the task's row so far and the hashes of its attachments."""
+    last_row = _row_of_last_attempt(folder, row)
+    last_number = last_row.attempt if last_row else 0
+    attempts = _interrupted_attempts(folder.events(question.task_id), last_row)
+    resumable = [events for events in attempts.values() if _asked_the_same(events[0], question, hashes)]
+    return NextAttempt(
+        number=max([last_number, *attempts]) + 1,
+        interrupted=max(resumable, key=_progress, default=[]),
+    )
+
+
+def _row_of_last_attempt(folder: RunFolder, row: Row | None) -> Row | None:
+    """Return the row of a task's latest attempt. While an answer stands, that may be an unused one."""
+    if not (row and row.prediction):
+        return row
+    unused_rows = [unused for unused in folder.unused_rows() if unused.task_id == row.task_id]
+    return max([row, *unused_rows], key=lambda candidate: candidate.attempt)
+
+
+def _interrupted_attempts(events: Iterable[Event], last_row: Row | None) -> dict[int, list[Event]]:
+    """Return the events of each attempt since the last one that finished, by the attempt's number."""
+    last_with_row = 0
+    last_finished = 0
+    if last_row:
+        last_with_row = last_row.attempt
+        if last_row.finished:
+            last_finished = last_row.attempt
+
     attempts: dict[int, list[Event]] = defaultdict(list)
     for event in events:
-        if event["type"] == "answer" and event["attempt"] <= last_with_row:  # a later one lost its row
+        # An attempt that reached an answer but has no row was killed just before the row was saved.
+        if event["type"] == "answer" and event["attempt"] <= last_with_row:
             attempts.clear()
         elif event["type"] in _NEEDED_TO_RESUME and event["attempt"] > last_finished:
             attempts[event["attempt"]].append(event)
-    same_question = [attempt for attempt in attempts.values() if _asked(attempt[0], question, hashes)]
-    return max([last_with_row, *attempts]) + 1, max(same_question, key=_progress, default=[])
+    return attempts
 
 
-def _asked(start: Event, question: Question, hashes: dict[str, str]) -> bool:
+def _asked_the_same(start: Event, question: Question, hashes: dict[str, str]) -> bool:
     """Whether the attempt that began with this event had the same question and the same files."""
+    if start.get("question") != question.text:
+        return False
     names = [path.name for path in question.attachments]
-    same_files = start.get("files") == names and start.get("attachments", hashes) == hashes
-    return start.get("question") == question.text and same_files
+    return start.get("files") == names and start.get("attachments", hashes) == hashes
 
 
-def _progress(attempt: list[Event]) -> tuple[int, int, int]:
-    """Return how far an attempt got: its replies, then its side effects, then its other calls."""
-    counts = Counter(event["type"] for event in attempt)
-    return counts["model"], counts["intent"], counts["tool"]
+def _progress(events: list[Event]) -> list[int]:
+    """Return a sort key for how far an attempt got: its replies, then its side effects, then other calls."""
+    counts = Counter(event["type"] for event in events)
+    return [counts["model"], counts["intent"], counts["tool"]]

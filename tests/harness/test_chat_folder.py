@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import chats, launch
-from harness.runner import Listener
+from harness import chats
+from harness.listener import Listener
 from harness.store import chat_folder
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
@@ -146,7 +146,7 @@ def test_a_conversation_can_be_moved_and_workers_get_its_files_as_attachments(ch
     Path("elsewhere").mkdir()
     shutil.move(".runs", "elsewhere")
     monkeypatch.chdir("elsewhere")
-    open_agent = launch.open_agent
+    open_agent = chats.open_agent
     with ThreadPoolExecutor(1) as pool:
-        monkeypatch.setattr(launch, "open_agent", lambda settings: open_agent(settings, pool))
+        monkeypatch.setattr(chats, "open_agent", lambda settings: open_agent(settings, pool))
         assert chat.folder() == {"sales.csv": "raw", "cleaned-sales.csv": "clean"}

@@ -10,7 +10,7 @@ import pytest
 from agent import GaiaAgent
 from agent.task import Question
 from harness.integrations.workers import ExecutorAgent
-from harness.launch import open_agent
+from harness.solvers import open_agent
 from settings import Settings
 from tests.fakes.model import KEY, code, final
 

@@ -11,7 +11,7 @@ from agent.runtime.limits import Paused
 from agent.runtime.solver import Solver
 from agent.task import Result
 from cli import main
-from harness import launch
+from harness import solvers
 from harness.store.run_folder import RunFolder
 from harness.sweep import read_sweep
 from settings import Settings, UserError
@@ -37,7 +37,7 @@ def asked(monkeypatch, model):
             models.append(f"{provider}/{named[0]}")
             return Result("final", "yes", models=(models[-1],))
 
-    monkeypatch.setattr(launch, "make_agent", Named)
+    monkeypatch.setattr(solvers, "make_agent", Named)
     for name, value in model("unused").environment().items():
         monkeypatch.setenv(name, value)
     Path("q.csv").write_text("id,question,answer\na,A?,yes\nb,B?,yes\n")

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import launch
+from harness.options import RunOptions
 from harness.reports.summary import summarize
-from harness.runner import Listener
-from harness.selection import Selection
+from harness.running import Run
 from harness.store.run_folder import RunFolder
 from tests.fakes.model import code, error, final
 
@@ -24,7 +23,7 @@ def run(fake, stopped=False, **selection):
     stop = threading.Event()
     if stopped:
         stop.set()
-    launch.run_source("q.csv", RUN, fake.settings(), Selection(**selection), Listener(), stop)
+    Run(RUN, RunOptions(source="q.csv", **selection), stop=stop).execute(fake.settings())
     return RUN.rows()["a"]
 
 

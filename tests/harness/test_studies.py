@@ -5,6 +5,7 @@ import json
 import re
 from collections import defaultdict
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
@@ -15,7 +16,7 @@ from agent.runtime.limits import Paused
 from agent.runtime.solver import Solver
 from agent.task import Result, Usage
 from cli import main
-from harness import launch
+from harness import solvers
 from harness.reports import summarize
 from harness.reports.compare import compare
 from harness.store import archive, jsonl
@@ -33,6 +34,13 @@ class Script:
 
     def __init__(self):
         self.answers, self.asked, self.spare = defaultdict(lambda: ["yes"]), [], 0
+        self.expected = []
+
+    def expect(self, questions):
+        self.expected.append(questions)
+
+    def has_spare(self):
+        return self.spare > 0
 
     def answer(self, question, attempt):
         self.asked.append((question.task_id, *question.earlier))
@@ -57,11 +65,9 @@ def script(monkeypatch):
 
     class Scripted(Solver):
         answer = staticmethod(script.answer)
+        model = SimpleNamespace(router=SimpleNamespace(ration=script))
 
-        def has_spare_quota(self):
-            return script.spare > 0
-
-    monkeypatch.setattr(launch, "make_agent", Scripted)
+    monkeypatch.setattr(solvers, "make_agent", Scripted)
     Path("q.csv").write_text("id,question,answer\na,A?,yes\nb,B?,yes\nc,C?,yes\n")
     return script
 
@@ -118,6 +124,11 @@ def test_spare_quota_goes_to_the_most_doubtful_once(script):
     assert (found.first_attempt_accuracy, found.rerun, found.double_checked, found.cost) == (2 / 3, 0, 2, 5)
     Path("q.csv").write_text(Path("q.csv").read_text() + "d,D?,yes\n")
     assert run() == 0 and script.asked[5:] == [("d",), ("a", "no")]
+
+
+def test_free_quota_is_shared_between_all_the_questions_that_are_to_come(script):
+    assert run("--repeats", "3", "--limit", "2") == run() == run("--only", "a") == 0
+    assert script.expected == [6, 4, 2, 1, 1, 1, 1, 1, 1]
 
 
 def test_a_task_with_no_answer_has_first_call_on_spare_quota(script):
@@ -359,7 +370,7 @@ def no_space(*_, **__):
 def test_nothing_is_paid_for_on_a_full_disk(script, use, monkeypatch, printed):
     fake = many_answers_to_judge(script, use)
     script.asked.clear()
-    monkeypatch.setattr("harness.store.run_folder.tempfile.TemporaryFile", no_space)
+    monkeypatch.setattr("tempfile.TemporaryFile", no_space)
     assert "Make room" in printed("rescore", "run", "--scorer", "judge")
     assert "Make room" in printed("run", "--source", "q.csv", "--out", "run", "--only", "t1")
     assert not fake.bodies

@@ -1,0 +1,411 @@
+"""START HERE for the harness. `Run` answers a source's tasks into a run folder, and resumes where it ended.
+
+    paused = Run(folder, RunOptions(source="practice", limit=3)).execute(settings)
+
+Its methods stand in the order in which things happen. one_task.py has what happens to a single task.
+"""
+
+import contextlib
+import threading
+from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from agent.runtime.limits import Halt
+from agent.runtime.my_agent import with_agents_settings
+from agent.runtime.solver import Solver
+from agent.task import Usage, check_attachment
+from harness import free_quota, provenance, same_settings
+from harness.attachments import with_attachments_of
+from harness.edits import apply_edits
+from harness.history import histories
+from harness.integrations import otlp
+from harness.listener import Listener
+from harness.one_task import AttemptKind, TaskAnswerer, cannot_write
+from harness.options import RunOptions
+from harness.reports.summary import reference_warnings, save_summary
+from harness.rescore import score_answers
+from harness.scorers import Scorer, open_scorer
+from harness.solvers import open_agent
+from harness.sources import Source, open_source
+from harness.store.records import Row, Task
+from harness.store.run_folder import MAX_REPEATS, RunFolder
+from harness.store.run_settings import remembered_data
+from harness.store.verdicts import Verdicts
+from settings import Settings, UserError
+
+_POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait that has no end
+
+
+@dataclass(frozen=True)
+class _Repeat:
+    """One pass over the tasks. The first is kept in the run's folder, and the others in folders inside it."""
+
+    folder: RunFolder
+    source: Source
+    agent: Solver
+    tasks: list[Task]
+    rows: dict[str, Row]
+    """The row of each task so far, by its id."""
+    verdicts: Verdicts
+    trace_sender: Listener
+
+
+class Run:
+    """One go at a run folder, which starts a run or carries it on. Setting `stop` ends it early."""
+
+    def __init__(
+        self,
+        folder: RunFolder,
+        options: RunOptions | None = None,
+        listener: Listener | None = None,
+        stop: threading.Event | None = None,
+    ) -> None:
+        self._folder = folder
+        self._options = options or RunOptions()
+        self._listener = listener or Listener()
+        self._stop = stop or threading.Event()
+        self._scorer: Scorer | None = None  # without one, the source's own rule scores the answers
+        self._notice_of_changes = ""
+        self._paused: str | None = None  # why the run cannot go on, and what to do about it
+        self._has_new_rows = False
+
+    @property
+    def _halted(self) -> bool:
+        return self._stop.is_set() or bool(self._paused)
+
+    # The whole run
+
+    def execute(
+        self,
+        settings: Settings,
+        *,
+        executor: Executor | None = None,
+        scorer: Scorer | None = None,
+        like: RunFolder | None = None,
+    ) -> str | None:
+        """Open the source, the scorer and the agent, and answer. Return why the run paused, if it did.
+
+        Args:
+            executor: Workers to answer on.
+            scorer: A scorer that several runs share, in place of the one that the options name.
+            like: A run whose version of the data this one is to use, if it is new.
+        """
+        folder = self._folder
+        options = self._options
+        settings = with_agents_settings(settings)
+        if options.fresh and folder.exists():
+            self._set_aside(settings)
+
+        same_settings.check_answerer(folder, settings)
+        if count_repeats(folder, options) > 1:
+            same_settings.check_repeats(folder, settings)
+        else:
+            self._notice_of_changes = same_settings.notice_of_changes(folder, settings)
+
+        if like is None or folder.exists():
+            like = folder
+        with open_source_like(like, options, settings) as source:
+            self._scorer = scorer or self._open_scorer(settings)
+            with open_agent(source.settings, executor) as agent:
+                return self.answer(source, agent)
+
+    def _set_aside(self, settings: Settings) -> None:
+        """Move the folder's earlier run away. The options are tried first, as a slip must not move it."""
+        options = self._options
+        with open_source(options.source, settings, options.split) as source:
+            options.filter(source.tasks())
+        if options.scorer:
+            self._open_scorer(settings)
+        new_place = self._folder.set_aside()
+        self._listener.announce(f"The earlier run is now in {new_place}.")
+
+    def _open_scorer(self, settings: Settings) -> Scorer | None:
+        options = self._options
+        return open_scorer(options.scorer, options.judge_model, self._folder, settings, self._stop)
+
+    def answer(self, source: Source, agent: Solver) -> str | None:
+        """Answer and score the tasks in every repeat. Return why the run paused, if it did.
+
+        Call it in place of `execute` if you have a source and an agent already.
+        """
+        begun = [repeat for repeat in self._folder.repeats() if repeat.exists()]
+        self._check_options(begun)
+        for repeat in begun:
+            _count_earlier_spending(agent, repeat)
+        count = count_repeats(self._folder, self._options)
+        if self._options.repeats and count > self._options.repeats:
+            self._listener.warn(
+                f"This run has begun {count} repeats, and keeps them. For fewer, name a new --out."
+            )
+
+        self._run_repeat(1, count, source, agent)
+        if count == 1 and not self._scorer:
+            return self._paused
+
+        with self._folder.writing():
+            source = with_attachments_of(self._folder, source)
+            for number in range(2, count + 1):
+                if self._visits_repeat(number):
+                    self._run_repeat(number, count, source, agent)
+            self._score_the_rest()
+            save_summary(self._folder)
+        return self._paused
+
+    def _check_options(self, begun: list[RunFolder]) -> None:
+        """Raise UserError if the options make no sense for the repeats that have begun."""
+        options = self._options
+        if options.repeats and options.repeats > MAX_REPEATS:
+            raise UserError(f"A run can have {MAX_REPEATS:,} repeats, and no more. Lower --repeats.")
+        if options.doubtful_only and not begun:
+            raise UserError(
+                f"{self._folder.path} has no answers to retry. Run it first, or name its folder with --out."
+            )
+        if (
+            options.failed_only
+            and not options.reruns
+            and not any(_has_failed_row(repeat) for repeat in begun)
+        ):
+            raise UserError("No row has failed. A plain run answers those that are unfinished.")
+
+    @property
+    def _may_begin_repeats(self) -> bool:
+        return not (self._options.reruns or self._options.failed_only)
+
+    def _visits_repeat(self, number: int) -> bool:
+        """Whether to go on to a later repeat."""
+        if self._options.random:
+            return False
+        if self._folder.repeat(number).exists():
+            return True  # even after a pause, so that it follows the source's edits
+        return self._may_begin_repeats and not self._halted
+
+    def _score_the_rest(self) -> None:
+        """Score the answers that have no verdict yet."""
+        if not self._scorer or self._halted:
+            return
+        try:
+            score_answers(self._folder, self._scorer)
+        except UserError as error:
+            self._paused = str(error)
+
+    # One repeat
+
+    def _run_repeat(self, number: int, count: int, source: Source, agent: Solver) -> None:
+        """Answer the tasks that still need it in repeat `number` of `count`, and write its summary."""
+        options = self._options
+        folder = self._folder.repeat(number)
+        if count > 1 and not self._halted:
+            self._listener.announce(f"Repeat {number} of {count}")
+
+        with self._open_trace_sender(folder, source.settings) as trace_sender, folder.writing():
+            tasks = self._choose_tasks(folder, source)
+            if options.repeats and number == 1:
+                folder.update_info(repeats=count)
+            if self._scorer:
+                folder.set_scorer(self._scorer.name, self._scorer.judge)
+            for file in options.supplied.values():
+                check_attachment(file, source.settings)
+            rows = apply_edits(folder, source, tasks, options.supplied)
+            repeat = _Repeat(folder, source, agent, tasks, rows, folder.verdicts(), trace_sender)
+
+            if not self._halted:
+                self._answer_tasks(repeat, self._repeats_to_come(number, count))
+            # With several repeats, spare quota would favour the first.
+            if options.double_check and count == 1 and not options.reruns:
+                self._double_check(repeat)
+            save_summary(folder)
+
+    def _open_trace_sender(
+        self, folder: RunFolder, settings: Settings
+    ) -> contextlib.AbstractContextManager[Listener]:
+        if self._options.send_traces:
+            return otlp.sending(folder, settings)
+        return contextlib.nullcontext(Listener())
+
+    def _choose_tasks(self, folder: RunFolder, source: Source) -> list[Task]:
+        """Return the tasks that the options select, and record them in the folder."""
+        options = self._options
+        available = _available_tasks(folder, source)
+        named_ids = options.named_ids(list(available.values()))
+        if options.random and source.random_task:
+            drawn = source.random_task()
+            available.setdefault(drawn.task_id, drawn)
+            named_ids.append(drawn.task_id)
+
+        if named_ids:
+            tasks = [available[task_id] for task_id in dict.fromkeys(named_ids)]
+        else:
+            tasks = options.filter(list(available.values()))
+            if options.failed_only or options.doubtful_only:  # these add no task to the run
+                begun_ids = {task.task_id for task in folder.each_task()}
+                tasks = [task for task in tasks if task.task_id in begun_ids]
+
+        folder.begin(source.name, source.settings, tasks, source.dataset, len(available))
+        if source.editable:
+            folder.count_only(available)
+        return tasks
+
+    def _repeats_to_come(self, number: int, count: int) -> int:
+        """Return how many repeats after this one are still to begin."""
+        if not self._may_begin_repeats:
+            return 0
+        return sum(not self._folder.repeat(later).exists() for later in range(number + 1, count + 1))
+
+    def _answer_tasks(self, repeat: _Repeat, repeats_to_come: int) -> None:
+        """Say which tasks need an answer, and answer them."""
+        options = self._options
+        settings = repeat.source.settings
+        # A task that is named is answered again. One that is drawn again keeps its answer.
+        are_named = bool(options.only or options.supplied) and not options.random
+        todo = repeat.tasks
+        if not are_named:
+            todo = [task for task in todo if options.wants(repeat.rows.get(task.task_id))]
+
+        if todo and self._notice_of_changes:
+            self._listener.announce(self._notice_of_changes)
+        for warning in reference_warnings(todo, repeat.verdicts.scorer):
+            self._listener.warn(warning)
+        self._listener.planned(repeat.tasks, todo)
+        if not todo:
+            return
+
+        capacity = repeat.agent.prepare()
+        free_quota.share_between(repeat.agent, len(todo) + len(repeat.tasks) * repeats_to_come)
+        repeat.folder.add_settings(settings, provenance.hashes_of(repeat.agent))
+        kind: AttemptKind = "resume"
+        if options.doubtful_only:
+            kind = "settle"
+        elif are_named:
+            kind = "rerun"
+        self._answer_in_threads(repeat, todo, kind, at_once=settings.concurrency or capacity)
+
+    def _answer_in_threads(self, repeat: _Repeat, todo: list[Task], kind: AttemptKind, at_once: int) -> None:
+        """Answer several tasks at a time. Only the calling thread writes rows."""
+        answerer = TaskAnswerer(repeat.folder, repeat.source, repeat.agent, self._listener.event, self._stop)
+        waiting = deque(todo)
+        running: dict[Future[Row | None], Task] = {}
+        with ThreadPoolExecutor(at_once) as pool:
+            try:
+                while True:
+                    while waiting and len(running) < at_once and not self._halted:
+                        task = waiting.popleft()
+                        future = pool.submit(answerer.answer, task, repeat.rows.get(task.task_id), kind)
+                        running[future] = task
+                    if not running:
+                        return
+                    for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                        self._finish_task(repeat, running.pop(future), future)
+            except BaseException:
+                self._stop.set()  # or leaving the pool would wait for the other tasks' answers
+                raise
+
+    def _finish_task(self, repeat: _Repeat, task: Task, future: Future[Row | None]) -> None:
+        """Save an ended task's row, pause the run if the task paused, and tell the listeners."""
+        try:
+            row = future.result()
+            if row:
+                row = self._save_row(repeat, row)
+        except OSError as error:
+            row = None
+            self._paused = cannot_write(repeat.folder, error)
+        if row and row.stop_reason == "paused" and not self._paused:
+            self._paused = row.error
+        self._listener.finished(task, row)
+        repeat.trace_sender.finished(task, row)
+
+    def _save_row(self, repeat: _Repeat, row: Row) -> Row:
+        """Save a row, and return it with its verdict. One with no answer never replaces an answer."""
+        before = repeat.rows.get(row.task_id)
+        if before and before.prediction and not row.prediction:
+            repeat.folder.add_unused_row(row)
+            self._listener.announce(f"{row.task_id} got no new answer, so its earlier one stands.")
+            return row
+        repeat.folder.add_row(row)
+        row = self._with_verdict(row, repeat.verdicts)
+        repeat.rows[row.task_id] = row
+        self._has_new_rows = True
+        return row
+
+    def _with_verdict(self, row: Row, verdicts: Verdicts) -> Row:
+        """Return the row, scored. If the scorer fails, it is tried again when the run ends."""
+        row = verdicts.apply(row)
+        needs_verdict = row.references and row.correct is None
+        if needs_verdict and self._scorer and self._scorer.decide:
+            with contextlib.suppress(UserError, Halt):
+                verdicts.add(self._scorer.decide(row))
+        return verdicts.apply(row)
+
+    def _double_check(self, repeat: _Repeat) -> None:
+        """Once every task is finished, answer the doubtful ones again for as long as free quota is left."""
+        if self._halted or not self._has_new_rows or not _all_finished(repeat):
+            return
+        for task in _worth_a_second_look(repeat):
+            if self._halted or not free_quota.has_spare(repeat.agent):
+                break
+            doubts = repeat.rows[task.task_id].doubts
+            reason = doubts[0] if doubts else "it has no answer"
+            self._listener.announce(f"Free quota is left, so {task.task_id} is checked again: {reason}.")
+            free_quota.share_between(repeat.agent, 1)  # the most doubtful has first call on what is left
+            self._answer_in_threads(repeat, [task], "double_check", at_once=1)
+        self._paused = None  # every answer still stands
+
+
+def count_repeats(folder: RunFolder, options: RunOptions) -> int:
+    """Return the run's number of repeats. Each that has begun counts, or bad ones could be dropped."""
+    repeats = folder.repeats()
+    begun = sum(repeat.exists() for repeat in repeats)
+    return max(options.repeats or len(repeats), begun)
+
+
+def open_source_like(
+    folder: RunFolder, options: RunOptions, settings: Settings
+) -> contextlib.AbstractContextManager[Source]:
+    """Open the options' source with the split, commit and columns of a run, unless the user names others."""
+    remembered = remembered_data(folder)
+    settings = settings.but(dataset_columns=settings.dataset_columns or remembered.columns)
+    return open_source(options.source, settings, options.split or remembered.split, remembered.revision)
+
+
+def _available_tasks(folder: RunFolder, source: Source) -> dict[str, Task]:
+    """Return the source's tasks by id. If it cannot be reached, return those that the run has."""
+    try:
+        tasks = source.tasks()
+    except UserError:
+        tasks = folder.tasks()
+        if not tasks:
+            raise
+    return {task.task_id: task for task in tasks}
+
+
+def _has_failed_row(repeat: RunFolder) -> bool:
+    return any(row.failed for row in repeat.rows().values())
+
+
+def _count_earlier_spending(agent: Solver, repeat: RunFolder) -> None:
+    """Count earlier attempts towards the run's budget. Interrupted work is counted as it is replayed."""
+    for history in histories(repeat):
+        for row in history.attempts:
+            if row.finished or history.latest.prediction:
+                agent.spending.add(Usage(row.input_tokens, row.output_tokens, cost=row.cost))
+
+
+def _all_finished(repeat: _Repeat) -> bool:
+    rows = [repeat.rows.get(task.task_id) for task in repeat.tasks]
+    return all(row and row.finished for row in rows)
+
+
+def _worth_a_second_look(repeat: _Repeat) -> list[Task]:
+    """Return the tasks with no answer, and then those with the most doubts. None is checked twice."""
+    checked_ids = {history.latest.task_id for history in histories(repeat.folder) if history.double_checked}
+    tasks = []
+    for task in repeat.tasks:
+        row = repeat.rows[task.task_id]
+        if (row.failed or row.doubts) and not row.attachment_error and task.task_id not in checked_ids:
+            tasks.append(task)
+
+    def urgency(task: Task) -> tuple[bool, int]:
+        row = repeat.rows[task.task_id]
+        return row.failed, len(row.doubts)
+
+    return sorted(tasks, key=urgency, reverse=True)
