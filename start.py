@@ -16,6 +16,7 @@ _ON_ALL_CORES = ("-n", "auto", "--dist", "worksteal")
 
 
 def main(arguments: list[str]) -> int:
+    """Do what the command line asks, and return the exit code."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("gaia-agent needs Python 3.11 or later. Install it from python.org, and run this with it.")
     if sys.maxsize < 2**32:
@@ -25,12 +26,15 @@ def main(arguments: list[str]) -> int:
     if arguments == ["install"]:
         return set_up.ensure(again=True)
     testing = arguments[:1] == ["test"]
-    if failure := set_up.ensure(for_tests=testing):
-        return failure
+    exit_code = set_up.ensure(for_tests=testing)
+    if exit_code != 0:
+        return exit_code
     if testing:
         os.chdir(set_up.VENV.path.parent)
         return hand_over([set_up.VENV.python, "-m", "pytest", *_ON_ALL_CORES, *arguments[1:]])
-    return hand_over([set_up.VENV.python, "-P", "-m", "cli", *(arguments or ["ui"])])
+    if not arguments:
+        arguments = ["ui"]
+    return hand_over([set_up.VENV.python, "-P", "-m", "cli", *arguments])
 
 
 def hand_over(command: list[str]) -> int:

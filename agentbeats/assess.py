@@ -4,9 +4,11 @@ import threading
 from typing import Any
 
 from agentbeats.participant import Participant
-from agentbeats.request import Config, open_tasks
-from harness.runner import Listener, Run
-from harness.selection import Selection
+from agentbeats.request import Config
+from agentbeats.task_sets import open_tasks
+from harness.listener import Listener
+from harness.options import RunOptions
+from harness.running import Run
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
@@ -30,20 +32,31 @@ def assess(
         raise UserError(f"{folder.path} already holds a run. Use another --out.")
     settings = settings.but(concurrency=config.concurrency, external_agent=url)  # for run.json
     timeout = config.timeout_seconds or settings.question_timeout_seconds + _GRACE_SECONDS
-    with open_tasks(config, settings, source) as (tasks, left_out):
+    options = RunOptions(double_check=False, send_traces=False)
+    with open_tasks(config, settings, source) as tasks:
         participant = Participant(url, settings.but(question_timeout_seconds=timeout))
-        run = Run(folder, tasks, participant, [listener], stop)
-        run.execute(Selection())
-    if run.paused or stop.is_set():
-        raise UserError(run.paused or "The assessment was stopped.")
-    rows = list(folder.rows().values())
-    if not any(row.prediction for row in rows):
-        why = f" The first error: {rows[0].error}" if rows else ""
-        raise UserError(f"The participant at {url} answered none of the {len(rows)} tasks.{why}")
+        reason_for_pause = Run(folder, options, listener, stop).answer(tasks.source, participant)
+    if reason_for_pause:
+        raise UserError(reason_for_pause)
+    if stop.is_set():
+        raise UserError("The assessment was stopped.")
+    _check_any_answered(folder, url)
+    config_used = config.model_dump(exclude={"task_set", "tasks"})
+    config_used["timeout_seconds"] = timeout
     return {
-        "task_set": tasks.name,
-        "config": config.model_dump(exclude={"task_set", "tasks"}) | {"timeout_seconds": timeout},
-        "dataset": tasks.dataset,
+        "task_set": tasks.source.name,
+        "config": config_used,
+        "dataset": tasks.source.dataset,
         "run": folder.path.name,
-        "left_out": left_out,
+        "left_out": tasks.left_out,
     }
+
+
+def _check_any_answered(folder: RunFolder, url: str) -> None:
+    rows = list(folder.rows().values())
+    if any(row.prediction for row in rows):
+        return
+    problem = f"The participant at {url} answered none of the {len(rows)} tasks."
+    if rows:
+        problem += f" The first error: {rows[0].error}"
+    raise UserError(problem)

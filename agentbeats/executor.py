@@ -16,6 +16,7 @@ from a2a.types import AgentSkill, Artifact, Message, Part, Task, TaskState, Task
 from common import in_thread
 from settings import Settings, UserError
 
+UNFINISHED_STATES = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 MAX_WAITING = 32
 _PROGRESS_CHARS = 300
 _CLEANUP_SECONDS = 10
@@ -32,10 +33,11 @@ class Work:
 
     message: Message
     stop: threading.Event
-    report: Callable[[str, dict[str, Any]], None]  # streams a line of progress and its metadata to the caller
+    report: Callable[[str, dict[str, Any]], None]
+    """Streams a line of progress and its metadata to the caller."""
 
 
-class Role(Protocol):
+class ServedRole(Protocol):
     """What the server needs from green or purple. `at_once` is how many requests may run together."""
 
     name: str
@@ -46,10 +48,14 @@ class Role(Protocol):
         """Do the work and return its result. Raise Rejected for a bad request, or UserError for a failure."""
 
 
-class Executor(AgentExecutor):
-    def __init__(self, role: Role, settings: Settings) -> None:
-        self._role, self._settings = role, settings
-        self._slots, self._admitted = asyncio.Semaphore(role.at_once), 0
+class RoleExecutor(AgentExecutor):
+    """What the A2A SDK calls for each request. It turns a role's result or error into the task's end."""
+
+    def __init__(self, role: ServedRole, settings: Settings) -> None:
+        self._role = role
+        self._settings = settings
+        self._slots = asyncio.Semaphore(role.at_once)
+        self._admitted = 0  # the requests that are running or waiting
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         updater = _updater(context, event_queue)
@@ -67,7 +73,8 @@ class Executor(AgentExecutor):
             _log.error("Task %s failed: %s", updater.task_id, self._settings.redact(repr(error)))
             await updater.failed(self._message("The server failed. Its log says why.", updater))
         else:
-            parts, metadata = list(artifact.parts), dict(artifact.metadata)
+            parts = list(artifact.parts)
+            metadata = dict(artifact.metadata)
             await updater.add_artifact(parts, name=artifact.name, metadata=metadata)
             await updater.complete()
 
@@ -87,16 +94,21 @@ class Executor(AgentExecutor):
             self._admitted -= 1
 
     async def _perform(self, message: Message, updater: TaskUpdater) -> Artifact:
-        loop, stop = asyncio.get_running_loop(), threading.Event()
+        """Have the role do the work in a thread. If we are cancelled, tell it to stop."""
+        loop = asyncio.get_running_loop()
+        stop = threading.Event()
 
         def report(text: str, metadata: dict[str, Any]) -> None:
-            if not stop.is_set():
-                status = self._message(self._settings.redact(text)[:_PROGRESS_CHARS], updater)
-                update = updater.update_status(TaskState.TASK_STATE_WORKING, status, metadata=metadata)
-                with contextlib.suppress(Exception):  # progress that cannot be sent must not cost the result
-                    asyncio.run_coroutine_threadsafe(update, loop).result(_CLEANUP_SECONDS)
+            if stop.is_set():
+                return
+            line = self._settings.redact(text)[:_PROGRESS_CHARS]  # in this order, or half a key could stay
+            status = self._message(line, updater)
+            update = updater.update_status(TaskState.TASK_STATE_WORKING, status, metadata=metadata)
+            with contextlib.suppress(Exception):  # progress that cannot be sent must not cost the result
+                asyncio.run_coroutine_threadsafe(update, loop).result(_CLEANUP_SECONDS)
 
-        result = asyncio.wrap_future(in_thread(lambda: self._role.perform(Work(message, stop, report))))
+        work = Work(message, stop, report)
+        result = asyncio.wrap_future(in_thread(lambda: self._role.perform(work)))
         try:
             return await asyncio.shield(result)
         except asyncio.CancelledError:

@@ -16,22 +16,33 @@ from agentbeats.assess import assess
 from agentbeats.executor import Work
 from agentbeats.request import Assessment
 from harness import status
-from harness.launch import new_folder
+from harness.folders import new_folder
+from harness.listener import Listener
 from harness.reports import summarize
 from harness.reports.composite import WEIGHTS, composite
-from harness.runner import Listener
 from harness.store.archive import runs_in
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings
 
-_OURS = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")  # a run that the user has renamed is never deleted
-_SUMMARY = {"code_version", "tasks", "answered", "rule", "latency_seconds", "stop_reasons"}
-_SCORES = {"score", "partial", "levels", "composite"}
-_VERDICT = {"task_id", "level", "prediction", "stop_reason", "error", "attachment_error", "latency_seconds"}
+# The names that `new_folder` gives. A run that the user has renamed is never deleted.
+_GENERATED_NAME = re.compile(r"\d{8}-\d{6}-[0-9a-f]{8}")
+_SUMMARY_FIELDS = {"code_version", "tasks", "answered", "rule", "latency_seconds", "stop_reasons"}
+_SCORE_FIELDS = {"score", "partial", "levels", "composite"}
+_ROW_FIELDS = {
+    "task_id",
+    "level",
+    "prediction",
+    "stop_reason",
+    "error",
+    "attachment_error",
+    "latency_seconds",
+}
 
 
 class Green:
+    """Answers assessment requests. Each is a run of its own, under RUNS_DIR."""
+
     name = "gaia-agent green"
     skill = AgentSkill(
         id="assess",
@@ -52,17 +63,20 @@ class Green:
         self._lock = threading.Lock()
 
     def perform(self, work: Work) -> Artifact:
+        """Assess the participant that the message names, and return a line of text and the full result."""
         request = Assessment.of(work.message)
         [(role, url)] = request.participants.items()
         with self._new_run() as folder:
-            ran = assess(str(url), request.config, folder, self._settings, _Progress(work), work.stop)
-            result = {"participant": {"role": role, "url": str(url)}} | ran | _scores(folder)
+            progress = _AssessmentProgress(work)
+            result: dict[str, Any] = {"participant": {"role": role, "url": str(url)}}
+            result |= assess(str(url), request.config, folder, self._settings, progress, work.stop)
+            result |= _scores(folder)
             parts = [Part(text=f"{role}: {status.of_run(folder)}"), new_data_part(result)]
         return Artifact(name="Result", parts=parts)
 
     @contextlib.contextmanager
     def _new_run(self) -> Iterator[RunFolder]:
-        """Yield a new run folder. Afterwards, delete all but the newest A2A_KEPT_RUNS that are not in use."""
+        """Yield a new run folder. Afterwards, the oldest runs are deleted."""
         folder = new_folder(self._settings, "green")
         self._in_use.add(folder.path)
         try:
@@ -70,35 +84,52 @@ class Green:
         finally:
             with self._lock:
                 self._in_use.remove(folder.path)
-                ours = [
-                    run.path for name, run in runs_in(folder.path.parent).items() if _OURS.fullmatch(name)
-                ]
-                for path in ours[self._settings.a2a_kept_runs :]:
-                    if path != folder.path and path not in self._in_use:
-                        shutil.rmtree(path, ignore_errors=True)
+                self._delete_old_runs(just_finished=folder.path)
+
+    def _delete_old_runs(self, just_finished: Path) -> None:
+        """Delete all but the newest A2A_KEPT_RUNS, apart from any that a request still needs."""
+        runs = runs_in(just_finished.parent)
+        newest_first = [run.path for name, run in runs.items() if _GENERATED_NAME.fullmatch(name)]
+        for path in newest_first[self._settings.a2a_kept_runs :]:
+            if path != just_finished and path not in self._in_use:
+                shutil.rmtree(path, ignore_errors=True)
 
 
 def _scores(folder: RunFolder) -> dict[str, Any]:
     """Return the summary and each task's verdict. References are left out, as results get published."""
-    summary, rows = summarize(folder).model_dump(mode="json", include=_SUMMARY | _SCORES), folder.rows()
-    return {
-        "summary": summary | {"composite_weights": WEIGHTS},
-        "verdicts": [_verdict(rows[task.task_id], folder) for task in folder.tasks()],
-    }
+    summary = summarize(folder).model_dump(mode="json", include=_SUMMARY_FIELDS | _SCORE_FIELDS)
+    summary["composite_weights"] = WEIGHTS
+    rows = folder.rows()
+    verdicts = [_published_row(rows[task.task_id], folder) for task in folder.tasks()]
+    return {"summary": summary, "verdicts": verdicts}
 
 
-def _verdict(row: Row, folder: RunFolder) -> dict[str, Any]:
+def _published_row(row: Row, folder: RunFolder) -> dict[str, Any]:
+    """Return what the result says of one task."""
+    fields = row.model_dump(include=_ROW_FIELDS)
+    fields["verdict"] = _verdict(row)
+    fields["correct"] = row.correct
+    fields["composite"] = None
     parts = composite(row, folder.events(row.task_id))
-    verdict = {True: "right", False: "wrong", None: "unscored"}[row.correct] if row.prediction else "failed"
-    return row.model_dump(include=_VERDICT) | {
-        "verdict": verdict,
-        "correct": row.correct,
-        "composite": parts and {"score": parts.score, **asdict(parts)},
-    }
+    if parts:
+        fields["composite"] = {"score": parts.score, **asdict(parts)}
+    return fields
+
+
+def _verdict(row: Row) -> str:
+    if not row.prediction:
+        return "failed"
+    if row.correct is None:
+        return "unscored"
+    if row.correct:
+        return "right"
+    return "wrong"
 
 
 @dataclass
-class _Progress(Listener):
+class _AssessmentProgress(Listener):
+    """Tells the caller of each task that ends."""
+
     work: Work
     done: int = 0
     total: int = 0

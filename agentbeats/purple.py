@@ -3,6 +3,7 @@
 import json
 import mimetypes
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,10 +16,11 @@ from agent.runtime.tool_context import standalone_context
 from agent.task import Question
 from agentbeats.executor import Rejected, Work
 from harness import status
-from harness.launch import new_folder
+from harness.folders import new_folder
+from harness.listener import Listener
+from harness.options import RunOptions
 from harness.reports.composite import check_in
-from harness.runner import Listener, Run
-from harness.selection import Selection
+from harness.running import Run
 from harness.sources import Source
 from harness.store.records import Task
 from settings import Settings, UserError
@@ -26,7 +28,8 @@ from tools.support.context import safe_name
 from tools.web.pages import download_file
 
 MAX_FILES = 32
-USAGE = ("steps", "tool_calls", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
+_TASK_ID = "question"
+USAGE_FIELDS = ("steps", "tool_calls", "input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
 """What the artifact's metadata says of the work."""
 
 
@@ -45,42 +48,58 @@ class Purple:
     )
 
     def __init__(self, agent: Solver, settings: Settings) -> None:
-        self._agent, self._settings = agent, settings
-        self.at_once = min(settings.a2a_max_tasks, settings.concurrency or agent.prepare())
+        self._agent = agent
+        self._settings = settings
+        concurrency = settings.concurrency or agent.prepare()
+        self.at_once = min(settings.a2a_max_tasks, concurrency)
 
     def perform(self, work: Work) -> Artifact:
+        """Answer the message as a run with one task, and return the answer with its usage."""
         folder = new_folder(self._settings, "purple")
-        run = Run(folder, self._source(work.message), self._agent, [_Progress(work)], work.stop)
-        run.execute(Selection())
-        row = folder.rows().get("question")
-        if not row or not row.prediction:
-            raise UserError(row.error if row else "No answer was saved.")
+        source = self._as_source(work.message)
+        options = RunOptions(double_check=False, send_traces=False)
+        Run(folder, options, _AnswerProgress(work), work.stop).answer(source, self._agent)
+        row = folder.rows().get(_TASK_ID)
+        if not row:
+            raise UserError("No answer was saved.")
+        if not row.prediction:
+            raise UserError(row.error)
         artifact = Artifact(name="Answer", parts=[Part(text=row.prediction)])
-        artifact.metadata.update(row.model_dump(include={*USAGE, "attachment_error"}, exclude_none=True))
+        metadata = row.model_dump(include={*USAGE_FIELDS, "attachment_error"}, exclude_none=True)
+        artifact.metadata.update(metadata)
         return artifact
 
-    def _source(self, message: Message) -> Source:
-        data = (json.dumps(item, ensure_ascii=False) for item in get_data_parts(message.parts))
-        text = "\n".join([*get_text_parts(message.parts), *data])
+    def _as_source(self, message: Message) -> Source:
+        """Return a source whose one task is the message. Raise Rejected if it is no valid question."""
+        text = _text_of(message)
         try:
             Question(text).check(self._settings)
         except UserError as error:
             raise Rejected(str(error)) from None
-        files = _files(message)
-        task = Task(task_id="question", question=text, file_names=tuple(files))
+        files = _files_of(message)
+        task = Task(task_id=_TASK_ID, question=text, file_names=tuple(files))
 
         def fetch(task: Task, name: str, destination: Path) -> None:
             if files[name].HasField("raw"):
                 destination.write_bytes(files[name].raw)
             else:
                 with standalone_context(self._settings) as context:
-                    shutil.copyfile(download_file(context, files[name].url).path, destination)
+                    download = download_file(context, files[name].url)
+                    shutil.copyfile(download.path, destination)
 
         # Whoever asks may be an assessor, so published answers are off limits.
         return Source("a2a", self._settings, lambda: [task], fetch, graded=True)
 
 
-def _files(message: Message) -> dict[str, Part]:
+def _text_of(message: Message) -> str:
+    """Return a message's text parts, and after them its data parts as JSON."""
+    lines = list(get_text_parts(message.parts))
+    for value in get_data_parts(message.parts):
+        lines.append(json.dumps(value, ensure_ascii=False))
+    return "\n".join(lines)
+
+
+def _files_of(message: Message) -> dict[str, Part]:
     """Return the file parts by name. The names are safe, and differ even where case is ignored."""
     parts = [part for part in message.parts if part.HasField("raw") or part.HasField("url")]
     if len(parts) > MAX_FILES:
@@ -89,27 +108,39 @@ def _files(message: Message) -> dict[str, Part]:
     for part in parts:
         if part.HasField("url") and not part.url.lower().startswith(("http://", "https://")):
             raise Rejected("A file must be sent as bytes, or as an address that starts with http(s)://.")
-        name = safe_name(part.filename or part.url.partition("?")[0])
-        name += "" if Path(name).suffix else mimetypes.guess_extension(part.media_type) or ""
-        while name.casefold() in map(str.casefold, files):
+        name = _file_name(part)
+        while _is_taken(name, files):
             name = safe_name(f"{len(files) + 1}-{name}")
         files[name] = part
     return files
 
 
+def _file_name(part: Part) -> str:
+    """Return a safe name for a file part. If it has no ending, it gets that of its media type."""
+    url_without_query = part.url.partition("?")[0]
+    name = safe_name(part.filename or url_without_query)
+    if not Path(name).suffix:
+        name += mimetypes.guess_extension(part.media_type) or ""
+    return name
+
+
+def _is_taken(name: str, names: Iterable[str]) -> bool:
+    return any(name.casefold() == other.casefold() for other in names)
+
+
 @dataclass
-class _Progress(Listener):
+class _AnswerProgress(Listener):
     """Tells the caller what is being done. Results, which can be long or private, stay in the trace."""
 
     work: Work
 
     def event(self, event: Event) -> None:
-        if check := check_in(event):
+        check = check_in(event)
+        if check:
             kind, passed = check
             subject = event["name"] if event["type"] == "tool" else "A self-check"
-            self.work.report(
-                f"{subject} {'succeeded' if passed else 'failed'}.", {"check": kind, "passed": passed}
-            )
+            outcome = "succeeded" if passed else "failed"
+            self.work.report(f"{subject} {outcome}.", {"check": kind, "passed": passed})
         elif event["type"] == "step":
             self.work.report(event["thought"] or event["code"] or "Thinking.", {})
         elif text := status.of_event(event):

@@ -5,6 +5,7 @@ import hmac
 import socket
 import sys
 from collections.abc import AsyncIterator
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 import uvicorn
@@ -12,28 +13,33 @@ from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
 from a2a.server.tasks import InMemoryTaskStore
-from a2a.types import AgentCapabilities, AgentCard, AgentInterface, Task, TaskState
+from a2a.types import AgentCapabilities, AgentCard, AgentInterface, Task
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.middleware import Middleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from agentbeats.executor import Executor, Role
-from common import release
+from agentbeats.executor import UNFINISHED_STATES, RoleExecutor, ServedRole
+from common import MEGABYTE, release
 from harness.own_site import OwnSite
 from settings import Settings, UserError
 
 KEPT_TASKS = 200
 _MAX_CONNECTIONS = 256
-_UNFINISHED = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
+_SHUTDOWN_SECONDS = 3
 
 
-def serve(role: Role, settings: Settings, host: str, port: int, card_url: str | None) -> None:
+def serve(role: ServedRole, settings: Settings, host: str, port: int, card_url: str | None) -> None:
     """Serve a role on this host and port until interrupted."""
-    if card_url and not (card_url.startswith(("http://", "https://")) and urlsplit(card_url).hostname):
+    if card_url and not _is_web_address(card_url):
         raise UserError("--card-url must be an address that starts with http:// or https://.")
-    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    if ":" in host:
+        family = socket.AF_INET6
+        name = f"[{host}]"
+    else:
+        family = socket.AF_INET
+        name = host
     try:
         listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
@@ -45,34 +51,40 @@ def serve(role: Role, settings: Settings, host: str, port: int, card_url: str | 
         application(role, settings, url, name),
         log_level="warning",
         limit_concurrency=_MAX_CONNECTIONS,
-        timeout_graceful_shutdown=3,
+        timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
     )
     with listener, contextlib.suppress(KeyboardInterrupt):
         uvicorn.Server(config).run([listener])
 
 
-def application(role: Role, settings: Settings, url: str, host: str = "127.0.0.1") -> Starlette:
+def application(role: ServedRole, settings: Settings, url: str, host: str = "127.0.0.1") -> Starlette:
     """Return the web app of a role that listens on `host`, and gives `url` as its address."""
     card = _card(role, url, needs_token=bool(settings.a2a_token))
-    handler = DefaultRequestHandler(Executor(role, settings), _RecentTasks(), card)
+    handler = DefaultRequestHandler(RoleExecutor(role, settings), _RecentTasks(), card)
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         yield
         await handler.aclose()
 
+    site = OwnSite.listening_on(host, [url])
     return Starlette(
         routes=[
             *create_agent_card_routes(card),
             *create_jsonrpc_routes(handler, "/", enable_v0_3_compat=True),
         ],
-        middleware=[Middleware(_AuthMiddleware, settings, OwnSite.listening_on(host, [url]))],
+        middleware=[Middleware(_AuthMiddleware, settings, site)],
         lifespan=lifespan,
-        max_body_size=settings.a2a_max_request_mb * 2**20,
+        max_body_size=settings.a2a_max_request_mb * MEGABYTE,
     )
 
 
-def _card(role: Role, url: str, needs_token: bool) -> AgentCard:
+def _is_web_address(url: str) -> bool:
+    return url.startswith(("http://", "https://")) and bool(urlsplit(url).hostname)
+
+
+def _card(role: ServedRole, url: str, needs_token: bool) -> AgentCard:
+    """Return the agent card, from which a caller learns what the role does and how to reach it."""
     card = AgentCard(
         name=role.name,
         description=role.skill.description,
@@ -88,7 +100,8 @@ def _card(role: Role, url: str, needs_token: bool) -> AgentCard:
     )
     if needs_token:
         card.security_schemes["bearer"].http_auth_security_scheme.scheme = "bearer"
-        card.security_requirements.add().schemes["bearer"].Clear()
+        requirement = card.security_requirements.add()
+        requirement.schemes["bearer"].Clear()  # this is how protobuf makes an entry with no scopes
     return card
 
 
@@ -104,26 +117,32 @@ class _AuthMiddleware:
         refusal = None
         if scope["type"] == "http":
             refusal = self._refusal(scope["method"], Headers(scope=scope))
-        await (refusal or self._app)(scope, receive, send)
+        if refusal:
+            await refusal(scope, receive, send)
+        else:
+            await self._app(scope, receive, send)
 
     def _refusal(self, method: str, headers: Headers) -> PlainTextResponse | None:
+        """Return the response that turns a request away, or None if it may pass."""
         if not self._token:
             return self._refusal_of_web_page(headers)
         if method in ("GET", "HEAD"):
             return None
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        known = hmac.compare_digest(given.encode(), self._token.get_secret_value().encode())
-        if known and scheme.lower() == "bearer":
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        is_ours = hmac.compare_digest(token.encode(), self._token.get_secret_value().encode())
+        if is_ours and scheme.lower() == "bearer":
             return None
-        return PlainTextResponse("Send the server's token.", 401, {"WWW-Authenticate": "Bearer"})
+        challenge = {"WWW-Authenticate": "Bearer"}
+        return PlainTextResponse("Send the server's token.", HTTPStatus.UNAUTHORIZED, challenge)
 
     def _refusal_of_web_page(self, headers: Headers) -> PlainTextResponse | None:
         # A browser gives an Origin with every call, even from a name that was pointed at this machine.
         if "origin" in headers:
-            return PlainTextResponse("Calls from a web page need A2A_TOKEN to be set.", 403)
+            return PlainTextResponse("Calls from a web page need A2A_TOKEN to be set.", HTTPStatus.FORBIDDEN)
         # On a network, gateways and containers call it by names that it cannot know.
         if not (self._site.on_network or self._site.has_host(headers.get("host", ""))):
-            return PlainTextResponse("This server has another name. Give it this one with --card-url.", 403)
+            advice = "This server has another name. Give it this one with --card-url."
+            return PlainTextResponse(advice, HTTPStatus.FORBIDDEN)
         return None
 
 
@@ -135,10 +154,11 @@ class _RecentTasks(InMemoryTaskStore):
         self._finished: dict[str, ServerCallContext] = {}
 
     async def save(self, task: Task, context: ServerCallContext) -> None:
-        if task.status.state not in _UNFINISHED:
+        if task.status.state not in UNFINISHED_STATES:
             task.ClearField("history")
             self._finished[task.id] = ServerCallContext(user=context.user, tenant=context.tenant)
         await super().save(task, context)
         while len(self._finished) > KEPT_TASKS:
-            oldest = next(iter(self._finished))
-            await self.delete(oldest, self._finished.pop(oldest))
+            oldest_id = next(iter(self._finished))
+            its_context = self._finished.pop(oldest_id)
+            await self.delete(oldest_id, its_context)

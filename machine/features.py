@@ -11,6 +11,8 @@ HOW_TO_ADD = (
 
 @dataclass(frozen=True)
 class Feature:
+    """Something that the program can do only with certain packages."""
+
     name: str
     packages: tuple[str, ...]
     """Its dependencies in pyproject.toml. Where one of them has no wheel, none is installed for it."""
@@ -44,11 +46,17 @@ TEST_FEATURES = (Feature("The LangGraph example", ("langchain-openai", "langgrap
 
 def missing() -> list[Feature]:
     """Return the features that this installation lacks."""
-    return [feature for feature in FEATURES if not all(map(_is_installed, feature.packages))]
+    return [feature for feature in FEATURES if not _is_available(feature)]
 
 
 def describe(feature: Feature) -> str:
-    return f"{feature.name} ({', '.join(feature.packages)}) is not installed, so {feature.without}."
+    """Return a sentence that says that a feature is missing, and what follows from that."""
+    packages = ", ".join(feature.packages)
+    return f"{feature.name} ({packages}) is not installed, so {feature.without}."
+
+
+def _is_available(feature: Feature) -> bool:
+    return all(_is_installed(package) for package in feature.packages)
 
 
 def _is_installed(package: str) -> bool:

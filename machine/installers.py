@@ -17,6 +17,7 @@ from machine.venv_folder import VenvFolder
 
 _UV = "uv>=0.13,<1"
 _WHEELS_ONLY = ("--only-binary", ":all:")
+_PIP_OPTIONS = ("--no-user", "--no-input", "--no-compile", "--disable-pip-version-check")
 _PIP_FOUND_NOTHING = re.compile("No matching distribution|ResolutionImpossible")
 _PIP_INDEX_FAILED = re.compile(r"Could not fetch URL \S+ (?!404)")
 
@@ -41,10 +42,13 @@ def install(folder: VenvFolder, wanted: list[str], afresh: bool) -> list[Feature
 
 
 def say(message: str) -> None:
+    """Tell the user how the installation is going."""
     print(message, file=sys.stderr, flush=True)
 
 
 class Uv:
+    """Installs with uv, and with the user's pip settings. It first plans which versions have wheels."""
+
     def __init__(self, folder: VenvFolder, pip: "Pip", afresh: bool) -> None:
         self._folder = folder
         self._afresh = afresh
@@ -53,10 +57,13 @@ class Uv:
         self._environment.setdefault("UV_CACHE_DIR", str(folder.downloads / "uv"))
 
     def install(self, wanted: list[str]) -> list[Feature]:
+        """Install the requirements and the project, and return the features that were left out."""
         left_out = self.choose(wanted)
-        reinstall = ["--reinstall"] if self._afresh else []
         plan = self._folder.plan.relative_to(self._folder.path.parent).as_posix()
-        self._install("--requirements", plan, *_WHEELS_ONLY, *reinstall)
+        arguments = ["--requirements", plan, *_WHEELS_ONLY]
+        if self._afresh:
+            arguments.append("--reinstall")
+        self._install(*arguments)
         self._install("--editable", ".")
         return left_out
 
@@ -64,7 +71,7 @@ class Uv:
         """Write the folder's plan, with every feature that has wheels, and return the other features."""
         if self._plan(wanted):
             return []
-        if not self._plan(requirements.only(wanted, [])):
+        if not self._plan(requirements.only(wanted, kept=[])):
             say("A package that is required has no wheel for this Python and system.")
             raise InstallFailed
         left_out = _features_that_fail(wanted, self._plan)
@@ -85,13 +92,16 @@ class Uv:
             encoding="utf-8",
             errors="replace",
         )
-        if result.returncode and "No solution found" not in result.stderr:  # so the network is at fault
-            say(result.stderr)
-            raise InstallFailed
-        return result.returncode == 0
+        if result.returncode == 0:
+            return True
+        if "No solution found" in result.stderr:
+            return False
+        say(result.stderr)  # the network is at fault
+        raise InstallFailed
 
     def _install(self, *arguments: str) -> None:
-        if not _succeeds(self._command("install", "--no-deps", *arguments), self._environment):
+        command = self._command("install", "--no-deps", *arguments)
+        if not _succeeds(command, self._environment):
             raise InstallFailed
 
     def _command(self, *arguments: str) -> list[str]:
@@ -99,34 +109,39 @@ class Uv:
 
 
 class Pip:
+    """Installs with the folder's own pip: uv first of all, and everything else if uv fails."""
+
     def __init__(self, folder: VenvFolder, afresh: bool) -> None:
         self._folder = folder
         self._reinstall = ["--force-reinstall"] if afresh else []
-        self.environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-        self.environment.update(dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(folder.downloads)))
+        self.environment = dict(os.environ)
+        self.environment.pop("PYTHONPATH", None)
+        for name in ("TMPDIR", "TEMP", "TMP"):
+            self.environment[name] = str(folder.downloads)
         self.settings = pip_settings.read(folder.python, self.environment)
 
     def install_uv(self) -> None:
         """Install uv, and PySocks, without which pip cannot use a SOCKS proxy."""
         arguments = [_UV, "pysocks", *_WHEELS_ONLY, *self._reinstall]
         environment = self.environment
-        socks = [
-            name for name, url in environment.items() if name.lower().endswith("_proxy") and _is_socks(url)
-        ]
-        in_settings = _is_socks(self.settings.get("proxy", ""))
-        if (socks or in_settings) and "pysocks" not in self._folder.packages():
+        without_socks = _without_socks_proxies(environment)
+        has_socks_variable = without_socks != environment
+        has_socks_setting = _is_socks(self.settings.get("proxy", ""))
+        if (has_socks_variable or has_socks_setting) and "pysocks" not in self._folder.packages():
             say("pip needs PySocks to use your SOCKS proxy, so it fetches that and uv without SOCKS.")
-            environment = {name: value for name, value in environment.items() if name not in socks}
-            if in_settings:
+            environment = without_socks
+            if has_socks_setting:
                 arguments.append("--proxy=")
         if not self._install(arguments, environment):
             raise InstallFailed
 
     def install(self, wanted: list[str]) -> list[Feature]:
+        """Install the requirements and the project, and return the features that were left out."""
         left_out = []
         if not self._install_wheels([*wanted, "--constraint", PINS.name, *self._reinstall]):
             # A required package that has no wheel may still build, as PyYAML does.
-            if not self._install([*requirements.only(wanted, []), "--prefer-binary", *self._reinstall]):
+            required = requirements.only(wanted, kept=[])
+            if not self._install([*required, "--prefer-binary", *self._reinstall]):
                 raise InstallFailed
             left_out = _features_that_fail(wanted, self._install_wheels)
         if not self._install(["--no-deps", "--editable", "."]):
@@ -139,24 +154,16 @@ class Pip:
         log.unlink(missing_ok=True)
         if self._install([*arguments, *_WHEELS_ONLY, "--log", str(log)]):
             return True
-        said = log.read_text(encoding="utf-8", errors="replace")
+        log_text = log.read_text(encoding="utf-8", errors="replace")
         # Only the log tells an index that is down from one that lacks the package.
-        if _PIP_INDEX_FAILED.search(said) or not _PIP_FOUND_NOTHING.search(said):
+        if _PIP_INDEX_FAILED.search(log_text) or not _PIP_FOUND_NOTHING.search(log_text):
             raise InstallFailed
         return False
 
     def _install(self, arguments: list[str], environment: Mapping[str, str] | None = None) -> bool:
-        command = [
-            self._folder.python,
-            "-P",
-            "-m",
-            "pip",
-            "install",
-            "--no-user",
-            "--no-input",
-            "--no-compile",
-        ]
-        command += ["--disable-pip-version-check", "--cache-dir", str(self._folder.downloads / "pip")]
+        """Run `pip install`, and return whether it succeeded."""
+        command = [self._folder.python, "-P", "-m", "pip", "install", *_PIP_OPTIONS]
+        command += ["--cache-dir", str(self._folder.downloads / "pip")]
         if self._must_be_told_to_trust_the_system():
             command.append("--use-feature=truststore")
         return _succeeds([*command, *arguments], environment or self.environment)
@@ -179,9 +186,19 @@ def _features_that_fail(wanted: list[str], works: Callable[[list[str]], bool]) -
     return failed
 
 
+def _without_socks_proxies(environment: Mapping[str, str]) -> dict[str, str]:
+    kept = {}
+    for name, value in environment.items():
+        is_socks_proxy = name.lower().endswith("_proxy") and _is_socks(value)
+        if not is_socks_proxy:
+            kept[name] = value
+    return kept
+
+
 def _is_socks(url: str) -> bool:
     return url.lower().startswith("socks")
 
 
 def _succeeds(command: list[str], environment: Mapping[str, str]) -> bool:
-    return subprocess.run(command, env=environment, cwd=ROOT, stdin=subprocess.DEVNULL).returncode == 0
+    result = subprocess.run(command, env=environment, cwd=ROOT, stdin=subprocess.DEVNULL)
+    return result.returncode == 0

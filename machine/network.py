@@ -49,10 +49,12 @@ def unusual_certificates() -> list[bytes]:
     import certifi
 
     trusted = ssl.create_default_context()
-    if own := own_certificates():
+    users_file = own_certificates()
+    if users_file:
         with contextlib.suppress(OSError):  # requests says what is wrong with the file
-            trusted.load_verify_locations(own)
-    usual = ssl.create_default_context(cafile=certifi.where()).get_ca_certs(binary_form=True)
+            trusted.load_verify_locations(users_file)
+    mozillas = ssl.create_default_context(cafile=certifi.where())
+    usual = mozillas.get_ca_certs(binary_form=True)
     return [authority for authority in trusted.get_ca_certs(binary_form=True) if authority not in usual]
 
 
@@ -71,11 +73,20 @@ def settle_proxy_variables() -> None:
         return  # setting NO_PROXY alone would hide the proxy that is set in Windows or macOS
     for name, url in proxies.items():
         os.environ[name] = standard_proxy_url(url)
-    listed = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
-    if listed != "*":
-        hosts = [host.strip() for host in listed.split(",") if host.strip()]
-        hosts += [host for host in _THIS_MACHINE if host not in hosts]
-        os.environ.update(dict.fromkeys(("no_proxy", "NO_PROXY"), ",".join(hosts)))
+    _exempt_this_machine()
+
+
+def _exempt_this_machine() -> None:
+    """Add this machine's names to NO_PROXY, in both of its spellings."""
+    exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
+    if exempt == "*":
+        return
+    hosts = [host.strip() for host in exempt.split(",") if host.strip()]
+    for host in _THIS_MACHINE:
+        if host not in hosts:
+            hosts.append(host)
+    for name in ("no_proxy", "NO_PROXY"):
+        os.environ[name] = ",".join(hosts)
 
 
 def standard_proxy_url(url: str) -> str:

@@ -8,15 +8,14 @@ from collections.abc import Mapping
 from machine import network
 
 _SECTIONS = ("global", "install", ":env:")  # each overrides those before it
-# pip's name for a setting, uv's variable, and what stands between its values.
-_UV_VARIABLES = (
-    ("index-url", "UV_INDEX_URL", " "),
-    ("extra-index-url", "UV_EXTRA_INDEX_URL", " "),
-    ("find-links", "UV_FIND_LINKS", ","),
-    ("trusted-host", "UV_INSECURE_HOST", " "),
-    ("constraint", "UV_CONSTRAINT", " "),
-    ("retries", "UV_HTTP_RETRIES", " "),
-)
+_UV_VARIABLES = {  # by pip's name for the setting
+    "index-url": "UV_INDEX_URL",
+    "extra-index-url": "UV_EXTRA_INDEX_URL",
+    "find-links": "UV_FIND_LINKS",
+    "trusted-host": "UV_INSECURE_HOST",
+    "constraint": "UV_CONSTRAINT",
+    "retries": "UV_HTTP_RETRIES",
+}
 _ALIASES = {"pypi-url": "index-url", "default-timeout": "timeout"}
 
 
@@ -32,8 +31,10 @@ def read(python: str, environment: Mapping[str, str]) -> dict[str, str]:
     ).stdout
     settings = {}
     for section in _SECTIONS:
-        for name, quoted in re.findall(rf"(?m)^{section}\.([\w-]+)=(['\"].+['\"])$", listing):
-            settings[_ALIASES.get(name, name)] = ast.literal_eval(quoted)
+        line_pattern = rf"(?m)^{section}\.([\w-]+)=(['\"].+['\"])$"  # as in global.retries='3'
+        for name, quoted_value in re.findall(line_pattern, listing):
+            standard_name = _ALIASES.get(name, name)
+            settings[standard_name] = ast.literal_eval(quoted_value)
     return settings
 
 
@@ -43,19 +44,22 @@ def uv_environment(settings: Mapping[str, str], environment: Mapping[str, str]) 
         "UV_INDEX_STRATEGY": "unsafe-best-match",  # like pip, look in every index for the version
         "UV_SYSTEM_CERTS": "true",
     }
-    for name, variable, separator in _UV_VARIABLES:
+    for name, variable in _UV_VARIABLES.items():
         if name in settings:
+            separator = "," if name == "find-links" else " "
             defaults[variable] = separator.join(settings[name].split())
     if "timeout" in settings:
-        defaults["UV_HTTP_TIMEOUT"] = settings["timeout"].partition(".")[0]
+        whole_seconds = settings["timeout"].partition(".")[0]
+        defaults["UV_HTTP_TIMEOUT"] = whole_seconds
     variables = {**defaults, **environment}  # what the user has set for uv itself comes first
 
-    if certificates := settings.get("cert") or network.own_certificates():
+    certificates = settings.get("cert") or network.own_certificates()
+    if certificates:
         variables["SSL_CERT_FILE"] = certificates
     if "client-cert" in settings:
         variables["SSL_CLIENT_CERT"] = settings["client-cert"]
     if "proxy" in settings:
-        variables = without_proxy(variables)
+        variables = _without_proxy(variables)
         variables["ALL_PROXY"] = network.standard_proxy_url(settings["proxy"])
     return variables
 
@@ -67,5 +71,5 @@ def uv_options(settings: Mapping[str, str]) -> list[str]:
     return []
 
 
-def without_proxy(environment: Mapping[str, str]) -> dict[str, str]:
+def _without_proxy(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name.lower() not in network.PROXY_VARIABLES}

@@ -29,24 +29,38 @@ def everything(for_tests: bool) -> list[str]:
     """Return the project's requirements, and those of its tests if they are wanted."""
     project = tomllib.loads(_PYPROJECT.read_text(encoding="utf-8"))["project"]
     requirements = list(project["dependencies"])
-    extras = project["optional-dependencies"]
-    for requirement in extras["dev"] if for_tests else []:
-        if package_name(requirement) == PROJECT:  # as in gaia-agent[dask,otel]
-            for extra in requirement.partition("[")[2].rstrip("]").split(","):
-                requirements += extras[extra.strip()]
-        else:
-            requirements.append(requirement)
+    if for_tests:
+        requirements += _test_requirements(project["optional-dependencies"])
     return requirements
 
 
 def features_in(requirements: list[str]) -> list[Feature]:
     """Return the features that can be left out of these requirements."""
-    names = set(map(package_name, requirements))
+    names = {package_name(requirement) for requirement in requirements}
     return [feature for feature in (*FEATURES, *TEST_FEATURES) if names.intersection(feature.packages)]
 
 
 def only(requirements: list[str], kept: Iterable[Feature]) -> list[str]:
     """Return the requirements that the program cannot do without, and those of the `kept` features."""
-    optional = {package for feature in features_in(requirements) for package in feature.packages}
-    unwanted = optional - {package for feature in kept for package in feature.packages}
+    unwanted = _packages_of(features_in(requirements)) - _packages_of(kept)
     return [requirement for requirement in requirements if package_name(requirement) not in unwanted]
+
+
+def _test_requirements(extras: dict[str, list[str]]) -> list[str]:
+    """Return the extra `dev`, with a line such as `gaia-agent[dask,otel]` replaced by those extras."""
+    requirements = []
+    for requirement in extras["dev"]:
+        if package_name(requirement) != PROJECT:
+            requirements.append(requirement)
+            continue
+        extra_names = requirement.partition("[")[2].rstrip("]")
+        for name in extra_names.split(","):
+            requirements += extras[name.strip()]
+    return requirements
+
+
+def _packages_of(features: Iterable[Feature]) -> set[str]:
+    packages: set[str] = set()
+    for feature in features:
+        packages.update(feature.packages)
+    return packages

@@ -9,7 +9,7 @@ from dataclasses import replace
 from machine import features, installers, network, requirements, tether
 from machine.installers import say
 from machine.requirements import ROOT
-from machine.venv_folder import Record, VenvFolder, describe_python
+from machine.venv_folder import SetUpRecord, VenvFolder, describe_python
 
 VENV = VenvFolder(ROOT / ".venv")
 # Nothing imports the libraries' tests. Only the app imports the others, and it compiles what it uses.
@@ -24,7 +24,11 @@ def ensure(for_tests: bool = False, again: bool = False) -> int:
     """Set `.venv` up unless it is ready, or in any case with `again`. Return 0 if it is ready now."""
     if not again and _is_ready(for_tests):
         return 0
-    options = [name for name, chosen in (("--tests", for_tests), ("--again", again)) if chosen]
+    options = []
+    if for_tests:
+        options.append("--tests")
+    if again:
+        options.append("--again")
     try:
         return tether.run("machine.set_up", options, ROOT)
     except KeyboardInterrupt:
@@ -34,7 +38,9 @@ def ensure(for_tests: bool = False, again: bool = False) -> int:
 
 def _is_ready(for_tests: bool) -> bool:
     record = VENV.record()
-    if record.fingerprint != requirements.fingerprint() or (for_tests and not record.for_tests):
+    if record.fingerprint != requirements.fingerprint():
+        return False
+    if for_tests and not record.for_tests:
         return False
     if record.left_out and record.python_kind != _this_python() and VENV.is_ours_to_change():
         return False  # this Python may have the missing wheels
@@ -42,6 +48,7 @@ def _is_ready(for_tests: bool) -> bool:
 
 
 def _set_up(for_tests: bool, again: bool) -> None:
+    """Do the work of `ensure`, in the process that it starts."""
     if not VENV.is_ours_to_change() and not VENV.python_kind():
         sys.exit(f"{VENV.path} is not a working environment, nor ours to rebuild. Rename it, and retry.")
     with VENV.locked():
@@ -78,14 +85,17 @@ def _install(for_tests: bool, again: bool) -> list[features.Feature]:
         raise
     shutil.rmtree(VENV.downloads, ignore_errors=True)
     _compile()
-    names = [feature.name for feature in left_out]
-    VENV.save(
-        replace(unfinished, fingerprint=requirements.fingerprint(), for_tests=for_tests, left_out=names)
+    finished = replace(
+        unfinished,
+        fingerprint=requirements.fingerprint(),
+        for_tests=for_tests,
+        left_out=[feature.name for feature in left_out],
     )
+    VENV.save(finished)
     return left_out
 
 
-def _needs_this_python(before: Record, again: bool) -> bool:
+def _needs_this_python(before: SetUpRecord, again: bool) -> bool:
     """Whether the folder must get the running Python. One that works with another Python keeps that."""
     kind = VENV.python_kind()
     has_moved = before.location not in ("", str(VENV.path))
@@ -96,7 +106,7 @@ def _needs_this_python(before: Record, again: bool) -> bool:
     return kind != _this_python() and (again or not is_complete)
 
 
-def _give_this_python(before: Record) -> None:
+def _give_this_python(before: SetUpRecord) -> None:
     """Make the folder an environment of the running Python. Its packages stay if that Python can use them."""
     if (before.python_kind or VENV.python_kind()) != _this_python():
         _remove_packages()
@@ -119,7 +129,8 @@ def _give_pip() -> None:
 
 def _remove_packages() -> None:
     """Remove every package, and tell the user how to get back those that they added."""
-    if added := VENV.added_by_user():
+    added = VENV.added_by_user()
+    if added:
         listing = VENV.path / "your-packages.txt"
         with listing.open("a", encoding="utf-8") as file:
             file.writelines(f"{requirement}\n" for requirement in added)
@@ -132,17 +143,21 @@ def _compile() -> None:
     """Write the byte-code now. The sandbox may not write it, and would compile pandas for every question."""
     say("Compiling the packages.")
     folders = [*VENV.site_packages(), ROOT / "agent", ROOT / "tools"]
+    paths = [str(folder) for folder in folders]
     # A few packages hold files that are not meant to compile, so a failure says nothing.
-    _runs("compileall", "-qq", "-j", "0", "-x", _NOT_COMPILED, *map(str, folders))
+    _runs("compileall", "-qq", "-j", "0", "-x", _NOT_COMPILED, *paths)
 
 
 def _this_python() -> str:
-    return describe_python(sys.executable)[1]
+    """Return the kind of the Python that runs this."""
+    return describe_python(sys.executable).kind
 
 
 def _runs(module: str, *arguments: str) -> bool:
+    """Run a module quietly with the folder's Python, and return whether it succeeded."""
     command = [VENV.python, "-I", "-m", module, *arguments]
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+    result = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    return result.returncode == 0
 
 
 if __name__ == "__main__":

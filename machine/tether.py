@@ -8,6 +8,14 @@ import sys
 import threading
 from pathlib import Path
 
+_STDIN = 0
+_WAIT_SECONDS = 0.2
+# The names are those of the Windows headers.
+_JOB_OBJECT_EXTENDED_LIMIT_INFORMATION = 9
+_JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE = 0x2000
+_PROCESS_TERMINATE = 0x1
+_PROCESS_SET_QUOTA = 0x100
+
 
 def run(module: str, arguments: list[str], folder: Path) -> int:
     """Run the module, which must first call `hold_on`, and return its status. It prints to our stderr."""
@@ -22,24 +30,24 @@ def run(module: str, arguments: list[str], folder: Path) -> int:
             _put_in_job(child.pid, at_the_end)
         else:
             at_the_end.callback(_kill_group, child.pid)
-        child.stdin.write(b"\n")
+        child.stdin.write(b"\n")  # lets `hold_on` return
         child.stdin.flush()
         while child.poll() is None:  # on Windows, Ctrl-C would not end a wait that has no timeout
             with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(0.2)
+                child.wait(_WAIT_SECONDS)
     return child.returncode
 
 
 def hold_on() -> None:
     """In the module that `run` started: wait until it is tied to its parent."""
-    if not os.read(0, 1):
+    if not os.read(_STDIN, 1):
         sys.exit(1)
     if sys.platform != "win32":
         threading.Thread(target=_end_with_parent, daemon=True).start()
 
 
 def _end_with_parent() -> None:
-    os.read(0, 1)  # returns when the parent's end of the pipe closes
+    os.read(_STDIN, 1)  # returns when the parent's end of the pipe closes
     _kill_group(os.getpid())
 
 
@@ -59,16 +67,14 @@ def _put_in_job(pid: int, at_the_end: contextlib.ExitStack) -> None:
     class ExtendedLimits(ctypes.Structure):  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION, on 64-bit Windows
         _fields_ = (("time_limits", ctypes.c_int64 * 2), ("flags", DWORD), ("others", ctypes.c_byte * 124))
 
-    extended_limits = 9
-    kill_on_job_close = 0x2000
-    set_quota_and_terminate = 0x0101
     kernel = ctypes.WinDLL("kernel32")
     kernel.CreateJobObjectW.restype = HANDLE
     kernel.OpenProcess.restype = HANDLE
     job = HANDLE(kernel.CreateJobObjectW(None, None))
     at_the_end.callback(kernel.CloseHandle, job)
-    limits = ExtendedLimits(flags=kill_on_job_close)
-    kernel.SetInformationJobObject(job, extended_limits, ctypes.byref(limits), ctypes.sizeof(limits))
-    process = HANDLE(kernel.OpenProcess(set_quota_and_terminate, False, pid))
+    limits = ExtendedLimits(flags=_JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
+    kind = _JOB_OBJECT_EXTENDED_LIMIT_INFORMATION
+    kernel.SetInformationJobObject(job, kind, ctypes.byref(limits), ctypes.sizeof(limits))
+    process = HANDLE(kernel.OpenProcess(_PROCESS_TERMINATE | _PROCESS_SET_QUOTA, False, pid))
     kernel.AssignProcessToJobObject(job, process)
     kernel.CloseHandle(process)

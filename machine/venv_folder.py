@@ -26,7 +26,7 @@ _INTERPRETER = re.compile(r"pythonw?[\d.]*t?(\.exe)?")
 
 
 @dataclass(frozen=True)
-class Record:
+class SetUpRecord:
     """What the last set-up did. Its `fingerprint` is empty until it has finished."""
 
     python_kind: str = ""
@@ -36,31 +36,49 @@ class Record:
     left_out: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class PythonInfo:
+    """What a Python says of itself. Both texts are empty if it does not run."""
+
+    prefix: str = ""
+    """The folder that it installs packages in."""
+    kind: str = ""
+    """Its version and platform. Pythons of one kind can use the same compiled packages."""
+
+
 class VenvFolder:
+    """A virtual environment, which may be missing or broken. Our own files are in its `set-up` folder."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.programs = path / ("Scripts" if os.name == "nt" else "bin")
-        self.python = str(self.programs / ("python.exe" if os.name == "nt" else "python"))
+        if os.name == "nt":
+            self.programs = path / "Scripts"
+            self.python = str(self.programs / "python.exe")
+        else:
+            self.programs = path / "bin"
+            self.python = str(self.programs / "python")
         self.own_files = path / "set-up"
-        self.plan = self.own_files / "plan.txt"
+        self.plan = self.own_files / "plan.txt"  # the versions that uv chose
         self.downloads = self.own_files / "downloads"  # kept after a failure, for the next try
         self.made_here = self.own_files / "made-here"  # tells it from, say, a conda environment
         self._record = self.own_files / "record.json"
 
-    def record(self) -> Record:
+    def record(self) -> SetUpRecord:
+        """Return what the last set-up did, or an empty record if that is not known."""
         try:
-            return Record(**json.loads(self._record.read_bytes()))
+            fields = json.loads(self._record.read_bytes())
+            return SetUpRecord(**fields)
         except (OSError, ValueError, TypeError):
-            return Record()
+            return SetUpRecord()
 
-    def save(self, record: Record) -> None:
+    def save(self, record: SetUpRecord) -> None:
         self._record.write_text(json.dumps(dataclasses.asdict(record)), encoding="utf-8")
 
     def python_kind(self) -> str:
         """Return the kind of the folder's Python, or "" if it does not run, or would install elsewhere."""
-        prefix, kind = describe_python(self.python)
-        if prefix and Path(prefix).resolve() == self.path.resolve():
-            return kind
+        python = describe_python(self.python)
+        if python.prefix and Path(python.prefix).resolve() == self.path.resolve():
+            return python.kind
         return ""
 
     def is_whole(self) -> bool:
@@ -91,21 +109,20 @@ class VenvFolder:
         for path in (requirements.PINS, self.plan):
             with contextlib.suppress(FileNotFoundError):
                 lines += path.read_text(encoding="utf-8").splitlines()
-        ours = set(map(requirements.package_name, lines))
-        return [
-            _requirement_for(name, package)
-            for name, package in sorted(self.packages().items())
-            if name not in ours and package.read_text("REQUESTED") is not None
-        ]
+        ours = {requirements.package_name(line) for line in lines}
+        added = []
+        for name, package in sorted(self.packages().items()):
+            was_asked_for = package.read_text("REQUESTED") is not None  # and is no mere dependency
+            if was_asked_for and name not in ours:
+                added.append(_requirement_for(name, package))
+        return added
 
     def remove_package(self, name: str) -> None:
         """Delete the files that a package lists as its own, and then that list."""
         for info in self._package_infos():
             if _name_of(info) != name:
                 continue
-            listing = metadata.Distribution.at(info).read_text("RECORD") or ""
-            for row in filter(None, csv.reader(listing.splitlines())):
-                path = Path(os.path.normpath(info.parent / row[0]))
+            for path in _files_of(info):
                 if path.is_relative_to(self.path) and not path.is_relative_to(info) and path.is_file():
                     path.unlink()
             shutil.rmtree(info)
@@ -131,32 +148,51 @@ class VenvFolder:
         """Wait until no other set-up works on the folder. The system frees the lock of a killed process."""
         self.own_files.mkdir(parents=True, exist_ok=True)
         with (self.own_files / "lock").open("ab") as file:
-            if sys.platform == "win32":
-                import msvcrt
-
-                while True:
-                    with contextlib.suppress(OSError):  # each try gives up after ten seconds
-                        msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
-                        break
-            else:
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_EX)
+            _lock(file.fileno())
             yield
 
     def _package_infos(self) -> list[Path]:
-        return [info for site in self.site_packages() for info in site.glob("*.dist-info")]
+        """Return each installed package's `.dist-info` folder."""
+        infos: list[Path] = []
+        for site in self.site_packages():
+            infos += site.glob("*.dist-info")
+        return infos
 
 
-def describe_python(python: str) -> tuple[str, str]:
-    """Return a Python's prefix and kind, or empty texts if it does not run. One kind can share packages."""
+def describe_python(python: str) -> PythonInfo:
+    """Run a Python, and return its prefix and kind."""
     command = [python, "-I", "-c", _DESCRIBE_PYTHON]
     try:
         output = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True).stdout
-        prefix, kind = output.decode(errors="replace").splitlines()[-2:]
-        return json.loads(prefix), kind.strip()
+        *_other_lines, prefix, kind = output.decode(errors="replace").splitlines()
+        return PythonInfo(json.loads(prefix), kind.strip())
     except (OSError, ValueError, subprocess.CalledProcessError):
-        return "", ""
+        return PythonInfo()
+
+
+def _lock(descriptor: int) -> None:
+    """Wait for the lock on an open file. Closing the file frees it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while True:
+            with contextlib.suppress(OSError):  # each try gives up after ten seconds
+                msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
+                return
+    else:
+        import fcntl
+
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+
+
+def _files_of(info: Path) -> list[Path]:
+    """Return the files that a package's `.dist-info` folder lists, in the first column of its RECORD."""
+    listing = metadata.Distribution.at(info).read_text("RECORD") or ""
+    files = []
+    for row in csv.reader(listing.splitlines()):
+        if row:
+            files.append(Path(os.path.normpath(info.parent / row[0])))
+    return files
 
 
 def _name_of(info: Path) -> str:
