@@ -134,7 +134,7 @@ def quotas(web: Server) -> None:
         local = {"searxng_url": web.url, "search_backends": "searxng", "allowed_private_hosts": web.host}
         with (
             mock.patch("agent.models.pacer.MINUTE", free_tier.MINUTE),
-            mock.patch("agent.models.router.PATIENCE", 10 * scale),
+            mock.patch("agent.models.choice.PATIENCE", 10 * scale),
         ):
             rows = run_ours(questions, fake.settings(provider, **local), strong := StrongRequests())
         right = sum(row.prediction == f"key{row.question.split()[-1][:-1]}x4" for row in rows)

@@ -61,7 +61,7 @@ class StockModel(Model):
     def generate(self, messages: list[Any], stop_sequences: list[str] | None = None, **_: Any) -> ChatMessage:
         flat = get_clean_message_list(messages, tool_role_conversions, flatten_messages_as_text=True)
         plain = [{"role": message["role"].value, "content": message["content"]} for message in flat]
-        return ChatMessage("assistant", self.complete(plain, self.route.reply_room(), stop_sequences or []))
+        return ChatMessage("assistant", self.complete(plain, self.route.reply_budget(), stop_sequences or []))
 
     def complete(self, messages: list[Any], max_tokens: int, stop: list[str]) -> str:
         body = {"model": self.route.model, "messages": messages, "max_tokens": max_tokens, "temperature": 0.2}

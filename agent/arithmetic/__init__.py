@@ -3,3 +3,7 @@
 `planner` (with `grammar`, `stories` and `words`) or `model_planner` makes the steps of `plan`;
 `solver` runs each on the calculator, and `exact` works it out again in fractions.
 """
+
+from agent.arithmetic.solver import solve_word_problem
+
+__all__ = ["solve_word_problem"]

@@ -1,6 +1,9 @@
-"""All requests to models go through `router.Router`.
+"""All requests to models go through `router.Router`. Start reading at its method `ask`.
 
-`catalogue` turns providers.yaml and the settings into routes: one for each model and key. The router picks
-one, waits for its `pacer`, and sends through `client`, `embedded` or `own_model`. `faults`
-and `recovery` deal with an error, and `repair` finds the code in a reply.
+- What is asked and answered: `messages`.
+- Which model is asked: `catalogue` turns providers.yaml and the settings into routes, one for each model and
+  key (`route`), and `choice` picks one. `pacer`, `daily` and `ration` keep within its quotas.
+- How it is asked: `exchange` sends a `payload` through `client` (OpenAI's protocol), `anthropic`, `embedded`
+  or `own_model`. `gemini` and `groq` have services besides chat, and `transport` makes the HTTP requests.
+- What comes back: `repair` finds the code in a reply. `faults` reads an error, and `recovery` acts on it.
 """

@@ -1,53 +1,105 @@
 """Calls Claude through Anthropic's own API, because its OpenAI-compatible one has no prompt caching."""
 
-from agent.models.client import Json, send
-from agent.models.faults import Fault, classify
-from agent.models.messages import Completion
+import json
+
+from agent.models.messages import Completion, Json
 from agent.models.payload import with_extra_body
 from agent.models.route import Route
+from agent.models.transport import expecting, send
+from agent.task import Usage
 
 
 def chat(route: Route, body: Json, timeout: float) -> Completion:
     """Send a request that was written in OpenAI's form, and return its completion or raise a Fault."""
-    native = {name: value for name, value in body.items() if name != "stop"}
-    native["messages"] = [_message(message) for message in body["messages"] if message["role"] != "system"]
-    native["system"] = next((m["content"] for m in body["messages"] if m["role"] == "system"), None)
-    native["stop_sequences"] = body.get("stop")
-    url, headers = f"{route.url}/messages", route.provider.headers_for(route.settings)
-    response, reply = send(
-        url, route.settings.api_key, timeout, more_headers=headers, body=with_extra_body(native, route)
+    response = send(
+        f"{route.url}/messages",
+        route.settings.api_key,
+        timeout,
+        more_headers=route.provider.headers_for(route.settings),
+        body=with_extra_body(_native_body(body), route),
     )
-    if not response.is_success or not isinstance(reply, dict) or reply.get("error"):
-        raise classify(response.status_code, response.headers, reply)
-    try:
-        return _completion(reply)
-    except (AttributeError, TypeError, ValueError, KeyError):
-        raise Fault("outage", "the reply is not in Anthropic's format") from None
+    if response.is_error:
+        raise response.as_fault()
+    with expecting("Anthropic's format"):
+        return _completion(response.body)
 
 
-def _message(message: Json) -> Json:
-    content = message["content"]
-    return {**message, "content": content if isinstance(content, str) else list(map(_block, content))}
+def _native_body(body: Json) -> Json:
+    """Convert a request's body from OpenAI's form to Anthropic's."""
+    system_prompts = []
+    conversation = []
+    for message in body["messages"]:
+        if message["role"] == "system":
+            system_prompts.append(message["content"])
+        else:
+            conversation.append(_native_message(message))
+
+    native = {**body, "messages": conversation}
+    if system_prompts:
+        native["system"] = system_prompts[0]
+    if "stop" in native:
+        native["stop_sequences"] = native.pop("stop")
+    if "tools" in native:
+        native["tools"] = [_native_tool(tool["function"]) for tool in body["tools"]]
+    return native
 
 
-def _block(part: Json) -> Json:
+def _native_message(message: Json) -> Json:
+    if isinstance(message["content"], str):
+        return message
+    blocks = [_native_block(part) for part in message["content"]]
+    return {**message, "content": blocks}
+
+
+def _native_block(part: Json) -> Json:
     if part["type"] != "image_url":
         return part
-    kind, _, data = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
-    mark = {name: part[name] for name in part.keys() & {"cache_control"}}
-    return {"type": "image", "source": {"type": "base64", "media_type": kind, "data": data}, **mark}
+    data_url = part["image_url"]["url"]
+    media_type, _, data = data_url.removeprefix("data:").partition(";base64,")
+    block = {
+        "type": "image",
+        "source": {"type": "base64", "media_type": media_type, "data": data},
+    }
+    if "cache_control" in part:
+        block["cache_control"] = part["cache_control"]
+    return block
+
+
+def _native_tool(function: Json) -> Json:
+    return {
+        "name": function["name"],
+        "description": function.get("description", ""),
+        "input_schema": function.get("parameters", {"type": "object"}),
+    }
 
 
 def _completion(reply: Json) -> Completion:
-    usage, reason = reply["usage"], reply.get("stop_reason") or ""
-    read, written = (int(usage.get(f"cache_{part}_input_tokens") or 0) for part in ("read", "creation"))
+    text = ""
+    tool_calls = []
+    for block in reply["content"]:
+        if block["type"] == "text":
+            text += block["text"]
+        elif block["type"] == "tool_use":
+            function = {"name": block["name"], "arguments": json.dumps(block["input"])}
+            tool_calls.append({"id": block["id"], "type": "function", "function": function})
+
+    counts = reply["usage"]
+    cache_read_tokens = int(counts.get("cache_read_input_tokens") or 0)
+    cache_write_tokens = int(counts.get("cache_creation_input_tokens") or 0)
+    output_details = counts.get("output_tokens_details") or {}
+    usage = Usage(
+        # Anthropic's own count of the input leaves the cache out.
+        input_tokens=counts["input_tokens"] + cache_read_tokens + cache_write_tokens,
+        output_tokens=counts["output_tokens"],
+        cached_tokens=cache_read_tokens,
+        reasoning_tokens=output_details.get("thinking_tokens", 0),
+    )
+    stop_reason = reply.get("stop_reason") or ""
     return Completion(
-        text="".join(block["text"] for block in reply["content"] if block["type"] == "text"),
-        cut_off=reason in ("max_tokens", "model_context_window_exceeded"),
-        finish_reason=reason,
-        input_tokens=usage["input_tokens"] + read + written,  # its own count leaves the cache out
-        output_tokens=usage["output_tokens"],
-        cached_tokens=read,
-        cache_write_tokens=written,
-        reasoning_tokens=(usage.get("output_tokens_details") or {}).get("thinking_tokens", 0),
+        text=text,
+        tool_calls=tool_calls,
+        cut_off=stop_reason in ("max_tokens", "model_context_window_exceeded"),
+        finish_reason=stop_reason,
+        usage=usage,
+        cache_write_tokens=cache_write_tokens,
     )

@@ -7,34 +7,45 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
+_NAME_CHARS = 16
+
 
 def next_midnight(zone: str) -> float:
     """Return the time at which the day ends in that time zone."""
-    tomorrow = datetime.fromtimestamp(time.time(), ZoneInfo(zone)) + timedelta(days=1)
+    now = datetime.fromtimestamp(time.time(), ZoneInfo(zone))
+    tomorrow = now + timedelta(days=1)
     return tomorrow.replace(hour=0, minute=0, second=0, microsecond=0).timestamp()
 
 
 class DailyCount:
-    """A file for the day, which grows by a byte with each request. Its name is a hash, and shows no key."""
+    """A file for the day, which grows by a byte with each request.
+
+    Its name is a hash of `identity`, so it shows no key. The day ends at midnight in the time zone `zone`.
+    """
 
     def __init__(self, runs_dir: Path, zone: str, *identity: str) -> None:
-        self._folder, self._zone = runs_dir.absolute() / ".quota", zone or "UTC"
-        self._name = hashlib.sha256(" ".join(identity).encode()).hexdigest()[:16]
+        self._folder = runs_dir.absolute() / ".quota"
+        self._zone = zone or "UTC"
+        digest = hashlib.sha256(" ".join(identity).encode()).hexdigest()
+        self._name = digest[:_NAME_CHARS]
 
     def count(self) -> int:
+        """Return the number of requests so far today."""
         try:
-            return self._file().stat().st_size
+            return self._todays_path().stat().st_size
         except OSError:
             return 0
 
     def add(self) -> None:
-        file = self._file()
+        """Count one more request, and delete the files of earlier days."""
+        todays_path = self._todays_path()
         with contextlib.suppress(OSError):  # the provider's refusal will then end the day
             self._folder.mkdir(parents=True, exist_ok=True)
-            for old in set(self._folder.glob(f"{self._name}-*")) - {file}:
-                old.unlink(missing_ok=True)
-            with file.open("ab") as out:
-                out.write(b".")
+            for path in list(self._folder.glob(f"{self._name}-*")):
+                if path != todays_path:
+                    path.unlink(missing_ok=True)
+            with todays_path.open("ab") as file:
+                file.write(b".")
 
-    def _file(self) -> Path:
+    def _todays_path(self) -> Path:
         return self._folder / f"{self._name}-{next_midnight(self._zone):.0f}"

@@ -1,29 +1,23 @@
-"""A small model inside this process, for trying the flow with no key. Downloaded and quantized once."""
+"""A small model inside this process, for trying the flow with no key. weights.py fetches it."""
 
 import atexit
 import contextlib
 import ctypes
 import os
 import re
-import shutil
-import subprocess
-import sys
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import metadata
-from pathlib import Path
 from typing import Any
 
 import psutil
-from filelock import FileLock
 
-from agent.models.client import Json
-from agent.models.faults import classify
-from agent.models.messages import Completion
-from agent.runtime.limits import POLL_SECONDS, Limits, Paused
-from common import move
+from agent.models.faults import ModelError, classify
+from agent.models.messages import Completion, Json
+from agent.models.weights import quantized_folder
+from agent.runtime.limits import Limits, Paused
+from agent.task import Usage
+from common import wait
 from settings import Settings
 
 NOTICE = (
@@ -31,29 +25,25 @@ NOTICE = (
     "add a free key, such as GOOGLE_API_KEY or GROQ_API_KEY. "
     "Its first use downloads 6.2 GB and needs 8 GB of memory."
 )
-_WEIGHTS = ["*.json", "*.safetensors", "*.model", "*.txt", "*.jinja"]
-# In a process of its own: it holds the interpreter's lock for minutes, and takes twice the memory.
-# Left to itself, mistral.rs would read the weights as 32-bit numbers, which doubles that again.
-_QUANTIZE = (
-    "import sys; from mistralrs import ModelDType, Runner, Which; "
-    "Runner(Which.Plain(sys.argv[1], write_uqff=sys.argv[2], dtype=ModelDType.BF16), "
-    "in_situ_quant='Q4K', token_source='none')"
-)
 MAX_GROWTH_MB = 1500
+"""The model is loaded again once the process has grown by this much."""
 STEP_GRAMMAR = r"```python\n( *[^\s#`][^\n`]*\n\n?){0,24} *(print|final_answer)\([^\n`]*\)\n```"
 """One block of code, without comment lines, whose last line prints or answers."""
-_LOOP = re.compile(r"(?s)(.{16,}?)\1{3}\Z")
+_LOOP = re.compile(r"(?P<once>.{16,}?)(?P=once){3}\Z", re.DOTALL)
 """A reply that ends in the same text four times over would go on so until it is cut off."""
+_LOOP_CHARS = 1000
+_FREE_TEMPERATURE = 0.7
+_MOST_ERROR_CHARS = 300
 
 
-@dataclass
-class _Loaded:
+@dataclass(frozen=True)
+class _LoadedModel:
     runner: Any
     megabytes: int
     """The process's size once it was loaded."""
 
 
-_loaded: dict[str, _Loaded] = {}
+_loaded: dict[str, _LoadedModel] = {}
 _generating = threading.Lock()
 atexit.register(_generating.acquire, timeout=5)  # Python aborts if a token arrives while it shuts down
 _working_for: set[Limits] = set()
@@ -63,11 +53,16 @@ _working_for: set[Limits] = set()
 def chat(body: Json, settings: Settings, limits: Limits, tell: Callable[[str], None]) -> Completion:
     """Return the reply to a chat request. With "stop" in `body` it is a step, and follows STEP_GRAMMAR.
 
-    A "grammar" in `body` replaces that one, and None leaves the reply free.
+    A "grammar" in `body` replaces that one, and None leaves the reply free. `tell` gets news for the user.
     """
+    if "tools" in body:
+        raise ModelError(
+            "The embedded model does not take declared tools. Use a CodeAgent, "
+            "or add a key such as GOOGLE_API_KEY."
+        )
     given_up = threading.Event()
 
-    def in_turn() -> Completion:
+    def generate_in_turn() -> Completion:
         with contextlib.ExitStack() as turn:
             with limits.clock_stopped():
                 turn.enter_context(_generating)
@@ -78,76 +73,102 @@ def chat(body: Json, settings: Settings, limits: Limits, tell: Callable[[str], N
             return _generate(runner, body, given_up)
 
     try:
-        while limits in _working_for:  # a prompt cannot be interrupted, and its time is this question's
-            limits.check()
-            time.sleep(POLL_SECONDS)
-        return limits.call(in_turn)
+        # Reading an earlier prompt cannot be interrupted, and that time counts as this question's.
+        wait(lambda: limits not in _working_for, check=limits.check)
+        return limits.call(generate_in_turn)
     finally:
         given_up.set()
 
 
 def _generate(runner: Any, body: Json, given_up: threading.Event) -> Completion:
-    from mistralrs import ChatCompletionRequest
-
-    completion, grammar = Completion(), body.get("grammar", STEP_GRAMMAR if "stop" in body else None)
+    """Collect the reply as it streams, until it ends, repeats itself or is no longer wanted."""
+    text = ""
+    cut_off = False
+    usage = Usage()
     try:
-        request = ChatCompletionRequest(
-            model="default",
-            messages=_with_example_turns(body["messages"]),
-            max_tokens=body["max_tokens"],
-            temperature=body.get("temperature", 0.7),
-            stop_seqs=None if grammar else body.get("stop"),
-            grammar=grammar,
-            grammar_type="regex" if grammar else None,
-            enable_thinking=False,  # it would take minutes on a CPU
-            stream=True,
-        )
-        for chunk in runner.send_chat_completion_request(request):
-            completion.text += chunk.choices[0].delta.content or ""
-            completion.cut_off = chunk.choices[0].finish_reason == "length"
+        for chunk in runner.send_chat_completion_request(_request(body)):
+            choice = chunk.choices[0]
+            text += choice.delta.content or ""
+            cut_off = choice.finish_reason == "length"
             if chunk.usage:
-                completion.input_tokens = chunk.usage.prompt_tokens
-                completion.output_tokens = chunk.usage.completion_tokens
-            if loop := _LOOP.search(completion.text[-1000:]):
-                completion.text = completion.text.removesuffix(loop[0]) + loop[1]
+                usage = Usage(chunk.usage.prompt_tokens, chunk.usage.completion_tokens)
+            loop = _LOOP.search(text[-_LOOP_CHARS:])
+            if loop:
+                text = text.removesuffix(loop[0]) + loop["once"]
             if loop or given_up.is_set():
                 break
     except ValueError as error:
         raise classify(400, {}, str(error)) from None
-    return completion
+    return Completion(text, cut_off=cut_off, usage=usage)
+
+
+def _request(body: Json) -> Any:
+    """Convert a request's body to mistral.rs's kind of request."""
+    from mistralrs import ChatCompletionRequest
+
+    usual_grammar = STEP_GRAMMAR if "stop" in body else None
+    grammar = body.get("grammar", usual_grammar)
+    if grammar:
+        ending: Json = {"grammar": grammar, "grammar_type": "regex"}
+    else:
+        ending = {"stop_seqs": body.get("stop")}
+    return ChatCompletionRequest(
+        model="default",
+        messages=_with_example_turns(body["messages"]),
+        max_tokens=body["max_tokens"],
+        temperature=body.get("temperature", _FREE_TEMPERATURE),
+        enable_thinking=False,  # it would take minutes on a CPU
+        stream=True,
+        **ending,
+    )
 
 
 def _with_example_turns(messages: list[Json]) -> list[Json]:
-    """Split the system message at its [user] and [assistant] lines. As one message it is never shortened."""
-    if messages[0]["role"] != "system":
+    """Split the system message into turns, at its [user] and [assistant] lines.
+
+    The examples travel inside the system message because that is never shortened.
+    """
+    first, *later = messages
+    if first["role"] != "system":
         return messages
-    parts = ["system", *re.split(r"\n\[(user|assistant)\]\n", messages[0]["content"])]
-    turns = [{"role": role, "content": text} for role, text in zip(parts[::2], parts[1::2], strict=True)]
-    return turns + messages[1:]
+    instructions, *examples = re.split(r"\n\[(user|assistant)\]\n", first["content"])
+    roles = examples[::2]
+    texts = examples[1::2]
+    turns = [{"role": "system", "content": instructions}]
+    for role, text in zip(roles, texts, strict=True):
+        turns.append({"role": role, "content": text})
+    return turns + later
 
 
 def _runner(model: str, settings: Settings, tell: Callable[[str], None]) -> Any:
-    # On a CPU, mistral.rs keeps every request's cache for good. Only loading it again frees them.
-    first = model not in _loaded
-    if first or _megabytes() - _loaded[model].megabytes > MAX_GROWTH_MB:
-        _loaded.clear()
-        os.environ.setdefault("RUST_LOG", "error")
-        try:
-            from mistralrs import Runner, Which
-
-            folder = _quantized(model, settings, tell)
-            which: Any = Which.Plain(str(folder), from_uqff=sorted(map(str, folder.glob("*.uqff"))))
-            runner = Runner(which, token_source="none")
-            _loaded[model] = _Loaded(runner, _megabytes())
-        except Exception as error:
-            reason = " ".join(str(error).split())[:300]
-            raise Paused(
-                f"The embedded model {model} could not be loaded: {reason}. Check EMBEDDED_MODEL and the "
-                "connection, or add a key such as GOOGLE_API_KEY."
-            ) from None
-    if first:
+    """Return mistral.rs's runner for the model, after loading it if need be."""
+    if model not in _loaded:
+        _load(model, settings, tell)
         tell(f"{model} is loaded. A step takes a while on a CPU")
+    elif _megabytes() - _loaded[model].megabytes > MAX_GROWTH_MB:
+        # On a CPU, mistral.rs keeps every request's cache for good. Only loading it again frees them.
+        _load(model, settings, tell)
     return _loaded[model].runner
+
+
+def _load(model: str, settings: Settings, tell: Callable[[str], None]) -> None:
+    """Load the model in place of any other. Raise Paused if that fails."""
+    _loaded.clear()
+    os.environ.setdefault("RUST_LOG", "error")
+    try:
+        from mistralrs import Runner, Which
+
+        folder = quantized_folder(model, settings, tell)
+        weight_files = sorted(str(path) for path in folder.glob("*.uqff"))
+        which: Any = Which.Plain(str(folder), from_uqff=weight_files)
+        runner = Runner(which, token_source="none")
+        _loaded[model] = _LoadedModel(runner, _megabytes())
+    except Exception as error:
+        reason = " ".join(str(error).split())[:_MOST_ERROR_CHARS]
+        raise Paused(
+            f"The embedded model {model} could not be loaded: {reason}. Check EMBEDDED_MODEL and the "
+            "connection, or add a key such as GOOGLE_API_KEY."
+        ) from None
 
 
 def _megabytes() -> int:
@@ -155,57 +176,3 @@ def _megabytes() -> int:
     with contextlib.suppress(AttributeError, OSError, TypeError):
         ctypes.CDLL(None).malloc_trim(0)
     return psutil.Process().memory_info().rss // 2**20
-
-
-def _quantized(model: str, settings: Settings, tell: Callable[[str], None]) -> Path:
-    """Return the folder of the 4-bit model. The first call downloads and quantizes it."""
-    from huggingface_hub import cached_assets_path
-
-    cache = cached_assets_path("gaia-agent", namespace=model)
-    folder, partial = cache / f"q4k-{metadata.version('mistralrs')}", cache / "partial"
-    with FileLock(cache / "lock"):
-        if not folder.exists():
-            source = model if Path(model).is_dir() else _download(model, settings, tell)
-            tell(f"Quantizing {model}. This happens once, and takes a few minutes")
-            shutil.rmtree(partial, ignore_errors=True)
-            partial.mkdir()
-            command = [sys.executable, "-P", "-c", _QUANTIZE, source, str(partial / "model.uqff")]
-            done = subprocess.run(command, capture_output=True, text=True, errors="replace")
-            if done.returncode:
-                last = (done.stderr.strip().splitlines() or ["it was killed, probably for lack of memory"])[
-                    -1
-                ]
-                raise RuntimeError(f"quantizing failed: {last}")
-            for template in Path(source).glob("*.jinja"):
-                shutil.copyfile(template, partial / template.name)
-            move(partial, folder)
-    return folder
-
-
-def _download(model: str, settings: Settings, tell: Callable[[str], None]) -> str:
-    from huggingface_hub import snapshot_download
-    from tqdm.auto import tqdm
-
-    told: set[int] = set()
-
-    class Progress(tqdm):  # type: ignore[type-arg,unused-ignore]
-        """The terminal's bar, which also tells the page."""
-
-        def update(self, n: float | None = 1) -> None:
-            super().update(n)
-            with contextlib.suppress(AttributeError, TypeError):
-                if self.total > 2**20 and (percent := int(self.n / self.total * 20) * 5) not in told:
-                    told.add(percent)
-                    tell(f"Downloading {model}: {percent}% of {self.total / 1e9:.1f} GB")
-
-    tell(f"Downloading {model}")
-    return str(
-        snapshot_download(
-            model,
-            allow_patterns=_WEIGHTS,
-            ignore_patterns=["*/*"],
-            token=settings.hf_token.get_secret_value() if settings.hf_token else False,
-            endpoint=settings.hf_endpoint,
-            tqdm_class=Progress,
-        )
-    )

@@ -10,42 +10,97 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
+from http import HTTPStatus
 from typing import Any, Literal
 
-Kind = Literal[
-    "minute", "day", "busy", "credit", "key", "retired", "too_large", "parameter", "media", "refused",
-    "outage", "timeout", "empty", "filtered", "cut_off",
-]  # fmt: skip
+FaultKind = Literal[
+    "minute",  # a minute's quota is used up
+    "day",  # a day's or an hour's quota is used up
+    "busy",  # the model is overloaded for everyone
+    "credit",  # the account has no money left
+    "key",  # the key is not accepted
+    "retired",  # the model does not exist, or not for this key
+    "too_large",  # the prompt, the reply's budget or the number of images is over a limit
+    "parameter",  # the model does not take one of the request's options
+    "media",  # an image or a sound could not be read
+    "refused",  # the request is objected to for any other reason
+    "outage",  # the server failed, or cannot be reached
+    "timeout",  # no reply came in time
+    "empty",  # the reply had nothing in it
+    "filtered",  # the reply was withheld
+    "cut_off",  # the reply reached its limit of tokens too early to be of use
+]
 
-_CODES: dict[Kind, str] = {
-    "credit": "insufficient_quota payment_required billing_error",
-    "key": "invalid_api_key authentication_error",
-    "retired": "model_not_found model_decommissioned model_not_supported invalid_model deploymentnotfound",
-    "too_large": "context_length_exceeded exceed_context_size_error request_too_large",
-    "empty": "output_parse_failed tool_use_failed",
-    "refused": "content_filter",
+_ERROR_CODES: dict[FaultKind, set[str]] = {
+    "credit": {"insufficient_quota", "payment_required", "billing_error"},
+    "key": {"invalid_api_key", "authentication_error"},
+    "retired": {
+        "model_not_found",
+        "model_decommissioned",
+        "model_not_supported",
+        "invalid_model",
+        "deploymentnotfound",
+    },
+    "too_large": {"context_length_exceeded", "exceed_context_size_error", "request_too_large"},
+    "empty": {"output_parse_failed", "tool_use_failed"},
+    "refused": {"content_filter"},
 }
+"""The values of an error's `code` or `type` that settle its kind."""
+
+_OPTIONAL_PARAMETERS = (
+    "max_completion_tokens",
+    "max_tokens",
+    "reasoning_effort",
+    "chat_template_kwargs",
+    "prompt_cache_key",
+    "output_config",
+    "reasoning",
+    "temperature",
+    "thinking",
+    "stop",
+)
+"""The parts of a request that it can do without."""
+
+# The patterns below are searched for in an error's JSON, in lower case. Each joins the wordings of several
+# providers. A group holds the number that the error states.
+
 _OVERFLOW = (
     r"maximum context length|exceeds the maximum number of tokens|request too large|reduce the length|"
     r"context (?:window|size)|prompt is too long|sequence length is greater"
 )
-_WINDOW = (
+_STATED_WINDOW = (
     r'"n_ctx": (\d+)|maximum context length is (\d+)|tokens allowed \(?(\d+)|limit is (\d+)|'
     r"greater than (\d+)|> (\d+) maximum|with (\d+) maximum"
 )
+_STATED_LONGEST_REPLY = r"(?:at most|or equal to|maximum of|tokens: \d+ >|range.{0,30}\[1,) \W?(\d+)"
+_STATED_RATE_LIMIT = r'limit:? (\d+)|"quotavalue": "(\d+)'
+_STATED_WAIT = r'(?:again in|retry in|"retrydelay":) "?((?:\d+(?:\.\d+)?(?:ms|[hms]))+)'  # as in 9m38.016s
 _NO_CREDIT = r"credits are depleted|credit balance|spend(?:ing)?[ _](?:cap|limit)|api usage limits"
 _NO_IMAGES = (
     r"multimodal|mmproj|content\W.{0,60}\bstring\b|image.{0,40}(?:not|only) supported|"
     r"(?:not|that) support.{0,20}image"
 )
-_UNPARSED = r"harmony|output messages|message header|expecting start token|error parsing tool call"
-"""The server could not parse what its own model wrote."""
-_OPTIONAL = (
-    "max_completion_tokens max_tokens reasoning_effort chat_template_kwargs prompt_cache_key output_config "
-    "reasoning temperature thinking stop"
+_NO_SUCH_MODEL = (
+    r"not a valid model|no longer available|"
+    r"model\b.{0,80}(?:not exist|decommissioned|been deprecated|not found)"
 )
+_NO_SYSTEM_ROLE = r"system (?:role|message)|developer instruction"
+_BAD_KEY = r"api_key_invalid|valid (?:api|auth) key|key not valid|key expired|location is not supp"
+_BUSY = r"upstream_provider_shared_pool|rate-limited upstream|capacity exceeded"
+_PER_DAY = r"per[ -]?(?:day|hour)|\([tr]pd\)|\(as[dh]\)|\bdaily\b"
+_OUTPUT_TOKENS_PER_MINUTE = r"\(otpm\)|output tokens per"
+_TOKENS_PER_MINUTE = r"\(tpm\)|tokens? ?per ?m|token_quota|token_count"
+_REQUESTS_PER_MINUTE = r"\(rpm\)|requests? ?per ?m"
 _COMPLAINT = r"support|unknown|unrecogni|invalid|not (?:allowed|permitted)|must be|deprecated|parameter"
-_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_UNPARSED_OUTPUT = r"harmony|output messages|message header|expecting start token|error parsing tool call"
+"""The server could not parse what its own model wrote."""
+
+_THOUSANDS_COMMA = re.compile(r"(?<=\d),(?=\d{3})")
+_SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
+_MOST_MESSAGE_CHARS = 400
+_MOST_SEARCHED_CHARS = 4000
+_SHORTEST_USEFUL_REPLY = 500
+_TOO_SOON_FOR_A_DAY_SECONDS = 60
 
 
 class ModelError(Exception):
@@ -60,7 +115,7 @@ class Refused(ModelError):
 class Fault(Exception):
     """One failed request. The router retries it, waits or moves on, depending on its kind."""
 
-    kind: Kind
+    kind: FaultKind
     message: str
     wait: float | None = None
     """Seconds, if the provider said."""
@@ -68,6 +123,7 @@ class Fault(Exception):
     unit: Literal["tokens", "requests", "window", "reply", "images"] | None = None
     """What `limit` counts: tokens or requests a minute, tokens in the window or a reply, or images."""
     parameter: str | None = None
+    """The part of the request that the provider does not take."""
 
 
 def error_of(body: Any) -> dict[str, Any]:
@@ -76,73 +132,137 @@ def error_of(body: Any) -> dict[str, Any]:
         body = body[0]
     if isinstance(body, dict):
         body = body.get("error") or body
-    return body if isinstance(body, dict) else {"message": str(body)}
+    if isinstance(body, dict):
+        return body
+    return {"message": str(body)}
 
 
-class _Error:
-    """An HTTP error, ready to be searched."""
+class _HttpError:
+    """A provider's error, ready to be searched."""
 
     def __init__(self, status: int, headers: Mapping[str, str], body: Any) -> None:
-        self.fields = fields = error_of(body)
-        in_body = fields["code"] if isinstance(fields.get("code"), int) else 502
-        self.status = in_body if status == 200 else status  # OpenRouter and vLLM can send an error with 200
-        said = str(fields.get("message") or fields.get("detail") or fields)
-        self.message = f"{self.status}: {' '.join(said.split())[:400]}"
-        self.text = re.sub(r"(?<=\d),(?=\d{3})", "", json.dumps(fields)[:4000].lower())
-        self.wait = _wait(headers, self.text)
+        self.fields = error_of(body)
+        self.status = _real_status(status, self.fields)
+
+        explanation = str(self.fields.get("message") or self.fields.get("detail") or self.fields)
+        one_line = " ".join(explanation.split())
+        self.message = f"{self.status}: {one_line[:_MOST_MESSAGE_CHARS]}"
+
+        as_json = json.dumps(self.fields)[:_MOST_SEARCHED_CHARS]
+        self.text = _THOUSANDS_COMMA.sub("", as_json.lower())
+        self.wait = _wait_in_headers(headers)
+        if self.wait is None:
+            self.wait = _wait_in_text(self.text)
 
     def says(self, pattern: str) -> bool:
         return bool(re.search(pattern, self.text))
 
     def number(self, pattern: str) -> int | None:
+        """Return the number in whichever of the pattern's groups matched, or None."""
         match = re.search(pattern, self.text)
-        return int(match[match.lastindex or 0]) if match else None
+        if not match:
+            return None
+        return int(match[match.lastindex or 0])
 
-    def fault(self, kind: Kind, **details: Any) -> Fault:
+    def fault(self, kind: FaultKind, **details: Any) -> Fault:
         return Fault(kind, self.message, **details)
 
 
 def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     """Return the Fault that an HTTP error stands for."""
-    error = _Error(status, headers, body)
-    status, codes = error.status, {str(error.fields.get(name)).lower() for name in ("code", "type")}
-    kind = next((kind for kind, known in _CODES.items() if codes & set(known.split())), None)
-    if status == 413 or kind == "too_large":
+    error = _HttpError(status, headers, body)
+    fault = _by_code_or_status(error)
+    if fault:
+        return fault
+    if _is_web_page(error.status, body):
+        message = f"{error.status}: a web page came back, from a proxy or a wrong address"
+        return Fault("outage", message, error.wait)
+    return _by_wording(error) or _by_general_status(error)
+
+
+def _real_status(status: int, fields: dict[str, Any]) -> int:
+    """Return the status that an error means. OpenRouter and vLLM can send one with 200."""
+    if status != HTTPStatus.OK:
+        return status
+    code = fields.get("code")
+    if isinstance(code, int):
+        return code
+    return HTTPStatus.BAD_GATEWAY.value
+
+
+def _by_code_or_status(error: _HttpError) -> Fault | None:
+    """Return the fault if the error's code or its status can mean only one thing."""
+    kind = _kind_by_code(error)
+    if kind == "too_large" or error.status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:
         return _too_large(error)
-    if status == 402 and (affordable := error.number(r"can only afford (\d+)")) and affordable >= 500:
-        return error.fault("too_large", limit=affordable, unit="reply")
-    if kind or status in (401, 402):
-        return error.fault(kind or ("key" if status == 401 else "credit"), wait=0)
-    if status == 429:
+    if error.status == HTTPStatus.PAYMENT_REQUIRED:
+        affordable = error.number(r"can only afford (\d+)")
+        if affordable and affordable >= _SHORTEST_USEFUL_REPLY:
+            return error.fault("too_large", limit=affordable, unit="reply")
+    if kind:
+        return error.fault(kind, wait=0)
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        return error.fault("key", wait=0)
+    if error.status == HTTPStatus.PAYMENT_REQUIRED:
+        return error.fault("credit", wait=0)
+    if error.status == HTTPStatus.TOO_MANY_REQUESTS:
         return _rate_limit(error)
-    if isinstance(body, str) and (status in (403, 404) or body.lstrip().startswith("<")):
-        return Fault("outage", f"{status}: a web page came back, from a proxy or a wrong address", error.wait)
-    # Servers give these with a 400, a 404 or a 500 alike.
+    return None
+
+
+def _kind_by_code(error: _HttpError) -> FaultKind | None:
+    codes = {str(error.fields.get(name)).lower() for name in ("code", "type")}
+    for kind, known_codes in _ERROR_CODES.items():
+        if codes & known_codes:
+            return kind
+    return None
+
+
+def _is_web_page(status: int, body: Any) -> bool:
+    """Whether the body comes from an ordinary web server, and not from an API."""
+    if not isinstance(body, str):
+        return False
+    return status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND) or body.lstrip().startswith("<")
+
+
+def _by_wording(error: _HttpError) -> Fault | None:
+    """Return one of the faults that servers give with a 400, a 404 or a 500 alike."""
     if error.says(_NO_IMAGES):
         return error.fault("parameter", parameter="images")
-    if error.says(_UNPARSED):
+    if error.says(_UNPARSED_OUTPUT):
         return error.fault("empty", wait=0)
     if error.says(_OVERFLOW):
         return _too_large(error)
-    if status >= 500 or status in (408, 409):
+    return None
+
+
+def _by_general_status(error: _HttpError) -> Fault:
+    """Return the fault that a status usually stands for."""
+    is_server_error = error.status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    if is_server_error or error.status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT):
         return error.fault("outage", wait=error.wait)
-    if status == 403:
-        return error.fault("refused" if error.says("moderation|flagged") else "key")
-    return error.fault("retired") if status == 404 else _bad_request(error)
+    if error.status == HTTPStatus.FORBIDDEN:
+        if error.says("moderation|flagged"):
+            return error.fault("refused")
+        return error.fault("key")
+    if error.status == HTTPStatus.NOT_FOUND:
+        return error.fault("retired")
+    return _bad_request(error)
 
 
-def _too_large(error: _Error) -> Fault:
+def _too_large(error: _HttpError) -> Fault:
+    """Tell which limit a request was over, and how large that limit is."""
     limit = error.number(r"limit:? (\d+)")
-    if limit and error.says(r"\(otpm\)|output tokens per"):
+    if limit and error.says(_OUTPUT_TOKENS_PER_MINUTE):
         return error.fault("too_large", limit=limit, unit="reply")
     if error.says(r"per minute|per min\b|\(tpm\)"):
         return error.fault("too_large", limit=limit, unit="tokens")
-    return error.fault("too_large", limit=error.number(_WINDOW), unit="window")
+    return error.fault("too_large", limit=error.number(_STATED_WINDOW), unit="window")
 
 
-def _rate_limit(error: _Error) -> Fault:
+def _rate_limit(error: _HttpError) -> Fault:
     """Tell apart the things that a 429 can mean. Waiting a minute cures only one of them."""
-    if error.says("upstream_provider_shared_pool|rate-limited upstream|capacity exceeded"):
+    if error.says(_BUSY):
         return error.fault("busy", wait=error.wait)
     if error.says(_NO_CREDIT):
         return error.fault("credit")
@@ -150,66 +270,89 @@ def _rate_limit(error: _Error) -> Fault:
         return _too_large(error)
     if error.says(r"limit: 0\b"):
         return Fault("retired", f"this key has no quota for it ({error.message})")
-    if error.says(r"per[ -]?(?:day|hour)|\([tr]pd\)|\(as[dh]\)|\bdaily\b"):
+    if error.says(_PER_DAY):
         # Gemini often suggests a few seconds, although the day's quota is gone.
-        too_soon = error.says("perday") and (error.wait or 0) <= 60
-        return error.fault("day", wait=None if too_soon else error.wait)
-    limit = error.number(r'limit:? (\d+)|"quotavalue": "(\d+)')
-    if error.says(r"\(otpm\)|output tokens per"):
+        if error.says("perday") and (error.wait or 0) <= _TOO_SOON_FOR_A_DAY_SECONDS:
+            return error.fault("day")
+        return error.fault("day", wait=error.wait)
+
+    if error.says(_OUTPUT_TOKENS_PER_MINUTE):
         return error.fault("minute", wait=error.wait)
-    if error.says(r"\(tpm\)|tokens? ?per ?m|token_quota|token_count"):
-        return error.fault("minute", wait=error.wait, limit=limit, unit="tokens")
-    unit = "requests" if error.says(r"\(rpm\)|requests? ?per ?m") else None
-    return error.fault("minute", wait=error.wait, limit=limit, unit=unit)
+    unit = None
+    if error.says(_TOKENS_PER_MINUTE):
+        unit = "tokens"
+    elif error.says(_REQUESTS_PER_MINUTE):
+        unit = "requests"
+    return error.fault("minute", wait=error.wait, limit=error.number(_STATED_RATE_LIMIT), unit=unit)
 
 
-def _bad_request(error: _Error) -> Fault:
+def _bad_request(error: _HttpError) -> Fault:
     """Read a 400 whose fields name no cause."""
-    if error.says(r"api_key_invalid|valid (?:api|auth) key|key not valid|key expired|location is not supp"):
+    if error.says(_BAD_KEY):
         return error.fault("key")
     if error.says(_NO_CREDIT):
         return error.fault("credit")
-    if error.says(
-        r"not a valid model|no longer available|"
-        r"model\b.{0,80}(?:not exist|decommissioned|been deprecated|not found)"
-    ):
+    if error.says(_NO_SUCH_MODEL):
         return error.fault("retired")
-    most = error.number(r"(?:at most|or equal to|maximum of|tokens: \d+ >|range.{0,30}\[1,) \W?(\d+)")
-    if most and error.says(r"max_(?:completion_)?tokens"):
-        return error.fault("too_large", limit=most, unit="reply")
+    longest_reply = error.number(_STATED_LONGEST_REPLY)
+    if longest_reply and error.says(r"max_(?:completion_)?tokens"):
+        return error.fault("too_large", limit=longest_reply, unit="reply")
     if error.says(r"\bimage"):
         return error.fault("media")
-    if name := _parameter(error):
-        return error.fault("parameter", parameter=name)
+    parameter = _refused_parameter(error)
+    if parameter:
+        return error.fault("parameter", parameter=parameter)
     return error.fault("refused")
 
 
-def _parameter(error: _Error) -> str | None:
-    """Return the part of the request that the error objects to. "Please stop" names no parameter."""
-    if error.fields.get("param") in _OPTIONAL.split():
+def _refused_parameter(error: _HttpError) -> str | None:
+    """Return the part of the request that the error objects to, or None."""
+    if error.fields.get("param") in _OPTIONAL_PARAMETERS:
         return str(error.fields["param"])
-    said = f"{error.fields.get('message') or error.text}".lower()[:4000]
-    for name in re.findall(rf"(?<![a-z_])({_OPTIONAL.replace(' ', '|')})(?![a-z_])", said):
-        is_quoted = re.search(rf"['\"`]{name}\W", said)
-        if (
-            "_" in name
-            or is_quoted
-            or (re.search(_COMPLAINT, said) and not re.search(rf"{name} \w+ing", said))
-        ):
-            return str(name)
-    return "system" if error.says(r"system (?:role|message)|developer instruction") else None
-
-
-def _wait(headers: Mapping[str, str], text: str) -> float | None:
-    """Return the seconds that the provider asks us to wait, if it says."""
-    if told := headers.get("retry-after"):
-        with contextlib.suppress(ValueError):
-            return max(float(told), 0)
-        with contextlib.suppress(ValueError):
-            return max(parsedate_to_datetime(told).timestamp() - time.time(), 0)
-    if spans := re.findall(r'(?:again in|retry in|"retrydelay":) "?((?:\d+(?:\.\d+)?(?:ms|[hms]))+)', text):
-        parts = (re.findall(r"([\d.]+)(ms|[hms])", span) for span in spans)
-        return max(sum(float(number) * _SECONDS[unit] for number, unit in span) for span in parts)
-    if match := re.search(r'"x-ratelimit-reset": "(\d{13})"', text):  # OpenRouter: a time, in milliseconds
-        return max(int(match[1]) / 1000 - time.time(), 0)
+    message = str(error.fields.get("message") or error.text).lower()[:_MOST_SEARCHED_CHARS]
+    for word in re.findall(r"[a-z_]+", message):
+        if word in _OPTIONAL_PARAMETERS and _is_used_as_a_name(word, message):
+            return str(word)
+    if error.says(_NO_SYSTEM_ROLE):
+        return "system"
     return None
+
+
+def _is_used_as_a_name(word: str, message: str) -> bool:
+    """Whether a word names a parameter in the message. In "please stop sending these", it does not."""
+    is_quoted = re.search(rf"['\"`]{word}\W", message)
+    if is_quoted or "_" in word:
+        return True
+    is_a_verb = re.search(rf"{word} \w+ing", message)
+    return bool(re.search(_COMPLAINT, message)) and not is_a_verb
+
+
+def _wait_in_headers(headers: Mapping[str, str]) -> float | None:
+    """Return the seconds that Retry-After asks for. It holds a number or a date."""
+    retry_after = headers.get("retry-after")
+    if not retry_after:
+        return None
+    with contextlib.suppress(ValueError):
+        return max(float(retry_after), 0)
+    with contextlib.suppress(ValueError):
+        retry_at = parsedate_to_datetime(retry_after).timestamp()
+        return max(retry_at - time.time(), 0)
+    return None
+
+
+def _wait_in_text(text: str) -> float | None:
+    """Return the longest wait that an error's text asks for, in seconds."""
+    durations = re.findall(_STATED_WAIT, text)
+    if durations:
+        return max(_seconds(duration) for duration in durations)
+    reset = re.search(r'"x-ratelimit-reset": "(\d{13})"', text)  # OpenRouter: a time, in milliseconds
+    if reset:
+        reset_at = int(reset[1]) / 1000
+        return max(reset_at - time.time(), 0)
+    return None
+
+
+def _seconds(duration: str) -> float:
+    """Convert a duration such as 9m38.016s to seconds."""
+    parts = re.findall(r"([\d.]+)(ms|[hms])", duration)
+    return sum(float(number) * _SECONDS_PER_UNIT[unit] for number, unit in parts)

@@ -1,20 +1,22 @@
 """Searches the web with the browser that Groq runs for gpt-oss."""
 
 import json
-from typing import Any
 
-from agent.models.client import Json, send
-from agent.models.faults import Fault, classify
-from agent.models.messages import Completion
+from agent.models.messages import Completion, Json
 from agent.models.route import Route
+from agent.models.transport import expecting, send
+from agent.task import Usage
+
+_MOST_CONTENT_CHARS = 2000
 
 
-class Search:
-    """The Service that searches. Its text is the search's own results as JSON, not what the model wrote."""
+class SearchService:
+    """Searches the web for what the prompt asks."""
 
     name = "search"
 
     def send(self, route: Route, prompt: str, max_tokens: int, timeout: float) -> Completion:
+        """Return the search's own results as JSON text, not what the model wrote about them."""
         body = {
             "model": route.model,
             "messages": [{"role": "user", "content": prompt}],
@@ -23,30 +25,35 @@ class Search:
             "reasoning_effort": "low",  # with more, it opens more pages, and each costs tokens
             "max_completion_tokens": max_tokens,
         }
-        response, reply = send(f"{route.url}/chat/completions", route.settings.api_key, timeout, body=body)
-        if not response.is_success or not isinstance(reply, dict) or reply.get("error"):
-            raise classify(response.status_code, response.headers, reply)
-        try:
-            usage = reply.get("usage") or {}
-            return Completion(
-                json.dumps(_results(reply["choices"][0]["message"])),
-                input_tokens=int(usage.get("prompt_tokens") or 0) or None,
-                output_tokens=int(usage.get("completion_tokens") or 0) or None,
-                headers=response.headers,
+        response = send(f"{route.url}/chat/completions", route.settings.api_key, timeout, body=body)
+        if response.is_error:
+            raise response.as_fault()
+        with expecting("Groq's format"):
+            pages = _pages(response.body["choices"][0]["message"])
+            counts = response.body.get("usage") or {}
+            usage = Usage(
+                input_tokens=int(counts.get("prompt_tokens") or 0),
+                output_tokens=int(counts.get("completion_tokens") or 0),
             )
-        except (AttributeError, TypeError, ValueError, LookupError):
-            raise Fault("outage", "the reply is not in Groq's format") from None
+        return Completion(json.dumps(pages), usage=usage, headers=response.headers)
 
 
-def _results(message: Json) -> list[Json]:
-    """Return the title, url and content of each page that was found or opened, once each."""
-    pages: dict[str, Any] = {}
+def _pages(message: Json) -> list[Json]:
+    """Return the url, title and content of each page that was found or opened, once each."""
+    results: list[Json] = []
     for tool in message.get("executed_tools") or ():
-        found = (tool.get("search_results") or {}).get("results") or ()
-        for row in (*found, *(tool.get("browser_results") or ())):
-            page = pages.setdefault(row.get("url"), {"url": row.get("url"), "title": row.get("title")})
-            page["content"] = page.get("content") or (row.get("content") or "")[:2000]
+        search = tool.get("search_results") or {}
+        results += search.get("results") or ()
+        results += tool.get("browser_results") or ()
+
+    pages: dict[str | None, Json] = {}
+    for result in results:
+        url = result.get("url")
+        page = pages.setdefault(url, {"url": url, "title": result.get("title")})
+        if not page.get("content"):
+            content = result.get("content") or ""
+            page["content"] = content[:_MOST_CONTENT_CHARS]
     return list(pages.values())
 
 
-SearchService = Search
+Search = SearchService

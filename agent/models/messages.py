@@ -1,6 +1,7 @@
-"""Requests and replies, in a form that is the same for every provider."""
+"""Requests and completions, in a form that is the same for every provider."""
 
 import functools
+import json
 import string
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,48 +9,59 @@ from typing import Any, Literal, Protocol
 
 from agent.models.route import Route
 from agent.runtime.prompts import render
+from agent.task import Usage
 
+Json = dict[str, Any]
 Purpose = Literal["routine", "plan", "unstick", "check"]
-_IMAGE_TOKENS = 1200
+
+_TOKENS_PER_MESSAGE = 4
+_TOKENS_PER_IMAGE = 1200
+_BYTES_PER_TOKEN = 4.2
+_EXTRA_TOKENS_PER_SYMBOL = 0.35
+_LETTERS_AND_SPACE = (string.ascii_letters + " ").encode()
 _MOST_IMAGE_BYTES = 8 * 2**20
-_WORDS = (string.ascii_letters + " ").encode()
 
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of a conversation. Each image is the content of a PNG or JPEG file."""
+
     role: Literal["system", "user", "assistant"]
     text: str
     images: Sequence[bytes] = ()
 
     def without_images(self) -> "Message":
-        return Message(self.role, f"{self.text}\n{render('history.unseen_images')}") if self.images else self
+        """Return the message with a note in place of its images, for a model that cannot see."""
+        if not self.images:
+            return self
+        note = render("history.unseen_images")
+        return Message(self.role, f"{self.text}\n{note}")
 
     def as_chat(self) -> dict[str, str]:
-        """Return it in OpenAI's shape, with a note in place of each image."""
+        """Return the message in OpenAI's shape, with a note in place of each image."""
         notes = [render("history.image") for _ in self.images]
         return {"role": self.role, "content": "\n".join([self.text, *notes])}
 
     @functools.cached_property
     def size(self) -> int:
-        return 4 + tokens(self.text) + _IMAGE_TOKENS * len(self.images)
+        """An estimate of its tokens."""
+        return _TOKENS_PER_MESSAGE + tokens(self.text) + _TOKENS_PER_IMAGE * len(self.images)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Completion:
-    """A reply as it arrived. Token counts are None if the provider left them out."""
+    """A model's reply as it arrived, before any code is read out of it."""
 
     text: str = ""
     tool_calls: list[Any] = field(default_factory=list)
     cut_off: bool = False
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    headers: Mapping[str, str] = field(default_factory=dict)
-    cached_tokens: int = 0
-    """The part of the input that was read from the provider's cache."""
-    reasoning_tokens: int = 0
-    """The part of the output that was thinking."""
-    cache_write_tokens: int = 0
+    """It stops because it reached its limit of tokens."""
     finish_reason: str = ""
+    usage: Usage = field(default_factory=Usage)
+    """The provider's own counts, with 0 for one that it left out. The cost is worked out later."""
+    cache_write_tokens: int = 0
+    """The part of the input that was written to the provider's cache. Only the price depends on it."""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
 
 class Service(Protocol):
@@ -68,10 +80,14 @@ class Service(Protocol):
 
 @dataclass(frozen=True)
 class Request:
+    """What is asked of a model, whichever model that turns out to be."""
+
     messages: Callable[[int], list[Message]]
-    """Gives the conversation, shortened as far as possible to that many tokens if it is longer."""
+    """Takes a budget in tokens, and returns the conversation, shortened to fit as far as that is possible."""
     wants_code: bool = False
+    """It is an agent's step, so the reply is searched for code."""
     think: bool = False
+    """Let a reasoning model think before it replies."""
     varied: bool = False
     """Leave sampling to the provider, so that attempts at one question can differ."""
     cheap: bool = False
@@ -82,30 +98,45 @@ class Request:
     audio: tuple[str, bytes] | None = None
     """A file name and its sound, to be transcribed."""
     service: Service | None = None
-    tools: Sequence[dict[str, Any]] = ()
+    tools: Sequence[Json] = ()
+    """Functions that the model may call, as OpenAI's schemas. The calls come in `Reply.native_calls`."""
+
+    @functools.cached_property
+    def tool_tokens(self) -> int:
+        """An estimate of the tokens that declaring the tools adds to the prompt."""
+        if not self.tools:
+            return 0
+        return tokens(json.dumps(list(self.tools)))
 
 
 def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
     """Keep only the newest images that a request can hold. A message that loses some says so."""
-    kept, room = [], _MOST_IMAGE_BYTES
+    images_left = most
+    bytes_left = _MOST_IMAGE_BYTES
+    result: list[Message] = []
     for message in reversed(messages):
-        images: list[bytes] = []
+        kept: list[bytes] = []
         for image in reversed(message.images):
-            if most > 0 and room > 0:
-                images.insert(0, image)
-                most, room = most - 1, room - len(image)
-        if lost := len(message.images) - len(images):
-            note = render("history.older_images", count=lost)
-            message = Message(message.role, f"{message.text}\n{note}", images)
-        kept.append(message)
-    return kept[::-1]
+            if images_left > 0 and bytes_left > 0:
+                kept.insert(0, image)
+                images_left -= 1
+                bytes_left -= len(image)
+        dropped = len(message.images) - len(kept)
+        if dropped:
+            note = render("history.older_images", count=dropped)
+            message = Message(message.role, f"{message.text}\n{note}", kept)
+        result.append(message)
+    result.reverse()
+    return result
 
 
 def tokens(text: str) -> int:
     """Estimate a text's tokens with no tokenizer. Digits, punctuation and other scripts count for more."""
     data = text.encode(errors="replace")
-    return round(len(data) / 4.2 + len(data.translate(None, _WORDS)) * 0.35)
+    symbols = data.translate(None, delete=_LETTERS_AND_SPACE)
+    return round(len(data) / _BYTES_PER_TOKEN + len(symbols) * _EXTRA_TOKENS_PER_SYMBOL)
 
 
 def size(messages: Sequence[Message]) -> int:
+    """Estimate a conversation's tokens."""
     return sum(message.size for message in messages)

@@ -1,66 +1,130 @@
 """Puts a user's smolagents Model behind the router, so that it gets the same pacing, repair and trace."""
 
-import contextlib
 import io
+from dataclasses import dataclass
 from typing import Any
 
-from agent.models import catalogue
 from agent.models.faults import Fault, ModelError, classify
-from agent.models.messages import Completion, Message
+from agent.models.messages import Completion, Json, Message, Request
+from agent.models.model_facts import model_facts
 from agent.models.pacer import Pacer
 from agent.models.payload import STOP
 from agent.models.route import Provider, Route
+from agent.task import Usage
 from redaction import hide_secrets
 from settings import ProviderSettings, Settings
+
+
+@dataclass(frozen=True)
+class _DeclaredTool:
+    """What a smolagents Model reads of a Tool to declare it. The agent runs the tool, not the model."""
+
+    name: str
+    description: str
+    inputs: dict[str, Json]
+    output_type: str = "any"
 
 
 def route_to(model: Any, settings: Settings) -> Route:
     """Return a route to the model. Its attributes `context_length`, `vision` and `price` are used if set."""
     from smolagents import ApiModel
 
-    for holder in (model, getattr(model, "client", None)):
-        hide_secrets({name: getattr(holder, name, None) for name in ("api_key", "token")})
+    _hide_keys_of(model)
+    _hide_keys_of(getattr(model, "client", None))
+
     name = str(getattr(model, "model_id", None) or type(model).__name__)
-    stated: dict[str, Any] = {key: getattr(model, key, None) for key in ("context_length", "vision", "price")}
-    given = ProviderSettings(**stated)
-    hosted = Provider.model_construct(id="custom", key_setting="your model's API key")
-    facts = catalogue.model_facts(hosted, given, name, {}, settings.context_tokens)
-    provider = hosted.model_copy(update={"local": not isinstance(model, ApiModel)})  # it may not take threads
-    return Route(provider, given, name, facts, Pacer(), settings.context_tokens, own_model=model)
+    provider_settings = ProviderSettings(
+        context_length=getattr(model, "context_length", None),
+        vision=getattr(model, "vision", None),
+        price=getattr(model, "price", None),
+    )
+    provider = Provider.model_construct(id="custom", key_setting="your model's API key")
+    facts = model_facts(provider, provider_settings, name, {}, settings.context_tokens)
+    if not isinstance(model, ApiModel):
+        # It may not be safe in threads. This comes after the facts, since a local provider's price is 0.
+        provider = provider.model_copy(update={"local": True})
+    return Route(
+        provider=provider,
+        settings=provider_settings,
+        model=name,
+        facts=facts,
+        pacer=Pacer(),
+        context_tokens=settings.context_tokens,
+        own_model=model,
+    )
 
 
-def chat(route: Route, messages: list[Message], wants_code: bool) -> Completion:
+def chat(route: Route, request: Request, messages: list[Message]) -> Completion:
     """Call the model's `generate`, and return its reply. An HTTP error is raised as a Fault."""
+    if not route.sees:
+        messages = [message.without_images() for message in messages]
+    chat_messages = [_chat_message(message) for message in messages]
+    options: Json = {"stop_sequences": [STOP] if request.wants_code else None}
+    if request.tools:
+        options["tools_to_call_from"] = [_declared_tool(tool["function"]) for tool in request.tools]
+
+    try:
+        reply = route.own_model.generate(chat_messages, **options)
+        content = reply.content or ""
+        counts = reply.token_usage
+    except Exception as error:
+        raise _as_fault(error, route) from None
+
+    if not isinstance(content, str):
+        content = "".join(part.get("text", "") for part in content)
+    usage = Usage()
+    if counts:
+        usage = Usage(counts.input_tokens, counts.output_tokens)
+    return Completion(
+        text=content,
+        tool_calls=[{"id": call.id, **vars(call.function)} for call in reply.tool_calls or ()],
+        cut_off=_is_cut_off(reply),
+        usage=usage,
+    )
+
+
+def _hide_keys_of(holder: Any) -> None:
+    hide_secrets({name: getattr(holder, name, None) for name in ("api_key", "token")})
+
+
+def _chat_message(message: Message) -> Any:
+    """Convert a message to smolagents' kind."""
     from PIL import Image
     from smolagents import ChatMessage, MessageRole
 
-    def convert(message: Message) -> ChatMessage:
-        images = [{"type": "image", "image": Image.open(io.BytesIO(image))} for image in message.images]
-        return ChatMessage(MessageRole(message.role), [{"type": "text", "text": message.text}, *images])
+    parts: list[Json] = [{"type": "text", "text": message.text}]
+    for image in message.images:
+        parts.append({"type": "image", "image": Image.open(io.BytesIO(image))})
+    return ChatMessage(MessageRole(message.role), parts)
 
-    sent = [convert(message if route.sees else message.without_images()) for message in messages]
+
+def _declared_tool(function: Json) -> _DeclaredTool:
+    """Convert a function's schema to a tool, from which smolagents makes the same schema again."""
+    parameters = function.get("parameters", {})
+    inputs = {}
+    for name, schema in parameters.get("properties", {}).items():
+        inputs[name] = {"type": "any", **schema}
+        if name not in parameters.get("required", ()):
+            inputs[name]["nullable"] = True
+    return _DeclaredTool(function["name"], function.get("description", ""), inputs)
+
+
+def _is_cut_off(reply: Any) -> bool:
+    """Whether the reply reached its limit of tokens. Only a raw reply in OpenAI's shape shows that."""
     try:
-        reply = route.own_model.generate(sent, stop_sequences=[STOP] if wants_code else None)
-        content, usage = reply.content or "", reply.token_usage
-    except Exception as error:
-        raise _as_fault(error, route) from None
-    completion = Completion(
-        text=content if isinstance(content, str) else "".join(part.get("text", "") for part in content),
-        tool_calls=[vars(call.function) for call in reply.tool_calls or ()],
-        input_tokens=usage and usage.input_tokens,
-        output_tokens=usage and usage.output_tokens,
-    )
-    with contextlib.suppress(AttributeError, IndexError, TypeError):
-        completion.cut_off = reply.raw.choices[0].finish_reason == "length"
-    return completion
+        return bool(reply.raw.choices[0].finish_reason == "length")
+    except (AttributeError, IndexError, TypeError):
+        return False
 
 
 def _as_fault(error: Exception, route: Route) -> Fault | ModelError:
     """Read the error of any client library: most have the HTTP response in `response`."""
-    response, kind = getattr(error, "response", None), type(error).__name__
-    if status := getattr(error, "status_code", None) or getattr(response, "status_code", None):
+    response = getattr(error, "response", None)
+    status = getattr(error, "status_code", None) or getattr(response, "status_code", None)
+    if status:
         body = getattr(error, "body", None) or {"message": str(error)}
         return classify(status, getattr(response, "headers", {}), body)
-    if "Connect" in kind or "Timeout" in kind:
-        return Fault("outage", f"it cannot be reached ({kind})")
-    return ModelError(f"{route} failed: {kind}: {error}")
+    error_name = type(error).__name__
+    if "Connect" in error_name or "Timeout" in error_name:
+        return Fault("outage", f"it cannot be reached ({error_name})")
+    return ModelError(f"{route} failed: {error_name}: {error}")

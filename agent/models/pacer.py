@@ -2,37 +2,59 @@
 
 import contextlib
 import hashlib
+import math
 import threading
 import time
 import weakref
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 MINUTE = 60.0
+_MINUTES_BETWEEN_SPELLS = 5
+"""Refusals that are this far apart are taken to have different causes."""
 
 
-@dataclass
 class _Bucket:
     """An allowance that refills evenly. Bookings can take it below zero, which forms a queue."""
 
-    per_minute: float | None = None
-    level: float = 0
-    updated: float = field(default_factory=time.monotonic)
+    def __init__(self) -> None:
+        self.per_minute: float | None = None
+        """None while no limit is known."""
+        self._level = 0.0
+        self._refilled_at = time.monotonic()
 
     def refill(self, now: float) -> None:
+        """Add what has come back since the last refill."""
         if self.per_minute:
-            self.level = min(self.per_minute, self.level + (now - self.updated) * self.per_minute / MINUTE)
-        self.updated = now
+            regained = (now - self._refilled_at) * self.per_minute / MINUTE
+            self._level = min(self._level + regained, self.per_minute)
+        self._refilled_at = now
 
     def delay(self, amount: float) -> float:
         """Return the seconds that a request of that size would have to wait."""
         if not self.per_minute:
             return 0
-        return max(min(amount, self.per_minute) - self.level, 0) * MINUTE / self.per_minute
+        missing = min(amount, self.per_minute) - self._level
+        return max(missing, 0) * MINUTE / self.per_minute
 
-    def learn(self, limit: float, remaining: float) -> None:
-        self.level = min(self.level, remaining) if self.per_minute else remaining
-        self.per_minute = limit
+    def take(self, amount: float) -> None:
+        self._level -= amount
+
+    def give_back(self, amount: float) -> None:
+        self._level += amount
+
+    def learn(self, per_minute: float, remaining: float) -> None:
+        """Take in the provider's figures. They do not yet count the requests that are booked here."""
+        if self.per_minute:
+            self._level = min(self._level, remaining)
+        else:
+            self._level = remaining
+        self.per_minute = per_minute
+
+    def drain(self, amount: float, seconds: float) -> None:
+        """Lower the level, so that a request of that size must wait at least that many seconds."""
+        if self.per_minute:
+            regained = seconds * self.per_minute / MINUTE
+            self._level = min(self._level, amount - regained)
 
 
 class Pacer:
@@ -40,86 +62,122 @@ class Pacer:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._buckets = {"tokens": _Bucket(), "requests": _Bucket()}
-        self._next_request = self._closed_until = self._spacing = 0.0
-        self._refusals: tuple[float, float] | None = None
-        """When the first and the last refusal came, since a request was last answered."""
+        self._tokens = _Bucket()
+        self._requests = _Bucket()
+        self._next_request_at = 0.0
+        self._closed_until = 0.0
+        self._spacing = 0.0
+        """The seconds between requests during an outage."""
+        self._first_refusal_at = -math.inf
+        self._last_refusal_at = -math.inf
 
     @property
     def tokens_per_minute(self) -> float | None:
-        return self._buckets["tokens"].per_minute
+        """The provider's limit, or None while it is not known."""
+        return self._tokens.per_minute
 
     @property
     def closed(self) -> bool:
-        """The provider has asked for a wait that is not over."""
+        """Whether the provider has asked for a wait that is not over."""
         return time.monotonic() < self._closed_until
 
     def delay(self, tokens: int) -> float:
+        """Return the seconds that a request of that size would have to wait, without booking it."""
         with self._lock:
             return self._delay(tokens)
 
     def book(self, tokens: int, interval: float = 0) -> float:
-        """Reserve the quota for a request, and return the seconds to wait before sending it."""
+        """Reserve the quota for a request, and return the seconds to wait before sending it.
+
+        The request after it is then held back for at least `interval` seconds more.
+        """
         with self._lock:
-            delay, interval = self._delay(tokens), max(interval, self._spacing)
-            self._next_request = time.monotonic() + delay + interval if interval else 0
-            self._buckets["tokens"].level -= tokens
-            self._buckets["requests"].level -= 1
+            delay = self._delay(tokens)
+            interval = max(interval, self._spacing)
+            if interval:
+                self._next_request_at = time.monotonic() + delay + interval
+            else:
+                self._next_request_at = 0
+            self._tokens.take(tokens)
+            self._requests.take(1)
             return delay
 
     def refund(self, tokens: int, requests: int = 0) -> None:
         """Give back what was booked and not used."""
         with self._lock:
-            self._buckets["tokens"].level += tokens
-            self._buckets["requests"].level += requests
+            self._tokens.give_back(tokens)
+            self._requests.give_back(requests)
 
     def answered(self, unused: int) -> None:
-        """Note that a request was answered, and give back the tokens that it did not use."""
-        self.refund(unused)
+        """Record that a request was answered, and give back the tokens that it did not use."""
         with self._lock:
-            self._next_request = 0 if self._spacing else self._next_request
-            self._refusals, self._spacing = None, 0
+            self._tokens.give_back(unused)
+            self._last_refusal_at = -math.inf
+            if self._spacing:
+                self._spacing = 0
+                self._next_request_at = 0
 
-    def refusing_for(self) -> float:
-        """Note a refusal, and return for how many seconds there has been nothing else."""
+    def note_refusal(self) -> float:
+        """Record a refusal, and return for how many seconds there have been only refusals."""
         with self._lock:
             now = time.monotonic()
-            first, last = self._refusals or (now, now)
-            self._refusals = (first if now - last < 5 * MINUTE else now), now
-            return now - self._refusals[0]
+            if now - self._last_refusal_at >= _MINUTES_BETWEEN_SPELLS * MINUTE:
+                self._first_refusal_at = now
+            self._last_refusal_at = now
+            return now - self._first_refusal_at
 
     def read(self, headers: Mapping[str, str]) -> None:
-        """Learn from a reply's headers. Those for requests are left out: some providers mean a day."""
-        for name in ("x-ratelimit-{}-tokens", "x-ratelimit-{}-tokens-minute"):
+        """Learn the limit on tokens from a reply's headers.
+
+        The headers about requests are left out, since some providers mean a day by them.
+        """
+        for unit in ("tokens", "tokens-minute"):
             with self._lock, contextlib.suppress(KeyError, ValueError):
-                limit = float(headers[name.format("limit")])
-                self._buckets["tokens"].refill(time.monotonic())
-                self._buckets["tokens"].learn(limit, float(headers.get(name.format("remaining"), limit)))
+                limit = float(headers[f"x-ratelimit-limit-{unit}"])
+                remaining = float(headers.get(f"x-ratelimit-remaining-{unit}", limit))
+                self._tokens.refill(time.monotonic())
+                self._tokens.learn(limit, remaining)
 
     def limit(self, unit: str, per_minute: float) -> None:
+        """Learn a minute's limit on "tokens" or on "requests", which an error has stated."""
+        bucket = self._tokens if unit == "tokens" else self._requests
         with self._lock:
-            self._buckets[unit].learn(per_minute, per_minute)
+            bucket.learn(per_minute, remaining=per_minute)
 
     def close(self, seconds: float, tokens: int = 0, unit: str | None = None, spaced: bool = False) -> None:
         """Hold requests back after a refusal. The refused one may go in `seconds`, and others after it.
 
-        If `spaced`, they go that many seconds apart until one is answered.
+        Args:
+            seconds: How long to send nothing.
+            tokens: The size of the refused request.
+            unit: What ran out, "tokens" or "requests", if that is known.
+            spaced: Send later requests `seconds` apart too, until one is answered.
         """
         with self._lock:
-            now, self._spacing = time.monotonic(), seconds if spaced else self._spacing
+            now = time.monotonic()
             self._closed_until = max(self._closed_until, now + seconds)
-            for name, amount in (("tokens", tokens), ("requests", 1)):
-                bucket = self._buckets[name]
-                bucket.refill(now)
-                if bucket.per_minute and name == unit:
-                    bucket.level = min(bucket.level, amount - seconds * bucket.per_minute / MINUTE)
+            if spaced:
+                self._spacing = seconds
+            self._refill(now)
+            if unit == "tokens":
+                self._tokens.drain(tokens, seconds)
+            elif unit == "requests":
+                self._requests.drain(1, seconds)
+
+    def _refill(self, now: float) -> None:
+        self._tokens.refill(now)
+        self._requests.refill(now)
 
     def _delay(self, tokens: int) -> float:
         now = time.monotonic()
-        for bucket in self._buckets.values():
-            bucket.refill(now)
-        waits = (self._buckets["tokens"].delay(tokens), self._buckets["requests"].delay(1))
-        return max(*waits, self._closed_until - now, self._next_request - now, 0)
+        self._refill(now)
+        return max(
+            self._tokens.delay(tokens),
+            self._requests.delay(1),
+            self._closed_until - now,
+            self._next_request_at - now,
+            0,
+        )
 
 
 _pacers: weakref.WeakValueDictionary[bytes, Pacer] = weakref.WeakValueDictionary()
@@ -128,5 +186,6 @@ _pacers_lock = threading.Lock()
 
 def shared_pacer(base_url: str, key: str, model: str) -> Pacer:
     """Return the one pacer that every question and run in this process uses for that model and key."""
+    identity = hashlib.sha256(f"{base_url} {key} {model}".encode()).digest()
     with _pacers_lock:
-        return _pacers.setdefault(hashlib.sha256(f"{base_url} {key} {model}".encode()).digest(), Pacer())
+        return _pacers.setdefault(identity, Pacer())

@@ -17,24 +17,27 @@ from agent.runtime.limits import Limits, Share
 USUAL_SHARE = 4
 """Enough for a plan, one way out of trouble and a check of two steps."""
 SECOND_LOOK_SHARE = 15
+_COURSE_QUESTIONS = 20
 _KEPT_BACK: dict[Purpose, int] = {"routine": USUAL_SHARE, "plan": 2, "unstick": 1, "check": 0}
-"""How much of its share a question must keep for what matters more."""
+"""For each purpose, how much of its share a question must keep for what matters more."""
 
 
 def is_rationed(route: Route) -> bool:
-    """A model that the user named takes every step, however few its requests."""
+    """Whether the model's requests are shared out. One that the user named takes every step."""
     return route.scarce and not route.named
 
 
 def strong_routes(routes: list[Route]) -> list[Route]:
-    """Return the rationed models that are preferred to the best model with requests to spare."""
-    return list(itertools.takewhile(is_rationed, (route for route in routes if route.usable)))
+    """Return the rationed models that come before the first usable model that is not rationed."""
+    usable = [route for route in routes if route.usable]
+    return list(itertools.takewhile(is_rationed, usable))
 
 
 def may_use_strong(routes: list[Route], purpose: Purpose, limits: Limits) -> bool:
     """Whether a request for that purpose would now go to a strong model."""
-    is_there = any(not route.avoided for route in strong_routes(routes))
-    return is_there and limits.share is not None and limits.share.left > _KEPT_BACK[purpose]
+    if limits.share is None or limits.share.left <= _KEPT_BACK[purpose]:
+        return False
+    return any(not route.avoided for route in strong_routes(routes))
 
 
 def allowed(routes: list[Route], purpose: Purpose, limits: Limits) -> list[Route]:
@@ -43,40 +46,54 @@ def allowed(routes: list[Route], purpose: Purpose, limits: Limits) -> list[Route
         return routes
     if may_use_strong(routes, purpose, limits):
         return strong_routes(routes)
-    return [route for route in routes if not is_rationed(route)] or routes
+    plentiful = [route for route in routes if not is_rationed(route)]
+    return plentiful or routes
+
+
+def charge(route: Route, limits: Limits) -> None:
+    """Take an answered request out of its question's share, if the model is rationed."""
+    if limits.share and is_rationed(route):
+        limits.share.spend()
 
 
 class Ration:
     """Hands out the shares. `routes` returns the models for chat, best first."""
 
     def __init__(self, routes: Callable[[], list[Route]]) -> None:
-        self._routes, self._lock = routes, threading.Lock()
-        self._waiting = 20  # an agent that is called in someone's own loop expects the course
+        self._routes = routes
+        self._lock = threading.Lock()
+        # An agent that is called in someone's own loop is not told how many questions will come.
+        self._questions_waiting = _COURSE_QUESTIONS
         self._shares: list[Share] = []
 
     def expect(self, questions: int) -> None:
-        self._waiting = questions
+        """Say how many questions are still to come, so that each gets an equal share."""
+        self._questions_waiting = questions
 
     def has_spare(self) -> bool:
         """Whether enough is left today for a second look at an answer."""
         with self._lock:
             return self._unshared() >= USUAL_SHARE
 
-    def _unshared(self) -> int:
-        """Return the strong requests that are left today, and that no question holds."""
-        left = sum(route.requests_left for route in strong_routes(self._routes()))
-        return max(left - sum(max(share.left, 0) for share in self._shares), 0)
-
     @contextlib.contextmanager
-    def share(self, limits: Limits, second_look: bool) -> Iterator[Share]:
-        """Give a question its share, in `limits.share`, for as long as it runs."""
+    def share(self, limits: Limits | None = None, *, second_look: bool) -> Iterator[Share]:
+        """Set a question's share aside for as long as the block runs. A second look gets a larger one."""
         most = SECOND_LOOK_SHARE if second_look else USUAL_SHARE
         with self._lock:
-            limits.share = share = Share(min(self._unshared() // max(self._waiting, 1), most))
-            self._waiting -= 1
+            equal_part = self._unshared() // max(self._questions_waiting, 1)
+            share = Share(min(equal_part, most))
+            self._questions_waiting -= 1
             self._shares.append(share)
+        if limits:
+            limits.share = share
         try:
             yield share
         finally:
             with self._lock:
                 self._shares.remove(share)
+
+    def _unshared(self) -> int:
+        """Return the strong requests that are left today, and that no question holds."""
+        left_today = sum(route.requests_left for route in strong_routes(self._routes()))
+        held = sum(max(share.left, 0) for share in self._shares)
+        return max(left_today - held, 0)

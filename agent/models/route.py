@@ -1,5 +1,6 @@
 """A provider's row, and a route: one model behind one key, with what has been learned about it."""
 
+import re
 import time
 from dataclasses import dataclass, field
 from datetime import date
@@ -11,14 +12,24 @@ from agent.models.daily import DailyCount
 from agent.models.pacer import Pacer
 from settings import ProviderId, ProviderSettings
 
-_USUAL_REPLY = 16_000
+_USUAL_REPLY_TOKENS = 16_000
+_ESTIMATE_MARGIN = 0.95
+_TOKEN_SCALE_DECAY = 0.98
+_MOST_TOKEN_SCALE = 3.0  # or one request that is always refused would leave no budget for any other
+_PAID_KEY_FACTOR = 1.5  # a key that is served this many times the free number of requests is paid for
+_SHORTEST_OUT_SECONDS = 60
+_UNKNOWN_OUT_SECONDS = 3600.0
 
 
 class ModelFacts(BaseModel):
+    """What a model can do and what it costs, as in a row under `models` in providers.yaml."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     window: int = 128_000
+    """The most tokens in a prompt and its reply together."""
     longest_reply: int = 64_000
+    """In tokens."""
     vision: bool = False
     most_images: int = 10
     """In one request."""
@@ -58,17 +69,21 @@ class Provider(BaseModel):
     local: bool = False
     """It needs no key, costs nothing and answers one request at a time."""
     models: dict[str, ModelFacts] = {}
+    """The models to use, best first."""
     other_models: dict[str, ModelFacts] = {}
     """Known, but too dear to be used unasked."""
     unknown_model: ModelFacts = ModelFacts()
+    """What to assume of a model that is in neither table."""
     unasked: str = ""
     """A pattern for the listed models that may stand in for the preferred ones."""
     speech: tuple[str, ...] = ()
     """Models for /audio/transcriptions."""
     hears_in_chat: bool = False
+    """Its chat models take sound."""
     services: dict[str, str] = {}
     """What it does besides chat (a Service's name), each with a pattern for the models that do it."""
     thinking: Literal["reasoning_effort", "reasoning", "chat_template", "thinking"] = "reasoning_effort"
+    """The field of a request that turns thinking on and off."""
     takes_temperature: bool = True
     cache_marks: str = ""
     """A pattern for the models that cache only what is marked with `cache_control`."""
@@ -79,38 +94,46 @@ class Provider(BaseModel):
     day_ends_in: str = ""
     """The time zone in which its daily quotas return at midnight."""
 
-    def url(self, own: ProviderSettings) -> str:
+    def url(self, settings: ProviderSettings) -> str:
         """Return the address of its API: the user's, or else the usual one."""
-        url = own.base_url or self.base_url
+        url = settings.base_url or self.base_url
         if url and self.url_suffix and not url.endswith("/v1"):
             return url.removesuffix("/openai") + self.url_suffix
         return url
 
-    def headers_for(self, own: ProviderSettings) -> dict[str, str]:
-        key = own.api_key.get_secret_value() if own.api_key else ""
+    def headers_for(self, settings: ProviderSettings) -> dict[str, str]:
+        """Return its own headers, with the user's key filled in."""
+        key = key_text(settings)
         return {name: value.format(key=key) for name, value in self.headers.items()}
+
+
+def key_text(settings: ProviderSettings) -> str:
+    """Return the API key as plain text, which is empty if there is no key."""
+    if not settings.api_key:
+        return ""
+    return settings.api_key.get_secret_value()
 
 
 @dataclass(eq=False)
 class Route:
-    """One model behind one key, with what has been learned about it."""
+    """One model behind one key, with what has been learned about it. Only its own methods change it."""
 
     provider: Provider
     settings: ProviderSettings
     model: str
     facts: ModelFacts
     pacer: Pacer
-    cap: int | None
+    context_tokens: int | None
     """CONTEXT_TOKENS."""
     own_model: Any = None
     """The smolagents Model to call, if the user passed one."""
     transcribes: bool = False
+    """It turns speech into text, and does not chat."""
     named: bool = False
     """The user asked for this model."""
     reserve: Literal["", "spare", "unknown"] = ""
     """Not chosen. A spare one chats when the chosen ones are out, an unknown one if they are retired."""
-    native: bool = False
-    """It is reached through Anthropic's own API."""
+    uses_anthropic_api: bool = False
     extra_body: dict[str, Any] = field(default_factory=dict)
     """LLM_EXTRA_BODY."""
     today: DailyCount | None = None
@@ -118,17 +141,20 @@ class Route:
 
     # What has been learned.
     refuses: set[str] = field(default_factory=set)
+    """The parameters that it does not take, which can include "images" and "system"."""
     token_scale: float = 1.0
-    """The provider's count of a prompt, over our estimate."""
+    """The provider's count of a prompt's tokens, divided by our estimate."""
     thinks_least: bool = False
     lost_requests: int = 0
+    """The requests in a row that an outage has cost."""
     avoid_until: float = 0.0
     """Until then it is tried last."""
     retired: bool = False
     out_until: float = 0.0
+    """Until then it is not used at all."""
     out_because: str = ""
     resumes: bool = False
-    """Waiting will bring it back."""
+    """It is known to come back at `out_until`."""
     service_out_until: dict[str, float] = field(default_factory=dict)
     """A service can have a daily quota of its own, which runs out while chat goes on."""
 
@@ -137,20 +163,27 @@ class Route:
 
     def setting(self, name: str) -> str:
         """Return what the user must change to set that field of ProviderSettings for this route."""
-        if self.own_model is not None:
-            return f"your model's {'model_id' if name == 'model' else name}"
-        return f"{self.provider.id}_{name}".upper()
+        if self.own_model is None:
+            return f"{self.provider.id}_{name}".upper()
+        if name == "model":
+            return "your model's model_id"
+        return f"your model's {name}"
 
     @property
     def url(self) -> str:
+        """The address of the provider's API."""
         return self.provider.url(self.settings)
+
+    # What it can do now.
 
     @property
     def usable(self) -> bool:
+        """Whether it may be sent a request now."""
         return time.time() >= self.out_until
 
     @property
     def avoided(self) -> bool:
+        """Whether it failed a short while ago, so that others are tried first."""
         return time.time() < self.avoid_until
 
     @property
@@ -158,36 +191,118 @@ class Route:
         """Whether it has few requests a day. A key that has been served well past the free number is paid."""
         if not (self.today and self.facts.free_requests):
             return False
-        is_free = self.settings.free_key
-        return self.today.count() <= self.facts.free_requests * 1.5 if is_free is None else is_free
+        if self.settings.free_key is not None:
+            return self.settings.free_key
+        return self.today.count() <= self.facts.free_requests * _PAID_KEY_FACTOR
 
     @property
     def requests_left(self) -> int:
         """What is left today of a free key's requests, for a model with `free_requests`."""
-        return max((self.facts.free_requests or 0) - self.today.count(), 0) if self.today else 0
+        if not (self.today and self.facts.free_requests):
+            return 0
+        return max(self.facts.free_requests - self.today.count(), 0)
 
     @property
     def sees(self) -> bool:
+        """Whether it takes images."""
         return self.facts.vision and "images" not in self.refuses
 
     @property
     def can_think_less(self) -> bool:
-        switch = self.facts.least_effort or self.provider.thinking != "reasoning_effort"
-        return bool(switch) and not self.thinks_least
+        """Whether it has a switch for thinking that has not been turned down yet."""
+        has_switch = bool(self.facts.least_effort) or self.provider.thinking != "reasoning_effort"
+        return has_switch and not self.thinks_least
+
+    def offers(self, service_name: str) -> bool:
+        """Whether it has that service, such as "video"."""
+        pattern = self.provider.services.get(service_name)
+        return pattern is not None and bool(re.search(pattern, self.model))
+
+    def is_service_out(self, service_name: str) -> bool:
+        """Whether that service's own quota for the day is used up."""
+        return time.time() < self.service_out_until.get(service_name, 0)
+
+    # How much fits in a request.
 
     @property
-    def room(self) -> int:
-        """Tokens in one request, reply included."""
-        return int(min(filter(None, (self.facts.window, self.cap, self.pacer.tokens_per_minute))))
+    def token_budget(self) -> int:
+        """The most tokens in one request, reply included."""
+        limits = (self.facts.window, self.context_tokens, self.pacer.tokens_per_minute)
+        return int(min(limit for limit in limits if limit))
 
-    def reply_room(self, stretch: int = 1) -> int:
-        """Return the tokens to allow a reply: a quarter of the room, or more if replies were cut off."""
-        return min(min(self.room // 4, _USUAL_REPLY) * stretch, self.room * 3 // 5, self.facts.longest_reply)
+    def reply_budget(self, factor: int = 1) -> int:
+        """Return the tokens to allow a reply: a quarter of the budget, times `factor`, up to three fifths."""
+        usual = min(self.token_budget // 4, _USUAL_REPLY_TOKENS)
+        most = min(self.token_budget * 3 // 5, self.facts.longest_reply)
+        return min(usual * factor, most)
 
-    def prompt_room(self, stretch: int = 1) -> int:
-        """Return the estimated tokens that a prompt may have, with a margin for the estimate."""
-        return int((self.room - self.reply_room(stretch)) / self.token_scale * 0.95)
+    def prompt_budget(self, reply_factor: int = 1) -> int:
+        """Return the tokens that a prompt may have by our estimate, with a margin for its error."""
+        provider_tokens = self.token_budget - self.reply_budget(reply_factor)
+        return int(provider_tokens / self.token_scale * _ESTIMATE_MARGIN)
 
-    token_budget = room
-    reply_budget = reply_room
-    prompt_budget = prompt_room
+    room = token_budget
+    reply_room = reply_budget
+    prompt_room = prompt_budget
+
+    # What happened to a request.
+
+    def count_request(self) -> None:
+        """Count a request against the day's free ones, if this model has few."""
+        if self.today:
+            self.today.add()
+
+    def note_reply(self) -> None:
+        """Record that a request was answered, which ends any outage."""
+        self.lost_requests = 0
+        self.avoid_until = 0
+        self.count_request()
+
+    def note_token_count(self, counted: int, estimated: int) -> None:
+        """Learn from the provider's count of a prompt. The scale rises at once, and falls slowly."""
+        self.token_scale = max(1.0, counted / estimated, self.token_scale * _TOKEN_SCALE_DECAY)
+
+    def note_low_estimate(self, factor: float) -> None:
+        """Record that a prompt was too large although it should have fitted, and count higher from now on."""
+        self.token_scale = min(self.token_scale * factor, _MOST_TOKEN_SCALE)
+
+    def note_lost_request(self) -> None:
+        """Record that an outage has cost a request."""
+        self.lost_requests += 1
+
+    def forget_lost_requests(self) -> None:
+        """Start the count of lost requests again."""
+        self.lost_requests = 0
+
+    def note_refused(self, parameter: str) -> None:
+        """Record that the model does not take a parameter, which is then left out of every request."""
+        self.refuses.add(parameter)
+
+    def correct_facts(self, **facts: int | None) -> None:
+        """Replace some of the model's facts, such as `window`, with what an error has shown."""
+        self.facts = self.facts.model_copy(update=facts)
+
+    def think_less(self) -> None:
+        """Ask for the least thinking from now on."""
+        self.thinks_least = True
+
+    def avoid(self, seconds: float) -> None:
+        """Have other models tried first for a while."""
+        self.avoid_until = time.time() + seconds
+
+    def take_out(self, because: str, seconds: float | None = None) -> None:
+        """Stop using the model for that long. If it is not known to come back, it is tried in an hour."""
+        self.resumes = seconds is not None
+        if seconds is None:
+            seconds = _UNKNOWN_OUT_SECONDS
+        self.out_because = because
+        self.out_until = time.time() + max(seconds, _SHORTEST_OUT_SECONDS)
+
+    def retire(self, because: str) -> None:
+        """Record that the provider does not have this model, so that any other that it lists may stand in."""
+        self.retired = True
+        self.take_out(because)
+
+    def take_service_out(self, service_name: str, seconds: float | None) -> None:
+        """Stop using one service for that long, or else for an hour. Chat goes on."""
+        self.service_out_until[service_name] = time.time() + (seconds or _UNKNOWN_OUT_SECONDS)

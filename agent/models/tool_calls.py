@@ -1,109 +1,120 @@
-"""Writes a model's tool call as the Python that does the same here. That covers gpt-oss's built-in tools."""
+"""Reads a model's tool calls: as calls to declared tools, or else as the Python that does the same here."""
 
 import json
 import re
-import shlex
-from collections.abc import Callable
 from typing import Any
 
+from agent.models import gpt_oss
+from agent.models.messages import Json
 from agent.runtime.prompts import render
+from agent.task import NativeCall
 
-Json = dict[str, Any]
 _CODE_TOOLS = re.compile(r"python.*|code.*|exec.*|run.*|tool_code|assistant")
-_PYTHON_HEREDOC = re.compile(r"(?s)\s*python3? (?:- ?)?<< ?['\"]?(\w+)['\"]?\n(.*)\n\1\s*")
+"""The names that models make up for a tool that runs code."""
+_CALL_WITH_BARE_CODE = re.compile(r'\s*\{"name": ?"([\w.]+)", ?"arguments": ?(.*)\}\s*', re.DOTALL)
+"""A call whose arguments are code, where JSON should be."""
 
 
-def as_code(call: Any) -> str | None:
-    """Return the Python for a call in OpenAI's or LangChain's shape, or None if it is not a call."""
-    call = call.get("function", call) if isinstance(call, dict) else None
-    if not isinstance(call, dict) or not isinstance(name := call.get("name", call.get("action")), str):
+def native_calls(tool_calls: list[Any]) -> tuple[NativeCall, ...]:
+    """Return a completion's calls in one shape. One that came with no id gets its number in the reply."""
+    calls = []
+    for number, tool_call in enumerate(tool_calls, start=1):
+        call = _read_call(tool_call, default_id=f"call_{number}")
+        if call is None:
+            continue
+        arguments = call.arguments
+        if arguments in (None, "", "{}"):  # what servers send for a tool with no parameters
+            arguments = {}
+        calls.append(NativeCall(call.id, call.name, arguments))
+    return tuple(calls)
+
+
+def as_code(tool_call: Any) -> str | None:
+    """Return the Python that does what a tool call asks, or None if it is not a call."""
+    call = _read_call(tool_call)
+    if call is None:
         return None
-    given = call.get("arguments", call.get("parameters", call.get("action_input")))
-    arguments = (json_object(given) or given) if isinstance(given, str) else given
-    full_name = name.split("<|")[0].strip().removeprefix("functions.")
-    if full_name in _BUILT_IN and isinstance(arguments, dict):
+    if call.name in gpt_oss.BUILT_IN_TOOLS and isinstance(call.arguments, dict):
+        write_code = gpt_oss.BUILT_IN_TOOLS[call.name]
         try:
-            return _BUILT_IN[full_name](arguments)
+            return write_code(call.arguments)
         except (LookupError, TypeError, ValueError, AttributeError):
-            return f"raise ValueError({render('no_such_call', name=full_name)!r})"
-    name = full_name.split(".")[-1]
-    values = list(arguments.values()) if isinstance(arguments, dict) else [arguments]
-    if not values or values[0] is None or not name.isidentifier():
+            advice = render("no_such_call", name=call.name)
+            return f"raise ValueError({advice!r})"
+    _, _, name = call.name.rpartition(".")
+    if not name.isidentifier():
+        return None
+    if isinstance(call.arguments, dict):
+        return _code_with_keywords(name, call.arguments)
+    return _code_with_one_value(name, call.arguments)
+
+
+def rejected_calls(failed_generation: str) -> list[Json]:
+    """Return the call in a reply that Groq rejected, as a list of one, or an empty list if it has none."""
+    call = _json_object(failed_generation)
+    if call:
+        return [call]
+    match = _CALL_WITH_BARE_CODE.fullmatch(failed_generation)
+    if match:
+        return [{"name": match[1], "arguments": match[2]}]
+    return []
+
+
+def _read_call(tool_call: Any, default_id: str = "") -> NativeCall | None:
+    """Read a call in OpenAI's or LangChain's shape, or return None. Arguments that are JSON are parsed."""
+    if not isinstance(tool_call, dict):
+        return None
+    function = tool_call.get("function", tool_call)
+    if not isinstance(function, dict):
+        return None
+    name = _first_present(function, "name", "action")
+    if not isinstance(name, str):
+        return None
+    # gpt-oss can leave its own markup in a name, as in functions.read<|channel|>commentary.
+    name, _, _ = name.partition("<|")
+    name = name.strip().removeprefix("functions.")
+
+    arguments = _first_present(function, "arguments", "parameters", "action_input")
+    if isinstance(arguments, str):
+        arguments = _json_object(arguments) or arguments
+    return NativeCall(str(tool_call.get("id") or default_id), name, arguments)
+
+
+def _first_present(fields: Json, *names: str) -> Any:
+    for name in names:
+        if name in fields:
+            return fields[name]
+    return None
+
+
+def _code_with_keywords(name: str, arguments: Json) -> str | None:
+    values = list(arguments.values())
+    if not values or values[0] is None:
         return None
     if name == "final_answer":
         return f"final_answer({values[0]!r})"
     if _CODE_TOOLS.fullmatch(name) and isinstance(values[0], str):
-        return str(arguments.get("code", values[0])) if isinstance(arguments, dict) else values[0]
-    if isinstance(arguments, dict):
-        return f"print({name}({', '.join(f'{key}={value!r}' for key, value in arguments.items())}))"
-    return f"print({name}({arguments!r}))"
+        return str(arguments.get("code", values[0]))
+    keywords = ", ".join(f"{key}={value!r}" for key, value in arguments.items())
+    return f"print({name}({keywords}))"
 
 
-def json_object(text: str) -> Json | None:
+def _code_with_one_value(name: str, value: Any) -> str | None:
+    if value is None:
+        return None
+    if name == "final_answer":
+        return f"final_answer({value!r})"
+    if _CODE_TOOLS.fullmatch(name) and isinstance(value, str):
+        return value
+    return f"print({name}({value!r}))"
+
+
+def _json_object(text: str) -> Json | None:
+    """Return the JSON object that the text is, or None if it is anything else."""
     try:
         value = json.loads(text)
     except (ValueError, RecursionError):
         return None
-    return value if isinstance(value, dict) else None
-
-
-# gpt-oss's browser remembers its last search and its open page. Here the variables `hits` and `url` do.
-
-
-def _search(arguments: Json) -> str:
-    return f"hits = web_search({arguments.get('query') or arguments['q']!r})\nprint(hits)"
-
-
-def _open(arguments: Json) -> str:
-    line = int(arguments.get("loc") or arguments.get("lineno") or 0)
-    text = f"''.join(read(url).splitlines(True)[{line}:])" if line > 0 else "read(url)"
-    return f"{_choose_page(arguments)}\nprint({text})"
-
-
-def _find(arguments: Json) -> str:
-    return f"{_choose_page(arguments)}\nprint(read(url, find={arguments['pattern']!r}))"
-
-
-def _choose_page(arguments: Json) -> str:
-    """Return code that sets `url` to an address or to a numbered hit. With neither, the open page stays."""
-    page = next((str(arguments[key]) for key in ("url", "id", "ref_id") if key in arguments), "-1")
-    advice = render("no_open_page")
-    if page == "-1":
-        return f"assert 'url' in globals(), {advice!r}"
-    if not page.isdecimal():
-        return f"url = {page!r}"
-    return (
-        f"assert 'hits' in globals(), {advice!r}\n"
-        f"url = [line.split()[0] for line in hits.splitlines() if line.startswith('http')]"
-        f"[{max(int(page) - 1, 0)}]"
-    )
-
-
-def _web_run(arguments: Json) -> str:
-    """`web.run` holds lists of searches, pages to open and words to find."""
-    actions = {"search_query": _search, "open": _open, "find": _find}
-    steps = [write(each) for key, write in actions.items() for each in arguments.get(key) or ()]
-    return "\n".join(steps) or _search(arguments)
-
-
-def _container_exec(arguments: Json) -> str:
-    """Python runs as a step, where it has the tools and the variables. Any other command is a process."""
-    match command := arguments.get("cmd") or arguments["command"]:
-        case ["bash" | "sh", "-c" | "-lc", str(script)] | str(script):
-            if heredoc := _PYTHON_HEREDOC.fullmatch(script):
-                return heredoc[2]
-            command = shlex.join(["bash", "-c", script]) if isinstance(command, list) else script
-        case ["python" | "python3", "-c", str(code)]:
-            return code
-        case _:
-            command = shlex.join(command)
-    return f"import subprocess\nprint(subprocess.getoutput({command!r}))"
-
-
-_BUILT_IN: dict[str, Callable[[Json], str]] = {
-    "browser.search": _search,
-    "browser.open": _open,
-    "browser.find": _find,
-    "web.run": _web_run,
-    "container.exec": _container_exec,
-}
+    if isinstance(value, dict):
+        return value
+    return None

@@ -69,6 +69,10 @@ class Share:
 
     left: int
 
+    def spend(self) -> None:
+        """Count one request."""
+        self.left -= 1
+
 
 class Limits:
     """One attempt's clock, budget and stop signal. Use its `wait` and `call` for anything that blocks."""

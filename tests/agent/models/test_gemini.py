@@ -92,12 +92,12 @@ def test_no_other_provider_is_asked(model):
 )
 def test_a_failure_leaves_chat_as_it_was(serve, reply, asked):
     google = Google(serve, reply)
-    before = [(route.facts, set(route.refuses), route.room) for route in google.router.routes]
+    before = [(route.facts, set(route.refuses), route.token_budget) for route in google.router.routes]
     for _ in range(3):
         with pytest.raises(ToolError, match=FIRST):
             google.models.watch(URL, "How many?")
     assert google.asked()[: len(asked)] == asked == list(dict.fromkeys(google.asked()))
-    assert [(route.facts, route.refuses, route.room) for route in google.router.routes] == before
+    assert [(route.facts, route.refuses, route.token_budget) for route in google.router.routes] == before
     assert all(r.usable and not r.avoid_until and not r.pacer.closed for r in google.router.routes)
     assert google.models.ask("Hello") == "chat works"
 

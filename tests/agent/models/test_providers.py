@@ -5,7 +5,7 @@ import time
 import pytest
 
 from agent import GaiaAgent
-from agent.models import catalogue, client, router
+from agent.models import catalogue, router, transport
 from agent.models.faults import classify
 from agent.models.messages import Message, Request
 from agent.models.pacer import Pacer
@@ -235,7 +235,7 @@ def test_openrouter_never_picks_a_paid_model_unasked(model):
         {"id": "x:free", "context_length": 9000, "architecture": {"input_modalities": ["image"]}},
     ]
     (route,) = router.Router(model("x", models=listed).settings("openrouter")).routes
-    assert (route.model, route.room, route.sees) == ("x:free", 9000, True)
+    assert (route.model, route.token_budget, route.sees) == ("x:free", 9000, True)
 
 
 def test_which_providers_are_chosen(model, monkeypatch):
@@ -329,7 +329,7 @@ def test_one_bad_image_costs_only_itself(model, refusal):
     settings = Settings(providers={"groq": fake.provider(vision=True)})
     shared, request = router.Router(settings), Request(lambda _: [Message("user", "See", [b"image"])])
     assert shared.ask(request, Limits(settings, Spending()), Trace(settings, lambda _: None)).text == "fine"
-    assert shared.main().sees and shared.main().room == 128_000
+    assert shared.main().sees and shared.main().token_budget == 128_000
 
 
 def test_a_request_that_is_always_too_large_costs_only_its_own_question(model):
@@ -352,9 +352,9 @@ def test_openais_own_variables_reach_no_provider(model, solve, monkeypatch):
     for name in ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
         monkeypatch.setenv(name, "Owners-secret")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Key: Owners-secret\nAuthorization: Owners-secret")
-    client._openai.cache_clear()
+    transport._openai.cache_clear()
     fake = model(final(1))
     assert solve(Settings(ollama_base_url=fake.url)).answer == "1"
-    client._openai.cache_clear()
+    transport._openai.cache_clear()
     sent = "".join(str(request.headers) for request in fake.server.requests)
     assert "Owners-secret" not in sent and "Authorization" not in sent and "OpenAI/Python" in sent
