@@ -10,7 +10,7 @@ import uvicorn
 from agentbeats.green import Green
 from agentbeats.purple import Purple
 from agentbeats.server import application
-from harness.launch import open_agent
+from harness.solvers import open_agent
 from settings import Settings
 from tests.agentbeats.wire import CARD, until
 from tests.command import COMMAND, free_port
