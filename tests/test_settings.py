@@ -67,3 +67,44 @@ def test_loading_the_agent_puts_no_dotenv_into_the_environment():
     script = "import os; from agent import GaiaAgent; print({'GROQ_MODEL', 'PYTHON_DOTENV_DISABLED'} & {*os.environ})"
     variables = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])}
     assert subprocess.check_output([sys.executable, "-c", script], env=variables, text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("hf_token", "hf_0123456789"),
+        ("groq_api_key", "gsk_0123456789"),
+        ("gemini_api_key", "AIza0123456789"),
+        ("azure_openai_endpoint", "https://mine.example"),
+        ("azure_openai_deployment", "a, b"),
+        ("stages_on", "plan,vote"),
+    ],
+)
+def test_an_override_acts_as_its_variable_does(monkeypatch, name, value):
+    overridden = Settings.load(**{name: value})
+    monkeypatch.setenv(name.upper(), value)
+    assert overridden.model_dump() == Settings.load().model_dump() != Settings().model_dump()
+
+
+def test_an_override_outranks_the_environment_under_either_name(monkeypatch):
+    monkeypatch.setenv("GOOGLE_API_KEY", "old")
+    monkeypatch.setenv("HF_TOKEN", "old")
+    settings = Settings.load(gemini_api_key="new", hf_token="new")
+    assert [settings.provider(name).api_key.get_secret_value() for name in ("google", "hf")] == ["new", "new"]
+    monkeypatch.setenv("HF_API_KEY", "only-for-models")
+    assert Settings.load(hf_token="new").provider("hf").api_key.get_secret_value() == "only-for-models"
+
+
+def test_an_override_that_is_no_setting_is_refused_without_its_value():
+    with pytest.raises(UserError, match=r"^There is no setting grok_api_key\. Did you mean groq_api_key\?$"):
+        Settings.load(grok_api_key="private")
+
+
+def test_settings_know_what_was_chosen(monkeypatch):
+    monkeypatch.setenv("VOTE_RUNS", "5")
+    monkeypatch.setenv("CONCURRENCY", "2")
+    monkeypatch.setenv("HF_TOKEN", "hf_0123456789")
+    assert Settings.load().chosen() == {}
+    settings = Settings.load({"think_mode": "auto"}, agent_max_steps=12).but(vote_runs=5)
+    assert settings.chosen() == {"think_mode": "auto", "agent_max_steps": 12, "vote_runs": 5}
+    assert Settings(pipeline_depth="minimal").chosen() == {"pipeline_depth": "minimal"}
