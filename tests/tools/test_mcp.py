@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import smolagents
 
 import cli
 from agent import GaiaAgent
@@ -12,7 +13,7 @@ from agent.runtime.replay import Recording
 from settings import Settings, UserError
 from tests.command import ROOT, address_of
 from tests.fakes.model import code, error, final, text_of
-from tools.support.mcp_servers import Server
+from tools.support.mcp_connection import McpServer
 
 SERVER = str(ROOT / "tests/fakes/mcp_server.py")
 SECRET = "Harbour-0123456789"
@@ -58,8 +59,8 @@ def test_an_http_servers_calls_replay_without_it(model, http_server, monkeypatch
 
 
 def test_a_resumed_attempt_does_not_call_the_server_again(model, solve, monkeypatch):
-    calls, call = [], Server.call
-    monkeypatch.setattr(Server, "call", lambda *arguments: calls.append(arguments) or call(*arguments))
+    calls, call = [], McpServer.call
+    monkeypatch.setattr(McpServer, "call", lambda *arguments: calls.append(arguments) or call(*arguments))
     fake = model(
         code("height = tide('Oban')"),
         error("openai", 402, "No credit"),
@@ -69,6 +70,16 @@ def test_a_resumed_attempt_does_not_call_the_server_again(model, solve, monkeypa
     assert solve(settings).stop_reason == "paused"
     assert solve(settings, recording=Recording(list(solve.events))).answer == "4.5"
     assert len(calls) == 1
+
+
+def test_a_call_goes_through_the_method_that_telemetry_wraps(model, solve, monkeypatch):
+    names, call = [], smolagents.Tool.__call__
+    monkeypatch.setattr(
+        smolagents.Tool, "__call__", lambda tool, *args: names.append(tool.name) or call(tool, *args)
+    )
+    fake = model(code("final_answer(tide('Oban')['metres'])"))
+    assert solve(fake.settings(mcp_config=config(command="python", args=[SERVER]))).answer == "4.5"
+    assert "tide" in names
 
 
 def test_a_key_in_a_servers_arguments_is_hidden():

@@ -16,6 +16,12 @@ if TYPE_CHECKING:  # the parser worker imports this module, and should start wit
 
 T = TypeVar("T")
 
+_MAX_FILES_LISTED = 30
+_MAX_STEM_BYTES = 150
+_MAX_SUFFIX_CHARS = 20
+_UNSAFE_CHARACTER = re.compile(r"[^\w.,()+=@ -]")
+_WINDOWS_DEVICE_NAME = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
+
 
 class ToolError(Exception):
     """A failure to tell the model about: what happened, and what to try instead."""
@@ -35,7 +41,7 @@ class Note(Protocol):
         """Add an event to the trace."""
 
 
-class MediaModels(Protocol):
+class ToolModels(Protocol):
     """The models that tools can use. A method returns False or None when no such model is set up."""
 
     def show(self, image: bytes) -> bool:
@@ -65,35 +71,36 @@ class MediaModels(Protocol):
 
 @dataclass(frozen=True)
 class ToolContext:
-    """Name a tool's first parameter `context` to receive this. Calls can overlap, in threads."""
+    """What a tool can use of the question that it works for. Calls can overlap, in threads.
+
+    A tool gets it by naming its first parameter `context`.
+    """
 
     settings: Settings
     workspace: Path
+    """The question's folder, which holds its attachments and is the current folder of the model's code."""
     isolated: Isolated
     note: Note
-    models: MediaModels
+    models: ToolModels
     question: str = ""
     graded: bool = False
     """True on course and GAIA tasks, where published answers must not be used."""
     page_chars: Callable[[], int] = lambda: 20_000
     """How many characters one observation can show the current model."""
     cancelled: threading.Event = field(default_factory=threading.Event)
+    """Set when the question ends. A slow tool should then stop."""
     cleanup: ExitStack = field(default_factory=ExitStack)
     """Closed when the question ends."""
-    _kept: dict[object, Any] = field(default_factory=dict)
+    _values: dict[object, Any] = field(default_factory=dict)
     _locks: dict[object, threading.Lock] = field(default_factory=dict)
-
-    @property
-    def senses(self) -> MediaModels:
-        """Another name for `models`."""
-        return self.models
 
     def once(self, key: object, make: Callable[[], T]) -> T:
         """Return `make()`, computed once for this question and key. A failure is not remembered."""
-        with self._locks.setdefault(key, threading.Lock()):
-            if key not in self._kept:
-                self._kept[key] = make()
-            value: T = self._kept[key]
+        lock = self._locks.setdefault(key, threading.Lock())
+        with lock:
+            if key not in self._values:
+                self._values[key] = make()
+            value: T = self._values[key]
             return value
 
     def path(self, name: str) -> Path:
@@ -106,40 +113,45 @@ class ToolContext:
             # On Windows, merely resolving //host/share would log in to that host as the user.
             if path.drive.lower() == self.workspace.drive.lower():
                 path = path.resolve()
-            inside = path.is_relative_to(self.workspace)
-            if inside and path.is_file():
+            is_inside = path.is_relative_to(self.workspace)
+            if is_inside and path.is_file():
                 return path
         except (OSError, ValueError, RuntimeError):
             raise ToolError(f"{name[:80]!r} is not a file name or a URL.") from None
-        if not inside:
+        if not is_inside:
             raise ToolError(f"{name} is outside this task's folder. Only its own files can be used.")
-        present = sorted(item.name for item in self.workspace.iterdir() if not item.name.startswith("."))
-        raise ToolError(f"There is no file {name}. This folder has: {', '.join(present[:30]) or 'nothing'}.")
+        raise ToolError(f"There is no file {name}. This folder has: {self._file_names() or 'nothing'}.")
 
     def save(self, name: str, chunks: Iterable[bytes]) -> Path:
-        """Write a new file in the workspace, under that name or one like it. Nothing is overwritten."""
+        """Write a new file in the workspace, and return its path. A name that is taken gets a number."""
         wanted = Path(safe_name(name))
-        for number in itertools.count(1):
-            path = self.workspace / (wanted if number == 1 else f"{wanted.stem}-{number}{wanted.suffix}")
+        path = self.workspace / wanted
+        for next_number in itertools.count(2):
             try:
                 file = path.open("xb")  # exclusive creation never follows a link
+                break
             except FileExistsError:
-                continue
-            try:
-                with file:
-                    file.writelines(chunks)
-            except BaseException:
-                path.unlink(missing_ok=True)
-                raise
-            break
+                path = self.workspace / f"{wanted.stem}-{next_number}{wanted.suffix}"
+        try:
+            with file:
+                file.writelines(chunks)
+        except BaseException:
+            path.unlink(missing_ok=True)
+            raise
         return path
+
+    def _file_names(self) -> str:
+        names = sorted(path.name for path in self.workspace.iterdir())
+        visible = [name for name in names if not name.startswith(".")]
+        return ", ".join(visible[:_MAX_FILES_LISTED])
 
 
 def safe_name(name: str) -> str:
     """Return someone else's file name as one path component that every platform accepts."""
-    last = re.split(r"[/\\]", name)[-1]
-    path = Path(re.sub(r"[^\w.,()+=@ -]", "_", last).strip(". -") or "file")
-    stem = path.stem.encode()[:150].decode(errors="ignore")
-    if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", stem):
+    last_component = re.split(r"[/\\]", name)[-1]
+    cleaned = _UNSAFE_CHARACTER.sub("_", last_component).strip(". -")
+    path = Path(cleaned or "file")
+    stem = path.stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
+    if _WINDOWS_DEVICE_NAME.fullmatch(stem):
         stem = f"_{stem}"
-    return stem + path.suffix[:20]
+    return stem + path.suffix[:_MAX_SUFFIX_CHARS]

@@ -1,12 +1,14 @@
 """The code behind read(ask=...): a cheap model picks passages, and each is checked against the text."""
 
+import math
 import re
 import time
-from difflib import SequenceMatcher
+from dataclasses import dataclass
 
 from tools import ToolContext, ToolError
-from tools.support import paging
-from tools.support.paging import Span
+from tools.support import paging, ranking
+from tools.support.quotes import locate
+from tools.support.spans import MAX_HEADINGS_CHARS, Span, headings_above, split
 
 PROMPT = """Copy from the text the passages that help to answer the question: whole sentences or table rows, \
 word for word, one on each line, the most useful first. Write nothing else. If there are none, write NONE. \
@@ -20,11 +22,23 @@ Question: {question}"""
 
 MAX_REQUESTS = 8  # in one call of read
 _SHORT_TEXT_CHARS = 4000
-_HEADING_CHARS = 510  # the most that paging.headings_above gives
+_SHORTEST_PART_CHARS = 500
 _MAX_QUOTES = 40  # from one reply
-_CONTEXT_CHARS = 150
-_MIN_SHARED_WORDS = 0.7
+_MAX_QUOTE_CHARS = 2000
 _MAX_RANGES = 15
+
+_BETWEEN_QUOTES = re.compile(r"\n|\.\.\.|…")
+_LIST_NUMBER = re.compile(r"^\s*\d+[.)] ")
+_NO_QUOTE = re.compile(r"(?i)\W*+(none)?\W*")
+
+
+@dataclass(frozen=True)
+class _BatchOutcome:
+    """What the model found in some parts of a text. If it did not read them all, `problem` says why."""
+
+    passages: list[Span]
+    parts_read: int
+    problem: str = ""
 
 
 def ask(
@@ -32,124 +46,153 @@ def ask(
 ) -> str:
     """Return the passages that bear on a question, within about `size` characters.
 
-    The text's parts are ranked by their words, and one batch of `requests` parts goes to the model.
+    The text is cut into parts, which are ranked by their words. The model reads one batch of `requests`
+    parts: the best for `batch` 1, the next best for 2, and so on.
     """
     if len(text) <= min(size, _SHORT_TEXT_CHARS):
         return text
-    room = max(context.page_chars() - len(PROMPT) - len(question) - _HEADING_CHARS, 500)
-    parts = list(paging.split(text, room))
-    scores = paging.scores(text, parts, question)
-    ranked = [part for _, part in sorted(zip(scores, parts, strict=True), key=lambda pair: -pair[0])]
-    done = (batch - 1) * requests
-    if not 0 <= done < len(ranked):
-        raise ToolError(f"With ask=, part goes from 1 to {-(-len(ranked) // requests)} for {source}.")
-    found: list[Span] = []
-    stop_at, problem = time.monotonic() + context.settings.tool_timeout_seconds / 2, ""
-    for part in ranked[done : done + requests]:
-        try:
-            if time.monotonic() > stop_at or context.cancelled.is_set():
-                raise ToolError("Time ran short.")
-            found += _ask_part(context, text, part, question)
-        except ToolError as error:
-            problem = str(error)
-            break
-        done += 1
+    parts = _ranked_parts(context, text, question)
+    first = (batch - 1) * requests
+    if not 0 <= first < len(parts):
+        batch_count = math.ceil(len(parts) / requests)
+        raise ToolError(f"With ask=, part goes from 1 to {batch_count} for {source}.")
+    outcome = _read_batch(context, text, parts[first : first + requests], question)
 
-    lines = [text.partition("\n")[0]] if text.startswith("[Web content from") else []
-    lines += _show(text, found, size)
-    if problem and not found:
-        lines.append(
-            f"[The closest passages by their words:]\n{paging.relevant(text, question, size // 2, size)}"
-        )
-    elif not found:
-        lines.append("[The model that read it found no passage on this. find= checks for exact words.]")
-    if done == len(ranked):
-        lines.append("[All of it has been read.]" if batch == 1 else "[That was the last of it.]")
+    lines = []
+    if text.startswith("[Web content from"):
+        warning, _, _ = text.partition("\n")
+        lines.append(warning)
+
+    if outcome.passages:
+        lines += _format_passages(text, outcome.passages, size)
+    elif outcome.problem:
+        closest = paging.relevant(text, question, size // 2, size)
+        lines.append(f"[The closest passages by their words:]\n{closest}")
     else:
-        way = problem[:200] or f"Go on with read({source!r}, ask={question!r}, part={batch + 1})"
-        lines.append(f"[Not read, or only in part: {_ranges(text, ranked[done:], size)}. {way}]")
+        lines.append("[The model that read it found no passage on this. find= checks for exact words.]")
+
+    unread = parts[first + outcome.parts_read :]
+    if unread:
+        advice = outcome.problem[:200] or f"Go on with read({source!r}, ask={question!r}, part={batch + 1})"
+        lines.append(f"[Not read, or only in part: {_page_ranges(text, unread, size)}. {advice}]")
+    elif batch == 1:
+        lines.append("[All of it has been read.]")
+    else:
+        lines.append("[That was the last of it.]")
     return "\n".join(lines)
 
 
-def locate(text: str, part: Span, quote: str) -> Span | None:
-    """Return where a quote stands in a part of the text, allowing for small changes. None if it does not."""
-    found = list(paging.WORD.finditer(_blank_links(text[part[0] : part[1]])))
-    words = [word[0].casefold() for word in found]
-    quoted = [word.casefold() for word in paging.WORD.findall(_blank_links(quote))]
-    longest = SequenceMatcher(None, words, quoted, autojunk=False).find_longest_match()
-    if not longest.size:
-        return None
-    slack = len(quoted) - longest.size  # none for an exact quote
-    first = max(longest.a - longest.b - slack, 0)
-    nearby = words[first : longest.a - longest.b + len(quoted) + slack]
-    *same, _ = SequenceMatcher(None, nearby, quoted, autojunk=False).get_matching_blocks()
-    if sum(block.size for block in same) < _MIN_SHARED_WORDS * len(quoted):
-        return None
-    start, end = found[first + same[0].a].start(), found[first + same[-1].a + same[-1].size - 1].end()
-    return _whole_lines(text, part[0] + start, part[0] + end)
+def _ranked_parts(context: ToolContext, text: str, question: str) -> list[Span]:
+    """Cut the text into parts that each fit in one request, and return them with the likeliest first."""
+    part_chars = context.page_chars() - len(PROMPT) - len(question) - MAX_HEADINGS_CHARS
+    parts = list(split(text, max(part_chars, _SHORTEST_PART_CHARS)))
+    scores = dict(zip(parts, ranking.scores(text, parts, question), strict=True))
+    return sorted(parts, key=lambda part: -scores[part])
 
 
-def _ask_part(context: ToolContext, text: str, part: Span, question: str) -> list[Span]:
-    shown = paging.headings_above(text, part[0]) + text[part[0] : part[1]]
+def _read_batch(context: ToolContext, text: str, parts: list[Span], question: str) -> _BatchOutcome:
+    deadline = time.monotonic() + context.settings.tool_timeout_seconds / 2
+    passages: list[Span] = []
+    for parts_read, part in enumerate(parts):
+        if time.monotonic() > deadline or context.cancelled.is_set():
+            return _BatchOutcome(passages, parts_read, "Time ran short.")
+        try:
+            passages += _read_part(context, text, part, question)
+        except ToolError as error:
+            return _BatchOutcome(passages, parts_read, str(error))
+    return _BatchOutcome(passages, len(parts))
+
+
+def _read_part(context: ToolContext, text: str, part: Span, question: str) -> list[Span]:
+    """Ask the model about one part, and return the passages that it quotes."""
+    shown = headings_above(text, part.start) + text[part.start : part.end]
     prompt = PROMPT.format(text=shown, question=question)
     reply = context.once(("ask", prompt), lambda: context.models.ask(prompt))
     if reply is None:
         raise ToolError("There is no model to ask.")
-    quotes = [re.sub(r"^\s*\d+[.)] ", "", line) for line in re.split(r"\n|\.\.\.|…", reply)]
-    quotes = [quote[:2000] for quote in quotes if not re.fullmatch(r"(?i)\W*+(none)?\W*", quote)]
-    found = [span for quote in quotes[:_MAX_QUOTES] if (span := locate(text, part, quote))]
-    if quotes and not found:  # the model saw something here, but did not quote it
-        pieces = [(part[0] + a, part[0] + b) for a, b in paging.split(text[part[0] : part[1]], 500)]
-        scores = zip(paging.scores(text, pieces, question), pieces, strict=True)
-        found = [piece for score, piece in [max(scores)] if score]
-    return found
+
+    quotes = _quotes_in(reply)
+    passages = []
+    for quote in quotes:
+        passage = locate(text, part, quote)
+        if passage:
+            passages.append(passage)
+    if quotes and not passages:  # the model saw something here, but did not quote it
+        return _closest_passage(text, part, question)
+    return passages
 
 
-def _blank_links(text: str) -> str:
-    """Replace the addresses of Markdown links with spaces, because a quote often leaves them out."""
-    return re.sub(r"\]\((?:[^()\s]|\([^()\s]*+\))*+\)| @\d++\]", lambda link: " " * len(link[0]), text)
+def _quotes_in(reply: str) -> list[str]:
+    quotes = []
+    for line in _BETWEEN_QUOTES.split(reply):
+        quote = _LIST_NUMBER.sub("", line)
+        if not _NO_QUOTE.fullmatch(quote):
+            quotes.append(quote[:_MAX_QUOTE_CHARS])
+    return quotes[:_MAX_QUOTES]
 
 
-def _whole_lines(text: str, start: int, end: int) -> Span:
-    """Widen a span to the ends of its lines, or in a long line by a few words."""
-    before, after = text[max(start - _CONTEXT_CHARS, 0) : start], text[end : end + _CONTEXT_CHARS]
-    before = (
-        before.rpartition("\n")[2] if "\n" in before or len(before) == start else before.partition(" ")[2]
-    )
-    after = (
-        after.partition("\n")[0]
-        if "\n" in after or end + len(after) == len(text)
-        else after.rpartition(" ")[0]
-    )
-    return start - len(before), end + len(after)
+def _closest_passage(text: str, part: Span, question: str) -> list[Span]:
+    """Return a list of the one passage in a part whose words best match the question, or an empty list."""
+    passages = []
+    for span in split(text[part.start : part.end], paging.PASSAGE_CHARS):
+        passages.append(Span(part.start + span.start, part.start + span.end))
+    scores = ranking.scores(text, passages, question)
+    best_score, best_passage = max(zip(scores, passages, strict=True))
+    if best_score == 0:
+        return []
+    return [best_passage]
 
 
-def _show(text: str, found: list[Span], size: int) -> list[str]:
-    """Return the passages that fit, in the text's order, each under its place and its headings."""
-    kept: list[Span] = []
-    left_out: list[Span] = []
-    room = size
-    for start, end in dict.fromkeys(found):
-        room -= end - start + len(paging.headings_above(text, start)) + 16
-        (kept if room >= 0 or not kept else left_out).append((start, end))
-    merged: list[Span] = []
-    for start, end in sorted(kept):
-        if merged and start <= merged[-1][1] + 1:
-            start, earlier_end = merged.pop()
-            end = max(end, earlier_end)
-        merged.append((start, end))
-    places = paging.Places(text, size)
+def _format_passages(text: str, passages: list[Span], size: int) -> list[str]:
+    """Return the passages that fit, in the text's order, each under its page number and its headings."""
+    shown: list[Span] = []
+    left_out = []
+    chars_left = size
+    for passage in dict.fromkeys(passages):
+        chars_left -= passage.length + len(headings_above(text, passage.start)) + paging.LABEL_CHARS
+        if chars_left >= 0 or not shown:
+            shown.append(passage)
+        else:
+            left_out.append(passage)
+
+    page_numbers = paging.PageNumbers(text, size)
     lines = []
-    for start, end in merged:
-        lead = paging.headings_above(text, start).removeprefix(f"## Page {places.at(start)}\n")
-        lines.append(f"[page {places.at(start)}]\n{lead.removeprefix('…' + chr(10))}{text[start:end]}")
-    return lines + ([f"[More passages did not fit: {_ranges(text, left_out, size)}.]"] if left_out else [])
+    for start, end in _merge_neighbours(shown):
+        number = page_numbers.at(start)
+        headings = headings_above(text, start)
+        headings = headings.removeprefix(f"## Page {number}\n").removeprefix("…\n")  # the label says that
+        lines.append(f"[page {number}]\n{headings}{text[start:end]}")
+    if left_out:
+        lines.append(f"[More passages did not fit: {_page_ranges(text, left_out, size)}.]")
+    return lines
 
 
-def _ranges(text: str, spans: list[Span], size: int) -> str:
+def _merge_neighbours(spans: list[Span]) -> list[Span]:
+    """Return the spans in order, with those that overlap or are on adjacent lines joined."""
+    merged: list[Span] = []
+    for span in sorted(spans):
+        if merged and span.start <= merged[-1].end + 1:
+            earlier = merged.pop()
+            span = Span(earlier.start, max(earlier.end, span.end))
+        merged.append(span)
+    return merged
+
+
+def _page_ranges(text: str, spans: list[Span], size: int) -> str:
     """Return the pages that the spans touch, such as `pages 1-4, 9`."""
-    places = paging.Places(text, size)
-    pages = {n for start, end in spans for n in range(places.at(start), places.at(end - 1) + 1)}
-    firsts, lasts = (sorted(n for n in pages if n + step not in pages) for step in (-1, 1))
-    ranges = [f"{a}-{b}" if b > a else str(a) for a, b in zip(firsts, lasts, strict=True)]
-    return f"pages {', '.join(ranges[:_MAX_RANGES])}{', …' if len(ranges) > _MAX_RANGES else ''}"
+    page_numbers = paging.PageNumbers(text, size)
+    pages: set[int] = set()
+    for span in spans:
+        pages.update(range(page_numbers.at(span.start), page_numbers.at(span.end - 1) + 1))
+
+    firsts = sorted(page for page in pages if page - 1 not in pages)
+    lasts = sorted(page for page in pages if page + 1 not in pages)
+    ranges = []
+    for first, last in zip(firsts, lasts, strict=True):
+        if first == last:
+            ranges.append(str(first))
+        else:
+            ranges.append(f"{first}-{last}")
+    if len(ranges) > _MAX_RANGES:
+        ranges = [*ranges[:_MAX_RANGES], "…"]
+    return f"pages {', '.join(ranges)}"

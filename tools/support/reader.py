@@ -1,71 +1,117 @@
 """The code behind the read, links, tables and cells tools, for files and URLs alike."""
 
-import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tools import ToolContext, ToolError
-from tools.files.reading import file_text, parse
+from tools import ToolContext, ToolError, files
 from tools.support import paging, passages, phrases
 from tools.support.links import MENUS_FILE, links_in
-from tools.web import is_url
-
-__all__ = ["data", "is_url", "links", "page_size", "read", "save_text", "whole_text"]
+from tools.web import is_url as is_url
 
 _THREADS = 8
 _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and its footer
+_SMALLEST_PAGE_CHARS = 200
 
 
-def read(
-    context: ToolContext,
-    source: str | list[str],
-    find: str | None,
-    page: int | None,
-    part: int | None,
-    ask: str | None = None,
-) -> str:
-    """Return the text of each source: all of it, the matches of `find`, a page, or passages on `ask`."""
-    sources = [source] if isinstance(source, str) else source
+@dataclass(frozen=True)
+class ReadRequest:
+    """The arguments of the `read` tool that choose a piece of the text. With none, it is the whole text."""
 
-    def view(name: str) -> str:
-        text = whole_text(context, name)
-        size = page_size(context.page_chars() // len(sources))
-        if ask and find is None and page is None:
-            requests = max(passages.MAX_REQUESTS // len(sources), 1)
-            return passages.ask(context, text, ask, name, part or 1, size, requests)
-        if find is None and page is None and part is None:
-            return text
-        number = next(n for n in (part, page, 1) if n is not None)
-        if find is not None:
-            for menus in MENUS_FILE.findall(text)[:1]:
-                with contextlib.suppress(ToolError):  # the model's code may have deleted the file
-                    aside = whole_text(context, menus)
-                    if any(phrases.matches(aside, find)) and not any(phrases.matches(text, find)):
-                        return f"[Only in {menus}]\n{paging.find(aside, find, number, size, menus)}"
-            return paging.find(text, find, number, size, name)
-        return (paging.page if part is None else paging.part)(text, number, size, name)
+    find: str | None
+    page: int | None
+    part: int | None
+    ask: str | None
 
-    def section(name: str) -> str:
+    @property
+    def page_of_matches(self) -> int:
+        """Which page of `find`'s matches is wanted. The model may say so with `part` or with `page`."""
+        if self.part is not None:
+            return self.part
+        if self.page is not None:
+            return self.page
+        return 1
+
+
+def read_one(context: ToolContext, source: str, request: ReadRequest, source_count: int = 1) -> str:
+    """Return a source's text, or the piece of it that is asked for.
+
+    Where `source_count` sources are read in one call, they share the observation and the model's requests.
+    """
+    text = whole_text(context, source)
+    size = page_size(context.page_chars() // source_count)
+    if request.find is not None:
+        return _find(context, text, request.find, request.page_of_matches, size, source)
+    if request.ask and request.page is None:
+        batch = request.part or 1
+        model_requests = max(passages.MAX_REQUESTS // source_count, 1)
+        return passages.ask(context, text, request.ask, source, batch, size, model_requests)
+    if request.part is not None:
+        return paging.part(text, request.part, size, source)
+    if request.page is not None:
+        return paging.page(text, request.page, size, source)
+    return text
+
+
+def read_several(context: ToolContext, sources: list[str], request: ReadRequest) -> str:
+    """Read the sources in parallel, and return each under its name. One that fails spoils no other."""
+
+    def section(source: str) -> str:
         try:
-            return f"# {name}\n{view(name)}"
+            text = read_one(context, source, request, len(sources))
         except ToolError as error:
-            return f"# {name}\nNot read: {error}"
+            text = f"Not read: {error}"
+        return f"# {source}\n{text}"
 
-    if isinstance(source, str):
-        return view(source)
     with ThreadPoolExecutor(_THREADS) as pool:
         return "\n\n".join(pool.map(section, sources))
 
 
+def _find(context: ToolContext, text: str, phrase: str, number: int, size: int, source: str) -> str:
+    """Return a page of a phrase's matches. A web page's menus are searched if its own text has none."""
+    menus_note = MENUS_FILE.search(text)
+    if menus_note:
+        menus_file = menus_note[1]
+        try:
+            menus = whole_text(context, menus_file)
+            if any(phrases.matches(menus, phrase)) and not any(phrases.matches(text, phrase)):
+                return f"[Only in {menus_file}]\n{paging.find(menus, phrase, number, size, menus_file)}"
+        except ToolError:
+            pass  # the model's code may have deleted the file
+    return paging.find(text, phrase, number, size, source)
+
+
 def links(context: ToolContext, source: str) -> dict[str, str]:
     """Return the URL of each link in a file or a page, by the link's text."""
-    return links_in(whole_text(context, source), lambda name: whole_text(context, name))
+    text = whole_text(context, source)
+    return links_in(text, read=lambda file_name: whole_text(context, file_name))
 
 
-def page_size(room: int) -> int:
-    """Return the size of a page that can be printed whole in an observation of `room` characters."""
-    return max(room - _FRAME_CHARS, room // 2, 200)
+def tables(context: ToolContext, source: str) -> list[dict[str, Any]]:
+    """Return each table in a file or at a URL."""
+    if is_url(source):
+        from tools.web.pages import url_tables
+
+        return url_tables(context, source.strip())
+    return files.read(context, context.path(source)).tables()
+
+
+def cells(context: ToolContext, source: str, sheet: str | int | None) -> dict[str, Any]:
+    """Return the cells of one sheet in a file or at a URL, by address."""
+    if is_url(source):
+        from tools.web.pages import download_file
+
+        download = download_file(context, source)
+        document = files.read(context, download.path, download.url, download.content_type)
+    else:
+        document = files.read(context, context.path(source))
+    return document.cells(sheet)
+
+
+def page_size(observation_chars: int) -> int:
+    """Return the size of a page that can be printed whole in an observation of that many characters."""
+    return max(observation_chars - _FRAME_CHARS, observation_chars // 2, _SMALLEST_PAGE_CHARS)
 
 
 def whole_text(context: ToolContext, source: str) -> str:
@@ -75,7 +121,7 @@ def whole_text(context: ToolContext, source: str) -> str:
 
         return url_text(context, source.strip())
     path = context.path(source)
-    return context.once(_cache_key(path), lambda: file_text(context, path))
+    return context.once(_cache_key(path), lambda: files.read(context, path).text())
 
 
 def save_text(context: ToolContext, name: str, text: str) -> str:
@@ -86,17 +132,5 @@ def save_text(context: ToolContext, name: str, text: str) -> str:
 
 
 def _cache_key(path: Path) -> tuple[object, ...]:
-    facts = path.stat()
-    return "read", path, facts.st_mtime_ns, facts.st_size
-
-
-def data(context: ToolContext, view: str, source: str, **arguments: Any) -> Any:
-    """Return the "tables" or "cells" view of a file or URL."""
-    if not is_url(source):
-        return parse(context, view, context.path(source), url=None, content_type=None, **arguments)
-    from tools.web.pages import download_file, url_tables
-
-    if view == "tables":
-        return url_tables(context, source.strip())
-    found = download_file(context, source)
-    return parse(context, view, found.path, url=found.url, content_type=found.content_type, **arguments)
+    status = path.stat()
+    return "read", path, status.st_mtime_ns, status.st_size

@@ -2,9 +2,12 @@
 
 import re
 
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+
 
 def is_url(source: str) -> bool:
-    return bool(re.match(r"[a-z][a-z0-9+.-]+://", source.strip(), re.IGNORECASE))
+    """Whether the source starts with a scheme, such as https://. Anything else is taken for a file's name."""
+    return bool(_SCHEME.match(source.strip()))
 
 
 def mark_as_data(source: str, text: str) -> str:

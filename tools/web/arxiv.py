@@ -5,9 +5,9 @@ import threading
 from xml.etree import ElementTree
 
 from tools import ToolContext, ToolError
-from tools.web.deadline import Deadline, Pacer
+from tools.web.deadline import Deadline, HostPacer
 from tools.web.engines import HITS, Hit
-from tools.web.http_client import Client
+from tools.web.http_client import WebClient
 
 ARXIV = "https://export.arxiv.org/api/query"
 INTERVAL_SECONDS = 3.0
@@ -15,7 +15,7 @@ _REPLY_SECONDS = 60
 _ID = re.compile(r"(?:arxiv:\s*)?(\d{4}\.\d{4,5}(?:v\d+)?|[a-z.-]+/\d{7}(?:v\d+)?)", re.IGNORECASE)
 _FIELD = re.compile(r"\b(?:ti|au|abs|co|jr|cat|rn|all|submittedDate):")
 _STOP_WORD = re.compile(r"an?|and|are|as|at|by|for|in|is|of|on|or|the|to|with")
-pacer = Pacer()
+pacer = HostPacer()
 _connection = threading.Lock()
 
 
@@ -36,7 +36,7 @@ def _query(context: ToolContext, deadline: Deadline, **options: str) -> list[Hit
         deadline.check()
     try:
         pacer.wait(ARXIV, INTERVAL_SECONDS, deadline)
-        with Client(context, min(_REPLY_SECONDS, deadline.left)) as client:
+        with WebClient(context, min(_REPLY_SECONDS, deadline.left)) as client:
             body = client.body(ARXIV, params={"max_results": HITS, **options}, retry=False)
         feed = ElementTree.fromstring(body)
         if not feed.tag.endswith("feed"):

@@ -6,37 +6,42 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Hashable
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from typing import Self, TypeVar
 
-from common import in_thread
+from common import in_thread, wait
 from tools import ToolContext, ToolError
 
 T = TypeVar("T")
-_POLL_SECONDS = 0.05
 
 
 class Deadline:
     """The time limit of one tool call: TOOL_TIMEOUT_SECONDS, `seconds` or the question's end, if sooner."""
 
     def __init__(self, context: ToolContext, seconds: float = math.inf) -> None:
-        limit = context.settings.tool_timeout_seconds
+        tool_seconds = context.settings.tool_timeout_seconds
+        if seconds < tool_seconds:
+            self._description = f"{seconds:.0f} s"
+        else:
+            self._description = f"{tool_seconds:g} s (TOOL_TIMEOUT_SECONDS)"
+        self._end = time.monotonic() + min(tool_seconds, seconds)
         self._cancelled = context.cancelled
-        self._end = time.monotonic() + min(limit, seconds)
-        self._description = f"{seconds:.0f} s" if seconds < limit else f"{limit:g} s (TOOL_TIMEOUT_SECONDS)"
         self._sockets: list[socket.socket] = []
-        self._done = threading.Event()
+        self._exited = threading.Event()
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._disconnect_when_over, daemon=True).start()
+        threading.Thread(target=self._watch_sockets, daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._done.set()
+        self._exited.set()
 
     @property
     def left(self) -> float:
-        return 0 if self._cancelled.is_set() else max(self._end - time.monotonic(), 0)
+        """The seconds that are left, which is 0 once the time is up or the question has ended."""
+        if self._cancelled.is_set():
+            return 0
+        return max(self._end - time.monotonic(), 0)
 
     def check(self) -> None:
         """Raise ToolError if the time is up."""
@@ -46,13 +51,12 @@ class Deadline:
             raise ToolError(f"No complete reply came within {self._description}. Try another source.")
 
     def sleep(self, seconds: float) -> None:
-        self._cancelled.wait(min(seconds, self.left))
-        self.check()
+        """Sleep, but raise ToolError as soon as the time is up."""
+        wait(seconds=seconds, check=self.check)
 
     def result(self, future: Future[T]) -> T:
         """Return the future's result. Raise ToolError if the time is up first."""
-        while not wait([future], _POLL_SECONDS).done:
-            self.check()
+        wait(future, check=self.check)
         return future.result()
 
     def run(self, work: Callable[[], T]) -> T:
@@ -64,34 +68,37 @@ class Deadline:
         """Disconnect this socket when the time is up, which wakes its reader. Works only inside `with`."""
         self._sockets.append(connection.dup())  # TLS takes the original over
 
-    def _disconnect_when_over(self) -> None:
-        while not self._done.wait(_POLL_SECONDS):
-            if not self.left:
-                for connection in self._sockets:
-                    disconnect(connection)
+    def _watch_sockets(self) -> None:
+        wait(self._exited, check=self._disconnect_if_time_is_up)
         for connection in self._sockets:
             connection.close()
 
+    def _disconnect_if_time_is_up(self) -> None:
+        if not self.left:
+            for connection in self._sockets:
+                disconnect(connection)
 
-class Pacer:
+
+class HostPacer:
     """Spaces out the requests to each service, across every question in the process."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._last: dict[Hashable, float] = {}
+        self._last_request: dict[Hashable, float] = {}
 
     def wait(self, service: Hashable, interval: float, deadline: Deadline) -> None:
         """Sleep until `interval` seconds have passed since the last request to this service."""
-        while True:
+        while True:  # another thread may take the turn during the sleep
             with self._lock:
                 now = time.monotonic()
-                early = self._last.get(service, -math.inf) + interval - now
-                if early <= 0:
-                    self._last[service] = now
+                next_turn = self._last_request.get(service, -math.inf) + interval
+                if next_turn <= now:
+                    self._last_request[service] = now
                     return
-            deadline.sleep(early)
+            deadline.sleep(next_turn - now)
 
 
 def disconnect(connection: socket.socket) -> None:
+    """End a connection in both directions, unless it has already ended."""
     with contextlib.suppress(OSError):
         connection.shutdown(socket.SHUT_RDWR)

@@ -11,8 +11,8 @@ from typing import Any
 from settings import Settings
 from tools import ToolContext, ToolError
 from tools.web import fallbacks
-from tools.web.deadline import Deadline, Pacer
-from tools.web.http_client import Client, FetchError
+from tools.web.deadline import Deadline, HostPacer
+from tools.web.http_client import FetchError, WebClient
 
 TAVILY = "https://api.tavily.com/search"
 SERPER = "https://google.serper.dev/search"
@@ -22,7 +22,7 @@ INTERVAL_SECONDS = {"searxng": 0.1, "tavily": 0.6, "serper": 0.2, "brave": 1.1, 
 HITS = 10
 _REPLY_SECONDS = 30
 _CONTROL_QUERY = "weather forecast"  # it always has results, so it tells "blocked" from "no results"
-_pacer = Pacer()
+_pacer = HostPacer()
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Engine:
         own_server = context.settings.tavily_url if "tavily" in self.name else None
         own_server = self.access if self.name == "searxng" else own_server or ""
         try:
-            with Client(context, min(_REPLY_SECONDS, deadline.left), own_server) as client:
+            with WebClient(context, min(_REPLY_SECONDS, deadline.left), own_server) as client:
                 return self._search_api(client, query)
         except (KeyError, TypeError, AttributeError):
             raise ToolError("Its reply has an unexpected form.") from None
@@ -63,7 +63,7 @@ class Engine:
             )
             raise FetchError(f"{error} The user should check {fix}.", error.status) from None
 
-    def _search_api(self, client: Client, query: str) -> list[Hit]:
+    def _search_api(self, client: WebClient, query: str) -> list[Hit]:
         # A redirect would take the key to another site.
         ask = functools.partial(client.json, retry=False, allow_redirects=self.name == "searxng")
         if "tavily" in self.name:

@@ -1,71 +1,82 @@
 """Sends one HTTP request for the model's code, under the same guard, limits and checks as `read`."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from http.client import HTTPMessage
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 import requests
 from requests.cookies import MockRequest, MockResponse, get_cookie_header
 
+from common import MEGABYTE
 from tools import ToolContext, ToolError
 from tools.web import answer_keys, arxiv, download
-from tools.web.deadline import Pacer
+from tools.web.deadline import Deadline, HostPacer
 from tools.web.guard import endpoint
-from tools.web.http_client import Client, cookie_jar
-from tools.web.site_state import SAFE_METHODS
+from tools.web.http_client import WebClient
+from tools.web.site_state import SAFE_METHODS, cookie_jar
 
 INTERVAL_SECONDS = 0.02  # between two requests to one host, across all questions
-MAX_RECORDED_BYTES = 32 * 2**20
-_OF_THE_CONNECTION = re.compile(
-    r"(?i)host|connection|keep-alive|proxy-.*|te|upgrade|expect|(transfer|accept|content)-encoding|content-length"
+MAX_RECORDED_BYTES = 32 * MEGABYTE
+# These describe one connection and how a body travels on it, so they are not passed on to another.
+_CONNECTION_HEADER = re.compile(
+    r"host|connection|keep-alive|proxy-.*|te|upgrade|expect"
+    r"|(transfer|accept|content)-encoding|content-length",
+    re.IGNORECASE,
 )
-_LIBRARY_AGENT = re.compile(r"(?i)python-(requests|urllib3?|httpx2?)/.*")
-_pacer = Pacer()
+_LIBRARY_USER_AGENT = re.compile(r"python-(requests|urllib3?|httpx2?)/.*", re.IGNORECASE)
+_pacer = HostPacer()
 
 Headers = list[list[str]]
+"""Pairs of a name and a value, as they are written in JSON."""
+
+
+class ForwardedReply(NamedTuple):
+    reply: dict[str, Any]
+    """The `status`, the `reason` and the `headers`."""
+    file_name: str
+    """The file in the workspace that holds the body."""
+    body: bytes | None
+    """The body again, or None if it is too large to record."""
 
 
 def send(
     context: ToolContext, method: str, url: str, headers: Headers, body: bytes, timeout: float | None
-) -> tuple[dict[str, Any], str, bytes | None]:
-    """Return the reply's status and headers, the workspace file with its body, and the body if it is small.
+) -> ForwardedReply:
+    """Send a request, save the reply's body in the workspace, and return the reply.
 
     A redirect is returned, not followed. The code's library follows it with a new request, checked in turn.
     """
-    if method not in SAFE_METHODS and _is_submission(context, url):
+    is_safe = method in SAFE_METHODS
+    if not is_safe and _is_submission(context, url):
         raise ToolError("Only the user may submit answers. Give yours to final_answer.")
-    sent = {name.title(): value for name, value in headers if not _OF_THE_CONNECTION.fullmatch(name)}
-    sent |= {name.title(): value for name, value in headers if name.lower() == "content-encoding"}
-    if _LIBRARY_AGENT.fullmatch(sent.get("User-Agent", "")):  # many sites refuse these
-        del sent["User-Agent"]
-    kept = bytearray()
-    with Client(context) as client:
-        if endpoint(url)[0] == endpoint(arxiv.ARXIV)[0]:
-            arxiv.pacer.wait(arxiv.ARXIV, arxiv.INTERVAL_SECONDS, client.deadline)
-        _pacer.wait(endpoint(url), INTERVAL_SECONDS, client.deadline)
-        if "Cookie" in sent:
-            sent["Cookie"] = _with_shared_cookies(context, url, sent["Cookie"])
-        options = {"headers": sent, "data": body, "timeout": timeout, "allow_redirects": False}
-        response = client.respond(url, method, retry=method in SAFE_METHODS, **options)
 
-        def chunks() -> Iterator[bytes]:
-            if response.is_redirect or method == "HEAD":
-                return
-            for chunk in client.chunks(response, download.bytes_left(context), "Ask for less of it."):
-                kept.extend(chunk if len(kept) <= MAX_RECORDED_BYTES else b"")
-                yield chunk
-
-        path = download.save(context, "reply.http", chunks())
+    body_copy = _LimitedCopy()
+    with WebClient(context) as client:
+        _wait_for_turn(url, client.deadline)
+        response = client.respond(
+            url,
+            method,
+            retry=is_safe,
+            headers=_request_headers(context, url, headers),
+            data=body,
+            timeout=timeout,
+            allow_redirects=False,
+        )
+        chunks: Iterable[bytes] = []
+        if not response.is_redirect and method != "HEAD":
+            chunks = client.chunks(response, download.bytes_left(context), "Ask for less of it.")
+        path = download.save(context, "reply.http", body_copy.passing(chunks))
     answer_keys.refuse_file(context, url, path)
-    received = [
-        [*field] for field in response.raw.headers.items() if not _OF_THE_CONNECTION.fullmatch(field[0])
-    ]
-    size = response.headers.get("Content-Length") if method == "HEAD" else str(path.lstat().st_size)
-    received += [["Content-Length", size]] if size else []
-    reply = {"status": response.status_code, "reason": response.reason, "headers": received}
-    return reply, path.name, bytes(kept) if len(kept) <= MAX_RECORDED_BYTES else None
+
+    reply = {
+        "status": response.status_code,
+        "reason": response.reason,
+        "headers": _reply_headers(response, method, path),
+    }
+    return ForwardedReply(reply, path.name, body_copy.content())
 
 
 def remember_cookies(context: ToolContext, url: str, headers: Headers) -> None:
@@ -73,18 +84,81 @@ def remember_cookies(context: ToolContext, url: str, headers: Headers) -> None:
     message = HTTPMessage()
     for name, value in headers:
         message[name] = value
-    extract: Any = cookie_jar(context).extract_cookies
-    extract(MockResponse(message), MockRequest(requests.Request("GET", url).prepare()))
+    request = requests.Request("GET", url).prepare()
+    jar: Any = cookie_jar(context)  # its type hints do not allow for requests' own stand-ins
+    jar.extract_cookies(MockResponse(message), MockRequest(request))
+
+
+class _LimitedCopy:
+    """Copies a body as it is saved, since the model's code could change the file before we read it back."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+
+    def passing(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Yield the chunks as they are, and copy them until there is too much to record."""
+        for chunk in chunks:
+            if len(self._bytes) <= MAX_RECORDED_BYTES:
+                self._bytes.extend(chunk)
+            yield chunk
+
+    def content(self) -> bytes | None:
+        if len(self._bytes) > MAX_RECORDED_BYTES:
+            return None
+        return bytes(self._bytes)
 
 
 def _is_submission(context: ToolContext, url: str) -> bool:
     """Whether it goes to the scoring API's /submit, whose score would give the answers away."""
-    host, scorer = (endpoint(address)[0].rstrip(".") for address in (url, context.settings.scoring_api_url))
-    return host == scorer and "submit" in unquote(urlsplit(url).path)
+    host = endpoint(url).host.rstrip(".")
+    scoring_host = endpoint(context.settings.scoring_api_url).host.rstrip(".")
+    return host == scoring_host and "submit" in unquote(urlsplit(url).path)
 
 
-def _with_shared_cookies(context: ToolContext, url: str, own: str) -> str:
+def _wait_for_turn(url: str, deadline: Deadline) -> None:
+    site = endpoint(url)
+    if site.host == endpoint(arxiv.ARXIV).host:
+        arxiv.pacer.wait(arxiv.ARXIV, arxiv.INTERVAL_SECONDS, deadline)
+    _pacer.wait(site, INTERVAL_SECONDS, deadline)
+
+
+def _request_headers(context: ToolContext, url: str, given: Headers) -> dict[str, str]:
+    """Return the headers to send, from those that the code gave."""
+    headers = {}
+    for name, value in given:
+        # The body goes on as the code encoded it, so that one header still holds.
+        if name.lower() == "content-encoding" or not _CONNECTION_HEADER.fullmatch(name):
+            headers[name.title()] = value
+    if _LIBRARY_USER_AGENT.fullmatch(headers.get("User-Agent", "")):  # many sites refuse these
+        del headers["User-Agent"]
+    if "Cookie" in headers:
+        headers["Cookie"] = _with_shared_cookies(context, url, headers["Cookie"])
+    return headers
+
+
+def _with_shared_cookies(context: ToolContext, url: str, code_cookies: str) -> str:
     """Return the code's Cookie header, with those of the question's cookies that it does not name."""
-    shared = get_cookie_header(cookie_jar(context), requests.Request("GET", url).prepare()) or ""
-    pairs = (pair.strip() for pair in f"{shared};{own}".split(";") if pair.strip())
-    return "; ".join({pair.partition("=")[0]: pair for pair in pairs}.values())
+    request = requests.Request("GET", url).prepare()
+    shared_cookies = get_cookie_header(cookie_jar(context), request) or ""
+    cookies_by_name = {}
+    for cookie in f"{shared_cookies};{code_cookies}".split(";"):
+        cookie = cookie.strip()
+        if cookie:
+            name, _, _ = cookie.partition("=")
+            cookies_by_name[name] = cookie
+    return "; ".join(cookies_by_name.values())
+
+
+def _reply_headers(response: requests.Response, method: str, body_path: Path) -> Headers:
+    """Return the headers for the code. The body is saved uncompressed, so its length is the file's."""
+    headers = []
+    for name, value in response.raw.headers.items():
+        if not _CONNECTION_HEADER.fullmatch(name):
+            headers.append([name, value])
+    if method == "HEAD":
+        length = response.headers.get("Content-Length")
+    else:
+        length = str(body_path.lstat().st_size)
+    if length:
+        headers.append(["Content-Length", length])
+    return headers

@@ -4,100 +4,131 @@ import re
 from typing import Any
 
 from common import remove
-from tools import ToolContext, ToolError
-from tools.files.html_scripts import SCRIPTS_NOTE
-from tools.files.reading import file_text, parse
+from tools import ToolContext, ToolError, files
 from tools.support.links import LINK
 from tools.web import answer_keys, mark_as_data, wayback
 from tools.web.blocked import page_problem
 from tools.web.download import Download
 from tools.web.find_chromium import has_browser
-from tools.web.visits import Visit, rendered
+from tools.web.visits import Visit
+
+_ARXIV_ABSTRACT = re.compile(r"(?P<site>https?://(?:\w+\.)?arxiv\.org)/abs/(?P<paper>.+)")
+_NOTE_LINE = re.compile(r"^\[.*$", re.MULTILINE)
+# Rendering has lost content if the text is shorter than this share of what it was, by this many characters.
+_MIN_RENDERED_SHARE = 0.8
+_TOLERATED_LOSS_CHARS = 200
+
+Tables = list[dict[str, Any]]
 
 
-def text(context: ToolContext, page: Visit) -> str:
+def text(context: ToolContext, visit: Visit) -> str:
     """Return the page's text, marked as data, with a note if it is blocked, incomplete or an abstract."""
-    found = page.found
-    content = _text(context, found)
-    blocked = found.is_html and page_problem(context, found.url, content)
-    if (
-        found.is_html
-        and not blocked
-        and f"\n[{SCRIPTS_NOTE}" in f"\n{content}"
-        and has_browser(context.settings)
-    ):
+    download = visit.download
+    content = _parse_text(context, download)
+    if _should_render(context, download, content):
         try:
-            shown = rendered(context, page)
+            rendered = visit.rendered(context)
         except ToolError as error:
-            answer_keys.refuse(context, found.url)
+            answer_keys.refuse(context, download.url)  # if that is why it failed, show none of the page
             content += f"\n[The browser could not run them: {error}]"
         else:
-            # Scripts can also remove content, as when they show a long table ten rows at a time.
-            if _length(_text(context, shown)) >= 0.8 * _length(content) - 200:
-                found, content = shown, _text(context, shown)
+            rendered_content = _parse_text(context, rendered)
+            if _lost_content(content, rendered_content):
+                content += f"\n[With its scripts run, the page is shorter: read({rendered.path.name!r})]"
             else:
-                content += f"\n[With its scripts run, the page is shorter: read({shown.path.name!r})]"
-    if found.is_html and (problem := page_problem(context, found.url, content)):
-        content = f"[{problem}]\n{content}"
-    if paper := re.match(r"(https?://(?:\w+\.)?arxiv\.org)/abs/(.+)", wayback.original(found.url)):
-        content += f"\n[The whole paper: {paper[1]}/pdf/{paper[2]}]"
-    return mark_as_data(found.url, content)
+                download = rendered
+                content = rendered_content
+    return mark_as_data(download.url, _with_advice(context, download, content))
 
 
-def tables(context: ToolContext, page: Visit) -> list[dict[str, Any]]:
+def _should_render(context: ToolContext, download: Download, content: str) -> bool:
+    if not download.is_html or page_problem(context, download.url, content):
+        return False
+    has_scripts_note = f"\n[{files.SCRIPTS_NOTE}" in f"\n{content}"
+    return has_scripts_note and has_browser(context.settings)
+
+
+def _lost_content(before: str, after: str) -> bool:
+    """Whether scripts have removed much of a page, as when they show a long table ten rows at a time."""
+    return _visible_length(after) < _MIN_RENDERED_SHARE * _visible_length(before) - _TOLERATED_LOSS_CHARS
+
+
+def _visible_length(content: str) -> int:
+    """Return the length of a page's text, without links' addresses and the notes in square brackets."""
+    without_notes = _NOTE_LINE.sub("", content)
+    return len(LINK.sub(r"[\1]", without_notes))
+
+
+def _with_advice(context: ToolContext, download: Download, content: str) -> str:
+    """Add what to try if the page is blocked or gone, and where the whole paper is if it is an abstract."""
+    if download.is_html:
+        problem = page_problem(context, download.url, content)
+        if problem:
+            content = f"[{problem}]\n{content}"
+    abstract = _ARXIV_ABSTRACT.match(wayback.original(download.url))
+    if abstract:
+        content += f"\n[The whole paper: {abstract['site']}/pdf/{abstract['paper']}]"
+    return content
+
+
+def tables(context: ToolContext, visit: Visit) -> Tables:
     """Return the page's tables. It is rendered if it has scripts, and a table is missing or there is none."""
-    found = page.found
-    if not found.is_html:
-        return _tables(context, found)
-    static, failure = [], ""
+    download = visit.download
+    if not download.is_html:
+        return _parse_tables(context, download)
+
+    static_tables: Tables = []
+    why_no_tables = ""
     try:
-        static = _tables(context, found)
+        static_tables = _parse_tables(context, download)
     except ToolError as error:
-        if problem := page_problem(context, found.url, _text(context, found)):
+        problem = page_problem(context, download.url, _parse_text(context, download))
+        if problem:
             raise ToolError(problem) from None
-        failure = str(error)
+        why_no_tables = str(error)
+
     note = ""
-    check = "tools.files.html_scripts:file_needs_scripts"
-    if context.isolated(check, name=found.path.name, any_script=not _rows(static)):
+    has_no_rows = _row_count(static_tables) == 0
+    if files.read(context, download.path).needs_scripts(any_script=has_no_rows):
         try:
-            if not has_browser(context.settings):
-                raise ToolError("There is no browser here.")
-            shown = _tables(context, rendered(context, page))
-            return max(shown, static, key=_rows)
+            return max(_rendered_tables(context, visit), static_tables, key=_row_count)
         except ToolError as error:
-            answer_keys.refuse(context, found.url)
-            if not isinstance(page.rendered, Download):
-                note = f"Scripts may add a table. {error} Look for its data's URL in {found.path.name}."
-    if not static:
-        raise ToolError(f"{failure} {note}".strip())
-    static[-1]["notes"] += [note] if note else []
-    return static
+            answer_keys.refuse(context, download.url)  # if that is why it failed, show none of the page
+            if not visit.was_rendered:
+                note = f"Scripts may add a table. {error} Look for its data's URL in {download.path.name}."
+
+    if not static_tables:
+        raise ToolError(f"{why_no_tables} {note}".strip())
+    if note:
+        static_tables[-1]["notes"].append(note)
+    return static_tables
 
 
-def _text(context: ToolContext, found: Download) -> str:
-    """Return a download's text. The same bytes are parsed only once."""
+def _rendered_tables(context: ToolContext, visit: Visit) -> Tables:
+    if not has_browser(context.settings):
+        raise ToolError("There is no browser here.")
+    return _parse_tables(context, visit.rendered(context))
 
-    def read() -> str:
-        url = wayback.original(found.url)
-        content = file_text(context, found.path, url=url, content_type=found.content_type)
+
+def _row_count(page_tables: Tables) -> int:
+    return sum(len(table["rows"]) for table in page_tables)
+
+
+def _parse_tables(context: ToolContext, download: Download) -> Tables:
+    return files.read(context, download.path, download.url, download.content_type).tables()
+
+
+def _parse_text(context: ToolContext, download: Download) -> str:
+    """Return a download's text. The same bytes are parsed only once. An answer key is deleted and refused."""
+
+    def parse() -> str:
+        url = wayback.original(download.url)
+        content = files.read(context, download.path, url, download.content_type).text()
         try:
-            answer_keys.refuse(context, found.url, content)
+            answer_keys.refuse(context, download.url, content)
         except ToolError:
-            remove(found.path)
+            remove(download.path)
             raise
         return content
 
-    return context.once(("text", found), read)
-
-
-def _tables(context: ToolContext, found: Download) -> list[dict[str, Any]]:
-    return list(parse(context, "tables", found.path, url=found.url, content_type=found.content_type))
-
-
-def _rows(found: list[dict[str, Any]]) -> int:
-    return sum(len(table["rows"]) for table in found)
-
-
-def _length(content: str) -> int:
-    """Return the length of a page's text, without links' addresses and the notes in square brackets."""
-    return len(LINK.sub(r"[\1]", re.sub(r"(?m)^\[.*$", "", content)))
+    return context.once(("text", download), parse)

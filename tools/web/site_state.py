@@ -1,6 +1,7 @@
 """What a question has changed on a site: its cookies, and how many requests such as POST it has sent."""
 
 from collections import Counter
+from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from requests.cookies import RequestsCookieJar
@@ -8,6 +9,16 @@ from requests.cookies import RequestsCookieJar
 from tools import ToolContext
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+"""The HTTP methods that change nothing on a site."""
+
+
+@dataclass(frozen=True)
+class SiteState:
+    """If two of these differ, the site's pages may differ too, and should be fetched again."""
+
+    cookie_values: dict[tuple[str, str, str], str | None]
+    """By the cookie's domain, path and name."""
+    changing_requests: int
 
 
 def cookie_jar(context: ToolContext) -> RequestsCookieJar:
@@ -18,20 +29,26 @@ def cookie_jar(context: ToolContext) -> RequestsCookieJar:
 def count_request(context: ToolContext, method: str, url: str) -> None:
     """Count a request if it may change what the site shows."""
     if method.upper() not in SAFE_METHODS:
-        _changes(context)[_site(urlsplit(url).hostname)] += 1
+        site = _site(urlsplit(url).hostname)
+        _changing_requests(context)[site] += 1
 
 
-def site_state(context: ToolContext, url: str) -> object:
-    """Return a value that changes whenever the page at this URL should be fetched again."""
+def site_state(context: ToolContext, url: str) -> SiteState:
+    """Return the present state of the site that a URL is on."""
     site = _site(urlsplit(url).hostname)
-    cookies = {(c.domain, c.path, c.name, c.value) for c in cookie_jar(context) if _site(c.domain) == site}
-    return cookies, _changes(context)[site]
+    cookie_values = {}
+    for cookie in cookie_jar(context):
+        if _site(cookie.domain) == site:
+            cookie_values[cookie.domain, cookie.path, cookie.name] = cookie.value
+    return SiteState(cookie_values, _changing_requests(context)[site])
 
 
-def _changes(context: ToolContext) -> Counter[str]:
+def _changing_requests(context: ToolContext) -> Counter[str]:
     return context.once("changing requests", Counter)
 
 
 def _site(host: str | None) -> str:
     """Return a host's last two labels, so that www.example.org and api.example.org are one site."""
-    return ".".join((host or "").removesuffix(".local").split(".")[-2:])
+    name = (host or "").removesuffix(".local")  # which http.cookiejar adds to a host with no dot
+    labels = name.split(".")
+    return ".".join(labels[-2:])

@@ -15,7 +15,7 @@ from tools.web import download
 from tools.web.deadline import Deadline
 from tools.web.download import Download
 from tools.web.guard import Guard
-from tools.web.relay import Relay
+from tools.web.local_proxy import LocalProxy
 
 T = TypeVar("T")
 BLOCK_MESSAGE = re.compile(r"(?i)not a bot|HTTP Error (?:403|429)|captcha|try again later|being blocked")
@@ -111,7 +111,7 @@ def _download_streams(context: ToolContext, url: str, formats: str) -> list[Path
         guard = Guard(context.settings.allowed_private_hosts, proxy(context))
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-            closing(Relay(guard)) as relay,
+            closing(LocalProxy(guard)) as relay,
         ):
             options = {
                 "format": formats,

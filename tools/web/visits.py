@@ -1,66 +1,87 @@
 """Remembers what each URL gave during a question, until a cookie or a POST may have changed it."""
 
 import threading
-from dataclasses import dataclass
 
-from common import remove
+from common import MEGABYTE, remove
 from tools import ToolContext, ToolError
-from tools.web import download
-from tools.web.download import Download
+from tools.web.download import Download, fetch
 from tools.web.guard import endpoint
-from tools.web.site_state import site_state
+from tools.web.site_state import SiteState, site_state
 
 _SHORT_PAGE_BYTES = 2000
-_LARGE_FILE_BYTES = 20 * 2**20
+_LARGE_FILE_BYTES = 20 * MEGABYTE
 
 
-@dataclass
 class Visit:
-    """One fetch of a URL. `states` holds, for it and the URL that it led to, the site's state then."""
+    """One fetch of a URL, and the same page with its scripts run, once that has been asked for."""
 
-    found: Download
-    states: dict[str, object]
-    rendered: Download | ToolError | None = None
+    def __init__(self, download: Download, site_states: dict[str, SiteState]) -> None:
+        self.download = download
+        self._site_states = site_states
+        """For the URL and the one that it led to, the state that its site had at the time."""
+        self._rendering: Download | ToolError | None = None
+
+    @property
+    def was_rendered(self) -> bool:
+        """Whether its scripts have been run with success."""
+        return isinstance(self._rendering, Download)
 
     def is_current(self, context: ToolContext) -> bool:
-        if not self.found.path.is_file():  # the model's code has moved or deleted it
+        """Whether the download can be used again. A large file is not fetched anew for a mere cookie."""
+        path = self.download.path
+        if not path.is_file():  # the model's code has moved or deleted it
             return False
-        large = self.found.path.stat().st_size > _LARGE_FILE_BYTES
-        return large or all(site_state(context, url) == state for url, state in self.states.items())
+        if path.stat().st_size > _LARGE_FILE_BYTES:
+            return True
+        return all(site_state(context, url) == state for url, state in self._site_states.items())
+
+    def rendered(self, context: ToolContext) -> Download:
+        """Return the page with its scripts run. That is tried once for each visit, even if it fails."""
+        with context.once(("rendering", self.download.url), threading.Lock):
+            rendering = self._rendering
+            if rendering is None or (isinstance(rendering, Download) and not rendering.path.is_file()):
+                rendering = _try_to_render(context, self.download)
+                self._rendering = rendering
+                # Scripts set cookies too, which must not make this visit look out of date.
+                self._site_states = {url: site_state(context, url) for url in self._site_states}
+        if isinstance(rendering, ToolError):
+            raise rendering
+        return rendering
 
 
 def visit(context: ToolContext, url: str) -> Visit:
     """Return the last visit to a URL if it is still current, and otherwise fetch the URL."""
-    endpoint(url)
+    endpoint(url)  # raises unless it is a web address
     visits: dict[str, Visit] = context.once("visits", dict)
     with context.once(("visiting", url), threading.Lock):
-        last = visits.get(url)
-        if last and last.is_current(context):
-            return last
-        before = site_state(context, url)
-        found = download.fetch(context, url)
-        states = {address: site_state(context, address) for address in (url, found.url)}
-        if found.path.stat().st_size < _SHORT_PAGE_BYTES:
-            states[url] = before  # it may only set a cookie, and show its content on the next visit
-        same = last and (last.found.url, last.found.digest) == (found.url, found.digest)
-        if last and same and last.found.path != found.path and last.found.path.is_file():
-            remove(found.path)
-            found = last.found
-        visits[url] = Visit(found, states)
+        last_visit = visits.get(url)
+        if last_visit and last_visit.is_current(context):
+            return last_visit
+
+        state_before = site_state(context, url)
+        download = fetch(context, url)
+        site_states = {address: site_state(context, address) for address in (url, download.url)}
+        if download.path.stat().st_size < _SHORT_PAGE_BYTES:
+            site_states[url] = state_before  # it may only set a cookie, and show its content the next time
+
+        if last_visit and _is_second_copy(download, last_visit.download):
+            remove(download.path)
+            download = last_visit.download
+        visits[url] = Visit(download, site_states)
         return visits[url]
 
 
-def rendered(context: ToolContext, page: Visit) -> Download:
-    """Return the page with its scripts run. That is tried once for each visit, even if it fails."""
-    with context.once(("rendering", page.found.url), threading.Lock):
-        if not page.rendered or (isinstance(page.rendered, Download) and not page.rendered.path.is_file()):
-            try:
-                from tools.web.render import render
+def _is_second_copy(download: Download, earlier: Download) -> bool:
+    """Whether the workspace still has the same bytes from the same URL, in another file."""
+    if download.url != earlier.url or download.digest != earlier.digest:
+        return False
+    return download.path != earlier.path and earlier.path.is_file()
 
-                page.rendered = render(context, page.found)
-            except (ToolError, ImportError) as error:
-                page.rendered = ToolError(str(error))
-            page.states = {url: site_state(context, url) for url in page.states}  # scripts set cookies too
-    if isinstance(page.rendered, ToolError):
-        raise page.rendered
-    return page.rendered
+
+def _try_to_render(context: ToolContext, download: Download) -> Download | ToolError:
+    try:
+        from tools.web.render import render
+
+        return render(context, download)
+    except (ToolError, ImportError) as error:
+        return ToolError(str(error))

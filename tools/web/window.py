@@ -10,7 +10,7 @@ from tools.web.browser_cookies import SharedCookies
 from tools.web.chromium import Chromium, shared_chromium
 from tools.web.guard import Guard
 from tools.web.http_client import user_agent
-from tools.web.relay import Relay
+from tools.web.local_proxy import LocalProxy
 from tools.web.site_state import cookie_jar
 
 WIDTH, HEIGHT = 1280, 900
@@ -55,7 +55,7 @@ class Windows:
         self._context = context
         self._opening: list[asyncio.Task[Window]] = []
         self.chromium: Chromium = context.cleanup.enter_context(shared_chromium(context.settings))
-        self.relay = Relay(Guard(context.settings.allowed_private_hosts))
+        self.relay = LocalProxy(Guard(context.settings.allowed_private_hosts))
         context.cleanup.callback(self.relay.close)
         context.cleanup.callback(lambda: self.chromium.finish(self._close_all()))
 

@@ -10,7 +10,7 @@ import requests
 from tools import ToolContext, ToolError
 from tools.files.reading import file_text
 from tools.web import video, watch
-from tools.web.http_client import Client
+from tools.web.http_client import WebClient
 
 OEMBED = "https://www.youtube.com/oembed"
 _LINE_SECONDS = 8
@@ -53,7 +53,7 @@ def _text(context: ToolContext, video_id: str) -> str:
         raise ToolError(f"YouTube captions cannot be read ({error}). Try download(url).") from None
     url = watch_url(video_id)
     details: dict[str, Any] = {}
-    with Client(context, proxy=video.proxy(context)) as client:
+    with WebClient(context, proxy=video.proxy(context)) as client:
         client.hooks["response"].append(lambda response, **_: _collect_details(details, response))
         listed = False
         try:
@@ -139,7 +139,7 @@ def _transcribe(context: ToolContext, url: str, why: str) -> str:
     return f"## Sound\n{why}, so this is a transcription.\n{transcript}"
 
 
-def _title(client: Client, url: str, details: dict[str, Any]) -> str:
+def _title(client: WebClient, url: str, details: dict[str, Any]) -> str:
     """Return the video's title, to search by. oEmbed often gives it when the player is blocked."""
     if "title" not in details:
         with contextlib.suppress(ToolError, LookupError, TypeError):

@@ -5,7 +5,7 @@ from tools import ToolError
 from tools.builtin import archived, read, web_search
 from tools.web import wayback as wayback_module
 from tools.web import wikipedia
-from tools.web.wikipedia import Page, page_at
+from tools.web.wikipedia import WikiPage, page_at
 
 REVISIONS = {
     "Port Crate": [
@@ -127,10 +127,10 @@ def test_wikipedia_search(wiki):
 
 
 def test_other_languages_and_projects_are_recognised():
-    assert page_at("https://de.m.wikipedia.org/wiki/K%C3%B6ln_Hbf") == Page(
+    assert page_at("https://de.m.wikipedia.org/wiki/K%C3%B6ln_Hbf") == WikiPage(
         "https://de.wikipedia.org", "Köln Hbf"
     )
-    assert page_at("https://en.wiktionary.org/w/index.php?title=a/b") == Page(
+    assert page_at("https://en.wiktionary.org/w/index.php?title=a/b") == WikiPage(
         "https://en.wiktionary.org", "a/b"
     )
     assert page_at("https://en.wikipedia.org.example.test/wiki/A") is None

@@ -7,7 +7,7 @@ import pytest
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import download
-from tools.web.guard import Guard, Refused, endpoint, is_public
+from tools.web.guard import AddressRefused, Guard, endpoint, is_public
 
 PRIVATE = """127.0.0.1 127.9.9.9 0.0.0.0 10.1.2.3 172.16.0.1 192.168.1.1 169.254.169.254 100.100.100.200
 168.63.129.16 224.0.0.1 255.255.255.255 198.18.0.1 :: ::1 fe80::1 fec0::1 fd00:ec2::254 ff02::1
@@ -39,7 +39,7 @@ def test_addresses_are_classified():
     "url", ["file:///notes.txt", "ftp://a.test/x", "data:,x", "a.test", "http://", "http://a:x"]
 )
 def test_only_http_and_https_are_addresses(url):
-    with pytest.raises(Refused):
+    with pytest.raises(AddressRefused):
         endpoint(url)
 
 
@@ -62,13 +62,13 @@ def test_a_login_part_does_not_disguise_the_host():
 def test_an_exception_names_a_host_or_a_host_and_port(entry, host, allowed):
     try:
         assert Guard((entry,)).addresses(host, 8080) == [host] and allowed
-    except Refused:
+    except AddressRefused:
         assert not allowed
 
 
 def test_one_private_answer_refuses_a_name(dns):
     connections = dns(["93.184.216.34", "10.0.0.1"])
-    with pytest.raises(Refused, match="ALLOWED_PRIVATE_HOSTS"):
+    with pytest.raises(AddressRefused, match="ALLOWED_PRIVATE_HOSTS"):
         Guard().connect("mixed.test", 80)
     assert connections == []
 
@@ -107,20 +107,20 @@ LOCAL = "localhost printer printer. nas.local NAS.LAN. db.internal router.home.a
 
 @pytest.mark.parametrize("host", [*LITERAL.split(), *LOCAL.split()])
 def test_such_a_vpn_opens_no_literal_address_or_local_name(vpn, host):
-    with pytest.raises(Refused, match="private or local"):
+    with pytest.raises(AddressRefused, match="private or local"):
         Guard().addresses(host, 80)
 
 
 @pytest.mark.parametrize("answer", [["10.0.0.1"], ["198.18.0.7", "10.0.0.1"], ["fc00::7"]])
 def test_such_a_vpn_opens_no_other_private_range(vpn, answer):
     vpn["harbour.org"] = answer
-    with pytest.raises(Refused):
+    with pytest.raises(AddressRefused):
         Guard().addresses("harbour.org", 80)
 
 
 def test_the_range_stays_private_where_well_known_sites_have_real_addresses(vpn):
     vpn["example.com"] = vpn["wikipedia.org"] = ["93.184.216.34"]
-    with pytest.raises(Refused):
+    with pytest.raises(AddressRefused):
         Guard().addresses("harbour.org", 80)
 
 
@@ -128,7 +128,7 @@ def test_the_range_stays_private_where_well_known_sites_have_real_addresses(vpn)
     "url", ["http://10.0.0.1/", "http://[fe80::1]/", "http://printer/", "http://db.internal./"]
 )
 def test_a_proxy_is_no_way_around_the_guard(url):
-    with pytest.raises(Refused):
+    with pytest.raises(AddressRefused):
         Guard(proxy="http://proxy.test").proxy_for(url)
 
 

@@ -14,10 +14,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.web import deadline
-from tools.web.deadline import Deadline, Pacer
+from tools.web.deadline import Deadline, HostPacer
 from tools.web.guard import Guard
+from tools.web.local_proxy import LocalProxy
 from tools.web.pages import download_file
-from tools.web.relay import Relay
 
 
 @pytest.fixture
@@ -92,7 +92,7 @@ def test_the_users_proxy_is_used_although_it_is_local(serve, context, monkeypatc
 
 def test_https_is_tunnelled_through_a_proxy(serve_tls, context, monkeypatch):
     site = serve_tls(lambda request: b"secure")
-    with closing(Relay(Guard((site.host,)))) as proxy:
+    with closing(LocalProxy(Guard((site.host,)))) as proxy:
         monkeypatch.setattr(
             Guard, "proxy_for", lambda guard, url: None if guard is proxy.guard else proxy.url
         )
@@ -176,7 +176,7 @@ def test_pacing_spaces_out_each_service_alone(monkeypatch):
         def sleep(self, seconds):
             self.now += seconds
 
-    clock, pacer, starts = Clock(), Pacer(), []
+    clock, pacer, starts = Clock(), HostPacer(), []
     monkeypatch.setattr(deadline, "time", clock)
     for service in "aaba":
         pacer.wait(service, 3, clock)

@@ -99,14 +99,14 @@ def test_the_browser_is_on_where_chromium_is_found(monkeypatch, tmp_path):
     monkeypatch.setattr(find_chromium, "_PROGRAMS", ())
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     assert not find_chromium.has_browser(Settings())
-    (finding,) = doctor._browser(Settings())
+    (finding,) = doctor._check_browser(Settings())
     assert finding.state == "warning" and "playwright install chromium" in finding.text
     program = tmp_path / "chromium-1200" / "chrome-linux64" / "chrome"
     program.parent.mkdir(parents=True)
     program.touch()
     assert find_chromium.has_browser(Settings())
     assert not find_chromium.has_browser(Settings(browser_enabled=False))
-    assert next(doctor._browser(Settings())).text == str(program)
+    assert next(doctor._check_browser(Settings())).text == str(program)
 
 
 def test_reading_pages_does_not_import_playwright():

@@ -18,7 +18,7 @@ _LINE_BYTES = 2**16
 _SOCKS_VERSIONS = {"socks5h": socks.SOCKS5, "socks4": socks.SOCKS4, "socks4a": socks.SOCKS4}
 
 
-class Relay(socketserver.ThreadingTCPServer):
+class LocalProxy(socketserver.ThreadingTCPServer):
     """The proxy, serving at `url` until closed. `errors` says, by host and port, why a connection failed."""
 
     daemon_threads = True
@@ -40,7 +40,7 @@ class Relay(socketserver.ThreadingTCPServer):
 
 
 class _Handler(socketserver.StreamRequestHandler):
-    server: Relay
+    server: LocalProxy
 
     def handle(self) -> None:
         self.server.clients.add(self.connection)
