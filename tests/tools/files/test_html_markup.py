@@ -11,8 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tools.files.html import html_file
-from tools.files.html.markdown import join_url
-from tools.files.source import Source
+from tools.files.html.elements import join_url
+from tools.files.input_file import InputFile
 from tools.files.table import Table, blocks_text, plain
 
 X_SQUARED = "<math><msup><mi>x</mi><mn>2</mn></msup></math>"
@@ -23,7 +23,7 @@ TEX = (
 
 def blocks(page):
     Path("a.html").write_text(page, encoding="utf-8")
-    return list(html_file.read(Source(Path("a.html"), float("inf"))))
+    return list(html_file.read(InputFile(Path("a.html"), float("inf"))))
 
 
 def text(page):

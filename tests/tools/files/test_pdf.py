@@ -14,9 +14,9 @@ from reportlab.platypus import SimpleDocTemplate, Table
 from tools import ToolError
 from tools.builtin import tables
 from tools.files import worker
-from tools.files.pdf.grids import with_tables
 from tools.files.pdf.layout import arrange
 from tools.files.pdf.page import PageContent
+from tools.files.pdf.ruled_tables import with_tables
 from tools.files.pdf.words import Word
 
 STOCK = [

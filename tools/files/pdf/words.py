@@ -1,31 +1,66 @@
-"""A piece of text with its place on a page, and the ways to group such pieces."""
+"""A piece of text with its place on a page, and the ways to group such pieces.
 
+Positions are in points, with x running to the right and y running down the page.
+"""
+
+import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from tools.files.table import Table
 
 T = TypeVar("T")
-Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, with y running down the page."""
+
+_PROSE_WIDTH = 8  # a line of prose is wider than this many heights of its text
+_TALLEST_TEXT = 20  # points
+
+
+class Box(NamedTuple):
+    """A rectangle on a page."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def turned_back(self, quarter_turns: int) -> "Box":
+        """Return the box turned anticlockwise about the origin, with its sides in the right order."""
+        left, top, right, bottom = self
+        for _ in range(quarter_turns):
+            left, top, right, bottom = top, -left, bottom, -right
+        if left > right:
+            left, right = right, left
+        if top > bottom:
+            top, bottom = bottom, top
+        return Box(left, top, right, bottom)
 
 
 @dataclass(slots=True, eq=False)
 class Word:
-    """A word, or words that belong together, or a whole ruled `table`. y runs down the page."""
+    """A word and its place. Words that were joined are one `Word` too, and so is a whole ruled `table`."""
 
     text: str
     left: float
     top: float
     right: float
     bottom: float
-    lines: int = 1
+    line_count: int = 1
     table: Table | None = None
 
     @property
+    def width(self) -> float:
+        return self.right - self.left
+
+    @property
     def height(self) -> float:
-        return (self.bottom - self.top) / self.lines
+        """The height of one line of the text."""
+        return (self.bottom - self.top) / self.line_count
+
+    @property
+    def middle(self) -> float:
+        """The y that is halfway between the top and the bottom."""
+        return (self.top + self.bottom) / 2
 
     def overlap(self, other: "Word") -> float:
         """Return the width that the two share, which is negative if there is a gap between them."""
@@ -34,42 +69,89 @@ class Word:
     def is_level(self, other: "Word") -> bool:
         """Return whether the two share over half the height of the shorter one."""
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
-        return shared > min(self.bottom - self.top, other.bottom - other.top) / 2
+        shorter = min(self.bottom - self.top, other.bottom - other.top)
+        return shared > shorter / 2
 
     def is_beside(self, other: "Word") -> bool:
         """Return whether the two could be cells of one row."""
-        return self.is_level(other) and self.overlap(other) <= 0 and not (self.table or other.table)
+        if self.table or other.table:
+            return False
+        return self.is_level(other) and self.overlap(other) <= 0
 
 
 Line = list[Word]
 
 
-def runs(items: Iterable[T], together: Callable[[T, T], object]) -> list[list[T]]:
-    """Split the items, in their order, wherever two neighbours are not `together`."""
-    found: list[list[T]] = []
+def group_neighbours(items: Iterable[T], belong_together: Callable[[T, T], bool]) -> list[list[T]]:
+    """Split the items, in their order, wherever two neighbours do not belong together."""
+    groups: list[list[T]] = []
     for item in items:
-        if not found or not together(found[-1][-1], item):
-            found.append([])
-        found[-1].append(item)
-    return found
-
-
-def join(words: Line, separator: str = " ") -> Word:
-    """Return one `Word` that covers them all. On one line, it is as tall as the longest of them."""
-    if len(words) == 1:
-        return words[0]
-    tall = [max(words, key=lambda word: len(word.text))] if separator == " " else words
-    left, right = min(word.left for word in words), max(word.right for word in words)
-    top, bottom = min(word.top for word in tall), max(word.bottom for word in tall)
-    text = separator.join(word.text for word in words).replace("~~ ~~", " ")
-    return Word(text, left, top, right, bottom, text.count("\n") + 1)
+        if groups and belong_together(groups[-1][-1], item):
+            groups[-1].append(item)
+        else:
+            groups.append([item])
+    return groups
 
 
 def lines_of(words: Iterable[Word]) -> list[Line]:
     """Group words into lines by their positions, from top to bottom and from left to right."""
     lines: list[Line] = []
-    for word in sorted(words, key=lambda word: word.top + word.bottom):
-        if not lines or not word.is_level(lines[-1][0]):
-            lines.append([])
-        lines[-1].append(word)
-    return [sorted(line, key=lambda word: word.left) for line in lines]
+    for word in sorted(words, key=lambda word: word.middle):
+        if lines and word.is_level(lines[-1][0]):
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return [left_to_right(line) for line in lines]
+
+
+def left_to_right(words: Iterable[Word]) -> Line:
+    return sorted(words, key=lambda word: word.left)
+
+
+def join_side_by_side(words: Line) -> Word:
+    """Return the words of one line as one `Word`. It is as tall as the longest of them."""
+    if len(words) == 1:
+        return words[0]
+    longest = max(words, key=lambda word: len(word.text))
+    return _joined(words, " ", longest.top, longest.bottom)
+
+
+def join_stacked(lines: list[Word]) -> Word:
+    """Return lines that stand one under the other as one `Word`."""
+    if len(lines) == 1:
+        return lines[0]
+    top = min(line.top for line in lines)
+    bottom = max(line.bottom for line in lines)
+    return _joined(lines, "\n", top, bottom)
+
+
+def _joined(words: list[Word], separator: str, top: float, bottom: float) -> Word:
+    text = join_text(words, separator)
+    left = min(word.left for word in words)
+    right = max(word.right for word in words)
+    return Word(text, left, top, right, bottom, line_count=text.count("\n") + 1)
+
+
+def join_text(words: Iterable[Word], separator: str = " ") -> str:
+    """Return the words' text. Neighbours that are struck out share one pair of marks."""
+    text = separator.join([word.text for word in words])
+    return text.replace("~~ ~~", " ")
+
+
+def gap_between(upper: list[Word], lower: list[Word]) -> float:
+    """Return how far `lower` starts below the end of `upper`, in heights of the text."""
+    # The limit is for a ruled table, whose height is not that of its text.
+    text_height = min(upper[0].height, lower[0].height, _TALLEST_TEXT)
+    upper_end = max(word.bottom for word in upper)
+    lower_start = min(word.top for word in lower)
+    return (lower_start - upper_end) / text_height
+
+
+def is_long(phrase: Word) -> bool:
+    """Return whether a phrase is as long as a line of prose."""
+    return phrase.width / phrase.height > _PROSE_WIDTH
+
+
+def are_mostly_long(phrases: list[Word]) -> bool:
+    """Return whether at least half of the phrases are as long as a line of prose."""
+    return statistics.median_high(phrase.width / phrase.height for phrase in phrases) > _PROSE_WIDTH

@@ -1,0 +1,124 @@
+"""Find the tables that have no ruled lines: rows of several blocks that follow each other closely.
+
+Distances are in heights of the text.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from tools.files.pdf.phrases import BULLET, split_line
+from tools.files.pdf.words import Line, Word, are_mostly_long, gap_between, left_to_right
+from tools.files.table import Table
+from tools.files.values import looks_like_value
+
+_LEADER = re.compile(r"(?: ?\.){6,} ?")  # the dots between a label and its number
+
+_WIDEST_GAP_BETWEEN_ROWS = 2
+_WIDEST_GAP_BETWEEN_EQUAL_ROWS = 7  # if they have the same number of cells
+_MOST_SINGLE_CELL_ROWS = 2  # one after the other inside a table, such as the headings of its sections
+_WIDEST_SPACE_IN_TEXT = 3
+
+
+def text_and_tables(rows: list[Line]) -> Iterator[str | Table]:
+    """Yield each run of rows with several cells as a table, and the other rows as text."""
+    start = 0
+    while start < len(rows):
+        end = _end_of_table(rows, start)
+        table_rows = rows[start:end]
+        first_block = table_rows[0][0]
+        if all(_is_list_item(row) for row in table_rows):
+            for bullet, item in table_rows:
+                yield f"{bullet.text} {item.text}"
+        elif len(table_rows) > 1:
+            yield _table(table_rows)
+        elif first_block.table:
+            yield first_block.table
+        else:
+            yield _row_text(table_rows[0])
+        start = end
+
+
+def _end_of_table(rows: list[Line], start: int) -> int:
+    """Return the index after the last row of the table at `start`, or `start + 1` if there is none."""
+    end = start + 1
+    if len(rows[start]) == 1:
+        return end
+    for index in range(start + 1, len(rows)):
+        single_cell_rows = index - end
+        if single_cell_rows > _MOST_SINGLE_CELL_ROWS:
+            break
+        row = rows[index]
+        if not _continues_table(row, row_above=rows[index - 1], last_full_row=rows[end - 1]):
+            break
+        if len(row) > 1:
+            end = index + 1
+    return end
+
+
+def _continues_table(row: Line, row_above: Line, last_full_row: Line) -> bool:
+    """Return whether a row is near enough to a table to be part of it, and does not run across columns."""
+    if row[0].table:
+        return False
+    if len(row) == 1:
+        cells_above = [cell for cell in last_full_row if row[0].overlap(cell) > 0]
+        if len(cells_above) > 1:
+            return False
+    gap = gap_between(row_above, row)
+    if len(row) == len(last_full_row):
+        return gap <= _WIDEST_GAP_BETWEEN_EQUAL_ROWS
+    return gap <= _WIDEST_GAP_BETWEEN_ROWS
+
+
+def _is_list_item(row: Line) -> bool:
+    """Return whether a row is a bullet or a number with a line of prose beside it."""
+    return len(row) == 2 and bool(BULLET.fullmatch(row[0].text)) and are_mostly_long(row)
+
+
+def _row_text(row: Line) -> str:
+    """Return a row that is in no table. A `|` keeps apart the blocks that are far apart, or hold values."""
+    widest_space = 0.0
+    if not any(looks_like_value(block.text) for block in row):
+        widest_space = _WIDEST_SPACE_IN_TEXT * row[0].height
+    separator = " | "
+    if any(block.line_count > 1 for block in row):
+        separator = "\n"
+    text = separator.join(block.text for block in split_line(row, widest_space))
+    return _LEADER.sub(" … ", text)
+
+
+def _table(rows: list[Line]) -> Table:
+    """Return the rows as a table, with each cell in the column that it overlaps most."""
+    columns = _columns(rows)
+    grid = []
+    for row in rows:
+        texts = [""] * len(columns)
+        for cell in row:
+            index = columns.index(max(columns, key=cell.overlap))
+            words = texts[index].split() + _LEADER.sub(" ", cell.text).split()
+            texts[index] = " ".join(words)
+        grid.append(texts)
+    return Table(grid)
+
+
+def _columns(rows: list[Line]) -> list[Word]:
+    """Return a `Word` as wide as each column, from left to right.
+
+    The fullest rows come first and set the columns, so that a wide heading does not merge two of them.
+    """
+    columns: list[Word] = []
+    for row in sorted(rows, key=len, reverse=True):
+        overlapped_by_cell = [_overlapped_columns(cell, columns) for cell in row]
+        for cell, overlapped in zip(row, overlapped_by_cell, strict=True):
+            if not overlapped:
+                columns.append(replace(cell, text=""))
+            elif len(overlapped) == 1 and overlapped_by_cell.count(overlapped) == 1:
+                # The cell is in one column, and has that column to itself, so it may widen it.
+                column = columns[overlapped[0]]
+                column.left = min(column.left, cell.left)
+                column.right = max(column.right, cell.right)
+    return left_to_right(columns)
+
+
+def _overlapped_columns(cell: Word, columns: list[Word]) -> list[int]:
+    return [index for index, column in enumerate(columns) if cell.overlap(column) > 0]
