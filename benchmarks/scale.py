@@ -20,7 +20,7 @@ from harness import launch
 from harness.reports import summarize
 from harness.runner import Listener
 from harness.selection import Selection
-from harness.store import jsonl
+from harness.store import jsonl, run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings
@@ -86,7 +86,7 @@ def generate(folder: RunFolder, size: int, repeats: int) -> None:
     used = {"input_tokens": 30_000, "output_tokens": 900, "cost": 0.01, "steps": 6, "tools": {"read": 3}}
     for number in range(1, repeats + 1):
         with (repeat := folder.repeat(number)).writing():
-            repeat.begin("gaia", Settings(), tasks)
+            run_info.begin(repeat, "gaia", Settings(), tasks)
         with (repeat.path / "results.jsonl").open("wb") as file:
             for attempt, step in ((1, 1), (2, 10)):
                 for n, task in enumerate(tasks[::step]):

@@ -15,7 +15,7 @@ from harness.options import RunOptions
 from harness.running import Run
 from harness.solvers import open_agent
 from harness.sources import Source, own_question
-from harness.store import archive, chat_folder
+from harness.store import archive, chat_folder, run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
@@ -72,7 +72,7 @@ def add_question(folder: RunFolder, question: str, files: Sequence[Path], settin
         earlier_files={name: path for name, path in left_behind.files.items() if name not in attached},
     )
     with folder.writing():
-        folder.begin("ask", settings, [task])
+        run_info.begin(folder, "ask", settings, [task])
         for name, path in attached.items():
             copy = folder.attachment(task.task_id, name)
             copy.parent.mkdir(parents=True, exist_ok=True)

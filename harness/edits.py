@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from harness.attachments import fetch_attachments
-from harness.provenance import file_hashes
 from harness.reports.composite import with_composite
 from harness.sources import Source
+from harness.store import upgrade
+from harness.store.hashes import file_hashes
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 
@@ -44,7 +45,7 @@ def _edited_row(
     A reworded question or another attachment makes the answer outdated, and a new reference rescores it.
     """
     copies = [folder.attachment(task.task_id, name) for name in task.file_names]
-    hashes_before = row.attachments or file_hashes(copies)
+    hashes_before = upgrade.attachment_hashes(row, copies)
     if supplied_file:
         folder.supply(task, supplied_file)
     hashes = file_hashes(fetch_attachments(folder, source, task, fetch_missing=False).files)

@@ -9,6 +9,7 @@ from agent.runtime.limits import Halt
 from harness.history import histories
 from harness.reports.summary import save_summary
 from harness.scorers import Scorer, open_scorer
+from harness.store import locking, run_info
 from harness.store.records import CORRECTION, JUDGE, Row, Verdict
 from harness.store.run_folder import RunFolder
 from harness.store.verdicts import verdict_on
@@ -56,7 +57,7 @@ def score_answers(folder: RunFolder, scorer: Scorer, again: bool = False) -> Non
     """
     repeats = list(filter(RunFolder.exists, folder.repeats()))
     for repeat in repeats:
-        repeat.set_scorer(scorer.name, scorer.judge)
+        run_info.set_scorer(repeat, scorer.name, scorer.judge)
     problems = [problem for repeat in repeats for problem in _score_repeat(repeat, scorer, again)]
     if problems:
         raise UserError(f"{problems[0]}\nAnswers left unscored: {len(problems)}.")
@@ -103,4 +104,4 @@ def _decide_and_save(
                 except (UserError, Halt) as error:
                     problems.append(str(error) or "Scoring was stopped. The same command carries on.")
                 except OSError as error:
-                    raise repeat.unwritable(error) from None
+                    raise locking.write_error(repeat.path, error) from None

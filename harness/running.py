@@ -28,6 +28,7 @@ from harness.rescore import score_answers
 from harness.scorers import Scorer, open_scorer
 from harness.solvers import open_agent
 from harness.sources import Source, open_source
+from harness.store import moving, run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import MAX_REPEATS, RunFolder
 from harness.store.run_settings import remembered_data
@@ -117,7 +118,7 @@ class Run:
             options.filter(source.tasks())
         if options.scorer:
             self._open_scorer(settings)
-        new_place = self._folder.set_aside()
+        new_place = moving.set_aside(self._folder)
         self._listener.announce(f"The earlier run is now in {new_place}.")
 
     def _open_scorer(self, settings: Settings) -> Scorer | None:
@@ -203,7 +204,7 @@ class Run:
             if options.repeats and number == 1:
                 folder.update_info(repeats=count)
             if self._scorer:
-                folder.set_scorer(self._scorer.name, self._scorer.judge)
+                run_info.set_scorer(folder, self._scorer.name, self._scorer.judge)
             for file in options.supplied.values():
                 check_attachment(file, source.settings)
             rows = apply_edits(folder, source, tasks, options.supplied)
@@ -241,9 +242,9 @@ class Run:
                 begun_ids = {task.task_id for task in folder.each_task()}
                 tasks = [task for task in tasks if task.task_id in begun_ids]
 
-        folder.begin(source.name, source.settings, tasks, source.dataset, len(available))
+        run_info.begin(folder, source.name, source.settings, tasks, source.dataset, len(available))
         if source.editable:
-            folder.count_only(available)
+            run_info.count_only(folder, available)
         return tasks
 
     def _repeats_to_come(self, number: int, count: int) -> int:
@@ -272,7 +273,7 @@ class Run:
 
         capacity = repeat.agent.prepare()
         free_quota.share_between(repeat.agent, len(todo) + len(repeat.tasks) * repeats_to_come)
-        repeat.folder.add_settings(settings, provenance.hashes_of(repeat.agent))
+        run_info.add_settings(repeat.folder, settings, provenance.hashes_of(repeat.agent))
         kind: AttemptKind = "resume"
         if options.doubtful_only:
             kind = "settle"

@@ -21,6 +21,7 @@ from harness.running import Run, count_repeats, open_source_like
 from harness.same_settings import Beginning
 from harness.scorers import open_scorer
 from harness.sources import check_source
+from harness.store import run_info
 from harness.store.run_folder import RunFolder
 from harness.store.run_paths import path_in
 from settings import Settings, UserError
@@ -200,7 +201,7 @@ def _tasks_left_out(folder: RunFolder, options: RunOptions, settings: Settings) 
             available = source.tasks()
         except UserError:  # each run reports this itself, or goes on with the tasks that it has
             return []
-        folder.check_source(source.name, source.dataset)
+        run_info.check_source(folder, source.name, source.dataset)
     chosen_ids = {task.task_id for task in options.filter(available)}
     other_ids = {task.task_id for task in available} - chosen_ids
     return [task.task_id for task in folder.each_task() if task.task_id in other_ids]

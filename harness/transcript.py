@@ -161,7 +161,7 @@ def _note(event: Any) -> Passage | None:
         objections = "\n".join(event["objections"])
         title = f"The answer {event.get('answer', '')!r} is {'sent back' if objections else 'accepted'}"
         return Passage(agent, "problem" if objections else "note", title, objections)
-    if kind in ("start", "answer"):
+    if kind in ("start", "answer", "critic"):
         return None
     fields = {name: value for name, value in event.items() if name not in _HEADER}
     text = _text(fields.pop("text", ""))

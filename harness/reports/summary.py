@@ -118,7 +118,7 @@ def summarize(folder: RunFolder) -> Summary:
     levels = sorted({task.level for task in scored if task.level is not None})
     unfinished = sum(not answer.finished for answer in answers)
     costs = [cost for cost in totals.costs if cost is not None]
-    judged = [cost for repeat in repeats for cost in repeat.verdicts().judge_costs]
+    judged = [repeat.verdicts().judge_usage.cost for repeat in repeats]
     composites = [answer.composite for task in scored for answer in task.answers]
     composite = None if None in composites else mean(part or 0 for part in composites)
     earlier = info["rescored"] if isinstance(info.get("rescored"), list) else []

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from common import move
+from harness.store import moving
 from harness.store.run_folder import RunFolder
 from harness.store.run_paths import is_inside, ordinary_files
 from settings import UserError
@@ -33,8 +34,8 @@ def make_current(folder: RunFolder) -> RunFolder:
         )
     current = RunFolder(folder.path.with_name(source))
     if current.path != folder.path:
-        current.set_aside()
-        folder.move_to(current)
+        moving.set_aside(current)
+        moving.move_run(folder, current)
     return current
 
 

@@ -1,21 +1,43 @@
 """A task, the row that says how it ended, and a scorer's verdict on its answer."""
 
 import functools
+from datetime import UTC, datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from agent.task import StopReason
+from agent.task import StopReason, Usage
 from scoring import course_match, gaia_match
 
 INTERRUPTED = ("paused", "stopped")
+"""The stop reasons of an attempt that can be resumed."""
+
 Rule = Literal["course", "gaia"]
 RULES: tuple[Rule, ...] = ("course", "gaia")
-JUDGE, CORRECTION = "judge", "correction"
+JUDGE = "judge"
+CORRECTION = "correction"
+"""The scorer of a verdict that the user gave."""
+
+_SCORER_NAMES = {"gaia": "GAIA's rule", "course": "the course's rule", CORRECTION: "a correction"}
 
 
 def rule_of(source: str) -> Rule:
-    return "course" if source in ("course", "practice") else "gaia"
+    """Return the rule that scores a source's answers, unless the user names a scorer."""
+    if source in ("course", "practice"):
+        return "course"
+    return "gaia"
+
+
+def scorer_name(scorer: str, judge: str | None) -> str:
+    """Return a scorer in words, such as `GAIA's rule`. `judge` is the model, if the scorer is a judge."""
+    if scorer == JUDGE:
+        return f"a model as judge ({judge})"
+    return _SCORER_NAMES.get(scorer, scorer)
+
+
+def timestamp() -> str:
+    """Return the time now, as a run's files give it."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def written_name(path: str) -> str:
@@ -59,6 +81,15 @@ class Verdict(BaseModel):
     output_tokens: int = 0
     cost: float | None = 0
 
+    @property
+    def usage(self) -> Usage:
+        """What the judge used."""
+        return Usage(self.input_tokens, self.output_tokens, cost=self.cost)
+
+    @property
+    def is_correction(self) -> bool:
+        return self.scorer == CORRECTION
+
 
 class Row(BaseModel):
     """A line of results.jsonl. `prediction` is empty unless it is fit to submit."""
@@ -90,7 +121,7 @@ class Row(BaseModel):
     composite: float | None = None
     attempt: int = 1
     replayed: bool | None = None
-    """Whether it replayed an interrupted attempt, and so includes that one's cost. Older runs do not say."""
+    """Whether it replayed an interrupted attempt, and so includes that one's cost. None if not recorded."""
     earlier: tuple[str, ...] = ()
     """The earlier answers that the agent was given to settle."""
     double_check: bool = False
@@ -117,6 +148,23 @@ class Row(BaseModel):
     verdict: Verdict | None = Field(None, exclude=True)
 
     @property
+    def usage(self) -> Usage:
+        """The tokens and dollars of this attempt."""
+        return Usage(
+            self.input_tokens, self.output_tokens, self.cached_tokens, self.reasoning_tokens, self.cost
+        )
+
+    @property
+    def tokens_known(self) -> bool:
+        """False if someone else's agent answered, and reported neither tokens nor a cost."""
+        return bool(self.input_tokens or self.output_tokens) or self.cost is not None
+
+    @property
+    def steps_known(self) -> bool:
+        """False if someone else's agent answered, and reported neither steps nor a cost."""
+        return bool(self.steps or self.tool_calls or self.models) or self.cost is not None
+
+    @property
     def answered(self) -> bool:
         """Whether there is an answer to the question as it now is."""
         return bool(self.prediction) and not self.outdated
@@ -128,6 +176,7 @@ class Row(BaseModel):
 
     @property
     def failed(self) -> bool:
+        """Whether the attempt gave no answer, although nothing paused or stopped it."""
         return not self.prediction and self.stop_reason not in INTERRUPTED
 
     @property
@@ -142,15 +191,20 @@ class Row(BaseModel):
         """Whether the answer is right by the run's scorer. None without a reference, or until scored."""
         if self.verdict:
             return self.verdict.correct
-        return None if self.scorer and self.prediction else self.correct_by(self.rule)
+        if self.scorer and self.prediction:
+            return None
+        return self.correct_by(self.rule)
 
     def correct_by(self, rule: Rule) -> bool | None:
-        if not self.references:
+        """Return whether the answer is right by the course's rule or GAIA's, or None without a reference."""
+        references = self.references
+        if not references:
             return None
-        return bool(self.prediction) and _matches(rule, self.prediction, self.references)
+        return bool(self.prediction) and _matches(rule, self.prediction, references)
 
 
 @functools.lru_cache(maxsize=16)  # a report asks about each row several times
 def _matches(rule: Rule, answer: str, references: tuple[str, ...]) -> bool:
-    match = course_match if rule == "course" else gaia_match
-    return any(match(answer, reference) for reference in references)
+    if rule == "course":
+        return any(course_match(answer, reference) for reference in references)
+    return any(gaia_match(answer, reference) for reference in references)

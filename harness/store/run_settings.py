@@ -8,8 +8,8 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, ValidationError
 
-from harness.provenance import starts_of
 from harness.store.run_folder import RunFolder
+from harness.store.starts import starts_of
 from settings import Settings, UserError
 
 _STEPS = ("agent_max_steps", "step_ceiling", "pipeline_depth", "stages_on", "stages_off", "vote_runs")

@@ -10,7 +10,7 @@ import pytest
 
 from harness import chats
 from harness.listener import Listener
-from harness.store import chat_folder
+from harness.store import chat_folder, run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from tests.fakes.model import KEY, code, error, final, text_of
@@ -123,7 +123,9 @@ def test_a_new_file_over_the_limit_is_named_and_a_changed_attachment_is_kept(cha
 def test_a_conversation_of_the_last_release_goes_on(chat):
     """It has no folder.json, and each turn has a copy of every earlier file."""
     CHAT.path.mkdir(parents=True)
-    CHAT.begin("ask", chat.settings, [Task(task_id="question-1", question="?", file_names=("sales.csv",))])
+    run_info.begin(
+        CHAT, "ask", chat.settings, [Task(task_id="question-1", question="?", file_names=("sales.csv",))]
+    )
     made = "tasks/question-1/outputs/1/cleaned/sales.csv"
     for name, text in {"tasks/question-1/files/sales.csv": "raw", made: "clean"}.items():
         CHAT.file(name).parent.mkdir(parents=True)

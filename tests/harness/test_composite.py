@@ -2,6 +2,7 @@ import pytest
 
 from harness.reports import summarize
 from harness.reports.composite import WEIGHTS, composite, with_composite
+from harness.store import run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings
@@ -67,6 +68,8 @@ def test_no_answer_scores_nothing_and_no_reference_has_no_score():
 
 def test_a_runs_mean_counts_tasks_that_were_not_run(tmp_path):
     folder = RunFolder(tmp_path)
-    folder.begin("own", Settings(), [Task(task_id=name, question="?", reference_answer="7") for name in "tu"])
+    run_info.begin(
+        folder, "own", Settings(), [Task(task_id=name, question="?", reference_answer="7") for name in "tu"]
+    )
     folder.add_row(with_composite(row("7", "7"), []))
     assert summarize(folder).composite == 0.45

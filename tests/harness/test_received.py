@@ -12,7 +12,7 @@ import pytest
 
 from agent.sandbox.startup.sandbox_packages import INSTALL
 from cli import main
-from harness.store import archive
+from harness.store import archive, moving, run_info
 from harness.store.run_folder import RunFolder
 from harness.store.run_paths import is_inside
 from harness.store.run_settings import replay_settings
@@ -52,7 +52,7 @@ def edit_lines(path, kind, **fields):
 
 def keep_only(task_id):
     """Leave one task in the run, so that a replay is quick. Return its trace's path."""
-    RUN.count_only([task_id])
+    run_info.count_only(RUN, [task_id])
     return RUN.task_file(task_id, "trace.jsonl")
 
 
@@ -148,7 +148,7 @@ def test_a_stored_revision_must_be_a_commit(serve, monkeypatch, capsys):
     monkeypatch.setenv("HF_ENDPOINT", hub.server.url)
     monkeypatch.setenv("HF_TOKEN", TOKEN)
     with RUN.writing():
-        RUN.begin("gaia", Settings(), [], {"revision": "refs/pr/7"})
+        run_info.begin(RUN, "gaia", Settings(), [], {"revision": "refs/pr/7"})
     assert main(["run", "--source", "gaia", "--out", "run", "--solver", "arithmetic"]) == 1
     assert "run.json is damaged" in capsys.readouterr().err
     assert not hub.server.requests
@@ -255,7 +255,7 @@ def test_a_run_with_links_is_packed_without_them_and_can_be_set_aside(received):
     with zipfile.ZipFile("run.zip") as packed:
         assert "run/run.json" in packed.namelist()
         assert all(PRIVATE.encode() not in packed.read(name) for name in packed.namelist())
-    assert RunFolder(RUN.set_aside()).exists()
+    assert RunFolder(moving.set_aside(RUN)).exists()
     assert Path("mine/private.txt").read_text() == PRIVATE
 
 

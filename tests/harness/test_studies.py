@@ -19,7 +19,7 @@ from cli import main
 from harness import solvers
 from harness.reports import summarize
 from harness.reports.compare import compare
-from harness.store import archive, jsonl
+from harness.store import archive, jsonl, moving
 from harness.store.run_folder import RunFolder
 from harness.sweep import read_sweep
 from tests.command import ROOT
@@ -375,7 +375,7 @@ def test_nothing_is_paid_for_on_a_full_disk(script, use, monkeypatch, printed):
     assert "Make room" in printed("run", "--source", "q.csv", "--out", "run", "--only", "t1")
     assert not fake.bodies
     assert not script.asked
-    assert RUN.set_aside()  # which is how a run is deleted, to make room
+    assert moving.set_aside(RUN)  # which is how a run is deleted, to make room
 
 
 def test_the_judge_stops_at_the_first_verdict_that_cannot_be_saved(script, use, monkeypatch, printed):

@@ -11,6 +11,7 @@ from harness.reports import export
 from harness.reports.compare import compare
 from harness.reports.outcomes import outcome
 from harness.reports.stats import Score, paired_difference
+from harness.store import run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
@@ -40,7 +41,7 @@ def made_run(name, predictions, **settings):
     folder = RunFolder(Path(name))
     tasks = [Task(task_id=f"t{n}", question="<b>?", reference_answer="yes") for n in range(len(predictions))]
     with folder.writing():
-        folder.begin("gaia", Settings(**settings), tasks)
+        run_info.begin(folder, "gaia", Settings(**settings), tasks)
         for task, prediction in zip(tasks, predictions, strict=True):
             folder.add_row(
                 Row(**task.model_dump(), prediction=prediction, stop_reason="final", composite=0.5)

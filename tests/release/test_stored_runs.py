@@ -81,7 +81,8 @@ def test_every_event_reads_as_it_was_written(name):
     folder = RunFolder(Path(name))
     for task in folder.tasks():
         written = lines(f"{name}/tasks/{task.task_id}/trace.jsonl")
-        assert written and holds(list(folder.events(task.task_id)), written)
+        read = [event for event in folder.events(task.task_id) if event["type"] != "critic"]
+        assert written and holds(read, written)
 
 
 @pytest.mark.parametrize("name", [*RUNS_OF_03B55D1, "critic"])
