@@ -4,6 +4,7 @@ import colorsys
 import functools
 import re
 
+# Each name holds up to this angle on the colour wheel. Past the last one, it is red again.
 _HUES = {
     14: "red",
     42: "orange",
@@ -14,27 +15,37 @@ _HUES = {
     295: "purple",
     315: "magenta",
     345: "pink",
-    361: "red",
 }
+_OFFICE_ORANGE_BELOW = 46  # degrees; Office's standard orange would be a yellow otherwise
+_GREY_BELOW = 0.14  # saturation
+
+# Lightness runs from 0 for black, through 0.5 for a pure colour, to 1 for white.
+_BLACK_BELOW = 0.08
+_DARK_BELOW = 0.3
+_PURPLE_OR_TEAL_BELOW = 0.35
+_BROWN_BELOW = 0.38
+_PURE = 0.5
+_LIGHT_ABOVE = 0.72
+_WHITE_ABOVE = 0.97
+
+_HEX_COLOUR = re.compile("#?([0-9A-Fa-f]{6})")
 
 
 @functools.cache
 def colour_name(colour: str) -> str:
     """Return the nearest everyday name for RRGGBB, such as `light blue`."""
-    hue, light, saturation = _hls(colour)
-    if light > 0.97 or light < 0.08:
-        return "white" if light > 0.5 else "black"
-    grey = saturation < 0.14
-    name = "grey" if grey else next(name for limit, name in _HUES.items() if hue * 360 < limit)
-    if name == "yellow" and hue * 360 < 46 and light <= 0.5:  # Office's standard orange
+    hue, lightness, saturation = _to_hls(colour)
+    if lightness > _WHITE_ABOVE:
+        return "white"
+    if lightness < _BLACK_BELOW:
+        return "black"
+    if saturation < _GREY_BELOW:
+        return _shade_name("grey", lightness)
+    degrees = hue * 360
+    name = _hue_name(degrees)
+    if name == "yellow" and degrees < _OFFICE_ORANGE_BELOW and lightness <= _PURE:
         name = "orange"
-    if name == "orange" and light < 0.38:
-        return "brown"
-    if name in ("magenta", "cyan") and light < 0.35:
-        return "purple" if name == "magenta" else "teal"
-    if name in ("red", "pink") and light > 0.72:
-        return "pink"
-    return f"light {name}" if light > 0.72 else f"dark {name}" if light < 0.3 else name
+    return _shade_name(name, lightness)
 
 
 def colour_text(colour: str) -> str:
@@ -44,8 +55,13 @@ def colour_text(colour: str) -> str:
 
 def unusual_colour(colour: str | None, *usual: str) -> str:
     """Return the name for RRGGBB or #RRGGBB, or an empty string if it is `usual` or not a colour."""
-    name = colour_name(colour[-6:]) if colour and re.fullmatch("#?[0-9A-Fa-f]{6}", colour) else ""
-    return "" if name in usual else name
+    match = _HEX_COLOUR.fullmatch(colour or "")
+    if not match:
+        return ""
+    name = colour_name(match[1])
+    if name in usual:
+        return ""
+    return name
 
 
 def text_colour(colour: str | None) -> str:
@@ -55,10 +71,40 @@ def text_colour(colour: str | None) -> str:
 
 def tinted(colour: str, tint: float) -> str:
     """Return the colour made darker (tint below 0) or lighter, as Office does it."""
-    hue, light, saturation = _hls(colour)
-    light = light * (1 + tint) if tint < 0 else light * (1 - tint) + tint
-    return "".join(f"{round(part * 255):02X}" for part in colorsys.hls_to_rgb(hue, light, saturation))
+    hue, lightness, saturation = _to_hls(colour)
+    if tint < 0:
+        lightness *= 1 + tint
+    else:
+        lightness = lightness * (1 - tint) + tint
+    channels = colorsys.hls_to_rgb(hue, lightness, saturation)
+    return "".join(f"{round(channel * 255):02X}" for channel in channels)
 
 
-def _hls(colour: str) -> tuple[float, float, float]:
-    return colorsys.rgb_to_hls(*(part / 255 for part in bytes.fromhex(colour)))
+def _hue_name(degrees: float) -> str:
+    for upper_limit, name in _HUES.items():
+        if degrees < upper_limit:
+            return name
+    return "red"
+
+
+def _shade_name(name: str, lightness: float) -> str:
+    """Return what a colour is called at this lightness: a dark orange is brown, and a light red is pink."""
+    if name == "orange" and lightness < _BROWN_BELOW:
+        return "brown"
+    if name == "magenta" and lightness < _PURPLE_OR_TEAL_BELOW:
+        return "purple"
+    if name == "cyan" and lightness < _PURPLE_OR_TEAL_BELOW:
+        return "teal"
+    if lightness > _LIGHT_ABOVE:
+        if name in ("red", "pink"):
+            return "pink"
+        return f"light {name}"
+    if lightness < _DARK_BELOW:
+        return f"dark {name}"
+    return name
+
+
+def _to_hls(colour: str) -> tuple[float, float, float]:
+    """Return the hue, lightness and saturation of RRGGBB, each from 0 to 1."""
+    channels = [channel / 255 for channel in bytes.fromhex(colour)]
+    return colorsys.rgb_to_hls(*channels)

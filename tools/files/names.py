@@ -2,7 +2,7 @@
 
 from pathlib import PurePath
 
-_KINDS = {
+_EXTENSIONS = {
     "Excel workbook": "xlsx xlsm xltx xlsb xls",
     "spreadsheet": "ods",
     "CSV table": "csv",
@@ -31,9 +31,12 @@ _KINDS = {
     "audio": "mp3 wav flac m4a ogg oga opus aac aiff aif wma amr",
     "video": "mp4 mov mkv webm avi m4v mpg mpeg wmv flv ogv 3gp",
 }
-_KIND_BY_SUFFIX = {f".{suffix}": kind for kind, suffixes in _KINDS.items() for suffix in suffixes.split()}
 
 
 def file_kind(name: str) -> str:
     """Return a few words for a file's kind, such as `Excel workbook`, from its name alone."""
-    return _KIND_BY_SUFFIX.get(PurePath(name).suffix.lower(), "file")
+    extension = PurePath(name).suffix.lower().removeprefix(".")
+    for kind, extensions in _EXTENSIONS.items():
+        if extension in extensions.split():
+            return kind
+    return "file"

@@ -2,7 +2,7 @@
 
 from tools.files.blocks import Block, Media, Tabular
 from tools.files.input_file import InputFile as Source
-from tools.files.input_file import check_in_workspace, password_error
+from tools.files.input_file import InputFile, check_in_workspace, password_error
 from tools.files.size_limits import (
     MAX_CELLS,
     MAX_NESTING,
@@ -19,6 +19,7 @@ __all__ = [
     "MAX_PAGES",
     "MAX_TEXT_BYTES",
     "Block",
+    "InputFile",
     "Media",
     "Source",
     "Tabular",

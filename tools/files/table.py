@@ -6,20 +6,40 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from tools.files.source import Block, Media, Source, check_table_size
+from tools.files.blocks import Block, Media
+from tools.files.input_file import InputFile
+from tools.files.size_limits import check_table_size
+from tools.files.split_numbers import join_split_numbers
 from tools.files.values import looks_like_value, typed_table
 from tools.support.links import LINK
 
-_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")
-_COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")
-_PERIOD = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")  # *a*, **a** or ***a***
+_COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")  # [a]{red}
+_YEAR_OR_DAY = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")
+_EMPTY_CELLS_AT_END = re.compile(r"(?<!\|)\|{4,}+$")
+_SHORTEST_TITLE = 11  # characters
+_ROWS_FOR_COLUMN_FILL = 3  # with fewer, a fill is written in each cell
+_SHORTEST_COUNT = 3  # fewer columns than 1, 2, 3 may well be data
 
 
 class Cell(NamedTuple):
+    """A table's cell as a file describes it. It spans `across` columns and `down` rows."""
+
     text: str
     across: int = 1
     down: int = 1
     fill: str = ""
+    """The name of its background colour."""
+
+
+@dataclass
+class _Sections:
+    """A table's rows, from top to bottom."""
+
+    titles: list[str]
+    header: list[str]
+    """A name for each column, with stacked rows joined as `Sold / May`. Empty if there is no header."""
+    body: list[list[str]]
 
 
 @dataclass
@@ -48,21 +68,17 @@ class Table:
         column_fills: Sequence[str] = (),
     ) -> "Table":
         """Build a table from cells that may span several rows or columns. A cell's own fill comes first."""
-        grid: list[dict[int, Cell]] = [{} for _ in rows]
-        size = characters = 0
-        for top, row in enumerate(rows):
-            left = 0
-            for cell in row:
-                while left in grid[top]:
-                    left += 1
-                for line in grid[top : top + cell.down]:
-                    size, characters = size + cell.across, characters + cell.across * len(cell.text)
-                    check_table_size(size, characters)
-                    line.update(dict.fromkeys(range(left, left + cell.across), cell))
-        filled = [[line.get(index, Cell("")) for index in range(max(line) + 1)] for line in grid if line]
-        behind = dict(enumerate(column_fills))
-        fills = [[cell.fill or behind.get(at, "") for at, cell in enumerate(row)] for row in filled]
-        return cls([[cell.text for cell in row] for row in filled], name, header_rows, fills=fills)
+        fill_by_column = dict(enumerate(column_fills))
+        blank = Cell("")
+        texts = []
+        fills = []
+        for by_column in _spread_spans(rows):
+            if not by_column:
+                continue
+            cells = [by_column.get(column, blank) for column in range(max(by_column) + 1)]
+            texts.append([cell.text for cell in cells])
+            fills.append([cell.fill or fill_by_column.get(column, "") for column, cell in enumerate(cells)])
+        return cls(texts, name, header_rows, fills=fills)
 
     def first(self) -> "Table":
         """Return the first part of a table that runs over several pages."""
@@ -71,56 +87,66 @@ class Table:
             table = table.continues
         return table
 
+    def extend(self, continuation: "Table") -> None:
+        """Add the rows of a later page, apart from the header if that page repeats it."""
+        repeated = 0
+        for row, later_row in zip(self.rows, continuation.rows, strict=False):
+            if row != later_row:
+                break
+            repeated += 1
+        self.rows += continuation.rows[repeated:]
+
     def text(self) -> str:
         """Return the table as Markdown. A fill that a whole row or column shares is written only once."""
-        titles, header, body = self._split()
+        if not any(any(row) for row in self.rows + self.fills):
+            return ""
+        sections = self._sections()
         fills = self.fills or [[] for _ in self.rows]
-        in_body = fills[len(fills) - len(body) :]
-        columns = itertools.zip_longest(*in_body) if len(body) > 2 else ()
-        shared = {at: column[0] for at, column in enumerate(columns) if column[0] and len({*column}) == 1}
-        lines = [*titles, *[_filled_row(header, fills[len(titles)], shared)] * bool(header)] if fills else []
-        for row, own in zip(body, in_body, strict=True):
-            lines.append(_filled_row(row[:1] if _is_title_row(row) else row, own, shared))
-        for fill in dict.fromkeys(shared.values()):
-            lines.append(
-                f"{{fill {fill}: column {', '.join(str(at + 1) for at in shared if shared[at] == fill)}}}"
-            )
-        return blocks_text([self.label, *lines]) if any(map(any, self.rows + fills)) else ""
+        body_fills = fills[len(fills) - len(sections.body) :]
+        column_fills = _column_fills(body_fills)
+
+        lines = [self.label, *sections.titles]
+        if sections.header:
+            header_fills = fills[len(sections.titles)]
+            lines.append(_row_with_fills(sections.header, header_fills, column_fills))
+        for row, row_fills in zip(sections.body, body_fills, strict=True):
+            texts = row[:1] if _is_title_row(row) else row
+            lines.append(_row_with_fills(texts, row_fills, column_fills))
+        lines += _column_fill_lines(column_fills)
+        return blocks_text(lines)
 
     def data(self) -> dict[str, Any]:
-        titles, header, body = self._split()
+        """Return the table as `tables` gives it: a name, columns, rows of typed values and notes."""
+        sections = self._sections()
         width = max(map(len, self.rows), default=0)
-        grid = [[*map(plain, row), *[""] * (width - len(row))] for row in [header, *filter(any, body)]]
-        names, *rows = _join_split_numbers(grid)
-        name = plain(" / ".join(filter(None, (self.place, self.name))))
-        return typed_table(name, names, rows, [*map(plain, titles)])
+        filled_rows = [row for row in sections.body if any(row)]
+        grid = []
+        for row in [sections.header, *filled_rows]:
+            padding = [""] * (width - len(row))
+            grid.append(_plain_row(row) + padding)
+        columns, *rows = join_split_numbers(grid)
+        name = " / ".join(part for part in (self.place, self.name) if part)
+        return typed_table(plain(name), columns, rows, notes=_plain_row(sections.titles))
 
-    def _split(self) -> tuple[list[str], list[str], list[list[str]]]:
-        """Return the title rows, the header with its stacked rows joined, and the other rows."""
-        titles = [*itertools.takewhile(_is_title_row, self.rows[:-1])]
+    def _sections(self) -> _Sections:
+        titles = []
+        for row in self.rows[:-1]:
+            if not _is_title_row(row):
+                break
+            titles.append(row[0])
         rows = self.rows[len(titles) :]
-        if self.header_rows is not None:
-            count = max(self.header_rows - len(titles), 0)
+        if self.header_rows is None:
+            header_count = _guess_header_rows(rows)
         else:
-            labels = [is_header(*pair) for pair in itertools.pairwise([*map(plain, r)] for r in rows[:3])]
-            count = 2 if labels == [True, True] and _is_stacked(*rows[:3]) else sum(labels[:1])
-        stacks = itertools.zip_longest(*rows[:count], fillvalue="")
-        header = [" / ".join(dict.fromkeys(filter(None, stack))) for stack in stacks]
-        return [row[0] for row in titles], header, rows[count:]
+            header_count = max(self.header_rows - len(titles), 0)
+        header = []
+        for stack in itertools.zip_longest(*rows[:header_count], fillvalue=""):
+            distinct = dict.fromkeys(text for text in stack if text)
+            header.append(" / ".join(distinct))
+        return _Sections(titles, header, body=rows[header_count:])
 
 
-def _filled_row(texts: list[str], fills: list[str], of_columns: dict[int, str]) -> str:
-    """Return a row with each fill that is not its column's: in the cell, or after a row that has only one."""
-    notes = [
-        f" {{fill {fill}}}" if fill and fill != of_columns.get(at) else "" for at, fill in enumerate(fills)
-    ]
-    if len({*fills}) == 1 and fills[0]:
-        return row_text(texts) + max(notes)
-    cells = ((text + note).strip() for text, note in zip(texts, [*notes, *[""] * len(texts)], strict=False))
-    return re.sub(r"(?<!\|)\|{4,}+$", "||", row_text(cells))
-
-
-def cell_text(blocks: Iterable[Block], inner_tables: list[Block], source: Source) -> str:
+def cell_text(blocks: Iterable[Block], inner_tables: list[Block], source: InputFile) -> str:
     """Return a cell's blocks as text. A table among them goes to `inner_tables`, to follow the outer one."""
     kept: list[Block] = []
     for block in blocks:
@@ -134,65 +160,154 @@ def cell_text(blocks: Iterable[Block], inner_tables: list[Block], source: Source
     return blocks_text(kept).strip()
 
 
-def _join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
-    """Join `$`, `(733` and `)`, which accounts set in separate cells. The first row is the header."""
-    emptied = set()
-    for step, signs in ((-1, {")", "%", ")%", "%)"}), (1, {"$", "€", "£", "¥", "(", "$("})):
-        for at in range(step < 0, len(grid[0]) - (step > 0)):
-            to = at + step
-            rest = [row for row in grid if row[at] not in ("", row[to]) and row[at] not in signs]
-            rest += grid[:1] if grid[0][at] in signs else []
-            for row in grid[1:]:
-                if row[at] not in signs:
-                    continue
-                joined = row[to] + row[at].replace(")%", "%)") if step < 0 else row[at] + row[to]
-                # A column with a name or values of its own, such as a currency's, gives up only a bracket.
-                if looks_like_value(joined) and (not rest or ")" in row[at]):
-                    row[at], row[to] = "", joined
-                    emptied |= set() if rest else {at}
-            if at in emptied:
-                for row in grid:
-                    row[at], row[to] = "", row[to] or row[at]
-    return [[cell for at, cell in enumerate(row) if at not in emptied] for row in grid]
-
-
-def _is_stacked(first: list[str], second: list[str], third: list[str]) -> bool:
-    """Return whether the second row of labels is a part of the header, and not the first row of data."""
-    groups = [at for at, (a, b) in enumerate(itertools.pairwise(first)) if a and a == b]
-    if not groups or len({*first}) == 1:
-        return False
-    below = [plain(cell) for at in groups for cell in third[at : at + 2] if cell]
-    return first[:1] in ([""], second[:1]) or sum(map(looks_like_value, below)) > len(below) / 2
-
-
-def _is_title_row(row: list[str]) -> bool:
-    """Return whether one cell runs across the whole row, as a title or a note does."""
-    return len(row) > 1 == len(set(row)) and len(row[0]) > 10 and not looks_like_value(row[0])
-
-
-def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
-    """Return whether a row can name columns: its only numbers are years, dates or 1, 2, 3."""
-    values = {index: str(cell).strip() for index, cell in enumerate(row) if looks_like_value(cell)}
-    if not values:
-        return any(row)
-    if all(map(_PERIOD.fullmatch, values.values())) and len(set(values.values())) == len(values):
-        under = [str(below[index]).strip() for index in values if index < len(below)]
-        return not any(map(_PERIOD.fullmatch, under)) if under else len(values) > 1
-    counts_up = [*values.values()] == [str(number) for number in range(1, len(values) + 1)]
-    return counts_up and len(values) > 2 and 0 not in values
+def blocks_text(blocks: Iterable[Block]) -> str:
+    """Return blocks as one text, each starting on a new line."""
+    texts = []
+    for block in blocks:
+        if isinstance(block, str):
+            text = block
+        elif isinstance(block, Media):
+            text = block.name
+        else:
+            text = block.text()
+        if text:
+            texts.append(text)
+    return "\n".join(texts)
 
 
 def row_text(cells: Iterable[str]) -> str:
-    return f"|{'|'.join(cell.replace('|', '¦') for cell in cells)}|".replace("\n", "<br>")
+    """Return a row on one line, as `|a|b|`. Inside a cell, `|` becomes `¦` and a line break `<br>`."""
+    joined = "|".join([cell.replace("|", "¦") for cell in cells])
+    return f"|{joined}|".replace("\n", "<br>")
 
 
 def plain(markdown: str) -> str:
     """Return a cell's text without links, bold, italics and colours. What is struck out stays marked."""
-    text = _COLOURED.sub(r"\1", LINK.sub(r"\1", LINK.sub(r"\1", markdown)))
-    return _EMPHASIS.sub(r"\2", _EMPHASIS.sub(r"\2", text)).strip()
+    text = LINK.sub(r"\1", markdown)
+    text = LINK.sub(r"\1", text)  # one may have been inside another
+    text = _COLOURED.sub(r"\1", text)
+    text = _EMPHASIS.sub(r"\2", text)
+    text = _EMPHASIS.sub(r"\2", text)  # likewise
+    return text.strip()
 
 
-def blocks_text(blocks: Iterable[Block]) -> str:
-    """Return blocks as one text, each starting on a new line."""
-    texts = (b if isinstance(b, str) else b.name if isinstance(b, Media) else b.text() for b in blocks)
-    return "\n".join(filter(None, texts))
+def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
+    """Return whether a row can name columns: its only numbers are years, dates or 1, 2, 3."""
+    values = {}
+    for column, cell in enumerate(row):
+        if looks_like_value(cell):
+            values[column] = str(cell).strip()
+    if not values:
+        return any(row)
+    texts = list(values.values())
+    are_distinct = len(set(texts)) == len(texts)
+    if are_distinct and all(_YEAR_OR_DAY.fullmatch(text) for text in texts):
+        texts_below = [str(below[column]).strip() for column in values if column < len(below)]
+        if not texts_below:
+            return len(texts) > 1
+        return not any(_YEAR_OR_DAY.fullmatch(text) for text in texts_below)
+    counting = [str(number) for number in range(1, len(texts) + 1)]
+    starts_with_value = 0 in values
+    return texts == counting and len(texts) >= _SHORTEST_COUNT and not starts_with_value
+
+
+def _plain_row(row: list[str]) -> list[str]:
+    return [plain(cell) for cell in row]
+
+
+def _spread_spans(rows: list[list[Cell]]) -> list[dict[int, Cell]]:
+    """Return each row's cells by column, with a cell in every place that it spans."""
+    grid: list[dict[int, Cell]] = [{} for _ in rows]
+    cell_count = 0
+    characters = 0
+    for top, row in enumerate(rows):
+        left = 0
+        for cell in row:
+            while left in grid[top]:
+                left += 1
+            columns = range(left, left + cell.across)
+            for by_column in grid[top : top + cell.down]:
+                cell_count += cell.across
+                characters += cell.across * len(cell.text)
+                check_table_size(cell_count, characters)
+                for column in columns:
+                    by_column[column] = cell
+    return grid
+
+
+def _is_title_row(row: list[str]) -> bool:
+    """Return whether one cell runs across the whole row, as a title or a note does."""
+    if len(row) <= 1 or len(set(row)) > 1:
+        return False
+    text = row[0]
+    return len(text) >= _SHORTEST_TITLE and not looks_like_value(text)
+
+
+def _guess_header_rows(rows: list[list[str]]) -> int:
+    """Return how many rows name the columns, for a file that does not say: 0, 1 or 2."""
+    top_rows = rows[:3]
+    plain_rows = [_plain_row(row) for row in top_rows]
+    could_be_header = [is_header(row, below) for row, below in itertools.pairwise(plain_rows)]
+    if could_be_header == [True, True] and _is_stacked(*top_rows):
+        return 2
+    if could_be_header and could_be_header[0]:
+        return 1
+    return 0
+
+
+def _is_stacked(first: list[str], second: list[str], third: list[str]) -> bool:
+    """Return whether the second row of labels is a part of the header, and not the first row of data.
+
+    It is if the first row groups columns, and either the corner is blank or spans both rows, or the groups
+    have mostly numbers in the third row.
+    """
+    group_starts = []
+    for column, (label, next_label) in enumerate(itertools.pairwise(first)):
+        if label and label == next_label:
+            group_starts.append(column)
+    if not group_starts or len(set(first)) == 1:
+        return False
+    if first[0] == "" or first[:1] == second[:1]:
+        return True
+    cells_below = []
+    for column in group_starts:
+        cells_below += [plain(cell) for cell in third[column : column + 2] if cell]
+    value_count = sum(looks_like_value(cell) for cell in cells_below)
+    return value_count > len(cells_below) / 2
+
+
+def _column_fills(body_fills: list[list[str]]) -> dict[int, str]:
+    """Return the fill of each column whose cells all have the same one."""
+    if len(body_fills) < _ROWS_FOR_COLUMN_FILL:
+        return {}
+    shared = {}
+    for column, fills in enumerate(itertools.zip_longest(*body_fills)):
+        if fills[0] and len(set(fills)) == 1:
+            shared[column] = fills[0]
+    return shared
+
+
+def _column_fill_lines(column_fills: dict[int, str]) -> list[str]:
+    """Return a line such as `{fill red: column 2, 3}` for each colour."""
+    numbers_by_fill: dict[str, list[str]] = {}
+    for column, fill in column_fills.items():
+        numbers_by_fill.setdefault(fill, []).append(str(column + 1))
+    return [f"{{fill {fill}: column {', '.join(numbers)}}}" for fill, numbers in numbers_by_fill.items()]
+
+
+def _row_with_fills(texts: list[str], fills: list[str], column_fills: dict[int, str]) -> str:
+    """Return a row with each fill that is not its column's: in the cell, or after a row that has only one."""
+    notes = {}
+    for column, fill in enumerate(fills):
+        if fill and fill != column_fills.get(column):
+            notes[column] = f" {{fill {fill}}}"
+    has_one_fill = len(set(fills)) == 1 and fills[0]
+    if has_one_fill:
+        if not notes:
+            return row_text(texts)
+        return f"{row_text(texts)} {{fill {fills[0]}}}"
+    cells = []
+    for column, text in enumerate(texts):
+        cell = text + notes.get(column, "")
+        cells.append(cell.strip())
+    return _EMPTY_CELLS_AT_END.sub("||", row_text(cells))

@@ -1,45 +1,52 @@
-"""The functions that `reading.parse` calls in the sandbox: a file as text, as tables or as cells."""
+"""The functions that a `Document` calls in the sandbox: a file as text, as tables or as cells.
 
-import itertools
+Each takes the file's name in the workspace, the seconds after which slow work is left for another call, and
+a download's address and Content-Type.
+"""
+
 import time
 from pathlib import Path
 from typing import Any
 
+from tools.files.blocks import Block, Media
 from tools.files.data.records import Records
+from tools.files.input_file import InputFile
 from tools.files.kinds import read_blocks
 from tools.files.sheets.sheet import Sheet
-from tools.files.source import Media, Source
 from tools.files.table import Table, blocks_text
 from tools.support.context import ToolError
 
 
 def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[str | dict[str, str]]:
     """Return a file's text in parts. An image, audio or video is a dict, for the parent process to read."""
-    found = read_blocks(Source(Path(name), time.monotonic() + seconds, url, content_type))
+    source = InputFile(Path(name), time.monotonic() + seconds, url, content_type)
     parts: list[str | dict[str, str]] = []
-    for is_media, group in itertools.groupby(found, key=lambda block: isinstance(block, Media)):
-        run = list(group)
-        parts += (
-            [block._asdict() for block in run if isinstance(block, Media)] if is_media else [blocks_text(run)]
-        )
+    pending: list[Block] = []
+    for block in read_blocks(source):
+        if not isinstance(block, Media):
+            pending.append(block)
+            continue
+        if pending:
+            parts.append(blocks_text(pending))
+            pending = []
+        parts.append({"name": block.name, "kind": block.kind})
+    if pending:
+        parts.append(blocks_text(pending))
     return parts or ["[The file holds no text.]"]
 
 
 def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
     """Return every table in a file. A table that runs over several pages is joined into one."""
-    source = Source(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
-    found: list[Sheet | Table | Records] = []
+    source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
+    whole_tables: list[Sheet | Table | Records] = []
     for block in read_blocks(source):
         if isinstance(block, Table) and block.continues:
-            whole = block.first()
-            pairs = zip(whole.rows, block.rows, strict=False)
-            repeated = sum(1 for _ in itertools.takewhile(lambda pair: pair[0] == pair[1], pairs))
-            whole.rows += block.rows[repeated:]
+            block.first().extend(block)
         elif isinstance(block, Sheet | Table | Records) and block.rows:
-            found.append(block)
-    if not found:
+            whole_tables.append(block)
+    if not whole_tables:
         raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
-    data = [table.data() for table in found]
+    data = [table.data() for table in whole_tables]
     if time.monotonic() > source.deadline:
         warning = "Time ran short, so later tables may be missing: read() says where to go on."
         data[-1]["notes"].append(warning)
@@ -48,17 +55,26 @@ def tables(name: str, seconds: float, url: str | None, content_type: str | None)
 
 def cells(
     name: str, seconds: float, url: str | None, content_type: str | None, sheet: str | int | None
-) -> Any:
+) -> dict[str, dict[str, Any]]:
     """Return the cells of one sheet, chosen by name or index, or else of the first that is not blank."""
-    found = read_blocks(Source(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True))
-    sheets = [b if isinstance(b, Sheet) else b.sheet() for b in found if isinstance(b, Sheet | Records)]
+    source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
+    sheets = []
+    for block in read_blocks(source):
+        if isinstance(block, Sheet):
+            sheets.append(block)
+        elif isinstance(block, Records):
+            sheets.append(block.sheet())
     if not sheets:
         raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")
-    for index, candidate in enumerate(sheets):
-        if sheet is None and (candidate.rows or any(style.fill for style in candidate.styles)):
-            return candidate.cells()
-        if sheet == index or str(sheet).strip().lower() == candidate.name.strip().lower():
-            return candidate.cells()
+
     if sheet is None:
+        for candidate in sheets:
+            if candidate.rows or candidate.has_fills():
+                return candidate.cells()
         return {}
-    raise ToolError(f"There is no sheet {sheet!r}. {name} has: {', '.join(s.name for s in sheets)}.")
+    wanted_name = str(sheet).strip().lower()
+    for index, candidate in enumerate(sheets):
+        if index == sheet or candidate.name.strip().lower() == wanted_name:
+            return candidate.cells()
+    names = ", ".join(candidate.name for candidate in sheets)
+    raise ToolError(f"There is no sheet {sheet!r}. {name} has: {names}.")

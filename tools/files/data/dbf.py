@@ -5,12 +5,17 @@ from typing import Any
 
 import dbfread
 
+from tools.files.blocks import Block
 from tools.files.data.records import Records
-from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table_size
+from tools.files.input_file import InputFile
+from tools.files.size_limits import MAX_TEXT_BYTES, check_table_size
 from tools.files.text import find_encoding
 
+_CONTROL_BYTES = bytes(range(32))
+_MEMO = "M"  # the type of a field whose text is kept in a second file
 
-class _Parser(dbfread.FieldParser):
+
+class _LenientParser(dbfread.FieldParser):
     def parse(self, field: Any, data: bytes) -> Any:
         """Return a field's value, or its text if that is not the number or date that it should be."""
         try:
@@ -19,20 +24,39 @@ class _Parser(dbfread.FieldParser):
             return data.decode("latin-1").strip("\0 ")
 
 
-def read(source: Source) -> Iterator[Block]:
-    options = {"ignorecase": False, "ignore_missing_memofile": True, "char_decode_errors": "replace"}
-    table = dbfread.DBF(source.name, parserclass=_Parser, recfactory=None, **options)
-    check_table_size(len(table) * len(table.fields), 0)
+def read(source: InputFile) -> Iterator[Block]:
+    """Yield the file's table, with notes on what may be wrong or missing."""
+    table = dbfread.DBF(
+        source.name,
+        parserclass=_LenientParser,
+        recfactory=None,  # a row is then a list of (name, value), so that two fields can share a name
+        ignorecase=False,
+        ignore_missing_memofile=True,
+        char_decode_errors="replace",
+    )
+    check_table_size(len(table) * len(table.fields))
     notes = [f"Rows: {len(table)}"]
     if table.encoding == "ascii":  # the file names none
-        with source.path.open("rb") as file:
-            file.seek(table.header.headerlen)
-            text = file.read(MAX_TEXT_BYTES).translate(None, bytes(range(32)))
-        table.encoding = find_encoding(b" ".join(text.split()))
-        if not table.encoding.startswith("utf") and not text.isascii():
+        sample = _text_of_rows(source, start=table.header.headerlen)
+        table.encoding = find_encoding(sample)
+        if not table.encoding.startswith("utf") and not sample.isascii():
             notes.append(f"The encoding, {table.encoding}, is a guess.")
     if deleted := len(table.deleted):
         notes.append(f"Rows that are marked as deleted, and left out: {deleted}")
-    if not table.memofilename and (memos := [field.name for field in table.fields if field.type == "M"]):
-        notes.append(f"The text of {', '.join(memos)} is in a .dbt or .fpt file, which is missing.")
-    yield Records(source.path.name, table.field_names, [[value for _, value in row] for row in table], notes)
+    memo_fields = [field.name for field in table.fields if field.type == _MEMO]
+    if memo_fields and not table.memofilename:
+        notes.append(f"The text of {', '.join(memo_fields)} is in a .dbt or .fpt file, which is missing.")
+
+    rows = []
+    for row in table:
+        rows.append([value for _, value in row])
+    yield Records(source.path.name, table.field_names, rows, notes)
+
+
+def _text_of_rows(source: InputFile, start: int) -> bytes:
+    """Return the bytes after the header, without the padding, which would mislead chardet."""
+    with source.path.open("rb") as file:
+        file.seek(start)
+        content = file.read(MAX_TEXT_BYTES)
+    words = content.translate(None, delete=_CONTROL_BYTES).split()
+    return b" ".join(words)

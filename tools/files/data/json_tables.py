@@ -1,12 +1,16 @@
 """Find the tables in JSON and JSON Lines."""
 
+import itertools
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
+from tools.files.blocks import Block
 from tools.files.data.records import Records
-from tools.files.source import Block, Source, check_table_size
+from tools.files.input_file import InputFile
+from tools.files.size_limits import check_table_size
 from tools.files.table import is_header
 from tools.files.text import read_text, without_code_fence
 from tools.support.context import ToolError
@@ -15,29 +19,24 @@ _NOT_SPACE = re.compile(r"\S")
 _NOTE_CHARS = 500
 
 
-def read(source: Source) -> Iterator[Block]:
-    text, warning = read_text(source)
+def read(source: InputFile) -> Iterator[Block]:
+    """Yield each table in the file. One at the top level is named after the file."""
+    text, encoding_warning = read_text(source)
     values = list(_parse(without_code_fence(text)))
-    document = values[0] if len(values) == 1 else values
-    found = list(_find(document, ""))
-    if not found and isinstance(document, dict):  # a single record
-        found = list(_from_records([document], ""))
-    elif isinstance(document, dict):  # such as a total, or the address of the next page
-        others = {key: value for key, value in _flatten(document).items() if not isinstance(value, list)}
-        if others and not _is_keyed_records(document):
-            found[0].notes.append(f"Other values in the file: {_as_text(others)[:_NOTE_CHARS]}")
-    for table in found:
-        table.name = table.name or source.path.name
-        table.notes += filter(None, [warning])
-        yield table
+    root = values[0] if len(values) == 1 else values
+    for table in _all_tables(root):
+        if encoding_warning:
+            table.notes.append(encoding_warning)
+        yield replace(table, name=table.name or source.path.name)
 
 
 def _parse(text: str) -> Iterator[Any]:
     """Yield the values in the text: one for JSON, and one for each line of JSON Lines."""
-    decoder, end = json.JSONDecoder(strict=False), 0
-    while start := _NOT_SPACE.search(text, end):
+    decoder = json.JSONDecoder(strict=False)
+    end = 0
+    while next_character := _NOT_SPACE.search(text, end):
         try:
-            value, end = decoder.raw_decode(text, start.start())
+            value, end = decoder.raw_decode(text, next_character.start())
         except json.JSONDecodeError as error:
             raise ToolError(
                 f"The JSON is not valid at line {error.lineno}, column {error.colno} ({error.msg}). "
@@ -46,90 +45,151 @@ def _parse(text: str) -> Iterator[Any]:
         yield value
 
 
-def _find(value: Any, path: str) -> Iterator[Records]:
+def _all_tables(root: Any) -> list[Records]:
+    """Return the tables in a file's value. The first has a note with the single values that are in none."""
+    tables = list(_find_tables(root, path=""))
+    if not isinstance(root, dict) or _is_keyed_records(root):
+        return tables
+    if not tables:  # the file is a single record
+        return list(_from_records([root], path=""))
+    others = {}  # such as a total, or the address of the next page
+    for key, value in _flatten(root).items():
+        if not isinstance(value, list):
+            others[key] = value
+    if others:
+        tables[0].notes.append(f"Other values in the file: {_as_text(others)[:_NOTE_CHARS]}")
+    return tables
+
+
+def _find_tables(value: Any, path: str) -> Iterator[Records]:
     """Yield the tables at or below a value. Each is named by the keys that lead to it."""
     if isinstance(value, list):
-        items = [item for item in value if item is not None]
-        if _all_are(dict, items):
-            yield from _from_records(items, path)
-        elif _all_are(list, items) and not any(isinstance(cell, dict) for row in items for cell in row):
-            yield _from_rows(items, path)
-        else:
-            for index, item in enumerate(value):
-                yield from _find(item, f"{path}[{index}]")
-    elif _is_keyed_records(value):
-        yield from _from_records([{"(key)": key, **record} for key, record in value.items()], path)
-    elif _is_columns(value):
-        yield _table(path, list(value), list(zip(*value.values(), strict=True)))
+        yield from _tables_in_list(value, path)
     elif isinstance(value, dict):
-        for key, item in value.items():
-            if key in ("data", "rows") and _all_are(list, item) and _all_are(str, value.get("columns")):
-                yield _table(path, value["columns"], item)
+        yield from _tables_in_object(value, path)
+
+
+def _tables_in_list(items: list[Any], path: str) -> Iterator[Records]:
+    present = [item for item in items if item is not None]
+    if _is_list_of(dict, present):
+        yield from _from_records(present, path)
+    elif _is_list_of(list, present) and not _has_cell_of(dict, present):
+        yield _from_rows(present, path)
+    else:
+        for index, item in enumerate(items):
+            yield from _find_tables(item, f"{path}[{index}]")
+
+
+def _tables_in_object(members: dict[str, Any], path: str) -> Iterator[Records]:
+    if _is_keyed_records(members):
+        records = [{"(key)": key, **record} for key, record in members.items()]
+        yield from _from_records(records, path)
+    elif _is_columns(members):
+        rows = list(zip(*members.values(), strict=True))
+        yield _table(path, list(members), rows)
+    else:
+        has_column_names = _is_list_of(str, members.get("columns"))
+        for key, item in members.items():
+            if has_column_names and key in ("data", "rows") and _is_list_of(list, item):
+                yield _table(path, members["columns"], item)
             else:
-                yield from _find(item, _join(path, key))
+                yield from _find_tables(item, _join(path, key))
 
 
-def _all_are(kind: type, items: Any) -> bool:
-    return isinstance(items, list) and bool(items) and all(isinstance(item, kind) for item in items)
-
-
-def _is_keyed_records(value: Any) -> bool:
-    """Return whether a value is like {"Ask": {"tons": 4}, "Elm": {"tons": 6}}."""
-    if not isinstance(value, dict) or len(value) < 2 or not _all_are(dict, list(value.values())):
+def _is_list_of(kind: type, value: Any) -> bool:
+    """Return whether a value is a list with at least one item, and only items of this kind."""
+    if not isinstance(value, list) or not value:
         return False
-    return bool(set.intersection(*map(set, value.values())))
+    return all(isinstance(item, kind) for item in value)
 
 
-def _is_columns(value: Any) -> bool:
-    """Return whether a value is like {"port": ["Ask", "Elm"], "tons": [4, 6]}."""
-    if not isinstance(value, dict) or not _all_are(list, list(value.values())):
+def _has_cell_of(kind: type, lists: list[list[Any]]) -> bool:
+    cells = itertools.chain.from_iterable(lists)
+    return any(isinstance(cell, kind) for cell in cells)
+
+
+def _is_keyed_records(members: dict[str, Any]) -> bool:
+    """Return whether an object is like {"Ask": {"tons": 4}, "Elm": {"tons": 6}}."""
+    records = list(members.values())
+    if len(records) < 2 or not _is_list_of(dict, records):
         return False
-    nested = any(isinstance(cell, dict | list) for column in value.values() for cell in column)
-    return not nested and len(set(map(len, value.values()))) == 1
+    shared_keys = set(records[0]).intersection(*records[1:])
+    return bool(shared_keys)
+
+
+def _is_columns(members: dict[str, Any]) -> bool:
+    """Return whether an object is like {"port": ["Ask", "Elm"], "tons": [4, 6]}."""
+    columns = list(members.values())
+    if not _is_list_of(list, columns):
+        return False
+    if _has_cell_of(dict, columns) or _has_cell_of(list, columns):
+        return False
+    lengths = {len(column) for column in columns}
+    return len(lengths) == 1
 
 
 def _from_records(records: list[dict[str, Any]], path: str) -> Iterator[Records]:
     """Yield a table with a column for every key, then a table for each key that holds lists of records."""
-    flat = [_flatten(record) for record in records]
-    columns = list(dict.fromkeys(key for record in flat for key in record))
-    check_table_size(len(columns) * len(flat), 0)
-    yield _table(path, columns, [[record.get(key) for key in columns] for record in flat])
+    flat_records = [_flatten(record) for record in records]
+    all_keys = itertools.chain.from_iterable(flat_records)
+    columns = list(dict.fromkeys(all_keys))
+    check_table_size(len(columns) * len(flat_records))
+    rows = []
+    for record in flat_records:
+        rows.append([record.get(key) for key in columns])
+    yield _table(path, columns, rows)
     for key in columns:
-        inner = [
-            {"(parent row)": index, **item}
-            for index, record in enumerate(flat)
-            if _all_are(dict, record.get(key))
-            for item in record[key]
-        ]
-        if inner:
-            yield from _from_records(inner, _join(path, key))
+        if nested := _nested_records(flat_records, key):
+            yield from _from_records(nested, _join(path, key))
+
+
+def _nested_records(parents: list[dict[str, Any]], key: str) -> list[dict[str, Any]]:
+    """Return the records that the parents list under a key, each with its parent's index."""
+    nested = []
+    for index, parent in enumerate(parents):
+        if _is_list_of(dict, parent.get(key)):
+            for record in parent[key]:
+                nested.append({"(parent row)": index, **record})
+    return nested
 
 
 def _from_rows(rows: list[list[Any]], path: str) -> Records:
-    if len(rows) > 1 and _all_are(str, rows[0]) and is_header(rows[0], rows[1]):
-        return _table(path, rows[0], rows[1:])
+    """Return a list of lists as a table. The first names the columns if it looks like a header."""
+    first, *others = rows
+    if others and _is_list_of(str, first) and is_header(first, others[0]):
+        return _table(path, first, others)
     return _table(path, [], rows)
 
 
 def _table(path: str, names: list[str], rows: list[Any]) -> Records:
-    width = max(map(len, [names, *rows]))
-    check_table_size(width * len(rows), 0)
-    columns = [*names, *(f"column {number}" for number in range(len(names) + 1, width + 1))]
-    cells = [[_as_text(cell) if isinstance(cell, dict | list) else cell for cell in row] for row in rows]
-    return Records(path, columns, cells if columns else [])
+    """Return a table with a name for every column. A list or an object in a cell is written as JSON."""
+    width = max(len(row) for row in [names, *rows])
+    check_table_size(width * len(rows))
+    if width == 0:
+        return Records(path, columns=[], rows=[])
+    unnamed = [f"column {number}" for number in range(len(names) + 1, width + 1)]
+    flat_rows = []
+    for row in rows:
+        flat_rows.append([_as_text(cell) if isinstance(cell, dict | list) else cell for cell in row])
+    return Records(path, names + unnamed, flat_rows)
 
 
 def _flatten(record: dict[str, Any], path: str = "") -> dict[str, Any]:
     """Return {"ship": {"name": "Ida"}} as {"ship.name": "Ida"}."""
-    flat: dict[str, Any] = {}
+    flat = {}
     for key, value in record.items():
         name = _join(path, key)
-        flat |= _flatten(value, name) if isinstance(value, dict) else {name: value}
+        if isinstance(value, dict):
+            flat.update(_flatten(value, name))
+        else:
+            flat[name] = value
     return flat
 
 
 def _join(path: str, key: str) -> str:
-    return f"{path}.{key}" if path else key
+    if not path:
+        return key
+    return f"{path}.{key}"
 
 
 def _as_text(value: Any) -> str:

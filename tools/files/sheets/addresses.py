@@ -3,73 +3,147 @@
 import functools
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 Position = tuple[int, int]
 """A row and a column, counted from 1."""
 
+_ALPHABET_SIZE = 26
 _RANGES_SHOWN = 400
-_REFERENCE = re.compile(
-    r""""[^"]*"|'[^']*'|\[[^\[\]]*\]|(?<![\w.$])"""
-    r"(\$?[A-Z]{1,3}\$?\d{1,7}|\$?[A-Z]{1,3}:\$?[A-Z]{1,3}|\$?\d{1,7}:\$?\d{1,7})(?![\w(!\[])"
+# Finds the references in a formula. Quotes and brackets are matched too, so that their insides are not.
+_FORMULA_PART = re.compile(
+    r"""
+      "[^"]*" | '[^']*' | \[[^\[\]]*\]
+    | (?<![\w.$])
+      (?P<reference>
+          \$?[A-Z]{1,3} \$?\d{1,7}          # a cell: B12
+        | \$?[A-Z]{1,3} : \$?[A-Z]{1,3}     # whole columns: A:C
+        | \$?\d{1,7} : \$?\d{1,7}           # whole rows: 1:3
+      )
+      (?![\w(!\[])                          # but not the name of a function, a sheet or a table
+    """,
+    re.VERBOSE,
 )
+_COLUMN_OR_ROW = re.compile(r"\$?(?:[A-Z]+|\d+)")
+
+
+class BookPosition(NamedTuple):
+    """A cell's place in a whole workbook."""
+
+    sheet: str
+    row: int
+    column: int
+
+
+@dataclass(slots=True)
+class _Strip:
+    """Cells that follow one another down a column."""
+
+    column: int
+    top: int
+    bottom: int
 
 
 @functools.cache
 def column_letters(column: int) -> str:
     """Return the letters of a column number: 28 is AB."""
-    return column_letters((column - 1) // 26) + chr(ord("A") + (column - 1) % 26) if column else ""
+    if column == 0:
+        return ""
+    leading, last = divmod(column - 1, _ALPHABET_SIZE)
+    return column_letters(leading) + chr(ord("A") + last)
 
 
 @functools.cache
-def column_number(name: str) -> int:
-    return column_number(name[:-1]) * 26 + ord(name[-1].upper()) - ord("A") + 1 if name else 0
+def column_number(letters: str) -> int:
+    """Return the number of a column: AB is 28."""
+    number = 0
+    for letter in letters:
+        number = number * _ALPHABET_SIZE + ord(letter.upper()) - ord("A") + 1
+    return number
 
 
 def address(at: Position) -> str:
-    return f"{column_letters(at[1])}{at[0]}"
+    """Return the address of a position: (12, 2) is B12."""
+    row, column = at
+    return f"{column_letters(column)}{row}"
 
 
 def area(first: Position, last: Position) -> str:
+    """Return the range between two corners, such as A1:B9."""
     return f"{address(first)}:{address(last)}"
 
 
 def position(name: str) -> Position:
     """Return the row and column of an address: B12 is (12, 2)."""
-    column = name.rstrip("0123456789")
-    return int(name[len(column) :]), column_number(column)
+    letters = name.rstrip("0123456789")
+    digits = name[len(letters) :]
+    return int(digits), column_number(letters)
 
 
 def corners(name: str) -> tuple[Position, Position]:
-    """Return the first and last position of a range such as A1:B9."""
-    return position(name.partition(":")[0]), position(name.rpartition(":")[2])
+    """Return the first and last position of a range such as A1:B9. For one cell, they are the same."""
+    ends = name.split(":")
+    return position(ends[0]), position(ends[-1])
 
 
 def ranges(places: Iterable[Position]) -> str:
     """Return the positions as a short list of ranges, such as `A1:B9 D4`."""
-    runs: list[list[int]] = []  # column, first row, last row
-    for column, row in sorted((column, row) for row, column in places):
-        if runs and runs[-1][0] == column and row - runs[-1][2] <= 1:
-            runs[-1][2] = row
+    rectangles = _rectangles(_strips(places))
+    names = []
+    for first, last in rectangles[:_RANGES_SHOWN]:
+        if first == last:
+            names.append(address(first))
         else:
-            runs.append([column, row, row])
-    left_edges: dict[tuple[int, int, int], int] = {}
-    for column, top, bottom in runs:
-        left_edges[column, top, bottom] = left_edges.pop((column - 1, top, bottom), column)
-    areas = sorted(((top, left), (bottom, right)) for (right, top, bottom), left in left_edges.items())
-    names = [address(a) if a == b else area(a, b) for a, b in areas[:_RANGES_SHOWN]]
-    if len(areas) > _RANGES_SHOWN:
+            names.append(area(first, last))
+    if len(rectangles) > _RANGES_SHOWN:
         names.append("and more: see cells()")
     return " ".join(names)
 
 
 def moved_formula(formula: str, start: Position, end: Position) -> str:
     """Return a formula as it reads when it is copied from one cell to another."""
+    start_row, start_column = start
+    end_row, end_column = end
 
-    def moved(part: re.Match[str]) -> str:
-        if part[0][0] == "$":
-            return part[0]
-        if part[0].isdigit():
-            return str(int(part[0]) + end[0] - start[0])
-        return column_letters(max(column_number(part[0]) + end[1] - start[1], 0))
+    def move_coordinate(match: re.Match[str]) -> str:
+        coordinate = match[0]
+        if coordinate.startswith("$"):
+            return coordinate
+        if coordinate.isdigit():
+            return str(int(coordinate) + end_row - start_row)
+        column = column_number(coordinate) + end_column - start_column
+        return column_letters(max(column, 0))
 
-    return _REFERENCE.sub(lambda m: re.sub(r"\$?(?:[A-Z]+|\d+)", moved, m[0]) if m[1] else m[0], formula)
+    def move_part(match: re.Match[str]) -> str:
+        if match["reference"]:
+            return _COLUMN_OR_ROW.sub(move_coordinate, match[0])
+        return match[0]
+
+    return _FORMULA_PART.sub(move_part, formula)
+
+
+def _strips(places: Iterable[Position]) -> list[_Strip]:
+    """Group the positions into strips, from left to right."""
+    by_column = sorted((column, row) for row, column in places)
+    strips = []
+    current = None
+    for column, row in by_column:
+        if current and current.column == column and row <= current.bottom + 1:
+            current.bottom = row
+        else:
+            current = _Strip(column, top=row, bottom=row)
+            strips.append(current)
+    return strips
+
+
+def _rectangles(strips: list[_Strip]) -> list[tuple[Position, Position]]:
+    """Join the strips that lie side by side on the same rows. Return their corners, in reading order."""
+    left_edges: dict[tuple[int, int, int], int] = {}  # by each rectangle's right edge, top and bottom
+    for strip in strips:
+        left = left_edges.pop((strip.column - 1, strip.top, strip.bottom), strip.column)
+        left_edges[strip.column, strip.top, strip.bottom] = left
+    rectangles = []
+    for (right, top, bottom), left in left_edges.items():
+        rectangles.append(((top, left), (bottom, right)))
+    return sorted(rectangles)

@@ -1,80 +1,66 @@
 """Read CSV and TSV files, with any usual separator, quotes and decimal mark."""
 
-import csv
-import io
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
 
+from tools.files.blocks import Block
+from tools.files.input_file import InputFile
+from tools.files.rows import SEPARATORS, SINGLE_COLUMN, QuoteError, parse_rows
 from tools.files.sheets.sheet import Sheet
-from tools.files.source import MAX_TEXT_BYTES, Block, Source, check_table_size
+from tools.files.size_limits import check_table_size
 from tools.files.text import read_text, without_code_fence
 from tools.files.values import decimal_mark, looks_like_value
 
-SEPARATORS = "\t;,|"
-SINGLE_COLUMN = "\0"  # the separator of a file that has none
-
 _SAMPLE_CHARS = 50_000
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name the separator
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+# These are shares of a file's lines.
+_SOME_LINES = 0.3
+_MOST_LINES = 2 / 3
+_LEAD_OVER_COMMA = 0.15
 
 
-class QuoteError(Exception):
-    """The row that starts on `line` has a quote that is not closed."""
-
-    def __init__(self, line: int) -> None:
-        self.line = line
-
-
-def read(source: Source) -> Iterator[Block]:
-    text, warning = read_text(source)
+def read(source: InputFile) -> Iterator[Block]:
+    """Yield the file as one sheet. Its values stay text."""
+    text, encoding_warning = read_text(source)
     text = without_code_fence(text)
-    if hint := re.match(r'"?sep=(.)"?\n', text):
-        separator, text = hint[1], text[hint.end() :]
+    if declared := _SEPARATOR_LINE.match(text):
+        separator = declared[1]
+        text = text[declared.end() :]
     else:
         separator = _detect_separator(text[:_SAMPLE_CHARS])
-    check_table_size(text.count(separator) + text.count("\n"), len(text))
-    rows, quote_warning = _parse_leniently(text, separator, _detect_quote(text, separator))
-    sheet = Sheet(source.path.name, default_decimal_mark="," if separator == ";" else ".")
+    cell_count = text.count(separator) + text.count("\n")
+    check_table_size(cell_count, len(text))
+    quote = _detect_quote(text, separator)
+    rows, quote_warning = _parse_leniently(text, separator, quote)
+
+    facts = []
+    if separator not in (",", SINGLE_COLUMN):
+        facts.append(f"separator {separator!r}")
+    if separator == SINGLE_COLUMN and ";" in text:
+        facts.append("one column, though it holds semicolons")
+    if decimal_mark(rows) == ",":
+        facts.append("decimal comma")
+    if encoding_warning:
+        facts.append(encoding_warning.strip("[.]").replace("The", "the"))
+    if quote_warning:
+        facts.append(quote_warning)
+
+    default_mark = "," if separator == ";" else "."
+    yield Sheet(source.path.name, facts=facts, rows=_numbered(rows), default_decimal_mark=default_mark)
+
+
+def _numbered(rows: list[list[str]]) -> dict[int, list[str]]:
+    """Return the rows by number, without the empty ones. The blank cells at their ends are removed."""
+    by_number = {}
     for number, row in enumerate(rows, 1):
         while row and not row[-1].strip():
             row.pop()
         if row:
-            sheet.rows[number] = row
-    facts = [
-        separator not in (",", SINGLE_COLUMN) and f"separator {separator!r}",
-        separator == SINGLE_COLUMN and ";" in text and "one column, though it holds semicolons",
-        decimal_mark(rows) == "," and "decimal comma",
-        warning.strip("[.]").replace("The", "the"),
-        quote_warning,
-    ]
-    sheet.facts = [fact for fact in facts if fact]
-    yield sheet
-
-
-def parse_rows(
-    text: str, separator: str, quote: str, strict: bool = True, escape: str | None = None
-) -> dict[int, list[str]]:
-    """Return each row by the line that it starts on. If `strict`, raise QuoteError for a stray quote."""
-    csv.field_size_limit(MAX_TEXT_BYTES)
-    reader = csv.reader(
-        io.StringIO(text),
-        delimiter=separator,
-        quotechar=quote,
-        escapechar=escape,
-        skipinitialspace=True,
-        strict=strict,
-    )
-    rows, line = {}, 1
-    try:
-        for cells in reader:
-            rows[line] = cells
-            line = reader.line_num + 1
-    except csv.Error:
-        if not escape and f"\\{quote}" in text:  # some programs write \" in place of ""
-            return parse_rows(text, separator, quote, strict, escape="\\")
-        raise QuoteError(line) from None
-    return rows
+            by_number[number] = row
+    return by_number
 
 
 def _parse_leniently(text: str, separator: str, quote: str) -> tuple[list[list[str]], str]:
@@ -83,35 +69,53 @@ def _parse_leniently(text: str, separator: str, quote: str) -> tuple[list[list[s
         return list(parse_rows(text, separator, quote).values()), ""
     except QuoteError:
         rows = list(parse_rows(text, separator, quote, strict=False).values())
-    if len({len(row) for row in rows if row}) == 1 and not any("\n" in cell for cell in rows[-1]):
+    # A quote that is never closed swallows the rows after it.
+    widths = {len(row) for row in rows if row}
+    if len(widths) == 1 and "\n" not in "".join(rows[-1]):
         return rows, ""
-    # A quote that is never closed would swallow the rows after it.
-    rows = [parse_rows(line, separator, quote, strict=False).get(1, []) for line in text.split("\n")]
+    rows = []
+    for line in text.split("\n"):
+        parsed = parse_rows(line, separator, quote, strict=False)
+        rows.append(parsed.get(1, []))
     return rows, "its quotes are unbalanced, so each line was read as one row"
 
 
 def _detect_quote(text: str, separator: str) -> str:
     """Return a single quote if the file has a cell in single quotes for each line, else a double quote."""
     edge = re.escape(separator)
-    quoted_cells = len(re.findall(rf"(?m)(?:^|{edge})'[^'\n]*'(?={edge}|$)", text))
-    return "'" if quoted_cells >= text.count("\n") > text.count('"') else '"'
+    single_quoted = re.findall(rf"(?:^|{edge})'[^'\n]*'(?={edge}|$)", text, re.MULTILINE)
+    line_count = text.count("\n")
+    if len(single_quoted) >= line_count and text.count('"') < line_count:
+        return "'"
+    return '"'
 
 
 def _detect_separator(sample: str) -> str:
-    """Return the separator that cuts most lines into the same number of cells."""
-    sample = re.sub(r'"[^"]*"', "x", sample)
-    lines = [line for line in sample.split("\n") if line.strip()] or [""]
-    commas_fit = len({line.count(",") for line in lines}) == 1 and "," in lines[0]
+    """Return the separator that cuts most lines into the same number of cells, or SINGLE_COLUMN."""
+    sample = re.sub(r'"[^"]*"', "x", sample)  # a quoted cell may hold anything
+    lines = [line for line in sample.split("\n") if line.strip()]
+    if not lines:
+        return SINGLE_COLUMN
+    scores = {separator: _separator_score(separator, lines) for separator in SEPARATORS}
+    best = max(scores, key=lambda separator: scores[separator])
+    if scores[best] == 0 or _is_one_column(sample, best):
+        return SINGLE_COLUMN
+    return best
 
-    def score(separator: str) -> float:
-        counts = Counter(line.count(separator) for line in lines if separator in line)
-        share = max(counts.values(), default=0) / len(lines)
-        # Commas also turn up inside the cells of files that use another separator, but not in every header.
-        likelier = separator != "," and share > 0.3 and (separator in lines[0] or not commas_fit)
-        return share + 0.15 if likelier else share
 
-    best = max(SEPARATORS, key=score)
-    return best if score(best) and not _is_one_column(sample, best) else SINGLE_COLUMN
+def _separator_score(separator: str, lines: list[str]) -> float:
+    """Return the share of lines that have a separator equally often, with a lead for all but the comma."""
+    counts = Counter(line.count(separator) for line in lines if separator in line)
+    share = max(counts.values(), default=0) / len(lines)
+    if separator == "," or share <= _SOME_LINES:
+        return share
+    # Commas also turn up inside the cells of files that use another separator, but not in every header.
+    header = lines[0]
+    comma_counts = {line.count(",") for line in lines}
+    commas_fit = "," in header and len(comma_counts) == 1
+    if commas_fit and separator not in header:
+        return share
+    return share + _LEAD_OVER_COMMA
 
 
 def _is_one_column(sample: str, separator: str) -> bool:
@@ -124,10 +128,24 @@ def _is_one_column(sample: str, separator: str) -> bool:
         return False
     if all(_DECIMAL_COMMA.fullmatch(line) for line in lines if line):
         return True
-    cells = [cell for line in lines if separator in line for cell in line.split(separator)]
-    if separator == "\t" or not lines[0].strip() or any(map(looks_like_value, cells)):
+    title_is_set_apart = not lines[0].strip()
+    if separator == "\t" or title_is_set_apart or _separates_values(separator, lines):
         return False
-    counts = [line.count(separator) for line in lines]
-    from_first = [*itertools.dropwhile(lambda count: not count, counts)]
-    uneven = max(Counter(from_first).values(), default=0) <= len(from_first) * 2 / 3
-    return uneven or sample.count(separator) == sample.count(f"{separator} ")
+    is_always_before_a_space = sample.count(separator) == sample.count(f"{separator} ")
+    return is_always_before_a_space or not _is_evenly_used(separator, lines)
+
+
+def _separates_values(separator: str, lines: list[str]) -> bool:
+    """Return whether cutting the lines at a separator gives any number or date."""
+    cells = []
+    for line in lines:
+        if separator in line:
+            cells += line.split(separator)
+    return any(looks_like_value(cell) for cell in cells)
+
+
+def _is_evenly_used(separator: str, lines: list[str]) -> bool:
+    """Return whether most lines, from the first with the separator, have it equally often."""
+    table_lines = itertools.dropwhile(lambda line: separator not in line, lines)
+    counts = Counter(line.count(separator) for line in table_lines)
+    return max(counts.values(), default=0) > counts.total() * _MOST_LINES

@@ -2,54 +2,137 @@
 
 import functools
 import re
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
-from tools.files.sheets.sheet import simplify
+from tools.files.rows import simplify
+from tools.files.sheets.sheet import Style
 
-_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[(?![hms]+\])[^\[\]]*\]|general|am/pm|e[+-]')
-_LAST_DAY = 2_958_465  # 9999-12-31
-
-# The formats that a file names by number alone. 27-36 and 50-58 are East Asian dates and times.
+# The formats that a file names by number alone.
 BUILT_IN = {
-    **dict(enumerate(["0", "0.00", "#,##0", "#,##0.00"], 1)),
-    **dict(enumerate(["$#,##0", "$#,##0", "$#,##0.00", "$#,##0.00", "0%", "0.00%", "0.00E+00"], 5)),
-    **dict(enumerate(["# ?/?", "# ??/??", "m/d/yyyy", "d-mmm-yy", "d-mmm", "mmm-yy", "h:mm AM/PM"], 12)),
-    **dict(enumerate(["h:mm:ss AM/PM", "h:mm", "h:mm:ss", "m/d/yyyy h:mm"], 19)),
-    **dict.fromkeys([*range(27, 32), 36, *range(50, 59)], "yyyy/m/d"),
-    **dict.fromkeys(range(32, 36), "h:mm:ss"),
-    **dict(enumerate(["#,##0;(#,##0)"] * 2 + ["#,##0.00;(#,##0.00)"] * 2, 37)),
-    **dict(enumerate(["#,##0", "$#,##0", "#,##0.00", "$#,##0.00", "mm:ss", "[h]:mm:ss", "mm:ss.0"], 41)),
+    1: "0",
+    2: "0.00",
+    3: "#,##0",
+    4: "#,##0.00",
+    5: "$#,##0",
+    6: "$#,##0",
+    7: "$#,##0.00",
+    8: "$#,##0.00",
+    9: "0%",
+    10: "0.00%",
+    11: "0.00E+00",
+    12: "# ?/?",
+    13: "# ??/??",
+    14: "m/d/yyyy",
+    15: "d-mmm-yy",
+    16: "d-mmm",
+    17: "mmm-yy",
+    18: "h:mm AM/PM",
+    19: "h:mm:ss AM/PM",
+    20: "h:mm",
+    21: "h:mm:ss",
+    22: "m/d/yyyy h:mm",
+    37: "#,##0;(#,##0)",
+    38: "#,##0;(#,##0)",
+    39: "#,##0.00;(#,##0.00)",
+    40: "#,##0.00;(#,##0.00)",
+    41: "#,##0",
+    42: "$#,##0",
+    43: "#,##0.00",
+    44: "$#,##0.00",
+    45: "mm:ss",
+    46: "[h]:mm:ss",
+    47: "mm:ss.0",
     48: "##0.0E+0",
+    # East Asian dates and times, which differ by language.
+    **dict.fromkeys([27, 28, 29, 30, 31, 36, 50, 51, 52, 53, 54, 55, 56, 57, 58], "yyyy/m/d"),
+    **dict.fromkeys([32, 33, 34, 35], "h:mm:ss"),
 }
+
+# The parts of a format whose letters do not stand for a part of a date or a time.
+_LITERALS = re.compile(
+    r"""
+      "[^"]*"
+    | [\\_*].                       # an escaped character, or padding
+    | \[(?![hms]+\])[^\[\]]*\]      # a colour, a currency or a condition, but not [h]
+    | general | am/pm | e[+-]
+    """,
+    re.VERBOSE,
+)
+_ESCAPE_OR_PADDING = re.compile(r'(?P<quoted>"[^"]*")|\\(?P<escaped>.)|[_*].')
+
+# A date is stored as a number of days.
+_LAST_DAY = 2_958_465  # 9999-12-31
+_FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, a day that never was
+_DAYS_IN_A_YEAR = 366
+_MILLISECONDS_IN_A_DAY = 86_400_000
+
+
+@dataclass(frozen=True, slots=True)
+class CellFormat:
+    """How a cell looks, and its number format in full."""
+
+    style: Style
+    number_format: str | None = None
+
+
+UNFORMATTED = CellFormat(Style())
 
 
 def short_format(code: str | None) -> str | None:
     """Return a number format without its padding and escapes, or None for General and text."""
-    short = re.sub(r'("[^"]*")|\\(.)|[_*].', lambda match: match[1] or match[2] or "", code or "")
-    return None if short.lower() in ("", "general", "@") else short.removesuffix(";@")
+    short = _ESCAPE_OR_PADDING.sub(r"\g<quoted>\g<escaped>", code or "")
+    if short.lower() in ("", "general", "@"):
+        return None
+    return short.removesuffix(";@")
 
 
 def typed_value(number: float, code: str | None, from_1904: bool = False) -> Any:
-    """Return a stored number as the number, date, time or duration that its format makes it."""
+    """Return a stored number as the number, date, time or duration that its format makes it.
+
+    `from_1904` says that the workbook counts its days from that year, as old Macs did.
+    """
     kind = _kind(code)
-    if not kind or abs(number) > _LAST_DAY or (number < 0 and kind != "duration"):
+    if kind == "number" or abs(number) > _LAST_DAY:
         return simplify(number)
-    span = timedelta(milliseconds=round(number * 86_400_000))
-    if kind == "duration" or (kind == "time" and 1 <= span.days < 366):
-        return span
-    # Excel counts 29 February 1900, a day that never was.
-    origin = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 31 if number < 60 else 30)
-    moment = origin + span
-    return moment.time() if not span.days and kind != "date" else simplify(moment, has_clock=kind != "date")
+    if number < 0 and kind != "duration":
+        return simplify(number)
+    elapsed = timedelta(milliseconds=round(number * _MILLISECONDS_IN_A_DAY))
+    if kind == "duration":
+        return elapsed
+    if kind == "time" and 1 <= elapsed.days < _DAYS_IN_A_YEAR:  # a sum of hours
+        return elapsed
+    moment = _day_zero(number, from_1904) + elapsed
+    if kind == "date":
+        return simplify(moment)
+    if elapsed.days == 0:
+        return moment.time()
+    return moment
+
+
+def _day_zero(number: float, from_1904: bool) -> datetime:
+    """Return the day from which a stored number counts."""
+    if from_1904:
+        return datetime(1904, 1, 1)
+    if number < _FALSE_LEAP_DAY:
+        return datetime(1899, 12, 31)
+    return datetime(1899, 12, 30)
 
 
 @functools.cache
-def _kind(code: str | None) -> str | None:
-    letters = _LITERALS.sub("", (code or "").lower()).partition(";")[0]
-    clock, day = re.search("[hs]", letters), re.search("[dy]|mmm", letters)
+def _kind(code: str | None) -> Literal["number", "date", "time", "date and time", "duration"]:
+    """Return what a number format shows, going by its first section, which is for positive numbers."""
+    sections = _LITERALS.sub("", (code or "").lower())
+    letters, _, _ = sections.partition(";")
     if "[" in letters:
         return "duration"
-    if clock:
-        return "moment" if day else "time"
-    return "date" if day or "m" in letters else None
+    has_clock = re.search("[hs]", letters)
+    has_day = re.search("[dy]|mmm", letters)
+    if has_clock and has_day:
+        return "date and time"
+    if has_clock:
+        return "time"
+    if has_day or "m" in letters:
+        return "date"
+    return "number"

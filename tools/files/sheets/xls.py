@@ -1,4 +1,7 @@
-"""Read Excel 97-2003 workbooks with xlrd, which gives the results of formulas but not the formulas."""
+"""Read Excel 97-2003 workbooks with xlrd, which gives the results of formulas but not the formulas.
+
+xlrd counts rows and columns from 0, and a `Sheet` from 1.
+"""
 
 import io
 import itertools
@@ -7,26 +10,35 @@ from typing import Any
 
 import xlrd
 
-from tools.files.marks import marks_of, styled_text
+from tools.files.blocks import Block
+from tools.files.input_file import InputFile
+from tools.files.marks import TextRun, marks_for, styled_text
 from tools.files.sheets.addresses import address, area
-from tools.files.sheets.formats import BUILT_IN, short_format, typed_value
+from tools.files.sheets.formats import BUILT_IN, UNFORMATTED, CellFormat, short_format, typed_value
 from tools.files.sheets.locked import read_locked
 from tools.files.sheets.sheet import Sheet, Style, font_text
 from tools.files.sheets.xlsb import read_values
-from tools.files.source import Block, Source
+
+_BOLD_WEIGHT = 700
+_SUPERSCRIPT = 1
+_SUBSCRIPT = 2
+
+_parse_text_box = xlrd.sheet.Sheet.handle_txo
 
 
-def _keep_text_box(page: Any, record: bytes, parse: Any = xlrd.sheet.Sheet.handle_txo) -> Any:
+def _parse_and_keep_text_box(worksheet: Any, record: bytes) -> Any:
     """Parse a text box as xlrd does, and keep it. xlrd itself keeps only those that are comments."""
-    if box := parse(page, record):
-        vars(page).setdefault("text_boxes", []).append(box)
+    box = _parse_text_box(worksheet, record)
+    if box:
+        vars(worksheet).setdefault("text_boxes", []).append(box)
     return box
 
 
-xlrd.sheet.Sheet.handle_txo = _keep_text_box
+xlrd.sheet.Sheet.handle_txo = _parse_and_keep_text_box
 
 
-def read(source: Source) -> Iterator[Block]:
+def read(source: InputFile) -> Iterator[Block]:
+    """Yield each sheet of the workbook."""
     try:
         book = xlrd.open_workbook(
             file_contents=source.path.read_bytes(),
@@ -35,62 +47,112 @@ def read(source: Source) -> Iterator[Block]:
             ignore_workbook_corruption=True,
             logfile=io.StringIO(),
         )
-    except Exception as error:  # xlrd refuses a whole workbook for one odd record
-        yield from read_locked(source) if "encrypted" in str(error) else read_values(source)
+    except Exception as error:
+        if "encrypted" in str(error):
+            yield from read_locked(source)
+        else:  # xlrd refuses a whole workbook for one odd record
+            yield from read_values(source)
         return
-    styles = [_style(book, record) for record in book.xf_list]
-    for page in book.sheets():
-        sheet = Sheet(page.name, hidden=bool(page.visibility))
-        for row in range(page.nrows):
-            for column, cell in enumerate(page.row(row)):
-                style, code = styles[cell.xf_index] if cell.ctype else (Style(), None)
-                runs = page.rich_text_runlist_map.get((row, column))
-                content = _rich_text(cell, runs, book) if runs else _value(cell, code, book)
-                sheet.put(row + 1, column + 1, content, style._replace(font=None) if runs else style)
-        for top, bottom, left, right in page.merged_cells:
-            sheet.merged.append(area((top + 1, left + 1), (bottom, right)))
-        sheet.hidden_rows = [index + 1 for index, row in page.rowinfo_map.items() if row.hidden]
-        sheet.hidden_columns = [index + 1 for index, column in page.colinfo_map.items() if column.hidden]
-        for (row, column), note in page.cell_note_map.items():
-            sheet.comments[row + 1, column + 1] = " ".join(note.text.split())
-        sheet.notes = [
-            f"Link on {address((link.frowx + 1, link.fcolx + 1))}: {link.url_or_path or link.textmark}"
-            for link in page.hyperlink_list
-        ]
-        boxes = (" ".join(box.text.split()) for box in vars(page).get("text_boxes", ()))
-        sheet.notes += (f"[Text box] {box}" for box in boxes if box and box not in sheet.comments.values())
-        yield sheet
+    formats = [_cell_format(book, record) for record in book.xf_list]
+    for worksheet in book.sheets():
+        yield _read_sheet(book, worksheet, formats)
 
 
-def _value(cell: Any, code: str | None, book: Any) -> Any:
+def _read_sheet(book: Any, worksheet: Any, formats: list[CellFormat]) -> Sheet:
+    sheet = Sheet(worksheet.name, hidden=bool(worksheet.visibility))
+    for row in range(worksheet.nrows):
+        for column, cell in enumerate(worksheet.row(row)):
+            cell_format = UNFORMATTED if cell.ctype == xlrd.XL_CELL_EMPTY else formats[cell.xf_index]
+            style = cell_format.style
+            font_changes = worksheet.rich_text_runlist_map.get((row, column))
+            if font_changes:
+                value = _rich_text(book, cell, font_changes)
+                style = style._replace(font=None)
+            else:
+                value = _value(book, cell, cell_format.number_format)
+            sheet.put(row + 1, column + 1, value, style)
+
+    for top, bottom, left, right in worksheet.merged_cells:  # `bottom` and `right` are past the end
+        sheet.merged.append(area((top + 1, left + 1), (bottom, right)))
+    sheet.hidden_rows = _hidden(worksheet.rowinfo_map)
+    sheet.hidden_columns = _hidden(worksheet.colinfo_map)
+    for (row, column), note in worksheet.cell_note_map.items():
+        sheet.comments[row + 1, column + 1] = " ".join(note.text.split())
+    for link in worksheet.hyperlink_list:
+        at = (link.frowx + 1, link.fcolx + 1)
+        sheet.notes.append(f"Link on {address(at)}: {link.url_or_path or link.textmark}")
+    for box in getattr(worksheet, "text_boxes", ()):
+        text = " ".join(box.text.split())
+        if text and text not in sheet.comments.values():
+            sheet.notes.append(f"[Text box] {text}")
+    return sheet
+
+
+def _hidden(settings_by_index: dict[int, Any]) -> list[int]:
+    """Return the numbers of the hidden rows, or of the hidden columns."""
+    return [index + 1 for index, settings in settings_by_index.items() if settings.hidden]
+
+
+def _value(book: Any, cell: Any, number_format: str | None) -> Any:
     if cell.ctype in (xlrd.XL_CELL_NUMBER, xlrd.XL_CELL_DATE):
-        return typed_value(cell.value, code, bool(book.datemode))
+        return typed_value(cell.value, number_format, from_1904=bool(book.datemode))
     if cell.ctype == xlrd.XL_CELL_ERROR:
         return xlrd.error_text_from_code.get(cell.value, "#ERROR")
-    return bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
+    if cell.ctype == xlrd.XL_CELL_BOOLEAN:
+        return bool(cell.value)
+    return cell.value
 
 
-def _rich_text(cell: Any, runs: list[tuple[int, int]], book: Any) -> str:
-    """Return a cell's text, marked where it is raised, lowered or struck out. A run is a start and a font."""
-    starts, pieces = {0: book.xf_list[cell.xf_index].font_index, **dict(runs)}, []
-    for start, end in itertools.pairwise([*starts, len(cell.value)]):
-        font = book.font_list[starts[start]]
-        pieces.append(
-            (cell.value[start:end], marks_of((font.escapement == 1, font.escapement == 2, font.struck_out)))
+def _rich_text(book: Any, cell: Any, font_changes: list[tuple[int, int]]) -> str:
+    """Return a cell's text, marked where it is raised, lowered or struck out.
+
+    Each font change is an index in the text, and the id of the font that starts there.
+    """
+    font_ids = {0: book.xf_list[cell.xf_index].font_index}
+    font_ids.update(font_changes)
+    runs = []
+    for start, end in itertools.pairwise([*font_ids, len(cell.value)]):
+        font = book.font_list[font_ids[start]]
+        marks = marks_for(
+            raised=font.escapement == _SUPERSCRIPT,
+            lowered=font.escapement == _SUBSCRIPT,
+            struck=bool(font.struck_out),
         )
-    return styled_text(pieces)
+        runs.append(TextRun(cell.value[start:end], marks))
+    return styled_text(runs)
 
 
-def _style(book: Any, record: Any) -> tuple[Style, str | None]:
-    def colour(index: int) -> str | None:
-        parts = book.colour_map.get(index)
-        return bytes(parts).hex().upper() if parts else None
+def _cell_format(book: Any, record: Any) -> CellFormat:
+    """Convert one of the workbook's XF records, each of which says how some cells look."""
+    number_format = BUILT_IN.get(record.format_key)
+    custom = book.format_map.get(record.format_key)
+    if custom and custom.format_str:
+        number_format = custom.format_str
 
-    own = book.format_map.get(record.format_key)
-    code = (own and own.format_str) or BUILT_IN.get(record.format_key)
+    fill = None
+    if record.background.fill_pattern:
+        fill = _colour(book, record.background.pattern_colour_index)
+
     font = book.font_list[record.font_index]
-    switches = font.weight >= 700, font.italic, font.underline_type, font.struck_out
-    words = font_text(switches, colour(font.colour_index))
-    fill = colour(record.background.pattern_colour_index) if record.background.fill_pattern else None
-    sides = [s for s in ("left", "right", "top", "bottom") if getattr(record.border, f"{s}_line_style")]
-    return Style(short_format(code), fill, "", words, ", ".join(sides) or None), code
+    switches = (font.weight >= _BOLD_WEIGHT, font.italic, font.underline_type, font.struck_out)
+
+    ruled_sides = []
+    for side in ("left", "right", "top", "bottom"):
+        if getattr(record.border, f"{side}_line_style"):
+            ruled_sides.append(side)
+
+    style = Style(
+        format=short_format(number_format),
+        fill=fill,
+        font=font_text(switches, _colour(book, font.colour_index)),
+        borders=", ".join(ruled_sides) or None,
+    )
+    return CellFormat(style, number_format)
+
+
+def _colour(book: Any, index: int) -> str | None:
+    """Return a colour of the workbook's palette as RRGGBB."""
+    channels = book.colour_map.get(index)
+    if not channels:
+        return None
+    return bytes(channels).hex().upper()

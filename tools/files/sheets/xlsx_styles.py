@@ -4,84 +4,161 @@ openpyxl's stylesheet is not used. It does not turn theme colours into RGB, and 
 for one font or style that breaks the schema.
 """
 
+from dataclasses import dataclass
+
 from tools.files.colours import tinted
 from tools.files.package import Element, Package, is_on, value
-from tools.files.sheets.formats import BUILT_IN, short_format
+from tools.files.sheets.formats import BUILT_IN, UNFORMATTED, CellFormat, short_format
 from tools.files.sheets.sheet import Style, font_text
 
-_THEME_SLOTS = ("lt1", "dk1", "lt2", "dk2", *(f"accent{n}" for n in range(1, 7)), "hlink", "folHlink")
-_OFFICE_THEME = "FFFFFF 000000 E7E6E6 44546A 4472C4 ED7D31 A5A5A5 FFC000 5B9BD5 70AD47 0563C1 954F72"
-_UNSTYLED = (Style(), None)
+# A theme's slots in the order that styles number them, with the colours of Office's default theme.
+_DEFAULT_THEME = {
+    "lt1": "FFFFFF",
+    "dk1": "000000",
+    "lt2": "E7E6E6",
+    "dk2": "44546A",
+    "accent1": "4472C4",
+    "accent2": "ED7D31",
+    "accent3": "A5A5A5",
+    "accent4": "FFC000",
+    "accent5": "5B9BD5",
+    "accent6": "70AD47",
+    "hlink": "0563C1",
+    "folHlink": "954F72",
+}
+_PALETTE_SIZE = 64
+_BASIC_COLOURS = 8  # the default palette starts with these twice
+_SYSTEM_COLOURS = ["000000", "FFFFFF"]  # text and background, which are numbered after the palette
+_RGB_DIGITS = 6
+
+
+@dataclass(frozen=True)
+class _Colour:
+    rgb: str | None = None
+    origin: str = ""
+    """The theme colour and the pattern that it is made from, if any."""
+
+
+_NO_COLOUR = _Colour()
 
 
 class Styles:
-    def __init__(self, package: Package, workbook: str) -> None:
-        self._theme = _OFFICE_THEME.split()
-        for part in package.linked(workbook, "theme"):
-            scheme = package.xml(part).find(".//clrScheme")
-            for index, slot in enumerate(_THEME_SLOTS):
-                own = value(scheme, f"{slot}/srgbClr") or value(scheme, f"{slot}/sysClr", "lastClr")
-                self._theme[index] = own or self._theme[index]
-        self._of_cells: dict[str, tuple[Style, str | None]] = {}
-        self.of_rules: dict[str, Style] = {}
-        """The styles that conditional formats apply, by id."""
-        for part in package.linked(workbook, "styles"):
-            self._load(package.xml(part))
+    """The styles of one workbook, which its cells and conditional formats refer to by id."""
 
-    def of_cell(self, style_id: str | None) -> tuple[Style, str | None]:
-        """Return the style with this id, and its number format in full."""
-        return self._of_cells.get(style_id or "0", _UNSTYLED)
+    def __init__(self, package: Package, workbook_part: str) -> None:
+        self._theme = _read_theme(package, workbook_part)
+        self._palette: list[str] = []
+        self._of_cells: dict[str, CellFormat] = {}
+        self._of_rules: dict[str, Style] = {}
+        for part in package.linked(workbook_part, "styles"):
+            stylesheet = package.xml(part)
+            self._palette = stylesheet.xpath("colors/indexedColors/rgbColor/@rgb")
+            self._load_cell_formats(stylesheet)
+            self._load_rule_styles(stylesheet)
 
-    def _load(self, root: Element) -> None:
-        self._palette = root.xpath("colors/indexedColors/rgbColor/@rgb")
-        own = {int(item.get("numFmtId")): item.get("formatCode") for item in root.findall("numFmts/numFmt")}
-        fills = dict(enumerate(map(self._fill, root.xpath("fills//fill"))))
-        fonts = dict(enumerate(map(self._font, root.xpath("fonts//font"))))
-        borders = dict(enumerate(map(_borders, root.xpath("borders//border"))))
-        for index, item in enumerate(root.xpath("cellXfs//xf")):
-            ids = (int(item.get(name, 0)) for name in ("numFmtId", "fillId", "fontId", "borderId"))
-            number, fill, font, border = ids
-            code, font_name = own.get(number, BUILT_IN.get(number)), fonts.get(font) if font else None
-            appearance = (*fills.get(fill, (None, "")), font_name, borders.get(border))
-            self._of_cells[str(index)] = Style(short_format(code), *appearance), code
-        for index, rule in enumerate(root.findall("dxfs/dxf")):
-            colour = self._colour(rule.find("fill/patternFill/bgColor"))
-            self.of_rules[str(index)] = Style(None, *colour, self._font(rule.find("font")))
+    def of_cell(self, style_id: str | None) -> CellFormat:
+        """Return the format with this id. A cell that names none has the first."""
+        return self._of_cells.get(style_id or "0", UNFORMATTED)
 
-    def _fill(self, fill: Element) -> tuple[str | None, str]:
+    def of_rule(self, style_id: str) -> Style:
+        """Return the style that a conditional format applies."""
+        return self._of_rules.get(style_id, Style())
+
+    def _load_cell_formats(self, stylesheet: Element) -> None:
+        number_formats = dict(BUILT_IN)
+        for custom in stylesheet.findall("numFmts/numFmt"):
+            number_formats[int(custom.get("numFmtId"))] = custom.get("formatCode")
+        fills = {index: self._fill(fill) for index, fill in enumerate(stylesheet.xpath("fills//fill"))}
+        fonts = {index: self._font(font) for index, font in enumerate(stylesheet.xpath("fonts//font"))}
+        fonts[0] = None  # the workbook's ordinary font is not worth a mention
+        borders = {index: _borders(sides) for index, sides in enumerate(stylesheet.xpath("borders//border"))}
+
+        for index, entry in enumerate(stylesheet.xpath("cellXfs//xf")):
+            number_format = number_formats.get(int(entry.get("numFmtId", 0)))
+            fill = fills.get(int(entry.get("fillId", 0)), _NO_COLOUR)
+            style = Style(
+                format=short_format(number_format),
+                fill=fill.rgb,
+                fill_origin=fill.origin,
+                font=fonts.get(int(entry.get("fontId", 0))),
+                borders=borders.get(int(entry.get("borderId", 0))),
+            )
+            self._of_cells[str(index)] = CellFormat(style, number_format)
+
+    def _load_rule_styles(self, stylesheet: Element) -> None:
+        for index, entry in enumerate(stylesheet.findall("dxfs/dxf")):
+            fill = self._colour(entry.find("fill/patternFill/bgColor"))
+            font = self._font(entry.find("font"))
+            self._of_rules[str(index)] = Style(fill=fill.rgb, fill_origin=fill.origin, font=font)
+
+    def _fill(self, fill: Element) -> _Colour:
         pattern = value(fill, "patternFill", "patternType") or "gradient"
         if pattern == "none":
-            return None, ""
+            return _NO_COLOUR
         path = "gradientFill//color" if pattern == "gradient" else "*/fgColor"
-        colour, origin = self._colour(fill.find(path))
-        if colour and pattern != "solid":
-            origin = f"{origin}, {pattern}" if origin else pattern
-        return colour, origin
+        colour = self._colour(fill.find(path))
+        if not colour.rgb or pattern == "solid":
+            return colour
+        if colour.origin:
+            return _Colour(colour.rgb, f"{colour.origin}, {pattern}")
+        return _Colour(colour.rgb, pattern)
 
     def _font(self, font: Element) -> str | None:
-        colour, _ = self._colour(None if font is None else font.find("color"))
-        return font_text((is_on(font, tag) for tag in ("b", "i", "u", "strike")), colour)
+        if font is None:
+            return None
+        colour = self._colour(font.find("color"))
+        switches = [is_on(font, tag) for tag in ("b", "i", "u", "strike")]
+        return font_text(switches, colour.rgb)
 
-    def _colour(self, element: Element) -> tuple[str | None, str]:
-        """Return a colour as RRGGBB, and the theme colour that it is made from, if any."""
+    def _colour(self, element: Element) -> _Colour:
+        """Resolve a colour, which is given by a slot of the theme, as RGB, or by an index in the palette."""
         if element is None:
-            return None, ""
-        colour, origin = element.get("rgb"), ""
-        if (slot := int(element.get("theme", -1))) in range(len(self._theme)):
-            colour, origin = self._theme[slot], f"theme {slot}"
-        elif not colour and element.get("indexed"):
-            from xlrd.formatting import excel_default_palette_b8 as standard
-
-            default = [bytes(parts).hex() for parts in (*standard[:8], *standard)]
-            palette = [*(self._palette or default)[:64], "000000", "FFFFFF"]
-            colour = dict(enumerate(palette)).get(int(element.get("indexed")))
-        if not colour or len(colour) < 6:
-            return None, ""
-        if (tint := float(element.get("tint", 0))) and origin:
+            return _NO_COLOUR
+        digits = element.get("rgb")
+        origin = ""
+        slot = int(element.get("theme", -1))
+        if 0 <= slot < len(self._theme):
+            digits = self._theme[slot]
+            origin = f"theme {slot}"
+        elif not digits and element.get("indexed"):
+            digits = self._from_palette(int(element.get("indexed")))
+        if not digits or len(digits) < _RGB_DIGITS:
+            return _NO_COLOUR
+        tint = float(element.get("tint", 0))
+        if tint and origin:
             origin += f", tint {tint:.2f}"
-        return tinted(colour[-6:], tint), origin
+        without_opacity = digits[-_RGB_DIGITS:]
+        return _Colour(tinted(without_opacity, tint), origin)
+
+    def _from_palette(self, index: int) -> str | None:
+        palette = self._palette or _default_palette()
+        colours = palette[:_PALETTE_SIZE] + _SYSTEM_COLOURS
+        if 0 <= index < len(colours):
+            return colours[index]
+        return None
+
+
+def _read_theme(package: Package, workbook_part: str) -> list[str]:
+    """Return the theme's colours as RRGGBB, in the order that styles number them."""
+    theme = dict(_DEFAULT_THEME)
+    for part in package.linked(workbook_part, "theme"):
+        scheme = package.xml(part).find(".//clrScheme")
+        for slot in _DEFAULT_THEME:
+            colour = value(scheme, f"{slot}/srgbClr") or value(scheme, f"{slot}/sysClr", "lastClr")
+            if colour:
+                theme[slot] = colour
+    return list(theme.values())
+
+
+def _default_palette() -> list[str]:
+    from xlrd.formatting import excel_default_palette_b8  # late, because few workbooks need it
+
+    colours = [bytes(channels).hex() for channels in excel_default_palette_b8]
+    return colours[:_BASIC_COLOURS] + colours
 
 
 def _borders(border: Element) -> str | None:
-    sides = {side.tag: side.get("style", "none") for side in border}
-    return ", ".join(f"{side} {line}" for side, line in sides.items() if line != "none") or None
+    """Return a `Style.borders`, such as `left thin, bottom double`."""
+    lines = {side.tag: side.get("style", "none") for side in border}
+    drawn = [f"{side} {line}" for side, line in lines.items() if line != "none"]
+    return ", ".join(drawn) or None

@@ -1,0 +1,244 @@
+"""Read one worksheet of an Excel workbook."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from tools.files.package import Element, Package, without_namespaces
+from tools.files.rows import simplify
+from tools.files.sheets import xlsx_notes
+from tools.files.sheets.addresses import (
+    BookPosition,
+    Position,
+    column_letters,
+    column_number,
+    corners,
+    moved_formula,
+)
+from tools.files.sheets.formats import typed_value
+from tools.files.sheets.sheet import NamedTable, Sheet
+from tools.files.sheets.xlsx_strings import string_text, unescaped
+from tools.files.sheets.xlsx_styles import Styles
+from tools.files.size_limits import check_table_size
+
+TRUE = ("1", "true")
+"""How an attribute says yes."""
+
+_MAX_COLUMNS = 16_384
+_STREAMED_TAGS = ("row", "col", "mergeCell", "hyperlink", "conditionalFormatting")
+_HIDDEN_PREFIX = re.compile(r"_xl(fn|ws|pm)\.")  # what a file puts before the names of newer functions
+
+
+@dataclass(frozen=True)
+class Workbook:
+    """What all the sheets of a workbook share."""
+
+    package: Package
+    styles: Styles
+    strings: list[str]
+    """The texts that cells refer to by index."""
+    from_1904: bool
+    """Whether dates count from 1904, and not from 1900."""
+
+
+@dataclass(frozen=True)
+class _SharedFormula:
+    """A formula that the file stores once, in the first of the cells that it was copied to."""
+
+    text: str
+    at: Position
+
+
+class SheetReader:
+    """Fills a `Sheet` from one worksheet part, a row at a time."""
+
+    def __init__(self, workbook: Workbook, part: str, sheet: Sheet) -> None:
+        self._workbook = workbook
+        self._part = part
+        self._sheet = sheet
+        self._last_row = 0
+        self._shared_formulas: dict[str, _SharedFormula] = {}
+        self._array_formulas: list[tuple[Position, Position]] = []  # the corners of each one's range
+        # The number format of each formula that has no saved result, and of each whose saved result is 0.
+        self._unsaved: dict[Position, str | None] = {}
+        self._zeros: dict[Position, str | None] = {}
+        self.has_nonzero_results = False
+        """Whether any formula has a saved result other than 0."""
+
+    def read(self) -> None:
+        """Fill the sheet. A formula that has no saved result is left without a value."""
+        package = self._workbook.package
+        for element in package.stream(self._part, *_STREAMED_TAGS):
+            if not element.tag.endswith("row"):
+                self._add_setting(without_namespaces(element))
+            elif element.getparent().tag.endswith("sheetData"):  # the anchor of a control has a `row` too
+                self._add_row(element)
+        self._sheet.comments.update(xlsx_notes.read_comments(package, self._part))
+        self._sheet.notes.extend(xlsx_notes.drawing_notes(package, self._part))
+        for part in package.linked(self._part, "table"):
+            self._add_table(package.xml(part))
+
+    def find_unsaved(self, with_zeros: bool) -> list[Position]:
+        """Return the formulas that need a result, and note them for `put_results`.
+
+        `with_zeros` counts a saved 0 as no result. An array formula needs one in each cell of its range.
+        """
+        if with_zeros:
+            self._unsaved.update(self._zeros)
+        for first, last in self._array_formulas:
+            if first in self._unsaved:
+                self._spread_array_formula(first, last)
+        return list(self._unsaved)
+
+    def put_results(self, results: dict[BookPosition, Any]) -> None:
+        """Give each formula that has no saved result its calculated one, or else its own text."""
+        for at, number_format in self._unsaved.items():
+            result = results.get(BookPosition(self._sheet.name, *at))
+            if result is None:
+                self._sheet.put(*at, self._sheet.formulas[at])
+                continue
+            if result == "" and at in self._zeros:
+                self._sheet.clear(*at)
+            self._sheet.put(*at, self._typed(result, number_format))
+            self._sheet.calculated.append(at)
+
+    def _spread_array_formula(self, first: Position, last: Position) -> None:
+        top, left = first
+        bottom, right = last
+        rows = range(top, bottom + 1)
+        columns = range(left, right + 1)
+        check_table_size(len(self._unsaved) + len(rows) * len(columns))
+        for at in itertools.product(rows, columns):
+            self._unsaved[at] = self._unsaved[first]
+            self._sheet.formulas[at] = self._sheet.formulas[first]
+
+    def _add_row(self, row: Element) -> None:
+        """Add a row's cells. This loop takes most of a large file's time, so it makes few calls."""
+        number = int(float(row.get("r") or self._last_row + 1))
+        self._last_row = number
+        if row.get("hidden") in TRUE:
+            self._sheet.hidden_rows.append(number)
+        if row.get("customFormat") in TRUE:
+            self._add_default_fill(f"row {number}", row.get("s"))
+
+        namespace = row.tag.removesuffix("row")
+        value_tag = f"{namespace}v"
+        inline_string_tag = f"{namespace}is"
+        formula_tag = f"{namespace}f"
+        styles = self._workbook.styles
+        column = 0
+        for cell in row.iterchildren(f"{namespace}c"):
+            if cell_address := cell.get("r"):
+                column = column_number(cell_address.rstrip("0123456789"))
+            else:
+                column += 1
+            cell_type = cell.get("t")
+            text = None
+            formula = None
+            for child in cell[:]:  # a slice is quicker than lxml's iterator
+                tag = child.tag
+                if tag == value_tag:
+                    text = text or child.text
+                elif tag == inline_string_tag:
+                    text = string_text(child)
+                    cell_type = "inlineStr"
+                elif tag == formula_tag:
+                    formula = self._formula(child, (number, column))
+            cell_format = styles.of_cell(cell.get("s"))
+            stored = self._stored_value(text, cell_type) if text else None
+            if formula:
+                self._sheet.formulas[number, column] = formula
+                self._note_result((number, column), stored, cell_type, cell_format.number_format)
+            value = self._typed(stored, cell_format.number_format)
+            self._sheet.put(number, column, value, cell_format.style)
+
+    def _stored_value(self, text: str, cell_type: str | None) -> Any:
+        """Return the value that a cell's text stands for, by the cell's type."""
+        match cell_type:
+            case None | "n":
+                return int(text) if text.isdecimal() else float(text)
+            case "s":
+                return self._workbook.strings[int(text)]
+            case "b":
+                return text in TRUE
+            case "d" if text[4:5] == "-":  # a year and a hyphen, so not a time alone
+                moment = datetime.fromisoformat(text.removesuffix("Z"))
+                return simplify(moment)
+            case "str":  # a formula's result
+                return unescaped(text)
+        return text
+
+    def _typed(self, stored: Any, number_format: str | None) -> Any:
+        """Return a number as the date or time that its format may make it, and any other value as it is."""
+        if type(stored) in (int, float):
+            return typed_value(stored, number_format, self._workbook.from_1904)
+        return stored
+
+    def _formula(self, element: Element, at: Position) -> str | None:
+        """Return a cell's formula as Excel shows it, or None if it is only a part of an array."""
+        text = _HIDDEN_PREFIX.sub("", element.text or "")
+        formula_type = element.get("t")
+        if formula_type == "array" and element.get("ref"):
+            self._array_formulas.append(corners(element.get("ref")))
+        elif formula_type == "shared":
+            shared_id = element.get("si")
+            if text:
+                self._shared_formulas[shared_id] = _SharedFormula(text, at)
+            elif original := self._shared_formulas.get(shared_id):
+                text = moved_formula(original.text, original.at, at)
+        if not text:
+            return None
+        return f"={text}"
+
+    def _note_result(
+        self, at: Position, result: Any, cell_type: str | None, number_format: str | None
+    ) -> None:
+        """Keep track of whether a formula's saved result is missing, 0, or something else."""
+        if result is None and cell_type != "str":  # with that type, the result is an empty text
+            self._unsaved[at] = number_format
+        elif result == 0 and result is not False:
+            self._zeros[at] = number_format
+        else:
+            self.has_nonzero_results = True
+
+    def _add_setting(self, element: Element) -> None:
+        """Add one of the elements that stand before and after the rows."""
+        match element.tag:
+            case "col":
+                self._add_columns(element)
+            case "mergeCell":
+                self._sheet.merged.append(element.get("ref"))
+            case "hyperlink":
+                self._sheet.notes.append(xlsx_notes.link_note(self._workbook.package, self._part, element))
+            case "conditionalFormatting":
+                self._sheet.notes.extend(xlsx_notes.conditional_format_notes(element, self._workbook.styles))
+
+    def _add_columns(self, element: Element) -> None:
+        first = int(element.get("min", 1))
+        last = min(int(element.get("max", 1)), _MAX_COLUMNS)
+        if element.get("hidden") in TRUE:
+            self._sheet.hidden_columns.extend(range(first, last + 1))
+        where = f"columns {column_letters(first)}:{column_letters(last)}"
+        self._add_default_fill(where, element.get("style"))
+
+    def _add_default_fill(self, where: str, style_id: str | None) -> None:
+        """Note the fill of whole rows or columns, if they have one."""
+        if not style_id:
+            return
+        style = self._workbook.styles.of_cell(style_id).style
+        if style.fill:
+            self._sheet.notes.append(
+                f"Fill {style.fill_text()}: {where}, where a cell has no style of its own"
+            )
+
+    def _add_table(self, table: Element) -> None:
+        name = table.get("displayName")
+        self._sheet.notes.append(f"Table {name}: {table.get('ref')}")
+        if table.get("headerRowCount") != "0":
+            self._sheet.tables[name] = NamedTable(
+                area=table.get("ref"),
+                columns=[column.get("name") for column in table.iter("tableColumn")],
+                ends_in_totals=table.get("totalsRowCount") == "1",
+            )
