@@ -1,7 +1,7 @@
-"""Word problems as verified calculator steps. docs/arithmetic.md says what is understood.
+"""Solves word problems with a calculator, and with no agent. docs/arithmetic.md says what is understood.
 
-`planner` (with `grammar`, `stories` and `words`) or `model_planner` makes the steps of `plan`;
-`solver` runs each on the calculator, and `exact` works it out again in fractions.
+Start reading at solver.py. `planner` (with `grammar`, `stories` and `words`) or `model_planner` turns a
+problem into a `plan`. The solver runs each calculation in it, and `exact` works that out again in fractions.
 """
 
 from agent.arithmetic.solver import solve_word_problem

@@ -7,7 +7,6 @@ A phrase such as "half of" takes only an OPERAND, and nothing can follow it. So 
 people read in two ways, has no reading here.
 """
 
-import functools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -115,56 +114,91 @@ _LITERALS: dict[str, Callable[[tuple[str, ...]], str | None]] = {
     "RATIO": words.ratio,
 }
 
-# The words that can begin a clause.
-VERBS = frozenset(
-    word for pattern in _RULES["CLAUSE"] for word in pattern.split()[0].split("|") if word.islower()
-)
+
+def _first_words() -> frozenset[str]:
+    found: list[str] = []
+    for pattern in _RULES["CLAUSE"]:
+        found += pattern.split()[0].split("|")
+    return frozenset(filter(str.islower, found))
+
+
+VERBS = _first_words()
+"""The words that can begin a clause."""
 
 
 class Reading(NamedTuple):
-    """A parse tree: a rule's meaning and its slots' readings. A number means its digits, and a list ""."""
+    """One way to understand some words, as a tree."""
 
     meaning: str
+    """The meaning of the rule that fits them. For a number it is the digits, and for a list it is empty."""
     parts: tuple["Reading", ...] = ()
+    """The readings of that rule's slots."""
 
 
 def readings(clause: tuple[str, ...]) -> list[Reading]:
-    """Return up to two parses of the whole clause, which is enough to tell whether it is ambiguous."""
+    """Return up to two readings of the whole clause, which is enough to tell whether it is ambiguous."""
+    return _Parser(clause).read("CLAUSE", 0, len(clause))
 
-    @functools.cache
-    def read(kind: str, start: int, end: int) -> list[Reading]:
+
+class _Parser:
+    """Tries every rule on every stretch of one clause, and remembers what each stretch gave."""
+
+    def __init__(self, clause: tuple[str, ...]) -> None:
+        self._clause = clause
+        self._known: dict[tuple[str, int, int], list[Reading]] = {}
+
+    def read(self, kind: str, start: int, end: int) -> list[Reading]:
+        """Return up to two readings of the tokens from `start` to `end` as a NUMBER, a SUM or other kind."""
+        stretch = (kind, start, end)
+        if stretch not in self._known:
+            self._known[stretch] = self._read_afresh(kind, start, end)
+        return self._known[stretch]
+
+    def _read_afresh(self, kind: str, start: int, end: int) -> list[Reading]:
         if kind in _LITERALS:
-            digits = _LITERALS[kind](clause[start:end])
+            digits = _LITERALS[kind](self._clause[start:end])
             return [Reading(digits)] if digits else []
-        found = (
-            _reading(meaning, parts)
-            for pattern, meaning in _RULES[kind].items()
-            for parts in match(pattern.split(), start, end)
-        )
-        return list(dict.fromkeys(found))[:2]
+        found = []
+        for pattern, meaning in _RULES[kind].items():
+            for slots in self._fill_slots(pattern.split(), start, end):
+                found.append(_combine(meaning, slots))
+        distinct = list(dict.fromkeys(found))
+        return distinct[:2]
 
-    def match(pattern: list[str], start: int, end: int) -> Iterator[tuple[Reading, ...]]:
+    def _fill_slots(self, pattern: list[str], start: int, end: int) -> Iterator[tuple[Reading, ...]]:
         """Yield each way to fill the pattern's slots with the tokens from `start` to `end`."""
         if not pattern:
             if start == end:
                 yield ()
             return
-        first, rest = pattern[0], pattern[1:]
+
+        first, *rest = pattern
         if first.isupper():
-            for stop in range(start + 1, end + 1) if rest else [end] * (start < end):
-                for others in match(rest, stop, end):  # first, so that a slot is only read where it can end
-                    yield from ((part, *others) for part in read(first, start, stop))
+            stops = range(start + 1, end + 1)
+            if not rest:
+                stops = stops[-1:]  # the last slot takes all that is left
+            for stop in stops:
+                # The later slots come first, so that this one is only read where it can end.
+                for later_slots in self._fill_slots(rest, stop, end):
+                    for reading in self.read(first, start, stop):
+                        yield (reading, *later_slots)
             return
-        if start < end and clause[start] in first.removesuffix("?").split("|"):
-            yield from match(rest, start + 1, end)
+
+        choices = first.removesuffix("?").split("|")
+        if start < end and self._clause[start] in choices:
+            yield from self._fill_slots(rest, start + 1, end)
         if first.endswith("?"):
-            yield from match(rest, start, end)
-
-    return read("CLAUSE", 0, len(clause))
+            yield from self._fill_slots(rest, start, end)
 
 
-def _reading(meaning: str, parts: tuple[Reading, ...]) -> Reading:
+def _combine(meaning: str, slots: tuple[Reading, ...]) -> Reading:
+    """Return the reading that a rule gives to its slots. A list in a slot is spread out into its items."""
     if meaning == "{0}":
-        return parts[0]
-    items = (item for part in parts for item in ([part] if part.meaning else part.parts))
-    return Reading(meaning, tuple(items))
+        return slots[0]
+    parts: list[Reading] = []
+    for slot in slots:
+        if slot.meaning:
+            parts.append(slot)
+        else:
+            parts.extend(slot.parts)
+    return Reading(meaning, tuple(parts))

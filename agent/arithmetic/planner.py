@@ -5,89 +5,119 @@ from collections.abc import Iterator
 
 from agent.arithmetic import grammar, stories, words
 from agent.arithmetic.grammar import Reading
-from agent.arithmetic.plan import Declined, Step
+from agent.arithmetic.plan import Calculation, Declined, result_name
 
 MAX_CHARS = 2000
 MAX_CLAUSE_TOKENS = 60
 
+# These patterns are matched against tokens with one space between them: "add 2 , then double it ."
 _LINK = r"(?:after that|afterwards|then|next|finally|lastly)"
 _VERB = "|".join(sorted(grammar.VERBS | stories.VERBS | {"round"}))
-_BREAK = re.compile(rf" [.?;](?= )|(?: ,)?(?: and)? {_LINK}(?: ,)?(?= )|(?: ,| and| , and)(?= (?:{_VERB}) )")
-_OPENING = re.compile(r"^(?:(?:please|now) (?:, )?)+| (?:, )?please$")
+_CLAUSE_BREAK = re.compile(
+    r" [.?;](?= )"  # the end of a sentence
+    rf"|(?: ,)?(?: and)? {_LINK}(?: ,)?(?= )"  # , and then
+    rf"|(?: ,| and| , and)(?= (?:{_VERB}) )"  # the "and" of "and subtract 3"
+)
+_FILLER = re.compile(r"^(?:(?:please|now) (?:, )?)+| (?:, )?please$")  # now , please
 _FIRST = re.compile(r"^first (?:, )?")
-_FORMAT = re.compile(r"(?:answer with|reply with|give) (?:only |just )?(?:the|a) number(?: only)?")
-_ROUNDING = re.compile(
+_FORMAT_REQUEST = re.compile(  # answer with the number only
+    r"(?:answer with|reply with|give) (?:only |just )?(?:the|a) number(?: only)?"
+)
+_ROUNDING = re.compile(  # 7 / 2 , rounded to 2 decimal places
     r"(?P<what>.*?)(?: ,)?(?: rounded)? to "
     r"(?:(?P<places>\w+) decimal places?|the nearest (?P<unit>whole number|integer|tenth|hundredth|cent))"
 )
-_IN_WORDS = re.compile(r"\b(?:minus|times|divided|multiplied|power|squared|cubed)\b")
-_IN_SIGNS = re.compile(r" [+*/÷^] |[\d)] - ")
-_UNITS = {"whole number": 0, "integer": 0, "tenth": 1, "hundredth": 2, "cent": 2}
+_PLACES_OF_UNIT = {"whole number": 0, "integer": 0, "tenth": 1, "hundredth": 2, "cent": 2}
+_OPERATOR_WORD = re.compile(r"\b(?:minus|times|divided|multiplied|power|squared|cubed)\b")
+_OPERATOR_SIGN = re.compile(r" [+*/÷^] |[\d)] - ")
+_INNERMOST_BRACKETS = re.compile(r"\(([^()]*)\)")
 
 
-def plan(problem: str) -> list[Step]:
-    """Return the steps that solve a problem, of which the last gives the answer. Raise Declined if unsure."""
+def plan(problem: str) -> list[Calculation]:
+    """Return the calculations that solve a problem. Raise Declined if it is not sure of them."""
     if len(problem) > MAX_CHARS:
         raise Declined(f"it is over {MAX_CHARS:,} characters")
-    clauses = [clause for clause in _clauses(problem) if not _FORMAT.fullmatch(clause)]
-    if steps := stories.plan([_FIRST.sub("", clause) for clause in clauses]):
-        return steps
+    clauses = list(_clauses(problem))
+    story_plan = stories.plan([_FIRST.sub("", clause) for clause in clauses])
+    if story_plan:
+        return story_plan
     builder = _PlanBuilder()
     for clause in clauses:
-        # Later on, "first" would put the clauses out of order.
-        builder.add_clause(clause if builder.steps else _FIRST.sub("", clause))
+        builder.add_clause(clause)
     return builder.finish()
 
 
 def _clauses(problem: str) -> Iterator[str]:
-    for piece in _BREAK.split(f" {' '.join(words.tokens(problem))} "):
-        if clause := _OPENING.sub("", piece.strip()):
+    """Yield the parts of a problem that each give one fact, one command or the question."""
+    text = " ".join(words.tokens(problem))
+    for piece in _CLAUSE_BREAK.split(f" {text} "):
+        clause = _FILLER.sub("", piece.strip())
+        if clause and not _FORMAT_REQUEST.fullmatch(clause):
             yield clause
 
 
 class _PlanBuilder:
-    """Turns clauses into steps, and passes each result forward."""
+    """Turns clauses into calculations, and passes each result forward."""
 
     def __init__(self) -> None:
-        self.steps: list[Step] = []
-        self._unused: list[str] = []
+        self._plan: list[Calculation] = []
+        self._unused_results: list[str] = []
 
     def add_clause(self, clause: str) -> None:
+        if not self._plan:  # later on, "first" would put the clauses out of order
+            clause = _FIRST.sub("", clause)
+        text = clause
         rounding = _ROUNDING.fullmatch(clause)
-        text = (rounding["what"].removeprefix("round").strip() or "it") if rounding else clause
-        reading = _only_reading(text)
-        used = {name for name in ("it", "other") if _mentions(reading, name)}
-        if len(used) > len(self._unused) or ("other" in used and len(self._unused) > 2):
-            raise Declined(f'it is not clear which result "{clause}" refers to')
-        earlier = {name: self._unused.pop() for name in sorted(used)}
-        result = self._add_reading(reading, earlier)
         if rounding:
-            places = _UNITS[rounding["unit"]] if rounding["unit"] else words.number([rounding["places"]])
-            if places is None:
-                raise Declined(f'"{clause}" does not give a number of places')
-            result = self._add_step(Step(result, int(places)))
-        self._unused.append(result)
+            text = rounding["what"].removeprefix("round").strip() or "it"
+        reading = _only_reading(text)
+        result = self._add_reading(reading, self._take_results(reading, clause))
+        if rounding:
+            result = self._add(Calculation(result, _places(rounding)))
+        self._unused_results.append(result)
 
-    def finish(self) -> list[Step]:
-        if not self.steps:
+    def finish(self) -> list[Calculation]:
+        """Return the plan. Raise Declined unless it ends in one result."""
+        if not self._plan:
             raise Declined("there is nothing to calculate")
-        if self._unused != [f"s{len(self.steps)}"]:
+        if self._unused_results != [result_name(len(self._plan))]:
             raise Declined("it has more than one result, and does not say how to combine them")
-        return self.steps
+        return self._plan
+
+    def _take_results(self, reading: Reading, clause: str) -> dict[str, str]:
+        """Return the earlier results that a reading calls "it" and "other", and mark them as used."""
+        pronouns = [pronoun for pronoun in ("it", "other") if _mentions(reading, pronoun)]
+        too_few = len(self._unused_results) < len(pronouns)
+        too_many = "other" in pronouns and len(self._unused_results) > 2
+        if too_few or too_many:
+            raise Declined(f'it is not clear which result "{clause}" refers to')
+        return {pronoun: self._unused_results.pop() for pronoun in pronouns}
 
     def _add_reading(self, reading: Reading, earlier: dict[str, str]) -> str:
-        """Add a reading's steps, innermost first. Return its value: a number or a step's name."""
+        """Add a reading's calculations, innermost first. Return its value: a number or a result's name."""
         if reading.meaning == "{it}":
             return earlier["it"]
         if "{" not in reading.meaning:
             return reading.meaning
         parts = [self._add_reading(part, earlier) for part in reading.parts]
-        lists = {"sum": " + ".join(parts), "product": " * ".join(parts), "count": len(parts)}
-        return self._add_step(Step(reading.meaning.format(*parts, **lists, **earlier)))
+        expression = reading.meaning.format(
+            *parts, sum=" + ".join(parts), product=" * ".join(parts), count=len(parts), **earlier
+        )
+        return self._add(Calculation(expression))
 
-    def _add_step(self, step: Step) -> str:
-        self.steps.append(step)
-        return f"s{len(self.steps)}"
+    def _add(self, calculation: Calculation) -> str:
+        self._plan.append(calculation)
+        return result_name(len(self._plan))
+
+
+def _places(rounding: re.Match[str]) -> int:
+    """Return the number of decimal places that a match of _ROUNDING asks for."""
+    if rounding["unit"]:
+        return _PLACES_OF_UNIT[rounding["unit"]]
+    places = words.number([rounding["places"]])
+    if places is None:
+        raise Declined(f'"{rounding[0]}" does not give a number of places')
+    return int(places)
 
 
 def _only_reading(clause: str) -> Reading:
@@ -98,21 +128,30 @@ def _only_reading(clause: str) -> Reading:
     if _mixes_notations(clause):
         raise Declined(f'"{clause}" mixes words and signs, so it needs brackets')
     try:
-        found = grammar.readings(tokens)
+        readings = grammar.readings(tokens)
     except RecursionError:
         raise Declined("a clause nests too deeply") from None
-    if len(found) != 1:
-        fault = "can be read in more than one way" if found else "is not wording that it can be sure of"
-        raise Declined(f'"{clause}" {fault}')
-    return found[0]
+    if not readings:
+        raise Declined(f'"{clause}" is not wording that it can be sure of')
+    if len(readings) > 1:
+        raise Declined(f'"{clause}" can be read in more than one way')
+    return readings[0]
 
 
 def _mixes_notations(clause: str) -> bool:
     """Return whether words and signs are mixed outside brackets, as in the ambiguous "10 minus 2+3"."""
-    if inner := re.search(r"\(([^()]*)\)", clause):
-        return _mixes_notations(inner[1]) or _mixes_notations(clause.replace(inner[0], "0"))
-    return bool(_IN_WORDS.search(clause) and _IN_SIGNS.search(clause)) or {"÷", "/"} <= {*clause.split()}
+    brackets = _INNERMOST_BRACKETS.search(clause)
+    if brackets:
+        inside = brackets[1]
+        outside = clause.replace(brackets[0], "0")
+        return _mixes_notations(inside) or _mixes_notations(outside)
+    if _OPERATOR_WORD.search(clause) and _OPERATOR_SIGN.search(clause):
+        return True
+    tokens = clause.split()
+    return "÷" in tokens and "/" in tokens
 
 
-def _mentions(reading: Reading, name: str) -> bool:
-    return f"{{{name}}}" in reading.meaning or any(_mentions(part, name) for part in reading.parts)
+def _mentions(reading: Reading, pronoun: str) -> bool:
+    if "{" + pronoun + "}" in reading.meaning:
+        return True
+    return any(_mentions(part, pronoun) for part in reading.parts)
