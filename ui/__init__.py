@@ -1,1 +1,1 @@
-"""The Gradio page. Start at page.py, which puts it together from a file for each part of the screen."""
+"""The Gradio page. Start at page.py, which puts it together, and wiring.py, which says how its parts work."""

@@ -2,72 +2,104 @@
 
 import contextlib
 import filecmp
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass
 
 import gradio as gr
 
 from agent.task import Question
 from common import remove
-from harness import chats, launch
-from harness.listing import Entry
+from harness import chats
+from harness.folders import new_folder
 from harness.store import chat_folder
+from harness.store.moving import set_aside
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import TaskRecord
 from settings import UserError
-from ui import questions
-from ui.access import User
-from ui.context import Click, PageContext, render
+from ui import run_cache
+from ui.clicks import Click
+from ui.file_links import FileLink, file_link
 from ui.jobs import Job
+from ui.question_card import QuestionCard, card_of
+from ui.templating import render
+from ui.users import User
+from ui.wiring import Updates, Wiring
 from ui.wording import explain
 
 _MOST_LINKS = 100
+_TITLE_CHARS = 120
+_PRESS_ASK = "() => document.querySelector('[data-do=ask]')?.click()"
+
+
+@dataclass(frozen=True)
+class _ShownTurn:
+    """One question of a conversation, and its answer."""
+
+    card: QuestionCard
+    attached: list[FileLink]
+    """The files that the user added with this question."""
+    left_behind: chat_folder.Listing
+    """The working folder as this turn left it."""
 
 
 class AskTab:
-    def __init__(self, context: PageContext) -> None:
-        self._context, self._jobs = context, context.jobs
-        context.add_actions(self.ask, self.ask_again, self.stop_asking, self.attach, self.detach)
-        context.add_actions(self.open_chat, self.delete_chat)
+    """Shows the list of conversations, the open one, and the box for the next question."""
 
-    def draw(self) -> None:
-        context = self._context
+    def __init__(self, wiring: Wiring) -> None:
+        self._wiring = wiring
+        self._jobs = wiring.jobs
+        wiring.add_actions(self.ask, self.ask_again, self.stop_asking, self.attach, self.detach)
+        wiring.add_actions(self.open_chat, self.delete_chat)
+
+    def lay_out(self) -> None:
+        wiring = self._wiring
+        sign_in = render("note", text="Sign in to ask.")
         with gr.Row(elem_classes=["panes", "chat-panes"]):
-            context.screen("chats", "ask", self._list)
+            wiring.add_screen("chats", self._draw_list, tab="ask")
             with gr.Column(elem_id="chat-column"):
-                context.screen("chat", "ask", self._conversation, render("note", text="Sign in to ask."))
+                wiring.add_screen("chat", self._draw_conversation, tab="ask", signed_out=sign_in)
                 box = gr.Textbox(label="Your question", lines=1, max_lines=10, elem_id="question-box")
-                context.screen("composer", "ask", self._composer)
-        context.fields["text"] = context.settable["text"] = box
-        box.submit(None, js="() => document.querySelector('[data-do=ask]')?.click()")
+                wiring.add_screen("composer", self._draw_composer, tab="ask")
+        wiring.add_field("text", box)
+        wiring.let_actions_update(box)
+        box.submit(None, js=_PRESS_ASK)  # the Enter key
 
     # Actions
 
-    def ask(self, user: User, click: Click) -> dict[Any, Any]:
-        settings, folder = user.run_settings(), _current(user) or launch.new_folder(user.settings)
-        Question(click.text, tuple(chats.drafts(settings))).check(settings)
-        if self._jobs.running(user, "ask"):
-            raise UserError("Your last question is still going. Wait for it, or stop it.")
+    def ask(self, user: User, click: Click) -> Updates:
+        """Add the question in the box to the open conversation, or to a new one, and start answering it."""
+        settings = user.run_settings()
+        folder = _open_chat(user) or new_folder(user.settings)
+        files = chats.drafts(settings)
+        Question(click.text, tuple(files)).check(settings)
+        self._jobs.check_idle(user, "ask")
         self._jobs.admit(user)
-        chats.add_question(folder, click.text, chats.drafts(settings), settings)
+
+        chats.add_question(folder, click.text, files, settings)
         chats.clear_drafts(settings)
         user.state.chat = folder.path.name
         self.ask_again(user, click)
-        return {self._context.fields["text"]: ""}
+        return {self._wiring.fields["text"]: ""}
 
     def ask_again(self, user: User, _: Click) -> None:
         """Answer the conversation's last question, going on from where it was stopped."""
-        if not (folder := _current(user)):
+        folder = _open_chat(user)
+        if not folder:
             raise UserError("That conversation is no longer here.")
         settings = user.run_settings()
-        self._jobs.start("ask", Job(user, folder, lambda job: chats.answer(folder, settings, job, job.stop)))
+
+        def work(job: Job) -> str | None:
+            return chats.answer(folder, settings, job, job.stop)
+
+        self._jobs.start("ask", Job(user, folder, work))
 
     def stop_asking(self, user: User, _: Click) -> None:
-        if job := self._jobs.running(user, "ask"):
-            job.stop.set()
+        self._jobs.stop(user, "ask")
 
     def attach(self, user: User, click: Click) -> None:
-        files = {upload.name: upload.file() for upload in click.files}
-        chats.add_drafts(user.settings, files, room=self._jobs.admit(user))
+        """Keep the uploaded files for the next question."""
+        files = {upload.name: upload.checked_path() for upload in click.files}
+        bytes_left = self._jobs.admit(user)
+        chats.add_drafts(user.settings, files, bytes_left)
 
     def detach(self, user: User, click: Click) -> None:
         for path in chats.drafts(user.settings):
@@ -79,68 +111,89 @@ class AskTab:
         user.state.chat = click.value
 
     def delete_chat(self, user: User, click: Click) -> None:
-        if (folder := chats.saved(user.settings).get(click.value)) and (aside := folder.set_aside()):
+        folder = chats.saved(user.settings).get(click.value)
+        if not folder:
+            return
+        aside = set_aside(folder)  # this raises if a question is still being answered
+        if aside:
             remove(aside)
 
     # What is shown
 
-    def _list(self, user: User) -> str:
+    def _draw_list(self, user: User) -> str:
         titles = {name: _title(folder) for name, folder in chats.saved(user.settings).items()}
         return render("chats", titles=titles, current=user.state.chat)
 
-    def _conversation(self, user: User) -> str:
-        folder = _current(user)
+    def _draw_conversation(self, user: User) -> str:
+        folder = _open_chat(user)
         job = self._jobs.latest(user, "ask", folder) if folder else None
-        entries, damage = questions.readable(folder)
-        turns = [questions.steps_of(user, entry, job) for entry in entries]
-        left = chat_folder.Listing()
-        for turn, entry in zip(turns, entries, strict=True):
-            turn["attached"] = [
-                link for link in turn["attached"] if not _was_carried(link["name"], entry, left)
-            ]
-            left = chat_folder.left_by(entry.folder, entry.task, entry.row)
-            turn["not_kept"] = left.not_kept
+        turns = _turns(user, run_cache.records(folder), job)
+
+        problem = ""
+        if job and turns and not turns[-1].card.problems:  # or the turn itself says what went wrong
+            problem = explain(user, job.problem)
         return render(
             "chat",
-            turns=turns,
-            folder=_links(user, folder, left) if folder else [],
             name=user.state.chat,
+            turns=turns,
+            follow_up_files=_follow_up_files(user, turns),
             running=bool(job and job.running),
             notice=job.notice if job else "",
-            problem=explain(user, job.problem) if job and turns and not turns[-1]["problems"] else "",
-            is_damaged=bool(damage),
+            problem=problem,
+            is_damaged=bool(run_cache.damage(folder)),
             is_embedded=user.has_only_embedded(),
         )
 
-    def _composer(self, user: User) -> str:
-        drafts: list[Path] = chats.drafts(user.settings)
-        files = [questions.file_link(user, path) for path in drafts]
-        return render("composer", files=files, running=bool(self._jobs.running(user, "ask")))
+    def _draw_composer(self, user: User) -> str:
+        files = [file_link(user, path, path.name) for path in chats.drafts(user.settings)]
+        running = bool(self._jobs.running(user, "ask"))
+        return render("composer", files=files, running=running)
 
 
-def _current(user: User) -> RunFolder | None:
+def _open_chat(user: User) -> RunFolder | None:
+    """Return the conversation that the user has open, or None if it is a new one."""
     return chats.saved(user.settings).get(user.state.chat)
 
 
-def _was_carried(name: str, entry: Entry, before: chat_folder.Listing) -> bool:
+def _turns(user: User, records: list[TaskRecord], job: Job | None) -> list[_ShownTurn]:
+    turns = []
+    working_folder = chat_folder.Listing()
+    for record in records:
+        card = card_of(user, record, job)
+        attached = [link for link in card.attached if not _was_carried(link.name, record, working_folder)]
+        working_folder = chat_folder.left_by(record.folder, record.task, record.row)
+        turns.append(_ShownTurn(card, attached, working_folder))
+    return turns
+
+
+def _was_carried(name: str, record: TaskRecord, before: chat_folder.Listing) -> bool:
     """Whether an attachment is only a copy of a file that the folder had, as older conversations made."""
-    copy = entry.folder.attachment(entry.task.task_id, name)
+    copy = record.folder.attachment(record.task.task_id, name)
     for earlier, path in before.files.items():
         if path and earlier.rpartition("/")[2] == name:
             with contextlib.suppress(OSError):
-                if filecmp.cmp(copy, entry.folder.file(path)):
+                if filecmp.cmp(copy, record.folder.file(path)):
                     return True
     return False
 
 
-def _links(user: User, folder: RunFolder, listing: chat_folder.Listing) -> list[dict[str, Any]]:
+def _follow_up_files(user: User, turns: list[_ShownTurn]) -> list[FileLink]:
     """Return a link to each of the first files that a follow-up would find in its folder."""
-    names = sorted(name for name, path in listing.files.items() if path)
-    return [questions.file_link(user, folder.file(listing.files[name]), name) for name in names[:_MOST_LINKS]]
+    if not turns:
+        return []
+    last_turn = turns[-1]
+    folder = last_turn.card.record.folder
+    paths = last_turn.left_behind.files
+    names = sorted(name for name, path in paths.items() if path)  # an empty folder has no path
+    return [file_link(user, folder.file(paths[name]), name) for name in names[:_MOST_LINKS]]
 
 
 def _title(folder: RunFolder) -> str:
+    """Return how a conversation is listed: by its first question."""
     try:
-        return next((task.question[:120] for task in folder.each_task()), folder.path.name)
+        first_task = next(iter(folder.each_task()), None)
     except UserError:
         return "A damaged conversation"
+    if not first_task:
+        return folder.path.name
+    return first_task.question[:_TITLE_CHARS]

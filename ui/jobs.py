@@ -1,160 +1,255 @@
-"""Run questions in background threads, which go on when the page is closed."""
+"""Runs questions in background threads, which go on when the page is closed."""
 
 import logging
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import wait
 from typing import Any, Literal
 
 from agent.runtime.events import Event
-from common import in_thread
+from common import in_thread, wait
 from gaia_client import CourseUnreachable
 from harness import status
-from harness.runner import Listener
+from harness.listener import Listener
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
-from harness.transcript import MOST_EVENTS, trimmed
+from harness.trimming import MOST_EVENTS, trimmed
 from settings import UserError
-from ui.access import User
-from ui.quota import DiskQuota
+from ui.disk_quota import DiskQuota
+from ui.users import User
 
 JobKind = Literal["run", "ask"]
 MAX_VISITOR_JOBS = 10
-BROKEN = "Something went wrong, and the server's log has the details. Finished answers are kept."
-_WATCH_SECONDS = 0.5
+UNEXPECTED_ERROR = "Something went wrong, and the server's log has the details. Finished answers are kept."
+_STILL_GOING = {
+    "run": "Your run is still going. Wait for it, or stop it.",
+    "ask": "Your last question is still going. Wait for it, or stop it.",
+}
+_QUOTA_CHECK_SECONDS = 0.5
 _STOP_SECONDS = 5
 
 
 class Job(Listener):
-    """A run or a single question in the background. It listens to the runner to keep its progress.
+    """A run or a single question in the background. It listens to the run, and keeps what the page shows.
 
     `work(job)` does it, and returns the reason if it paused.
     """
 
-    def __init__(self, user: User, folder: RunFolder, work: Callable[["Job"], str | None]) -> None:
-        self.user, self.folder, self.work = user, folder, work
-        self.stop, self.running, self.started = threading.Event(), True, time.monotonic()
+    def __init__(
+        self, user: User, folder: RunFolder, work: Callable[["Job"], str | None], submits: bool = False
+    ) -> None:
+        self.user = user
+        self.folder = folder
+        self._work = work
+        self.submits = submits
+        """Whether the answers are submitted when it, or the next job, ends."""
         self.next: Job | None = None
         """The job that starts when this one has ended well."""
-        self.submits = False
-        """Whether the answers are submitted when it, or the next job, ends."""
-        self.todo: list[str] = []
-        self.done = 0
-        self.live: dict[str, deque[Any]] = {}
+        self.stop = threading.Event()
+        self.running = True
+        self._started = time.monotonic()
+
+        self.had_work = False
+        """Whether the run found any task to answer."""
+        self.unfinished_ids: list[str] = []
+        self._finished_count = 0
+        self._latest_id = ""
+        self.live_events: dict[str, deque[Any]] = {}
         """The events so far of each task that is being answered."""
-        self.latest_task = ""
         self.requests_left: dict[str, int] = {}
-        self.notice = self.said = self.problem = ""
-        """What it is waiting for, the runner's last announcement, and why it ended early."""
-        self.course_is_down = self.had_work = False
+        """What is left of today's free quota, by model."""
+
+        self.notice = ""
+        """What it is waiting for."""
+        self.announcement = ""
+        """The last thing that the run said of itself."""
+        self.problem = ""
+        """Why it ended early."""
+        self.course_is_down = False
+
+    # What the run tells its listener
 
     def planned(self, tasks: list[Task], todo: list[Task]) -> None:
-        self.todo = [task.task_id for task in todo]
-        self.had_work |= bool(todo)  # each repeat is planned by itself
-        self.latest_task = tasks[0].task_id if len(tasks) == 1 else self.latest_task
+        self.unfinished_ids = [task.task_id for task in todo]
+        if todo:  # each repeat is planned by itself
+            self.had_work = True
+        if len(tasks) == 1:
+            self._latest_id = tasks[0].task_id
 
     def event(self, event: Event) -> None:
+        task_id = event["task_id"]
         if event["type"] == "start":
-            self.live[event["task_id"]] = deque(maxlen=MOST_EVENTS)
+            self.live_events[task_id] = deque(maxlen=MOST_EVENTS)
         elif event["type"] == "model" and "requests_left" in event:
             self.requests_left[event["model"]] = event["requests_left"]
-        self.live.get(event["task_id"], deque()).append(trimmed(event))
-        self.notice = status.of_event(event) or ("" if event["type"] == "step" else self.notice)
+
+        events = self.live_events.get(task_id)
+        if events is not None:
+            events.append(trimmed(event))
+
+        notice = status.of_event(event)
+        if notice:
+            self.notice = notice
+        elif event["type"] == "step":
+            self.notice = ""
 
     def finished(self, task: Task, row: Row | None) -> None:
-        self.live.pop(task.task_id, None)
-        self.todo = [task_id for task_id in self.todo if task_id != task.task_id]
-        self.done, self.latest_task = self.done + 1, task.task_id
+        self.live_events.pop(task.task_id, None)
+        self.unfinished_ids = [task_id for task_id in self.unfinished_ids if task_id != task.task_id]
+        self._finished_count += 1
+        self._latest_id = task.task_id
 
     def announce(self, text: str) -> None:
-        self.said = text
+        self.announcement = text
+
+    # What the page asks. It does so from other threads, so these work on copies.
+
+    def events_of(self, task_id: str) -> list[Any] | None:
+        """Return the events so far of a task that is being answered, or None if it is not."""
+        events = self.live_events.get(task_id)
+        if events is None:
+            return None
+        return list(events)
+
+    def current_task_id(self) -> str:
+        """Return the task that has been under way the longest, or else the last that ended."""
+        under_way = list(self.live_events)
+        if under_way:
+            return under_way[0]
+        return self._latest_id
+
+    def seconds_so_far(self) -> float:
+        return time.monotonic() - self._started
 
     def seconds_left(self) -> float | None:
         """Return an estimate from the pace so far, or None before any task has ended."""
-        return (time.monotonic() - self.started) * len(self.todo) / self.done if self.done else None
+        if not self._finished_count:
+            return None
+        seconds_per_task = self.seconds_so_far() / self._finished_count
+        return seconds_per_task * len(self.unfinished_ids)
+
+    # What the JobManager calls
+
+    def follow_with(self, job: "Job") -> None:
+        self.next = job
+        self.submits = job.submits
+
+    def run_to_end(self, quota: DiskQuota) -> None:
+        """Do the work, and keep any problem. Stop it if it fills its user's share of the disk."""
+        self._started = time.monotonic()
+        future = in_thread(lambda: self._work(self))
+        quota_problem = ""
+        while not wait(future, seconds=_QUOTA_CHECK_SECONDS):
+            try:
+                quota.bytes_left(self.user)
+            except UserError as error:
+                quota_problem = str(error)
+                self.stop.set()
+        try:
+            self.problem = future.result() or quota_problem
+        except (UserError, OSError) as error:
+            self.problem = str(error)
+            self.course_is_down = isinstance(error, CourseUnreachable) and not self.folder.exists()
+        except Exception:
+            logging.getLogger(__name__).exception("A background job failed")
+            self.problem = UNEXPECTED_ERROR
+
+    def mark_ended(self) -> None:
+        self.notice = ""
+        self.unfinished_ids = []
+        self.live_events = {}
+        self.running = False
+
+    def mark_failed(self, problem: str) -> None:
+        self.problem = problem
 
 
 class JobManager:
     """Starts and tracks the jobs. Each user may have one of each kind going at a time."""
 
     def __init__(self) -> None:
-        self._jobs: dict[tuple[str, JobKind], Job] = {}
         self.quota = DiskQuota()
+        self._jobs: dict[tuple[str, JobKind], Job] = {}  # by the user's name and the kind
         self._lock = threading.RLock()
 
-    def latest(self, user: User, kind: JobKind, folder: RunFolder | None = None) -> Job | None:
-        """Return the user's most recent job of this kind, running or not. With a folder, it must be in it."""
+    def latest(self, user: User, kind: JobKind, folder: RunFolder) -> Job | None:
+        """Return the user's most recent job of this kind, running or not, if it was in this folder."""
         job = self._jobs.get((user.name, kind))
-        return job if job and (not folder or job.folder.path == folder.path) else None
+        if job and job.folder.path == folder.path:
+            return job
+        return None
 
     def running(self, user: User, kind: JobKind) -> Job | None:
-        job = self.latest(user, kind)
-        return job if job and job.running else None
+        """Return the job of this kind that the user has going, if any."""
+        job = self._jobs.get((user.name, kind))
+        if job and job.running:
+            return job
+        return None
+
+    def check_idle(self, user: User, kind: JobKind) -> None:
+        """Raise UserError if the user has a job of this kind going."""
+        if self.running(user, kind):
+            raise UserError(_STILL_GOING[kind])
 
     def start(self, kind: JobKind, job: Job, queue: bool = False) -> None:
         """Start a job. If the user has one going, then with `queue` start it after that, or else refuse."""
         with self._lock:
-            if current := self.running(job.user, kind):
-                if not queue or current.stop.is_set():
-                    going = "run" if kind == "run" else "last question"
-                    raise UserError(f"Your {going} is still going. Wait for it, or stop it.")
-                current.next, current.submits = job, job.submits
+            current = self.running(job.user, kind)
+            if current and queue and not current.stop.is_set():
+                current.follow_with(job)
                 return
+            self.check_idle(job.user, kind)
             self.admit(job.user)
-            self._jobs[job.user.name, kind], job.started = job, time.monotonic()
+            self._jobs[job.user.name, kind] = job
         threading.Thread(target=self._run, args=(kind, job), daemon=True).start()
 
     def admit(self, user: User) -> float:
-        """Return the user's free bytes of disk. Raise UserError if there are none or the Space is busy."""
+        """Make the user's folder ready for new work, and return how many bytes they may still store.
+
+        Raise UserError if that is none, or if the Space is busy.
+        """
         with self._lock:
-            busy = [job.user.name for job in self._jobs.values() if job.running and not job.user.trusted]
-            if not user.trusted and len(busy) >= MAX_VISITOR_JOBS:
+            busy_visitors = [
+                job.user.name for job in self._jobs.values() if job.running and not job.user.trusted
+            ]
+            if not user.trusted and len(busy_visitors) >= MAX_VISITOR_JOBS:
                 raise UserError("This Space is busy. Try again in a few minutes, or duplicate it.")
-            left = self.quota.bytes_left(user)
-            for name in self.quota.evict_oldest(user, busy):
-                self._jobs = {key: job for key, job in self._jobs.items() if key[0] != name}
+            bytes_left = self.quota.bytes_left(user)
+            for name in self.quota.evict_oldest(user, busy_visitors):
+                self._jobs.pop((name, "run"), None)
+                self._jobs.pop((name, "ask"), None)
         user.settings.runs_dir.mkdir(parents=True, exist_ok=True)
         user.state.had_runs = True
-        return left
+        return bytes_left
 
     def forget(self, user: User, folder: RunFolder) -> None:
         """Forget the finished job of a run that was deleted or replaced, and so its messages."""
         with self._lock:
-            if (job := self.latest(user, "run", folder)) and not job.running:
+            job = self.latest(user, "run", folder)
+            if job and not job.running:
                 del self._jobs[user.name, "run"]
+
+    def stop(self, user: User, kind: JobKind) -> None:
+        """Ask the user's job of this kind to stop, if they have one going."""
+        job = self.running(user, kind)
+        if job:
+            job.stop.set()
 
     def stop_all(self) -> None:
         """Stop every job, and give them a few seconds to record how far they got."""
         jobs = list(self._jobs.values())
         for job in jobs:
             job.stop.set()
-        deadline = time.monotonic() + _STOP_SECONDS
-        while any(job.running for job in jobs) and time.monotonic() < deadline:
-            time.sleep(0.05)
+        wait(lambda: not any(job.running for job in jobs), seconds=_STOP_SECONDS)
 
     def _run(self, kind: JobKind, job: Job) -> None:
-        """Run the job to its end and record any problem. Stop it if it fills its user's disk quota."""
-        future, quota_error = in_thread(lambda: job.work(job)), ""
-        while not wait([future], _WATCH_SECONDS).done:
-            try:
-                self.quota.bytes_left(job.user)
-            except UserError as error:
-                quota_error = str(error)
-                job.stop.set()
-        try:
-            job.problem = future.result() or quota_error
-        except (UserError, OSError) as error:
-            job.problem = str(error)
-            job.course_is_down = isinstance(error, CourseUnreachable) and not job.folder.exists()
-        except Exception:
-            logging.getLogger(__name__).exception("A background job failed")
-            job.problem = BROKEN
+        job.run_to_end(self.quota)
         with self._lock:
-            job.notice, job.todo, job.live, job.running = "", [], {}, False
-            if job.next and not (job.problem or job.stop.is_set()):
+            job.mark_ended()
+            ended_well = not job.problem and not job.stop.is_set()
+            if job.next and ended_well:
                 try:
                     self.start(kind, job.next)
                 except UserError as error:
-                    job.problem = str(error)
+                    job.mark_failed(str(error))

@@ -1,13 +1,26 @@
-// Runs in each screen (context.py). Gradio supplies `element`, `trigger`, `upload` and `watch`.
-const send = (click) => trigger("click", { click });
-const folds = new Map(); // what the user has opened or closed, which a redraw must not undo
+// Runs in each screen (wiring.py). Gradio supplies `element`, `trigger`, `upload` and `watch`.
 
-function chooseFiles(click) {
-  const input = Object.assign(document.createElement("input"), { type: "file", multiple: click.upload === "many" });
+// Whether the user has opened or closed each <details data-fold>. A redraw must not undo that.
+const folds = new Map();
+
+// `click` has the button's `data-` attributes, and becomes a Click on the server.
+function send(click) {
+  trigger("click", { click });
+}
+
+async function uploadFile(file) {
+  const uploaded = await upload(file);
+  return { name: file.name, path: uploaded.path };
+}
+
+function chooseFilesAndSend(click) {
+  const input = document.createElement("input");
+  input.type = "file";
+  input.multiple = click.upload === "many";
   input.onchange = async () => {
     try {
-      const put = async (file) => ({ name: file.name, path: (await upload(file)).path });
-      send({ ...click, files: await Promise.all([...input.files].map(put)) });
+      const files = await Promise.all(Array.from(input.files, uploadFile));
+      send({ ...click, files });
     } catch {
       send({ do: "upload_failed" });
     }
@@ -15,23 +28,42 @@ function chooseFiles(click) {
   input.click();
 }
 
-element.addEventListener("click", (event) => {
-  const fold = event.target.closest("summary")?.parentElement;
-  if (fold) folds.set(fold.dataset.fold, !fold.open);
+function rememberFold(event) {
+  const details = event.target.closest("summary")?.parentElement;
+  if (details) folds.set(details.dataset.fold, !details.open); // it toggles only after this event
+}
 
-  const click = { ...event.target.closest("[data-do]")?.dataset };
+function pressButton(event) {
+  const button = event.target.closest("[data-do]");
+  if (!button) return;
   if (event.detail > 1) return; // by a double click's second half, another button may have taken this one's place
-  if (!click.do || (click.confirm && !confirm(click.confirm))) return;
-  if (click.upload) chooseFiles(click);
-  else send(click);
-  if (click.show) document.getElementById(click.show)?.scrollIntoView({ behavior: "smooth", block: "nearest" });
-});
+  const click = { ...button.dataset };
+  if (click.confirm && !confirm(click.confirm)) return;
+
+  if (click.upload) {
+    chooseFilesAndSend(click);
+  } else {
+    send(click);
+  }
+  if (click.show) {
+    document.getElementById(click.show)?.scrollIntoView({ behavior: "smooth", block: "nearest" });
+  }
+}
 
 function afterDrawing() {
-  for (const fold of element.querySelectorAll("[data-fold]")) fold.open = folds.get(fold.dataset.fold) ?? fold.open;
+  for (const details of element.querySelectorAll("[data-fold]")) {
+    details.open = folds.get(details.dataset.fold) ?? details.open;
+  }
   // Only the browser can know that a restart has wiped the runs which it saw here before.
-  for (const mark of element.querySelectorAll("[data-had-runs]")) localStorage.setItem(mark.dataset.hadRuns, "1");
-  for (const note of element.querySelectorAll("[data-if-lost]")) note.hidden = !localStorage.getItem(note.dataset.ifLost);
+  for (const mark of element.querySelectorAll("[data-had-runs]")) {
+    localStorage.setItem(mark.dataset.hadRuns, "1");
+  }
+  for (const note of element.querySelectorAll("[data-if-lost]")) {
+    note.hidden = !localStorage.getItem(note.dataset.ifLost);
+  }
 }
+
+element.addEventListener("click", rememberFold);
+element.addEventListener("click", pressButton);
 watch("value", afterDrawing);
 afterDrawing();

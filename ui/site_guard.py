@@ -60,7 +60,10 @@ class SiteGuard:
 
 def _is_from_notebook(headers: Headers) -> bool:
     """Whether the Origin is the proxy's, for a proxy that does not pass on `Sec-Fetch-Site`."""
-    return "sec-fetch-site" not in headers and is_among(name_in(headers.get("origin", "")), _COLAB_PROXIES)
+    if "sec-fetch-site" in headers:
+        return False
+    origin = name_in(headers.get("origin", ""))
+    return is_among(origin, _COLAB_PROXIES)
 
 
 def _forbid_embedding(send: Send) -> Send:

@@ -17,9 +17,15 @@ from settings import UserError
 
 KEY_LIFE_SECONDS = 24 * 3600
 """How long after a user's last visit their keys are forgotten."""
-SECRETS = ("key", "token")
-Known = dict[str, int]
-"""What one browser tab's fields are known to hold, as hashes. A field that is not named is blank."""
+SECRET_FIELDS = ("key", "token")
+_STATE_FILE = ".page.json"
+
+FieldHashes = dict[str, int]
+"""What one browser tab's fields last held, as hashes by name. A field that is not named is blank.
+
+A user can have several browser tabs open. This tells a field that they have just edited from one that is
+only behind what they chose in another tab.
+"""
 
 
 class Choices(BaseModel):
@@ -36,92 +42,136 @@ class Choices(BaseModel):
     concurrency: int = Field(default=0, ge=0)
 
 
-class State(BaseModel):
+class UserState(BaseModel):
     """One user's choices, and what they have selected in each tab."""
 
     choices: Choices = Field(default_factory=Choices)
     had_key: bool = False
     """A key was pasted. If it is gone, after a restart, no other model may take its place unasked."""
     had_runs: bool = False
+    """They have stored something here. If only the browser remembers so, the disk was wiped."""
     tab: str = "run"
+
+    # The Run tab
     source: str = ""
     """course or practice. Until the user chooses, it follows from whether they have a key."""
     task: str = ""
+    """The selected question, as `question_list.key_of` gives it."""
     preview: str = ""
     """The run whose submission is being previewed."""
+
+    # The Ask tab
     chat: str = ""
+
+    # The Runs tab
     run: str = ""
     other_run: str = ""
+    """The run that the open one is compared with."""
     run_task: str = ""
     run_filter: str = ""
 
+    # These are not saved.
     message: str = Field(default="", exclude=True)
     """Why the last click did not do its job, or what it did."""
     full_check: str = Field(default="", exclude=True)
+    """The HTML of what Check everything found."""
     use_login: bool = Field(default=False, exclude=True)
     """The Space's HF_TOKEN does not work, so the login's token takes its place."""
-    seen: float = Field(default=0, exclude=True)
 
-    def choose(self, fields: Mapping[str, Any], known: Known) -> None:
-        """Take the fields that have changed in this browser tab. The others may be older than the choices."""
-        changed = [name for name in Choices.model_fields if _hash(fields[name]) != known.get(name, _hash(""))]
-        known |= {name: _hash(fields[name]) for name in changed}
-        values = dict(self.choices) | {name: fields[name] or getattr(Choices(), name) for name in changed}
+    def choose(self, fields: Mapping[str, Any], field_hashes: FieldHashes) -> None:
+        """Take as choices the fields that were edited in a browser tab, and update its `field_hashes`."""
+        edited = {}
+        for name, declared in Choices.model_fields.items():
+            if not _holds(field_hashes, name, fields[name]):
+                field_hashes[name] = _hash(fields[name])
+                edited[name] = fields[name] or declared.default
         try:
-            self.choices = Choices.model_validate(values)
+            self.choices = Choices.model_validate(dict(self.choices) | edited)
         except ValidationError:
             raise UserError("The numbers under Set-up must be whole, and 0 or more.") from None
-        if "key" in changed:
+        if "key" in edited:
             self.had_key = bool(self.choices.key)
 
-    def outdated(self, known: Known) -> dict[str, Any]:
+    def outdated_fields(self, field_hashes: FieldHashes) -> dict[str, Any]:
         """Return new values for a browser tab's fields that differ from the choices. No key is sent back."""
-        found = {}
+        new_values = {}
         for name, chosen in self.choices:
-            shown = "" if name in SECRETS else chosen
-            if known.get(name, _hash("")) not in (_hash(chosen), _hash(shown)):
-                found[name] = shown
-        return found
+            shown = chosen
+            if name in SECRET_FIELDS:
+                shown = ""
+            if not (_holds(field_hashes, name, chosen) or _holds(field_hashes, name, shown)):
+                new_values[name] = shown
+        return new_values
 
-    def catch_up(self, known: Known) -> dict[str, Any]:
-        """Return the outdated fields' new values, and note that the browser tab now holds them."""
-        values = self.outdated(known)
-        known |= {name: _hash(value) for name, value in values.items()}
-        return values
+    def catch_up(self, field_hashes: FieldHashes) -> dict[str, Any]:
+        """Return the outdated fields' new values, and note in `field_hashes` that the tab now holds them."""
+        new_values = self.outdated_fields(field_hashes)
+        for name, value in new_values.items():
+            field_hashes[name] = _hash(value)
+        return new_values
 
     def forget_keys(self) -> None:
-        self.choices.key = self.choices.token = self.choices.provider = ""
+        self.choices.key = ""
+        self.choices.token = ""
+        self.choices.provider = ""
         self.had_key = False
 
+    def show_source(self, source: str) -> None:
+        """Have the Run tab show this source's run, with no question selected and no preview open."""
+        self.source = source
+        self.task = ""
+        self.preview = ""
 
-class States:
-    """Holds each user's State, by the folder of their runs."""
+    def open_run(self, name: str) -> None:
+        """Have the Runs tab show this run, with no comparison, filter or selected question."""
+        self.run = name
+        self.other_run = ""
+        self.run_filter = ""
+        self.run_task = ""
+
+
+class UserStates:
+    """Holds each user's state, by the folder of their runs."""
 
     def __init__(self) -> None:
-        self._states: dict[Path, State] = {}
+        self._states: dict[Path, UserState] = {}
+        self._last_visits: dict[Path, float] = {}
         self._lock = threading.Lock()
 
-    def of(self, runs_dir: Path, defaults: Choices) -> State:
+    def of(self, runs_dir: Path, defaults: Choices) -> UserState:
+        """Return a user's state: the one in memory, or the saved one, or a new one with these choices."""
         with self._lock:
-            now = time.time()
-            self._states = {key: s for key, s in self._states.items() if now - s.seen < KEY_LIFE_SECONDS}
+            self._forget_absent_users()
             if runs_dir not in self._states:
-                try:
-                    self._states[runs_dir] = State.model_validate_json(read_whole(_file(runs_dir)))
-                except (OSError, ValueError):
-                    self._states[runs_dir] = State(choices=defaults)
-            self._states[runs_dir].seen = now
+                self._states[runs_dir] = _load(runs_dir, defaults)
+            self._last_visits[runs_dir] = time.time()
             return self._states[runs_dir]
 
     def save(self, runs_dir: Path) -> None:
         """Write a user's state, if they have a folder. A full disk is reported by the run that needs it."""
         with self._lock, contextlib.suppress(OSError, KeyError):
-            write_whole(_file(runs_dir), self._states[runs_dir].model_dump_json().encode())
+            content = self._states[runs_dir].model_dump_json()
+            write_whole(runs_dir / _STATE_FILE, content.encode())
+
+    def _forget_absent_users(self) -> None:
+        now = time.time()
+        for runs_dir, last_visit in list(self._last_visits.items()):
+            if now - last_visit >= KEY_LIFE_SECONDS:
+                del self._states[runs_dir]
+                del self._last_visits[runs_dir]
+
+
+def _load(runs_dir: Path, defaults: Choices) -> UserState:
+    try:
+        return UserState.model_validate_json(read_whole(runs_dir / _STATE_FILE))
+    except (OSError, ValueError):
+        return UserState(choices=defaults)
+
+
+def _holds(field_hashes: FieldHashes, name: str, value: object) -> bool:
+    """Whether a browser tab's field last held this value."""
+    return field_hashes.get(name, _hash("")) == _hash(value)
 
 
 def _hash(value: object) -> int:
     return hash(str(value or ""))
-
-
-def _file(runs_dir: Path) -> Path:
-    return runs_dir / ".page.json"

@@ -1,4 +1,4 @@
-"""On a Space, keep what a browser tab holds with the account that the tab was opened under.
+"""On a Space, keeps what a browser tab holds with the account that the tab was opened under.
 
 All tabs share one login cookie, so after a change of account an open tab would send the old account's
 key and files under the new name. The browser's half of this guard is tab_guard.html.
@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ui.access import login_of
+from ui.users import login_of
 
 _OTHER_ACCOUNT = "This tab was opened under another login. Reload it."
 
@@ -23,13 +23,14 @@ class TabGuard:
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
         self._session_owners: dict[str, str] = {}
-        self._uploads: set[tuple[str, str]] = set()  # (account, path)
+        self._uploads: dict[str, set[str]] = {}  # each account's paths
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["type"] == "http":
-            request, path = Request(scope, receive), scope["path"].rstrip("/")
-            account, _ = login_of(request)
+            request = Request(scope, receive)
+            path = scope["path"].rstrip("/")
+            account = login_of(request).name
             try:
                 self._check_tab(request, account)
                 if path == "/account":
@@ -46,23 +47,26 @@ class TabGuard:
 
     def _check_tab(self, request: Request, account: str) -> None:
         """Refuse a tab that names another account. The tab keeps that name, so it outlasts a restart."""
-        if "/gradio_api/call/" in request.scope["path"]:  # it gives any session's results to any caller
+        path = request.scope["path"]
+        if "/gradio_api/call/" in path:  # it gives any session's results to any caller
             raise HTTPException(403, "This Space is used through its page.")
         if request.method == "POST" and request.headers.get("X-Tab-Account", "") != account:
             raise HTTPException(409, _OTHER_ACCOUNT)
         self._claim_session(request.query_params.get("session_hash"), account)
-        self._claim_session(request.scope["path"].partition("/heartbeat/")[2], account)
+        _, _, heartbeat_session = path.partition("/heartbeat/")
+        self._claim_session(heartbeat_session, account)
 
     def _check_event(self, body: bytes, account: str) -> None:
         """Refuse an event that uses another account's session, or a file that this one did not upload."""
 
         def check_file(value: dict[str, Any]) -> dict[str, Any]:
-            if "path" in value and (account, str(value["path"])) not in self._uploads:
+            if "path" in value and str(value["path"]) not in self._uploads.get(account, ()):
                 raise HTTPException(403, "That file is not among your uploads. Upload it again.")
             return value
 
         try:
-            session = json.loads(body, object_hook=check_file).get("session_hash")
+            event = json.loads(body, object_hook=check_file)
+            session = event.get("session_hash")
         except (ValueError, AttributeError, RecursionError):
             raise HTTPException(400, "The request is not a JSON object.") from None
         self._claim_session(session, account)
@@ -85,7 +89,8 @@ class TabGuard:
             if message["type"] == "http.response.start":
                 succeeded = message["status"] == 200
             elif succeeded:
-                self._uploads.update((account, path) for path in json.loads(message["body"]))
+                paths = json.loads(message["body"])
+                self._uploads.setdefault(account, set()).update(paths)
             await send(message)
 
         return recording
@@ -96,6 +101,8 @@ def _replay(body: bytes, receive: Receive) -> Receive:
     unread: list[Message] = [{"type": "http.request", "body": body}]
 
     async def replaying() -> Message:
-        return unread.pop() if unread else await receive()
+        if unread:
+            return unread.pop()
+        return await receive()
 
     return replaying

@@ -5,8 +5,10 @@ import re
 
 from agent.models import catalogue
 from settings import Settings, dotenv_variables
-from ui.access import User
+from ui.users import User
 
+_SHORTEST_SECRET = 8
+# Patterns in the command line's messages, and what the page says in their place. They apply in this order.
 _PHRASES = {
     r" \(or set \w+\)": "",
     r"Use another --out, or start over \(.*?\)": "Press “Start over”",
@@ -22,22 +24,45 @@ _PHRASES = {
 
 def explain(user: User, message: str) -> str:
     """Return the message in the page's words, with its keys hidden."""
+    message = _hide_pasted_secrets(user, message)
+    variables_in_use = _variables_in_use(user)
+    rewordings = _PHRASES | _field_names()
+    for pattern, replacement in rewordings.items():
+        for phrase in set(re.findall(pattern, message)):
+            # A variable that the user has set is the right thing to name.
+            if variables_in_use.isdisjoint(_words(phrase)):
+                message = message.replace(phrase, replacement)
+    if not user.trusted and _words(message).intersection(Settings.variables()):
+        message += " To change that setting, duplicate this Space."
+    return str(user.settings.redact(message))
+
+
+def _hide_pasted_secrets(user: User, message: str) -> str:
     choices = user.state.choices
-    for secret in filter(lambda secret: len(secret) >= 8, (choices.key.strip(), choices.token.strip())):
-        message = message.replace(secret, "[secret]")
-    # A variable that the user has set is the right thing to name, unless a pasted key has taken its place.
-    own = {*os.environ, *dotenv_variables()} if user.trusted and not choices.key else set()
-    keys = "|".join(f"{name.upper()}_API_KEY" for name in catalogue.providers())
-    fields = {
-        rf"\b(?:{keys})(?:(?:,| or) (?:{keys}))*": "“API key” under Set-up",
+    for secret in (choices.key.strip(), choices.token.strip()):
+        if len(secret) >= _SHORTEST_SECRET:
+            message = message.replace(secret, "[secret]")
+    return message
+
+
+def _variables_in_use(user: User) -> set[str]:
+    """Return the variables that this user has set, unless a pasted key has taken their place."""
+    if not user.trusted or user.state.choices.key:
+        return set()
+    return {*os.environ, *dotenv_variables()}
+
+
+def _field_names() -> dict[str, str]:
+    """Return patterns for the variables that have a field under Set-up, each with the field's name."""
+    any_key = "|".join(f"{provider.upper()}_API_KEY" for provider in catalogue.providers())
+    list_of_keys = rf"\b(?:{any_key})(?:(?:,| or) (?:{any_key}))*"  # "A_API_KEY, B_API_KEY or C_API_KEY"
+    return {
+        list_of_keys: "“API key” under Set-up",
         r"\bset HF_TOKEN\b": "paste a Hugging Face token under Set-up",
         r"\bHF_TOKEN\b": "“Hugging Face token” under Set-up",
         r"\b[A-Z]+_MODEL or --model": "“Model” under Set-up",
     }
-    for pattern, words in (_PHRASES | fields).items():
-        for found in set(re.findall(pattern, message)):
-            if own.isdisjoint(re.findall(r"\w+", found)):
-                message = message.replace(found, words)
-    if not user.trusted and set(re.findall(r"\w+", message)) & set(Settings.variables()):
-        message += " To change that setting, duplicate this Space."
-    return str(user.settings.redact(message))
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text))

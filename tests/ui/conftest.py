@@ -1,4 +1,5 @@
 import contextlib
+import functools
 import os
 import shutil
 from pathlib import Path
@@ -9,10 +10,30 @@ from playwright.sync_api import expect, sync_playwright
 from agent.models import catalogue
 from tests.fakes.course import doubler
 from tests.fakes.model import error
-from tests.ui.driving import WRONG_KEY, running_app
+from tests.ui.driving import WRONG_KEY, forked_app, running_app
 
 QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
-NO_OTHER_HOST = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+ONLY_LOOPBACK = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+_browser_open = contextlib.ExitStack()
+
+
+@functools.cache
+def _shared_browser():
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=90_000)
+    playwright = _browser_open.enter_context(sync_playwright())
+    _browser_open.callback(_shared_browser.cache_clear)
+    browser = playwright.chromium.launch(executable_path=program, args=[*QUIET.split(), ONLY_LOOPBACK])
+    return _browser_open.enter_context(browser)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_teardown(nextitem):
+    """Close the browser on leaving this folder: until then, Playwright's event loop stops `asyncio.run`."""
+    if not nextitem or nextitem.path.parent != Path(__file__).parent:
+        _browser_open.close()
 
 
 @pytest.fixture(autouse=True)
@@ -23,8 +44,14 @@ def uploads(monkeypatch, tmp_path):
 @pytest.fixture
 def app(tmp_path):
     """`app(**variables)` starts app.py as a Space does, and returns its address."""
+
+    def start(**variables):
+        if "SPACES_ZERO_GPU" in variables:  # the package `spaces` acts on it while Gradio is imported
+            return stack.enter_context(running_app(tmp_path, **variables))[0]
+        return stack.enter_context(forked_app(tmp_path, **variables))
+
     with contextlib.ExitStack() as stack:
-        yield lambda **variables: stack.enter_context(running_app(tmp_path, **variables))[0]
+        yield start
 
 
 @pytest.fixture
@@ -41,26 +68,34 @@ def provider(serve, model, monkeypatch):
 
 
 @pytest.fixture
-def visit():
-    """`visit(url)` opens a page in a new profile. `visit.shot(page, name)` saves to GAIA_TEST_SHOTS."""
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=45_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[*QUIET.split(), NO_OTHER_HOST])
+def new_page():
+    """`new_page(**options)` opens a blank page in a new profile. Names under .test lead to this machine."""
+    browser = _shared_browser()
 
-        def open_page(url, **options):
-            page = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options}).new_page()
-            page.goto(url)
-            expect(page.locator("#progress")).to_contain_text("Next:")
-            return page
+    def open_page(**options):
+        profile = browser.new_context(**{"viewport": {"width": 1280, "height": 900}, **options})
+        profile.set_default_timeout(90_000)
+        return profile.new_page()
 
-        def shot(page, name):
-            if folder := os.environ.get("GAIA_TEST_SHOTS"):
-                page.wait_for_timeout(1200)
-                page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+    yield open_page
+    for profile in browser.contexts:
+        profile.close()
 
-        open_page.shot = shot
-        yield open_page
-        browser.close()
+
+@pytest.fixture
+def visit(new_page):
+    """`visit(url)` opens the app in a new profile. `visit.shot(page, name)` saves to GAIA_TEST_SHOTS."""
+
+    def open_app(url, **options):
+        page = new_page(**options)
+        page.goto(url)
+        expect(page.locator("#progress")).to_contain_text("Next:")
+        return page
+
+    def shot(page, name):
+        if folder := os.environ.get("GAIA_TEST_SHOTS"):
+            page.wait_for_timeout(1200)
+            page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
+
+    open_app.shot = shot
+    return open_app

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import json
+import multiprocessing
 import os
 import secrets
 import subprocess
@@ -16,38 +17,55 @@ import requests
 
 from settings import Settings
 from tests.command import address_of, free_port
+from tests.ui import start_app
 from ui.state import Choices
 
 WRONG_KEY, RIGHT_KEY = "AIza-wrong-0123456789", "AIza-right-0123456789"
-APP = Path(__file__).parents[2] / "app.py"
-# On a Space, Gradio opens a code-reloading port to every network. A test must not.
-START = """
-import os, runpy, sys
-if os.environ.get("SYSTEM") == "spaces":
-    import spaces.reloading
-    spaces.reloading.start_reload_server = lambda **options: None
-sys.path.insert(0, os.path.dirname(sys.argv[1]))
-if url := os.environ.get("FAKE_PROVIDERS_URL"):  # a pasted key goes to the catalogue's address
-    from agent.models.catalogue import providers
-    for name, row in providers().items():
-        providers()[name] = row.model_copy(update={"base_url": row.base_url and url, "key_check": ""})
-runpy.run_path(sys.argv[1], run_name="__main__")
-"""
+IMPORTED_ONCE = ["ui.page", "agent.gaia_agent"]
+
+
+def _environment(folder, variables):
+    port = free_port()  # if it is taken by the time the app starts, Gradio uses a later one
+    own = {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(folder / "gradio")}
+    return os.environ | own | variables
+
+
+def _address_once_up(process):
+    url = address_of(process)
+    requests.get(f"{url}/config", timeout=60).raise_for_status()
+    return url
 
 
 @contextlib.contextmanager
 def running_app(folder, **variables):
-    """Start app.py on a free port. Yield its address and its process."""
-    port = free_port()  # if it is taken by the time the app starts, Gradio uses a later one
-    own = {"GRADIO_SERVER_PORT": str(port), "GRADIO_TEMP_DIR": str(folder / "gradio")}
-    command = [sys.executable, "-c", START, APP]
-    with subprocess.Popen(command, cwd=folder, env=os.environ | own | variables) as process:
+    """Start app.py in a new interpreter, on a free port. Yield its address and its process."""
+    command = [sys.executable, "-P", start_app.__file__]
+    with subprocess.Popen(command, cwd=folder, env=_environment(folder, variables)) as process:
         try:
-            url = address_of(process)
-            requests.get(f"{url}/config", timeout=60).raise_for_status()
-            yield url, process
+            yield _address_once_up(process), process
         finally:
             process.kill()
+
+
+@contextlib.contextmanager
+def forked_app(folder, **variables):
+    """Start app.py in a copy of a process that has made its imports, and yield its address.
+
+    Importing Gradio is nine tenths of a start. A test of the start or the exit itself uses `running_app`.
+    """
+    if sys.platform != "linux":  # Windows cannot fork, and macOS cannot do so safely
+        with running_app(folder, **variables) as (url, _):
+            yield url
+        return
+    forks = multiprocessing.get_context("forkserver")
+    forks.set_forkserver_preload(IMPORTED_ONCE)
+    process = forks.Process(target=start_app.main_after_fork, args=(folder, _environment(folder, variables)))
+    process.start()
+    try:
+        yield _address_once_up(SimpleNamespace(pid=process.pid, poll=lambda: process.exitcode))
+    finally:
+        process.kill()
+        process.join()
 
 
 def press(page, name):
@@ -88,11 +106,11 @@ class Tab(Reader):
 
     def __init__(self, settings=None, name=None, **fields):
         from ui import page
-        from ui.access import Access
         from ui.jobs import JobManager
+        from ui.users import Users
 
-        self.access, self.jobs, self.name = Access(settings or Settings.load()), JobManager(), name
-        events = {one.api_name: one for one in page.build(self.access, self.jobs).fns.values()}
+        self.users, self.jobs, self.name = Users(settings or Settings.load()), JobManager(), name
+        events = {one.api_name: one for one in page.build(self.users, self.jobs).fns.values()}
         self.events = {name: one.fn for name, one in events.items()}
         self.components = events["catch_up"].outputs[:-1]
         self.reload()
@@ -136,7 +154,7 @@ class Tab(Reader):
 
     def finish(self):
         """Wait until nothing is running, and return what is shown."""
-        user = self.access.user(self.name)
+        user = self.users.find(self.name)
         while self.jobs.running(user, "run") or self.jobs.running(user, "ask"):
             time.sleep(0.02)
         return self.sees()

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from agent.sandbox.level import level
 from tests.fakes.model import code
 from tests.fakes.openid import FakeOpenId
-from tests.ui.driving import Caller, press, running_app
+from tests.ui.driving import Caller, forked_app, press
 
 pytestmark = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
 
@@ -28,7 +28,7 @@ def space(tmp_path, serve, model, course):
         def restart(self):
             stack.close()
             variables = self.openid.environment("owner") | {"FAKE_PROVIDERS_URL": self.provider.url}
-            self.url, _ = stack.enter_context(running_app(tmp_path, **variables))
+            self.url = stack.enter_context(forked_app(tmp_path, **variables))
 
         def sign_in(self, page, name):
             self.openid.next_user = name

@@ -2,16 +2,14 @@
 
 import io
 import shutil
-import threading
 import zipfile
 from pathlib import Path
 
 import pytest
 
 import harness
-from harness import launch
-from harness.runner import Listener
-from harness.selection import Selection
+from harness.options import RunOptions
+from harness.running import Run
 from harness.store import archive
 from harness.store.run_folder import RunFolder
 from tests.command import ROOT
@@ -163,7 +161,7 @@ def test_repeats_are_named_and_compared_with_the_same_repeat(model):
     Path("twice.csv").write_text("id,question,answer\na,What is double 1?,2")
     settings = model(final("Oban"), final("Mull")).settings()
     folder = RunFolder(Path(".runs/twice"))
-    launch.run_source("twice.csv", folder, settings, Selection(repeats=2), Listener(), threading.Event())
+    Run(folder, RunOptions(source="twice.csv", repeats=2)).execute(settings)
     shutil.copytree(".runs/twice", ".runs/copy")
     tab = opened("runs")
     tab.press("Twice"), tab.press("Compare")

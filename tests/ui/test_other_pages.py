@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,17 +9,15 @@ from types import SimpleNamespace
 import pytest
 import requests
 from gradio_client import Client
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.command import COMMAND, address_of, free_port
 from tests.fakes.course import doubler
 from tests.platforms import wine_cannot_show
-from tests.ui.conftest import QUIET
 from tests.ui.driving import Caller, press
 
 pytestmark = wine_cannot_show("which port a process listens on")
 
-ONLY_LOOPBACK = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 JOIN, UPLOAD, DOWNLOAD = "/gradio_api/queue/join", "/gradio_api/upload", "/download?run=course"
 PICTURE = "/download?file=.drafts/dot.gif"
 GIF = bytes.fromhex("47494638396101000100800000000000ffffff2c00000000010001000002024401003b")
@@ -59,19 +56,6 @@ def agent(model, course, monkeypatch):
     for name, value in fake.environment().items():
         monkeypatch.setenv(name, value)
     return fake
-
-
-@pytest.fixture
-def chromium():
-    """A browser in which every name under .test leads to this machine."""
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=45_000)
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[*QUIET.split(), ONLY_LOOPBACK])
-        yield browser
-        browser.close()
 
 
 @pytest.fixture
@@ -166,14 +150,14 @@ def test_colab_may_frame_it_and_reach_it_through_its_proxy(app, agent):
     assert "X-Frame-Options" not in framed.headers and "Content-Security-Policy" not in framed.headers
 
 
-def test_in_a_browser_other_pages_get_nothing_and_its_own_works(lab_page, agent, chromium, serve, tmp_path):
+def test_in_a_browser_other_pages_get_nothing_and_its_own_works(lab_page, agent, new_page, serve, tmp_path):
     local, lab = f"http://127.0.0.1:{lab_page}", f"http://lab.test:{lab_page}"
     click = json.dumps(click_on_run(open_caller(local)))
     Path(".runs/.drafts").mkdir(parents=True, exist_ok=True)
     Path(".runs/.drafts/dot.gif").write_bytes(GIF)
     other = serve(lambda request: f'<a href="{lab}">link</a> <iframe src="{local}"></iframe>')
     port = other.host.partition(":")[2]
-    page = chromium.new_page()
+    page = new_page()
 
     for origin in (other.url, f"http://other.test:{port}", f"http://lab.test:{port}", "data:text/html,"):
         page.goto(origin)

@@ -14,11 +14,11 @@ from starlette.testclient import TestClient
 from harness.store.archive import unpack
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
-from ui import quota
-from ui.access import User
+from ui import disk_quota
 from ui.jobs import Job, JobManager
 from ui.routes import PrivateRoutes
-from ui.state import State
+from ui.state import UserState
+from ui.users import User
 from ui.wording import explain
 
 MB = 2**20
@@ -26,7 +26,7 @@ MB = 2**20
 
 def user(name="visitor", trusted=False):
     Path(name).mkdir(exist_ok=True)
-    return User(name, trusted, Settings(runs_dir=name), State())
+    return User(name, trusted, Settings(runs_dir=name), UserState())
 
 
 def run_job(jobs, who, do):
@@ -39,7 +39,7 @@ def run_job(jobs, who, do):
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     for name, value in {"RUNS_MB": 1, "UPLOADS_MB": 2, "ALL_UPLOADS_MB": 3, "VISITORS_KEPT": 2}.items():
-        monkeypatch.setattr(quota, name, value)
+        monkeypatch.setattr(disk_quota, name, value)
 
 
 @pytest.mark.parametrize("trusted", [False, True])
@@ -76,7 +76,7 @@ def test_a_visitor_is_told_what_they_can_change():
 
 
 def test_a_visitor_is_warned_before_their_runs_are_deleted(monkeypatch):
-    monkeypatch.setattr(quota, "VISITORS_KEPT", 7)
+    monkeypatch.setattr(disk_quota, "VISITORS_KEPT", 7)
     jobs = JobManager()
     for name in "abc":
         jobs.admit(user(name))
@@ -84,24 +84,24 @@ def test_a_visitor_is_warned_before_their_runs_are_deleted(monkeypatch):
 
 
 def test_uploads_are_bounded_for_each_visitor_and_for_all(monkeypatch):
-    class Access:
-        def user(self, *_):
+    class Users:
+        def of_request(self, request):
             return self.current
 
     async def store(request):
         return PlainTextResponse(str(len(await request.body())))
 
-    access = Access()
-    guard = Middleware(PrivateRoutes, access, quota.DiskQuota())
+    users = Users()
+    guard = Middleware(PrivateRoutes, users, disk_quota.DiskQuota())
     client = TestClient(Starlette(routes=[Route("/upload", store, methods=["POST"])], middleware=[guard]))
 
     def upload(name, content):
-        access.current = user(name, trusted=name == "owner")
+        users.current = user(name, trusted=name == "owner")
         return client.post("/upload", content=content).status_code
 
     assert [upload("a", bytes(MB)) for _ in range(3)] == [200, 200, 403]
     assert upload("b", iter([bytes(MB), bytes(MB)])) == 413  # sent with no length
     assert [upload(name, bytes(MB)) for name in ("b", "c", "owner")] == [200, 403, 200]
-    later = quota._period() + 3
-    monkeypatch.setattr(quota, "_period", lambda: later)
+    later = disk_quota._period() + 3
+    monkeypatch.setattr(disk_quota, "_period", lambda: later)
     assert upload("a", bytes(MB)) == 200

@@ -19,8 +19,8 @@ from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY, text_of
 from tests.fakes.openid import FakeOpenId, token_of
 from tests.ui.driving import Caller, Tab, press
-from ui.access import Access
 from ui.state import Choices
+from ui.users import Users
 
 confined = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
 
@@ -154,7 +154,7 @@ def test_a_broken_secret_gives_way_to_the_owners_login(course, provider, monkeyp
 
 
 @pytest.fixture
-def access(monkeypatch):
+def users(monkeypatch):
     monkeypatch.setenv("SYSTEM", "spaces")
     monkeypatch.setenv("SPACE_ID", "owner/agent")
     owners = {
@@ -163,18 +163,18 @@ def access(monkeypatch):
         "allowed_private_hosts": "intranet",
     }
     owners |= {"external_agent": "theirs:Agent", "dask_scheduler": "cluster"}
-    return Access(Settings(space_id="owner/agent", allowed_users="friend", browser_enabled=True, **owners))
+    return Users(Settings(space_id="owner/agent", allowed_users="friend", browser_enabled=True, **owners))
 
 
-def settings_of(access, name, **fields):
-    user = access.user(name, "oauth")
+def settings_of(users, name, **fields):
+    user = users.find(name, "oauth")
     user.state.choices = Choices(**fields)
     return user.run_settings()
 
 
 @confined
-def test_a_pasted_key_is_all_that_a_visitor_spends(access):
-    settings = settings_of(access, "visitor", provider="google", key=" pasted-key ", concurrency=32)
+def test_a_pasted_key_is_all_that_a_visitor_spends(users):
+    settings = settings_of(users, "visitor", provider="google", key=" pasted-key ", concurrency=32)
     assert {name: own.api_key.get_secret_value() for name, own in settings.providers.items()} == {
         "google": "pasted-key"
     }
@@ -184,16 +184,16 @@ def test_a_pasted_key_is_all_that_a_visitor_spends(access):
     assert settings.concurrency == 3 and "pasted-key" not in json.dumps(settings.public())
 
 
-def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(access, monkeypatch):
-    monkeypatch.setattr("ui.access.level", lambda: Level(("seccomp",)))
-    assert all(settings_of(access, name).providers for name in ("owner", "friend"))
+def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(users, monkeypatch):
+    monkeypatch.setattr("ui.users.level", lambda: Level(("seccomp",)))
+    assert all(settings_of(users, name).providers for name in ("owner", "friend"))
     with pytest.raises(UserError, match="only for its owner"):
-        settings_of(access, "visitor", provider="google", key="pasted-key")
+        settings_of(users, "visitor", provider="google", key="pasted-key")
 
 
 @pytest.mark.parametrize(("key", "provider"), [("AIza-pasted", "google"), ("sk-or-pasted", "openrouter")])
-def test_the_owners_pasted_key_is_placed_by_its_prefix_and_goes_before_the_others(access, key, provider):
-    settings = settings_of(access, "owner", key=key)
+def test_the_owners_pasted_key_is_placed_by_its_prefix_and_goes_before_the_others(users, key, provider):
+    settings = settings_of(users, "owner", key=key)
     assert (settings.llm_provider, set(settings.providers)) == (provider, {provider, "groq"})
 
 

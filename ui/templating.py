@@ -1,0 +1,39 @@
+"""Makes the page's HTML from the Jinja files in templates/."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from harness.reports.page import highlighted
+
+_HERE = Path(__file__).parent
+
+
+def _counted(number: int, noun: str) -> str:
+    """Return `1 step` or `2 steps`."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number} {noun}s"
+
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(_HERE / "templates"),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+# Every template can call these.
+_TEMPLATES.globals["counted"] = _counted
+_TEMPLATES.globals["highlighted"] = functools.lru_cache(maxsize=512)(highlighted)
+
+
+def render(template: str, /, **values: Any) -> str:
+    """Return the HTML of a file in templates/. All values are escaped, so no text becomes markup."""
+    return _TEMPLATES.get_template(f"{template}.html").render(values)
+
+
+def read_asset(name: str) -> str:
+    """Return a script or a style sheet that lies beside this file."""
+    return (_HERE / name).read_text(encoding="utf-8")

@@ -1,0 +1,248 @@
+"""Decides who the user is, which keys they may spend, and where their runs are kept."""
+
+import math
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from starlette.requests import Request
+
+from agent.models import catalogue
+from agent.runtime.my_agent import brings_a_model, with_agents_settings
+from agent.sandbox.level import level
+from harness import submission
+from harness.store import archive
+from harness.store.run_folder import RunFolder
+from settings import Settings, UserError, clean_key
+from tools.support.context import safe_name
+from ui.state import Choices, UserState, UserStates
+
+# What a visitor's run may take of a Space that ten people share.
+_VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "keep_files_mb": 5, "vote_runs": 3}
+_VISITOR_CONCURRENCY = 3
+# The owner's settings that apply to visitors too. They are listed, so that a new one is private by default.
+_SHARED_WITH_VISITORS = (
+    "agent_max_steps",
+    "step_ceiling",
+    "question_timeout_seconds",
+    "step_timeout_seconds",
+    "model_timeout_seconds",
+    "pipeline_depth",
+    "scoring_api_url",
+    "hf_endpoint",
+    "space_id",
+    "runs_dir",
+    "whisper_model",
+    "search_backends",
+    "tavily_url",
+    "sandbox_web",
+    "browser_enabled",
+    "browser_path",
+)
+_KEY_IS_GONE = (
+    "Paste your key again under Set-up. Keys are kept only in memory, and yours is no longer there."
+)
+
+
+@dataclass(frozen=True)
+class Login:
+    """Who is signed in with Hugging Face. The name is empty if nobody is."""
+
+    name: str = ""
+    oauth_token: str | None = None
+
+
+def login_of(request: Request) -> Login:
+    """Return the login in a request's cookie, unless it has expired."""
+    session = request.scope.get("session", {})
+    oauth = session.get("oauth_info")
+    if not oauth or oauth.get("expires_at", math.inf) < time.time():
+        return Login()
+    return Login(oauth["userinfo"]["preferred_username"], oauth["access_token"])
+
+
+@dataclass(frozen=True)
+class User:
+    """The person behind a request, with the settings that apply to them and what they have chosen."""
+
+    name: str
+    """Their Hugging Face name. It is empty on one's own machine."""
+    trusted: bool
+    """Whether they are the owner or one of ALLOWED_USERS. Anyone else is a visitor."""
+    settings: Settings
+    state: UserState
+
+    @property
+    def is_trusted_on_space(self) -> bool:
+        """Whether they are signed in, and may use the Space's secrets."""
+        return bool(self.name) and self.trusted
+
+    @property
+    def username(self) -> str:
+        """The name to submit under: the login's on a Space, else the typed one."""
+        return self.name or self.state.choices.username
+
+    @property
+    def code_link(self) -> str:
+        """The link to submit: the Space's own, or else the typed one."""
+        typed = self.state.choices.code_link
+        if typed and not self.name:
+            return typed
+        # Even on one's own machine, since the choices may have been saved before `deploy` made a Space.
+        return submission.code_link(self.settings)
+
+    def runs(self) -> dict[str, RunFolder]:
+        """Return this user's runs by name, the newest first."""
+        return archive.runs_in(self.settings.runs_dir)
+
+    def find_run(self, name: str) -> RunFolder:
+        """Return this user's run of that name. The name is looked up, so it can never act as a path."""
+        folder = self.runs().get(name)
+        if not folder:
+            raise UserError("That run is no longer here. Choose another under Runs.")
+        return folder
+
+    def run_settings(self) -> Settings:
+        """Return the settings for a run: this user's own, with the page's choices applied."""
+        if not (self.trusted or level().full):
+            raise UserError(
+                "This Space cannot fully confine code, so it runs only for its owner. Duplicate it to use it."
+            )
+        settings = self._with_pasted_key(self.settings_with_token())
+
+        # A field that is left blank must not be passed on, or it would outrank the agent's own file.
+        choices = self.state.choices
+        changes: dict[str, Any] = {}
+        if choices.model.strip():
+            changes["llm_model"] = choices.model.strip()
+        if choices.depth:
+            changes["pipeline_depth"] = choices.depth
+        if not self.trusted:
+            changes["concurrency"] = _visitors_concurrency(choices)
+        elif choices.concurrency:
+            changes["concurrency"] = choices.concurrency
+        return settings.but(**changes)
+
+    def settings_with_token(self) -> Settings:
+        """Return this user's settings, with the Hugging Face token that they pasted, if any."""
+        pasted = clean_key(self.state.choices.token)
+        token = "".join(letter for letter in pasted if letter.isascii() and not letter.isspace())
+        if token and token.isprintable():
+            return self.settings.but(hf_token=token)
+        return self.settings
+
+    def has_only_embedded(self) -> bool:
+        """Return whether the small embedded model is all that this user has."""
+        try:
+            settings = with_agents_settings(self.run_settings())
+            if brings_a_model(settings):
+                return False
+            first_provider = catalogue.chosen_providers(settings)[0]
+        except UserError:  # they meant to use another, and are told what is wrong with it
+            return False
+        return first_provider.id == "embedded"
+
+    def _with_pasted_key(self, settings: Settings) -> Settings:
+        """Return the settings with the pasted key's provider in first place, if there is such a key."""
+        key = clean_key(self.state.choices.key)
+        if not key:
+            if self.state.had_key:
+                raise UserError(_KEY_IS_GONE)
+            return settings
+        provider = catalogue.provider_of(key, self.state.choices.provider)
+        providers: dict[str, Any] = {}
+        if self.trusted:
+            providers.update(settings.providers.items())
+        # A pasted key goes to its provider's own address, whatever gateway the owner's keys go through.
+        providers[provider] = {"api_key": key}
+        return settings.but(providers=providers, llm_provider=provider, llm_model=())
+
+
+def _visitors_concurrency(choices: Choices) -> int:
+    if choices.depth == "full":  # a vote multiplies the sandboxes
+        return 1
+    wanted = choices.concurrency or _VISITOR_CONCURRENCY
+    return min(wanted, _VISITOR_CONCURRENCY)
+
+
+class Users:
+    """Turns a login into a `User`. `settings` are those of the owner, who started the page."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        # This is Gradio's own test for a Space. Anywhere else its login is a mock.
+        self.on_space = os.environ.get("SYSTEM") == "spaces" and bool(os.environ.get("SPACE_ID"))
+        self._states = UserStates()
+
+    def find(self, name: str | None = None, oauth_token: str | None = None) -> User:
+        """Return the user for a login. Take both arguments from the login cookie, never from a field."""
+        if not self.on_space:
+            return self._local_user()
+        if not name:
+            raise UserError("Sign in with Hugging Face first.")
+        return self._signed_in_user(name, oauth_token)
+
+    def of_request(self, request: Request) -> User:
+        """Return the user who made a request. Raise UserError if they must sign in first."""
+        login = login_of(request)
+        return self.find(login.name, login.oauth_token)
+
+    def save_state(self, user: User) -> None:
+        self._states.save(user.settings.runs_dir)
+
+    def trusted_folders(self) -> list[Path]:
+        """Return the folders that hold the runs of the owner and of ALLOWED_USERS."""
+        if not self.on_space:
+            return [self.settings.runs_dir]
+        return [self._folder_of(name) for name in self._trusted_names()]
+
+    def _trusted_names(self) -> list[str]:
+        owner, _, _ = self.settings.space_id.partition("/")
+        return [name.lower() for name in (owner, *self.settings.allowed_users)]
+
+    def _folder_of(self, name: str) -> Path:
+        return self.settings.runs_dir / "users" / safe_name(name.lower())
+
+    def _local_user(self) -> User:
+        defaults = Choices(username=self.settings.hf_username, code_link=submission.code_link(self.settings))
+        state = self._states.of(self.settings.runs_dir, defaults)
+        return User(name="", trusted=True, settings=self.settings, state=state)
+
+    def _signed_in_user(self, name: str, oauth_token: str | None) -> User:
+        trusted = name.lower() in self._trusted_names()
+        runs_dir = self._folder_of(name)
+        state = self._states.of(runs_dir, Choices())
+        settings = self.settings
+        if not trusted:
+            settings = _for_visitor(settings)
+        elif state.use_login:
+            settings = _without_hf_secret(settings)
+
+        changes: dict[str, Any] = {"runs_dir": runs_dir, "hf_username": name, "detect_local_servers": False}
+        if oauth_token and not settings.hf_token:
+            changes["hf_token"] = oauth_token
+        has_owners_model = trusted and (catalogue.any_set_up(settings) or settings.llm_provider)
+        if not has_owners_model:  # then Hugging Face Inference answers, on the login's own credit
+            base_url = self.settings.provider("hf").base_url
+            changes["providers"] = {"hf": {"api_key": oauth_token, "base_url": base_url}}
+            changes["llm_provider"] = "hf"
+        return User(name, trusted, settings.but(**changes), state)
+
+
+def _without_hf_secret(settings: Settings) -> Settings:
+    providers = dict(settings.providers)
+    providers.pop("hf", None)
+    return settings.but(hf_token=None, providers=providers)
+
+
+def _for_visitor(owners: Settings) -> Settings:
+    """Return a visitor's settings: the defaults, a few of the owner's, and the visitor limits."""
+    shared = {
+        name: getattr(owners, name) for name in _SHARED_WITH_VISITORS if name in owners.model_fields_set
+    }
+    packages = "listed"
+    if owners.sandbox_packages == "none":
+        packages = "none"
+    return Settings().but(**shared, **_VISITOR_LIMITS, sandbox_packages=packages)
