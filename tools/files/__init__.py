@@ -6,14 +6,17 @@
 Each of those calls worker.py in the sandbox, where kinds.py chooses one reader for the file. The readers have
 a folder for each family: sheets/, documents/, pdf/, html/ and data/.
 
-Other packages import only this module and three more: text.py, which decodes bytes; rows.py, which splits CSV
-and writes cells as text; and ocr_layout.py, which puts OCR's phrases in reading order.
+Other packages import only this module and these four:
+
+- text.py decodes bytes.
+- rows.py splits CSV, and writes a cell's value as text.
+- skim.py gives a file's rough text quickly.
+- ocr_layout.py puts OCR's phrases in reading order.
 """
 
 from tools.files.blocks import SCRIPTS_NOTE
 from tools.files.names import file_kind
 from tools.files.reading import Document, read
 from tools.files.size_limits import check_file_size
-from tools.files.skimming import skim_file
 
-__all__ = ["SCRIPTS_NOTE", "Document", "check_file_size", "file_kind", "read", "skim_file"]
+__all__ = ["SCRIPTS_NOTE", "Document", "check_file_size", "file_kind", "read"]

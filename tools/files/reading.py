@@ -85,16 +85,3 @@ def read(
     """Return a workspace file as a document. Pass `url` and `content_type` for a download."""
     in_workspace = (context.workspace / path).relative_to(context.workspace)
     return Document(context, in_workspace.as_posix(), url, content_type)
-
-
-# OLD
-def file_text(
-    context: ToolContext, path: Path, url: str | None = None, content_type: str | None = None
-) -> str:
-    return read(context, path, url, content_type).text()
-
-
-def parse(
-    context: ToolContext, view: str, path: Path, url: str | None, content_type: str | None, **arguments: Any
-) -> Any:
-    return getattr(read(context, path, url, content_type), view)(**arguments)

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tools.files.layout import arrange, untangle_columns
-from tools.files.table import Table
-from tools.files.words import Word, lines_of
+from tools.files.ocr_layout import Word, phrases_text
 from tools.media import ASK_THE_DOCTOR
 from tools.support.context import ToolError
 
@@ -19,8 +17,6 @@ _MAX_PIXELS = 5_000_000  # a page at about 230 dpi; more costs time and memory a
 _MAX_SIDE = 12_000
 _MARGIN = 100
 _CONTRAST = 25  # shades of grey between ink and its background
-_LINE_POINTS = 14
-_PADDING = 0.2  # at each end of a box, in heights of the text; half as much above and below
 _LEGIBLE = 0.5
 _UPRIGHT = 0.93  # upright print scores about 0.98, and upside-down print up to 0.85
 
@@ -39,33 +35,6 @@ def image_text(image: Image.Image) -> str:
         if _quality(turned) > max(_quality(best), _LEGIBLE) + 0.1:
             best = turned
     return phrases_text([word for word, score in best if score >= _LEGIBLE])
-
-
-def phrases_text(phrases: list[Word]) -> str:
-    """Return the phrases that OCR found as lines in reading order, with table rows as `| a | b |`."""
-    lines = []
-    ordered = untangle_columns(lines_of(_like_pdf_words(phrases)))
-    for block in arrange([word for line in ordered for word in line]):
-        lines += [f"| {' | '.join(row)} |" for row in block.rows] if isinstance(block, Table) else [block]
-    return "\n".join(lines)
-
-
-def _like_pdf_words(phrases: list[Word]) -> list[Word]:
-    """Return OCR's boxes as a PDF would give them: in points, without padding, and with even margins."""
-    if not phrases:
-        return []
-    height = statistics.median(phrase.height for phrase in phrases)
-    scale, padding, margin = _LINE_POINTS / height, height * _PADDING, -math.inf
-    words = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.left):
-        if phrase.left - margin > height / 3:
-            margin = phrase.left
-        right = max(phrase.right - padding, margin + padding)
-        trim = phrase.height * _PADDING / 2
-        box = (margin + padding, phrase.top + trim, right, phrase.bottom - trim)
-        left, top, right, bottom = (edge * scale for edge in box)
-        words.append(Word(phrase.text, left, top, right, bottom))
-    return words
 
 
 def to_rgb(image: Image.Image) -> Image.Image:

@@ -7,8 +7,7 @@ from typing import Any
 
 import requests
 
-from tools import ToolContext, ToolError
-from tools.files.reading import file_text
+from tools import ToolContext, ToolError, files
 from tools.web import video, watch
 from tools.web.http_client import WebClient
 
@@ -129,7 +128,7 @@ def _captions(tracks: list[Any]) -> str:
 
 def _transcribe(context: ToolContext, url: str, why: str) -> str:
     try:
-        transcript = file_text(context, video.sound(context, url))
+        transcript = files.read(context, video.sound(context, url)).text()
     except ToolError as error:
         why = f"{why}, and its sound could not be transcribed: {error}"
         try:

@@ -4,9 +4,8 @@ import tarfile
 
 import pytest
 
-from tools import ToolError
+from tools import ToolError, files
 from tools.builtin import read, tables
-from tools.files.reading import file_text
 
 
 def test_members_are_read_and_unpacked(context, put, zipped):
@@ -31,7 +30,7 @@ def test_an_archive_is_read_again_while_a_member_is_open(context, put, zipped):
     name = put("all.zip", zipped({"a.txt": "one"}))
     first = read(context, name)
     with (context.workspace / "all_zip/a.txt").open("rb"):  # as after the model's Image.open()
-        assert file_text(context, context.workspace / name) == first
+        assert files.read(context, context.workspace / name).text() == first
 
 
 def test_names_that_windows_reserves_are_changed(text_of, zipped):

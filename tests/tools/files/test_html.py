@@ -1,8 +1,8 @@
 import re
 
 from tests.fakes.server import Reply
+from tools import files
 from tools.builtin import read, tables
-from tools.files.reading import file_text
 
 PAGE = """<!doctype html><title>Moths</title><style>p { color: red }</style>
 <nav><a href="/shop">Shop</a></nav><div class="cookie-banner">We use cookies</div>
@@ -17,7 +17,7 @@ TABLE = """<table><caption>Catch</caption>
 
 def test_a_page_keeps_its_content_and_sets_its_menus_aside(context, put):
     path = context.workspace / put("page", PAGE)
-    *lines, menus = file_text(context, path, "https://example.org/x/y/z", "text/html").splitlines()
+    *lines, menus = files.read(context, path, "https://example.org/x/y/z", "text/html").text().splitlines()
     assert lines == [
         "# Moths",
         "About 10^5 kinds, says [this **list**](https://example.org/x/a%20b.html).",
@@ -53,12 +53,14 @@ def test_a_table_that_only_places_things_is_not_a_table(context, put):
 
 def test_the_servers_charset_is_honoured(context, put):
     path = context.workspace / put("index.php", "<p>да</p>".encode("koi8-r"))
-    assert file_text(context, path, "https://example.org/index.php", "text/html; charset=KOI8-R") == "да"
+    assert (
+        files.read(context, path, "https://example.org/index.php", "text/html; charset=KOI8-R").text() == "да"
+    )
 
 
 def test_plain_text_that_is_served_as_html_keeps_its_lines(context, put):
     path = context.workspace / put("data", "1  2\n3  4")
-    assert file_text(context, path, "https://example.org/data", "text/html") == "1  2\n3  4"
+    assert files.read(context, path, "https://example.org/data", "text/html").text() == "1  2\n3  4"
 
 
 def test_a_page_built_by_scripts_says_so_and_gives_its_data(text_of):

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
+from tools import files
 from tools.files.html.scripts import file_needs_scripts
-from tools.files.reading import file_text
 
 ARTICLE = "<p>The harbour took in crates all through the year.</p>" * 20
 FORMS = """<nav><form action="/search"><input name="site_search"></form></nav>
@@ -15,7 +15,9 @@ FORMS = """<nav><form action="/search"><input name="site_search"></form></nav>
 
 
 def test_a_form_is_shown_ready_to_send_and_a_menus_search_box_is_not(context, put):
-    text = file_text(context, context.workspace / put("a.html", ARTICLE + FORMS), "https://example.org/x/y")
+    text = files.read(
+        context, context.workspace / put("a.html", ARTICLE + FORMS), "https://example.org/x/y"
+    ).text()
     assert re.findall(r"\[Form.*", text) == [
         "[Form: POST https://example.org/x/find with token='a1' (hidden), ship='', "
         "year='31' (select: '30' 1930 | '31' 1931), by='s' (radio: 's' Sea | 'l' Land), go (submit: '1' Find)]"

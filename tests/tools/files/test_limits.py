@@ -8,9 +8,8 @@ import pytest
 from agent.runtime.files import copy_attachments, fetch_new_files
 from agent.task import Question
 from tests.platforms import link_or_skip
-from tools import ToolError
+from tools import ToolError, files
 from tools.files import worker
-from tools.files.reading import file_text
 
 
 def with_directory_field(archive, offset, field):
@@ -99,7 +98,7 @@ def test_links_in_the_workspace_are_not_followed(context, unconfined, zipped, ou
     assert "link out of this task's folder" in unconfined("a.zip", zipped({"private.txt": "changed"}))
     assert (outside / "private.txt").read_text() == "not for the model"
     with pytest.raises(ToolError, match="link out of this task's folder"):
-        file_text(context, context.workspace / "a_zip/private.txt")
+        files.read(context, context.workspace / "a_zip/private.txt").text()
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 from harness.practice.write_media import card
 from tools import ToolError
 from tools.builtin import look
-from tools.files.words import Word
+from tools.files.ocr_layout import Word, phrases_text
 from tools.media import ocr
 from tools.media.reading import media_text
 
@@ -26,13 +26,13 @@ def test_columns_of_prose_are_read_in_turn():
     title = "A day on the shore, as the harbour master saw it"
     fragments = [place(title, 50, 0)]
     fragments += [place(t, x, n) for x, texts in ((0, left), (320, right)) for n, t in enumerate(texts, 1)]
-    assert ocr.phrases_text(fragments[::-1]).splitlines() == [title, *left, *right]
+    assert phrases_text(fragments[::-1]).splitlines() == [title, *left, *right]
 
 
 def test_an_empty_cell_keeps_its_place():
     rows = [("Boat", "Crew", "Berth"), ("Skua", "", "12"), ("Petrel", "4", "7")]
     fragments = [place(t, 200 * x, y) for y, row in enumerate(rows) for x, t in enumerate(row) if t]
-    assert ocr.phrases_text(fragments) == "| Boat | Crew | Berth |\n| Skua |  | 12 |\n| Petrel | 4 | 7 |"
+    assert phrases_text(fragments) == "| Boat | Crew | Berth |\n| Skua |  | 12 |\n| Petrel | 4 | 7 |"
 
 
 @pytest.mark.heavy
@@ -106,7 +106,7 @@ def test_a_tilted_table_keeps_its_rows_though_its_boxes_are_level(monkeypatch, d
 def test_a_row_of_one_cell_does_not_end_its_table():
     rows = [("Boat", "Crew", "Berth"), ("Auk", "", ""), ("Skua", "", "12")]
     fragments = [place(t, 200 * x, y) for y, row in enumerate(rows) for x, t in enumerate(row) if t]
-    assert ocr.phrases_text(fragments).splitlines()[1:] == ["| Auk |  |  |", "| Skua |  | 12 |"]
+    assert phrases_text(fragments).splitlines()[1:] == ["| Auk |  |  |", "| Skua |  | 12 |"]
 
 
 def test_columns_with_uneven_margins_and_a_narrow_gap_are_read_in_turn():
@@ -114,11 +114,11 @@ def test_columns_with_uneven_margins_and_a_narrow_gap_are_read_in_turn():
     right = ["By noon it had all gone", "and left the wet sand bare", "for the birds to search."]
     fragments = [place(text, n * 2, n) for n, text in enumerate(left)]
     fragments += [place(text, 256 + n * 2, n) for n, text in enumerate(right)]
-    assert ocr.phrases_text(fragments).splitlines() == [*left, *right]
+    assert phrases_text(fragments).splitlines() == [*left, *right]
 
 
 @pytest.mark.parametrize("spacing", [1, 4])
 def test_a_table_of_long_cells_is_not_two_columns_of_prose(spacing):
     rows = [(f"The Wind in the Willows {n}", f"London, by Methuen and Co {n}") for n in range(4)]
     fragments = [place(t, 400 * x, spacing * y) for y, row in enumerate(rows) for x, t in enumerate(row)]
-    assert ocr.phrases_text(fragments).splitlines() == [f"| {book} | {printer} |" for book, printer in rows]
+    assert phrases_text(fragments).splitlines() == [f"| {book} | {printer} |" for book, printer in rows]
