@@ -8,7 +8,6 @@ import random
 import re
 import sys
 import tempfile
-import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -19,9 +18,9 @@ from agent import GaiaAgent
 from agent.runtime.events import Event
 from benchmarks import free_tier
 from benchmarks.stock import stock_agent
-from harness import launch
-from harness.runner import Listener
-from harness.selection import Selection
+from harness.listener import Listener
+from harness.options import RunOptions
+from harness.running import Run
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 from settings import Settings
@@ -63,9 +62,7 @@ def run_ours(questions: list[str], settings: Settings, listener: Listener | None
         source, folder = Path(scratch, "set.jsonl"), RunFolder(Path(scratch, "run"))
         source.write_text("\n".join(json.dumps({"question": question}) for question in questions))
         settings = settings.but(runs_dir=Path(scratch))
-        launch.run_source(
-            str(source), folder, settings, Selection(), listener or Listener(), threading.Event()
-        )
+        Run(folder, RunOptions(source=str(source)), listener).execute(settings)
         return list(folder.rows().values())
 
 

@@ -16,10 +16,10 @@ from pathlib import Path
 
 import psutil
 
-from harness import launch
+from harness.listener import Listener
+from harness.options import RunOptions
 from harness.reports import summarize
-from harness.runner import Listener
-from harness.selection import Selection
+from harness.running import Run
 from harness.store import jsonl, run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
@@ -57,7 +57,7 @@ def measure(size: int, scratch: Path, settings: Settings) -> str:
     )
     file.write_text("\n".join(map(json.dumps, rows)))
     before, start = held(), time.monotonic()
-    launch.run_source(str(file), folder, settings, Selection(), memory, threading.Event())
+    Run(folder, RunOptions(source=str(file)), memory).execute(settings)
     seconds = time.monotonic() - start
     leaked = ", ".join(str(now - then) for now, then in zip(held(), before, strict=True))
     start = time.monotonic()

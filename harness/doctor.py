@@ -226,6 +226,3 @@ def sandbox_finding(settings: Settings) -> Finding:
 def _check_libraries(settings: Settings) -> Iterator[Finding]:
     for feature in features.missing():
         yield Finding("Libraries", "warning", f"{features.describe(feature)} {features.HOW_TO_ADD}")
-
-
-_browser = _check_browser

@@ -16,11 +16,11 @@ from agent.runtime.solver import Solver
 from agent.task import Question, Result
 from common import FileInUse
 from harness.attachments import Attachments, fetch_attachments
-from harness.provenance import file_hashes
 from harness.reports.composite import with_composite
 from harness.resume import next_attempt
 from harness.sources import Source
 from harness.store import chat_folder
+from harness.store.hashes import file_hashes
 from harness.store.records import Row, Task, rule_of
 from harness.store.run_folder import RunFolder
 

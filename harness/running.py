@@ -14,11 +14,10 @@ from dataclasses import dataclass
 from agent.runtime.limits import Halt
 from agent.runtime.my_agent import with_agents_settings
 from agent.runtime.solver import Solver
-from agent.task import Usage, check_attachment
+from agent.task import check_attachment
 from harness import free_quota, provenance, same_settings
 from harness.attachments import with_attachments_of
 from harness.edits import apply_edits
-from harness.history import histories
 from harness.integrations import otlp
 from harness.listener import Listener
 from harness.one_task import AttemptKind, TaskAnswerer, cannot_write
@@ -32,6 +31,7 @@ from harness.store import moving, run_info
 from harness.store.records import Row, Task
 from harness.store.run_folder import MAX_REPEATS, RunFolder
 from harness.store.run_settings import remembered_data
+from harness.store.task_record import stream_repeat
 from harness.store.verdicts import Verdicts
 from settings import Settings, UserError
 
@@ -385,10 +385,11 @@ def _has_failed_row(repeat: RunFolder) -> bool:
 
 def _count_earlier_spending(agent: Solver, repeat: RunFolder) -> None:
     """Count earlier attempts towards the run's budget. Interrupted work is counted as it is replayed."""
-    for history in histories(repeat):
-        for row in history.attempts:
-            if row.finished or history.latest.prediction:
-                agent.spending.add(Usage(row.input_tokens, row.output_tokens, cost=row.cost))
+    for record in stream_repeat(repeat):
+        has_prediction = bool(record.row and record.row.prediction)
+        for row in record.attempts:
+            if row.finished or has_prediction:
+                agent.spending.add(row.usage)
 
 
 def _all_finished(repeat: _Repeat) -> bool:
@@ -398,7 +399,7 @@ def _all_finished(repeat: _Repeat) -> bool:
 
 def _worth_a_second_look(repeat: _Repeat) -> list[Task]:
     """Return the tasks with no answer, and then those with the most doubts. None is checked twice."""
-    checked_ids = {history.latest.task_id for history in histories(repeat.folder) if history.double_checked}
+    checked_ids = {record.task.task_id for record in stream_repeat(repeat.folder) if record.double_checked}
     tasks = []
     for task in repeat.tasks:
         row = repeat.rows[task.task_id]

@@ -11,11 +11,11 @@ from typing import Any, Self
 from agent.models import catalogue
 from agent.runtime.my_agent import brings_a_model
 from harness.experiment import SHORT_NAMES
-from harness.provenance import Start, starts_of
 from harness.sources import gaia
 from harness.status import START_OVER
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
+from harness.store.starts import Start, starts_of
 from settings import Settings, UserError
 
 NOTICE_START = "The answers so far"

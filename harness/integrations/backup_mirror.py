@@ -14,12 +14,13 @@ from pathlib import Path
 from common import remove, write_whole
 from harness.integrations.backup_dataset import Dataset, Overtaken, content_ids
 from harness.store import archive
+from harness.store.moving import aside_path, move_run, set_aside
 from harness.store.progress import Progress, holds, log_files, progress_of
 from harness.store.run_folder import RunFolder
 from harness.store.run_paths import ordinary_files
 from settings import UserError
 
-_SET_ASIDE = re.compile(r"-\d{8}-\d{6}-\d{3}")  # what RunFolder.aside adds to a name
+_SET_ASIDE = re.compile(r"-\d{8}-\d{6}-\d{3}")  # what aside_path adds to a name
 
 
 @dataclass(frozen=True)
@@ -130,7 +131,7 @@ class Mirror:
         stored = _Stored(ids, progress_of(theirs))
         mine = self._place(name)
         if mine.contents() and not mine.exists():  # they have lost their run.json, and may still be of use
-            mine.move_to(_new_aside(mine))
+            move_run(mine, _new_aside(mine))
         version = _version(mine)
         if holds(mine, theirs) and holds(theirs, mine):
             stored = replace(stored, version=version)
@@ -148,7 +149,7 @@ class Mirror:
         mine = self._place(name)
         for aside in _asides(mine):
             if self._name_of(aside) in dataset.files and holds(aside, mine):
-                moved = mine.set_aside()
+                moved = set_aside(mine)
                 if moved and holds(aside, RunFolder(moved)):  # it may have grown just before the move
                     remove(moved)
                 self._stored.pop(name, None)
@@ -227,7 +228,7 @@ def _asides(run: RunFolder) -> list[RunFolder]:
 
 def _new_aside(run: RunFolder) -> RunFolder:
     """Return an unused place beside a run, named as if the run had been set aside now."""
-    return RunFolder(run.path.with_name(run.aside().name))
+    return RunFolder(run.path.with_name(aside_path(run).name))
 
 
 def _title(run: RunFolder) -> str:

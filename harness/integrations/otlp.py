@@ -9,10 +9,9 @@ from typing import Any
 from agent.runtime.events import Event
 from harness.conversations import calls
 from harness.integrations import genai
-from harness.runner import Listener
+from harness.listener import Listener
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
-from harness.transcript import attempt_events
 from settings import Settings, UserError
 
 TIMEOUT_SECONDS = 10
@@ -55,7 +54,7 @@ class Collector:
         count, path = 0, folder.path.resolve()
         run = "/".join(path.parts[-3:]) if path.parent.name == "repeats" else path.name
         for row in rows:
-            if events := attempt_events(folder, row.task_id, row):
+            if events := folder.attempt_events(row.task_id, row.attempt):
                 self._gather(run, row, events)
                 spans = self._gathered.get_finished_spans()
                 self._gathered.clear()

@@ -22,7 +22,7 @@ import pytest
 from agent import GaiaAgent
 from cli import main
 from harness import chats
-from harness.runner import Listener
+from harness.listener import Listener
 from harness.store import archive
 from harness.store.run_folder import RunFolder
 from tests.fakes.model import code, text_of

@@ -1,5 +1,0 @@
-"""Goes once nothing imports it."""
-
-from harness.options import RunOptions as Selection
-
-__all__ = ["Selection"]
