@@ -16,8 +16,9 @@ from harness.running import Run
 from harness.solvers import open_agent
 from harness.sources import Source, own_question
 from harness.store import archive, chat_folder, run_info
-from harness.store.records import Row, Task
+from harness.store.records import Task
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import TaskRecord, list_records
 from settings import Settings, UserError
 from tools.support.context import safe_name
 
@@ -34,11 +35,11 @@ def drafts(settings: Settings) -> list[Path]:
     return sorted(_drafts_folder(settings).glob("*"))
 
 
-def add_drafts(settings: Settings, files: Mapping[str, Path], room: float) -> None:
+def add_drafts(settings: Settings, files: Mapping[str, Path], free_bytes: float) -> None:
     """Copy files, given by name, to go with the next question. Raise UserError if they do not fit."""
     for path in files.values():
         check_attachment(path, settings)
-    if sum(path.stat().st_size for path in files.values()) > room:
+    if sum(path.stat().st_size for path in files.values()) > free_bytes:
         raise UserError("There is no room for those files. Delete a conversation or a run first.")
     folder = _drafts_folder(settings)
     folder.mkdir(parents=True, exist_ok=True)
@@ -52,20 +53,20 @@ def clear_drafts(settings: Settings) -> None:
 
 def add_question(folder: RunFolder, question: str, files: Sequence[Path], settings: Settings) -> None:
     """Add a question to a conversation. It gets the earlier turns, and the folder as the last one left it."""
-    tasks = folder.tasks() if folder.exists() else []
-    rows = folder.rows()
+    records = []
+    if folder.exists():
+        records = list_records(folder)
     left_behind = chat_folder.Listing()
-    if tasks:
-        last_task = tasks[-1]
-        left_behind = chat_folder.left_by(folder, last_task, rows.get(last_task.task_id))
+    if records:
+        left_behind = chat_folder.left_by(folder, records[-1].task, records[-1].row)
     context = ""
-    turns = _recent_turns(folder, tasks, rows)
+    turns = _recent_turns(records)
     if turns:
         context = render("earlier_turns", turns=turns, not_kept=left_behind.not_kept)
 
     attached = {safe_name(path.name): path for path in files}
     task = Task(
-        task_id=f"question-{len(tasks) + 1}",
+        task_id=f"question-{len(records) + 1}",
         question=question,
         file_names=tuple(attached),
         context=context,
@@ -112,13 +113,13 @@ def _answer_once(folder: RunFolder, source: Source, listener: Listener, stop: th
         return run.answer(source, agent)
 
 
-def _recent_turns(folder: RunFolder, tasks: list[Task], rows: dict[str, Row]) -> list[dict[str, Any]]:
+def _recent_turns(records: list[TaskRecord]) -> list[dict[str, Any]]:
     """Return the last few questions, each with its answer and the agent's notes."""
     turns = []
-    for task in tasks[-_REMEMBERED_TURNS:]:
-        if task.task_id in rows:
-            turn = {"question": task.question, "answer": rows[task.task_id].prediction}
-            turns.append(turn | folder.notes(task.task_id))
+    for record in records[-_REMEMBERED_TURNS:]:
+        if record.row:
+            turn = {"question": record.task.question, "answer": record.row.prediction}
+            turns.append(turn | record.folder.notes(record.task.task_id))
     return turns
 
 

@@ -1,13 +1,15 @@
-"""Puts an attempt's conversations together again from its trace, as the model saw them."""
+"""Puts an attempt's conversations with the model together again from its trace, for the exports."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from agent.models.repair import read_reply
+from harness.store import upgrade
 from scoring import same_answer
 
-Message = dict[str, Any]  # role and content, in OpenAI's chat shape
+Message = dict[str, Any]
+"""A `role` and its `content`, in OpenAI's chat shape."""
 
 
 @dataclass
@@ -27,9 +29,9 @@ class Call:
 
 @dataclass
 class Conversation:
-    """Calls of one agent, each of which only added to the one before."""
+    """Calls of one agent, in which each request only added messages to the one before."""
 
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Call]
 
     @property
     def agent(self) -> str:
@@ -37,95 +39,84 @@ class Conversation:
 
     def messages(self) -> list[Message]:
         """Return the messages. Replies that were given in another conversation have `weight` 0."""
-        first, last = self.calls[0], self.calls[-1]
-        history = [one | {"weight": 0} if one["role"] == "assistant" else one for one in first.messages]
-        return [*history, *last.messages[len(history) :], _message("assistant", last.reply)]
+        first_request = self.calls[0].messages
+        last_call = self.calls[-1]
+        messages = []
+        for message in first_request:
+            if message["role"] == "assistant":
+                message = message | {"weight": 0}
+            messages.append(message)
+        messages += last_call.messages[len(first_request) :]
+        messages.append({"role": "assistant", "content": last_call.reply})
+        return messages
 
-    def leads_to(self, call: Call) -> bool:
-        """Return whether the call's request is this conversation's last, then a reply, then more."""
-        sent = self.calls[-1].messages
-        same_start = call.event["agent"] == self.agent and call.messages[: len(sent)] == sent
-        return same_start and [one["role"] for one in call.messages[len(sent) :][:1]] == ["assistant"]
+    def is_continued_by(self, call: Call) -> bool:
+        """Whether the call's request is this conversation's last request, then a reply, then any more."""
+        last_request = self.calls[-1].messages
+        length = len(last_request)
+        if call.event["agent"] != self.agent or len(call.messages) <= length:
+            return False
+        return call.messages[:length] == last_request and call.messages[length]["role"] == "assistant"
 
 
 def calls(events: Sequence[Any]) -> Iterator[Call]:
     """Yield the model calls in one attempt's events, each with its whole request."""
-    sent: dict[str, list[Message]] = {}  # by agent
-    for index, event in enumerate(events):
+    last_requests: dict[str, list[Message]] = {}  # by agent
+    for position, event in enumerate(events):
         if event["type"] != "model":
             continue
-        if prompt := event.get("prompt"):
-            request = sent[event["agent"]] = [
-                *sent.get(event["agent"], [])[: prompt["kept"]],
-                *prompt["added"],
-            ]
+        prompt = event.get("prompt")
+        if prompt:
+            last_request = last_requests.get(event["agent"], [])
+            request = [*last_request[: prompt["kept"]], *prompt["added"]]
+            last_requests[event["agent"]] = request
         else:
-            request = _from_steps(events, index) if event.get("wants_code") else []
-        yield Call(event, request, _reply(event))
+            request = upgrade.likely_request(events, position)
+        yield Call(event, request, _reply_as_read(event))
 
 
 def conversations(events: Sequence[Any]) -> list[Conversation]:
     """Return an attempt's conversations. A new one starts wherever the history was shortened or changed."""
     found: list[Conversation] = []
     for call in calls(events):
-        if call.messages and call.reply:
-            earlier = next((one for one in reversed(found) if one.leads_to(call)), None)
-            if earlier is None:
-                found.append(earlier := Conversation())
-            earlier.calls.append(call)
+        if not (call.messages and call.reply):
+            continue
+        for conversation in reversed(found):
+            if conversation.is_continued_by(call):
+                conversation.calls.append(call)
+                break
+        else:
+            found.append(Conversation([call]))
     return found
 
 
 def supporting(found: list[Conversation], events: Sequence[Any], answer: str) -> list[Conversation]:
     """Leave out the conversations of any voter, or overruled agent, that is not known to have that answer."""
-    reviews = {event["agent"]: event for event in events if event["type"] == "review"}
+    last_reviews = {event["agent"]: event for event in events if event["type"] == "review"}
     was_split = any(event["type"] == "vote" and len(event["groups"]) > 1 for event in events)
-    was_judged = any(event["agent"].endswith("/judge") for event in events)
+    was_judged = any(_is_judge(event["agent"]) for event in events)
+    was_disputed = was_split or was_judged
 
-    def agrees(agent: str) -> bool:
-        root = agent.partition("/")[0]
-        if root == "main" and (agent.endswith("/judge") or not (was_split or was_judged)):
+    def has_the_answer(agent: str) -> bool:
+        top_agent, _, _ = agent.partition("/")
+        if top_agent == "main" and (_is_judge(agent) or not was_disputed):
             return True
-        review = reviews.get(root)  # after an objection, the trace may lack the agent's last answer
-        return review is not None and not review["objections"] and same_answer(review["answer"], answer)
+        review = last_reviews.get(top_agent)
+        if review is None or review["objections"]:
+            return False  # after an objection, the trace may lack the agent's last answer
+        return same_answer(review["answer"], answer)
 
-    return [conversation for conversation in found if agrees(conversation.agent)]
-
-
-def _reply(event: dict[str, Any]) -> str:
-    reply = read_reply(event["text"], event["tool_calls"], event["cut_off"], event.get("wants_code", False))
-    if reply and reply.code:
-        return _with_code(reply.text, reply.code)
-    return reply.text if reply else ""
+    return [conversation for conversation in found if has_the_answer(conversation.agent)]
 
 
-def _from_steps(events: Sequence[Any], index: int) -> list[Message]:
-    """Return the likely request for the model event at `index`: the task, and the agent's steps so far."""
-    agent = events[index]["agent"]
-    messages = [_message("user", _task_of(agent, events, index))]
-    for event in events[:index]:
-        if event["agent"] == agent and event["type"] == "step":
-            messages.append(_message("assistant", _with_code(event["thought"], event["code"])))
-            if not event["final"]:
-                label = "Observation:\n" if event["code"] else ""
-                messages.append(_message("user", label + event["observation"]))
-        elif event["agent"] == agent and event["type"] == "review" and event["objections"]:
-            messages.append(_message("user", "\n".join(event["objections"])))
-    return messages
+def _is_judge(agent: str) -> bool:
+    return agent.endswith("/judge")
 
 
-def _task_of(agent: str, events: Sequence[Any], index: int) -> str:
-    """Return the question, or for a sub-agent, the argument with which its parent called it."""
-    parent, _, name = agent.rpartition("/")
-    for event in events[index:] if parent else ():
-        if event["agent"] == parent and event.get("name") == name.rpartition("-")[0].replace(" ", "_"):
-            return str(next(iter([*event["args"], *event["kwargs"].values()]), ""))
-    return str(events[0].get("question", ""))
-
-
-def _with_code(thought: str, code: str | None) -> str:
-    return f"{thought}\n```python\n{code}\n```".lstrip() if code else thought
-
-
-def _message(role: str, content: str) -> Message:
-    return {"role": role, "content": content}
+def _reply_as_read(event: dict[str, Any]) -> str:
+    reply = read_reply(event["text"], event["tool_calls"], event["cut_off"], event["wants_code"])
+    if not reply:
+        return ""
+    if not reply.code:
+        return reply.text
+    return f"{reply.text}\n```python\n{reply.code}\n```".lstrip()

@@ -8,7 +8,6 @@ from harness.reports.summary import Results
 from harness.reports.text import scorer_name
 from harness.store.records import CORRECTION, Row, Task
 from harness.store.run_folder import RunFolder
-from harness.transcript import attempt_events
 from settings import UserError
 
 
@@ -76,7 +75,7 @@ class Entry:
         return {label: text for label, text in found.items() if text}
 
     def events(self) -> list[Any]:
-        return attempt_events(self.folder, self.task.task_id, self.row)
+        return self.folder.attempt_events(self.task.task_id, self.row and self.row.attempt)
 
 
 def entries(folder: RunFolder) -> list[Entry]:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from agent.runtime.limits import Halt
-from harness.history import histories
 from harness.reports.summary import save_summary
 from harness.scorers import Scorer, open_scorer
 from harness.store import locking, run_info
 from harness.store.records import CORRECTION, JUDGE, Row, Verdict
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import stream_repeat
 from harness.store.verdicts import verdict_on
 from settings import Settings, UserError
 
@@ -20,10 +20,11 @@ def rescore(
     folder: RunFolder, name: str | None, judge_model: str | None, settings: Settings, stop: threading.Event
 ) -> None:
     """Make `name` the run's scorer, and score every answer. Without a name, finish the run's own scoring."""
-    folder.info()
+    folder.info()  # which refuses a folder that is no run
     if all(task.reference_answer is None for task in folder.each_task()):
         raise UserError(f"{folder.path} has no reference answers, so there is nothing to score it against.")
-    if not (scorer := open_scorer(name, judge_model, folder, settings, stop)):
+    scorer = open_scorer(name, judge_model, folder, settings, stop)
+    if not scorer:
         raise UserError("Give a --scorer, or a --task with --right or --wrong and a --reason.")
     with folder.writing():
         try:
@@ -35,8 +36,9 @@ def rescore(
 
 def correct(folder: RunFolder, task_id: str, right: bool, reason: str) -> Row:
     """Overrule the verdict on a task's answer, in each repeat that gave the same answer. Return its row."""
-    folder.info()
-    if not reason.strip():
+    folder.info()  # which refuses a folder that is no run
+    reason = reason.strip()
+    if not reason:
         raise UserError("A correction needs a --reason, which the report will show.")
     with folder.writing():
         row = folder.rows().get(task_id)
@@ -44,8 +46,9 @@ def correct(folder: RunFolder, task_id: str, right: bool, reason: str) -> Row:
             raise UserError(f"{folder.path} has no answer to a task {task_id}. Check the id.")
         if not row.references:
             raise UserError(f"Task {task_id} has no reference answer, so it has no verdict to correct.")
-        for repeat in filter(RunFolder.exists, folder.repeats()):
-            repeat.verdicts().add(verdict_on(row, CORRECTION, right, reason=reason.strip()))
+        correction = verdict_on(row, CORRECTION, right, reason=reason)
+        for repeat in folder.begun_repeats():
+            repeat.verdicts().add(correction)
         save_summary(folder)
     return row
 
@@ -55,10 +58,12 @@ def score_answers(folder: RunFolder, scorer: Scorer, again: bool = False) -> Non
 
     If any is left unscored, raise a UserError that says why. The other verdicts are kept.
     """
-    repeats = list(filter(RunFolder.exists, folder.repeats()))
+    repeats = folder.begun_repeats()
     for repeat in repeats:
         run_info.set_scorer(repeat, scorer.name, scorer.judge)
-    problems = [problem for repeat in repeats for problem in _score_repeat(repeat, scorer, again)]
+    problems = []
+    for repeat in repeats:
+        problems += _score_repeat(repeat, scorer, again)
     if problems:
         raise UserError(f"{problems[0]}\nAnswers left unscored: {len(problems)}.")
     for repeat in repeats[1:]:
@@ -67,18 +72,22 @@ def score_answers(folder: RunFolder, scorer: Scorer, again: bool = False) -> Non
 
 def _score_repeat(repeat: RunFolder, scorer: Scorer, again: bool) -> list[str]:
     """Write the verdicts of one repeat. Return the reason for each answer that got none."""
-    answers = (row for history in histories(repeat) for row in (history.first, history.latest) if row)
-    todo = {
-        (row.task_id, row.prediction): row
-        for row in answers
-        if row.scorer
-        and row.prediction
-        and row.references
-        and (row.correct is None or (again and scorer.decide))
-    }
     if not scorer.decide:
-        return [f"This run is scored by {scorer.name}. Name it again with --scorer."] * len(todo)
-    return _decide_and_save(repeat, todo.values(), scorer.decide, scorer.at_once)
+        problem = f"This run is scored by {scorer.name}. Name it again with --scorer."
+        return [problem for _ in _rows_to_score(repeat, again=False)]
+    return _decide_and_save(repeat, _rows_to_score(repeat, again), scorer.decide, scorer.at_once)
+
+
+def _rows_to_score(repeat: RunFolder, again: bool) -> list[Row]:
+    """Return a row for each distinct answer that needs a verdict. An answer that a rule scores needs none."""
+    rows = {}
+    for record in stream_repeat(repeat):
+        for row in (record.first, record.row):
+            if not (row and row.scorer and row.prediction and row.references):
+                continue
+            if again or row.correct is None:
+                rows[row.task_id, row.prediction] = row
+    return list(rows.values())
 
 
 def _decide_and_save(
@@ -94,7 +103,9 @@ def _decide_and_save(
     running: set[Future[Verdict]] = set()
     with ThreadPoolExecutor(at_once) as pool:
         while True:
-            running |= {pool.submit(decide, row) for row in itertools.islice(waiting, at_once - len(running))}
+            free_threads = at_once - len(running)
+            for row in itertools.islice(waiting, free_threads):
+                running.add(pool.submit(decide, row))
             if not running:
                 return problems
             done, running = wait(running, return_when=FIRST_COMPLETED)

@@ -9,7 +9,9 @@ from agent.task import Question
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 
-_NEEDED_TO_RESUME = ("start", "model", "intent", "tool")
+_DECISIONS = ("critic", "small_model", "check")
+_NEEDED_TO_RESUME = ("start", "model", "intent", "tool", *_DECISIONS)
+"""A `limit` is left out, so that the new attempt is not stopped where the earlier one was."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ def next_attempt(
 ) -> NextAttempt:
     """Return where to start, given the task's row so far and the hashes of its attachments."""
     last_row = _row_of_last_attempt(folder, row)
-    last_number = last_row.attempt if last_row else 0
+    last_number = 0
+    if last_row:
+        last_number = last_row.attempt
     attempts = _interrupted_attempts(folder.events(question.task_id), last_row)
     resumable = [events for events in attempts.values() if _asked_the_same(events[0], question, hashes)]
     return NextAttempt(
@@ -64,10 +68,11 @@ def _interrupted_attempts(events: Iterable[Event], last_row: Row | None) -> dict
 
 def _asked_the_same(start: Event, question: Question, hashes: dict[str, str]) -> bool:
     """Whether the attempt that began with this event had the same question and the same files."""
-    if start.get("question") != question.text:
+    if start["type"] != "start" or start.get("question") != question.text:
         return False
-    names = [path.name for path in question.attachments]
-    return start.get("files") == names and start.get("attachments", hashes) == hashes
+    if start.get("files") != [path.name for path in question.attachments]:
+        return False
+    return all(hashes.get(name) == digest for name, digest in start["attachments"].items())
 
 
 def _progress(events: list[Event]) -> list[int]:

@@ -3,25 +3,23 @@
 import itertools
 import json
 import math
-import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from harness.store.records import Row
-from harness.store.run_folder import RunFolder
-
-_SAME_CALL = ("agent", "name", "args", "kwargs")
-_MAX_CALLS = 12  # of one step's tool calls, unless the whole text is asked for
-_CALL_CHARS = 300
-MOST_EVENTS, MOST_CHARS, _MOST_SOURCES = 3000, 3000, 30
-"""What the page keeps of one attempt, and of one text in it."""
+_MOST_CALLS = 12
+"""How many of one step's tool calls are shown, unless the whole text is asked for."""
+_MOST_DETAIL_CHARS = 300
+"""How much of a call's arguments, or of a note's field, goes into a title."""
 _HEADER = ("task_id", "attempt", "agent", "seq", "time", "type")
+_FIELDS_OF_A_CALL = ("agent", "name", "args", "kwargs")
 
 
 @dataclass(frozen=True)
 class Passage:
+    """One piece of a transcript, such as a step, a tool call or what the code printed."""
+
     agent: str
     """Such as `main`, `voter-2` or `main/researcher-1`."""
     kind: Literal["step", "reply", "call", "output", "note", "problem"]
@@ -30,161 +28,198 @@ class Passage:
     code: str = ""
 
 
-def attempt_events(folder: RunFolder, task_id: str, row: Row | None) -> list[Any]:
-    """Return the events of the row's attempt. A task with no row may be under way, and gives its last."""
-    found: list[Any] = []
-    for event in folder.events(task_id):
-        if row is None and found and found[-1].get("attempt") != event.get("attempt"):
-            found.clear()
-        if row is None or event.get("attempt") == row.attempt:
-            found.append(event)
-    return found
-
-
-def trimmed(event: Any) -> Any:
-    """Return an event without its bulk, to keep in memory: no prompt, no tool's result, and texts cut."""
-    kept = {name: value for name, value in event.items() if name not in ("prompt", "result", "made")}
-    kept |= {
-        name: _cut(kept[name], MOST_CHARS)
-        for name in ("text", "observation")
-        if isinstance(kept.get(name), str)
-    }
-    if event["type"] in ("tool", "intent"):
-        kept["args"] = [
-            _cut(value, 2 * MOST_CHARS) if isinstance(value, str) else value for value in event["args"]
-        ]
-        kept["made"] = {name: digest[:64] for name, digest in (event.get("made") or {}).items()}
-    return kept
-
-
-def trimmed_events(folder: RunFolder, task_id: str, attempt: int | None) -> list[Any]:
-    """Return the trimmed events of one attempt, or with None of the last."""
-    kept: deque[Any] = deque(maxlen=MOST_EVENTS)
-    for event in folder.events(task_id):
-        if attempt in (None, event.get("attempt")):
-            if kept and kept[-1].get("attempt") != event.get("attempt"):
-                kept.clear()
-            kept.append(trimmed(event))
-    return list(kept)
-
-
-def sources(events: Sequence[Any]) -> list[str]:
-    """Return the web addresses that tools were given, and could read."""
-    calls = (event for event in events if event["type"] == "tool" and not event.get("error"))
-    given = " ".join(_text([call["args"], call["kwargs"]]) for call in calls)
-    return list(dict.fromkeys(re.findall(r'(?<=")https?://[^\s"\\]+(?=")', given)))[:_MOST_SOURCES]
-
-
 def transcript(events: Sequence[Any], max_chars: float = math.inf) -> list[Passage]:
     """Return an attempt's passages in reading order. A text longer than `max_chars` loses its middle."""
-    passages = _in_order(list(_passages(events, whole=max_chars == math.inf)))
-    return [replace(one, text=_cut(one.text, max_chars), code=_cut(one.code, max_chars)) for one in passages]
+    writer = _PassageWriter(events, whole=max_chars == math.inf)
+    passages = []
+    for passage in _grouped_by_voter(list(writer.passages())):
+        text = shortened(passage.text, max_chars)
+        code = shortened(passage.code, max_chars)
+        passages.append(replace(passage, text=text, code=code))
+    return passages
 
 
-def _passages(events: Sequence[Any], whole: bool) -> Iterator[Passage]:
-    """Yield the passages. A step is traced after its tool calls, but is shown where the model wrote it."""
-    results = _results_of_replies(events)
-    shown = {id(event) for event in results.values()}
-    steps, calls = Counter[str](), Counter[str]()
-
-    def step(event: Any, model: str = "") -> Passage:
-        steps[event["agent"]] += 1
-        title = f"Step {steps[event['agent']]}" + (f" ({model})" if model else "")
-        return Passage(event["agent"], "step", title, event.get("thought") or "", event.get("code") or "")
-
-    for index, event in enumerate(events):
-        agent, kind = event["agent"], event["type"]
-        if kind == "model":
-            calls[agent], result = 0, results.get(index, {})
-            if result.get("type") == "step":
-                yield step(result, event["model"])
-            elif result.get("type") != "plan":
-                who = "Critic" if result.get("type") == "review" else "Reply"
-                yield Passage(agent, "reply", f"{who} ({event['model']})", _reply(event))
-        elif kind == "step":
-            if id(event) not in shown:
-                yield step(event)
-            if not whole and calls[agent] > _MAX_CALLS:
-                yield Passage(agent, "call", f"And {calls[agent] - _MAX_CALLS} more calls")
-            if not event.get("final"):
-                yield Passage(agent, "output", "Output", event.get("observation") or "")
-        elif kind == "tool":
-            calls[agent] += 1
-            if whole or calls[agent] <= _MAX_CALLS:
-                yield _call(event, whole)
-        elif kind == "intent":
-            if not _has_outcome(events, index):
-                yield replace(_call(event, whole), text="It has been sent, and has no result.")
-        elif passage := _note(event):
-            yield passage
-
-
-def _results_of_replies(events: Sequence[Any]) -> dict[int, Any]:
-    """Return, by a model event's position, the step, plan or critic's review that was made of its reply."""
-    found: dict[int, Any] = {}
-    last: dict[tuple[str, bool], int] = {}  # by agent, and by whether code was asked for
-    for index, event in enumerate(events):
-        agent, kind = event["agent"], event["type"]
-        if kind == "model":
-            last[agent, bool(event.get("wants_code"))] = index
-        elif kind in ("step", "plan", "review"):
-            if (reply := last.pop((agent, kind == "step"), None)) is not None:
-                found[reply] = event
-            last.pop((agent, False), None)  # a tool asked for it
-    return found
-
-
-def _has_outcome(events: Sequence[Any], index: int) -> bool:
-    """Whether the call that the intent event at this position announces has ended."""
-    intent = events[index]
-    for later in itertools.islice(events, index + 1, None):
-        if later["type"] == "tool" and all(later[field] == intent[field] for field in _SAME_CALL):
-            return True
-    return False
-
-
-def _reply(event: Any) -> str:
-    return "\n".join(filter(None, [event.get("text"), *map(_text, event.get("tool_calls") or ())]))
-
-
-def _call(event: Any, whole: bool) -> Passage:
-    given = [*map(repr, event["args"]), *(f"{name}={value!r}" for name, value in event["kwargs"].items())]
-    title = f"{event['name']}({_cut(', '.join(given), math.inf if whole else _CALL_CHARS)})"
-    if event.get("error"):
-        return Passage(event["agent"], "problem", f"{title} failed", event["error"])
-    return Passage(event["agent"], "call", title, _text(event.get("result")) if whole else "")
-
-
-def _note(event: Any) -> Passage | None:
-    agent, kind = event["agent"], event["type"]
-    if kind == "review":
-        objections = "\n".join(event["objections"])
-        title = f"The answer {event.get('answer', '')!r} is {'sent back' if objections else 'accepted'}"
-        return Passage(agent, "problem" if objections else "note", title, objections)
-    if kind in ("start", "answer", "critic"):
-        return None
-    fields = {name: value for name, value in event.items() if name not in _HEADER}
-    text = _text(fields.pop("text", ""))
-    details = "".join(f", {name} {_cut(_text(value), _CALL_CHARS)}" for name, value in fields.items())
-    return Passage(agent, "note", kind.replace("_", " ").capitalize() + details, text)
-
-
-def _in_order(passages: list[Passage]) -> list[Passage]:
-    """Gather each voter's passages, which the trace has mixed, where that voter began."""
-    began: dict[str, int] = {}
-    places = []
-    for index, passage in enumerate(passages):
-        root = passage.agent.partition("/")[0]
-        places.append(began.setdefault(root, index) if root.startswith("voter") else index)
-    return [passages[index] for index in sorted(range(len(passages)), key=places.__getitem__)]
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _cut(text: str, max_chars: float) -> str:
+def shortened(text: str, max_chars: float) -> str:
+    """Return the text, or if it is too long, its start and its end with a mark between them."""
     if len(text) <= max_chars:
         return text
     half = int(max_chars) // 2
-    return f"{text[:half]} [… {len(text) - 2 * half:,} characters left out …] {text[-half:]}"
+    left_out = len(text) - 2 * half
+    return f"{text[:half]} [… {left_out:,} characters left out …] {text[-half:]}"
+
+
+class _PassageWriter:
+    """Goes through an attempt's events once, and writes the passages for each.
+
+    A step is traced after its tool calls, but is shown before them, where the model wrote it.
+    """
+
+    def __init__(self, events: Sequence[Any], whole: bool) -> None:
+        """With `whole`, every tool call is shown, with all its arguments and its result."""
+        self._events = events
+        self._whole = whole
+        self._made_of_reply = _steps_and_plans_by_reply(events)
+        self._shown_at_reply = set(self._made_of_reply.values())
+        self._steps_by_agent = Counter[str]()
+        self._calls_since_reply = Counter[str]()
+
+    def passages(self) -> Iterator[Passage]:
+        for position, event in enumerate(self._events):
+            match event["type"]:
+                case "model":
+                    yield from self._of_reply(event, position)
+                case "step":
+                    yield from self._of_step(event, position)
+                case "tool":
+                    yield from self._of_tool_call(event)
+                case "intent":
+                    yield from self._of_intent(event, position)
+                case _:
+                    yield from _of_note(event)
+
+    def _of_reply(self, reply: Any, position: int) -> Iterator[Passage]:
+        """Yield the step that was made of a reply, or else the reply itself. A plan is shown as a note."""
+        self._calls_since_reply[reply["agent"]] = 0
+        if position not in self._made_of_reply:
+            yield Passage(reply["agent"], "reply", f"Reply ({reply['model']})", _text_of_reply(reply))
+            return
+        made = self._events[self._made_of_reply[position]]
+        if made["type"] == "step":
+            yield self._thought_and_code(made, reply["model"])
+
+    def _of_step(self, step: Any, position: int) -> Iterator[Passage]:
+        """Yield what has not been shown of a step by the time that it ends."""
+        agent = step["agent"]
+        if position not in self._shown_at_reply:
+            yield self._thought_and_code(step)
+        hidden_calls = self._calls_since_reply[agent] - _MOST_CALLS
+        if hidden_calls > 0 and not self._whole:
+            yield Passage(agent, "call", f"And {hidden_calls} more calls")
+        if not step.get("final"):
+            yield Passage(agent, "output", "Output", step.get("observation") or "")
+
+    def _thought_and_code(self, step: Any, model: str = "") -> Passage:
+        agent = step["agent"]
+        self._steps_by_agent[agent] += 1
+        title = f"Step {self._steps_by_agent[agent]}"
+        if model:
+            title += f" ({model})"
+        return Passage(agent, "step", title, step.get("thought") or "", step.get("code") or "")
+
+    def _of_tool_call(self, call: Any) -> Iterator[Passage]:
+        agent = call["agent"]
+        self._calls_since_reply[agent] += 1
+        if self._calls_since_reply[agent] > _MOST_CALLS and not self._whole:
+            return
+        title = self._title_of_call(call)
+        if call.get("error"):
+            yield Passage(agent, "problem", f"{title} failed", call["error"])
+        elif self._whole:
+            yield Passage(agent, "call", title, _as_text(call.get("result")))
+        else:
+            yield Passage(agent, "call", title)
+
+    def _of_intent(self, intent: Any, position: int) -> Iterator[Passage]:
+        """Yield a call that was begun, unless a later event says how it ended."""
+        for later in itertools.islice(self._events, position + 1, None):
+            if later["type"] == "tool" and _is_same_call(later, intent):
+                return
+        title = self._title_of_call(intent)
+        yield Passage(intent["agent"], "call", title, "It has been sent, and has no result.")
+
+    def _title_of_call(self, call: Any) -> str:
+        """Return a call as it would be written in Python."""
+        arguments = [repr(value) for value in call["args"]]
+        arguments += [f"{name}={value!r}" for name, value in call["kwargs"].items()]
+        written = ", ".join(arguments)
+        if not self._whole:
+            written = shortened(written, _MOST_DETAIL_CHARS)
+        return f"{call['name']}({written})"
+
+
+def _steps_and_plans_by_reply(events: Sequence[Any]) -> dict[int, int]:
+    """Return the position of each step or plan, by the position of the model's reply that it was made of."""
+    found = {}
+    last_code_reply: dict[str, int] = {}  # by agent, as is the next
+    last_prose_reply: dict[str, int] = {}
+    for position, event in enumerate(events):
+        agent = event["agent"]
+        match event["type"]:
+            case "model" if event["wants_code"]:
+                last_code_reply[agent] = position
+            case "model":
+                last_prose_reply[agent] = position
+            case "plan" if agent in last_prose_reply:
+                found[last_prose_reply.pop(agent)] = position
+            case "step":
+                last_prose_reply.pop(agent, None)  # one of the step's tools asked for it
+                if agent in last_code_reply:
+                    found[last_code_reply.pop(agent)] = position
+    return found
+
+
+def _is_same_call(one: Any, other: Any) -> bool:
+    return all(one[field] == other[field] for field in _FIELDS_OF_A_CALL)
+
+
+def _text_of_reply(reply: Any) -> str:
+    """Return a reply's words, and then its native tool calls, one to a line."""
+    lines = [reply.get("text")]
+    lines += [_as_text(call) for call in reply.get("tool_calls") or ()]
+    return "\n".join(line for line in lines if line)
+
+
+def _of_note(event: Any) -> Iterator[Passage]:
+    """Yield the passage for any of the smaller events, unless it would tell a reader nothing."""
+    agent = event["agent"]
+    match event["type"]:
+        case "start" | "answer" | "critic":
+            return
+        case "small_model":
+            if event["value"]:
+                yield Passage(agent, "note", "Small model")
+        case "check":
+            if event.get("value") is not None:
+                yield Passage(agent, "problem", "The answer fails a check", _as_text(event["value"]))
+        case "review":
+            yield _of_review(event)
+        case _:
+            yield _with_all_fields(event)
+
+
+def _of_review(review: Any) -> Passage:
+    answer = review.get("answer", "")
+    objections = "\n".join(review["objections"])
+    if objections:
+        return Passage(review["agent"], "problem", f"The answer {answer!r} is sent back", objections)
+    return Passage(review["agent"], "note", f"The answer {answer!r} is accepted")
+
+
+def _with_all_fields(event: Any) -> Passage:
+    """Return a note whose title has the event's type and fields, such as `Wait, model a/b, seconds 3`."""
+    parts = [event["type"].replace("_", " ").capitalize()]
+    for name, value in event.items():
+        if name not in _HEADER and name != "text":
+            parts.append(f"{name} {shortened(_as_text(value), _MOST_DETAIL_CHARS)}")
+    return Passage(event["agent"], "note", ", ".join(parts), _as_text(event.get("text", "")))
+
+
+def _grouped_by_voter(passages: list[Passage]) -> list[Passage]:
+    """Gather each voter's passages, which the trace has mixed, where that voter began."""
+    groups: list[list[Passage]] = []
+    group_of_voter: dict[str, list[Passage]] = {}
+    for passage in passages:
+        top_agent, _, _ = passage.agent.partition("/")
+        if top_agent in group_of_voter:
+            group_of_voter[top_agent].append(passage)
+            continue
+        groups.append([passage])
+        if top_agent.startswith("voter"):
+            group_of_voter[top_agent] = groups[-1]
+    return list(itertools.chain.from_iterable(groups))
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)

@@ -15,20 +15,27 @@ from settings import UserError
 
 MAX_UNPACKED_MB = 1024
 _MAX_FILES = 50_000
+_MB = 2**20
+_RUN_BY_THE_PAGE = ("course", "practice")
+_SOURCES_THAT_NAME_A_FOLDER = (*_RUN_BY_THE_PAGE, "gaia")
+_SIGNS_OF_DAMAGE = (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError, ValueError)
 
 
 def runs_in(directory: Path) -> dict[str, RunFolder]:
     """Return the runs in a directory by name, the newest first."""
-    found = sorted(directory.glob("*/run.json"), key=lambda path: -path.lstat().st_mtime)
-    return {
-        path.parent.name: RunFolder(path.parent) for path in found if not path.parent.name.startswith(".")
-    }
+    run_files = sorted(directory.glob("*/run.json"), key=lambda path: path.lstat().st_mtime, reverse=True)
+    runs = {}
+    for run_file in run_files:
+        folder = run_file.parent
+        if not folder.name.startswith("."):
+            runs[folder.name] = RunFolder(folder)
+    return runs
 
 
 def make_current(folder: RunFolder) -> RunFolder:
     """Move a run to the folder that the page resumes. The run that was there is set aside."""
     source = folder.info()["source"]
-    if source not in ("course", "practice"):
+    if source not in _RUN_BY_THE_PAGE:
         raise UserError(
             f"The page runs only the course and practice. Resume this one with: run --out {folder.path}"
         )
@@ -40,44 +47,67 @@ def make_current(folder: RunFolder) -> RunFolder:
 
 
 def pack(folder: RunFolder, target: IO[bytes]) -> None:
+    """Write a ZIP of the run's own files, without links or hidden files."""
+    files: list[Path] = []
+    for part in folder.contents():
+        files += ordinary_files(part)
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-        for path in sorted(path for top in folder.contents() for path in ordinary_files(top)):
-            if not path.name.startswith("."):
-                archive.write(path, Path(folder.path.name, path.relative_to(folder.path)))
+        for file in sorted(files):
+            if not file.name.startswith("."):
+                name_in_zip = Path(folder.path.name, file.relative_to(folder.path))
+                archive.write(file, name_in_zip)
 
 
-def unpack(file: Path, directory: Path, room: float = math.inf) -> RunFolder:
-    """Unpack a run's ZIP into a new folder in `directory`, whole or not at all. `room` is in bytes."""
+def unpack(file: Path, directory: Path, free_bytes: float = math.inf) -> RunFolder:
+    """Unpack a run's ZIP into a new folder in `directory`, whole or not at all."""
     directory.mkdir(parents=True, exist_ok=True)
+    max_bytes = min(free_bytes, MAX_UNPACKED_MB * _MB)
     with tempfile.TemporaryDirectory(dir=directory, prefix=".upload-", ignore_cleanup_errors=True) as scratch:
+        extracted = Path(scratch, "run")
         try:
-            unpacked = RunFolder(_extract(file, Path(scratch, "run"), min(room, MAX_UNPACKED_MB * 2**20)))
-            source = unpacked.info()["source"]
-            unpacked.tasks()
-        except (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError, ValueError):
+            _extract(file, extracted, max_bytes)
+            run = _only_run_in(extracted, file.name)
+            source = run.info()["source"]
+            run.tasks()  # which refuses a damaged tasks.jsonl
+        except _SIGNS_OF_DAMAGE:
             raise UserError(f"{file.name} is damaged, or is not a ZIP of a run folder.") from None
-        stem = source if source in ("course", "practice", "gaia") else "uploaded"
-        names = (stem if number == 1 else f"{stem}-{number}" for number in range(1, _MAX_FILES))
-        target = next(directory / name for name in names if not (directory / name).exists())
-        move(unpacked.path, target)
+        target = _unused_folder(directory, source)
+        move(run.path, target)
     return RunFolder(target)
 
 
-def _extract(file: Path, target: Path, room: float) -> Path:
+def _extract(file: Path, target: Path, max_bytes: float) -> None:
+    """Extract a ZIP. Raise UserError first if it is too large, or if a name in it leads elsewhere."""
     with zipfile.ZipFile(file) as archive:
         members = archive.infolist()
-        if len(members) > _MAX_FILES or sum(member.file_size for member in members) > room:
+        unpacked_bytes = sum(member.file_size for member in members)
+        if len(members) > _MAX_FILES or unpacked_bytes > max_bytes:
             raise UserError(
-                f"There is room for a run of {room / 2**20:.0f} MB and {_MAX_FILES:,} files, and no more."
+                f"There is room for a run of {max_bytes / _MB:.0f} MB and {_MAX_FILES:,} files, and no more."
             )
         for member in members:
             if not is_inside(member.filename) and not member.is_dir():
                 raise UserError(f"{file.name} holds {member.filename[:200]!r}, which is no part of a run.")
         archive.extractall(target)  # zipfile makes no links
-    tops = [path.parent for path in target.rglob("run.json")]
-    if not tops:
-        raise UserError(f"{file.name} holds no run.json. Upload a ZIP of a whole run folder.")
-    runs = [top for top in tops if not set(top.parents) & set(tops)]  # a run's repeats are inside it
-    if runs[1:]:
-        raise UserError(f"{file.name} holds {len(runs)} runs. Make a ZIP of each, and upload them in turn.")
-    return runs[0]
+
+
+def _only_run_in(extracted: Path, zip_name: str) -> RunFolder:
+    """Return the run, at any depth, among a ZIP's files. Raise UserError unless there is exactly one."""
+    folders = {run_file.parent for run_file in extracted.rglob("run.json")}
+    runs = [folder for folder in folders if folders.isdisjoint(folder.parents)]  # the others are repeats
+    if not runs:
+        raise UserError(f"{zip_name} holds no run.json. Upload a ZIP of a whole run folder.")
+    if len(runs) > 1:
+        raise UserError(f"{zip_name} holds {len(runs)} runs. Make a ZIP of each, and upload them in turn.")
+    return RunFolder(runs[0])
+
+
+def _unused_folder(directory: Path, source: str) -> Path:
+    """Return a path for an uploaded run. If `course` is taken, that is `course-2`, and so on."""
+    name = source if source in _SOURCES_THAT_NAME_A_FOLDER else "uploaded"
+    path = directory / name
+    number = 1
+    while path.exists():
+        number += 1
+        path = directory / f"{name}-{number}"
+    return path

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from agent.runtime.clean_files import without_keys
 from agent.runtime.files import folder_contents
 from common import read_whole, write_whole
+from harness.store.hashes import file_hash
 from harness.store.records import Row, Task, written_name
 from harness.store.run_folder import RunFolder
 from harness.store.run_paths import is_inside
@@ -23,6 +24,7 @@ from tools.support.context import safe_name
 
 MAX_FILES = 2000
 _EMPTY_FOLDER = ""
+_LISTING_FILE = "folder.json"
 
 
 class Listing(BaseModel):
@@ -38,11 +40,13 @@ def left_by(run: RunFolder, task: Task, row: Row | None) -> Listing:
 
     A turn may have no listing, as after a crash. It then left what it was given, and what its code wrote.
     """
-    if listing := _saved(run, task):
+    listing = _saved(run, task)
+    if listing:
         return listing
     files = _given(run, task)
-    for path in row.files if row else ():
-        files[written_name(path)] = path
+    if row:
+        for path in row.files:
+            files[written_name(path)] = path
     return Listing(files=files)
 
 
@@ -50,7 +54,9 @@ def earlier_files(run: RunFolder, task: Task) -> dict[str, Path | None]:
     """Return what a turn's folder starts with, apart from its own attachments, as a Question takes it."""
     found: dict[str, Path | None] = {}
     for name, path in task.earlier_files.items():
-        copy = None if path == _EMPTY_FOLDER else run.file(path)
+        copy = None
+        if path != _EMPTY_FOLDER:
+            copy = run.file(path)
         if is_inside(name) and (copy is None or copy.is_file()):
             found[name] = copy
     return found
@@ -59,7 +65,8 @@ def earlier_files(run: RunFolder, task: Task) -> dict[str, Path | None]:
 def flat_copies(files: Mapping[str, Path | None], folder: Path) -> list[Path]:
     """Copy files into one folder, for an agent that takes only attachments. `a/b.txt` becomes `a-b.txt`."""
     copies = []
-    for name in sorted(files, key=lambda name: "/" in name):
+    top_level_first = sorted(files, key=lambda name: "/" in name)  # so that they keep their names
+    for name in top_level_first:
         original = files[name]
         copy = folder / safe_name(name.replace("/", "-"))
         if original and not copy.exists():
@@ -70,12 +77,21 @@ def flat_copies(files: Mapping[str, Path | None], folder: Path) -> list[Path]:
 def save(run: RunFolder, task: Task, settings: Settings, workspace: Path, outputs: Iterable[Path]) -> None:
     """Record the working folder as an attempt left it. `outputs` are the copies that are kept already."""
     given = _given(run, task)
-    store = _Store(run, task, settings)
-    store.reuse(outputs)
-    store.reuse(run.file(path) for path in given.values() if path)
+    keeper = _FileKeeper(run, task, settings)
+    keeper.reuse(outputs)
+    keeper.reuse(run.file(path) for path in given.values() if path != _EMPTY_FOLDER)
 
+    listing = _keep_all(folder_contents(workspace), given, keeper, settings)
+    if listing == Listing(files=given) and _saved(run, task):
+        return  # a retry that did nothing must not undo the attempt before it
+    write_whole(run.task_file(task.task_id, _LISTING_FILE), listing.model_dump_json(indent=2).encode())
+
+
+def _keep_all(
+    contents: Mapping[str, Path | None], given: dict[str, str], keeper: "_FileKeeper", settings: Settings
+) -> Listing:
+    """Keep a working folder's files in the run, as far as the limits allow. Return where each went."""
     listing = Listing()
-    contents = folder_contents(workspace)
     # If a limit is reached, the earlier files and the small ones have had their turn.
     for name in sorted(contents, key=lambda name: (name not in given, _size(contents[name]))):
         file = contents[name]
@@ -84,20 +100,17 @@ def save(run: RunFolder, task: Task, settings: Settings, workspace: Path, output
         elif file is None:
             kept = _EMPTY_FOLDER
         else:
-            kept = store.keep(file, replaces=given.get(name))
+            kept = keeper.keep(file, replaces=given.get(name))
         if name not in given:
             name = settings.redact(name)
         if kept is None:
             listing.not_kept.append(name)
         else:
             listing.files[name] = kept
-
-    if listing == Listing(files=given) and _saved(run, task):
-        return  # a retry that did nothing must not undo the attempt before it
-    write_whole(run.task_file(task.task_id, "folder.json"), listing.model_dump_json(indent=2).encode())
+    return listing
 
 
-class _Store:
+class _FileKeeper:
     """Keeps one turn's new files in its `made` folder, by their hashes, without keys and within a limit."""
 
     def __init__(self, run: RunFolder, task: Task, settings: Settings) -> None:
@@ -111,17 +124,20 @@ class _Store:
         """Learn of files that the run has already, so that none is copied or altered."""
         for file in files:
             with contextlib.suppress(OSError):
-                self._by_hash[_hash(file)] = file
+                self._by_hash[file_hash(file)] = file
 
     def keep(self, file: Path, replaces: str | None) -> str | None:
-        """Return where in the run the file is kept, or None if it cannot be."""
+        """Return where in the run the file is kept, or None if it cannot be. `replaces` is its last copy."""
         try:
-            kept = self._by_hash.get(_hash(file)) or self._add(file, replaces)
+            kept = self._by_hash.get(file_hash(file)) or self._add(file, replaces)
         except OSError:
             return None
-        return kept.relative_to(self._run.path).as_posix() if kept else None
+        if kept is None:
+            return None
+        return kept.relative_to(self._run.path).as_posix()
 
     def _add(self, file: Path, replaces: str | None) -> Path | None:
+        """Copy a new file into the run. Return None if it is too large, or a key cannot be taken out."""
         growth = _size(file)
         if replaces:  # or a small change to a large attachment would lose it
             growth = max(growth - _size(self._run.file(replaces)), 0)
@@ -150,16 +166,14 @@ def _given(run: RunFolder, task: Task) -> dict[str, str]:
 
 
 def _saved(run: RunFolder, task: Task) -> Listing | None:
+    """Return a turn's folder.json, or None if it has none that can be read."""
     try:
-        return Listing.model_validate_json(read_whole(run.task_file(task.task_id, "folder.json")))
+        return Listing.model_validate_json(read_whole(run.task_file(task.task_id, _LISTING_FILE)))
     except (OSError, ValueError):
         return None
 
 
-def _hash(file: Path) -> str:
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
-
-
 def _size(file: Path | None) -> int:
-    return file.stat().st_size if file and file.exists() else 0
+    if file and file.exists():
+        return file.stat().st_size
+    return 0

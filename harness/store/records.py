@@ -162,7 +162,7 @@ class Row(BaseModel):
     @property
     def steps_known(self) -> bool:
         """False if someone else's agent answered, and reported neither steps nor a cost."""
-        return bool(self.steps or self.tool_calls or self.models) or self.cost is not None
+        return bool(self.steps or self.tool_calls) or self.cost is not None
 
     @property
     def answered(self) -> bool:

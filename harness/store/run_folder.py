@@ -87,6 +87,10 @@ class RunFolder:
         later_repeats = [self.repeat(number) for number in range(2, count + 1)]
         return [self, *later_repeats]
 
+    def begun_repeats(self) -> list["RunFolder"]:
+        """Return the folder of each repeat that has begun."""
+        return [repeat for repeat in self.repeats() if repeat.exists()]
+
     def task_dir(self, task_id: str) -> Path:
         """Return a task's folder. It is named after the id if that is safe on every file system."""
         name = safe_name(task_id)

@@ -19,7 +19,7 @@ def is_inside(name: str) -> bool:
     path = PureWindowsPath(name)  # it splits at both kinds of slash, and knows drives and network shares
     if not path.parts or path.anchor or "\0" in name:
         return False
-    if not all(part.strip(". ") for part in path.parts):
+    if not all(part.strip(". ") for part in path.parts):  # such as `..`, or `.. `, which Windows reads as it
         return False
     # On Windows, a name such as COM1 means a device in every folder.
     return not os.path.abspath(name).startswith(_WINDOWS_DEVICES)  # noqa: PTH100
@@ -29,10 +29,11 @@ def path_in(folder: Path, name: str) -> Path:
     """Return the path of a name in the folder. Raise UserError if it would lead anywhere else."""
     if not is_inside(name):
         raise UserError(f"{folder} names {name[:200]!r}, which is outside it. Ask for a new copy of it.")
-    relative = Path(name)
-    for step in (*reversed(relative.parents[:-1]), relative):
-        _refuse_link(folder / step)
-    return folder / relative
+    path = folder
+    for part in Path(name).parts:
+        path = path / part
+        _refuse_link(path)
+    return path
 
 
 def refuse_links(top: Path) -> None:

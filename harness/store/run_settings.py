@@ -30,7 +30,7 @@ def remembered_data(folder: RunFolder) -> RememberedData:
     """Return the split, commit and columns that a run goes on with, unless the user names others."""
     if not folder.exists():
         return RememberedData()
-    dataset = folder.info().get("dataset") or {}
+    dataset = folder.info()["dataset"] or {}
     try:
         return RememberedData(
             split=dataset.get("split"),
@@ -41,17 +41,23 @@ def remembered_data(folder: RunFolder) -> RememberedData:
         raise folder.damaged("run.json") from None
 
 
+def used_an_agent_file(repeat: RunFolder) -> bool:
+    """Whether MY_AGENT was ever set for this repeat. The file that it named must never be loaded."""
+    return any(start.settings.get("my_agent") for start in starts_of(repeat))
+
+
 def replay_settings(own: Settings, recorded: dict[str, Any]) -> Settings:
     """Return the settings for a replay: the recorded steps, in the user's sandbox, with no key or tool."""
+    allowed = {name: recorded[name] for name in _STEPS + _LIMITS if name in recorded}
     try:
-        then = Settings().but(**{name: recorded[name] for name in _STEPS + _LIMITS if name in recorded})
+        then = Settings().but(**allowed)
     except (UserError, TypeError) as error:
         raise UserError(f"Its recorded settings are damaged. {error}") from None
-    chosen = {name: value for name, value in own if name.startswith("sandbox_")}
+    sandbox = {name: value for name, value in own if name.startswith("sandbox_")}
     for name in _LIMITS:
-        chosen[name] = min(getattr(own, name), getattr(then, name))
+        sandbox[name] = min(getattr(own, name), getattr(then, name))
     return then.but(
-        **chosen,
+        **sandbox,
         tool_timeout_seconds=own.tool_timeout_seconds,
         llm_provider="embedded",  # it is never loaded, since the recording gives every reply
         question_timeout_seconds=1e9,  # any deadline that struck is in the recording
@@ -60,9 +66,9 @@ def replay_settings(own: Settings, recorded: dict[str, Any]) -> Settings:
 
 def lowered_limits(own: Settings, recorded: dict[str, Any]) -> list[str]:
     """Return, as NAME=value, each recorded limit that is above the user's and so was not used."""
-    limits = {name: recorded.get(name) for name in _LIMITS}
-    return [
-        f"{name.upper()}={limit:g}"
-        for name, limit in limits.items()
-        if isinstance(limit, int | float) and limit > getattr(own, name)
-    ]
+    lowered = []
+    for name in _LIMITS:
+        limit = recorded.get(name)
+        if isinstance(limit, int | float) and limit > getattr(own, name):
+            lowered.append(f"{name.upper()}={limit:g}")
+    return lowered

@@ -96,9 +96,8 @@ def changed_midway(run: RunFolder) -> list[str]:
 
 
 def _starts_of_all_repeats(run: RunFolder) -> Iterator[Start]:
-    for repeat in run.repeats():
-        if repeat.exists():
-            yield from starts_of(repeat)
+    for repeat in run.begun_repeats():
+        yield from starts_of(repeat)
 
 
 def _flattened(nested: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -77,7 +77,7 @@ def trace(stored: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
 def _with_all_fields(event: StoredEvent) -> StoredEvent:
     match event.get("type"):
         case "start":
-            event.setdefault("attachments", {})
+            event["attachments"] = _field(event, "attachments", {})
         case "model":
             event.setdefault("wants_code", False)
             event.setdefault("cached_tokens", 0)
@@ -97,21 +97,26 @@ def _with_critics_apart(events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:
     That critic was one more request by the solver, for prose, between its final step and the review.
     That release recorded no prompts.
     """
-    awaiting_review: set[str] = set()
-    critics = Counter[str]()
+    awaiting_review: set[str] = set()  # the solvers that have just given an answer
+    being_criticised: set[str] = set()
+    earlier_critics = Counter[str]()
     for event in events:
         agent = str(event.get("agent"))
         kind = event.get("type")
         if kind == "start":
             awaiting_review.clear()
-            critics.clear()
+            being_criticised.clear()
+            earlier_critics.clear()
         elif kind == "step" and event.get("final"):
             awaiting_review.add(agent)
-            critics[agent] += 1
         elif kind in ("step", "review"):
             awaiting_review.discard(agent)
+            if agent in being_criticised:
+                being_criticised.remove(agent)
+                earlier_critics[agent] += 1
         elif kind == "model" and agent in awaiting_review and _is_prose_without_prompt(event):
-            event["agent"] = f"{agent}/critic-{critics[agent]}"
+            being_criticised.add(agent)
+            event["agent"] = f"{agent}/critic-{earlier_critics[agent] + 1}"
             event["wants_code"] = True
         yield event
 

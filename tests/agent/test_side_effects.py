@@ -14,8 +14,8 @@ import cli
 from agent import GaiaAgent
 from agent.runtime.prompts import render
 from agent.runtime.replay import Recording
-from harness.history import histories
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import list_records
 from tests.command import COMMAND, python_of
 from tests.fakes.model import code, error, final
 from tests.platforms import needs_posix
@@ -98,8 +98,8 @@ def test_a_post_is_sent_once_and_paid_for_once_after_an_outage(serve, start, mon
     fake.script[:] = [final(1)]
     assert cli.main(RUN) == 0
     assert len(site.requests) == 1 and "ordered" in fake.last_message()
-    [history] = histories(RunFolder(Path("out")))
-    assert len(history.attempts) == 1
+    [record] = list_records(RunFolder(Path("out")))
+    assert len(record.attempts) == 1
 
 
 def test_overlapping_posts_never_get_each_others_replies(serve, model, solve):
