@@ -10,82 +10,150 @@ from rich.table import Table
 from rich.text import Text
 
 from cli.text import plain
-from harness import listing
-from harness.listing import Entry
 from harness.reports import summarize
-from harness.reports import text as report_text
+from harness.reports.formatting import aligned, shortened
+from harness.reports.text import cautions, headline, task_facts
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import TaskRecord, list_records
 from harness.transcript import Passage, transcript
-from settings import Settings
+from settings import Settings, UserError
 
-_MAX_CHARS = 4000
-_ANSWER_CHARS = 40
-_STYLES = {
-    **{"right": "green", "wrong": "red", "failed": "red", "not run": "dim"},
-    **{"step": "bold cyan", "reply": "magenta", "call": "blue", "note": "yellow", "problem": "red"},
+_MAX_PASSAGE_CHARS = 4000
+_MAX_ANSWER_CHARS = 40
+_MAX_IDS_SUGGESTED = 5
+_COLUMNS = ("Task", "Repeat", "Verdict", "Failure", "Answer", "Reference", "Doubts")
+_VERDICT_STYLES = {"right": "green", "wrong": "red", "failed": "red", "unscored": "", "not run": "dim"}
+_PASSAGE_STYLES = {
+    "step": "bold cyan",
+    "reply": "magenta",
+    "call": "blue",
     "output": "dim",
+    "note": "yellow",
+    "problem": "red",
 }
 
 
 def show(arguments: Namespace, settings: Settings) -> int:
-    folder, console = RunFolder(arguments.folder), Console()
-    entries = listing.entries(folder)
-    repeated = any(entry.repeat > 1 for entry in entries)
+    """Print a table of a run's tasks, or the steps of the one task that is named."""
+    folder = RunFolder(arguments.folder)
+    records = list_records(folder)
+    has_repeats = any(record.repeat > 1 for record in records)
+    console = Console()
     if arguments.task is None:
-        _print_tasks(console, entries, repeated)
-        summary = summarize(folder)
-        _say(console, f"\n{report_text.headline(summary)}", "bold")
-        for label, caution in report_text.cautions(summary).items():
-            _say(console, f"{label}: {caution}", "yellow")
+        _print_table(console, records, has_repeats)
+        _print_score(console, folder)
         return 0
-    for entry in listing.of_task(entries, arguments.task):
-        repeat = f", repeat {entry.repeat}" if repeated else ""
-        _say(console, f"Task {entry.task.task_id}{repeat}", "bold underline")
-        _say(console, entry.task.question, "bold")
-        for passage in transcript(entry.events(), math.inf if arguments.full else _MAX_CHARS):
-            _print_passage(console, passage)
-        failure = f" ({entry.failure})" if entry.failure else ""
-        _say(console, f"\nVerdict: {entry.verdict}{failure}", _STYLES.get(entry.verdict, ""))
-        _say(console, "".join(f"{label}: {text}\n" for label, text in entry.facts().items()))
+
+    task_id = _find_task_id(records, arguments.task)
+    max_chars = math.inf if arguments.full else _MAX_PASSAGE_CHARS
+    for record in records:
+        if record.task.task_id == task_id:
+            _print_task(console, record, has_repeats, max_chars)
     return 0
 
 
-def _print_tasks(console: Console, entries: list[Entry], repeated: bool) -> None:
+def _find_task_id(records: list[TaskRecord], name: str) -> str:
+    """Return `name` if it is a task's id, or else the only id that starts with it."""
+    task_ids = [record.task.task_id for record in records if record.repeat == 1]
+    if name in task_ids:
+        return name
+    matches = [task_id for task_id in task_ids if task_id.startswith(name)]
+    if len(matches) == 1:
+        return matches[0]
+
+    if matches:
+        problem = f"{len(matches)} tasks start with {name}"
+    else:
+        problem = f"There is no task {name}"
+    suggestions = (matches or task_ids)[:_MAX_IDS_SUGGESTED]
+    raise UserError(f"{problem}. Give one such as {', '.join(suggestions)}.")
+
+
+def _print_table(console: Console, records: list[TaskRecord], has_repeats: bool) -> None:
     """Print a table that fits the terminal, or when piped, one whole line for each task."""
-    lines = [["Task", *["Repeat"] * repeated, "Verdict", "Failure", "Answer", "Reference", "Doubts"]]
-    for entry in entries:
-        answer, doubts = (entry.row.prediction, entry.row.doubts) if entry.row else ("", ())
-        verdict = f"{entry.verdict} (corrected)" if entry.corrected else entry.verdict
-        cells = [entry.task.task_id, *[str(entry.repeat)] * repeated, verdict, entry.failure]
-        cells += [_short(answer), _short(" or ".join(entry.references)), "; ".join(doubts)]
-        lines.append([" ".join(plain(cell).split()) for cell in cells])
+    columns = list(_COLUMNS)
+    if not has_repeats:
+        columns.remove("Repeat")
+    lines = [_table_line(record, columns) for record in records]
     if not console.is_terminal:
-        print(report_text.aligned(lines))
+        print(aligned([columns, *lines]))
         return
+
     table = Table(box=None, pad_edge=False)
-    for title in lines[0]:
-        table.add_column(title, overflow="fold")
-    for entry, cells in zip(entries, lines[1:], strict=True):
-        texts = list(map(Text, cells))
-        texts[lines[0].index("Verdict")].stylize(_STYLES.get(entry.verdict, ""))
-        table.add_row(*texts)
+    for column in columns:
+        table.add_column(column, overflow="fold")
+    for record, line in zip(records, lines, strict=True):
+        cells = [Text(cell) for cell in line]
+        cells[columns.index("Verdict")].stylize(_VERDICT_STYLES[record.verdict])
+        table.add_row(*cells)
     console.print(table)
 
 
+def _table_line(record: TaskRecord, columns: list[str]) -> list[str]:
+    """Return a task's cell in each of the columns, without line breaks or control characters."""
+    cells = {
+        "Task": record.task.task_id,
+        "Repeat": str(record.repeat),
+        "Verdict": record.verdict,
+        "Failure": record.failure,
+        "Reference": shortened(" or ".join(record.references), _MAX_ANSWER_CHARS),
+    }
+    if record.corrected:
+        cells["Verdict"] += " (corrected)"
+    if record.row:
+        cells["Answer"] = shortened(record.row.prediction, _MAX_ANSWER_CHARS)
+        cells["Doubts"] = "; ".join(record.row.doubts)
+
+    line = []
+    for column in columns:
+        words = plain(cells.get(column, "")).split()
+        line.append(" ".join(words))
+    return line
+
+
+def _print_score(console: Console, folder: RunFolder) -> None:
+    summary = summarize(folder)
+    _say(console, f"\n{headline(summary)}", "bold")
+    for label, caution in cautions(summary).items():
+        _say(console, f"{label}: {caution}", "yellow")
+
+
+def _print_task(console: Console, record: TaskRecord, has_repeats: bool, max_chars: float) -> None:
+    """Print one task in one repeat: its question, its steps and its verdict."""
+    title = f"Task {record.task.task_id}"
+    if has_repeats:
+        title += f", repeat {record.repeat}"
+    _say(console, title, "bold underline")
+    _say(console, record.task.question, "bold")
+
+    for passage in transcript(record.events(), max_chars):
+        _print_passage(console, passage)
+
+    verdict = f"Verdict: {record.verdict}"
+    if record.failure:
+        verdict += f" ({record.failure})"
+    _say(console, f"\n{verdict}", _VERDICT_STYLES[record.verdict])
+    fact_lines = [f"{label}: {fact}\n" for label, fact in task_facts(record).items()]
+    _say(console, "".join(fact_lines))
+
+
 def _print_passage(console: Console, passage: Passage) -> None:
-    gap = "\n" if passage.kind in ("step", "reply") else ""
-    who = "" if passage.agent == "main" else f"{passage.agent}: "
-    _say(console, f"{gap}{who}{passage.title}", _STYLES[passage.kind])
+    title = passage.title
+    if passage.agent != "main":
+        title = f"{passage.agent}: {title}"
+    if passage.kind in ("step", "reply"):
+        title = f"\n{title}"
+    _say(console, title, _PASSAGE_STYLES[passage.kind])
+
     if passage.text:
-        _say(console, textwrap.indent(passage.text, "  "), "dim" if passage.kind == "output" else "")
+        style = "dim" if passage.kind == "output" else ""
+        _say(console, textwrap.indent(passage.text, "  "), style)
     if passage.code:
         code = plain(textwrap.indent(passage.code, "    "))
-        console.print(Syntax("", "python", theme="ansi_dark").highlight(code), end="", soft_wrap=True)
+        highlighter = Syntax("", "python", theme="ansi_dark")
+        console.print(highlighter.highlight(code), end="", soft_wrap=True)
 
 
 def _say(console: Console, text: str, style: str = "") -> None:
-    console.print(Text(plain(text.replace("\r\n", "\n")), style), soft_wrap=True)
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= _ANSWER_CHARS else f"{text[: _ANSWER_CHARS - 1]}…"
+    printable = plain(text.replace("\r\n", "\n"))
+    console.print(Text(printable, style), soft_wrap=True)

@@ -6,15 +6,20 @@ from argparse import Namespace
 from cli.text import plain
 from harness import reports
 from harness.reports import compare as comparison
+from harness.reports import compare_text
 from harness.reports.export import saving
 from harness.store.run_folder import RunFolder
 from settings import Settings
 
 
 def report(arguments: Namespace, settings: Settings) -> int:
+    """Print a run's score, cost and failures, and with --html save them as a page."""
     folder = RunFolder(arguments.folder)
     summary = reports.summarize(folder)
-    print(summary.model_dump_json(indent=2) if arguments.json else plain(reports.as_text(summary)))
+    if arguments.json:
+        print(summary.model_dump_json(indent=2))
+    else:
+        print(plain(reports.as_text(summary)))
     if arguments.html:
         with saving(arguments.html) as file:
             file.write(reports.as_html(folder).encode(errors="replace"))
@@ -23,12 +28,14 @@ def report(arguments: Namespace, settings: Settings) -> int:
 
 
 def compare(arguments: Namespace, settings: Settings) -> int:
+    """Print what changed from one run to another."""
     found = comparison.compare(RunFolder(arguments.a), RunFolder(arguments.b))
-    print(found.model_dump_json(indent=2) if arguments.json else plain(comparison.as_text(found)))
+    print(found.model_dump_json(indent=2) if arguments.json else plain(compare_text.as_text(found)))
     return 0
 
 
 def download(arguments: Namespace, settings: Settings) -> int:
+    """Copy the GAIA dataset into a folder."""
     from harness.sources import gaia
 
     print(f"Downloading {settings.gaia_repo}. If cut short, the same command resumes.", file=sys.stderr)
@@ -39,14 +46,19 @@ def download(arguments: Namespace, settings: Settings) -> int:
 
 
 def replay(arguments: Namespace, settings: Settings) -> int:
-    from harness.replay import replay as replay_run
+    """Print each answer that a replay changes. The exit status is 1 if there is any."""
+    from harness.replay_run import replay_run
 
-    same = total = 0
+    same = 0
+    total = 0
     for task in replay_run(RunFolder(arguments.folder), settings):
         total += 1
-        same += task.recorded == task.replayed
-        if task.recorded != task.replayed:
-            name = f"{task.task_id}, repeat {task.repeat}" if task.repeat > 1 else task.task_id
-            print(plain(f"{name}: was {task.recorded!r}, now {task.replayed!r}\n{task.difference}\n"))
+        if task.recorded == task.replayed:
+            same += 1
+            continue
+        name = task.task_id
+        if task.repeat > 1:
+            name += f", repeat {task.repeat}"
+        print(plain(f"{name}: was {task.recorded!r}, now {task.replayed!r}\n{task.difference}\n"))
     print(f"{same} of {total} answers are the same.")
-    return int(same != total)
+    return 0 if same == total else 1

@@ -1,21 +1,26 @@
 """Sends a run's answers to be scored."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from gaia_client import CourseClient
+from gaia_client import CourseClient, Score
 from harness.sources import open_source
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import stream_repeat
 from settings import Settings, UserError
 
 CERTIFICATE_PERCENT = 30
 CERTIFICATE_URL = "https://huggingface.co/spaces/agents-course/Unit4-Final-Certificate"
 
+_USERNAME = re.compile(r"[\w.-]+")
+_PUBLIC_LINK = re.compile(r"https?://[\w-]+\.[\w-]\S*")
+"""An address whose host has a dot in it, as `https://huggingface.co/spaces/me/agent` has."""
+
 
 @dataclass(frozen=True)
 class Submission:
-    """Exactly what will be sent. Rows without an answer are left out."""
+    """Exactly what will be sent. Tasks without an answer are left out."""
 
     source: str
     username: str
@@ -27,25 +32,29 @@ class Submission:
 
 
 def code_link(settings: Settings) -> str:
-    return f"https://huggingface.co/spaces/{settings.space_id}/tree/main" if settings.space_id else ""
+    """Return the link to the code of the user's Space, or "" if SPACE_ID is not set."""
+    if not settings.space_id:
+        return ""
+    return f"https://huggingface.co/spaces/{settings.space_id}/tree/main"
 
 
 def has_passed(submissions: list[dict[str, Any]]) -> bool:
     """Return whether any submission earned the certificate. Uploaded records may be malformed."""
-    scores = [one.get("score") for one in submissions if one.get("source") == "course"]
+    scores = [submission.get("score") for submission in submissions if submission.get("source") == "course"]
     return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
 
 
 def identity(source: str, username: str, agent_code: str) -> tuple[str, str]:
     """Return the username and code link, cleaned. Raise UserError if one is invalid, except in practice."""
-    username, agent_code = username.strip().removeprefix("@"), agent_code.strip()
+    username = username.strip().removeprefix("@")
+    agent_code = agent_code.strip()
     if source == "practice":
         return username or "practice", agent_code or "practice run"
     if source != "course":
         raise UserError(f"Only course and practice runs can be submitted, and this is a run of {source}.")
-    if not re.fullmatch(r"[\w.-]+", username):
+    if not _USERNAME.fullmatch(username):
         raise UserError("Give your Hugging Face username, as in your profile's address (or set HF_USERNAME).")
-    if not re.fullmatch(r"https?://[\w-]+\.[\w-]\S*", agent_code):
+    if not _PUBLIC_LINK.fullmatch(agent_code):
         raise UserError(
             "Give the public link to your agent's code, starting with https:// (or set SPACE_ID)."
         )
@@ -53,14 +62,22 @@ def identity(source: str, username: str, agent_code: str) -> tuple[str, str]:
 
 
 def prepare(folder: RunFolder, username: str, agent_code: str) -> Submission:
-    source, rows = folder.info()["source"], folder.rows()
-    order = dict.fromkeys([*(task.task_id for task in folder.tasks()), *rows])
-    answers = {key: rows[key].prediction for key in order if key in rows and rows[key].prediction}
-    if not answers:
+    """Return the answers of the run's first repeat, ready to send. Raise UserError if they cannot be."""
+    info = folder.info()
+    records = sorted(stream_repeat(folder), key=lambda record: record.position)
+    rows = [record.row for record in records if record.row and record.row.prediction]
+    if not rows:
         raise UserError("This run has no answers to submit yet. Run it first.")
-    unanswered = max(len(order), folder.info().get("available", 0)) - len(answers)
-    outdated = sum(rows[key].outdated for key in answers)
-    return Submission(source, *identity(source, username, agent_code), answers, unanswered, outdated)
+    username, agent_code = identity(info["source"], username, agent_code)
+    task_count = max(len(records), info["available"])
+    return Submission(
+        source=info["source"],
+        username=username,
+        agent_code=agent_code,
+        answers={row.task_id: row.prediction for row in rows},
+        unanswered=task_count - len(rows),
+        outdated=sum(row.outdated for row in rows),
+    )
 
 
 def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
@@ -69,20 +86,22 @@ def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
     with open_source(submission.source, settings) as source:
         client = CourseClient(source.settings)
         score = client.submit(submission.username, submission.agent_code, submission.answers)
-    counts = f"{score.score:g}% of the whole set "
-    counts += f"({score.correct_count} right, of {score.total_attempted} sent)."
-    if submission.source == "practice":
-        result = f"Practice score: {counts} It does not count towards the certificate."
-    elif score.score >= CERTIFICATE_PERCENT:
-        result = (
-            f"Score: {counts} That reaches the certificate's {CERTIFICATE_PERCENT}%: see {CERTIFICATE_URL}"
-        )
-    else:
-        result = f"Score: {counts} The certificate needs {CERTIFICATE_PERCENT}%. Your best score is kept."
-    if submission.source == "course":
-        result += f"\nSent as {submission.username}, with the code at {submission.agent_code}"
+    result = _result_text(submission, score)
     try:
-        folder.add_submission({**vars(submission), **score.model_dump(), "result": result})
+        folder.add_submission({**asdict(submission), **score.model_dump(), "result": result})
     except OSError as error:
         result += f" (This could not be saved in {folder.path}: {error.strerror}.)"
     return result
+
+
+def _result_text(submission: Submission, score: Score) -> str:
+    counts = f"{score.correct_count} right, of {score.total_attempted} sent"
+    standing = f"{score.score:g}% of the whole set ({counts})."
+    if submission.source == "practice":
+        return f"Practice score: {standing} It does not count towards the certificate."
+    if score.score >= CERTIFICATE_PERCENT:
+        certificate = f"That reaches the certificate's {CERTIFICATE_PERCENT}%: see {CERTIFICATE_URL}"
+    else:
+        certificate = f"The certificate needs {CERTIFICATE_PERCENT}%. Your best score is kept."
+    sender = f"Sent as {submission.username}, with the code at {submission.agent_code}"
+    return f"Score: {standing} {certificate}\n{sender}"

@@ -16,7 +16,7 @@ from harness.folders import default_folder
 from harness.listener import Listener
 from harness.options import RunOptions
 from harness.reports.summary import summarize
-from harness.reports.sweep import Cell, save_report
+from harness.reports.sweep_report import SweepRun, save_report
 from harness.running import Run, count_repeats, open_source_like
 from harness.same_settings import Beginning
 from harness.scorers import open_scorer
@@ -147,7 +147,7 @@ def _same_data(first: Settings, second: Settings) -> bool:
     return all(getattr(first, name) == getattr(second, name) for name in names)
 
 
-def run_sweep(sweep: Sweep, listener: Listener, stop: threading.Event) -> list[Cell]:
+def run_sweep(sweep: Sweep, listener: Listener, stop: threading.Event) -> list[SweepRun]:
     """Run or resume each combination, and write the report. One that pauses does not hold up the others."""
     for label in sweep.runs:
         _check_unchanged(sweep, label)
@@ -155,7 +155,7 @@ def run_sweep(sweep: Sweep, listener: Listener, stop: threading.Event) -> list[C
     scored_like = sweep.first_begun() or RunFolder(sweep.out)
     scorer = open_scorer(options.scorer, options.judge_model, scored_like, sweep.shared, stop)
 
-    cells = []
+    results = []
     for number, (label, settings) in enumerate(sweep.runs.items(), 1):
         folder = sweep.folder(label)
         problem: str | None = None
@@ -167,9 +167,9 @@ def run_sweep(sweep: Sweep, listener: Listener, stop: threading.Event) -> list[C
             except UserError as error:
                 problem = str(error)
         summary = summarize(folder) if folder.exists() else None
-        cells.append(Cell(label=label, folder=folder.path.name, summary=summary, problem=problem))
-    save_report(cells, sweep.out)
-    return cells
+        results.append(SweepRun(label=label, folder=folder.path.name, summary=summary, problem=problem))
+    save_report(results, sweep.out)
+    return results
 
 
 def _check_unchanged(sweep: Sweep, label: str) -> None:

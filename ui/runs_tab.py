@@ -9,7 +9,7 @@ from pathlib import Path
 import gradio as gr
 
 from common import remove
-from harness.reports import compare, text
+from harness.reports import compare, compare_text, formatting, text
 from harness.reports.summary import Summary
 from harness.store import archive
 from harness.store.moving import set_aside
@@ -115,7 +115,7 @@ def _draw_table(user: User) -> str:
         if open_runs.compared_with:
             other_name = open_runs.compared_with.path.name
     runs = [_listed(user, folder) for folder in user.runs().values()]
-    return render("runs", runs=runs, shown=shown_name, other=other_name, text=text)
+    return render("runs", runs=runs, shown=shown_name, other=other_name, formatting=formatting)
 
 
 def _listed(user: User, folder: RunFolder) -> _ListedRun:
@@ -156,7 +156,7 @@ def _draw_report(user: User) -> str:
         chosen_label=user.state.run_filter,
         panel=submit_panel.panel_of(user, folder),
         text=text,
-        compare=compare,
+        compare_text=compare_text,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from harness.reports.page import highlighted
+from harness.reports.html_report import highlighted
 
 _HERE = Path(__file__).parent
 

@@ -1,104 +1,141 @@
 """Describes a trace's events in the attributes of OpenTelemetry's GenAI semantic conventions.
 
-A field with no standard name is sent as `gaia.<field>`. Text is left out unless `content` is true.
+A field with no standard name is sent as `gaia.<field>`. Text is left out unless `with_content` is true.
 """
 
 import json
 from collections.abc import Mapping
 from typing import Any
 
-from harness.conversations import Call, Message
+from harness.conversations import Call
 from harness.store.records import Row
 
 Attributes = dict[str, Any]
+
 _MAX_CHARS = 20_000
-_LABELS = {"task_id", "split", "stop_reason", "fault", "backend", "run", "model", "name", "agent"}
-"""Any other text is content."""
-_USAGE = {
+_LABEL_FIELDS = {"task_id", "split", "stop_reason", "fault", "backend", "run", "model", "name", "agent"}
+"""The fields whose text is always sent. Any other text is content."""
+_USAGE_ATTRIBUTES = {
     "input_tokens": "gen_ai.usage.input_tokens",
     "output_tokens": "gen_ai.usage.output_tokens",
     "cached_tokens": "gen_ai.usage.cache_read.input_tokens",
     "reasoning_tokens": "gen_ai.usage.reasoning.output_tokens",
 }
-_STANDARD_NAMES = _USAGE | {"agent": "gen_ai.agent.name", "result": "gen_ai.tool.call.result"}
-_PROVIDERS = {"google": "gcp.gemini", "mistral": "mistral_ai", "azure": "azure.ai.openai"}  # the rest match
+_STANDARD_ATTRIBUTES = {
+    **_USAGE_ATTRIBUTES,
+    "agent": "gen_ai.agent.name",
+    "result": "gen_ai.tool.call.result",
+}
+_STANDARD_PROVIDERS = {"google": "gcp.gemini", "mistral": "mistral_ai", "azure": "azure.ai.openai"}
+"""The providers whose standard names are not the same as ours."""
+_SUBJECT_ATTRIBUTES = ("gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
+"""A span is named after the first of these that it has."""
 
 
 def span_name(attributes: Attributes) -> str:
     """Return the conventional name, such as `chat MODEL`, or "" if the span is of no standard operation."""
-    if not (operation := attributes.get("gen_ai.operation.name")):
+    operation = attributes.get("gen_ai.operation.name")
+    if not operation:
         return ""
-    subjects = ("gen_ai.request.model", "gen_ai.tool.name", "gen_ai.agent.name")
-    return f"{operation} {next(attributes[key] for key in subjects if key in attributes)}"
+    subjects = [attributes[key] for key in _SUBJECT_ATTRIBUTES if key in attributes]
+    return f"{operation} {subjects[0]}"
 
 
-def of_task(run: str, row: Row, content: bool) -> Attributes:
+def of_task(run_name: str, row: Row, with_content: bool) -> Attributes:
+    """Return the attributes of the span that holds a whole attempt."""
     # Only calls carry token counts, or a backend that adds them up would count each twice.
-    about = row.model_dump(exclude={*_USAGE, "reference_answer", "other_answers"})
-    found = _attributes(about | {"run": run, "correct": row.correct, "agent": "gaia-agent"}, content)
-    found["gen_ai.operation.name"] = "invoke_agent"
-    found["gen_ai.conversation.id"] = f"{run}/{row.task_id}/{row.attempt}"
+    fields = row.model_dump(exclude={*_USAGE_ATTRIBUTES, "reference_answer", "other_answers"})
+    fields["run"] = run_name
+    fields["correct"] = row.correct
+    fields["agent"] = "gaia-agent"
+
+    attributes = _as_attributes(fields, with_content)
+    attributes["gen_ai.operation.name"] = "invoke_agent"
+    attributes["gen_ai.conversation.id"] = f"{run_name}/{row.task_id}/{row.attempt}"
     if row.models and "/" in row.models[0]:
-        found["gen_ai.provider.name"] = _model(row.models[0])["gen_ai.provider.name"]
-    return found | ({"error.type": row.stop_reason} if row.failed else {})
+        provider, _ = _provider_and_model(row.models[0])
+        attributes["gen_ai.provider.name"] = provider
+    if row.failed:
+        attributes["error.type"] = row.stop_reason
+    return attributes
 
 
-def of_call(call: Call, content: bool) -> Attributes:
-    event, reason = call.event, "length" if call.event.get("cut_off") else "stop"
+def of_call(call: Call, with_content: bool) -> Attributes:
+    """Return the attributes of a call to a model."""
+    event = call.event
     fields = {name: value for name, value in event.items() if name not in ("prompt", "text")}
-    found = _attributes(fields, content) | _model(event["model"])
-    found |= {"gen_ai.operation.name": "chat", "gen_ai.response.finish_reasons": [reason]}
-    if content:
-        reply = _parts({"role": "assistant", "content": event["text"]}) | {"finish_reason": reason}
-        found["gen_ai.output.messages"] = json.dumps([reply])
-        if not call.rebuilt:
-            found["gen_ai.input.messages"] = json.dumps(list(map(_parts, call.messages)))
-    return found
+    provider, model = _provider_and_model(event["model"])
+    finish_reason = "length" if event["cut_off"] else "stop"
+
+    attributes = _as_attributes(fields, with_content)
+    attributes["gen_ai.provider.name"] = provider
+    attributes["gen_ai.request.model"] = model
+    attributes["gen_ai.operation.name"] = "chat"
+    attributes["gen_ai.response.finish_reasons"] = [finish_reason]
+    if with_content:
+        reply = _message("assistant", event["text"])
+        reply["finish_reason"] = finish_reason
+        attributes["gen_ai.output.messages"] = json.dumps([reply])
+    if with_content and not call.rebuilt:
+        request = [_message(sent["role"], sent["content"]) for sent in call.messages]
+        attributes["gen_ai.input.messages"] = json.dumps(request)
+    return attributes
 
 
-def of_event(event: Mapping[str, Any], content: bool) -> Attributes:
-    """Return the attributes of any event but a model's."""
-    found = _attributes(event, content)
+def of_event(event: Mapping[str, Any], with_content: bool) -> Attributes:
+    """Return the attributes of any event but a call to a model."""
+    attributes = _as_attributes(event, with_content)
     if event["type"] != "tool":
-        return found
-    found |= {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.type": "function"}
-    found["gen_ai.tool.name"] = found.pop("gaia.name")
-    found["gen_ai.tool.call.id"] = f"{event['attempt']}-{event['seq']}"
-    if content:
-        found["gen_ai.tool.call.arguments"] = _text(dict(enumerate(event["args"])) | event["kwargs"])
-    return found | ({"error.type": "tool_error"} if event.get("error") else {})
+        return attributes
+    attributes["gen_ai.operation.name"] = "execute_tool"
+    attributes["gen_ai.tool.type"] = "function"
+    attributes["gen_ai.tool.name"] = attributes.pop("gaia.name")
+    attributes["gen_ai.tool.call.id"] = f"{event['attempt']}-{event['seq']}"
+    if with_content:
+        arguments = dict(enumerate(event["args"])) | event["kwargs"]
+        attributes["gen_ai.tool.call.arguments"] = _as_text(arguments)
+    if event.get("error"):
+        attributes["error.type"] = "tool_error"
+    return attributes
 
 
 def of_verdict(row: Row) -> Attributes:
     """Return the attributes of a `gen_ai.evaluation.result` event."""
+    scorer: str = row.rule
+    if row.verdict:
+        scorer = row.verdict.scorer
     return {
-        "gen_ai.evaluation.name": row.verdict.scorer if row.verdict else row.rule,
+        "gen_ai.evaluation.name": scorer,
         "gen_ai.evaluation.score.value": float(bool(row.correct)),
         "gen_ai.evaluation.score.label": "correct" if row.correct else "incorrect",
     }
 
 
-def _model(name: str) -> Attributes:
-    """Split a model's name in the trace, which starts with its provider."""
+def _provider_and_model(name: str) -> tuple[str, str]:
+    """Split a name such as `google/gemini-2.5-flash`, and give the provider its standard name."""
     provider, _, model = name.partition("/")
-    return {"gen_ai.provider.name": _PROVIDERS.get(provider, provider), "gen_ai.request.model": model or name}
+    return _STANDARD_PROVIDERS.get(provider, provider), model or name
 
 
-def _parts(message: Message) -> dict[str, Any]:
-    return {"role": message["role"], "parts": [{"type": "text", "content": _text(message["content"])}]}
+def _message(role: str, content: object) -> dict[str, Any]:
+    return {"role": role, "parts": [{"type": "text", "content": _as_text(content)}]}
 
 
-def _attributes(fields: Mapping[str, Any], content: bool) -> Attributes:
-    found: Attributes = {}
+def _as_attributes(fields: Mapping[str, Any], with_content: bool) -> Attributes:
+    """Return the fields that may be sent, under their attributes' names. Empty ones are left out."""
+    attributes: Attributes = {}
     for name, value in fields.items():
-        key = _STANDARD_NAMES.get(name, f"gaia.{name}")
-        if isinstance(value, int | float) and name != "result":
-            found[key] = value
-        elif value and (content or name in _LABELS):
-            found[key] = _text(value)
-    return found
+        key = _STANDARD_ATTRIBUTES.get(name, f"gaia.{name}")
+        is_content = name not in _LABEL_FIELDS
+        if isinstance(value, int | float) and name != "result":  # a tool's result is content, of any type
+            attributes[key] = value
+        elif value and (with_content or not is_content):
+            attributes[key] = _as_text(value)
+    return attributes
 
 
-def _text(value: object) -> str:
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text[:_MAX_CHARS].encode(errors="replace").decode()
+def _as_text(value: object) -> str:
+    """Return a value as text of limited length that is valid UTF-8."""
+    if not isinstance(value, str):
+        value = json.dumps(value, ensure_ascii=False)
+    return value[:_MAX_CHARS].encode(errors="replace").decode()

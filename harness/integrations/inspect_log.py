@@ -11,107 +11,137 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import IO, Any
 
-from harness import listing
+from agent.task import Usage
 from harness.conversations import Call, calls, conversations, supporting
-from harness.listing import Entry
 from harness.reports import text
 from harness.reports.summary import Summary, summarize
+from harness.store.outcomes import NOT_RUN
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import TaskRecord, list_records
 
 Json = dict[str, Any]
-_ONLY_IN_SAMPLES = ("messages", "output", "events", "attachments", "error")
+_LEFT_OUT_OF_SUMMARIES = ("messages", "output", "events", "attachments", "error")
+_LOG_ID_CHARS = 22
+_ATTACHMENT_KEY_CHARS = 32
 
 
 def write_log(folder: RunFolder, target: IO[bytes], as_json: bool = False) -> None:
-    """Write the run's finished tasks as samples, with a repeat as an epoch. One is in memory at a time."""
-    summary, entries = summarize(folder), listing.entries(folder)
-    finished = [entry for entry in entries if entry.verdict != "not run"]
-    header = _header(folder, summary, entries, finished)
-    samples = (_sample(entry, summary.scorer) for entry in finished)
+    """Write the run's finished tasks as samples, with a repeat as an epoch.
+
+    Only one task's trace is in memory at a time.
+    """
+    summary = summarize(folder)
+    records = list_records(folder)
+    finished = [record for record in records if record.verdict != NOT_RUN]
+    header = _header(folder, summary, records, finished)
+    samples = (_sample(record, summary.scorer) for record in finished)
     if as_json:
-        target.write(_encode(header)[:-1] + b', "samples": [')
-        target.writelines(b"," * bool(index) + _encode(sample) for index, sample in enumerate(samples))
-        target.write(b"]}")
-        return
+        _write_json(target, header, samples)
+    else:
+        _write_zip(target, header, samples)
+
+
+def _write_json(target: IO[bytes], header: Json, samples: Iterable[Json]) -> None:
+    """Write one JSON object: the header's fields, and then `samples`, one at a time."""
+    target.write(_encode(header).removesuffix(b"}"))
+    target.write(b', "samples": [')
+    for index, sample in enumerate(samples):
+        if index > 0:
+            target.write(b",")
+        target.write(_encode(sample))
+    target.write(b"]}")
+
+
+def _write_zip(target: IO[bytes], header: Json, samples: Iterable[Json]) -> None:
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
         summaries = []
         for sample in samples:
             archive.writestr(f"samples/{sample['id']}_epoch_{sample['epoch']}.json", _encode(sample))
-            brief = {name: value for name, value in sample.items() if name not in _ONLY_IN_SAMPLES}
-            summaries.append(brief | {"error": sample.get("error", {}).get("message"), "completed": True})
+            summaries.append(_sample_summary(sample))
         archive.writestr("summaries.json", _encode(summaries))
         archive.writestr("header.json", _encode(header))
 
 
-def _header(folder: RunFolder, summary: Summary, entries: list[Entry], finished: list[Entry]) -> Json:
-    rows = [entry.row for entry in finished if entry.row]
-    name = hashlib.sha256(f"{folder.path.resolve().name} {summary.started}".encode()).hexdigest()[:22]
-    scores = []
-    if summary.score:
-        values = {"accuracy": summary.score.accuracy, "stderr": summary.standard_error}
-        metrics = {key: {"name": key, "value": value} for key, value in values.items() if value is not None}
-        scores.append({"name": summary.scorer, "scorer": summary.scorer, "metrics": metrics})
+def _sample_summary(sample: Json) -> Json:
+    """Return the short form of a sample, from which Inspect's viewer makes its list."""
+    summary = {name: value for name, value in sample.items() if name not in _LEFT_OUT_OF_SUMMARIES}
+    summary["error"] = sample.get("error", {}).get("message")
+    summary["completed"] = True
+    return summary
+
+
+def _header(
+    folder: RunFolder, summary: Summary, records: list[TaskRecord], finished: list[TaskRecord]
+) -> Json:
+    log_id = _hash(f"{folder.path.resolve().name} {summary.started}")[:_LOG_ID_CHARS]
+    task_ids = [record.task.task_id for record in records if record.repeat == 1]
+    rows = [record.row for record in finished if record.row]
     return {
         "version": 2,
         "status": "cancelled" if summary.partial else "success",
         "eval": {
-            **dict.fromkeys(("eval_id", "run_id", "task_id"), name),
+            "eval_id": log_id,
+            "run_id": log_id,
+            "task_id": log_id,
             "created": summary.started,
             "task": summary.source,
             "solver": "gaia-agent",
             "model": next(iter(summary.models), "none/none"),
-            "dataset": {
-                "name": summary.source,
-                "samples": summary.tasks,
-                "sample_ids": [entry.task.task_id for entry in entries if entry.repeat == 1],
-            },
+            "dataset": {"name": summary.source, "samples": summary.tasks, "sample_ids": task_ids},
             "config": {"epochs": summary.repeats},
             "packages": {"gaia-agent": summary.code_version},
             "metadata": {
                 "score": text.headline(summary),
                 "cautions": text.cautions(summary),
                 "dataset": summary.dataset,
-                "settings": folder.info().get("settings"),
+                "settings": folder.info()["settings"],
             },
         },
         "plan": {"name": "gaia-agent", "steps": []},
-        "results": {"total_samples": len(entries), "completed_samples": len(finished), "scores": scores},
+        "results": {
+            "total_samples": len(records),
+            "completed_samples": len(finished),
+            "scores": _run_scores(summary),
+        },
         "stats": {"started_at": summary.started, "model_usage": _usage_by_model(rows)},
     }
 
 
-def _sample(entry: Entry, scorer: str) -> Json:
-    task, row, events = entry.task, entry.row, entry.events()
+def _run_scores(summary: Summary) -> list[Json]:
+    if not summary.score:
+        return []
+    metrics = {"accuracy": {"name": "accuracy", "value": summary.score.accuracy}}
+    if summary.standard_error is not None:
+        metrics["stderr"] = {"name": "stderr", "value": summary.standard_error}
+    return [{"name": summary.scorer, "scorer": summary.scorer, "metrics": metrics}]
+
+
+def _sample(record: TaskRecord, scorer: str) -> Json:
+    """Return one task in one repeat, with its conversation, its events and its verdict."""
+    task = record.task
+    row = record.row
     assert row
-    # Inspect shows one conversation. Every other one is in the events.
-    talks = [
-        one
-        for one in supporting(conversations(events), events, row.prediction)
-        if one.calls[0].event.get("wants_code")
-    ]
-    talk = next((one for one in reversed(talks) if "/" not in one.agent), None)
-    attachments: dict[str, str] = {}
-    replies = (_model_event(call, attachments) for call in calls(events))
+    trace = record.events()
+    events, attachments = _events_and_attachments(trace)
+    target: str | list[str] = task.reference_answer or ""
+    if task.other_answers:
+        target = record.references
+
     sample = {
         "id": task.task_id,
-        "epoch": entry.repeat,
+        "epoch": record.repeat,
         "input": task.question,
-        "target": entry.references if task.other_answers else task.reference_answer or "",
-        "messages": [{"role": one["role"], "content": one["content"]} for one in talk.messages()]
-        if talk
-        else [],
+        "target": target,
+        "messages": _main_messages(trace, row.prediction),
         "output": _output(next(iter(row.models), ""), row.prediction),
         "metadata": {
             "level": task.level,
             "split": task.split,
-            "outcome": entry.outcome,
+            "outcome": record.outcome,
             "doubts": row.doubts,
         },
-        "events": [
-            _timed(next(replies) if event["type"] == "model" else _other_event(event), event, events[0])
-            for event in events
-        ],
+        "events": events,
         "attachments": attachments,
         "model_usage": _usage_by_model([row]),
         "total_time": row.latency_seconds,
@@ -120,7 +150,7 @@ def _sample(entry: Entry, scorer: str) -> Json:
         score = {
             "value": "C" if row.correct else "I",
             "answer": row.prediction,
-            "explanation": entry.scoring or entry.outcome,
+            "explanation": record.scoring or record.outcome,
         }
         sample["scores"] = {scorer: score}
     if row.stop_reason == "exception":
@@ -128,69 +158,120 @@ def _sample(entry: Entry, scorer: str) -> Json:
     return sample
 
 
-def _model_event(call: Call, attachments: dict[str, str]) -> Json:
-    """Return a model call. Its messages' texts go into `attachments`, so that each is stored once."""
-    event, sent = call.event, []
-    for message in call.messages:
-        key = hashlib.sha256(message["content"].encode(errors="replace")).hexdigest()[:32]
-        attachments[key] = message["content"]
-        sent.append({"role": message["role"], "content": f"attachment://{key}"})
+def _main_messages(trace: list[Json], answer: str) -> list[Json]:
+    """Return the solver's last conversation that led to the answer. Inspect shows only one."""
+    candidates = supporting(conversations(trace), trace, answer)
+    for conversation in reversed(candidates):
+        is_sub_agent = "/" in conversation.agent
+        if conversation.calls[0].event["wants_code"] and not is_sub_agent:
+            messages = conversation.messages()
+            return [{"role": message["role"], "content": message["content"]} for message in messages]
+    return []
+
+
+def _events_and_attachments(trace: list[Json]) -> tuple[list[Json], dict[str, str]]:
+    """Return a trace as Inspect's events, and the texts of the messages that they refer to, by key.
+
+    Each request repeats the ones before it, so a message is stored once, as an attachment.
+    """
+    events = []
+    attachments = {}
+    model_calls = calls(trace)
+    for event in trace:
+        if event["type"] == "model":
+            call = next(model_calls)
+            keys = [_hash(message["content"])[:_ATTACHMENT_KEY_CHARS] for message in call.messages]
+            for key, message in zip(keys, call.messages, strict=True):
+                attachments[key] = message["content"]
+            converted = _model_event(call, keys)
+        elif event["type"] == "tool":
+            converted = _tool_event(event)
+        else:
+            converted = {"event": "info", "source": f"{event['agent']}: {event['type']}", "data": event}
+        events.append(converted | _common_fields(event, task_start=trace[0]["time"]))
+    return events, attachments
+
+
+def _model_event(call: Call, attachment_keys: list[str]) -> Json:
+    """Return a call to a model, given the key of each of its messages."""
+    event = call.event
+    messages = []
+    for key, message in zip(attachment_keys, call.messages, strict=True):
+        messages.append({"role": message["role"], "content": f"attachment://{key}"})
     output = _output(event["model"], event["text"] or call.reply, event["cut_off"])
+    output["usage"] = _usage_fields(Usage.from_dict(event))
     return {
-        **{"event": "model", "model": event["model"], "input": sent, "working_time": event["seconds"]},
-        **{"tools": [], "tool_choice": "none", "config": {}, "output": output | {"usage": _usage([event])}},
+        "event": "model",
+        "model": event["model"],
+        "input": messages,
+        "working_time": event["seconds"],
+        "tools": [],
+        "tool_choice": "none",
+        "config": {},
+        "output": output,
     }
 
 
-def _other_event(event: Json) -> Json:
-    if event["type"] != "tool":
-        return {"event": "info", "source": f"{event['agent']}: {event['type']}", "data": event}
+def _tool_event(event: Json) -> Json:
     result = event.get("result")
+    if not isinstance(result, str):
+        result = json.dumps(result, ensure_ascii=False)
+    error = None
+    if event.get("error"):
+        error = {"type": "unknown", "message": event["error"]}
     return {
         "event": "tool",
         "id": str(event["seq"]),
         "function": event["name"],
         "arguments": dict(enumerate(event["args"])) | event["kwargs"],
-        "result": result if isinstance(result, str) else json.dumps(result, ensure_ascii=False),
-        "error": {"type": "unknown", "message": event["error"]} if event.get("error") else None,
+        "result": result,
+        "error": error,
         "working_time": event["seconds"],
     }
 
 
-def _timed(converted: Json, event: Json, first: Json) -> Json:
+def _common_fields(event: Json, task_start: float) -> Json:
+    """Return when an event began and whose it is. Our trace has the time at which it ended."""
     start = event["time"] - event.get("seconds", 0)
-    return converted | {
+    seconds_into_task = max(start - task_start, 0)
+    return {
         "timestamp": datetime.fromtimestamp(start, UTC).isoformat(),
-        "working_start": round(max(start - first["time"], 0), 3),
+        "working_start": round(seconds_into_task, 3),
         "metadata": {"agent": event["agent"]},
     }
 
 
 def _output(model: str, reply: str, cut_off: bool = False) -> Json:
-    choice = {"message": {"role": "assistant", "content": reply}}
-    return {"model": model, "choices": [choice | {"stop_reason": "max_tokens" if cut_off else "stop"}]}
+    choice = {
+        "message": {"role": "assistant", "content": reply},
+        "stop_reason": "max_tokens" if cut_off else "stop",
+    }
+    return {"model": model, "choices": [choice]}
 
 
 def _usage_by_model(rows: Iterable[Row]) -> Json:
     """Add up the rows' usage. A row that several models answered counts under their names together."""
-    groups: dict[str, list[Json]] = {}
+    usages: dict[str, Usage] = {}
     for row in rows:
-        groups.setdefault(" + ".join(row.models), []).append(vars(row))
-    return {model: _usage(group) for model, group in groups.items() if model}
+        models = " + ".join(row.models)
+        if models:
+            usages[models] = usages.get(models, Usage()) + row.usage
+    return {models: _usage_fields(usage) for models, usage in usages.items()}
 
 
-def _usage(counted: list[Json]) -> Json:
-    names = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
-    sent, received, cached, reasoning = (sum(one.get(name, 0) for one in counted) for name in names)
-    costs = [one["cost"] for one in counted]
+def _usage_fields(usage: Usage) -> Json:
     return {
-        "input_tokens": sent - cached,  # Inspect counts cached tokens apart
-        "output_tokens": received,
-        "total_tokens": sent + received,
-        "input_tokens_cache_read": cached,
-        "reasoning_tokens": reasoning,
-        "total_cost": None if None in costs else sum(costs),
+        "input_tokens": usage.input_tokens - usage.cached_tokens,  # Inspect counts cached tokens apart
+        "output_tokens": usage.output_tokens,
+        "total_tokens": usage.tokens,
+        "input_tokens_cache_read": usage.cached_tokens,
+        "reasoning_tokens": usage.reasoning_tokens,
+        "total_cost": usage.cost,
     }
+
+
+def _hash(content: str) -> str:
+    return hashlib.sha256(content.encode(errors="replace")).hexdigest()
 
 
 def _encode(value: Any) -> bytes:

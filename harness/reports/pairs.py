@@ -1,51 +1,94 @@
 """Pairs the tasks of two runs, and scores both sides of a pair in the same way."""
 
 from collections import defaultdict
-from typing import Any
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from harness.history import History, histories
-from harness.store.records import CORRECTION, Row
+from harness.store import upgrade
+from harness.store.records import CORRECTION, Row, Verdict
 from harness.store.run_folder import RunFolder
-
-Pair = tuple[list[History], list[History]]
-"""One task's finished repeats, in A and in B."""
+from harness.store.task_record import TaskRecord, stream_records
 
 
-def paired_tasks(a: RunFolder, b: RunFolder, by_verdict: bool) -> dict[str, Pair]:
-    """Return the tasks that both runs finished. With `by_verdict`, both must have scored them alike."""
-    found: dict[tuple[Any, ...], Pair] = defaultdict(lambda: ([], []))
-    for side, run in enumerate((a, b)):
-        for history in (history for repeat in run.repeats() for history in histories(repeat)):
-            row = history.latest
-            if row.finished and not (by_verdict and row.correct is None):
-                found[row.task_id, row.question, by_verdict and row.references][side].append(history)
-    order = {task.task_id: place for place, task in enumerate(a.each_task())}
-    keys = sorted(found, key=lambda key: order.get(key[0], len(order)))
-    return {key[0]: found[key] for key in keys if all(found[key])}
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """One task that runs A and B have both finished, with a record for each repeat that finished it."""
+
+    task_id: str
+    a: list[TaskRecord]
+    b: list[TaskRecord]
+
+    def scored_alike(self, scorer: str) -> tuple[list[Row], list[Row]]:
+        """Return A's rows and B's, all with the same references, and with one verdict for each answer.
+
+        Otherwise a corrected reference or verdict, or a judge's whim, would pass for a change in the agent.
+        """
+        rows = _rows(self.a + self.b)
+        last_with_references = next((row for row in reversed(rows) if row.references), rows[0])
+        verdicts = _verdicts_by_answer(rows, scorer, last_with_references.references)
+        shared_fields = {
+            "reference_answer": last_with_references.reference_answer,
+            "other_answers": last_with_references.other_answers,
+            "scorer": None,
+            "rule": "course" if scorer == "course" else "gaia",
+        }
+        scored = []
+        for row in rows:
+            verdict = verdicts.get(row.prediction)
+            scored.append(row.model_copy(update={**shared_fields, "verdict": verdict}))
+        return scored[: len(self.a)], scored[len(self.a) :]
+
+    def attachments_differ(self) -> bool:
+        """Whether the task is known to have been answered with different files."""
+        hashes = [row.attachments for row in _rows(self.a + self.b) if upgrade.has_hashes(row)]
+        return any(other != hashes[0] for other in hashes)
 
 
-def scored_alike(pair: Pair, scorer: str) -> list[list[Row]]:
-    """Return both sides' rows with one reference, and one verdict for each answer.
+class _PairKey(NamedTuple):
+    """What two records must have in common to be of the same task."""
 
-    Otherwise a corrected reference or verdict, or a judge's whim, would pass for a change in the agent.
+    task_id: str
+    question: str
+    references: tuple[str, ...]
+
+
+def paired_tasks(a: RunFolder, b: RunFolder, by_verdict: bool) -> list[Pair]:
+    """Return the tasks that both runs finished, in A's order.
+
+    `by_verdict` is for a judge or a function, whose verdicts cannot be worked out again here. A task is
+    then paired only if both runs have scored it, against the same references.
     """
-    rows = [history.latest for side in pair for history in side]
-    truth = next((row for row in reversed(rows) if row.references), rows[0])
-    shared: dict[str, Any] = truth.model_dump(include={"reference_answer", "other_answers"})
-    shared |= {"scorer": None, "rule": "course" if scorer == "course" else "gaia"}
-    verdicts = {
-        row.prediction: row.verdict
-        for kind in (scorer, CORRECTION)
-        for row in rows
-        if row.verdict and row.verdict.scorer == kind and row.references == truth.references
-    }
-    return [
-        [h.latest.model_copy(update=shared | {"verdict": verdicts.get(h.latest.prediction)}) for h in side]
-        for side in pair
-    ]
+    finished_in_a = _finished_tasks(a, by_verdict)
+    finished_in_b = _finished_tasks(b, by_verdict)
+    pairs = {}
+    for key, records in finished_in_a.items():
+        if key in finished_in_b:
+            pairs[key.task_id] = Pair(key.task_id, records, finished_in_b[key])
+    return sorted(pairs.values(), key=lambda pair: pair.a[0].position)
 
 
-def attachments_differ(pair: Pair) -> bool:
-    rows = (history.latest for side in pair for history in side)
-    recorded = [row.attachments for row in rows if "attachments" in row.model_fields_set]
-    return any(hashes != recorded[0] for hashes in recorded)
+def _finished_tasks(run: RunFolder, by_verdict: bool) -> dict[_PairKey, list[TaskRecord]]:
+    tasks = defaultdict(list)
+    for record in stream_records(run):
+        row = record.row
+        if not (row and row.finished):
+            continue
+        if not by_verdict:
+            tasks[_PairKey(row.task_id, row.question, references=())].append(record)
+        elif row.correct is not None:
+            tasks[_PairKey(row.task_id, row.question, row.references)].append(record)
+    return tasks
+
+
+def _rows(records: list[TaskRecord]) -> list[Row]:
+    return [record.row for record in records if record.row]
+
+
+def _verdicts_by_answer(rows: list[Row], scorer: str, references: tuple[str, ...]) -> dict[str, Verdict]:
+    """Return the last verdict on each answer against these references. A correction wins over the scorer."""
+    verdicts = {}
+    for author in (scorer, CORRECTION):
+        for row in rows:
+            if row.verdict and row.verdict.scorer == author and row.references == references:
+                verdicts[row.prediction] = row.verdict
+    return verdicts

@@ -1,6 +1,6 @@
 """The statistics of a score, and of the difference between two. Intervals are at 95%.
 
-A score's are written out, because importing scipy.stats takes longer than a whole report.
+A score's formulas are written out here, because importing scipy.stats takes longer than a whole report.
 """
 
 import math
@@ -11,7 +11,11 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel
 
+from scoring import same_answer
+
 SIGNIFICANCE = 0.05
+DECIMALS = 6
+"""How many decimal places a stored total or interval keeps."""
 _Z = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
 
 
@@ -26,33 +30,74 @@ class Score(BaseModel):
 
     @classmethod
     def of(cls, verdicts: Iterable[bool | None]) -> Self | None:
-        """Score the verdicts that are not None. The interval is Wilson's, which suits few tasks."""
+        """Score tasks that have one verdict each. A verdict of None is left out."""
         return cls.of_repeats([verdict] for verdict in verdicts if verdict is not None)
 
     @classmethod
     def of_repeats(cls, tasks: Iterable[Sequence[bool]]) -> Self | None:
-        """Score tasks that each have a verdict for every repeat.
-
-        Repeats of one task are not independent, so Wilson's interval is given the effective sample size:
-        the number of independent verdicts whose mean would vary as much as the mean of these tasks does.
-        """
-        if not (tasks := list(tasks)):
+        """Score tasks that each have a verdict for every repeat. Return None if there are no tasks."""
+        right = 0
+        total = 0
+        task_means = []
+        for verdicts in tasks:
+            right += sum(verdicts)
+            total += len(verdicts)
+            task_means.append(fmean(verdicts))
+        if not task_means:
             return None
-        means, right, total = list(map(fmean, tasks)), sum(map(sum, tasks)), sum(map(len, tasks))
-        mean, size = fmean(means), float(len(means))
-        if 0 < mean < 1:
-            variance = fmean((value - mean) ** 2 for value in means)
-            size = min(size * mean * (1 - mean) / variance, total) if variance else total
-        middle = (mean * size + _Z**2 / 2) / (size + _Z**2)
-        margin = _Z * math.sqrt(size * mean * (1 - mean) + _Z**2 / 4) / (size + _Z**2)
-        low, high = max(middle - margin, 0), min(middle + margin, 1)
-        return cls(right=right, total=total, accuracy=mean, low=round(low, 6), high=round(high, 6))
+        accuracy = fmean(task_means)
+        low, high = _wilson_interval(accuracy, _effective_sample_size(task_means, total))
+        return cls(right=right, total=total, accuracy=accuracy, low=low, high=high)
+
+    def interval_text(self) -> str:
+        """Return the interval in words, such as `18.1% to 56.7%`."""
+        return f"{self.low:.1%} to {self.high:.1%}"
 
     def __str__(self) -> str:
-        return f"{self.accuracy:.1%} ({self.right} of {self.total}; {self.low:.1%} to {self.high:.1%})"
+        return f"{self.accuracy:.1%} ({self.right} of {self.total}; {self.interval_text()})"
+
+
+def _effective_sample_size(task_means: list[float], verdict_count: int) -> float:
+    """Return the number of independent verdicts whose mean would vary as much as these tasks' mean does.
+
+    It can be below `verdict_count`, because the repeats of one task are not independent.
+    """
+    mean = fmean(task_means)
+    if not 0 < mean < 1:
+        return len(task_means)
+    variance = _variance(task_means)
+    if variance == 0:
+        return verdict_count
+    size = len(task_means) * mean * (1 - mean) / variance
+    return min(size, verdict_count)
+
+
+def _wilson_interval(accuracy: float, size: float) -> tuple[float, float]:
+    """Return Wilson's confidence interval for a proportion. Unlike the usual one, it suits few tasks."""
+    z_squared = _Z**2
+    middle = (accuracy * size + z_squared / 2) / (size + z_squared)
+    deviation = math.sqrt(size * accuracy * (1 - accuracy) + z_squared / 4)
+    margin = _Z * deviation / (size + z_squared)
+    low = max(middle - margin, 0)
+    high = min(middle + margin, 1)
+    return round(low, DECIMALS), round(high, DECIMALS)
+
+
+def _variance(values: Sequence[float]) -> float:
+    mean = fmean(values)
+    return fmean((value - mean) ** 2 for value in values)
+
+
+def standard_error(values: Sequence[float]) -> float | None:
+    """Return the standard error of the values' mean, or None for fewer than two."""
+    if len(values) < 2:
+        return None
+    return math.sqrt(_variance(values) / (len(values) - 1))
 
 
 class Spread(BaseModel):
+    """How an amount, such as the seconds taken, is spread over the tasks."""
+
     total: float = 0
     mean: float = 0
     median: float = 0
@@ -61,26 +106,33 @@ class Spread(BaseModel):
 
     @classmethod
     def of(cls, values: Iterable[float]) -> Self:
-        if not (ordered := sorted(filter(math.isfinite, values))):
+        """Sum up the values, without any that is infinite or not a number."""
+        ordered = sorted(value for value in values if math.isfinite(value))
+        if not ordered:
             return cls()
+        p95_rank = math.ceil(len(ordered) * 0.95)
         return cls(
-            total=round(math.fsum(ordered), 6),
-            mean=round(fmean(ordered), 6),
+            total=round(math.fsum(ordered), DECIMALS),
+            mean=round(fmean(ordered), DECIMALS),
             median=median(ordered),
-            p95=ordered[math.ceil(len(ordered) * 0.95) - 1],
+            p95=ordered[p95_rank - 1],
             most=ordered[-1],
         )
 
 
-def standard_error(values: Sequence[float]) -> float | None:
-    """Return the standard error of the values' mean, or None for fewer than two."""
-    if len(values) < 2:
-        return None
-    mean = fmean(values)
-    return math.sqrt(fmean((value - mean) ** 2 for value in values) / (len(values) - 1))
+def majority_index(answers: Sequence[str]) -> int:
+    """Return the index of the most common answer. A tie goes to the earliest, and "" has no vote."""
+    votes = Counter[int]()  # by the index at which an answer first appears
+    for index, answer in enumerate(answers):
+        if answer:
+            alike = (earlier for earlier in votes if same_answer(answer, answers[earlier]))
+            votes[next(alike, index)] += 1
+    return max(votes, key=lambda index: votes[index], default=0)
 
 
 class Difference(NamedTuple):
+    """How much one run's accuracy is above another's."""
+
     mean: float
     interval: tuple[float, float]
     p_value: float
@@ -93,9 +145,11 @@ def paired_difference(changes: Sequence[float]) -> Difference:
     so it is below SIGNIFICANCE exactly when the interval leaves out zero. With one repeat, it equals that
     of McNemar's exact test.
     """
-    low, p_up = _lower_bound(changes)
-    high, p_down = _lower_bound([-change for change in changes])
-    return Difference(fmean(changes), (low, -high), min(2 * p_up, 2 * p_down, 1))
+    opposite_changes = [-change for change in changes]
+    low, p_of_gain = _lower_bound(changes)
+    opposite_low, p_of_loss = _lower_bound(opposite_changes)
+    p_value = min(2 * p_of_gain, 2 * p_of_loss, 1)
+    return Difference(fmean(changes), (low, -opposite_low), p_value)
 
 
 def _lower_bound(changes: Sequence[float]) -> tuple[float, float]:
@@ -103,23 +157,41 @@ def _lower_bound(changes: Sequence[float]) -> tuple[float, float]:
 
     Both come from the mean of the changes and one more of -1, under uniformly random (Dirichlet) weights.
     """
-    import numpy
-    from scipy.integrate import quad
     from scipy.optimize import brentq
 
-    values, counts = numpy.array(list(Counter([*changes, -1]).items()), float).T
-
-    def chance_below(bound: float) -> float:
-        """Invert the characteristic function of a sum of gamma variables, by Gil-Pelaez's formula."""
-        gaps = values - bound
-        if gaps.max() <= 0 or gaps.min() >= 0:
-            return float(gaps.max() <= 0)
-        gaps /= math.sqrt(counts @ gaps**2)
-        area = quad(lambda t: numpy.prod((1 - 1j * t * gaps) ** -counts).imag / t, 0, math.inf, limit=1000)[0]
-        return float(max(0.5 - area / math.pi, 0))
-
-    p_value, tail = chance_below(0), SIGNIFICANCE / 2
-    if values.max() == -1:
+    counts = Counter([*changes, -1])
+    p_value = _chance_below(0, counts)
+    if max(counts) == -1:
         return -1, p_value
-    ends = (0, 1) if p_value < tail else (-1, 0)
-    return brentq(lambda bound: chance_below(bound) - tail, *ends, xtol=1e-9), p_value
+
+    tail = SIGNIFICANCE / 2
+    search_range = (-1, 0)
+    if p_value < tail:
+        search_range = (0, 1)
+    low = brentq(lambda bound: _chance_below(bound, counts) - tail, *search_range, xtol=1e-9)
+    return low, p_value
+
+
+def _chance_below(bound: float, counts: Counter[float]) -> float:
+    """Return the chance that a randomly weighted mean of the counted values is below `bound`.
+
+    That is the chance that a sum of gamma variables is negative. Gil-Pelaez's formula finds it from the
+    sum's characteristic function.
+    """
+    import numpy
+    from scipy.integrate import quad
+
+    gaps = numpy.array(list(counts.keys()), float) - bound
+    weights = numpy.array(list(counts.values()), float)
+    if gaps.max() <= 0:
+        return 1.0
+    if gaps.min() >= 0:
+        return 0.0
+    gaps /= math.sqrt(weights @ gaps**2)
+
+    def integrand(t: float) -> float:
+        characteristic = numpy.prod((1 - 1j * t * gaps) ** -weights)
+        return float(characteristic.imag / t)
+
+    area, _error = quad(integrand, 0, math.inf, limit=1000)
+    return float(max(0.5 - area / math.pi, 0))

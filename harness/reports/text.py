@@ -1,161 +1,227 @@
-"""Turns a summary into a headline and small tables, for the terminal and for the HTML report."""
+"""Puts a run's summary, or one task's record, into words and small tables, for the terminal and for HTML."""
 
-from collections.abc import Sequence
-
+from harness.reports.formatting import TextTable, aligned, counted, dollars, number, percent, without_empty
 from harness.reports.stats import Score
 from harness.reports.summary import Summary
-from harness.store.records import JUDGE
-
-Table = Sequence[Sequence[str]]  # the first row is the header
-RULES = {"gaia": "GAIA's rule", "course": "the course's rule"}
+from harness.store.records import RULES, scorer_name
+from harness.store.task_record import TaskRecord
 
 
 def as_text(summary: Summary) -> str:
-    about = [(f"{name}:", value) for name, value in facts(summary).items()]
-    return "\n\n".join([headline(summary), *map(aligned, [about, *tables(summary)])])
+    """Return all that `gaia-agent report` prints."""
+    labelled_facts = [(f"{label}:", fact) for label, fact in facts(summary).items()]
+    sections = [headline(summary), aligned(labelled_facts)]
+    for table in tables(summary):
+        sections.append(aligned(table))
+    return "\n\n".join(sections)
 
 
 def headline(summary: Summary) -> str:
     """Return the score, with all that must be quoted beside it."""
     if summary.score:
-        label = f"{'partial ' * summary.partial}{'practice ' * (summary.source == 'practice')}score"
-        how = scorer_name(summary.scorer, summary.judge)
-        if summary.corrections:
-            how += f", with {_count(len(summary.corrections), 'verdict')} corrected"
-        parts = [f"{label.capitalize()}: {summary.score}, by {how}."]
-        if summary.repeats > 1:
-            error = summary.standard_error
-            margin = "" if error is None else f", with a standard error of {100 * error:.1f} points"
-            parts.append(f"It is the mean of {summary.repeats} repeats{margin}.")
-        if summary.rerun:
-            first = percent(summary.first_attempt_accuracy)
-            parts.append(
-                f"The first attempt scored {first}, before reruns of {_count(summary.rerun, 'task')}."
-            )
-        if summary.available > summary.tasks:
-            parts.append(
-                f"It covers a partial set: {summary.tasks} of the source's {summary.available} tasks."
-            )
-        return " ".join(parts)
+        return " ".join([_score_sentence(summary), *_qualifications(summary)])
     if summary.submitted:
-        last, best = summary.submitted[-1], max(summary.submitted)
+        last = summary.submitted[-1]
+        best = max(summary.submitted)
         return f"The course gave the last submission {last:g}%, and the best {best:g}%."
     return f"{summary.answered} of {summary.tasks} answered. Not scored: the run has no reference answers."
 
 
+def _score_sentence(summary: Summary) -> str:
+    label = "score"
+    if summary.source == "practice":
+        label = f"practice {label}"
+    if summary.partial:
+        label = f"partial {label}"
+    scorer = scorer_name(summary.scorer, summary.judge)
+    if summary.corrections:
+        verdicts = counted(len(summary.corrections), "verdict")
+        scorer += f", with {verdicts} corrected"
+    return f"{label.capitalize()}: {summary.score}, by {scorer}."
+
+
+def _qualifications(summary: Summary) -> list[str]:
+    """Return a sentence each about the repeats, the reruns and a partial set of tasks, where they apply."""
+    sentences = []
+    if summary.repeats > 1:
+        mean = f"It is the mean of {summary.repeats} repeats"
+        if summary.standard_error is not None:
+            mean += f", with a standard error of {100 * summary.standard_error:.1f} points"
+        sentences.append(f"{mean}.")
+    if summary.rerun:
+        first_score = percent(summary.first_attempt_accuracy)
+        tasks = counted(summary.rerun, "task")
+        sentences.append(f"The first attempt scored {first_score}, before reruns of {tasks}.")
+    if summary.available > summary.tasks:
+        sentences.append(
+            f"It covers a partial set: {summary.tasks} of the source's {summary.available} tasks."
+        )
+    return sentences
+
+
 def cautions(summary: Summary) -> dict[str, str]:
-    """Return what could make the score mean less than it seems to."""
-    gaps = {"unfinished task": summary.unfinished, "unscored answer": summary.unscored}
-    missing = " and ".join(_count(count, name) for name, count in gaps.items() if count)
-    found = {
-        "Partial": missing and f"{missing}{', counted as wrong' if summary.score else ''}",
-        "Rescored": summary.rescored_from
-        and f"it was scored by {', then '.join(summary.rescored_from)} before",
-        "Changed midway": ", ".join(summary.changed),
-        "Warning": " ".join(summary.warnings),
-    }
-    return {name: value for name, value in found.items() if value}
+    """Return what could make the score mean less than it seems to, by label."""
+    found = {}
+    if summary.partial:
+        found["Partial"] = _what_is_missing(summary)
+    if summary.rescored_from:
+        earlier_scorers = ", then ".join(summary.rescored_from)
+        found["Rescored"] = f"it was scored by {earlier_scorers} before"
+    if summary.changed:
+        found["Changed midway"] = ", ".join(summary.changed)
+    if summary.warnings:
+        found["Warning"] = " ".join(summary.warnings)
+    return found
+
+
+def _what_is_missing(summary: Summary) -> str:
+    parts = []
+    if summary.unfinished:
+        parts.append(counted(summary.unfinished, "unfinished task"))
+    if summary.unscored:
+        parts.append(counted(summary.unscored, "unscored answer"))
+    missing = " and ".join(parts)
+    if summary.score:
+        missing += ", counted as wrong"
+    return missing
 
 
 def facts(summary: Summary) -> dict[str, str]:
+    """Return what there is to say of a run besides its score and its tables, by label."""
+    answered = f"{summary.answered} of {summary.tasks}"
+    if summary.repeats > 1:
+        answered += ", in every repeat"
     cost = dollars(summary.cost)
     if summary.cost is not None and summary.unpriced:
         cost += f", leaving out {summary.unpriced} tasks of unknown price"
+
     found = {
         "Source": summary.source,
         "Dataset": ", ".join(f"{name} {value}" for name, value in summary.dataset.items()),
         "Started": summary.started,
         "Code": summary.code_version,
         "Models": ", ".join(summary.models),
-        "Answered": f"{summary.answered} of {summary.tasks}{', in every repeat' * (summary.repeats > 1)}",
+        "Answered": answered,
         "Cost": cost,
     }
     if summary.rerun:
-        found["Rerun"] = f"{_count(summary.rerun, 'task')}; the cost and the tokens count every attempt"
+        tasks = counted(summary.rerun, "task")
+        found["Rerun"] = f"{tasks}; the cost and the tokens count every attempt"
     if summary.double_checked:
-        found["Double-checked"] = f"{_count(summary.double_checked, 'doubtful answer')}, in the first attempt"
+        answers = counted(summary.double_checked, "doubtful answer")
+        found["Double-checked"] = f"{answers}, in the first attempt"
     if summary.judge:
         found["Judge"] = f"the model {summary.judge}; its own cost is {dollars(summary.judge_cost)}"
     if summary.composite is not None:
         found["Composite"] = f"{summary.composite:.3f} (partial credit; not the score)"
-    return {name: value for name, value in found.items() if value} | cautions(summary)
+    return _without_blanks(found) | cautions(summary)
 
 
-def tables(summary: Summary) -> list[Table]:
-    scores = {
-        "All, as scored": summary.score if summary.corrections or summary.scorer not in RULES else None,
-        "All, by GAIA's rule": summary.gaia_score,
-        "All, by the course's rule": summary.course_score,
-        **{f"Level {level}": score for level, score in summary.levels.items()},
+def task_facts(record: TaskRecord) -> dict[str, str]:
+    """Return what there is to say of a task besides its question and its steps, by label."""
+    found = {
+        "Level": str(record.task.level or ""),
+        "Files": ", ".join(record.task.file_names),
+        "Reference": " or ".join(record.references),
     }
+    row = record.row
+    if row:
+        found["Answer"] = row.prediction
+        if row.raw_answer != row.prediction:
+            found["Before cleaning"] = row.raw_answer
+        found["Scored by"] = record.scoring
+        found["Doubts"] = "; ".join(row.doubts)
+        found["Error"] = " ".join(error for error in (row.error, row.attachment_error) if error)
+        found["Vote"] = row.confidence or ""
+        if row.attempt > 1:
+            found["Attempt"] = str(row.attempt)
+        found["Used"] = f"{row.steps} steps, {row.usage.tokens:,} tokens, {row.latency_seconds:g} s"
+    return _without_blanks(found)
+
+
+def _without_blanks(labelled: dict[str, str]) -> dict[str, str]:
+    return {label: text for label, text in labelled.items() if text}
+
+
+def tables(summary: Summary) -> list[TextTable]:
+    """Return the tables of a report. One that would be empty is left out."""
+    return without_empty(
+        [
+            _accuracy_table(summary),
+            _repeats_table(summary),
+            _corrections_table(summary),
+            _usage_table(summary),
+            _counts_table(["Failure", "Tasks"], summary.failures),
+            _counts_table(["Stop reason", "Tasks"], summary.stop_reasons),
+            _counts_table(["Tool", "Calls"], summary.tools),
+        ]
+    )
+
+
+def _score_heading(summary: Summary) -> str:
+    if summary.partial:
+        return "Partial score"
+    return "Score"
+
+
+def _accuracy_table(summary: Summary) -> TextTable:
+    scores: dict[str, Score | None] = {}
+    if summary.corrections or summary.scorer not in RULES:  # otherwise it is one of the next two
+        scores["All, as scored"] = summary.score
+    scores["All, by GAIA's rule"] = summary.gaia_score
+    scores["All, by the course's rule"] = summary.course_score
+    for level, level_score in summary.levels.items():
+        scores[f"Level {level}"] = level_score
+
+    table = [["Accuracy", _score_heading(summary), "Right", "95% interval"]]
+    for label, score in scores.items():
+        if score:
+            right = f"{score.right} of {score.total}"
+            table.append([label, percent(score.accuracy), right, score.interval_text()])
+    return table
+
+
+def _repeats_table(summary: Summary) -> TextTable:
+    table = [["Repeats", _score_heading(summary)]]
+    if summary.repeats > 1 and summary.score:
+        table.append([f"pass@{summary.repeats}: right at least once", percent(summary.pass_at_k)])
+        table.append([f"pass^{summary.repeats}: right every time", percent(summary.pass_hat_k)])
+        table.append(["The majority's answer", percent(summary.majority_accuracy)])
+        for repeat, accuracy in enumerate(summary.repeat_accuracies, 1):
+            table.append([f"Repeat {repeat}", percent(accuracy)])
+    return table
+
+
+def _corrections_table(summary: Summary) -> TextTable:
+    table = [["Corrected task", "Answer", "Verdict", "Reason"]]
+    for correction in summary.corrections:
+        verdict = "right" if correction.correct else "wrong"
+        table.append([correction.task_id, correction.prediction, verdict, correction.reason])
+    return table
+
+
+def _usage_table(summary: Summary) -> TextTable:
     spreads = {
         "Seconds": summary.latency_seconds,
         "Input tokens": summary.input_tokens,
         "Output tokens": summary.output_tokens,
-        **({"Cached input tokens": summary.cached_tokens} if summary.cached_tokens.total else {}),
-        **({"Reasoning tokens": summary.reasoning_tokens} if summary.reasoning_tokens.total else {}),
-        "Steps": summary.steps,
-        "Tool calls": summary.tool_calls,
     }
-    found: list[Table] = [
-        [("Accuracy", "Partial score" if summary.partial else "Score", "Right", "95% interval")]
-        + [(name, *_score_cells(score)) for name, score in scores.items() if score],
-        _repeats(summary),
-        [("Corrected task", "Answer", "Verdict", "Reason")]
-        + [
-            (c.task_id, c.prediction, "right" if c.correct else "wrong", c.reason)
-            for c in summary.corrections
-        ],
-        [("Per task", "Total", "Mean", "Median", "95th pct", "Most")]
-        + [(name, *(number(value) for _, value in spread)) for name, spread in spreads.items()],
-        _counts(("Failure", "Tasks"), summary.failures),
-        _counts(("Stop reason", "Tasks"), summary.stop_reasons),
-        _counts(("Tool", "Calls"), summary.tools),
-    ]
-    return [table for table in found if len(table) > 1]
+    if summary.cached_tokens.total:
+        spreads["Cached input tokens"] = summary.cached_tokens
+    if summary.reasoning_tokens.total:
+        spreads["Reasoning tokens"] = summary.reasoning_tokens
+    spreads["Steps"] = summary.steps
+    spreads["Tool calls"] = summary.tool_calls
+
+    table = [["Per task", "Total", "Mean", "Median", "95th pct", "Most"]]
+    for label, spread in spreads.items():
+        values = [spread.total, spread.mean, spread.median, spread.p95, spread.most]
+        table.append([label, *map(number, values)])
+    return table
 
 
-def aligned(table: Table) -> str:
-    """Return a table as text, with its columns lined up."""
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
-
-
-def scorer_name(scorer: str, judge: str | None) -> str:
-    return f"a model as judge ({judge})" if scorer == JUDGE else RULES.get(scorer, scorer)
-
-
-def percent(share: float | None) -> str:
-    return "" if share is None else f"{share:.1%}"
-
-
-def number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{round(value, 2):g}"
-
-
-def dollars(value: float | None) -> str:
-    return "unknown" if value is None else f"${value:,.{4 if 0 < value < 1 else 2}f}"
-
-
-def _repeats(summary: Summary) -> Table:
-    k = summary.repeats
-    shares = {
-        f"pass@{k}: right at least once": summary.pass_at_k,
-        f"pass^{k}: right every time": summary.pass_hat_k,
-        "The majority's answer": summary.majority_accuracy,
-        **{f"Repeat {n}": share for n, share in enumerate(summary.repeat_accuracies, 1)},
-    }
-    lines = [(name, percent(share)) for name, share in shares.items()] if k > 1 and summary.score else []
-    return [("Repeats", "Partial score" if summary.partial else "Score"), *lines]
-
-
-def _count(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def _score_cells(score: Score) -> tuple[str, ...]:
-    return f"{score.accuracy:.1%}", f"{score.right} of {score.total}", f"{score.low:.1%} to {score.high:.1%}"
-
-
-def _counts(header: tuple[str, str], counts: dict[str, int]) -> Table:
-    return [header, *((name, f"{count:,}") for name, count in counts.items())]
+def _counts_table(header: list[str], counts: dict[str, int]) -> TextTable:
+    table = [header]
+    for name, count in counts.items():
+        table.append([name, f"{count:,}"])
+    return table

@@ -9,9 +9,9 @@ from cli import main
 from harness import load_tasks, reports
 from harness.reports import export
 from harness.reports.compare import compare
-from harness.reports.outcomes import outcome
 from harness.reports.stats import Score, paired_difference
 from harness.store import run_info
+from harness.store.outcomes import outcome
 from harness.store.records import Row, Task
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError

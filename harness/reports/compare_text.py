@@ -1,0 +1,167 @@
+"""Puts the comparison of two runs into words and small tables, for the terminal and for the page."""
+
+from harness.reports.compare import Comparison, Flip, brief
+from harness.reports.formatting import TextTable, aligned, dollars, number, without_empty
+from harness.reports.stats import Score
+from harness.reports.summary import Summary
+from harness.store.records import scorer_name
+
+_MAX_FLIPS = 40
+_MAX_PART_NAMES = 8
+_SMALLEST_P_SHOWN = 0.001
+_ROUNDS_TO_ZERO = 0.0005
+"""A change in accuracy up to this size would be shown as 0.0 points."""
+
+
+def as_text(comparison: Comparison) -> str:
+    """Return all that `gaia-agent compare` prints."""
+    scores_table, *other_tables = tables(comparison)
+    _header, _, scores = aligned(scores_table).partition("\n")
+    sections = [scores, verdict(comparison)]
+    for table in other_tables:
+        sections.append(aligned(table))
+    if not comparison.settings:
+        sections.append("The settings are the same.")
+    sections.append(what_differs(comparison))
+    return "\n\n".join(sections)
+
+
+def verdict(comparison: Comparison) -> str:
+    """Return what changed, and whether that is more than noise, in a few sentences."""
+    paired = f"{comparison.paired} tasks are paired"
+    if comparison.unpaired:
+        paired += f", and {comparison.unpaired} left out"
+    if comparison.difference is None or comparison.interval is None or comparison.p_value is None:
+        return f"{paired}. They have no reference answers; {len(comparison.changed)} answers changed."
+
+    if not comparison.significant:
+        finding = "The difference could be noise"
+    elif comparison.difference > 0:
+        finding = "B is better by more than noise"
+    else:
+        finding = "B is worse by more than noise"
+    scorer = scorer_name(comparison.scorer, comparison.judge)
+    flips = f"B gained {len(comparison.gained)} and lost {len(comparison.lost)}"
+    low, high = comparison.interval
+    interval = f"95% interval {_interval_end(low)} to {_interval_end(high)}"
+    return (
+        f"{paired}. By {scorer}, {flips}: {100 * comparison.difference:+.1f} points.\n"
+        f"{finding} ({interval}, {_p_value_text(comparison.p_value)})."
+    )
+
+
+def _interval_end(change: float) -> str:
+    """Return a change in accuracy as points, with enough digits to show which side of zero it is on."""
+    points = 100 * change
+    if abs(change) > _ROUNDS_TO_ZERO:
+        return f"{points:+.1f}"
+    return f"{points:+.3f}"
+
+
+def _p_value_text(p_value: float) -> str:
+    if p_value < _SMALLEST_P_SHOWN:
+        return f"p < {_SMALLEST_P_SHOWN}"
+    return f"p = {p_value:.3g}"
+
+
+def what_differs(comparison: Comparison) -> str:
+    """Return which prompts, tools, code and attachments differ, with a line for each kind."""
+    lines = []
+    for kind, names in comparison.differs.items():
+        listed = ", ".join(names[:_MAX_PART_NAMES])
+        if len(names) > _MAX_PART_NAMES:
+            listed += f" and {len(names) - _MAX_PART_NAMES} more"
+        lines.append(f"Different {kind}: {listed}.")
+    if not comparison.hashes_recorded:
+        lines.append("One run did not record its prompts, tools and code, so they may differ.")
+    if not lines:
+        return "The recorded prompts, tools, code and attachments are the same."
+    return "\n".join(lines)
+
+
+def tables(comparison: Comparison) -> list[TextTable]:
+    """Return the two runs' scores, the settings that differ, the answers that changed, and the totals."""
+    return without_empty(
+        [
+            _scores_table(comparison),
+            _settings_table(comparison),
+            _flips_table("Gained", comparison.gained),
+            _flips_table("Lost", comparison.lost),
+            _flips_table("Changed", comparison.changed),
+            _totals_table(comparison),
+        ]
+    )
+
+
+def _scores_table(comparison: Comparison) -> TextTable:
+    a_summary, b_summary = comparison.summaries
+    return [
+        ["Run", "Score"],
+        [f"A: {comparison.a}", _score_with_notes(comparison.a_score, a_summary, comparison.scorer)],
+        [f"B: {comparison.b}", _score_with_notes(comparison.b_score, b_summary, comparison.scorer)],
+    ]
+
+
+def _score_with_notes(score: Score | None, run: Summary, shared_scorer: str) -> str:
+    """Return a run's score on the paired tasks, and what a reader should know beside it."""
+    notes = []
+    if score:
+        notes.append(str(score))
+    if run.submitted:
+        percentages = ", then ".join(f"{percentage:g}%" for percentage in run.submitted)
+        notes.append(f"submitted: {percentages}")
+    elif not score:
+        notes.append("not submitted")
+    if run.repeats > 1:
+        notes.append(f"{run.repeats} repeats")
+    if run.partial:
+        notes.append("partial")
+    if run.rerun:
+        notes.append(f"tasks rerun: {run.rerun}")
+    if run.corrections:
+        notes.append(f"verdicts corrected: {len(run.corrections)}")
+    if score and run.scorer != shared_scorer:
+        notes.append(f"its own scorer is {scorer_name(run.scorer, run.judge)}")
+    return "; ".join(notes)
+
+
+def _settings_table(comparison: Comparison) -> TextTable:
+    table = [["Setting", "A", "B"]]
+    for name, (a_value, b_value) in comparison.settings.items():
+        table.append([name, brief(a_value), brief(b_value)])
+    return table
+
+
+def _flips_table(title: str, flips: list[Flip]) -> TextTable:
+    table = [[title, "A", "B", "Reference"]]
+    for flip in flips[:_MAX_FLIPS]:
+        a_cell = _answer_cell(flip.a, flip.a_outcome)
+        b_cell = _answer_cell(flip.b, flip.b_outcome)
+        table.append([flip.task_id, a_cell, b_cell, brief(flip.reference_answer or "")])
+    if len(flips) > _MAX_FLIPS:
+        table.append([f"… and {len(flips) - _MAX_FLIPS} more", "", "", ""])
+    return table
+
+
+def _answer_cell(answer: str, outcome: str) -> str:
+    return f"{brief(answer)} ({outcome})".lstrip()
+
+
+def _totals_table(comparison: Comparison) -> TextTable:
+    title = "Total"
+    if any(summary.repeats > 1 for summary in comparison.summaries):
+        title = "Per repeat"
+    table = [[title, "A", "B", "Change"]]
+    for name, (a_total, b_total) in comparison.totals.items():
+        change = ""
+        if a_total and b_total is not None:
+            change = f"{b_total / a_total - 1:+.0%}"
+        label = name.replace("_", " ")
+        table.append([label, _total_cell(name, a_total), _total_cell(name, b_total), change])
+    return table
+
+
+def _total_cell(name: str, total: float | None) -> str:
+    if name == "cost" or total is None:
+        return dollars(total)
+    return number(total)
