@@ -4,12 +4,19 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from agent.code_agent import GaiaCodeAgent
     from agent.gaia_agent import GaiaAgent
     from agent.runtime.router_model import RouterModel
-    from agent.task import Result
+    from agent.task import Result, Step
 
-__all__ = ["GaiaAgent", "Result", "RouterModel"]
-_MODULES = {"GaiaAgent": "gaia_agent", "Result": "task", "RouterModel": "runtime.router_model"}
+__all__ = ["GaiaAgent", "GaiaCodeAgent", "Result", "RouterModel", "Step"]
+_MODULES = {
+    "GaiaAgent": "gaia_agent",
+    "GaiaCodeAgent": "code_agent",
+    "Result": "task",
+    "RouterModel": "runtime.router_model",
+    "Step": "task",
+}
 
 
 def __getattr__(name: str) -> Any:
@@ -21,4 +28,5 @@ def __getattr__(name: str) -> Any:
 
     machine.prepare()
     import_smolagents()
-    return getattr(importlib.import_module(f"agent.{_MODULES[name]}"), name)
+    module = importlib.import_module(f"agent.{_MODULES[name]}")
+    return getattr(module, name)

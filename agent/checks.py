@@ -1,130 +1,220 @@
-"""Checks a final answer: whether to send the agent back to work, and what stays doubtful in the end."""
+"""An answer goes in, and objections and doubts come out.
 
-import contextlib
+An objection sends the model back to work. A doubt only marks the finished answer, for the user to see.
+
+There are two ways to add a check:
+
+- `GaiaAgent(final_answer_checks=[my_check])` is strict. The model tries again for as long as the check
+  refuses, and steps are left.
+- A function in CHECKS below gives advice. The model hears it once, and then has the last word.
+"""
+
+from __future__ import annotations
+
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
-from agent.code_agent import AnswerRefused, GaiaCodeAgent
-from agent.models.faults import ModelError
-from agent.runtime.attempt import Attempt
-from agent.runtime.limits import LimitReached, Paused
+from agent import history
+from agent.runtime.own_checks import first_refusal
 from agent.runtime.prompts import render
 from agent.stages.answer_form import form_faults, form_problems, is_usable
-from agent.stages.reviewers import Reviewers
-from agent.task import Question, Result
+from agent.task import Result
 
-_LIMITS = {"max_steps": "step", "timeout": "time", "budget": "budget"}
+if TYPE_CHECKING:
+    from agent.code_agent import GaiaCodeAgent
+
+MOST_CORRECTIONS = 3
+"""How often an answer can be sent back with the stage `correct`. Without that stage, it is once."""
+
+_PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
+_URL = re.compile(r"https?://[^\s<>\"'\]`*]+")
+_NUMBER_DECORATION = re.compile(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b")  # the comma and the .0 in 1,200.0
+_NUMBER_OR_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d]+")
+_LIMIT_NAMES = {"max_steps": "step", "timeout": "time", "budget": "budget"}
 
 
-class AnswerCheck:
-    """Reviews one agent's answers, and keeps the best. It asks for one retry, or three with `correct`."""
+# Objections. A check takes the answer and the agent, and returns a sentence for each thing to put right.
 
-    def __init__(self, question: Question, attempt: Attempt, reviewers: Reviewers) -> None:
+
+def check_form(result: Result, agent: GaiaCodeAgent) -> list[str]:
+    """Query an answer that is empty, or that may not have the form that the question asks for."""
+    if "verify" not in agent.settings.stages:
+        return []
+    return form_problems(result.answer, agent.question)
+
+
+def check_number_again(result: Result, agent: GaiaCodeAgent) -> list[str]:
+    """Have a number worked out a second way."""
+    if "crosscheck" not in agent.settings.stages or not _can_be_reworked(result, agent):
+        return []
+    if agent.checker.has_objected or not _PLAIN_NUMBER.fullmatch(result.answer):
+        return []
+    return [render("crosscheck")]
+
+
+def check_citations(result: Result, agent: GaiaCodeAgent) -> list[str]:
+    """Object if the model's last thought cites a URL that was never passed to a tool."""
+    if "citations" not in agent.settings.stages or not _can_be_reworked(result, agent):
+        return []
+    calls = " ".join(result.evidence)
+    cited = [url.rstrip(".,;:)") for url in _URL.findall(result.note)]
+    unread = [url for url in cited if _page_address(url) not in calls]
+    if not unread:
+        return []
+    return [render("unread_citations", urls=unread)]
+
+
+def ask_critic(result: Result, agent: GaiaCodeAgent) -> list[str]:
+    """Have a second agent check the answer against the sources, if there is a model to spare for it."""
+    if not _can_be_reworked(result, agent):
+        return []
+    objection = agent.assignment.ask_critic(result.answer, agent.steps)
+    if not objection:
+        return []
+    agent.checker.dispute(result.answer)
+    return [objection]
+
+
+CHECKS: list[Callable[[Result, GaiaCodeAgent], list[str]]] = [
+    check_form,
+    check_number_again,
+    check_citations,
+    ask_critic,
+]
+
+
+def _can_be_reworked(result: Result, agent: GaiaCodeAgent) -> bool:
+    """Whether it is a real answer, and the agent could still take a step to correct it."""
+    return agent.can_take_a_step() and is_usable(result.answer, agent.question)
+
+
+def _page_address(url: str) -> str:
+    """Return `example.org/page` for `https://example.org/page/#part`."""
+    _, _, address = url.partition("://")
+    address, _, _ = address.partition("#")
+    return address.rstrip("/")
+
+
+class AnswerChecker:
+    """Runs the checks on one agent's answers, and keeps the best answer."""
+
+    def __init__(self, agent: GaiaCodeAgent) -> None:
+        self._agent = agent
         self.best = Result("no_answer")
-        self.problems: list[str] = []
+        self.reviewed: list[Result] = []
+        self.objections: list[str] = []
         """What the next answer must put right."""
-        self.done = False
-        self._question, self._attempt, self._stages = question.text, attempt, attempt.settings.stages
-        self._reviewers, self._answers_seen, self._is_quotation = reviewers, 0, False
+        self.has_objected = False
+        """Whether CHECKS have sent any answer back."""
+        self.is_insisted_on = False
+        """Whether the model gave the best answer again, after it was sent back."""
         self.disputed: set[str] = set()
         """The answers that the critic objected to."""
+        self.refused: set[str] = set()
+        """The answers that one of the user's `final_answer_checks` refused."""
 
-    def check_final_answer(self, answer: Any, memory: Any, agent: GaiaCodeAgent) -> bool:
-        """For `final_answer_checks`: accept the answer, or raise an error that the model is shown."""
-        self.review(agent.result("final"), agent)
-        if not self.done:
-            agent.planning_interval = None  # a correction needs no new plan
-            retry = render("retry", answer=self.best.answer[:500], problems=self.problems)
-            raise AnswerRefused(retry, agent.logger)
+    def run_own_checks(self, value: Any) -> str | None:
+        """Run the user's `final_answer_checks`. Return what to tell the model if one refuses the value."""
+        refusal = first_refusal(self._agent, value)
+        if refusal:
+            self.refused.add(str(value))
+            self.objections = [refusal]
+        else:
+            self.refused.discard(str(value))
+        return refusal
+
+    def review(self, new: Result) -> list[str]:
+        """Take in a new answer, and return the objections to the best one. An empty list accepts it."""
+        is_first = not self.reviewed
+        self.is_insisted_on = not is_first and new.answer == self.best.answer
+        if is_first or _is_better(new, self.best, self._agent.question):
+            self.best = new
+        self.reviewed.append(new)
+
+        self.objections = []
+        if self._is_worth_checking():
+            for check in CHECKS:
+                self.objections += check(self.best, self._agent)
+            self._agent.attempt.trace.note("review", answer=self.best.answer, objections=self.objections)
+        if self.objections:
+            self.has_objected = True
+        return self.objections
+
+    def dispute(self, answer: str) -> None:
+        """Record that the critic objected to an answer, which stays doubtful if the model keeps it."""
+        self.disputed.add(answer)
+
+    def _is_worth_checking(self) -> bool:
+        if self._agent.assignment.role != "solver":  # nobody checks a critic's verdict or a helper's report
+            return False
+        if len(self.reviewed) == 1:
+            return True
+        may_correct = "correct" in self._agent.settings.stages and len(self.reviewed) <= MOST_CORRECTIONS
+        return may_correct and not self.is_insisted_on
+
+
+def _is_better(new: Result, best: Result, question: str) -> bool:
+    """Whether a later answer replaces the best one so far. An excuse never replaces a real answer."""
+    new_faults = form_faults(new.answer, question)
+    best_faults = form_faults(best.answer, question)
+    if new_faults != best_faults:
+        return new_faults < best_faults
+    if new.stop_reason == "final" and not new_faults:
         return True
-
-    def review(self, new: Result, agent: GaiaCodeAgent) -> None:
-        """Take a new answer, and update `best`, `problems` and `done`."""
-        first, repeated = not self._answers_seen, new.answer == self.best.answer
-        self.best = new if first or self._is_better(new) else self.best
-        read = (str(call.result) for call in agent.python_executor.toolbox.calls if not call.failed)
-        self._is_quotation = repeated and bool(new.answer) and any(new.answer in text for text in read)
-        self._answers_seen += 1
-        self.problems = []
-        if first or (not repeated and "correct" in self._stages and self._answers_seen <= 3):
-            self.problems = self._find_problems(agent, first)
-            self._attempt.trace.note("review", answer=self.best.answer, objections=self.problems)
-        self.done = not self.problems
-        if self.problems:
-            agent.model.think = self._attempt.settings.think_mode != "off"
-
-    @property
-    def has_answer(self) -> bool:
-        """Whether `best` is an answer. An excuse is one if a source says it, and the model insists."""
-        return self._is_quotation or is_usable(self.best.answer, self._question)
-
-    @contextlib.contextmanager
-    def keeping_best_answer(self) -> Iterator[None]:
-        """Let the best answer stand if the model fails during a retry."""
-        try:
-            yield
-        except ModelError:
-            if not self._answers_seen:
-                raise
-        except Paused:
-            if form_problems(self.best.answer, self._question):
-                raise  # resuming the run will correct it
-
-    def _is_better(self, new: Result) -> bool:
-        """A finished retry wins unless it has a sure fault. A guess at a limit must have fewer problems."""
-        now, before = (form_faults(result.answer, self._question) for result in (new, self.best))
-        if now != before or (new.stop_reason == "final" and not now):
-            return now <= before
-        problems = [len(form_problems(result.answer, self._question)) for result in (new, self.best)]
-        return problems[0] < problems[1]
-
-    def _find_problems(self, agent: GaiaCodeAgent, first: bool) -> list[str]:
-        answer, stages = self.best.answer, self._stages
-        found = form_problems(answer, self._question) if "verify" in stages else []
-        if not (agent.steps_left and is_usable(answer, self._question)):
-            return found
-        if "crosscheck" in stages and first and re.fullmatch(r"-?\d+(\.\d+)?", answer):
-            found.append(render("crosscheck"))
-        if "citations" in stages and (unread := _unread_citations(self.best)):
-            found.append(render("unread_citations", urls=unread))
-        with contextlib.suppress(ModelError, LimitReached):  # with no critic to ask, the answer stands
-            if self._reviewers.has_critic() and (objection := self._reviewers.objection(answer, agent)):
-                self.disputed.add(answer)
-                found.append(objection)
-        return found
+    # A guess at a limit wins only with a better form.
+    return len(form_problems(new.answer, question)) < len(form_problems(best.answer, question))
 
 
-def _unread_citations(result: Result) -> list[str]:
-    """Return the URLs in the last thought that were never passed to a tool."""
-    cited = [url.rstrip(".,;:)") for url in re.findall(r"https?://[^\s<>\"'\]`*]+", result.note)]
-    used = " ".join(result.evidence)
-    return [url for url in cited if url.split("://")[1].split("#")[0].rstrip("/") not in used]
+# When the loop has ended.
 
 
-def find_doubts(
-    result: Result, question: Question, agent: GaiaCodeAgent, check: AnswerCheck
-) -> tuple[str, ...]:
+def has_answer(result: Result, agent: GaiaCodeAgent) -> bool:
+    """Whether there is an answer to submit.
+
+    Text such as "not found" counts only if it is quoted from a source, and the model gave it twice.
+    """
+    if is_usable(result.answer, agent.question):
+        return True
+    if not (result.answer and agent.checker.is_insisted_on):
+        return False
+    return any(result.answer in str(call.result) for call in agent.tool_calls if not call.failed)
+
+
+def find_doubts(result: Result, agent: GaiaCodeAgent) -> tuple[str, ...]:
     """Return short reasons to distrust an answer. It makes no model call."""
-    executor = agent.python_executor
-    doubts = [f"the attachment {name} is missing" for name in question.missing]
-    if limit := _LIMITS.get(result.stop_reason):
-        doubts.append(f"the {limit} limit was reached")
-    last_calls = {call.name: call for call in executor.toolbox.calls}
-    doubts += [f"the last call to {name} failed" for name, call in last_calls.items() if call.failed]
-    if result.answer in check.disputed:
+    doubts = []
+    for name in agent.assignment.question.missing:
+        doubts.append(f"the attachment {name} is missing")
+    if result.stop_reason in _LIMIT_NAMES:
+        doubts.append(f"the {_LIMIT_NAMES[result.stop_reason]} limit was reached")
+    last_calls = {call.name: call for call in agent.tool_calls}
+    for name, call in last_calls.items():
+        if call.failed:
+            doubts.append(f"the last call to {name} failed")
+    if result.raw_answer in agent.checker.refused:
+        doubts.append("one of your checks refused it")
+    if result.answer in agent.checker.disputed:
         doubts.append("the critic disputes it")
-    if form_problems(result.answer, question.text):
+    if form_problems(result.answer, agent.question):
         doubts.append("the answer may be in the wrong form")
-    if not executor.answer_was_computed:
-        seen = " ".join([question.text, *(each.output for _, each in agent.observations.values())])
-        words = set(_words(seen))
-        if not words.issuperset(_words(result.answer)):
-            doubts.append("the answer appears in nothing that was read or computed")
+    if not _has_evidence(result, agent):
+        doubts.append("the answer appears in nothing that was read or computed")
     return tuple(doubts)
 
 
-def _words(text: str) -> list[str]:
+def _has_evidence(result: Result, agent: GaiaCodeAgent) -> bool:
+    """Whether the code computed the answer, or all its words stand in the task or in an output."""
+    last = history.last_answer(agent.steps)
+    if last and last.answer_is_computed:
+        return True
+    seen = _words(agent.task)
+    for step in agent.steps:
+        seen |= _words(step.shown_output)
+    return _words(result.answer) <= seen
+
+
+def _words(text: str) -> set[str]:
     """Return the words and numbers in a text, spelled so that 1,200.0 equals 1200."""
-    plain = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)\.0+\b", "", text.casefold())
-    return re.findall(r"\d+(?:\.\d+)?|[^\W\d]+", plain)
+    plain = _NUMBER_DECORATION.sub("", text.casefold())
+    return set(_NUMBER_OR_WORD.findall(plain))

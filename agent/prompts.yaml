@@ -112,7 +112,7 @@ web_off: |
 holds_key: |
   This was not sent, because it holds one of the user's keys or passwords. Nothing needs those. Go on without it.
 
-# For a call in a step that is run again, because the run was interrupted and has been resumed (replay.py)
+# For a call in a step that is run again, because the run was interrupted and has been resumed (runtime/replay.py)
 interrupted:
   outcome_unknown: >-
     The run was interrupted here, and it is unknown whether this call took effect. It was not made again.
@@ -180,6 +180,14 @@ strong_model:
 last_step: |
   You have one step left.
 
+# Around a question that your own loop puts with self.ask(...)
+aside: |
+  {{ question }}
+  This time, reply in words only, with no code.
+
+go_on: |
+  Now go on with the task.
+
 # At the end
 
 best_answer: |
@@ -195,6 +203,12 @@ retry: |
   - {{ problem }}
   {% endfor %}
   Check that, then call final_answer again. If the answer is right as it stands, give it unchanged.
+
+# When one of your final_answer_checks returns False, or raises an error
+refused_by_check: |
+  Your answer was: {{ answer or "(empty)" }}
+  It was refused by the check {{ name }}{% if reason %}: {{ reason }}{% else %}.{% endif +%}
+  Put that right, then call final_answer again.
 
 form:
   unusable: That is not a usable answer. Give the answer alone, even if it is only your best guess.
@@ -253,17 +267,17 @@ judge: |
 
   Find the point on which they differ: a fact, a calculation, or how the task is read. Settle it from the sources, not from which sounds surer. Then give the right answer, even if it is none of these.
 
-planning: # filled in by smolagents
-  initial_plan: |-
+planning:
+  first: |
     Plan how to solve this task in 2 to 4 short numbered steps. Write only the plan, with no code and no answer. You will have Python and these functions:
-    {%- for name, tool in dict(tools, **managed_agents).items() if name != "final_answer" %}
+    {% for name, tool in tools.items() if name != "final_answer" %}
     - {{ name }}: {{ tool.description }}
-    {%- endfor %}
+    {% endfor %}
 
     {{ task }}
-  update_plan_pre_messages: You are reviewing the progress on a task.
-  update_plan_post_messages: |-
-    {{ remaining_steps }} steps are left. In one line, say what is established. Then plan the rest in 2 to 4 short numbered steps, changing course if the last plan is not working. Write no code.
+  reviser: You are reviewing the progress on a task.
+  revise: |
+    {{ steps_left }} steps are left. In one line, say what is established. Then plan the rest in 2 to 4 short numbered steps, changing course if the last plan is not working. Write no code.
 
 follow_plan: |
   Carry out the plan.

@@ -1,8 +1,12 @@
-"""A question for the agent, and its result. A Question has no field for a reference answer."""
+"""What goes in and what comes out: a Question, the Steps taken on it, and the Result.
+
+None of them can be changed. `dataclasses.replace(step, output="...")` makes a copy that differs.
+A Question has no field for a reference answer, so the agent can never see one.
+"""
 
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +16,8 @@ from settings import Settings, UserError
 MAX_QUESTION_CHARS = 200_000
 StopReason = Literal["final", "max_steps", "timeout", "budget", "no_answer", "exception", "paused", "stopped"]
 
+_MOST_PRINTED_CHARS = 1000
+_LABEL_WIDTH = 9
 _NEEDS_THOUGHT = re.compile(
     r"(?i)\d|\b(?:how many|how much|if|each|every|"
     r"least|most|between|except|only|all|order|list|riddle|puzzle)\b"
@@ -39,7 +45,10 @@ class Question:
 
     @property
     def with_context(self) -> str:
-        return f"{self.context}\n{self.text}" if self.context else self.text
+        """The question, after the earlier turns of its conversation."""
+        if self.context:
+            return f"{self.context}\n{self.text}"
+        return self.text
 
     @property
     def is_plain_lookup(self) -> bool:
@@ -60,7 +69,7 @@ class Question:
 
 
 def check_attachment(path: Path, settings: Settings) -> None:
-    """Raise UserError unless this is a file that a question has room for. Call it before copying one."""
+    """Raise UserError unless this is a file that fits in a question's folder. Call it before copying one."""
     if not path.is_file():
         raise UserError(f"{path} is not a file. Check its path.")
     if path.stat().st_size > settings.sandbox_disk_mb * 2**20:
@@ -129,16 +138,93 @@ class Reply:
     """Its calls to the tools that the request declared."""
     usage: Usage = field(default=Usage(), compare=False)
 
+    def as_text(self) -> str:
+        """Return the words and the code together, as the prompt asks the model to write them."""
+        if not self.code:
+            return self.text
+        return f"{self.text}\n```python\n{self.code}\n```".lstrip()
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """A call that the model's code made to a tool, or to the web."""
+
+    name: str
+    text: str
+    """The call as the model might have written it, such as `read('sales.xlsx')`."""
+    result: Any
+    failed: bool = False
+
+
+@dataclass(frozen=True)
+class Step:
+    """One turn of the loop: what the model replied, and what its code did. `print(step)` shows both."""
+
+    reply: Reply = field(repr=False)
+    """The model's reply, as it came."""
+    code: str = ""
+    """The Python that ran. It is empty if the reply had none."""
+    output: str = ""
+    """All that the code printed."""
+    error: str | None = None
+    """The traceback, if the code failed."""
+    answer: Any = None
+    """The value that the code passed to final_answer, if it did."""
+    tool_calls: tuple[ToolCall, ...] = ()
+    pictures: tuple[bytes, ...] = field(default=(), repr=False)
+    """The PNG and JPEG files that tools put in front of the model."""
+    hints: tuple[str, ...] = ()
+    """For each thing that the sandbox refused, what the model can do instead."""
+    answer_is_computed: bool = False
+    """False if the answer stood in the code as it is, as in `final_answer("Oslo")`."""
+    is_held_back: bool = False
+    """True if the model wrote the answer in the same step as a tool call, before it saw that result."""
+    digest: str = field(default="", repr=False)
+    """A hash of the code and of all that it did. Two steps with the same digest did the same."""
+
+    @property
+    def thought(self) -> str:
+        """The model's words before its code."""
+        return self.reply.text.strip()
+
+    @property
+    def is_final(self) -> bool:
+        """Whether it gave an answer that is ready to be checked."""
+        return self.answer is not None and not self.is_held_back
+
+    @property
+    def shown_output(self) -> str:
+        """The output for the model. If an answer was held back and nothing printed, the tools' results."""
+        if not self.is_held_back:
+            return self.output
+        results = [str(call.result) for call in self.tool_calls if not call.failed]
+        return self.output.strip() or "\n\n".join(results)
+
+    def __str__(self) -> str:
+        output = self.output.strip()
+        if len(output) > _MOST_PRINTED_CHARS:
+            output = f"{output[:_MOST_PRINTED_CHARS]}… ({len(output):,} characters)"
+        parts = {"Thought": self.thought, "Code": self.code, "Output": output, "Error": self.error}
+        if self.is_final:
+            parts["Answer"] = str(self.answer)
+        lines = []
+        for label, text in parts.items():
+            if text:
+                indented = text.strip().replace("\n", "\n" + " " * _LABEL_WIDTH)
+                lines.append(f"{label}:".ljust(_LABEL_WIDTH) + indented)
+        return "\n".join(lines)
+
 
 @dataclass(frozen=True)
 class Result:
     """How a question ended, and what it cost."""
 
     stop_reason: StopReason
+    """`final` if the model finished. Otherwise the limit that it reached, or what else ended it."""
     answer: str = ""
     """Empty unless it is fit to submit. `error` then says why."""
     raw_answer: str = ""
-    """The answer before `normalize_answer`."""
+    """The answer as the model gave it, before it was put in the form that the question asks for."""
     error: str | None = None
     doubts: tuple[str, ...] = ()
     """Short reasons to distrust the answer."""
@@ -160,6 +246,13 @@ class Result:
     """The trace, with every step's thought, code and output. Only `GaiaAgent.run` fills it in."""
     workspace: Path | None = field(default=None, repr=False)
     """The folder in which this answer was reached. It is gone, and None, once `Solver.solve` returns."""
+
+    def without_answer(self, error: str) -> "Result":
+        """Return a copy that has no answer, and says why."""
+        stop_reason = self.stop_reason
+        if stop_reason == "final":
+            stop_reason = "no_answer"
+        return replace(self, stop_reason=stop_reason, answer="", error=error)
 
     @property
     def input_tokens(self) -> int:

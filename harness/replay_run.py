@@ -104,9 +104,9 @@ def _agent_for(start: StartEvent, own: Settings, needs_agent_file: bool) -> Gaia
     """Return an agent that takes the recorded steps. It needs no key, as the recording gives every reply."""
     if "settings" in start:
         settings = replay_settings(own, start["settings"])
-        if needs_agent_file:  # only the user may name the file, since loading it runs it
-            settings = settings.but(my_agent=own.my_agent)
-        return make_agent(settings)
+        if needs_agent_file and own.my_agent:  # only the user may name the file, since loading it runs it
+            return make_agent(settings.but(my_agent=own.my_agent))
+        return GaiaAgent(settings, planning_interval=start.get("planning_interval"))
     if start.get("solver") == "arithmetic":
         return GaiaAgent(Settings(solver="arithmetic"))
     raise UserError("Only runs of the built-in agent or the arithmetic solver record enough to be replayed.")

@@ -11,7 +11,7 @@ import pytest
 from ddgs.engines import ENGINES
 from hypothesis import settings as hypothesis_settings
 
-from agent.sandbox.parsers import Parsers
+from agent.sandbox import Sandbox
 from common import import_smolagents
 from settings import _ALIASES, Settings
 from tests.fakes.course import FakeCourse
@@ -111,7 +111,7 @@ def make_context(tmp_path, request):
         workspace = (tmp_path / "workspace").resolve()
         workspace.mkdir(exist_ok=True)
         chosen, cancelled = Settings(**settings), threading.Event()
-        parsers = Parsers(workspace, chosen, cancelled)
+        sandbox = Sandbox(workspace, chosen)
 
         def note(kind, **data):
             note.events.append({"type": kind, **data})
@@ -120,7 +120,7 @@ def make_context(tmp_path, request):
         context = ToolContext(
             chosen,
             workspace,
-            parsers,
+            sandbox.call,
             note,
             FakeMediaModels(),
             question,
@@ -128,7 +128,7 @@ def make_context(tmp_path, request):
             lambda: page_chars,
             cancelled,
         )
-        context.cleanup.callback(parsers.close)
+        context.cleanup.callback(sandbox.close)
         request.addfinalizer(context.cleanup.close)
         return context
 

@@ -27,7 +27,7 @@ def solve_word_problem(question: Question, attempt: Attempt, model: RouterModel)
         if question.attachments or question.missing:
             raise Declined("it cannot read attachments")
         if attempt.settings.solver == "model-planner":
-            return _solve_with_model(question.text, attempt, model.for_attempt(attempt, question))
+            return _solve_with_model(question.text, attempt, model.for_attempt(attempt))
         return _solve_by_rules(question.text, attempt)
     except Declined as reason:
         attempt.trace.note("decline", reason=str(reason))

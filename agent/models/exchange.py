@@ -9,7 +9,7 @@ from agent.models.faults import Fault
 from agent.models.messages import Completion, Json, Message, Request, size, tokens
 from agent.models.payload import payload
 from agent.models.route import Route
-from agent.runtime import signing
+from agent.runtime import signing, telemetry
 from agent.runtime.events import ModelEvent, Trace
 from agent.runtime.limits import Limits
 from agent.task import Usage
@@ -44,7 +44,9 @@ class Exchange:
         start = time.monotonic()
         elapsed_before = limits.elapsed
         try:
-            completion = self._send(body, settings, limits, trace)
+            completion = telemetry.model_span(
+                str(self.route), self.messages, lambda: self._send(body, settings, limits, trace)
+            )
         except Fault as fault:
             limits.discount(limits.elapsed - elapsed_before)
             self._account_for_fault(fault)

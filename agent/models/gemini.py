@@ -119,7 +119,3 @@ def _usage(counts: Json) -> Usage:
         cached_tokens=count("cachedContentTokenCount"),
         reasoning_tokens=count("thoughtsTokenCount"),
     )
-
-
-Video = VideoService
-Page = PageService

@@ -54,6 +54,3 @@ def _pages(message: Json) -> list[Json]:
             content = result.get("content") or ""
             page["content"] = content[:_MOST_CONTENT_CHARS]
     return list(pages.values())
-
-
-Search = SearchService

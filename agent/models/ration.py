@@ -76,7 +76,7 @@ class Ration:
             return self._unshared() >= USUAL_SHARE
 
     @contextlib.contextmanager
-    def share(self, limits: Limits | None = None, *, second_look: bool) -> Iterator[Share]:
+    def share(self, limits: Limits, second_look: bool) -> Iterator[None]:
         """Set a question's share aside for as long as the block runs. A second look gets a larger one."""
         most = SECOND_LOOK_SHARE if second_look else USUAL_SHARE
         with self._lock:
@@ -84,10 +84,9 @@ class Ration:
             share = Share(min(equal_part, most))
             self._questions_waiting -= 1
             self._shares.append(share)
-        if limits:
-            limits.share = share
+        limits.take_share(share)
         try:
-            yield share
+            yield
         finally:
             with self._lock:
                 self._shares.remove(share)

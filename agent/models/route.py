@@ -241,10 +241,6 @@ class Route:
         provider_tokens = self.token_budget - self.reply_budget(reply_factor)
         return int(provider_tokens / self.token_scale * _ESTIMATE_MARGIN)
 
-    room = token_budget
-    reply_room = reply_budget
-    prompt_room = prompt_budget
-
     # What happened to a request.
 
     def count_request(self) -> None:

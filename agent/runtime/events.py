@@ -30,6 +30,8 @@ class StartEvent(_Header):
     tools: NotRequired[list[str]]
     solver: NotRequired[str]
     earlier: NotRequired[list[str]]
+    planning_interval: NotRequired[int]
+    agent_class: NotRequired[str]
 
 
 class Prompt(TypedDict):
@@ -50,8 +52,8 @@ class ModelEvent(_Header):
     wants_code: bool
     input_tokens: int
     output_tokens: int
-    cached_tokens: NotRequired[int]
-    reasoning_tokens: NotRequired[int]
+    cached_tokens: int
+    reasoning_tokens: int
     estimated: bool
     cost: float | None
     seconds: float
@@ -79,7 +81,7 @@ class ToolEvent(_Header):
     kwargs: dict[str, Any]
     result: Any
     error: str | None
-    made: NotRequired[dict[str, str]]
+    made: dict[str, str]
     seconds: float
 
 
@@ -90,7 +92,7 @@ class StepEvent(_Header):
     thought: str
     code: str | None
     observation: str
-    digest: NotRequired[str | None]
+    digest: str | None
     final: bool
     seconds: float
 
@@ -110,7 +112,7 @@ class NoteEvent(_Header, total=False):
     type: Literal[
         "plan", "notice", "wait", "fault", "limit", "review", "vote", "judge", "verify", "decline",
         "bad_plan", "output", "progress", "search_failed", "answer_key_skipped", "answer_key_check_failed",
-        "video_without_sound", "page_fallback_failed", "small_model",
+        "video_without_sound", "page_fallback_failed", "small_model", "critic", "check", "aside",
     ]  # fmt: skip
     text: str
     reason: str
@@ -120,6 +122,8 @@ class NoteEvent(_Header, total=False):
     url: str
     objections: list[str]
     passed: bool
+    question: str
+    value: Any
 
 
 Event = StartEvent | ModelEvent | IntentEvent | ToolEvent | StepEvent | AnswerEvent | NoteEvent
@@ -148,8 +152,11 @@ class Trace:
     def add_reply(self, event: ModelEvent, sent: list[dict[str, str]]) -> None:
         """Add a model's reply, with those of the messages that this agent's last request did not have."""
         with self._lock:
-            pairs = zip(self._last_sent.get(self.agent, ()), sent, strict=False)
-            kept = len(list(itertools.takewhile(lambda pair: pair[0] == pair[1], pairs)))
+            kept = 0
+            for before, now in zip(self._last_sent.get(self.agent, ()), sent, strict=False):
+                if before != now:
+                    break
+                kept += 1
             self._last_sent[self.agent] = sent
             self.add({**event, "prompt": {"kept": kept, "added": sent[kept:]}})
 

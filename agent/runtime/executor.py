@@ -1,174 +1,172 @@
-"""The smolagents executor: runs a step's code in the sandbox, and decides what the model is told of it."""
+"""The smolagents executor: runs a reply's code in the sandbox, and returns what it did as a Step."""
 
 import ast
 import contextlib
 import hashlib
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from smolagents import FinalAnswerTool
-from smolagents.local_python_executor import CodeOutput, PythonExecutor
+from smolagents.local_python_executor import CodeOutput, PythonExecutor, fix_final_answer_code
 
-from agent.history import SHORT_CHARS, Observation, fold_repeats
 from agent.models.router import Router
+from agent.runtime import telemetry
 from agent.runtime.attempt import Attempt
 from agent.runtime.files import changed_files, list_files
-from agent.runtime.prompts import render
-from agent.runtime.tool_context import MediaModels
+from agent.runtime.media_models import MediaModels
+from agent.runtime.observation import SHORT_CHARS, Observation, fold_repeats
 from agent.runtime.toolbox import Toolbox
-from agent.sandbox import pip_lines, refusals
-from agent.sandbox.interpreter import Interpreter, StepOutput
-from agent.sandbox.packages.listed import cache
+from agent.sandbox import Sandbox, StepOutput
+from agent.task import Reply, Step, ToolCall
 from tools import ToolContext, ToolError
 from tools.builtin import look
 from tools.support.reader import save_text
 
-_PICTURES_WITH_TASK = 3
+_MOST_PICTURES_WITH_TASK = 3
+_DIGEST_CHARS = 16
 
 
 class SandboxExecutor(PythonExecutor):
     """One agent's Python process. The tools stay in this process, and the code calls them over a pipe."""
 
-    def __init__(self, attempt: Attempt, context: ToolContext, router: Router) -> None:
+    def __init__(self, agent: Any, attempt: Attempt, context: ToolContext, router: Router) -> None:
+        self._agent = agent
         self._router = router
         self._media = MediaModels(attempt, router, can_show=True)
         self._context = replace(context, models=self._media, note=attempt.trace.note)
-        self.toolbox = Toolbox(attempt, self._context)
-        self._interpreter = Interpreter(
-            context.workspace,
-            attempt.settings,
-            attempt.limits,
-            self.toolbox.call,
-            (self.toolbox.installer.folder, cache()),
+        self._toolbox = Toolbox(attempt, self._context)
+        self._sandbox = Sandbox(context.workspace, attempt.settings, attempt.limits, self._toolbox.installer)
+        self._sandbox.start()
+        self._outputs_observed = 0
+        self._names_written: set[str] = set()
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """Every call that the code has made to a tool or to the web."""
+        return self._toolbox.calls
+
+    def run(self, reply: Reply) -> Step:
+        """Run the reply's code, and return what it did."""
+        return telemetry.step_span(self._agent, lambda: self._run(reply))
+
+    def _run(self, reply: Reply) -> Step:
+        # smolagents renames a variable that is called final_answer, which would hide the function.
+        code = fix_final_answer_code((reply.code or "").strip())
+        earlier_calls = list(self.tool_calls)
+        files_before = list_files(self._context.workspace)
+
+        ran = self._sandbox.run(code, self._toolbox.tools, self._toolbox.call)
+
+        self._names_written |= set(changed_files(files_before, list_files(self._context.workspace)))
+        step = Step(
+            reply,
+            code=code,
+            output=ran.output,
+            error=ran.error,
+            hints=ran.hints,
+            tool_calls=tuple(self.tool_calls[len(earlier_calls) :]),
+            pictures=self.take_pictures(),
+            digest=_digest(code, ran),
         )
-        self._earlier_code = ""
-        self._digests: set[str] = set()
-        self._outputs = 0
-        self._written: set[str] = set()
-        self.answer: Any = None
-        """The last value given to final_answer."""
-        self.answer_was_computed = False
-        self.steps_without_news = 0
-        self._words_seen: set[str] = set()
-        # About the last step:
-        self.observation: Observation
-        self.error: str | None = None
-        self.digest = ""
-        self.repeating = False
+        if ran.answer is None:
+            return step
+        return self._with_answer(step, ran, earlier_calls)
+
+    def _with_answer(self, step: Step, ran: StepOutput, earlier_calls: Sequence[ToolCall]) -> Step:
+        """Add the final answer to a step. It is held back if it was written before its sources were read."""
+        answer = ran.answer
+        if "final_answer" in self._toolbox.tools:  # the user's own, which can change or refuse the answer
+            try:
+                answer = self._toolbox.call("final_answer", [answer], {})
+            except ToolError as error:
+                return replace(step, error=str(error))
+        if answer is None:
+            answer = ""
+        is_computed = not _answer_is_literal(ran.code)
+        is_held_back = not is_computed and _has_unread_results(step, earlier_calls)
+        return replace(step, answer=answer, answer_is_computed=is_computed, is_held_back=is_held_back)
+
+    def look_at(self, files: Mapping[str, str]) -> dict[str, str]:
+        """Return what a vision model says of each attached picture, by its name."""
+        names = [name for name, kind in files.items() if kind == "image"]
+        seen = {}
+        for name in names[:_MOST_PICTURES_WITH_TASK]:
+            if self._router.vision_routes():
+                with contextlib.suppress(ToolError):  # the agent can still try for itself
+                    seen[name] = look(self._context, name).replace("this step's output", "this task")
+        return seen
+
+    def take_pictures(self) -> tuple[bytes, ...]:
+        """Return the pictures that tools have shown to the model since this was last called."""
+        return self._media.take_shown()
+
+    def observe(self, output: str, remarks: str, pictures: Sequence[bytes]) -> Observation:
+        """Make an observation. A long output is also saved, so that the model can read what gets cut."""
+        self._outputs_observed += 1
+        file_name = f"output{self._outputs_observed}.txt"
+        if len(output) > SHORT_CHARS:
+            with contextlib.suppress(OSError):
+                file_name = save_text(self._context, file_name, output)
+        return Observation(
+            output=fold_repeats(output),
+            remarks=remarks,
+            file_name=file_name,
+            question=self._context.question,
+            page_chars=self._context.page_chars(),
+            pictures=pictures,
+        )
+
+    def files_written(self) -> tuple[Path, ...]:
+        """Return the files that the code wrote or changed, without those that tools made."""
+        workspace = self._context.workspace
+        not_from_tools = changed_files(self._toolbox.files_made, list_files(workspace))
+        return tuple(workspace / name for name in not_from_tools if name in self._names_written)
+
+    # What smolagents calls.
 
     def send_tools(self, tools: dict[str, Any]) -> None:
-        self.toolbox.add({name: tool for name, tool in tools.items() if type(tool) is not FinalAnswerTool})
+        """Let the code call these tools and managed agents. The sandbox has a final_answer of its own."""
+        self._toolbox.add({name: tool for name, tool in tools.items() if type(tool) is not FinalAnswerTool})
 
     def send_variables(self, variables: dict[str, Any]) -> None:
         """Do nothing: the code starts with no variables."""
 
     def __call__(self, code_action: str) -> CodeOutput:
-        calls, earlier = self.toolbox.calls, len(self.toolbox.calls)
-        files_before = list_files(self._context.workspace)
-        code = pip_lines.as_python(code_action)
-        step = self._interpreter.run(code, self.toolbox.descriptions, self.toolbox.signatures)
-        step = self._without_keys(step)
-        self._written |= changed_files(files_before, list_files(self._context.workspace)).keys()
-        output, self.error = step.output, step.error
-        remarks = refusals.hints(
-            code, self._earlier_code, step, self._context.workspace, self._context.settings
-        )
-        self._earlier_code += f"{code}\n"
-
-        already_read = {call.text for call in calls[:earlier]}
-        unread = [
-            call for call in calls[earlier:] if call.text not in already_read and call.name != "calculate"
-        ]
-        final = step.answer is not None and self._take_answer(step.answer, code)
-        if final and unread and not self.answer_was_computed:
-            final = False
-            output = output.strip() or "\n\n".join(str(call.result) for call in unread)
-            remarks.append(render("held_back"))
-
-        self.digest = hashlib.sha256(_as_recorded(code_action, step)).hexdigest()[:16]
-        self.repeating = self.digest in self._digests and not final
-        self._digests.add(self.digest)
-        if self.repeating:
-            remarks.append(render("repeated"))
-        self._words_seen.update(_words(code_action))
-        news = _words(step.output) - self._words_seen
-        self._words_seen |= news
-        self.steps_without_news = 0 if news else self.steps_without_news + 1
-        images, self._media.shown = self._media.shown, []
-        self.observation = self.observe(output, "\n".join(filter(None, (self.error, *remarks))), images)
-        return CodeOutput(self.answer if final else None, self.observation.text, final)
-
-    def look_at(self, files: dict[str, str]) -> tuple[dict[str, str], list[bytes]]:
-        """Return what a vision model says of each attached picture, and those that the agent itself sees."""
-        seen = {}
-        for name in [name for name, kind in files.items() if kind == "image"][:_PICTURES_WITH_TASK]:
-            if self._router.vision_routes():
-                with contextlib.suppress(ToolError):  # the agent can still try for itself
-                    seen[name] = look(self._context, name).replace("this step's output", "this task")
-        images, self._media.shown = self._media.shown, []
-        return seen, images
-
-    def observe(self, output: str, remark: str = "", images: Sequence[bytes] = ()) -> Observation:
-        """Make an observation. A long output is also saved, so that the model can read what gets cut."""
-        self._outputs += 1
-        name = f"output{self._outputs}.txt"
-        if len(output) > SHORT_CHARS:
-            with contextlib.suppress(OSError):
-                name = save_text(self._context, name, output)
-        context = self._context
-        return Observation(fold_repeats(output), remark, name, context.question, context.page_chars(), images)
-
-    def files_written(self) -> tuple[Path, ...]:
-        """Return the files that the code wrote or changed, without those that tools made."""
-        now = changed_files(self.toolbox.files_made, list_files(self._context.workspace))
-        return tuple(self._context.workspace / name for name in now if name in self._written)
+        """Run code, and return what it did in smolagents' form."""
+        step = self.run(Reply("", code_action))
+        return CodeOutput(step.answer, step.output, step.is_final)
 
     def cleanup(self) -> None:
-        self._interpreter.close()
-
-    def _without_keys(self, step: StepOutput) -> StepOutput:
-        """Take our keys out before the output is saved or shortened, which could leave half of one."""
-        redactor = self._context.settings.redactor()
-        return replace(step, output=redactor.text(step.output), error=redactor.json(step.error))
-
-    def _take_answer(self, value: Any, code: str) -> bool:
-        """Store a final answer. A user's own final_answer tool can change it, or refuse it by failing."""
-        if "final_answer" in self.toolbox.descriptions:
-            try:
-                value = self.toolbox.call("final_answer", [value], {})
-            except ToolError as error:
-                self.error = str(error)
-                return False
-        self.answer, self.answer_was_computed = value, not _answer_is_literal(code)
-        return True
+        self._sandbox.close()
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text[:200_000].lower()))
+def _has_unread_results(step: Step, earlier_calls: Sequence[ToolCall]) -> bool:
+    """Whether the step called a tool whose result the model had not seen when it wrote the code."""
+    already_read = {call.text for call in earlier_calls}
+    return any(call.text not in already_read and call.name != "calculate" for call in step.tool_calls)
 
 
-def _as_recorded(code: str, step: StepOutput) -> bytes:
-    """Return the text that a step's digest is made from. It is part of the run format."""
-    return (
-        f"({code!a}, Result(output={step.output!a}, error={step.error!a}, answer={step.answer!a}))".encode()
-    )
+def _digest(code: str, ran: StepOutput) -> str:
+    """Return a hash of the code and of all that it did. The hashed text is part of the run format."""
+    text = f"({code!a}, Result(output={ran.output!a}, error={ran.error!a}, answer={ran.answer!a}))"
+    return hashlib.sha256(text.encode()).hexdigest()[:_DIGEST_CHARS]
 
 
 def _answer_is_literal(code: str) -> bool:
     """Whether the code passes final_answer a fixed value, whatever the rest of it finds."""
     tree = ast.parse(code)
-    stored = [
-        node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
-    ]
-    constants = set()
+    assigned = [name.id for name in _names_in(tree) if isinstance(name.ctx, ast.Store)]
+    fixed_names = {"final_answer"}
     for statement in tree.body:
         match statement:
-            case ast.Assign([ast.Name(name)], ast.Constant()) if stored.count(name) == 1:
-                constants.add(name)
+            case ast.Assign([ast.Name(name)], ast.Constant()) if assigned.count(name) == 1:
+                fixed_names.add(name)
             case ast.Expr(ast.Call(ast.Name("final_answer")) as call):
-                names = {node.id for node in ast.walk(call) if isinstance(node, ast.Name)}
-                return names <= constants | {"final_answer"}
+                return all(name.id in fixed_names for name in _names_in(call))
     return False
+
+
+def _names_in(tree: ast.AST) -> list[ast.Name]:
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Name)]

@@ -5,16 +5,14 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import wait
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
 from agent.task import Usage
-from common import in_thread
+from common import in_thread, wait
 from settings import Settings
 
 T = TypeVar("T")
-POLL_SECONDS = 0.05
 SUSPENDED_SECONDS = 15.0
 """Every wait looks at the clock many times a second. A gap this long means that the process was suspended."""
 
@@ -37,7 +35,13 @@ class LimitReached(Halt):
     def __init__(self, reason: Literal["timeout", "budget"]) -> None:
         super().__init__(reason)
         self.reason = reason
-        self.setting = "QUESTION_TIMEOUT_SECONDS" if reason == "timeout" else "the question's budget"
+
+    @property
+    def setting(self) -> str:
+        """The limit's name, for a message to the user."""
+        if self.reason == "timeout":
+            return "QUESTION_TIMEOUT_SECONDS"
+        return "the question's budget"
 
 
 class Spending:
@@ -80,11 +84,14 @@ class Limits:
     def __init__(self, settings: Settings, spending: Spending, *stops: threading.Event) -> None:
         self.spending = spending
         self.share: Share | None = None
-        self._settings, self._stops = settings, stops
         self.seconds = settings.question_timeout_seconds
+        self._settings = settings
+        self._stops = stops
         self._overtime: dict[object, float] = {}
         self._lock = threading.Lock()
-        self._waiters, self._counted, self._since = 0, 0.0, time.monotonic()
+        self._waiters = 0
+        self._seconds_counted = 0.0
+        self._last_count = time.monotonic()
 
     @property
     def elapsed(self) -> float:
@@ -94,8 +101,16 @@ class Limits:
     def branch(self, stop: threading.Event) -> "Limits":
         """Return limits for a parallel attempt: the same budget, a new clock, and one more stop signal."""
         limits = Limits(self._settings, self.spending, *self._stops, stop)
-        limits.share = self.share
+        limits.take_share(self.share)
         return limits
+
+    def take_share(self, share: Share | None) -> None:
+        """Let the attempt make these requests to a strong model."""
+        self.share = share
+
+    def set_time_limit(self, seconds: float) -> None:
+        """Allow this many seconds of work, in place of QUESTION_TIMEOUT_SECONDS."""
+        self.seconds = seconds
 
     def check(self) -> None:
         """Raise Stopped or LimitReached if the work must end."""
@@ -106,7 +121,8 @@ class Limits:
 
     def check_budget(self) -> None:
         """Raise Paused if the run's budget is spent, or LimitReached if the question's is."""
-        settings, run = self._settings, self.spending.parent
+        settings = self._settings
+        run = self.spending.parent
         if run and run.reached(settings.run_token_budget, settings.run_cost_budget):
             raise Paused("The run's budget is spent. Raise RUN_TOKEN_BUDGET or RUN_COST_BUDGET, then resume.")
         spent = self.spending.reached(settings.question_token_budget, settings.question_cost_budget)
@@ -116,7 +132,8 @@ class Limits:
     @contextlib.contextmanager
     def overtime(self, until: float = math.inf) -> Iterator[None]:
         """Lift the question's limits, to get its best answer, until `elapsed` is that many seconds."""
-        self._overtime[holder := object()] = until  # sub-agents can be in overtime at once
+        holder = object()  # sub-agents can be in overtime at once
+        self._overtime[holder] = until
         try:
             yield
         finally:
@@ -134,30 +151,33 @@ class Limits:
     def discount(self, seconds: float) -> None:
         """Take the time that a failed request took out of `elapsed`."""
         with self._lock:
-            self._counted -= seconds
+            self._seconds_counted -= seconds
 
     def wait(self, seconds: float) -> None:
         """Sleep with the clock stopped. A stop signal ends the sleep."""
-        end = time.monotonic() + seconds
         with self.clock_stopped():
-            while (left := end - time.monotonic()) > 0:
-                self.check()
-                time.sleep(min(left, POLL_SECONDS))
+            wait(seconds=seconds, check=self.check)
 
     def call(self, function: Callable[[], T], timeout: float | None = None) -> T:
         """Return `function()`. Give up on it at a limit, or with TimeoutError after `timeout` seconds."""
-        future, start = in_thread(function), self.elapsed
-        while not wait([future], POLL_SECONDS).done:
+        start = self.elapsed
+
+        def check() -> None:
             self.check()
             if timeout is not None and self.elapsed - start > timeout:
                 raise TimeoutError
+
+        future = in_thread(function)
+        wait(future, check=check)
         return future.result()
 
     def _count(self, more_waiters: int = 0) -> float:
         """Add the time since the last call to the seconds of work, and return them."""
         with self._lock:
             now = time.monotonic()
-            if not self._waiters and now - self._since < SUSPENDED_SECONDS:
-                self._counted += now - self._since
-            self._waiters, self._since = self._waiters + more_waiters, now
-            return self._counted
+            passed = now - self._last_count
+            if not self._waiters and passed < SUSPENDED_SECONDS:
+                self._seconds_counted += passed
+            self._waiters += more_waiters
+            self._last_count = now
+            return self._seconds_counted

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from settings import UserError
 _FILE = Path(__file__).parents[1] / "prompts.yaml"
 _SMALL_FILE = _FILE.parent / "stages" / "prompts_small.yaml"
 _JINJA = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+_SHOWS_THE_QUESTION = re.compile(r"\{\{[^{}]*question")
 _compile = functools.cache(_JINJA.from_string)
 
 
@@ -31,16 +33,37 @@ TEMPLATES: dict[str, Any] = {**_load(_FILE), "small": _load(_SMALL_FILE)}
 
 def render(name: str, /, **values: object) -> str:
     """Fill in the template of that name. One inside a group is named `group.name`."""
-    group, _, key = name.rpartition(".")
-    file = _SMALL_FILE if group == "small" else _FILE
+    text = fill(name, template(name), values)
+    if name == "task" and not _SHOWS_THE_QUESTION.search(template(name)):
+        raise UserError(f"In {_FILE}, task leaves out the question. Put {{{{ question }}}} in it.")
+    return text
+
+
+def template(name: str) -> str:
+    """Return the text of a template, or raise a UserError if an edit has removed it."""
+    found: Any = TEMPLATES
+    for key in name.split("."):
+        if key not in found:
+            raise UserError(f"{_file_of(name)} has no {name}. Put it back.")
+        found = found[key]
+    return str(found)
+
+
+def fill(name: str, text: str, values: Mapping[str, object]) -> str:
+    """Fill in a template's text. Its name is for the message that reports a fault in it."""
     try:
-        text = _compile((TEMPLATES[group] if group else TEMPLATES)[key]).render(values)
-    except KeyError:
-        raise UserError(f"{file} has no {name}. Put it back.") from None
+        return _compile(text).render(values).strip()
     except jinja2.TemplateError as error:
-        given = ", ".join(values) or "none"
-        fault = str(error).rstrip(".") + (f", in its line {error.lineno}" if hasattr(error, "lineno") else "")
-        raise UserError(f"In {file}, {name} has a fault: {fault}. Its variables are: {given}.") from None
-    if name == "task" and not re.search(r"\{\{[^{}]*question", TEMPLATES[name]):
-        raise UserError(f"In {file}, task leaves out the question. Put {{{{ question }}}} in it.")
-    return text.strip()
+        fault = str(error).rstrip(".")
+        if isinstance(error, jinja2.TemplateSyntaxError):
+            fault += f", in its line {error.lineno}"
+        variables = ", ".join(values) or "none"
+        raise UserError(
+            f"In {_file_of(name)}, {name} has a fault: {fault}. Its variables are: {variables}."
+        ) from None
+
+
+def _file_of(name: str) -> Path:
+    if name.startswith("small."):
+        return _SMALL_FILE
+    return _FILE

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.runtime.events import IntentEvent, ToolEvent
-from agent.sandbox.web import REQUEST
+from agent.sandbox import REQUEST
 
 _taking = threading.Lock()  # not in the object, which is pickled for a Dask worker
 
@@ -19,24 +19,41 @@ class Call:
     args: list[Any]
     kwargs: dict[str, Any]
 
+    @classmethod
+    def of(cls, event: IntentEvent | ToolEvent) -> "Call":
+        """Return the call that an event is about."""
+        return cls(event["name"], event["args"], event["kwargs"])
+
     @property
     def target(self) -> str:
         """What is called: the tool, or the method and the site."""
         if self.name != REQUEST:
             return self.name
         method, url = self.args
-        return " ".join([method, *url.split("/")[:3]])
+        scheme_and_host = url.split("/")[:3]
+        return " ".join([method, *scheme_and_host])
 
-    def event(self, error: str | None = None) -> ToolEvent:
-        """Return the trace's event for this call, with no result yet."""
+    def intent(self) -> IntentEvent:
+        """Return the event that says that this call is about to be made."""
+        return IntentEvent(type="intent", name=self.name, args=self.args, kwargs=self.kwargs)
+
+    def event(
+        self,
+        result: Any = None,
+        made: dict[str, str] | None = None,
+        error: str | None = None,
+        seconds: float = 0,
+    ) -> ToolEvent:
+        """Return the event that says how this call ended."""
         return ToolEvent(
             type="tool",
             name=self.name,
             args=self.args,
             kwargs=self.kwargs,
-            result=None,
+            result=result,
             error=error,
-            seconds=0,
+            made=made or {},
+            seconds=round(seconds, 3),
         )
 
     def __str__(self) -> str:
@@ -51,6 +68,9 @@ class RecordedCall:
     outcome: ToolEvent | None = None
     """None if the attempt ended during the call, so that nobody knows whether it took effect."""
 
+    def end(self, outcome: ToolEvent) -> None:
+        self.outcome = outcome
+
 
 class RecordedCalls:
     """One agent's recorded calls. Each is handed out once."""
@@ -63,7 +83,7 @@ class RecordedCalls:
 
     def add(self, event: IntentEvent | ToolEvent, reply_number: int) -> None:
         """Take in the next event of the trace: the start of a call, or its outcome."""
-        call = Call(event["name"], event["args"], event["kwargs"])
+        call = Call.of(event)
         if event["type"] == "intent":
             if any(other.reply_number == reply_number for other in self._under_way):
                 self._replies_with_threads.add(reply_number)
@@ -72,13 +92,17 @@ class RecordedCalls:
         begun = next((other for other in self._under_way if other.call == call), None)
         if begun:
             self._under_way.remove(begun)
-        (begun or self._new(call, reply_number)).outcome = event
+        else:
+            begun = self._new(call, reply_number)
+        begun.end(event)
 
     def take(self, call: Call) -> RecordedCall | None:
         """Return the first recorded call with the same arguments. Calls can overlap, so order is ignored."""
         with _taking:
             same = self._by_text.get(str(call))
-            return self._use(same[0]) if same else None
+            if not same:
+                return None
+            return self._use(same[0])
 
     def take_similar(self, call: Call, reply_number: int) -> RecordedCall | None:
         """Return that reply's next call to the same target, since arguments can hold the time or a random id.

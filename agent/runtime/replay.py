@@ -1,109 +1,171 @@
-"""Plays an earlier attempt's events back: to resume it without paying twice, or to replay it offline."""
+"""An earlier attempt's events, to resume it without paying twice or to replay it offline. See attempt.py."""
 
+import enum
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from agent.models.faults import ModelError
 from agent.models.messages import Request
 from agent.models.repair import read_reply
 from agent.runtime import signing
-from agent.runtime.events import Event, IntentEvent, ModelEvent, NoteEvent, ToolEvent, Trace
+from agent.runtime.events import Event, ModelEvent, ToolEvent, Trace
 from agent.runtime.limits import LimitReached, Limits
 from agent.runtime.prompts import render
 from agent.runtime.recorded_calls import Call, RecordedCalls
-from agent.sandbox.web import REQUEST
+from agent.sandbox import INSTALL, REQUEST
 from agent.task import Reply, Usage
-from tools import ToolError
+
+_CHOICES = ("critic", "check", "small_model")
+"""The notes that `Attempt.recorded_choice` writes."""
+
+
+class Redo(enum.Enum):
+    """Whether a resumed attempt makes a recorded call again. An offline replay never does."""
+
+    ALWAYS = enum.auto()
+    """It only reads, and making it again also brings back its pictures, its cookies and its large files."""
+    IF_NOT_KEPT = enum.auto()
+    """It only reads, and is made again if its reply was too large to keep, or it failed."""
+    NEVER = enum.auto()
+    """It may change something outside, as a POST does."""
 
 
 @dataclass
 class _Track:
     """What one agent did in the earlier attempt, and how far this attempt has followed it."""
 
-    replies: deque[ModelEvent | NoteEvent] = field(default_factory=deque)
+    turns: deque[Any] = field(default_factory=deque)
+    """Its replies, the limits that it reached and its choices, in order. Each is played once."""
     calls: RecordedCalls = field(default_factory=RecordedCalls)
-    replies_played: int = 0
+    turns_played: int = 0
     playing: ModelEvent | None = None
     """The recorded reply whose code is running. None once the model is answering again."""
+
+    def next_turn(self) -> Any:
+        self.turns_played += 1
+        return self.turns.popleft()
+
+    def play(self, reply: ModelEvent) -> None:
+        self.playing = reply
+
+    def leave(self) -> None:
+        """Stop following the recording, because it has ended or this attempt has gone another way."""
+        self.turns.clear()
+        self.playing = None
 
 
 class Recording:
     """An earlier attempt's replies and calls. If `offline`, nothing is sent, and all else is an error."""
 
     def __init__(self, events: Iterable[Event] = (), offline: bool = False) -> None:
-        self.offline = offline
+        self._offline = offline
         self.tool_names: set[str] = set()
         """For an offline replay, the tools that were called, which may no longer exist."""
-        self.event_types: set[str] = set()
         self._tracks: dict[str, _Track] = defaultdict(_Track)
         for event in events:
-            self.event_types.add(event["type"])
             track = self._tracks[event["agent"]]
-            if event["type"] == "model" or event["type"] == "limit":
-                track.replies.append(event)
+            if event["type"] in ("model", "limit", *_CHOICES):
+                track.turns.append(event)
             elif event["type"] == "tool" or event["type"] == "intent":
-                track.calls.add(event, reply_number=len(track.replies))
-                if offline and event["name"] != REQUEST:
+                track.calls.add(event, reply_number=len(track.turns))
+                if offline and event["name"] not in (REQUEST, INSTALL):
                     self.tool_names.add(event["name"])
 
     def reply(self, request: Request, limits: Limits, trace: Trace) -> Reply | None:
         """Return the agent's next recorded reply, or None once it asks for something new."""
         track = self._tracks[trace.agent]
-        while track.replies:
-            event = track.replies.popleft()
-            track.replies_played += 1
-            if event["type"] != "model":
+        while track.turns:
+            event = track.next_turn()
+            if event["type"] == "limit":
                 raise LimitReached("timeout" if event["reason"] == "timeout" else "budget")
-            if event.get("wants_code") != request.wants_code:
+            if event["type"] != "model":  # a choice that this attempt was not asked to make
+                continue
+            if event["wants_code"] != request.wants_code:
                 break
-            limits.check()
-            usage = Usage.from_dict(event)
-            limits.spending.add(usage)
-            trace.add({**event, "replayed": True})
-            track.playing = event
-            if reply := read_reply(event["text"], event["tool_calls"], event["cut_off"], request.wants_code):
-                return replace(reply, usage=usage)
-        track.replies.clear()
-        track.playing = None
-        if self.offline:
+            track.play(event)
+            reply = _play_reply(event, request, limits, trace)
+            if reply:  # otherwise it was empty or cut off, and the request was made again
+                return reply
+        track.leave()
+        if self._offline:
             raise ModelError("The recording has no further reply.")
         return None
 
-    def has_replies(self, agent: str) -> bool:
-        return bool(self._tracks[agent].replies)
+    def has_decided(self, agent: str) -> bool:
+        """Whether the earlier attempt got past this point, so that any choice here was made then."""
+        return self._offline or bool(self._tracks[agent].turns)
 
-    def next_is_prose(self, agent: str) -> bool:
-        """Whether the agent's next recorded reply is to a request for something other than a step."""
-        return self.has_replies(agent) and self._tracks[agent].replies[0].get("wants_code") is False
+    def choice(self, name: str, agent: str) -> Any:
+        """Return the value that the agent noted under that name at this point, or None if it noted none."""
+        track = self._tracks[agent]
+        if track.turns and track.turns[0]["type"] == name:
+            return track.next_turn()["value"]
+        return None
 
-    def is_sealed(self, agent: str) -> bool:
-        """Whether the running code must reach nothing outside: in a replay, or in someone else's run."""
-        playing = self._tracks[agent].playing
-        return self.offline or (playing is not None and not signing.is_own(playing))
+    def outcome(self, call: Call, trace: Trace, redo: Redo) -> ToolEvent | None:
+        """Return the record that stands in for the call, or None if the call may be made now.
 
-    def outcome(self, call: Call, trace: Trace, has_effect: bool) -> ToolEvent | None:
-        """Return how the call ended in the earlier attempt, or None if it may be made now.
-
-        A call that `has_effect`, such as a POST, is put in the trace first, so that no resume repeats it.
-        The outcome has the arguments that were really sent.
-        Raise ToolError if the call is not in the recording, and must not be made.
+        The record has the arguments that were really sent. If the call is not in the recording and must not
+        be made, the record has an error that says so.
         """
         track = self._tracks[trace.agent]
+        if redo is Redo.NEVER:
+            return self._outcome_with_effect(call, track, trace)
+
+        is_sealed = self._is_sealed(track)
+        if redo is Redo.ALWAYS and not is_sealed:
+            return None
         recorded = track.calls.take(call)
-        if has_effect and track.playing and not recorded:
-            recorded = track.calls.take_similar(call, track.replies_played)
+        if recorded and recorded.outcome and (is_sealed or recorded.outcome["made"]):
+            return recorded.outcome
+        if is_sealed:
+            return call.event(error=self._not_recorded("interrupted.call_again"))
+        return None
+
+    def _outcome_with_effect(self, call: Call, track: _Track, trace: Trace) -> ToolEvent | None:
+        """Look up a call that may change something outside, and put it in the trace before it is made.
+
+        That way no resume repeats it, even if this attempt ends during the call.
+        """
+        recorded = track.calls.take(call)
+        if track.playing and not recorded:
+            recorded = track.calls.take_similar(call, track.turns_played)
         if recorded:
             call = recorded.call
-        if has_effect:
-            trace.add(IntentEvent(type="intent", name=call.name, args=call.args, kwargs=call.kwargs))
+        trace.add(call.intent())
         if recorded and recorded.outcome:
             return recorded.outcome
-        if self.offline:
-            raise ToolError("This call is not in the recording.")
-        is_sealed = self.is_sealed(trace.agent)
-        if has_effect and (recorded or is_sealed):
-            return call.event(error=render("interrupted.outcome_unknown"))
-        if is_sealed:
-            raise ToolError(render("interrupted.call_again"))
+        if recorded or self._is_sealed(track):
+            return call.event(error=self._not_recorded("interrupted.outcome_unknown"))
         return None
+
+    def _is_sealed(self, track: _Track) -> bool:
+        """Whether the running code must reach nothing outside: in a replay, or in someone else's run."""
+        if self._offline:
+            return True
+        return track.playing is not None and not signing.is_own(track.playing)
+
+    def _not_recorded(self, prompt_when_resuming: str) -> str:
+        if self._offline:
+            return "This call is not in the recording."
+        return render(prompt_when_resuming)
+
+
+def _play_reply(event: ModelEvent, request: Request, limits: Limits, trace: Trace) -> Reply | None:
+    """Count and trace a recorded reply as if it had just arrived, and return what it says."""
+    limits.check()
+    usage = Usage.from_dict(event)
+    limits.spending.add(usage)
+    trace.add({**event, "replayed": True})
+    reply = read_reply(
+        event["text"],
+        event["tool_calls"],
+        event["cut_off"],
+        request.wants_code,
+        has_tools=bool(request.tools),
+    )
+    if reply is None:
+        return None
+    return replace(reply, usage=usage)

@@ -11,18 +11,23 @@ import secrets
 import threading
 
 from agent.runtime.events import ModelEvent
-from agent.sandbox.packages.listed import cache
+from agent.sandbox import package_cache
 from common import write_whole
 
 _making_key = threading.Lock()
 
 
-def signature(reply: ModelEvent) -> str:
-    """Return a code for the reply that only this user, on this machine, can work out."""
-    content = json.dumps([reply["text"], reply["tool_calls"]], sort_keys=True, default=str)
+def sign(content: object) -> str:
+    """Return a code for JSON-ready data that only this user, on this machine, can work out."""
+    text = json.dumps(content, sort_keys=True, default=str)
     with _making_key:
         key = _key()
-    return hmac.new(key, content.encode(), "sha256").hexdigest()[:32]
+    return hmac.new(key, text.encode(), "sha256").hexdigest()[:32]
+
+
+def signature(reply: ModelEvent) -> str:
+    """Return the code for the parts of a reply from which its code is read."""
+    return sign([reply["text"], reply["tool_calls"]])
 
 
 def is_own(reply: ModelEvent) -> bool:
@@ -33,7 +38,7 @@ def is_own(reply: ModelEvent) -> bool:
 @functools.cache
 def _key() -> bytes:
     """Return the user's signing key. If it cannot be kept, replies count as foreign after a restart."""
-    path = cache().with_name("signing-key")  # beside the packages, where no sandbox can read
+    path = package_cache().with_name("signing-key")  # beside the packages, where no sandbox can read
     with contextlib.suppress(OSError):
         return path.read_bytes()
     key = secrets.token_bytes(32)

@@ -3,9 +3,8 @@
 import contextlib
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,7 +14,7 @@ from agent.runtime.events import AnswerEvent, Event, StartEvent, Trace
 from agent.runtime.files import keep_files
 from agent.runtime.limits import LimitReached, Limits, Paused, Spending, Stopped
 from agent.runtime.replay import Recording
-from agent.task import Question, Result
+from agent.task import Question, Result, Step
 from settings import Settings, UserError
 
 QUESTIONS_AT_ONCE = 8
@@ -44,16 +43,6 @@ class Solver:
         """Get ready, or raise UserError. Return how many questions it can take at once."""
         return 1
 
-    def expect(self, questions: int) -> None:
-        """Learn how many questions are about to be asked, in order to share a daily quota between them.
-
-        A run calls this before each batch of questions, a pass over the doubtful answers included.
-        """
-
-    def has_spare_quota(self) -> bool:
-        """Whether a strong model has free requests left today, which a second look at an answer could use."""
-        return False
-
     def describe(self) -> dict[str, Any]:
         """Return more fields for the trace's first event."""
         return {}
@@ -63,6 +52,7 @@ class Solver:
         question: Question,
         *,
         on_event: Callable[[Event], None] = lambda _: None,
+        on_step: Callable[[Step], None] = lambda _: None,
         stop: threading.Event | None = None,
         number: int = 1,
         recording: Recording | None = None,
@@ -73,6 +63,7 @@ class Solver:
 
         Args:
             on_event: Called with each event of the trace.
+            on_step: Called with each Step of our own agent.
             stop: Set it to end the attempt early.
             number: Which attempt at this question it is.
             recording: An earlier attempt, to resume or to replay.
@@ -80,54 +71,32 @@ class Solver:
             on_folder: Called with the working folder and the files that were kept, however the attempt
                 ends, just before the folder is deleted.
         """
-        start, spent = time.monotonic(), Spending(parent=self.spending)
-        counts, models = Counter[str](), list[str]()
+        start = time.monotonic()
+        spending = Spending(parent=self.spending)
+        counter = _EventCounter(on_event)
+        limits = Limits(self.settings, spending, stop or threading.Event())
+        trace = Trace(self.settings, counter.count, question.task_id, number)
+        attempt = Attempt(self.settings, limits, trace, recording or Recording(), on_step)
 
-        def count(event: Event) -> None:
-            counts[event["type"]] += 1
-            if event["type"] == "model":
-                models.append(event["model"])
-            on_event(event)
-
-        limits = Limits(self.settings, spent, stop or threading.Event())
-        trace = Trace(self.settings, count, question.task_id, number)
-        attempt = Attempt(self.settings, limits, trace, recording or Recording())
         with attempt.cleanup:
             result = self._answer_or_failure(question, attempt, output_folder)
             if on_folder and attempt.workspaces:
                 with contextlib.suppress(OSError):  # a full disk must not cost the answer
                     on_folder(result.workspace or attempt.workspaces[0], result.files)
-        redact = self.settings.redact
+
         return replace(
-            result,
+            _without_keys(result, self.settings),
             workspace=None,
-            answer=redact(result.answer),
-            raw_answer=redact(result.raw_answer),
-            error=redact(result.error),
-            plan=redact(result.plan),
-            evidence=tuple(redact(result.evidence)),
-            note=redact(result.note),
-            steps=result.steps or counts["step"],
-            tool_calls=result.tool_calls or counts["tool"],
-            usage=spent.usage,
+            steps=result.steps or counter.steps,
+            tool_calls=result.tool_calls or counter.tool_calls,
+            models=result.models or tuple(counter.models),
+            usage=spending.usage,
             seconds=time.monotonic() - start,
-            models=result.models or tuple(dict.fromkeys(models)),
         )
 
     def _answer_or_failure(self, question: Question, attempt: Attempt, output_folder: Path | None) -> Result:
         try:
-            question.check(self.settings)
-            names = [path.name for path in question.attachments]
-            start = {"type": "start", "question": question.text, "files": names, **self.describe()}
-            start |= {"earlier": question.earlier} if question.earlier else {}
-            attempt.trace.add(cast(StartEvent, start))
-            result = self.answer(question, attempt)
-            result = replace(result, files=keep_files(result.files, output_folder, attempt.trace))
-            attempt.trace.add(
-                AnswerEvent(
-                    type="answer", raw=result.raw_answer, text=result.answer, stop_reason=result.stop_reason
-                )
-            )
+            return self._answer_with_trace(question, attempt, output_folder)
         except Stopped:
             return Result("stopped", error="Stopped before it had an answer.")
         except Paused as pause:
@@ -138,4 +107,57 @@ class Solver:
             return Result("exception", error=str(error))
         except Exception as error:
             return Result("exception", error=f"{type(error).__name__}: {error}")
-        return result
+
+    def _answer_with_trace(self, question: Question, attempt: Attempt, output_folder: Path | None) -> Result:
+        question.check(self.settings)
+        attempt.trace.add(self._start_event(question))
+        result = self.answer(question, attempt)
+        kept_files = keep_files(result.files, output_folder, attempt.trace)
+        attempt.trace.add(
+            AnswerEvent(
+                type="answer", raw=result.raw_answer, text=result.answer, stop_reason=result.stop_reason
+            )
+        )
+        return replace(result, files=kept_files)
+
+    def _start_event(self, question: Question) -> StartEvent:
+        event = {
+            "type": "start",
+            "question": question.text,
+            "files": [path.name for path in question.attachments],
+            **self.describe(),
+        }
+        if question.earlier:
+            event["earlier"] = question.earlier
+        return cast(StartEvent, event)
+
+
+@dataclass
+class _EventCounter:
+    """Counts the events of a trace on their way to `pass_on`."""
+
+    pass_on: Callable[[Event], None]
+    steps: int = 0
+    tool_calls: int = 0
+    models: list[str] = field(default_factory=list)
+
+    def count(self, event: Event) -> None:
+        if event["type"] == "step":
+            self.steps += 1
+        elif event["type"] == "tool":
+            self.tool_calls += 1
+        elif event["type"] == "model" and event["model"] not in self.models:
+            self.models.append(event["model"])
+        self.pass_on(event)
+
+
+def _without_keys(result: Result, settings: Settings) -> Result:
+    return replace(
+        result,
+        answer=settings.redact(result.answer),
+        raw_answer=settings.redact(result.raw_answer),
+        error=settings.redact(result.error),
+        plan=settings.redact(result.plan),
+        evidence=tuple(settings.redact(result.evidence)),
+        note=settings.redact(result.note),
+    )

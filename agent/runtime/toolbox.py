@@ -1,152 +1,169 @@
-"""Runs the tool calls that come from the sandbox, each with a time limit and an event in the trace."""
+"""Runs the calls that come from the sandbox, each with a time limit and an event in the trace."""
 
 import contextlib
 import functools
 import time
-from dataclasses import dataclass
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
 from smolagents import Tool
 
 from agent.runtime import files
-from agent.runtime.attempt import Attempt
+from agent.runtime.attempt import Attempt, Outcome
 from agent.runtime.events import ToolEvent
 from agent.runtime.prompts import render
 from agent.runtime.recorded_calls import Call
+from agent.runtime.replay import Redo
 from agent.runtime.web_requests import WebRequests
-from agent.sandbox import signatures, wire
-from agent.sandbox.packages.installer import Installer
-from agent.sandbox.startup.sandbox_packages import INSTALL
-from agent.sandbox.web import REQUEST
+from agent.sandbox import INSTALL, REQUEST, Installer, as_json, as_plain, from_json
+from agent.task import ToolCall
 from redaction import Redactor
 from tools import ToolContext, ToolError
 from tools.support.function_tool import FunctionTool, describe_tool
 
 _SLACK_SECONDS = 5  # lets a tool that watches the limit itself report what it has
-
-
-@dataclass(frozen=True)
-class ToolCall:
-    name: str
-    text: str
-    """The call as the model might have written it."""
-    result: Any
-    failed: bool
+_LONGEST_SUFFIX = 12
 
 
 class Toolbox:
     """One agent's tools and managed agents, and the calls that were made to them."""
 
     def __init__(self, attempt: Attempt, context: ToolContext) -> None:
-        self._attempt, self._context = attempt, context
-        self._tools: dict[str, Any] = {}
-        self.descriptions = dict.fromkeys(attempt.recording.tool_names - {INSTALL}, "")
-        """By name, all that the code can call. A replay also has the recorded tools, which may be gone."""
-        self.signatures: dict[str, Any] = {}
-        self.installer = context.once(Installer, lambda: Installer(attempt, context.cleanup))
+        self._attempt = attempt
+        self._context = context
         self._web = WebRequests(attempt, context)
+        self.installer = context.once(Installer, self._new_installer)  # sub-agents share the question's
+        self.tools: dict[str, Any] = dict.fromkeys(attempt.recorded_tool_names)
+        """All that the code can call, by name. A tool that exists only in a recording is None."""
         self.calls: list[ToolCall] = []
         self.files_made: files.Listing = {}
 
     def add(self, tools: dict[str, Any]) -> None:
-        self._tools |= tools
-        self.descriptions |= {name: tool.description for name, tool in tools.items()}
-        for name, tool in tools.items():
-            with contextlib.suppress(TypeError, ValueError):  # a schema that Python has no signature for
-                self.signatures[name] = signatures.to_json(signatures.of_tool(tool))
+        self.tools |= tools
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        """Return the tool's result as it is sent to the sandbox, or raise a ToolError for the model."""
+        """Return a call's result as it is sent to the sandbox, or raise a ToolError for the model."""
         if name != "final_answer" and _holds_a_key([args, kwargs], self._attempt.settings.redactor()):
             raise ToolError(render("holds_key"))
         if name == INSTALL:
-            return self.installer.call(self._attempt, *args)
+            return self._install(*args)
         if name == REQUEST:
-            reply = self._web.send(*args)
-            self.calls.append(
-                ToolCall(name, f"{args[0]} {args[1]}", f"{args[1]}: {reply['status']}", failed=False)
-            )
-            return reply
-        return self._call_tool(name, args, kwargs)
+            return self._request(*args)
 
-    def _call_tool(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        """Run a tool, or play its recorded outcome back, and put the call in the trace."""
-        settings = self._attempt.settings
-        start = time.monotonic()
-        tool = self._tools.get(name)
-        call = Call(name, settings.redact(wire.as_plain(args)), settings.redact(wire.as_plain(kwargs)))
-        result = recorded = error = None
-        made = {}
+        text = _as_written(name, args, kwargs)
         try:
-            if getattr(tool, "shares_trace", False):  # a built-in sub-agent, whose own steps are replayed
-                result = self._tools[name](*args, **kwargs)
-            else:
-                before = files.list_files(self._context.workspace)
-                earlier = self._earlier_outcome(call)
-                if earlier:
-                    call = Call(name, earlier["args"], earlier["kwargs"])
-                    result = self._play_back(earlier)
-                else:
-                    result = self._run(self._tools[name], args, kwargs)
-                new = files.changed_files(before, files.list_files(self._context.workspace))
-                self.files_made |= new
-                if new and not self._attempt.recording.offline:
-                    made = files.record_files(self._context, new, str(result))
-            recorded = settings.redact(wire.as_json(result))
-        except ToolError as problem:
-            error = str(problem)
-        except TimeoutError:
-            error = f"{name} did not finish in time (TOOL_TIMEOUT_SECONDS)."
-        except Exception as problem:
-            error = f"{name} failed: {type(problem).__name__}: {problem}"
-            if isinstance(problem, TypeError) and "argument" in str(problem) and tool:
-                error += f". Usage: {describe_tool(tool)}"
-        event = call.event(error)
-        event["result"] = recorded
-        event["made"] = made
-        event["seconds"] = round(time.monotonic() - start, 3)
-        self._attempt.trace.add(event)
-        written = ", ".join([*map(repr, args), *(f"{key}={value!r}" for key, value in kwargs.items())])
-        self.calls.append(ToolCall(name, f"{name}({written})", result, failed=error is not None))
-        if error is not None:
-            raise ToolError(settings.redact(error))
-        return recorded
+            outcome = self._call_tool(name, args, kwargs)
+        except ToolError:
+            self.calls.append(ToolCall(name, text, None, failed=True))
+            raise
+        self.calls.append(ToolCall(name, text, outcome.value))
+        return outcome.result
 
-    def _earlier_outcome(self, call: Call) -> ToolEvent | None:
-        """Return the recorded call that stands in for this one, or None if the tool is to run."""
-        recording = self._attempt.recording
-        trace = self._attempt.trace
-        has_effect = not _only_reads(self._tools.get(call.name))
-        if has_effect or recording.is_sealed(trace.agent):
-            return recording.outcome(call, trace, has_effect)
-        return None  # run again, it also brings back its pictures, its cookies and its large files
+    # Packages and the web.
+
+    def _new_installer(self) -> Installer:
+        installer = Installer(self._attempt.settings, self._attempt.limits)
+        self._context.cleanup.callback(installer.close)
+        return installer
+
+    def _install(self, words: list[Any], module: str = "") -> str:
+        """Install the words that follow `pip install`, or else the listed package that has `module`."""
+        if module:
+            words = self.installer.words_for_import(module)
+            if not words:
+                return ""
+        words = [str(word) for word in words]
+
+        def install() -> Outcome:
+            message = self.installer.install(words)
+            return Outcome(message, message)
+
+        # A replay needs the package too, but gets only those that the recorded run got.
+        call = Call(INSTALL, words, {})
+        outcome = self._attempt.recorded(call, install, lambda _: install().value, Redo.ALWAYS)
+        return str(outcome.value)
+
+    def _request(self, method: str, url: str, *details: Any) -> dict[str, Any]:
+        reply = self._web.send(method, url, *details)
+        self.calls.append(ToolCall(REQUEST, f"{method} {url}", f"{url}: {reply['status']}"))
+        return reply
+
+    # Tools and managed agents.
+
+    def _call_tool(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Outcome:
+        """Return what a tool returns, or what it returned in an earlier attempt."""
+        redact = self._attempt.settings.redact
+        call = Call(name, redact(as_plain(args)), redact(as_plain(kwargs)))
+        tool: Any = self.tools.get(name)
+        if getattr(tool, "shares_trace", False):  # a built-in sub-agent, whose own steps are recorded
+            return self._attempt.traced(call, lambda: self._outcome(name, lambda: tool(*args, **kwargs)))
+
+        before = files.list_files(self._context.workspace)
+
+        def run() -> Outcome:
+            outcome = self._outcome(name, lambda: self._run(self.tools[name], args, kwargs))
+            made = files.record_files(self._context, self._files_since(before), str(outcome.value))
+            return Outcome(outcome.value, outcome.result, made)
+
+        def restore(earlier: ToolEvent) -> Any:
+            files.restore_files(self._context, earlier["made"])
+            return from_json(earlier["result"])
+
+        redo = Redo.ALWAYS if _only_reads(tool) else Redo.NEVER
+        outcome = self._attempt.recorded(call, run, restore, redo)
+        self.files_made |= self._files_since(before)
+        return outcome
+
+    def _outcome(self, name: str, run: Callable[[], Any]) -> Outcome:
+        """Return what `run` returns. Any error becomes a ToolError that tells the model what went wrong."""
+        try:
+            result = run()
+            return Outcome(result, self._attempt.settings.redact(as_json(result)))
+        except ToolError:
+            raise
+        except TimeoutError:
+            raise ToolError(f"{name} did not finish in time (TOOL_TIMEOUT_SECONDS).") from None
+        except Exception as error:
+            message = f"{name} failed: {type(error).__name__}: {error}"
+            is_wrong_call = isinstance(error, TypeError) and "argument" in str(error)
+            if is_wrong_call and self.tools.get(name):
+                message += f". Usage: {describe_tool(self.tools[name])}"
+            raise ToolError(message) from None
 
     def _run(self, tool: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
-        limits, seconds = self._attempt.limits, self._attempt.settings.tool_timeout_seconds + _SLACK_SECONDS
+        limits = self._attempt.limits
+        seconds: float | None = self._attempt.settings.tool_timeout_seconds + _SLACK_SECONDS
         if isinstance(tool, FunctionTool) and tool.takes_context:
             return limits.call(functools.partial(tool.with_context(self._context), *args, **kwargs), seconds)
-        # Any other tool runs in the app's folder and knows nothing of the workspace.
-        args, kwargs = [*map(self._full_path, args)], {key: self._full_path(v) for key, v in kwargs.items()}
+
+        # Any other tool runs in the app's folder, and knows nothing of the workspace.
+        args = self._with_full_paths(args)
+        kwargs = {name: self._with_full_paths(value) for name, value in kwargs.items()}
+        if not isinstance(tool, Tool):
+            seconds = None  # a managed agent has the question's own limits
         start = time.time()
-        limit = seconds if isinstance(tool, Tool) else None  # a managed agent has the question's own limits
-        result = limits.call(functools.partial(tool, *args, **kwargs), limit)
+        result = limits.call(functools.partial(tool, *args, **kwargs), seconds)
         return files.fetch_new_files(self._context, result, since=start)
 
-    def _full_path(self, argument: Any) -> Any:
-        """Return a workspace file's name as a full path, and any other argument as it is."""
+    def _with_full_paths(self, argument: Any) -> Any:
+        """Return a workspace file's name as a full path, also in a list, and anything else as it is."""
         if isinstance(argument, list):
-            return [*map(self._full_path, argument)]
-        if isinstance(argument, str) and "." in argument[-12:]:
+            return [self._with_full_paths(item) for item in argument]
+        if isinstance(argument, str) and "." in argument[-_LONGEST_SUFFIX:]:
             with contextlib.suppress(ToolError):
                 return str(self._context.path(argument))
         return argument
 
-    def _play_back(self, event: ToolEvent) -> Any:
-        if event["error"] is not None:
-            raise ToolError(event["error"])
-        files.restore_files(self._context, event["made"])
-        return wire.from_json(event["result"])
+    def _files_since(self, before: files.Listing) -> files.Listing:
+        return files.changed_files(before, files.list_files(self._context.workspace))
+
+
+def _as_written(name: str, args: list[Any], kwargs: dict[str, Any]) -> str:
+    """Return a call as the model might have written it."""
+    arguments = [repr(value) for value in args]
+    arguments += [f"{keyword}={value!r}" for keyword, value in kwargs.items()]
+    return f"{name}({', '.join(arguments)})"
 
 
 def _only_reads(tool: Any) -> bool:
@@ -163,5 +180,7 @@ def _holds_a_key(arguments: Any, redactor: Redactor) -> bool:
         return any(_holds_a_key(item, redactor) for item in arguments)
     if arguments is None or isinstance(arguments, int | float):
         return False
-    content = arguments if isinstance(arguments, bytes) else str(arguments).encode(errors="replace")
-    return any(redactor.finds(reading) for reading in {content, unquote_to_bytes(content)})
+    if not isinstance(arguments, bytes):
+        arguments = str(arguments).encode(errors="replace")
+    readings = {arguments, unquote_to_bytes(arguments)}
+    return any(redactor.finds(reading) for reading in readings)

@@ -1,84 +1,76 @@
-"""Makes, traces and replays the HTTP requests of the model's code. sandbox/web.py is the other end."""
+"""Makes and records the HTTP requests of the model's code. sandbox/web.py is the other end."""
 
 import base64
+import contextlib
 import hashlib
 import re
-import time
+from collections.abc import Iterator
 from typing import Any
 
-from agent.runtime.attempt import Attempt
+from agent.runtime.attempt import Attempt, Outcome
 from agent.runtime.clean_files import without_keys
 from agent.runtime.events import ToolEvent
 from agent.runtime.prompts import render
 from agent.runtime.recorded_calls import Call
-from agent.sandbox.web import REQUEST
+from agent.runtime.replay import Redo
+from agent.sandbox import REQUEST
+from common import MEGABYTE
 from tools import ToolContext, ToolError
 
 MAX_RECORDED_MB = 256  # for one agent's replies together
 _READABLE_BODY_BYTES = 2000
-
-Exchange = tuple[dict[str, Any], str, bytes | None]
-"""A reply's status and headers, the workspace file that holds its body, and the body if it is small."""
+_FORM_BOUNDARY = re.compile(r"boundary=([\w-]+)")
 
 
 class WebRequests:
     """One agent's requests. Each is a `tool` event, whose body is kept as a file beside the trace."""
 
     def __init__(self, attempt: Attempt, context: ToolContext) -> None:
-        self._attempt, self._context = attempt, context
-        self._bytes_left = MAX_RECORDED_MB * 2**20
+        self._attempt = attempt
+        self._context = context
+        self._bytes_left = MAX_RECORDED_MB * MEGABYTE
 
     def send(self, method: str, url: str, headers: Any, body: bytes, timeout: float | None) -> dict[str, Any]:
         """Return the reply's `status`, `reason`, `headers` and `file`, or raise a ToolError for the code."""
         from tools.web import site_state
 
-        settings = self._attempt.settings
-        start = time.monotonic()
-        kwargs = {"body": _body_key(headers, body)} if body else {}
-        call = Call(REQUEST, settings.redact([method, url]), settings.redact(kwargs))
-        event = call.event()
-        try:
-            has_effect = method not in site_state.SAFE_METHODS
-            earlier = self._attempt.recording.outcome(call, self._attempt.trace, has_effect)
-            exchange = None
-            if earlier:
-                event["args"] = earlier["args"]
-                event["kwargs"] = earlier["kwargs"]
-                exchange = self._play_back(earlier, url, has_effect)
-            reply, file, content = exchange or self._send_now(method, url, headers, body, timeout)
-            event["result"] = reply
-            event["made"] = self._to_record(content)
-        except Exception as error:
-            said = str(error) if isinstance(error, ToolError) else f"{type(error).__name__}: {error}"
-            event["error"] = settings.redact(said)
-        event["seconds"] = round(time.monotonic() - start, 3)
-        self._attempt.trace.add(event)
-        if event["error"] is not None:
-            raise ToolError(event["error"])
-        return reply | {"file": file}
+        kwargs = {}
+        if body:
+            kwargs["body"] = _body_for_trace(headers, body)
+        redact = self._attempt.settings.redact
+        outcome = self._attempt.recorded(
+            Call(REQUEST, redact([method, url]), redact(kwargs)),
+            do=lambda: self._send_now(method, url, headers, body, timeout),
+            restore=lambda earlier: self._restore(earlier, url),
+            redo=Redo.IF_NOT_KEPT if method in site_state.SAFE_METHODS else Redo.NEVER,
+        )
+        return {**outcome.result, "file": outcome.value}
 
-    def _play_back(self, event: ToolEvent, url: str, has_effect: bool) -> Exchange | None:
-        """Return the reply that an earlier attempt got, or None if it has none and can be asked for again."""
-        from tools.web import download, forward
-
-        if event.get("made"):
-            content = base64.b64decode(event["made"]["body"])
-            forward.remember_cookies(self._context, url, event["result"]["headers"])
-            return event["result"], download.save(self._context, "reply.http", [content]).name, content
-        if has_effect or self._attempt.recording.is_sealed(self._attempt.trace.agent):
-            raise ToolError(event["error"] or render("interrupted.reply_not_kept"))
-        return None
-
-    def _send_now(self, method: str, url: str, headers: Any, body: bytes, timeout: float | None) -> Exchange:
+    def _send_now(self, method: str, url: str, headers: Any, body: bytes, timeout: float | None) -> Outcome:
+        """Send the request. The outcome's value is the workspace file that holds the reply's body."""
         from tools.web import forward
 
         if not self._attempt.settings.sandbox_web:
             raise ToolError(render("web_off"))
-        return self._attempt.limits.call(
-            lambda: forward.send(self._context, method, url, headers, body, timeout)
-        )
+        with _as_tool_error():
+            reply, file_name, content = self._attempt.limits.call(
+                lambda: forward.send(self._context, method, url, headers, body, timeout)
+            )
+        return Outcome(file_name, reply, self._body_to_keep(content))
 
-    def _to_record(self, content: bytes | None) -> dict[str, str]:
+    def _restore(self, earlier: ToolEvent, url: str) -> str:
+        """Bring back a recorded reply's cookies and body, and return the file that holds the body."""
+        from tools.web import download, forward
+
+        if not earlier["made"]:
+            raise ToolError(render("interrupted.reply_not_kept"))
+        with _as_tool_error():
+            content = base64.b64decode(earlier["made"]["body"])
+            self._bytes_left -= len(content)
+            forward.remember_cookies(self._context, url, earlier["result"]["headers"])
+            return download.save(self._context, "reply.http", [content]).name
+
+    def _body_to_keep(self, content: bytes | None) -> dict[str, str]:
         """Return a reply's body for the trace, without our keys. It is left out if there is no space."""
         if content is None or len(content) > self._bytes_left:
             return {}
@@ -89,9 +81,20 @@ class WebRequests:
         return {"body": base64.b64encode(content).decode()}
 
 
-def _body_key(headers: Any, body: bytes) -> str:
-    """Return a request's body for the trace: as text, or its hash. A form's random boundary is left out."""
-    for boundary in re.findall(r"boundary=([\w-]+)", str(headers)):
+@contextlib.contextmanager
+def _as_tool_error() -> Iterator[None]:
+    """Turn any error into one that the model's code gets."""
+    try:
+        yield
+    except ToolError:
+        raise
+    except Exception as error:
+        raise ToolError(f"{type(error).__name__}: {error}") from None
+
+
+def _body_for_trace(headers: Any, body: bytes) -> str:
+    """Return a request's body as text, or a long one's hash. A form's random boundary is left out."""
+    for boundary in _FORM_BOUNDARY.findall(str(headers)):
         body = body.replace(boundary.encode(), b"")
     if len(body) <= _READABLE_BODY_BYTES:
         return body.decode(errors="backslashreplace")

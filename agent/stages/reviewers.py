@@ -10,83 +10,111 @@ import threading
 from collections.abc import Sequence
 from dataclasses import replace
 
-from smolagents import ActionStep, Tool
+from smolagents import Tool
 
 from agent.code_agent import GaiaCodeAgent
+from agent.models.faults import ModelError
+from agent.models.messages import Purpose
+from agent.runtime.assignment import Assignment
 from agent.runtime.attempt import Attempt
-from agent.runtime.files import copy_attachments
+from agent.runtime.folder import open_folder
+from agent.runtime.limits import LimitReached
+from agent.runtime.observation import page_chars
 from agent.runtime.prompts import render
 from agent.runtime.router_model import RouterModel
-from agent.runtime.tool_context import open_context
+from agent.runtime.run_agent import run_agent
 from agent.stages.answer_form import is_usable
-from agent.task import Question, Result
-from tools.files.names import file_kind
+from agent.task import Question, Reply, Result, Step, StopReason
 
-CRITIC_STEPS, JUDGE_STEPS = 4, 8
+CRITIC_STEPS = 4
+JUDGE_STEPS = 8
 _MOST_WORK_CHARS = 6000
+_MOST_REASON_CHARS = 1000
+_VERDICT = re.compile(r"SUPPORTED\b")
+_OBJECTION = re.compile(r"\b(?:UN|NOT )SUPPORTED\W*(?P<reason>.*)", re.DOTALL)
+
+
+class Reviewer(GaiaCodeAgent):
+    """The loop of the judge, which the critic's builds on. It always gets a strong model."""
+
+    def purpose(self) -> Purpose:
+        return "check"
+
+    def should_think(self) -> bool:
+        return self.settings.think_mode != "off"
+
+    def give_best_answer(self, reason: StopReason) -> Result:
+        """Ask for a last word, unless the budget is spent. The question has an answer without it."""
+        if reason == "budget":
+            return self.result(reason)
+        return super().give_best_answer(reason)
+
+
+class Critic(Reviewer):
+    """A reviewer whose verdict also counts if it comes as plain words."""
+
+    def ask_model(self) -> Reply:
+        reply = super().ask_model()
+        if not reply.code and _VERDICT.search(reply.text):
+            return replace(reply, text="", code=f"final_answer({reply.text!r})")
+        return reply
 
 
 class Reviewers:
     """The critic and the judge of one attempt at a question."""
 
     def __init__(self, question: Question, attempt: Attempt, tools: list[Tool], model: RouterModel) -> None:
-        self._question, self._attempt, self._tools, self._model = question, attempt, tools, model
-        self._numbers = itertools.count(1)
+        self._question = question
+        self._attempt = attempt
+        self._tools = tools
+        self._model = model.for_attempt(attempt)
+        self._critic_numbers = itertools.count(1)
 
-    def has_critic(self) -> bool:
-        """Whether answers are checked: as a stage, or because a strong model's free request is there."""
-        attempt = self._attempt
-        if "critic" in attempt.settings.stages_off:
-            return False
-        was_recorded = attempt.recording.has_replies(f"{attempt.trace.agent}/critic-1")
-        is_free = self._model.for_attempt(attempt, self._question).has_strong("check")
-        return "critic" in attempt.settings.stages or was_recorded or is_free
+    def ask_critic(self, answer: str, steps: Sequence[Step]) -> str | None:
+        """Return the critic's objection to an answer. With none, or with no critic to ask, return None."""
+        if not self._attempt.recorded_choice("critic", self._has_critic):
+            return None
+        work = "\n".join(step.reply.as_text() for step in steps)
+        most_chars = min(page_chars(self._model.router.main()), _MOST_WORK_CHARS)
+        request = render("critic", answer=answer, work=work[-most_chars:])
+        name = f"critic-{next(self._critic_numbers)}"
+        try:
+            verdict = self._review(Critic, "critic", name, request, CRITIC_STEPS)
+        except (ModelError, LimitReached):
+            return None
+        objection = _OBJECTION.search(verdict.raw_answer)
+        if not objection:
+            return None
+        return render("critic_doubts", reason=objection["reason"][:_MOST_REASON_CHARS])
 
-    def objection(self, answer: str, solver: GaiaCodeAgent) -> str | None:
-        """Have the critic check an answer. Return what it found wrong, or None."""
-        if self._attempt.recording.next_is_prose(self._attempt.trace.agent):
-            verdict = solver.model.reply([]).text  # runs of format 1 can have the verdict among the steps
-        else:
-            steps = [step.model_output or "" for step in solver.memory.steps if isinstance(step, ActionStep)]
-            work = "\n".join(steps)[-min(solver.context.page_chars(), _MOST_WORK_CHARS) :]
-            request = render("critic", answer=answer, work=work)
-            verdict = self._review(
-                "critic", f"critic-{next(self._numbers)}", request, CRITIC_STEPS
-            ).raw_answer
-        doubt = re.search(r"(?s)\b(?:UN|NOT )SUPPORTED\W*(.*)", verdict)
-        return doubt and render("critic_doubts", reason=doubt[1][:1000])
-
-    def judge(self, candidates: Sequence[Result]) -> Result | None:
+    def ask_judge(self, candidates: Sequence[Result]) -> Result | None:
         """Have the judge investigate where the candidates differ. Return its answer, if it reached one."""
         # In order of text, so that the order does not say which had most votes.
-        request = render("judge", candidates=sorted(candidates, key=lambda result: result.answer))
-        found = self._review("", "judge", request, JUDGE_STEPS)
-        return found if is_usable(found.answer, self._question.text) else None
+        in_order = sorted(candidates, key=lambda result: result.answer)
+        request = render("judge", candidates=in_order)
+        ruling = self._review(Reviewer, "judge", "judge", request, JUDGE_STEPS)
+        if not is_usable(ruling.answer, self._question.text):
+            return None
+        return replace(ruling, files=(), workspace=None)
 
-    def _review(self, role: str, name: str, request: str, steps: int) -> Result:
+    def _has_critic(self) -> bool:
+        """Whether answers are checked: as a stage, or because a strong model's free request is there."""
+        settings = self._attempt.settings
+        if "critic" in settings.stages_off:
+            return False
+        return "critic" in settings.stages or self._model.has_strong("check")
+
+    def _review(self, agent_class: type[Reviewer], role: str, name: str, request: str, steps: int) -> Result:
         """Run a new agent on the question and the request, with a folder and a clock of its own."""
-        attempt, question = self._attempt, self._question
-        own = replace(
-            attempt.of(f"{attempt.trace.agent}/{name}"),
-            settings=attempt.settings.but(agent_max_steps=steps, step_ceiling=steps),
-            limits=attempt.limits.branch(threading.Event()),
+        attempt = replace(
+            self._attempt.of_helper(name),
+            settings=self._attempt.settings.but(agent_max_steps=steps, step_ceiling=steps),
+            limits=self._attempt.limits.branch(threading.Event()),
         )
-        model = self._model.for_attempt(own, question, "check")
-        model.think, model.verdicts = attempt.settings.think_mode != "off", r"SUPPORTED\b" if role else ""
-        with attempt.limits.clock_stopped(), open_context(question, own, model.router) as context:
-            files = {name: file_kind(name) for name in copy_attachments(question, context)}
-            with GaiaCodeAgent(self._tools, model, context, role) as agent:
-                seen, agent.task_images = agent.python_executor.look_at(files)
-                task = render(
-                    "task",
-                    question=question.with_context,
-                    files=files,
-                    seen=seen,
-                    missing=question.missing,
-                    hints=(),
-                )
-                reason = agent.run_to_end(f"{task}\n\n{request}")
-                found: Result = (
-                    agent.result(reason) if reason in ("final", "budget") else agent.best_answer(reason)
-                )
-        return found
+        with (
+            self._attempt.limits.clock_stopped(),
+            open_folder(self._question, attempt, self._model.router) as folder,
+        ):
+            assignment = Assignment(self._question, attempt, folder, self._model, self._tools, role, request)
+            _, result = run_agent(agent_class, assignment)
+        return result

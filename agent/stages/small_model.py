@@ -1,25 +1,23 @@
-"""The CodeAgent for the embedded model, which is small and, on a CPU, slow. See docs/embedded.md.
+"""The loop for the embedded model, which is small and, on a CPU, slow. See docs/embedded.md.
 
 - Its prompt is a few short examples (prompts_small.yaml), and it is shown little of each output.
 - The attachment is loaded into variables before the first request.
 - It is stopped when it goes in circles, and a question takes under five minutes.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
 
-from smolagents import ActionStep, ChatMessage, TaskStep, Tool
-from smolagents.utils import AgentExecutionError
-
+from agent import history
 from agent.code_agent import PATIENCE, GaiaCodeAgent
+from agent.runtime.assignment import Assignment
 from agent.runtime.attempt import Attempt
 from agent.runtime.files import list_files
 from agent.runtime.limits import LimitReached
+from agent.runtime.observation import Observation
 from agent.runtime.prompts import render
 from agent.runtime.router_model import RouterModel
-from agent.task import Result, StopReason
+from agent.task import Reply, Step
 from tools import ToolContext, builtin
 from tools.support import paging
 from tools.support.function_tool import describe_tool
@@ -29,95 +27,127 @@ WORK_SECONDS = 200
 BEST_ANSWER_SECONDS = 70
 """How long after the time limit the best answer may come."""
 OUTPUT_CHARS = 700
+_START_CHARS = OUTPUT_CHARS * 3 // 5
+_PASSAGE_CHARS = OUTPUT_CHARS - _START_CHARS - 10
+_ERROR_CHARS = 150
 _ONLY_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".sqlite")
-_MARK = "small_model"
 
 
-def agent_class(model: RouterModel, attempt: Attempt) -> type[GaiaCodeAgent]:
-    """Return the kind of agent that suits the model. A recorded attempt keeps the kind that it had."""
-    recorded = attempt.recording.event_types
-    if "model" in recorded or attempt.recording.offline:
-        return SmallCodeAgent if _MARK in recorded else GaiaCodeAgent
-    return SmallCodeAgent if model.router.main().provider.id == "embedded" else GaiaCodeAgent
+def adapt(agent_class: type[GaiaCodeAgent], model: RouterModel, attempt: Attempt) -> type[GaiaCodeAgent]:
+    """Return the class as it is, or for the embedded model, one that also has SmallCodeAgent's changes."""
+    is_small = attempt.recorded_choice("small_model", lambda: model.router.main().provider.id == "embedded")
+    if not is_small or issubclass(agent_class, SmallCodeAgent):
+        return agent_class
+    if agent_class is GaiaCodeAgent:
+        return SmallCodeAgent
+    return type(agent_class.__name__, (agent_class, SmallCodeAgent), {})  # the user's methods come first
 
 
 class SmallCodeAgent(GaiaCodeAgent):
     """A GaiaCodeAgent that asks less of its model."""
 
-    def __init__(self, tools: list[Tool], model: RouterModel, context: ToolContext, **options: Any) -> None:
-        super().__init__(tools, model, replace(context, page_chars=lambda: OUTPUT_CHARS), **options)
-        self._files = list(list_files(context.workspace))
-        self._printed = ""
-        """The last output that was a single line, which is the answer if the model gives none."""
-        self.attempt.trace.note(_MARK)
-        if "question_timeout_seconds" not in self.attempt.settings.model_fields_set:
-            self.attempt.limits.seconds = WORK_SECONDS
+    def __init__(self, assignment: Assignment) -> None:
+        super().__init__(assignment)
+        self._opening = Step(Reply(""))
+        """The code that ran before the first request."""
+        if "question_timeout_seconds" not in self.settings.model_fields_set:
+            self.attempt.limits.set_time_limit(WORK_SECONDS)
 
-    def run_to_end(self, task: str) -> StopReason:
-        """Run the opening code, and add what it shows of the first attachment to the task."""
-        executor = self.python_executor
-        named = [name for name in self._files if name in task]  # a conversation's folder can hold more
-        file = min(named or self._files, default="")
-        only_tables = PurePath(file).suffix.lower() in _ONLY_TABLES
-        executor.send_tools(self.tools)
-        executor(render("small.opening", file=file and repr(file), only_tables=only_tables))
-        executor.steps_without_news = 0
-        if file:
-            self.observations[0] = None, executor.observation  # so that it counts as read
-            # Told the file's name, the model opens it again. Only an added tool needs the name.
-            if len(self._files) == 1 and not (executor.error or self._added_tools()):
-                task = self.question
-            task += f"\n{executor.observation.text}"
-        return super().run_to_end(task)
-
-    def best_answer(self, reason: StopReason, problems: Sequence[str] = ()) -> Result:
-        """Ask for the best answer, within a time limit. Failing that, take the last line that was printed."""
-        executor, limits = self.python_executor, self.attempt.limits
-        conversation = self.conversation(render("small.best_answer", problems=problems))
-        try:
-            with limits.overtime(until=limits.seconds + BEST_ANSWER_SECONDS):
-                if code := self.model.reply(conversation, wants_code=True).code:
-                    executor(code)
-                    self._keep_printed()
-        except LimitReached as limit:
-            self.attempt.trace.note("limit", reason=limit.reason)
-        if executor.answer is None:
-            executor.answer = self._printed
-        return self.result(reason)
+    def tool_context(self) -> ToolContext:
+        return replace(super().tool_context(), page_chars=lambda: OUTPUT_CHARS)
 
     def initialize_system_prompt(self) -> str:
         return render("small.system_prompt", tools=self._added_tools(), instructions=self.instructions)
 
-    def conversation(self, instruction: str = "") -> list[ChatMessage]:
-        """Replace a step that has just failed with a line about its error. The model would only copy it."""
-        steps = self.memory.steps
-        if isinstance(error := getattr(steps[-1], "error", None), AgentExecutionError):
-            steps[-1] = TaskStep(render("small.failed", error=error.message.strip().split("\n")[-1][:150]))
-            self.model.stuck = True  # so that it samples more freely
-        return super().conversation(instruction)
+    def write_task(self) -> str:
+        """Run the opening code, and add what it shows of the first attachment to the task."""
+        task = super().write_task()
+        names = list(list_files(self.assignment.folder.path))
+        named_in_task = [name for name in names if name in task]  # a conversation's folder can hold more
+        name = min(named_in_task or names, default="")
 
-    def _keep_observation(self, step: ActionStep) -> None:
+        shown = self._run_opening(name)
+        if not name:
+            return task
+        # Told the file's name, the model opens it again. Only an added tool needs the name.
+        if len(names) == 1 and not self._opening.error and not self._added_tools():
+            task = self.question
+        return f"{task}\n{shown}"
+
+    def steps_left(self) -> int:
+        """End the steps once working code was run twice, or several steps have shown nothing new."""
+        ran = [step for step in self.steps if step.code]
+        repeated_working_code = history.is_repeating(ran) and not ran[-1].error
+        if repeated_working_code or self.steps_without_news() >= PATIENCE:
+            return 0
+        return super().steps_left()
+
+    def steps_without_news(self) -> int:
+        """Count as usual, except that what the opening code showed is no news either."""
+        count = history.steps_without_news([self._opening, *self.steps])
+        return min(count, len(self.steps))
+
+    def is_repeating(self) -> bool:
+        """Count a failed step as a repeat, so that the model samples more freely after it."""
+        has_just_failed = bool(self.steps and self.steps[-1].error)
+        return has_just_failed or super().is_repeating()
+
+    def observe(self, step: Step) -> Observation:
         """Cut a long output to its start and the passages that bear on the question, with no outline."""
-        executor, start = self.python_executor, OUTPUT_CHARS * 3 // 5
-        if len(output := executor.observation.output) > OUTPUT_CHARS:
-            passages = paging.relevant(output[start:], self.question, OUTPUT_CHARS - start - 10)
-            executor.observation = replace(executor.observation, output=f"{output[:start]}…\n{passages}")
-        super()._keep_observation(step)
+        observation = super().observe(step)
+        output = observation.output
+        if len(output) <= OUTPUT_CHARS:
+            return observation
+        passages = paging.relevant(output[_START_CHARS:], self.question, _PASSAGE_CHARS)
+        return replace(observation, output=f"{output[:_START_CHARS]}…\n{passages}")
 
-    def _record_step(self, step: ActionStep, final: bool) -> None:
-        """Also end the steps if working code was run twice, or several steps have shown nothing new."""
-        super()._record_step(step, final)
-        executor = self.python_executor
-        if step.observations:
-            self._keep_printed()
-        if (executor.repeating and not executor.error) or executor.steps_without_news >= PATIENCE:
-            self.steps_left = 0
+    def remember(self, step: Step) -> None:
+        """Keep of a failed step only a line about its error. The model would copy the code."""
+        super().remember(step)
+        if step.error and not step.is_final:
+            self.memory.steps.pop()
+            last_line = step.error.strip().split("\n")[-1]
+            self.tell(render("small.failed", error=last_line[:_ERROR_CHARS]))
 
-    def _keep_printed(self) -> None:
-        if len(lines := self.python_executor.observation.output.strip().splitlines()) == 1:
-            self._printed = lines[0]
+    def ask_for_best_answer(self) -> Step:
+        """Ask within a time limit. With no answer by then, take the last output that was a single line."""
+        limits = self.attempt.limits
+        step = Step(Reply(""))
+        try:
+            with limits.overtime(until=limits.seconds + BEST_ANSWER_SECONDS):
+                reply = self.send_for_answer(render("small.best_answer", problems=self.checker.objections))
+                if reply.code:
+                    step = self.run_code(reply)
+        except LimitReached as limit:
+            self.stop_at(limit)
+
+        steps = [*self.steps, step]
+        if history.last_answer(steps):
+            return step
+        return replace(step, answer=_last_single_line(steps))
+
+    def _run_opening(self, file_name: str) -> str:
+        """Make the usual imports and load the file, if there is one. Return what the model is shown of it."""
+        quoted_name = ""
+        if file_name:
+            quoted_name = repr(file_name)
+        only_tables = PurePath(file_name).suffix.lower() in _ONLY_TABLES
+        code = render("small.opening", file=quoted_name, only_tables=only_tables)
+        self.python_executor.send_tools(self.tools)
+        self._opening = self.python_executor.run(Reply("", code))
+        remarks = history.remarks([self._opening])
+        return self.python_executor.observe(self._opening.output, remarks, ()).text
 
     def _added_tools(self) -> list[str]:
         """Describe the tools and agents that are not built in."""
-        tools, usual = {**self.tools, **self.managed_agents}, (*builtin.__all__, "final_answer")
-        return [describe_tool(tool) for name, tool in tools.items() if name not in usual]
+        tools = {**self.tools, **self.managed_agents}
+        built_in = (*builtin.__all__, "final_answer")
+        return [describe_tool(tool) for name, tool in tools.items() if name not in built_in]
+
+
+def _last_single_line(steps: list[Step]) -> str:
+    for step in reversed(steps):
+        lines = step.shown_output.strip().splitlines()
+        if len(lines) == 1:
+            return lines[0]
+    return ""

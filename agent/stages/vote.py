@@ -1,44 +1,47 @@
 """Makes several attempts at a question at once, and settles on one answer when they differ."""
 
-import contextlib
+import concurrent.futures
 import functools
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import as_completed, wait
 from dataclasses import replace
 
 from agent.models.faults import ModelError
 from agent.runtime.attempt import Attempt
 from agent.runtime.limits import LimitReached, Paused
-from agent.task import Result
+from agent.task import Question, Result
 from common import in_thread
 from scoring import same_answer
 
 Judge = Callable[[Sequence[Result]], Result | None]
+Group = list[Result]
+"""Results that have the same answer."""
 
 
-def vote(answer_once: Callable[[Attempt], Result], attempt: Attempt) -> list[Result]:
+def collect(
+    answer_once: Callable[[Question, Attempt], Result], question: Question, attempt: Attempt
+) -> list[Result]:
     """Call `answer_once` VOTE_RUNS times, and return the results once one answer cannot be overtaken."""
     decided = threading.Event()
-    voters = [
-        replace(attempt.of(f"voter-{number + 1}"), limits=attempt.limits.branch(decided))
-        for number in range(attempt.settings.vote_runs)
-    ]
-    futures = [in_thread(functools.partial(answer_once, voter)) for voter in voters]
-    results: dict[int, Result] = {}
+    futures = []
+    for number in range(1, attempt.settings.vote_runs + 1):
+        voter = replace(attempt.of(f"voter-{number}"), limits=attempt.limits.branch(decided))
+        futures.append(in_thread(functools.partial(answer_once, question, voter)))
+
+    results = {}
     try:
-        for future in as_completed(futures):
+        for future in concurrent.futures.as_completed(futures):
             try:
-                results[futures.index(future)] = future.result()
+                results[future] = future.result()
             except ModelError as error:
-                results[futures.index(future)] = Result("exception", error=str(error))
-            first, second, *_ = [*map(len, _grouped(list(results.values()))), 0, 0]
-            if first > second + len(futures) - len(results):
+                results[future] = Result("exception", error=str(error))
+            votes_to_come = len(futures) - len(results)
+            if _lead(list(results.values())) > votes_to_come:
                 break
     finally:
         decided.set()
-        wait(futures)
-    return [results[number] for number in sorted(results)]
+        concurrent.futures.wait(futures)
+    return [results[future] for future in futures if future in results]
 
 
 def settle(results: list[Result], earlier: Sequence[str], judge: Judge, attempt: Attempt) -> Result:
@@ -48,33 +51,82 @@ def settle(results: list[Result], earlier: Sequence[str], judge: Judge, attempt:
     """
     if not any(result.answer for result in results):
         return results[-1]
-    before = [Result("final", answer, answer, doubts=("it was doubtful before",)) for answer in earlier]
-    sure, unsure = [r for r in results if not r.doubts], [r for r in results if r.doubts]
-    groups = _grouped([*sure, *before, *unsure] if before else results)
-    attempt.trace.note("vote", groups=[[result.answer for result in group] for group in groups])
-    chosen, total, judged = groups[0], sum(map(len, groups)), None
+    groups = _grouped(_in_order_of_trust(results, earlier))
+    attempt.trace.note("vote", groups=[_answers(group) for group in groups])
+
+    winners = groups[0]
+    ruling = _ask_judge(judge, groups)
+    if ruling:
+        attempt.trace.note("judge", text=ruling.answer, reason=ruling.note)
+        winners = _group_of(ruling.answer, groups) or []
+
+    # One of this attempt's own results has its steps and files, so it is the one to return.
+    own = [result for result in winners if result in results]
+    winner = _most_usual_spelling(own, winners) if own else ruling or winners[0]
+
+    agreed = f"{len(winners)}/{sum(len(group) for group in groups)}"
+    doubts = winner.doubts
     if len(groups) > 1:
-        with contextlib.suppress(ModelError, LimitReached, Paused):
-            judged = judge([group[0] for group in groups])
-    if judged:
-        attempt.trace.note("judge", text=judged.answer, reason=judged.note)
-        chosen = next((group for group in groups if same_answer(judged.answer, group[0].answer)), [])
-    spellings = [result.answer.lower() for result in chosen]
-    fresh = [result for result in chosen if result in results] or ([judged] if judged else chosen)
-    winner = max(fresh, key=lambda result: spellings.count(result.answer.lower()))
-    agreed = f"{len(chosen)}/{total}"
-    split = [f"the vote was split ({agreed})"] if len(groups) > 1 else []
-    return replace(winner, confidence=agreed, doubts=(*winner.doubts, *split))
+        doubts += (f"the vote was split ({agreed})",)
+    return replace(winner, confidence=agreed, doubts=doubts)
 
 
-def _grouped(results: list[Result]) -> list[list[Result]]:
+def _in_order_of_trust(results: list[Result], earlier: Sequence[str]) -> list[Result]:
+    """Add the earlier answers: after the new ones that have no doubts, and before those that have."""
+    if not earlier:
+        return results
+    sure = [result for result in results if not result.doubts]
+    before = [Result("final", answer, answer, doubts=("it was doubtful before",)) for answer in earlier]
+    unsure = [result for result in results if result.doubts]
+    return sure + before + unsure
+
+
+def _ask_judge(judge: Judge, groups: list[Group]) -> Result | None:
+    """Return the judge's answer, or None if all agree or the judge fails."""
+    if len(groups) == 1:
+        return None
+    try:
+        return judge([group[0] for group in groups])
+    except (ModelError, LimitReached, Paused):
+        return None
+
+
+def _most_usual_spelling(candidates: list[Result], group: Group) -> Result:
+    spellings = [answer.lower() for answer in _answers(group)]
+    return max(candidates, key=lambda result: spellings.count(result.answer.lower()))
+
+
+def _lead(results: list[Result]) -> int:
+    """Return by how many votes the commonest answer is ahead of the next."""
+    votes = [len(group) for group in _grouped(results)] + [0, 0]
+    return votes[0] - votes[1]
+
+
+def _grouped(results: list[Result]) -> list[Group]:
     """Group equal answers, the largest group first. A tie goes to finished attempts, not quick ones."""
-    groups: list[list[Result]] = []
-    for result in filter(lambda result: result.answer, results):
-        for group in groups:
-            if same_answer(result.answer, group[0].answer):
-                group.append(result)
-                break
+    groups: list[Group] = []
+    for result in results:
+        if not result.answer:
+            continue
+        group = _group_of(result.answer, groups)
+        if group:
+            group.append(result)
         else:
             groups.append([result])
-    return sorted(groups, key=lambda group: (-len(group), -sum(one.stop_reason == "final" for one in group)))
+    return sorted(groups, key=_strength, reverse=True)
+
+
+def _strength(group: Group) -> tuple[int, int]:
+    finished = [result for result in group if result.stop_reason == "final"]
+    return len(group), len(finished)
+
+
+def _group_of(answer: str, groups: list[Group]) -> Group | None:
+    for group in groups:
+        if same_answer(answer, group[0].answer):
+            return group
+    return None
+
+
+def _answers(group: Group) -> list[str]:
+    return [result.answer for result in group]

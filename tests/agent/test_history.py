@@ -3,8 +3,9 @@ import random
 
 import pytest
 
-from agent.history import Observation, fit
+from agent.history import fit
 from agent.models.messages import Message, size
+from agent.runtime.observation import Observation
 from benchmarks.cacheable import cacheable_share
 from tests.fakes.model import code, final, text_of
 

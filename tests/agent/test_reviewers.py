@@ -56,15 +56,6 @@ def test_a_critic_that_fails_or_never_decides_leaves_the_answer(model, solve):
         assert (result.answer, result.doubts) == ("42", ())
 
 
-def test_a_verdict_among_the_agents_own_replies_still_replays(model, solve):
-    solve(model(final("a"), "UNSUPPORTED: the year", final("b")).settings(stages_on="critic"))
-    old = [
-        {**event, "agent": "main", "wants_code": False} if event["agent"] != "main" else event
-        for event in solve.events
-    ]
-    assert replayed(old, Question("What is it?")).answer == "b"
-
-
 def test_a_judge_with_tools_can_overrule_the_majority(model, solve):
     voters = [final("Bergen"), final("Oslo"), final("Moss")]
 

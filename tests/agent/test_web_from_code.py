@@ -164,7 +164,7 @@ def test_an_endless_body_ends_at_the_limit(run):
 
 
 def test_a_flood_is_cut_off_and_the_trace_stays_small(run, site, solve, monkeypatch):
-    monkeypatch.setattr("agent.sandbox.interpreter.MAX_REQUESTS", 250)
+    monkeypatch.setattr("agent.sandbox.running_step.MAX_REQUESTS", 250)
     monkeypatch.setattr("tools.web.forward.INTERVAL_SECONDS", 0)
     shown = run("import urllib.request\nwhile True: urllib.request.urlopen(URL + '/items')")
     assert "at most 250 HTTP requests. Go on in the next step" in shown and len(site.requests) == 250

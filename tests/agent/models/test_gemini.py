@@ -6,7 +6,7 @@ from agent.models.router import Router
 from agent.runtime.attempt import Attempt
 from agent.runtime.events import Trace
 from agent.runtime.limits import Limits, Spending
-from agent.runtime.tool_context import MediaModels
+from agent.runtime.media_models import MediaModels
 from settings import Settings
 from tests.fakes.model import KEY, completion
 from tests.fakes.server import Reply

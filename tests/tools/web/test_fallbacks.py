@@ -6,8 +6,8 @@ import pytest
 
 from agent.models.router import Router
 from agent.runtime.attempt import Attempt
+from agent.runtime.media_models import MediaModels
 from agent.runtime.replay import Recording
-from agent.runtime.tool_context import MediaModels
 from settings import Settings
 from tests.fakes.model import KEY, code, completion, final
 from tests.fakes.server import Reply

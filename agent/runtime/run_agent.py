@@ -1,0 +1,65 @@
+"""The one function that builds and runs an agent: the solver, the critic, the judge or a sub-agent."""
+
+import traceback
+from dataclasses import replace
+from pathlib import Path
+
+from agent.code_agent import GaiaCodeAgent
+from agent.models.faults import ModelError
+from agent.runtime.assignment import Assignment
+from agent.runtime.limits import LimitReached, Paused
+from agent.stages.answer_form import form_problems
+from agent.task import Result
+from settings import UserError
+
+
+def run_agent(agent_class: type[GaiaCodeAgent], assignment: Assignment) -> tuple[GaiaCodeAgent, Result]:
+    """Return the agent, whose sandbox has then ended, and the result of its loop."""
+    with agent_class(assignment) as agent:
+        result = agent.run_as_smolagents(lambda: _loop_or_earlier_answer(agent))
+        files = agent.python_executor.files_written()
+    return agent, replace(result, files=files, workspace=assignment.folder.path)
+
+
+def _loop_or_earlier_answer(agent: GaiaCodeAgent) -> Result:
+    """Run the loop. If the model fails while it corrects an answer, that answer stands."""
+    try:
+        return _loop_or_best_answer(agent)
+    except ModelError:
+        if not agent.checker.reviewed:
+            raise
+    except Paused:
+        if form_problems(agent.checker.best.answer, agent.question):
+            raise  # resuming the run will correct it
+    except UserError:
+        raise
+    except Exception as error:
+        raise _with_place_in_own_code(error, type(agent)) from None
+    return agent.checker.best
+
+
+def _with_place_in_own_code(error: Exception, agent_class: type[GaiaCodeAgent]) -> Exception:
+    """Return an error that names the line of the user's subclass where it arose, or else the error itself."""
+    own_modules = {each.__module__ for each in agent_class.__mro__ if issubclass(each, GaiaCodeAgent)}
+    for frame, line_number in reversed(list(traceback.walk_tb(error.__traceback__))):
+        module = frame.f_globals.get("__name__", "")
+        if module in own_modules and not module.startswith("agent."):
+            place = f"line {line_number} of {Path(frame.f_code.co_filename).name}, in {frame.f_code.co_name}"
+            return UserError(f"{type(error).__name__}: {error} (at {place})")
+    return error
+
+
+def _loop_or_best_answer(agent: GaiaCodeAgent) -> Result:
+    """Run the loop. If time or the budget runs out, ask for the best answer so far."""
+    try:
+        result = agent.loop()
+    except LimitReached as limit:
+        agent.stop_at(limit)
+        result = agent.give_best_answer(limit.reason)
+    if not isinstance(result, Result):
+        raise UserError(
+            f"{type(agent).__name__} returned {type(result).__name__}, and not a Result. End `loop` with "
+            '`return self.checker.best`, `return self.result("final")` or '
+            '`return self.give_best_answer("max_steps")`.'
+        )
+    return result
