@@ -98,7 +98,10 @@ class Terminal(Listener):
             self._bar.advance(self._bar.task_ids[0])
 
     def _show_row(self, row: Row) -> None:
-        cost = f"{row.latency_seconds:.0f} s, {row.input_tokens + row.output_tokens:,} tokens"
+        tokens = "tokens unknown"
+        if row.tokens_known:
+            tokens = f"{row.usage.tokens:,} tokens"
+        cost = f"{row.latency_seconds:.0f} s, {tokens}"
         if row.failed:
             self.say(f"{row.task_id}  {status.of_row(row)}  {row.error}  ({cost})", "red")
         else:

@@ -14,19 +14,34 @@ from typing import Any
 from pydantic import BaseModel, NonNegativeFloat, NonNegativeInt, ValidationError
 
 from agent.runtime.attempt import Attempt
-from agent.runtime.events import Trace
 from agent.runtime.limits import LimitReached, Limits, Spending
 from agent.runtime.solver import Solver
 from agent.sandbox.workspace import workspace
 from agent.task import Question, Result, Usage
-from common import NEW_PROCESS_GROUP, kill_tree
+from common import MEGABYTE, NEW_PROCESS_GROUP, kill_tree
 from settings import Settings, UserError, with_dotenv
 
-_MOST_OUTPUT_BYTES = 2**20
-_PYTHON = r"Scripts\python.exe" if sys.platform == "win32" else "bin/python"
+_MOST_OUTPUT_BYTES = MEGABYTE
+_LOAD_OUTPUT_CHARS = 1500
+_EXIT_SECONDS = 1
+_PYTHON_IN_VENV = r"Scripts\python.exe" if sys.platform == "win32" else "bin/python"
+
+_HOST_FILE = Path(__file__).with_name("external_host") / "__init__.py"
+# It is imported by its path, so that none of our folders gets onto the agent's sys.path.
+_START_HOST = """
+import importlib.util, sys
+target = sys.argv.pop()
+spec = importlib.util.spec_from_file_location("gaia_external_host", sys.argv.pop())
+host = importlib.util.module_from_spec(spec)
+sys.modules[spec.name] = host
+spec.loader.exec_module(host)
+host.main(target)
+"""
 
 
-class _Reply(BaseModel):
+class _HostReply(BaseModel):
+    """The line that a host sends back. The counts may come from the agent, so they are checked."""
+
     answer: str = ""
     error: str | None = None
     steps: NonNegativeInt = 0
@@ -36,6 +51,15 @@ class _Reply(BaseModel):
     cached_tokens: NonNegativeInt = 0
     reasoning_tokens: NonNegativeInt = 0
     cost: NonNegativeFloat | None = None
+
+    @property
+    def usage(self) -> Usage:
+        """What the agent used. No tokens and no cost mean that it is unknown."""
+        usage = Usage.from_dict(self.model_dump())
+        says_it_used_none = usage.tokens == 0 and {"input_tokens", "output_tokens"} <= self.model_fields_set
+        if says_it_used_none and usage.cost is None:
+            return replace(usage, cost=0)
+        return usage
 
 
 class ExternalAgent(Solver):
@@ -47,73 +71,86 @@ class ExternalAgent(Solver):
 
     def prepare(self) -> int:
         """Load the agent. It gets one question at a time, since nothing is known of its rate limits."""
-        self._idle.append(host := _Host(self.settings))
+        host = _Host(self.settings)
+        self._idle.append(host)
         try:
             problem = host.ask({}, Limits(self.settings, Spending())).error
         except LimitReached:
             problem = "It did not finish within QUESTION_TIMEOUT_SECONDS."
         if problem:
-            message = f"{self.settings.external_agent} did not load. {problem}\n{host.take_output()[-1500:]}"
+            output = host.take_output()[-_LOAD_OUTPUT_CHARS:]
+            message = f"{self.settings.external_agent} did not load. {problem}\n{output}"
             raise UserError(self.settings.redact(message.strip()))
         return 1
 
     def close(self) -> None:
+        """End its processes."""
         while self._idle:
             self._idle.pop().close()
 
     def answer(self, question: Question, attempt: Attempt) -> Result:
         """Return the answer as the agent gave it, with no normalizing."""
-        spent = attempt.limits.spending
         attempt.limits.check_budget()
-        usage = Usage(cost=None)  # until it says what it used
+        usage = Usage(cost=None)  # unknown, unless a reply comes
         try:
-            reply = self._ask(question, attempt.limits, attempt.trace)
-            usage = Usage.from_dict(reply.model_dump())
+            reply = self._ask(question, attempt)
+            usage = reply.usage
         finally:
-            spent.add(usage)
-        result = Result("final", reply.answer.strip(), reply.answer)
-        if not result.answer:
-            result = Result(
-                "exception" if reply.error else "no_answer", error=reply.error or "It returned no answer."
-            )
-        return replace(
-            result, steps=reply.steps, tool_calls=reply.tool_calls, models=(self.settings.external_agent,)
-        )
+            attempt.limits.spending.add(usage)
 
-    def _ask(self, question: Question, limits: Limits, trace: Trace) -> _Reply:
-        # Copies, since the path of an original would lead to the run folder and its references.
+        if reply.answer.strip():
+            result = Result("final", answer=reply.answer.strip(), raw_answer=reply.answer)
+        elif reply.error:
+            result = Result("exception", error=reply.error)
+        else:
+            result = Result("no_answer", error="It returned no answer.")
+        models = (self.settings.external_agent,)
+        return replace(result, steps=reply.steps, tool_calls=reply.tool_calls, models=models)
+
+    def _ask(self, question: Question, attempt: Attempt) -> _HostReply:
+        """Put the question to a host, and add what the agent printed to the trace."""
         with workspace() as folder:
-            files = [str(shutil.copyfile(path, folder / path.name)) for path in question.attachments]
-            host = self._host()
+            # Copies, since the path of an original would lead to the run folder and its references.
+            copies = [str(shutil.copyfile(path, folder / path.name)) for path in question.attachments]
+            request = {
+                "question": question.with_context,
+                "files": copies,
+                "named": {"task_id": question.task_id, "earlier": question.earlier},
+            }
+            host = self._take_host()
             try:
-                named = {"task_id": question.task_id, "earlier": question.earlier}
-                return host.ask({"question": question.with_context, "files": files, "named": named}, limits)
+                return host.ask(request, attempt.limits)
             finally:
                 output = host.take_output()
                 self._idle.append(host)
                 if output:
-                    trace.note("output", text=output)
+                    attempt.trace.note("output", text=output)
 
-    def _host(self) -> "_Host":
-        with contextlib.suppress(IndexError):
-            while not (host := self._idle.pop()).alive:
-                host.close()
-            return host
-        return _Host(self.settings)
+    def _take_host(self) -> "_Host":
+        """Return an idle host that is still running, or else a new one."""
+        while True:
+            try:
+                host = self._idle.pop()  # not after a test for one, which another thread could then take
+            except IndexError:
+                return _Host(self.settings)
+            if host.alive:
+                return host
+            host.close()
 
 
 class _Host:
-    """One process that runs external_host.py."""
+    """One process that runs external_host/."""
 
     def __init__(self, settings: Settings) -> None:
         python = settings.external_python or sys.executable
         if Path(python).is_dir():
-            raise UserError(f"{python} is a folder. Give --python the program in it, such as {_PYTHON}.")
-        program = Path(__file__).with_name("external_host.py").read_text(encoding="utf-8")
+            raise UserError(
+                f"{python} is a folder. Give --python the program in it, such as {_PYTHON_IN_VENV}."
+            )
         self._output = tempfile.TemporaryFile("a+b", buffering=0)  # noqa: SIM115
         try:
             self._process = subprocess.Popen(
-                [python, "-u", "-c", program, settings.external_agent],
+                [python, "-u", "-c", _START_HOST, _HOST_FILE, settings.external_agent],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._output,
@@ -129,7 +166,7 @@ class _Host:
     def alive(self) -> bool:
         return self._process.poll() is None
 
-    def ask(self, request: dict[str, Any], limits: Limits) -> _Reply:
+    def ask(self, request: dict[str, Any], limits: Limits) -> _HostReply:
         """Send a request and return the reply. An empty request only loads the agent."""
         try:
             line = limits.call(lambda: self._exchange(json.dumps(request).encode()))
@@ -138,33 +175,38 @@ class _Host:
             raise
         if not line:
             kill_tree(self._process)
-            return _Reply(error=f"Its process ended with status {self._process.returncode}.")
+            return _HostReply(error=f"Its process ended with status {self._process.returncode}.")
         try:
-            return _Reply.model_validate(json.loads(line))
+            return _HostReply.model_validate(json.loads(line))
         except ValidationError as error:
             problem = error.errors()[0]
-            return _Reply(error=f"The {problem['loc'][0]} that it returned is not valid: {problem['msg']}.")
+            name = problem["loc"][0]
+            return _HostReply(error=f"The {name} that it returned is not valid: {problem['msg']}.")
 
     def take_output(self) -> str:
         """Return the end of what it has printed since the last call."""
-        self._output.seek(max(self._output.seek(0, os.SEEK_END) - _MOST_OUTPUT_BYTES, 0))
+        size = self._output.seek(0, os.SEEK_END)
+        self._output.seek(max(size - _MOST_OUTPUT_BYTES, 0))
         output = self._output.read()
-        self._output.seek(self._output.truncate(0))
+        self._output.truncate(0)
+        self._output.seek(0)
         return output.decode(errors="replace")
 
     def close(self) -> None:
         kill_tree(self._process)
         for file in (self._process.stdin, self._process.stdout, self._output):
-            with contextlib.suppress(OSError):
-                if file:
+            if file:
+                with contextlib.suppress(OSError):
                     file.close()
 
     def _exchange(self, request: bytes) -> bytes:
+        """Send a line, and return the line that comes back. It is empty if the process has ended."""
         assert self._process.stdin and self._process.stdout
         with contextlib.suppress(OSError):
             self._process.stdin.write(request + b"\n")
             self._process.stdin.flush()
-        if not (line := self._process.stdout.readline()):
+        line = self._process.stdout.readline()
+        if not line:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                self._process.wait(1)  # for its own exit status
+                self._process.wait(_EXIT_SECONDS)  # for its own exit status
         return line
