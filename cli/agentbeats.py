@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import threading
 from argparse import Namespace
 
 from agent.runtime.my_agent import with_agents_settings
@@ -19,6 +18,7 @@ from settings import Settings
 
 
 def serve(arguments: Namespace, settings: Settings) -> int:
+    """Serve the assessor or the agent over A2A, until the user ends it."""
     where = (arguments.host, arguments.port, arguments.card_url)
     if arguments.role == "green":
         server.serve(green.Green(settings), settings, *where)
@@ -30,6 +30,30 @@ def serve(arguments: Namespace, settings: Settings) -> int:
 
 
 def assess(arguments: Namespace, settings: Settings) -> int:
+    """Put questions to an A2A agent, and print the report of its answers."""
+    request = _assessment(arguments)
+    url = str(request.participants["URL"])
+    folder = new_folder(settings, "assessed")
+    if arguments.out:
+        folder = RunFolder(arguments.out)
+    with contextlib.closing(Terminal()) as terminal:
+        assessed = assess_agent(
+            url, request.config, folder, settings, terminal, terminal.stop, arguments.source
+        )
+
+    summary = reports.summarize(folder)
+    if arguments.json:
+        print(summary.model_dump_json(indent=2))
+    else:
+        print(plain(reports.as_text(summary)))
+    if assessed["left_out"]:
+        terminal.say(f"Left out, as they need the local practice site: {', '.join(assessed['left_out'])}")
+    terminal.say(f"Next: gaia-agent show {folder.path}")
+    return 0
+
+
+def _assessment(arguments: Namespace) -> Assessment:
+    """Return the flags as the request that an AgentBeats client would send, checked in the same way."""
     given = {
         "levels": arguments.levels,
         "task_ids": arguments.ids,
@@ -39,16 +63,4 @@ def assess(arguments: Namespace, settings: Settings) -> int:
         "timeout_seconds": arguments.timeout,
     }
     config = {name: value for name, value in given.items() if value is not None}
-    request = Assessment.from_json(json.dumps({"participants": {"URL": arguments.url}, "config": config}))
-    url = str(request.participants["URL"])
-    folder = RunFolder(arguments.out) if arguments.out else new_folder(settings, "assessed")
-    with contextlib.closing(Terminal()) as terminal:
-        ran = assess_agent(
-            url, request.config, folder, settings, terminal, threading.Event(), arguments.source
-        )
-    summary = reports.summarize(folder)
-    print(summary.model_dump_json(indent=2) if arguments.json else plain(reports.as_text(summary)))
-    if ran["left_out"]:
-        terminal.say(f"Left out, as they need the local practice site: {', '.join(ran['left_out'])}")
-    terminal.say(f"Next: gaia-agent show {folder.path}")
-    return 0
+    return Assessment.from_json(json.dumps({"participants": {"URL": arguments.url}, "config": config}))

@@ -15,6 +15,7 @@ from settings import Settings, UserError
 
 
 def ask(arguments: Namespace, settings: Settings) -> int:
+    """Answer the user's own question, and print the answer."""
     folder = new_folder(settings)
     with open_terminal(settings, show_steps=True) as terminal:
         chats.ask(arguments.question, arguments.file, folder, settings, terminal, terminal.stop)
@@ -23,6 +24,7 @@ def ask(arguments: Namespace, settings: Settings) -> int:
 
 
 def random(arguments: Namespace, settings: Settings) -> int:
+    """Answer a question that the course draws, and print the answer."""
     folder = new_folder(settings)
     options = RunOptions(source=arguments.source, random=True)
     with open_terminal(settings, show_steps=True) as terminal:
@@ -32,6 +34,7 @@ def random(arguments: Namespace, settings: Settings) -> int:
 
 
 def run(arguments: Namespace, settings: Settings) -> int:
+    """Start or resume a run. The exit status is 1 if it pauses, or leaves a task with no answer."""
     options = _options(arguments)
     check_source(options.source)
     folder = default_folder(options.source, settings, options.split)

@@ -7,6 +7,7 @@ from ui.page import launch
 
 
 def ui(arguments: Namespace, settings: Settings) -> int:
+    """Serve the page, until the user ends it."""
     launch(
         settings,
         arguments.host,

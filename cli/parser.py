@@ -146,6 +146,7 @@ def _add_commands_that_read_a_run(commands: Any) -> None:
         commands, "workbench:replay", "run a recorded run's code again, offline, and check its answers"
     )
     replay.add_argument("folder", type=Path, metavar="DIR")
+    _add_my_agent_flag(replay)
 
     export = _add_command(
         commands, "export:export", "write a run for the leaderboard, a spreadsheet, fine-tuning or Inspect"

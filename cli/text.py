@@ -2,7 +2,10 @@
 
 import re
 
+_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+"""Any but a tab or a newline, such as the escape that starts a colour code."""
+
 
 def plain(text: str) -> str:
     """Replace control characters, so that a model or a web page cannot control the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\ufffd", text)
+    return _CONTROL_CHARACTER.sub("\ufffd", text)

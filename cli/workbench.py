@@ -30,7 +30,10 @@ def report(arguments: Namespace, settings: Settings) -> int:
 def compare(arguments: Namespace, settings: Settings) -> int:
     """Print what changed from one run to another."""
     found = comparison.compare(RunFolder(arguments.a), RunFolder(arguments.b))
-    print(found.model_dump_json(indent=2) if arguments.json else plain(compare_text.as_text(found)))
+    if arguments.json:
+        print(found.model_dump_json(indent=2))
+    else:
+        print(plain(compare_text.as_text(found)))
     return 0
 
 

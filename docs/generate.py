@@ -15,109 +15,171 @@ from settings import ProviderSettings, Settings
 ROOT = Path(__file__).parents[1]
 STAMP = "<!-- Written by `python -m docs.generate`. Change the code, not this file. -->"
 
+Fields = dict[str, FieldInfo]
+"""Settings by their names."""
 
-def groups() -> dict[str, list[str]]:
-    """The settings' names, under the comments that head them in settings.py."""
-    found: dict[str, list[str]] = {}
-    for heading, name in re.findall(r"(?m)^    (?:# (.+)|(\w+): )", inspect.getsource(Settings)):
-        if heading:
-            names = found[heading] = []
-        elif name != "providers" and not name.startswith("_"):
-            names.append(name)
-    return found
+_HEADING_OR_FIELD = re.compile(r"^    (?:# (?P<heading>.+)|(?P<field>\w+): )", re.MULTILINE)
+"""A line in the class Settings, such as `# Budgets` or `vote_runs: int = ...`."""
+
+_SETTINGS_INTRODUCTION = (
+    "Each is shown with its default.\n"
+    "Flags come first, then `--config`, the environment, and `.env` in the current folder. An empty\n"
+    "value counts as unset, and lists take commas. `GEMINI_API_KEY` stands in for `GOOGLE_API_KEY`,\n"
+    "`HF_TOKEN` for `HF_API_KEY`, and `AZURE_OPENAI_API_KEY`, `AZURE_OPENAI_ENDPOINT` and "
+    "`AZURE_OPENAI_DEPLOYMENT` for Azure's key, address and model. "
+    "[Models](models.md) lists the providers."
+)
+_COMMANDS_INTRODUCTION = (
+    "Each follows `gaia-agent`, and exits with 0 (done), 1 (failed or paused) or 2 (wrong usage)."
+)
+_KEYS_INTRODUCTION = (
+    "# Copy this file to .env. One key is all the set-up; Google's and Groq's are free.\n"
+    "# HF_TOKEN also fetches the course's attachments."
+)
+_OTHER_ENDPOINT = "# Any other OpenAI-compatible endpoint:\n# OPENAI_BASE_URL=\n# OPENAI_MODEL="
 
 
-def default(field: FieldInfo) -> str:
-    value = field.default
-    if isinstance(value, tuple):
-        return ",".join(value)
-    return "" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
-
-
-def meaning(field: FieldInfo) -> str:
-    def choices(kind: Any) -> list[str]:
-        return (
-            [*get_args(kind)]
-            if get_origin(kind) is Literal
-            else [c for k in get_args(kind) for c in choices(k)]
-        )
-
-    values = choices(field.annotation)
-    return f"{field.description} From: {', '.join(values)}." if values else f"{field.description}"
+# Settings
 
 
 def settings_page() -> str:
-    def section(title: str, fields: dict[str, FieldInfo]) -> str:
-        lines = (f"- `{name.upper()}={default(field)}`: {meaning(field)}" for name, field in fields.items())
-        return f"## {title}\n\n" + "\n".join(lines).replace("=`", "`")
-
-    each = {f"<provider>_{name}": field for name, field in ProviderSettings.model_fields.items()}
-    return "\n\n".join(
-        [
-            f"{STAMP}\n# Settings",
-            "Each is shown with its default.\n"
-            "Flags come first, then `--config`, the environment, and `.env` in the current folder. An empty\n"
-            "value counts as unset, and lists take commas. `GEMINI_API_KEY` stands in for `GOOGLE_API_KEY`,\n"
-            "`HF_TOKEN` for `HF_API_KEY`, and `AZURE_OPENAI_API_KEY`, `AZURE_OPENAI_ENDPOINT` and "
-            "`AZURE_OPENAI_DEPLOYMENT` for Azure's key, address and model. "
-            "[Models](models.md) lists the providers.",
-            section("Each provider", each),
-            *(
-                section(title, {n: Settings.model_fields[n] for n in names})
-                for title, names in groups().items()
-            ),
-        ]
-    )
-
-
-def commands_page() -> str:
-    (commands,) = (
-        action for action in build_parser()._actions if isinstance(action, argparse._SubParsersAction)
-    )
-    parts = [
-        f"{STAMP}\n# Commands",
-        "Each follows `gaia-agent`, and exits with 0 (done), 1 (failed or paused) or 2 (wrong usage).",
-    ]
-    described = set()
-    for name, parser in commands.choices.items():
-        usage, lines, repeated = [name], [], []
-        for action in parser._actions[1:]:
-            value = "|".join(action.choices) if action.choices else action.metavar or action.dest.upper()
-            if not action.option_strings:
-                usage.append(value)
-                continue
-            flag = action.option_strings[0]
-            line = f"- `{flag}{'' if action.nargs == 0 else f' {value}'}`: {action.help}"
-            if line in described:
-                repeated.append(f"`{flag}`")
-            else:
-                lines.append(line)
-                described.add(line)
-        lines += [f"- As above: {', '.join(repeated)}"] if repeated else []
-        summary = parser.description[0].upper() + parser.description[1:]
-        parts += [f"## `{' '.join(usage)}`", f"{summary}.", *(["\n".join(lines)] if lines else [])]
-    return "\n\n".join(parts)
+    """Return docs/settings.md."""
+    of_providers = {f"<provider>_{name}": field for name, field in ProviderSettings.model_fields.items()}
+    sections = {"Each provider": of_providers, **_settings_by_heading()}
+    paragraphs = [f"{STAMP}\n# Settings", _SETTINGS_INTRODUCTION]
+    for heading, fields in sections.items():
+        lines = [_setting_line(name, field) for name, field in fields.items()]
+        paragraphs += [f"## {heading}", "\n".join(lines)]
+    return "\n\n".join(paragraphs)
 
 
 def env_example() -> str:
-    hosted = [provider for provider in catalogue.providers().values() if not provider.local]
-    keys = "\n".join(f"{catalogue.key_setting(provider)}=" for provider in hosted)
-    parts = [
-        "# Copy this file to .env. One key is all the set-up; Google's and Groq's are free.\n"
-        f"# HF_TOKEN also fetches the course's attachments.\n{keys}",
-        "# Any other OpenAI-compatible endpoint:\n# OPENAI_BASE_URL=\n# OPENAI_MODEL=",
-    ]
-    for title, names in groups().items():
-        fields = {name: Settings.model_fields[name] for name in names if name != "hf_token"}
-        parts.append(
-            f"## {title}\n"
-            + "\n".join(f"# {meaning(f)}\n# {n.upper()}={default(f)}" for n, f in fields.items())
-        )
-    return "\n\n".join(parts)
+    """Return .env.example: an empty line for each provider's key, and the other settings as comments."""
+    key_lines = [_KEYS_INTRODUCTION]
+    for provider in catalogue.providers().values():
+        if not provider.local:
+            key_lines.append(f"{catalogue.key_setting(provider)}=")
+    paragraphs = ["\n".join(key_lines), _OTHER_ENDPOINT]
+
+    for heading, fields in _settings_by_heading().items():
+        lines = [f"## {heading}"]
+        for name, field in fields.items():
+            if name != "hf_token":  # it is among the keys
+                lines += [f"# {_meaning(field)}", f"# {name.upper()}={_default(field)}"]
+        paragraphs.append("\n".join(lines))
+    return "\n\n".join(paragraphs)
+
+
+def _settings_by_heading() -> dict[str, Fields]:
+    """Return the settings under the comments that head them in settings.py."""
+    sections: dict[str, Fields] = {}
+    heading = ""
+    for line in _HEADING_OR_FIELD.finditer(inspect.getsource(Settings)):
+        name = line["field"]
+        if line["heading"]:
+            heading = line["heading"]
+            sections[heading] = {}
+        elif name in Settings.model_fields and name != "providers":
+            sections[heading][name] = Settings.model_fields[name]
+    return sections
+
+
+def _setting_line(name: str, field: FieldInfo) -> str:
+    variable = name.upper()
+    default = _default(field)
+    if default:
+        variable += f"={default}"
+    return f"- `{variable}`: {_meaning(field)}"
+
+
+def _default(field: FieldInfo) -> str:
+    """Return a setting's default as it would be typed in .env."""
+    value = field.default
+    if value is None:
+        return ""
+    if isinstance(value, tuple):
+        return ",".join(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
+
+
+def _meaning(field: FieldInfo) -> str:
+    """Return a setting's description, and its choices if it has a list of them."""
+    choices = _choices(field.annotation)
+    if choices:
+        return f"{field.description} From: {', '.join(choices)}."
+    return str(field.description)
+
+
+def _choices(annotation: Any) -> list[str]:
+    """Return the values of each Literal in a type, at any depth."""
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    choices = []
+    for inner in get_args(annotation):
+        choices += _choices(inner)
+    return choices
+
+
+# Commands
+
+
+def commands_page() -> str:
+    """Return docs/commands.md. A flag that several commands have is described only the first time."""
+    paragraphs = [f"{STAMP}\n# Commands", _COMMANDS_INTRODUCTION]
+    described: set[str] = set()
+    for name, parser in _commands().items():
+        _help_flag, *actions = parser._actions
+        positionals = [_placeholder(action) for action in actions if not action.option_strings]
+        flags = [action for action in actions if action.option_strings]
+        usage = " ".join([name, *positionals])
+        summary = str(parser.description)
+        paragraphs += [f"## `{usage}`", f"{summary[0].upper()}{summary[1:]}."]
+        if flags:
+            paragraphs.append(_flag_list(flags, described))
+        described.update(_flag_line(flag) for flag in flags)
+    return "\n\n".join(paragraphs)
+
+
+def _commands() -> dict[str, argparse.ArgumentParser]:
+    for action in build_parser()._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            return action.choices
+    raise LookupError("The parser has no commands.")
+
+
+def _flag_list(flags: list[argparse.Action], described: set[str]) -> str:
+    """Return a line for each flag. Those whose line is among the `described` are only named."""
+    lines = []
+    repeated = []
+    for flag in flags:
+        line = _flag_line(flag)
+        if line in described:
+            repeated.append(f"`{flag.option_strings[0]}`")
+        else:
+            lines.append(line)
+    if repeated:
+        lines.append(f"- As above: {', '.join(repeated)}")
+    return "\n".join(lines)
+
+
+def _flag_line(flag: argparse.Action) -> str:
+    usage = flag.option_strings[0]
+    if flag.nargs != 0:
+        usage += f" {_placeholder(flag)}"
+    return f"- `{usage}`: {flag.help}"
+
+
+def _placeholder(action: argparse.Action) -> str:
+    """Return what stands for an argument's value, such as `DIR` or `green|purple`."""
+    if action.choices:
+        return "|".join(action.choices)
+    return str(action.metavar or action.dest.upper())
 
 
 PAGES = {"docs/settings.md": settings_page, "docs/commands.md": commands_page, ".env.example": env_example}
 
 if __name__ == "__main__":
-    for name, write in PAGES.items():
-        (ROOT / name).write_text(write() + "\n", encoding="utf-8")
+    for path, make_page in PAGES.items():
+        (ROOT / path).write_text(make_page() + "\n", encoding="utf-8")

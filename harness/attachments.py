@@ -30,7 +30,9 @@ def fetch_attachments(
     for name in task.file_names:
         path = folder.attachment(task.task_id, name)
         try:
-            needs_fetching = source.outdated(task, name, path) if path.exists() else fetch_missing
+            needs_fetching = fetch_missing
+            if path.exists():
+                needs_fetching = source.outdated(task, name, path)
             if needs_fetching:
                 path.parent.mkdir(exist_ok=True)
                 source.fetch(task, name, path)

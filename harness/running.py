@@ -6,15 +6,17 @@ Its methods stand in the order in which things happen. one_task.py has what happ
 """
 
 import contextlib
+import queue
 import threading
 from collections import deque
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 from agent.runtime.limits import Halt
 from agent.runtime.my_agent import with_agents_settings
 from agent.runtime.solver import Solver
 from agent.task import check_attachment
+from common import wait
 from harness import free_quota, provenance, same_settings
 from harness.attachments import with_attachments_of
 from harness.edits import apply_edits
@@ -34,8 +36,6 @@ from harness.store.run_settings import remembered_data
 from harness.store.task_record import stream_repeat
 from harness.store.verdicts import Verdicts
 from settings import Settings, UserError
-
-_POLL_SECONDS = 0.2  # on Windows, Ctrl-C does not interrupt a wait that has no end
 
 
 @dataclass(frozen=True)
@@ -286,6 +286,7 @@ class Run:
         answerer = TaskAnswerer(repeat.folder, repeat.source, repeat.agent, self._listener.event, self._stop)
         waiting = deque(todo)
         running: dict[Future[Row | None], Task] = {}
+        ended: queue.Queue[Future[Row | None]] = queue.Queue()
         with ThreadPoolExecutor(at_once) as pool:
             try:
                 while True:
@@ -293,9 +294,12 @@ class Run:
                         task = waiting.popleft()
                         future = pool.submit(answerer.answer, task, repeat.rows.get(task.task_id), kind)
                         running[future] = task
+                        future.add_done_callback(ended.put)
                     if not running:
                         return
-                    for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                    wait(ended)  # on Windows, Ctrl-C would not interrupt `get`
+                    while not ended.empty():  # all of them, as one may have paused the run
+                        future = ended.get()
                         self._finish_task(repeat, running.pop(future), future)
             except BaseException:
                 self._stop.set()  # or leaving the pool would wait for the other tasks' answers

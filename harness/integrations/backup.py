@@ -96,7 +96,7 @@ class Backup:
             if is_last:
                 return
             pause = RETRY_SECONDS if self.problem else INTERVAL_SECONDS
-            self._stopping.wait(pause)
+            wait(self._stopping, seconds=pause)
 
     def _explain(self, error: Exception) -> str:
         """Return what the user is told about a sync that failed."""

@@ -11,6 +11,7 @@ import harness
 from harness.integrations import backup, backup_dataset
 from harness.integrations.backup import Backup
 from harness.store import archive
+from harness.store.moving import set_aside
 from harness.store.run_folder import RunFolder
 from settings import Settings
 from tests.command import ROOT
@@ -41,7 +42,7 @@ class Machine:
         harness.run("arithmetic", self.home / name, Settings(solver="arithmetic"), limit=limit)
 
     def start_over(self):
-        self.course.set_aside()
+        set_aside(self.course)
         self.run(1)
         self.course.update_info(started="2030-01-01T00:00:00+00:00")  # a test is quicker than a second
 
@@ -158,7 +159,7 @@ def test_a_run_that_is_going_is_not_written_to_and_does_not_replace_a_longer_one
 @pytest.mark.parametrize("runs_again", [True, False])
 def test_start_over_reaches_the_other_machine(dataset, a, b, restarts, runs_again):
     b.run(10)
-    b.start_over() if runs_again else b.course.set_aside()
+    b.start_over() if runs_again else set_aside(b.course)
     b.sync()
     expected = dataset.answers()
     a.restart() if restarts else a.sync()

@@ -84,3 +84,14 @@ def test_an_experiment_and_a_sweep_refuse_a_bad_option_alike(capsys, line, words
     Path("e.yaml").write_text(f"source: arithmetic\n{line}\ngrid: {{depth: [minimal]}}")
     assert main(["sweep", "e.yaml"]) == 1
     assert words in capsys.readouterr().err
+
+
+def test_a_run_and_its_report_count_alike(capsys):
+    Path("q.csv").write_text("id,question\na,What is 1 plus 1?\nb,What is 2 plus 2?\nc,What is 3 plus 3?")
+    run = ["run", "--source", "q.csv", "--out", "run"]
+    assert main(run) == 0
+    assert "3 of 3 answered" in capsys.readouterr().out
+    assert main([*run, "--id", "a", "--repeats", "2"]) == 0
+    assert "1 of 3 answered in every repeat" in capsys.readouterr().out
+    assert main(["report", "run"]) == 0
+    assert "1 of 3, in every repeat" in capsys.readouterr().out

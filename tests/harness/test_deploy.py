@@ -22,7 +22,7 @@ from tests.fakes.course import HF_TOKEN
 from tests.fakes.model import KEY
 from tests.fakes.server import Reply
 from tests.platforms import link_or_skip
-from ui.access import Access
+from ui.users import Users
 
 DEPLOY = ["deploy", "--space", "me/agent", "--yes"]
 LINK = "https://huggingface.co/spaces/me/agent/tree/main"
@@ -425,12 +425,12 @@ def test_a_static_space_is_not_made_unasked_or_over_a_running_one(hub, monkeypat
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_submit_and_the_page_then_send_its_link(hub, encoding):
     write({".env": f"HF_TOKEN={HF_TOKEN}".encode(encoding)})
-    before = Access(Settings.load())
-    before.states.save(before.user().settings.runs_dir)
+    before = Users(Settings.load())
+    before.save_state(before.find())
     assert cli.main([*DEPLOY, "--static"]) == 0
     settings = Settings.load()
     assert settings.hf_token.get_secret_value() == HF_TOKEN
-    assert code_link(settings) == Access(settings).user().submitter()[1] == LINK
+    assert code_link(settings) == Users(settings).find().code_link == LINK
 
 
 def test_another_space_id_is_left_as_it_is(hub, capsys):
