@@ -268,7 +268,3 @@ class ConfinedProcess:
                     if pid and os.getsid(pid) == self._popen.pid:
                         family.append(psutil.Process(pid))
         return family
-
-    @property
-    def messages(self) -> Any:  # OLD
-        return self._inbox

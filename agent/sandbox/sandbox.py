@@ -7,10 +7,11 @@ from typing import Any
 
 from agent.runtime.limits import Limits, Spending
 from agent.sandbox import pip_lines, refusals, signatures
-from agent.sandbox.interpreter import CallTool, Interpreter, StepOutput
+from agent.sandbox.interpreter import Interpreter, StepOutput
 from agent.sandbox.packages.installing import Installer
 from agent.sandbox.packages.listed import package_cache
 from agent.sandbox.parsers import Parsers
+from agent.sandbox.running_step import CallTool
 from settings import Settings
 
 
@@ -71,7 +72,7 @@ class Sandbox:
 
         That is not the process that runs the model's code, and several threads can call at once.
         """
-        return self._parsers(function, **arguments)
+        return self._parsers.call(function, arguments)
 
     def close(self) -> None:
         """End every process. A call that is under way, or that comes later, raises ToolError."""

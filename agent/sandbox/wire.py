@@ -18,7 +18,6 @@ WireMessage = dict[str, Any]
 The parent sends "run", "call" or "check", and the worker answers "done". Meanwhile the worker can send
 "tool", which the parent answers with "reply", and the parent can send "interrupt".
 """
-Message = WireMessage  # OLD
 
 _TAG = "__type__"
 _ITERABLE_TYPES = (range, type({}.keys()), type({}.values()))

@@ -6,7 +6,7 @@ import pytest
 
 from agent import GaiaAgent
 from agent.runtime.limits import Limits, Spending
-from agent.sandbox import level
+from agent.sandbox import level, signatures
 from agent.sandbox.interpreter import Interpreter
 from agent.task import Question
 from settings import Settings
@@ -29,9 +29,9 @@ def sandbox(tmp_path):
         def start(call_tool=lambda name, args, kwargs: args[0], **settings):
             folder, chosen = (tmp_path / "task").resolve(), Settings(**settings)
             folder.mkdir(exist_ok=True)
-            interpreter = Interpreter(folder, chosen, Limits(chosen, Spending()), call_tool)
+            interpreter = Interpreter(folder, chosen, Limits(chosen, Spending()))
             stack.callback(interpreter.close)
-            return lambda code: interpreter.run(code, {"echo": ""})
+            return lambda code: interpreter.run_step(code, {"echo": signatures.describe(None)}, call_tool)
 
         yield start
 

@@ -96,8 +96,8 @@ from agent.sandbox.interpreter import Interpreter
 from agent.sandbox.level import level
 from settings import Settings
 settings = Settings(sandbox_trusted=True)
-interpreter = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), settings, Limits(settings, Spending()), None)
-run = lambda code: interpreter.run(code, {})
+interpreter = Interpreter(pathlib.Path(tempfile.mkdtemp(dir=".")).resolve(), settings, Limits(settings, Spending()))
+run = lambda code: interpreter.run_step(code, {}, None)
 steps = json.loads(sys.argv[1].replace("PARENT", str(os.getpid())))
 print(json.dumps([level().describe(Settings()), *((result := run(step)).error or result.output for step in steps)]))
 """
