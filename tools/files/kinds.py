@@ -16,10 +16,10 @@ from tools.files.text import decode, is_binary
 from tools.support.context import ToolError
 
 _CSV = "sheets.csv_file:read"
-_EMAIL = "documents.mail:read_eml"
+_EMAIL = "documents.mail:read"
 _HTML = "html.html_file:read"
 _JSON = "data.text_files:read_json"
-_NOTEBOOK = "data.notebook:read"
+_NOTEBOOK = "data.ipynb:read"
 _PDF = "pdf.pdf_file:read"
 _PLAIN = "data.text_files:read_plain"
 _PROTEIN = "data.text_files:read_structure"
@@ -35,7 +35,7 @@ _LONGEST_CAUSE = 200  # characters
 _BY_SIGNATURE = {
     rb"\s*(\xef\xbb\xbf)?%PDF-": _PDF,
     rb"SQLite format 3\0": "data.sqlite_file:read",
-    rb"\{\\rtf": "documents.legacy:read_rtf",
+    rb"\{\\rtf": "documents.rtf:read",
     rb"\x09[\0\2\4\x08][\4\6\x08\x10]\0": _XLS,  # Excel's records, with no container around them
     rb"\x1f\x8b\x08|BZh\d1AY|\xfd7zXZ": "archive:read_compressed",  # gzip, bzip2, xz
     rb".{257}ustar[\0 ][\0 0]": "archive:read_tar",
@@ -62,7 +62,7 @@ _BY_OLE_STREAM = {
     "powerpoint document": "documents.legacy:read_ppt",
     "workbook": _XLS,
     "book": _XLS,
-    "__properties_version1.0": "documents.mail:read_msg",
+    "__properties_version1.0": "documents.outlook:read",
 }
 # A text, by how it starts. Case is ignored.
 _BY_TEXT_START = {

@@ -1,88 +1,164 @@
-"""Read PowerPoint decks."""
+"""Read PowerPoint decks.
+
+PowerPoint's tags are short: `sp` is a shape, `cxnSp` a line that connects two shapes, and `ph` says that a
+shape is one of the layout's placeholders, such as the title.
+"""
 
 from collections.abc import Iterator
 from typing import IO
 
+from tools.files.blocks import Block
 from tools.files.colours import unusual_colour
 from tools.files.documents import drawing
+from tools.files.input_file import InputFile
 from tools.files.package import Element, Package, value
-from tools.files.source import Block, Source
 from tools.files.table import Cell, Table, blocks_text
 
+_TITLES = ".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]"
+_NOTES_SHAPES = ".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]"  # not the page's header, date or number
+_WHITE_RUNS = ".//r[translate(rPr/solidFill/srgbClr/@val, 'f', 'F') = 'FFFFFF']"
+_CELLS_NOT_COVERED = "tc[not(@hMerge='1' or @vMerge='1')]"  # by a merged cell
+_GROUP_TAGS = ("grpSp", "AlternateContent", "Choice")
+_BACKGROUND = "bg1"  # among the theme's colours
+_BAND_HEIGHT = 200_000  # about 5 mm, in Office's units; shapes that start in one band are side by side
 
-def read(source: Source, converted: IO[bytes] | None = None) -> Iterator[Block]:
+
+def read(source: InputFile, converted: IO[bytes] | None = None) -> Iterator[Block]:
+    """Yield each slide with its notes and comments.
+
+    `converted` is read in place of the source's own file, if that is in an older format.
+    """
     package = Package(source, converted)
     main = package.main_part()
-    for number, entry in enumerate(package.xml(main).iterfind("sldIdLst/sldId"), 1):
-        if not (part := package.target(main, entry.get("r_id"))):
+    for number, entry in enumerate(package.xml(main).iterfind("sldIdLst/sldId"), start=1):
+        if part := package.target(main, entry.get("r_id")):
+            yield from _SlideReader(package, part).blocks(number)
+        else:
             yield f"## Slide {number} (missing from the file)"
-            continue
-        slide = package.xml(part)
+
+
+class _SlideReader:
+    """Turns one slide into blocks."""
+
+    def __init__(self, package: Package, part: str) -> None:
+        self._package = package
+        self._part = part
+
+    def blocks(self, number: int) -> Iterator[Block]:
+        slide = self._package.xml(self._part)
         _unmark_white(slide)
-        title = ""
-        for shape in slide.xpath(".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]")[:1]:
-            title = " ".join(drawing.shape_text(package, part, shape).split())
-            shape.getparent().remove(shape)
-        hidden = " (hidden)" if slide.get("show") in ("0", "false") else ""
-        heading = f"Slide {number}{hidden}: {title}" if title else f"Slide {number}{hidden}"
+        heading = f"Slide {number}"
+        if slide.get("show") in ("0", "false"):
+            heading += " (hidden)"
+        if title := self._take_title(slide):
+            heading += f": {title}"
         yield f"## {heading}"
-        for tree in slide.iter("spTree"):
-            names = {s.get("id"): " ".join(s.xpath("../../txBody//t/text()")) for s in tree.iter("cNvPr")}
-            for block in _shapes(package, part, tree, names):
+
+        for all_shapes in slide.iter("spTree"):
+            for block in self._shapes(all_shapes, _texts_by_id(all_shapes)):
                 if isinstance(block, Table):
                     block.place = heading
                 yield block
-        for notes in package.linked(part, "notesSlide"):
-            shapes = package.xml(notes).xpath(".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]")
-            if text := blocks_text(drawing.shape_text(package, notes, shape) for shape in shapes):
+        yield from self._speaker_notes()
+        yield from self._comments()
+
+    def _take_title(self, slide: Element) -> str:
+        """Remove the title from a slide, and return its text on one line."""
+        titles = slide.xpath(_TITLES)
+        if not titles:
+            return ""
+        title = titles[0]
+        text = drawing.shape_text(self._package, self._part, title)
+        title.getparent().remove(title)
+        return " ".join(text.split())
+
+    def _shapes(self, group: Element, texts_by_id: dict[str, str]) -> Iterator[Block]:
+        """Yield what a group's shapes hold, in reading order."""
+        for shape in sorted(group, key=_reading_order):
+            if shape.tag in _GROUP_TAGS:
+                yield from self._shapes(shape, texts_by_id)
+            elif (table := shape.find(".//tbl")) is not None:
+                yield self._table(table)
+            elif shape.tag == "cxnSp":
+                yield _connector_text(shape, texts_by_id)
+            elif value(shape, ".//ph", "type") != "sldNum":  # the heading has the slide's number
+                yield drawing.shape_text(self._package, self._part, shape)
+                yield from drawing.graphics(self._package, self._part, shape)
+
+    def _table(self, table: Element) -> Table:
+        rows = []
+        for row in table.iter("tr"):
+            rows.append([self._cell(cell) for cell in row.xpath(_CELLS_NOT_COVERED)])
+        return Table.from_cells(rows)
+
+    def _cell(self, cell: Element) -> Cell:
+        return Cell(
+            text=drawing.shape_text(self._package, self._part, cell),
+            across=int(cell.get("gridSpan", 1)),
+            down=int(cell.get("rowSpan", 1)),
+            fill=_cell_fill(cell),
+        )
+
+    def _speaker_notes(self) -> Iterator[str]:
+        for part in self._package.linked(self._part, "notesSlide"):
+            shapes = self._package.xml(part).xpath(_NOTES_SHAPES)
+            text = blocks_text(drawing.shape_text(self._package, part, shape) for shape in shapes)
+            if text:
                 yield f"[Speaker notes] {text}"
-        for comments in package.linked(part, "comments"):
-            for comment in package.xml(comments).iter("cm"):
-                yield f"[Comment] {' '.join(comment.xpath('text/text() | .//t/text()'))}"
+
+    def _comments(self) -> Iterator[str]:
+        for part in self._package.linked(self._part, "comments"):
+            for comment in self._package.xml(part).iter("cm"):
+                text = " ".join(comment.xpath("text/text() | .//t/text()"))
+                yield f"[Comment] {text}"
 
 
 def _unmark_white(slide: Element) -> None:
     """Where most of a slide's text is white, as on a dark background, treat white as no colour."""
-    runs = slide.xpath(".//r[translate(rPr/solidFill/srgbClr/@val, 'f', 'F') = 'FFFFFF']")
-    if sum(len(run.findtext("t", "")) for run in runs) > len("".join(slide.xpath(".//t/text()"))) / 2:
-        for fill in (run.find("rPr/solidFill") for run in runs):
-            fill.clear()
+    white_runs = slide.xpath(_WHITE_RUNS)
+    white_characters = sum(len(run.findtext("t", "")) for run in white_runs)
+    all_characters = sum(len(text) for text in slide.xpath(".//t/text()"))
+    if white_characters > all_characters / 2:
+        for run in white_runs:
+            run.find("rPr/solidFill").clear()
 
 
-def _shapes(package: Package, part: str, group: Element, names: dict[str, str]) -> Iterator[Block]:
-    for shape in sorted(group, key=_position):
-        if shape.tag in ("grpSp", "AlternateContent", "Choice"):
-            yield from _shapes(package, part, shape, names)
-        elif (table := shape.find(".//tbl")) is not None:
-            yield _table(package, part, table)
-        elif shape.tag == "cxnSp":
-            ends = [names.get(value(shape, f".//{end}", "id") or "") for end in ("stCxn", "endCxn")]
-            if all(ends):
-                yield f"[Line] {ends[0]} {_arrow(shape)} {ends[1]}"
-        elif value(shape, ".//ph", "type") != "sldNum":
-            yield drawing.shape_text(package, part, shape)
-            yield from drawing.graphics(package, part, shape)
+def _texts_by_id(group: Element) -> dict[str, str]:
+    """Return the plain text of each shape in a group, by the shape's id."""
+    texts = {}
+    for identity in group.iter("cNvPr"):
+        texts[identity.get("id")] = " ".join(identity.xpath("../../txBody//t/text()"))
+    return texts
 
 
-def _table(package: Package, part: str, table: Element) -> Table:
-    def cell(element: Element) -> Cell:
-        across, down = int(element.get("gridSpan", 1)), int(element.get("rowSpan", 1))
-        fill = unusual_colour(value(element, "tcPr/solidFill/srgbClr"), "white")
-        if (theme := value(element, "tcPr/solidFill/schemeClr") or "bg1") != "bg1":
-            fill = f"theme {theme}"
-        return Cell(drawing.shape_text(package, part, element), across, down, fill)
-
-    rows = (row.xpath("tc[not(@hMerge='1' or @vMerge='1')]") for row in table.iter("tr"))
-    return Table.from_cells([[*map(cell, row)] for row in rows])
-
-
-def _arrow(line: Element) -> str:
-    head = "" if value(line, ".//headEnd", "type") in (None, "none") else "<"
-    tail = "" if value(line, ".//tailEnd", "type") in (None, "none") else ">"
-    return f"{head}--{tail}"
+def _connector_text(connector: Element, texts_by_id: dict[str, str]) -> str:
+    """Return a line such as `[Line] Order --> Invoice`, or nothing unless both of its ends have text."""
+    start = texts_by_id.get(value(connector, ".//stCxn", "id") or "")
+    end = texts_by_id.get(value(connector, ".//endCxn", "id") or "")
+    if not start or not end:
+        return ""
+    arrow = "--"
+    if _has_arrowhead(connector, "headEnd"):
+        arrow = f"<{arrow}"
+    if _has_arrowhead(connector, "tailEnd"):
+        arrow = f"{arrow}>"
+    return f"[Line] {start} {arrow} {end}"
 
 
-def _position(shape: Element) -> tuple[int, int]:
-    """Return a key that sorts shapes top to bottom, in bands of about 5 mm, then left to right."""
-    top, left = (int(value(shape, ".//xfrm/off", axis) or 0) for axis in "yx")
-    return top // 200_000, left
+def _has_arrowhead(connector: Element, end: str) -> bool:
+    return value(connector, f".//{end}", "type") not in (None, "none")
+
+
+def _cell_fill(cell: Element) -> str:
+    """Return the name of a cell's background colour, such as `red` or `theme accent1`, if it has one."""
+    theme_colour = value(cell, "tcPr/solidFill/schemeClr")
+    if theme_colour and theme_colour != _BACKGROUND:
+        return f"theme {theme_colour}"
+    return unusual_colour(value(cell, "tcPr/solidFill/srgbClr"), "white")
+
+
+def _reading_order(shape: Element) -> tuple[int, int]:
+    """Return a key that sorts shapes from top to bottom, and those side by side from left to right."""
+    top = int(value(shape, ".//xfrm/off", "y") or 0)
+    left = int(value(shape, ".//xfrm/off", "x") or 0)
+    return top // _BAND_HEIGHT, left

@@ -1,0 +1,228 @@
+"""Turn the paragraphs, lists, tables and slides of an OpenDocument file into blocks."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from tools.files.blocks import Block
+from tools.files.documents.odf_styles import OdfStyles, StyleAttributes, text_marks
+from tools.files.documents.paragraphs import ParagraphItem, heading, runs_and_blocks
+from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, TextRun, numeral, styled_text
+from tools.files.package import Element, Package
+from tools.files.table import Cell, Table, blocks_text, cell_text
+
+LONGEST_BLANK_RUN = 256
+"""A longer run of empty cells is a style on a whole row or column."""
+
+_SKIPPED_IN_PARAGRAPH = {"tracked-changes", "desc", "creator", "note-citation", "page-number", "forms"}
+# In a paragraph, these two are fields that show the document's title and a date.
+_SKIPPED_TAGS = _SKIPPED_IN_PARAGRAPH | {"title", "date"}
+_SHAPE_TAGS = ("frame", "custom-shape", "g", "rect")
+_CHARACTERS = {"tab": "\t", "line-break": "\n"}
+_MOST_SPACES = 200
+_MARKS_IN_SHEET = (RAISED, LOWERED, STRUCK)  # only these change what a cell means
+_PREVIEW_FOLDER = "./ObjectReplacements"  # it has a picture of each embedded object, which is read itself
+
+
+class TextReader:
+    """Reads the elements of one file. It counts the items of lists, so they must be read in their order."""
+
+    def __init__(self, package: Package, styles: OdfStyles) -> None:
+        self._package = package
+        self._styles = styles
+        self._latest_numbers: dict[str, list[int]] = defaultdict(list)
+        """For each style of list, the numbers of its last item: 2.1 is [2, 1]."""
+
+    def text(self, parent: Element) -> str:
+        """Return what an element holds, as one text."""
+        return blocks_text(self.blocks(parent))
+
+    def text_in_sheet(self, paragraph: Element) -> str:
+        """Return a paragraph of a spreadsheet's cell. Bold and the like are left to the cell's style."""
+        runs, _ = runs_and_blocks(self._items(paragraph, inherited={}))
+        kept_runs = []
+        for text, marks in runs:
+            kept_marks = tuple(mark for mark in marks if mark in _MARKS_IN_SHEET)
+            kept_runs.append(TextRun(text, kept_marks))
+        return styled_text(kept_runs)
+
+    def blocks(self, parent: Element, list_depth: int = 0) -> Iterator[Block]:
+        """Yield what an element holds. `list_depth` is how many lists it is in."""
+        for element in parent:
+            match element.tag:
+                case "p" | "h":
+                    yield from self._paragraph(element)
+                case "list":
+                    yield from self._list(element, list_depth)
+                case "table":
+                    yield from self._table(element)
+                case "page":
+                    earlier_slides = element.xpath("preceding-sibling::page")
+                    yield f"## Slide {len(earlier_slides) + 1}"
+                    yield from self.blocks(element)
+                case "notes" if _is_aside(element):
+                    yield self._labelled("[Speaker notes]", element)
+                case "text-box" if _is_aside(element):
+                    yield self._labelled("[Text box]", element)
+                case "image" if not element.get("href", "").startswith(_PREVIEW_FOLDER):
+                    description = parent.findtext("desc") or ""
+                    yield self._package.save_picture(element.get("href"), description)
+                case "object" if _object_part(element) in self._package:
+                    yield from self._embedded_object(_object_part(element))
+                case tag if tag not in _SKIPPED_TAGS:
+                    yield from self.blocks(element, list_depth)
+
+    def _labelled(self, label: str, parent: Element) -> str:
+        """Return an element's text after a label, or an empty string if it has none."""
+        text = self.text(parent)
+        if not text:
+            return ""
+        return f"{label} {text}"
+
+    def _embedded_object(self, part: str) -> Iterator[Block]:
+        """Yield a chart's title and data, or a formula's source."""
+        root = self._package.xml(part)
+        label = root.findtext(".//title/p") or root.findtext(".//annotation") or ""
+        yield f"[Embedded object] {label}"
+        yield from self.blocks(root)
+
+    def _paragraph(self, paragraph: Element) -> Iterator[Block]:
+        """Yield a paragraph or a heading, even if it is empty, then its footnotes, comments and frames."""
+        runs, asides = runs_and_blocks(self._items(paragraph, inherited={}))
+        text = styled_text(runs).strip()
+        if paragraph.tag == "h" and text:
+            text = heading(text, level=int(paragraph.get("outline-level", 1)))
+        yield text
+        yield from asides
+
+    def _items(self, parent: Element, inherited: StyleAttributes) -> Iterator[ParagraphItem]:
+        """Yield what a paragraph, or a piece of one, holds."""
+        attributes = {}
+        if parent.tag != "h":  # the bold or the colour of a heading's style says nothing
+            attributes = inherited | self._styles.attributes(parent.get("style-name"))
+        marks = text_marks(attributes)
+
+        yield TextRun(parent.text or "", marks)
+        for element in parent:
+            tag = element.tag
+            if tag == "s":
+                space_count = min(int(element.get("c", 1)), _MOST_SPACES)
+                yield TextRun(" " * space_count, marks)
+            elif tag in _CHARACTERS:
+                yield TextRun(_CHARACTERS[tag], marks)
+            elif tag == "a":
+                yield from self._link(element, marks)
+            elif tag == "note":
+                label = f"[^{element.findtext('note-citation')}]"
+                yield TextRun(label)
+                yield f"{label}: {self.text(element)}"
+            elif tag == "annotation":
+                yield f"[Comment] {self.text(element)}"
+            elif tag in _SHAPE_TAGS:
+                yield from self.blocks(element)
+            elif tag not in _SKIPPED_IN_PARAGRAPH:
+                yield from self._items(element, attributes)
+            yield TextRun(element.tail or "", marks)
+
+    def _link(self, link: Element, marks: Marks) -> Iterator[ParagraphItem]:
+        """Yield a link as `[text](address)`. It has the `marks` of the text around it, and none inside."""
+        runs, asides = runs_and_blocks(self._items(link, inherited={}))
+        text = "".join(run.text for run in runs)
+        yield TextRun(f"[{text}]({link.get('href')})", marks)
+        yield from asides
+
+    def _list(self, element: Element, depth: int) -> Iterator[Block]:
+        """Yield a list's items, each with its bullet or number."""
+        style_name = str(element.xpath("string(ancestor-or-self::list[@style-name][1]/@style-name)"))
+        levels = self._styles.list_levels(style_name)
+        goes_on = depth > 0 or element.get("continue-list") or element.get("continue-numbering") == "true"
+        if not goes_on:
+            self._latest_numbers[style_name] = []
+        numbers = self._latest_numbers[style_name]
+
+        for item in element:
+            blocks = self.blocks(item, depth + 1)
+            if item.tag == "list-item" and len(item) > 0 and item[0].tag in ("p", "h"):
+                numbers[:] = _next_numbers(numbers, item, depth, levels)
+                label = _list_label(numbers, levels)
+                text = str(next(blocks))
+                if item[0].tag == "h":
+                    yield text.replace("# ", f"# {label} ", 1)
+                else:
+                    yield f"{'  ' * depth}{label} {text}"
+            yield from blocks
+
+    def _table(self, table: Element) -> Iterator[Block]:
+        """Yield a table, and then the tables that are in its cells."""
+        inner_tables: list[Block] = []
+        rows = []
+        for row in own_rows(table):
+            cells = []
+            for element in row.iterfind("table-cell"):
+                repeats = min(columns_repeated(element), LONGEST_BLANK_RUN)
+                cells += [self._cell(element, inner_tables)] * repeats
+            rows.append(cells)
+        yield Table.from_cells(rows, table.get("name", ""))
+        yield from inner_tables
+
+    def _cell(self, cell: Element, inner_tables: list[Block]) -> Cell:
+        text = cell_text(self.blocks(cell), inner_tables, self._package.source)
+        across, down = cell_span(cell)
+        return Cell(text, across, down, self._styles.cell_fill(cell.get("style-name")))
+
+
+def own_rows(table: Element) -> list[Element]:
+    """Return a table's rows, which may be in groups, without those of the tables in its cells."""
+    return [row for row in table.iter("table-row") if next(row.iterancestors("table")) is table]
+
+
+def cell_span(cell: Element) -> tuple[int, int]:
+    """Return how many columns and how many rows a cell covers."""
+    across = int(cell.get("number-columns-spanned", 1))
+    down = int(cell.get("number-rows-spanned", 1))
+    return across, down
+
+
+def columns_repeated(element: Element) -> int:
+    """Return how many equal neighbours a cell or a column stands for, counting itself."""
+    return int(element.get("number-columns-repeated", 1))
+
+
+def _is_aside(element: Element) -> bool:
+    """Return whether an element is beside the main text: a slide's notes, or a frame in a paragraph."""
+    parent = element.getparent()
+    return parent.tag == "page" or parent.getparent().tag in ("p", "span")
+
+
+def _object_part(element: Element) -> str:
+    """Return the part that holds an embedded object, as `Object 1/content.xml` for `./Object 1`."""
+    folder = element.get("href", "").strip("./")
+    return f"{folder}/content.xml"
+
+
+def _next_numbers(latest: list[int], item: Element, depth: int, levels: dict[int, Element]) -> list[int]:
+    """Return a list item's numbers, given those of the item before: after [2, 1] at depth 1 comes [2, 2]."""
+    outer_numbers = latest[:depth]
+    while len(outer_numbers) < depth:  # the list starts deeper than its top level
+        outer_numbers.append(1)
+
+    if item.get("start-value") is not None:
+        number = int(item.get("start-value"))
+    elif depth < len(latest):
+        number = latest[depth] + 1
+    else:
+        number = int(levels.get(depth, {}).get("start-value", 1))
+    return [*outer_numbers, number]
+
+
+def _list_label(numbers: list[int], levels: dict[int, Element]) -> str:
+    """Return what stands before the item with these numbers, such as `2.a)`, or `-` for a bullet."""
+    own_level = levels.get(len(numbers) - 1, {})
+    if not own_level.get("num-format"):
+        return "-"
+    numerals = []
+    for depth, number in enumerate(numbers):
+        style = levels.get(depth, {}).get("num-format", "")
+        numerals.append(numeral(number, style))
+    shown_count = int(own_level.get("display-levels", 1))
+    shown = ".".join(numerals[-shown_count:])
+    return f"{own_level.get('num-prefix', '')}{shown}{own_level.get('num-suffix', '')}".strip()
