@@ -15,7 +15,9 @@ class Problem:
 
 
 @dataclass(frozen=True)
-class Question:
+class PracticeQuestion:
+    """A problem with the fields under which the course's API would list it."""
+
     task_id: str
     level: int
     file_name: str
@@ -23,18 +25,21 @@ class Question:
 
 
 QuestionFunction = Callable[[Random], Problem]
-CATALOG: list[Question] = []
+CATALOG: list[PracticeQuestion] = []
 
 
 def question(level: int, file: str = "") -> Callable[[QuestionFunction], QuestionFunction]:
     """Register a function as a practice question. `file` is its attachment's extension, if it has one.
 
     The function's name is the task id and the random seed, so adding a question changes no other.
+    It is called at once, so its helpers must be defined above it.
     """
 
     def add(make: QuestionFunction) -> QuestionFunction:
         task_id = "practice-" + make.__name__.replace("_", "-")
-        CATALOG.append(Question(task_id, level, file and f"{task_id}.{file}", make(Random(task_id))))
+        file_name = f"{task_id}.{file}" if file else ""
+        problem = make(Random(task_id))
+        CATALOG.append(PracticeQuestion(task_id, level, file_name, problem))
         return make
 
     return add

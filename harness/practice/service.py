@@ -14,12 +14,14 @@ from pydantic import BaseModel, ValidationError
 
 from harness.media_type import media_type
 from harness.own_site import NO_EMBEDDING, OwnSite, opens_a_page
-from harness.practice import services, site
-from harness.practice.catalog import Question
+from harness.practice import interactive, site
+from harness.practice.catalog import PracticeQuestion
 from harness.practice.questions import QUESTIONS
 from scoring import course_match
 
 MAX_BODY_BYTES = 2**20
+_SHUTDOWN_POLL_SECONDS = 0.05
+_HTML = "text/html; charset=utf-8"
 _SITE = OwnSite()
 _OTHER_PAGE = "The practice service takes no requests from other web pages."
 
@@ -32,7 +34,9 @@ class PracticeService:
         self.host = f"127.0.0.1:{self._server.server_address[1]}"
         self.url = f"http://{self.host}"
         self.answers = {task_id: str(question.problem.answer) for task_id, question in QUESTIONS.items()}
-        threading.Thread(target=self._server.serve_forever, args=(0.05,), daemon=True).start()
+        threading.Thread(
+            target=self._server.serve_forever, args=[_SHUTDOWN_POLL_SECONDS], daemon=True
+        ).start()
 
     def close(self) -> None:
         self._server.shutdown()
@@ -69,39 +73,39 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_error(403, _OTHER_PAGE)
             return
         url = urlsplit(self.path)
-        path, query = unquote(url.path), dict(parse_qsl(url.query)).get("q", "")
+        path = unquote(url.path)
+        fields = dict(parse_qsl(url.query))
         if path == "/questions":
             self._send_json([_course_fields(question) for question in QUESTIONS.values()])
         elif path == "/random-question":
-            self._send_json(_course_fields(random.choice(list(QUESTIONS.values()))))
+            question = random.choice(list(QUESTIONS.values()))
+            self._send_json(_course_fields(question))
         elif path.startswith("/files/"):
             self._send_attachment(path.removeprefix("/files/"))
         elif path == "/search":
-            host, port = self.connection.getsockname()
-            self._send_json({"query": query, "results": site.search(query, f"http://{host}:{port}")})
+            self._send_search_results(fields.get("q", ""))
         elif path in site.pages():
-            self._send(site.pages()[path].html.encode(), "text/html; charset=utf-8")
+            self._send(site.pages()[path].html.encode(), _HTML)
         elif path in site.DOWNLOADS:
-            self._send_file(path.rpartition("/")[2], site.DOWNLOADS[path]())
+            file_name = path.rpartition("/")[2]
+            build_file = site.DOWNLOADS[path]
+            self._send_file(file_name, build_file())
         else:
-            self._send_service(path, url.query)
+            self._send_interactive(path, fields)
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "0")
         if not length.isdecimal() or int(length) > MAX_BODY_BYTES:
-            return self._send_error(
-                413, f"The body needs a Content-Length of at most {MAX_BODY_BYTES} bytes."
-            )
+            self._send_error(413, f"The body needs a Content-Length of at most {MAX_BODY_BYTES} bytes.")
+            return
         body = self.rfile.read(int(length))
         if not self._is_allowed():
-            return self._send_error(403, _OTHER_PAGE)
-        if self.path != "/submit":
-            return self._send_service(urlsplit(self.path).path, body.decode(errors="replace"))
-        try:
-            return self._send_json(_score(_Submission.model_validate_json(body)))
-        except ValidationError as error:
-            details = error.errors(include_url=False, include_input=False, include_context=False)
-            return self._send_error(422, details)
+            self._send_error(403, _OTHER_PAGE)
+        elif self.path == "/submit":
+            self._send_score(body)
+        else:
+            fields = dict(parse_qsl(body.decode(errors="replace")))
+            self._send_interactive(urlsplit(self.path).path, fields)
 
     def _is_allowed(self) -> bool:
         """Whether the request comes from a program, from one of the site's own pages, or by a link."""
@@ -110,21 +114,36 @@ class _Handler(BaseHTTPRequestHandler):
             return False
         return opens_a_page(self.command, headers) or not _SITE.is_from_another_page(headers)
 
-    def _send_service(self, path: str, fields: str) -> None:
-        reply = services.respond(self.command, path, dict(parse_qsl(fields)), self.headers.get("Cookie", ""))
-        if not reply:
-            return self._send_error(404, "Not Found")
-        status, headers, body = reply
-        return self._send(body.encode(), "text/html; charset=utf-8", status, headers)
+    def _send_search_results(self, query: str) -> None:
+        host, port = self.connection.getsockname()
+        results = site.search(query, f"http://{host}:{port}")
+        self._send_json({"query": query, "results": results})
+
+    def _send_score(self, body: bytes) -> None:
+        try:
+            submission = _Submission.model_validate_json(body)
+        except ValidationError as error:
+            details = error.errors(include_url=False, include_input=False, include_context=False)
+            self._send_error(422, details)
+        else:
+            self._send_json(_score(submission))
+
+    def _send_interactive(self, path: str, fields: dict[str, str]) -> None:
+        served = interactive.respond(self.command, path, fields, self.headers.get("Cookie", ""))
+        if served:
+            self._send(served.body.encode(), _HTML, served.status, served.headers)
+        else:
+            self._send_error(404, "Not Found")
 
     def _send_attachment(self, task_id: str) -> None:
         question = QUESTIONS.get(task_id)
         if not question or not question.problem.attach:
-            return self._send_error(404, f"No file path associated with task_id {task_id}.")
+            self._send_error(404, f"No file path associated with task_id {task_id}.")
+            return
         try:
-            return self._send_file(question.file_name, question.problem.attach())
+            self._send_file(question.file_name, question.problem.attach())
         except (ImportError, OSError) as error:
-            return self._send_error(500, f"{question.file_name} could not be generated: {error}")
+            self._send_error(500, f"{question.file_name} could not be generated: {error}")
 
     def _send_file(self, name: str, body: bytes) -> None:
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
@@ -139,10 +158,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(
         self, body: bytes, content_type: str, status: int = 200, headers: dict[str, str] | None = None
     ) -> None:
+        all_headers = {"Content-Type": content_type, "Content-Length": str(len(body))}
+        all_headers.update(NO_EMBEDDING)
+        all_headers.update(headers or {})
         with contextlib.suppress(ConnectionError):
             self.send_response(status)
-            usual = {"Content-Type": content_type, "Content-Length": str(len(body))}
-            for name, value in (usual | dict(NO_EMBEDDING) | (headers or {})).items():
+            for name, value in all_headers.items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
@@ -151,7 +172,7 @@ class _Handler(BaseHTTPRequestHandler):
         """Log nothing, because the terminal shows the run's progress."""
 
 
-def _course_fields(question: Question) -> dict[str, str]:
+def _course_fields(question: PracticeQuestion) -> dict[str, str]:
     return {
         "task_id": question.task_id,
         "question": question.problem.text,
@@ -164,7 +185,8 @@ def _score(submission: _Submission) -> dict[str, object]:
     """Score a submission as the course does: unknown and repeated ids are skipped."""
     verdicts: dict[str, bool] = {}
     for answer in submission.answers:
-        if question := QUESTIONS.get(answer.task_id):
+        question = QUESTIONS.get(answer.task_id)
+        if question:
             right = course_match(str(answer.submitted_answer), str(question.problem.answer))
             verdicts.setdefault(answer.task_id, right)
     correct = sum(verdicts.values())

@@ -12,6 +12,16 @@ from typing import Any
 Rows = Sequence[Sequence[object]]
 
 _ODF = "urn:oasis:names:tc:opendocument:xmlns"
+_TRACKED_CHANGE = re.compile(r"\[([-+][^\[]*?)[-+]\]")  # [-old-] or [+new+]
+
+# A PDF measures in points, from the bottom left.
+_A4_WIDTH = 595
+_A4_HEIGHT = 842
+_TEXT_LEFT = 60
+_TEXT_TOP = 780
+_TEXT_WIDTH = 480
+_LINE_HEIGHT = 20
+_PDF_FONTS = b"<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
 
 
 def lines(texts: Iterable[str]) -> bytes:
@@ -28,8 +38,9 @@ def html_table(rows: Rows) -> str:
     """Return an HTML table whose first row is its header."""
     table = "<table>\n"
     for number, row in enumerate(rows):
-        tag = "td" if number else "th"
-        table += "<tr>" + "".join(f"<{tag}>{escape(str(value))}</{tag}>" for value in row) + "</tr>\n"
+        tag = "th" if number == 0 else "td"
+        cells = "".join(f"<{tag}>{escape(str(value))}</{tag}>" for value in row)
+        table += f"<tr>{cells}</tr>\n"
     return table + "</table>"
 
 
@@ -69,27 +80,38 @@ def xlsx(sheets: Mapping[str, Rows], style: Callable[[Any, Any], None] | None = 
 def docx(title: str, paragraphs: Iterable[str], table: Rows = ()) -> bytes:
     """Return a Word file. In a paragraph, `[-old-]` is a tracked deletion and `[+new+]` an insertion."""
     from docx import Document
-    from docx.oxml import OxmlElement
-    from docx.oxml.ns import qn
 
     document = Document()
     document.add_heading(title, 1)
     for number, text in enumerate(paragraphs):
         paragraph = document.add_paragraph()
-        for index, piece in enumerate(re.split(r"\[([-+][^\[]*?)[-+]\]", text)):
-            run = paragraph.add_run(piece[index % 2 :])._r
-            if index % 2:
-                details = {qn("w:id"): str(100 * number + index), qn("w:author"): "Editor"}
-                change = OxmlElement("w:del" if piece[0] == "-" else "w:ins", details)
-                run[0].tag = qn("w:delText" if piece[0] == "-" else "w:t")
-                run.addprevious(change)
-                change.append(run)
+        for index, piece in enumerate(_TRACKED_CHANGE.split(text)):
+            if index % 2 == 0:  # the pieces are plain text and changes by turns
+                paragraph.add_run(piece)
+            else:
+                _add_tracked_change(paragraph, piece, change_id=100 * number + index)
     if table:
         grid = document.add_table(0, len(table[0]), "Table Grid")
         for row in table:
             for cell, value in zip(grid.add_row().cells, row, strict=True):
                 cell.text = str(value)
     return _without_timestamps(saved_bytes(document.save))
+
+
+def _add_tracked_change(paragraph: Any, change: str, change_id: int) -> None:
+    """Add `-old` to a Word paragraph as a deletion, or `+new` as an insertion."""
+    from docx.oxml import OxmlElement
+    from docx.oxml.ns import qn
+
+    run = paragraph.add_run(change[1:])._r
+    details = {qn("w:id"): str(change_id), qn("w:author"): "Editor"}
+    if change.startswith("-"):
+        wrapper = OxmlElement("w:del", details)
+        run[0].tag = qn("w:delText")
+    else:
+        wrapper = OxmlElement("w:ins", details)
+    run.addprevious(wrapper)
+    wrapper.append(run)
 
 
 def pptx(slides: Iterable[tuple[str, str, str]]) -> bytes:
@@ -99,24 +121,30 @@ def pptx(slides: Iterable[tuple[str, str, str]]) -> bytes:
     deck = Presentation()
     for title, body, notes in slides:
         slide = deck.slides.add_slide(deck.slide_layouts[1])
-        slide.shapes.title.text, slide.placeholders[1].text = title, body
+        slide.shapes.title.text = title
+        slide.placeholders[1].text = body
         slide.notes_slide.notes_text_frame.text = notes
     return _without_timestamps(saved_bytes(deck.save))
 
 
 def ods(sheets: Mapping[str, Rows]) -> bytes:
-    def cell(value: object) -> str:
-        kind = f'"float" office:value="{value}"' if isinstance(value, int | float) else '"string"'
-        text = f"<text:p>{escape(str(value))}</text:p>"
-        return f"<table:table-cell office:value-type={kind}>{text}</table:table-cell>"
-
+    """Return an OpenDocument spreadsheet of these sheets."""
     body = ""
     for name, rows in sheets.items():
         body += f'<table:table table:name="{escape(name)}">'
         body += f'<table:table-column table:number-columns-repeated="{len(rows[0])}"/>'
-        body += "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+        for row in rows:
+            cells = "".join(_ods_cell(value) for value in row)
+            body += f"<table:table-row>{cells}</table:table-row>"
         body += "</table:table>"
     return _opendocument("spreadsheet", body)
+
+
+def _ods_cell(value: object) -> str:
+    attributes = 'office:value-type="string"'
+    if isinstance(value, int | float):
+        attributes = f'office:value-type="float" office:value="{value}"'
+    return f"<table:table-cell {attributes}><text:p>{escape(str(value))}</text:p></table:table-cell>"
 
 
 def odt(title: str, paragraphs: Iterable[tuple[str, str]]) -> bytes:
@@ -137,41 +165,44 @@ def pdf(pages: Iterable[Rows]) -> bytes:
     from pypdf.generic import ContentStream, DictionaryObject, NameObject, read_object
 
     writer = PdfWriter()
-    fonts = b"<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
     for rows in pages:
         drawing = ContentStream(None, writer)
-        drawing.set_data(
-            lines(
-                f"BT /F 11 Tf {60 + column * 480 // len(row)} {780 - 20 * number} Td "
-                f"<{str(value).encode('ascii').hex()}> Tj ET"
-                for number, row in enumerate(rows)
-                for column, value in enumerate(row)
-            )
-        )
-        page = writer.add_blank_page(595, 842)
-        resources = read_object(io.BytesIO(fonts), None)
+        drawing.set_data(_pdf_text_commands(rows))
+        page = writer.add_blank_page(_A4_WIDTH, _A4_HEIGHT)
+        resources = read_object(io.BytesIO(_PDF_FONTS), None)
         assert isinstance(resources, DictionaryObject)
         page[NameObject("/Resources")] = resources
         page.replace_contents(drawing)
     return saved_bytes(writer.write)
 
 
+def _pdf_text_commands(rows: Rows) -> bytes:
+    commands = []
+    for number, row in enumerate(rows):
+        y = _TEXT_TOP - _LINE_HEIGHT * number
+        for column, value in enumerate(row):
+            x = _TEXT_LEFT + column * _TEXT_WIDTH // len(row)
+            hex_text = str(value).encode("ascii").hex()
+            commands.append(f"BT /F 11 Tf {x} {y} Td <{hex_text}> Tj ET")
+    return lines(commands)
+
+
 def _opendocument(kind: str, body: str) -> bytes:
     media_type = f"application/vnd.oasis.opendocument.{kind}"
-    spaces = " ".join(f'xmlns:{name}="{_ODF}:{name}:1.0"' for name in ("office", "text", "table"))
-    start = '<?xml version="1.0" encoding="UTF-8"?>\n'
-    return archive(
-        {
-            "mimetype": media_type,
-            "content.xml": f'{start}<office:document-content {spaces} office:version="1.2"><office:body>'
-            f"<office:{kind}>{body}</office:{kind}></office:body></office:document-content>",
-            "META-INF/manifest.xml": f'{start}<manifest:manifest xmlns:manifest="{_ODF}:manifest:1.0" '
-            'manifest:version="1.2">'
-            f'<manifest:file-entry manifest:full-path="/" manifest:media-type="{media_type}"/>'
-            '<manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>'
-            "</manifest:manifest>",
-        }
+    namespaces = " ".join(f'xmlns:{name}="{_ODF}:{name}:1.0"' for name in ("office", "text", "table"))
+    declaration = '<?xml version="1.0" encoding="UTF-8"?>\n'
+    content = (
+        f'{declaration}<office:document-content {namespaces} office:version="1.2">'
+        f"<office:body><office:{kind}>{body}</office:{kind}></office:body>"
+        "</office:document-content>"
     )
+    manifest = (
+        f'{declaration}<manifest:manifest xmlns:manifest="{_ODF}:manifest:1.0" manifest:version="1.2">'
+        f'<manifest:file-entry manifest:full-path="/" manifest:media-type="{media_type}"/>'
+        '<manifest:file-entry manifest:full-path="content.xml" manifest:media-type="text/xml"/>'
+        "</manifest:manifest>"
+    )
+    return archive({"mimetype": media_type, "content.xml": content, "META-INF/manifest.xml": manifest})
 
 
 def saved_bytes(save: Callable[[io.BytesIO], object]) -> bytes:

@@ -15,7 +15,12 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 _SAMPLE_RATE = 16_000
+_AMPLITUDE = 12_000  # of 32,767
 _FRAME_RATE = 5
+_TILE_MARGIN = 4
+_SCAN_DPI = 150
+_A4_PIXELS = (1240, 1754)  # at that resolution
+_SCAN_TILT_DEGREES = 0.7
 
 
 def card(rows: Rows, size: tuple[int, int], letter_height: int = 32) -> Image:
@@ -25,10 +30,12 @@ def card(rows: Rows, size: tuple[int, int], letter_height: int = 32) -> Image:
     image = Image.new("RGB", size, "white")
     pen = ImageDraw.Draw(image)
     margin = 2 * letter_height
-    for number, row in enumerate(rows):
+    text_width = image.width - 2 * margin
+    for number, row in enumerate(rows, 1):
+        y = margin * number
         for column, value in enumerate(row):
-            place = (margin + column * (size[0] - 2 * margin) // len(row), margin * (number + 1))
-            pen.text(place, str(value), fill="black", font_size=letter_height)
+            x = margin + column * text_width // len(row)
+            pen.text((x, y), str(value), fill="black", font_size=letter_height)
     return image
 
 
@@ -37,9 +44,12 @@ def tiles(colours: Sequence[Sequence[str]], side: int = 60) -> Image:
     from PIL import Image
 
     image = Image.new("RGB", (side * len(colours[0]), side * len(colours)), "white")
-    for y, row in enumerate(colours):
-        for x, colour in enumerate(row):
-            image.paste(colour, (x * side + 4, y * side + 4, (x + 1) * side - 4, (y + 1) * side - 4))
+    painted_side = side - 2 * _TILE_MARGIN
+    for row_number, row in enumerate(colours):
+        top = row_number * side + _TILE_MARGIN
+        for column, colour in enumerate(row):
+            left = column * side + _TILE_MARGIN
+            image.paste(colour, (left, top, left + painted_side, top + painted_side))
     return image
 
 
@@ -51,20 +61,25 @@ def scan(rows: Rows) -> bytes:
     """Return a PDF that holds only a slightly crooked picture of an A4 page."""
     from PIL.Image import Resampling
 
-    page = card(rows, (1240, 1754), 28).convert("L").rotate(0.7, Resampling.BICUBIC, fillcolor=255)
-    return saved_bytes(lambda file: page.save(file, "PDF", resolution=150, creationDate=None, modDate=None))
+    page = card(rows, _A4_PIXELS, letter_height=28).convert("L")
+    page = page.rotate(_SCAN_TILT_DEGREES, Resampling.BICUBIC, fillcolor=255)
+    file = io.BytesIO()
+    page.save(file, "PDF", resolution=_SCAN_DPI, creationDate=None, modDate=None)
+    return file.getvalue()
 
 
 def wav(tones: Iterable[tuple[int, float]]) -> bytes:
     """Return a WAV file. Each tone is a pitch in hertz, or 0 for silence, and a length in seconds."""
-    samples = [
-        round(12_000 * math.sin(math.tau * pitch * tick / _SAMPLE_RATE))
-        for pitch, seconds in tones
-        for tick in range(round(seconds * _SAMPLE_RATE))
-    ]
+    samples = []
+    for pitch, seconds in tones:
+        for tick in range(round(seconds * _SAMPLE_RATE)):
+            angle = math.tau * pitch * tick / _SAMPLE_RATE
+            samples.append(round(_AMPLITUDE * math.sin(angle)))
     file = io.BytesIO()
     with wave.open(file, "wb") as sound:
-        sound.setparams((1, 2, _SAMPLE_RATE, 0, "NONE", ""))
+        sound.setnchannels(1)
+        sound.setsampwidth(2)
+        sound.setframerate(_SAMPLE_RATE)
         sound.writeframes(struct.pack(f"={len(samples)}h", *samples))
     return file.getvalue()
 

@@ -1,8 +1,8 @@
 """Questions with no attachment and no web: arithmetic, text, dates and logic."""
 
 import itertools
-import math
 from datetime import date, timedelta
+from fractions import Fraction
 from random import Random
 
 from harness.practice.catalog import Problem, question
@@ -10,7 +10,9 @@ from harness.practice.catalog import Problem, question
 
 @question(level=1)
 def jam_jars(rng: Random) -> Problem:
-    crates, jars, broken = rng.randint(21, 49), rng.randint(12, 36), rng.randint(11, 59)
+    crates = rng.randint(21, 49)
+    jars = rng.randint(12, 36)
+    broken = rng.randint(11, 59)
     return Problem(
         f"A shop receives {crates} crates with {jars} jars of jam in each. {broken} of the jars are broken. "
         "How many jars are not broken? Answer with a whole number.",
@@ -39,7 +41,8 @@ def sorted_words(rng: Random) -> Problem:
 
 @question(level=1)
 def sum_of_multiples(rng: Random) -> Problem:
-    step, top = rng.choice([7, 11, 13]), rng.randint(300, 600)
+    step = rng.choice([7, 11, 13])
+    top = rng.randint(300, 600)
     return Problem(
         f"What is the sum of all multiples of {step} from 1 to {top}? Answer in digits only.",
         sum(range(step, top + 1, step)),
@@ -48,7 +51,8 @@ def sum_of_multiples(rng: Random) -> Problem:
 
 @question(level=1)
 def cheese_date(rng: Random) -> Problem:
-    start, days = date(2023, 11, rng.randint(1, 28)), rng.randint(130, 220)
+    start = date(2023, 11, rng.randint(1, 28))
+    days = rng.randint(130, 220)
     return Problem(
         f"A cheese goes into the cellar on {start} and is taken out {days} days later. "
         "On which date is it taken out? Answer as YYYY-MM-DD.",
@@ -59,12 +63,16 @@ def cheese_date(rng: Random) -> Problem:
 @question(level=2)
 def three_bells(rng: Random) -> Problem:
     periods = sorted(rng.sample([12, 14, 18, 20, 21, 30], 3))
-    rings = [sum(minute % period == 0 for period in periods) for minute in range(1, 24 * 60 + 1)]
+    moments_with_two = 0
+    for minute in range(1, 24 * 60 + 1):
+        ringing = [period for period in periods if minute % period == 0]
+        if len(ringing) == 2:
+            moments_with_two += 1
     return Problem(
         f"Three bells ring every {periods[0]}, {periods[1]} and {periods[2]} minutes, and all ring together "
         "at noon. From just after that until noon the next day, inclusive, at how many moments do exactly "
         "two of the bells ring? Answer with a whole number.",
-        rings.count(2),
+        moments_with_two,
     )
 
 
@@ -86,15 +94,20 @@ def regatta_order(rng: Random) -> Problem:
     )
 
 
+def _has_no_multiple_of_3(tickets: tuple[int, ...]) -> bool:
+    return all(ticket % 3 != 0 for ticket in tickets)
+
+
 @question(level=3)
 def raffle_odds(rng: Random) -> Problem:
-    tickets, total = rng.randint(20, 26), rng.randint(30, 36)
+    tickets = rng.randint(20, 26)
+    total = rng.randint(30, 36)
     draws = [draw for draw in itertools.combinations(range(1, tickets + 1), 3) if sum(draw) == total]
-    wanted = sum(all(ticket % 3 for ticket in draw) for draw in draws)
-    common = math.gcd(wanted, len(draws))
+    wanted = [draw for draw in draws if _has_no_multiple_of_3(draw)]
+    odds = Fraction(len(wanted), len(draws))
     return Problem(
         f"Three different tickets are drawn at random from tickets numbered 1 to {tickets}. Given that their "
         f"numbers add up to {total}, what is the probability that none of them is a multiple of 3? "
         "Answer with a fraction in lowest terms, written as a/b without spaces.",
-        f"{wanted // common}/{len(draws) // common}",
+        f"{odds.numerator}/{odds.denominator}",
     )

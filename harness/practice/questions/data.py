@@ -28,14 +28,15 @@ def tallest_tree(rng: Random) -> Problem:
     trees = [{"name": name, "height_m": height} for name, height in heights.items()]
     return Problem(
         "Which tree in the attached JSON file is the tallest? Answer with its name only.",
-        max(heights, key=heights.__getitem__),
+        max(heights, key=lambda name: heights[name]),
         lambda: json.dumps(trees, indent=2).encode(),
     )
 
 
 @question(level=1, file="py")
 def script_output(rng: Random) -> Problem:
-    factor, rounds = rng.randint(3, 9), rng.randint(20, 40)
+    factor = rng.randint(3, 9)
+    rounds = rng.randint(20, 40)
     script = ["value = 1", f"for step in range({rounds}):", f"    value = (value * {factor} + step) % 1009"]
     # The loop's closed form, so that the answer does not come from a copy of the script.
     value = factor**rounds + sum(step * factor ** (rounds - 1 - step) for step in range(rounds))
@@ -59,9 +60,14 @@ def late_parcels(rng: Random) -> Problem:
 
 @question(level=2, file="txt")
 def pump_log(rng: Random) -> Problem:
-    events = [(rng.randint(1, 9), rng.choices(["OK", "FAULT"], [9, 1])[0]) for _ in range(3000)]
-    faults = Counter(pump for pump, state in events if state == "FAULT")
-    log = [f"{n // 60:02}h{n % 60:02} pump-{pump} {state}" for n, (pump, state) in enumerate(events)]
+    faults: Counter[int] = Counter()
+    log = []
+    for minute in range(3000):
+        pump = rng.randint(1, 9)
+        [state] = rng.choices(["OK", "FAULT"], weights=[9, 1])
+        log.append(f"{minute // 60:02}h{minute % 60:02} pump-{pump} {state}")
+        if state == "FAULT":
+            faults[pump] += 1
     return Problem(
         "In the attached log, how many more FAULT lines does the pump with the most faults have than the "
         "pump with the fewest? Answer with a whole number.",
@@ -73,7 +79,8 @@ def pump_log(rng: Random) -> Problem:
 @question(level=2, file="jsonld")
 def concert_town(rng: Random) -> Problem:
     towns = rng.sample(["Ashwick", "Brindle", "Corvale", "Dunmere", "Elsworth", "Farrow"], 6)
-    halls, prices = rng.sample(range(6), 6), rng.sample(range(9, 60), 6)
+    halls = rng.sample(range(6), 6)
+    prices = rng.sample(range(9, 60), 6)
     graph: list[dict[str, object]] = [
         {"@id": f"#hall{hall}", "@type": "Place", "address": {"addressLocality": town}}
         for hall, town in enumerate(towns)
@@ -83,10 +90,11 @@ def concert_town(rng: Random) -> Problem:
         for hall, price in zip(halls, prices, strict=True)
     ]
     document = {"@context": {"@vocab": "https://schema.org/"}, "@graph": graph}
+    cheapest_concert = prices.index(min(prices))
     return Problem(
         "In the attached JSON-LD file, in which town is the concert with the cheapest ticket held? "
         "Answer with the town's name only.",
-        towns[halls[prices.index(min(prices))]],
+        towns[halls[cheapest_concert]],
         lambda: json.dumps(document, indent=1).encode(),
     )
 
@@ -102,17 +110,20 @@ def best_epoch(rng: Random) -> Problem:
         "source": ["from lab import train\n", "train(epochs=12)"],
         "outputs": [{"output_type": "stream", "name": "stdout", "text": printed}],
     }
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    second_lowest = sorted(losses)[1]
     return Problem(
         "According to the saved output of the attached notebook, which epoch had the second lowest "
         "validation loss? Answer with the epoch's number only.",
-        losses.index(sorted(losses)[1]) + 1,
-        lambda: json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}).encode(),
+        losses.index(second_lowest) + 1,
+        lambda: json.dumps(notebook).encode(),
     )
 
 
 @question(level=2, file="pdb")
 def chain_span(rng: Random) -> Problem:
-    records, carbons = ["HEADER    INVENTED PEPTIDE"], []
+    records = ["HEADER    INVENTED PEPTIDE"]
+    carbons = []
     for residue, name in enumerate(rng.choices(["ALA", "GLY", "LEU", "SER", "VAL"], k=9), 1):
         for offset, atom in enumerate(["N", "CA", "C"]):
             centre = (3.6 * residue + 1.2 * offset, 4, 7)
@@ -136,15 +147,18 @@ def chandlery_orders(rng: Random) -> Problem:
     prices = {good: rng.randint(3, 40) for good in GOODS}
     orders = [(f"A{number:03}", rng.choice(GOODS), rng.randint(1, 12)) for number in range(1, 61)]
     cancelled = sorted(order for order, _, _ in rng.sample(orders, 4))
+
+    def attach() -> bytes:
+        members: dict[str, bytes | str] = {
+            "orders.csv": write.delimited([("order", "item", "quantity"), *orders]),
+            "office/prices.xlsx": write.xlsx({"Prices": [("Item", "Crowns each"), *prices.items()]}),
+            "office/note.txt": f"These orders were cancelled: {', '.join(cancelled)}.\n",
+        }
+        return write.archive(members)
+
     return Problem(
         "The attached archive holds a shop's orders, its price list and a note. What is the total value of "
         "the orders that still stand? Answer in whole crowns, in digits only.",
         sum(prices[good] * quantity for order, good, quantity in orders if order not in cancelled),
-        lambda: write.archive(
-            {
-                "orders.csv": write.delimited([("order", "item", "quantity"), *orders]),
-                "office/prices.xlsx": write.xlsx({"Prices": [("Item", "Crowns each"), *prices.items()]}),
-                "office/note.txt": f"These orders were cancelled: {', '.join(cancelled)}.\n",
-            }
-        ),
+        attach,
     )

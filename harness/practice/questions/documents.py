@@ -35,10 +35,11 @@ def ticket_seat(rng: Random) -> Problem:
 @question(level=1, file="html")
 def cheapest_soup(rng: Random) -> Problem:
     prices = distinct_numbers(rng, ["Barley", "Leek", "Lentil", "Onion", "Pumpkin"], 4, 15)
+    table = write.html_table([("Soup", "Price"), *prices.items()])
     return Problem(
         "Which soup on the attached menu is the cheapest? Answer with its one-word name.",
-        min(prices, key=prices.__getitem__),
-        lambda: write.html_page("Menu", write.html_table([("Soup", "Price"), *prices.items()])).encode(),
+        min(prices, key=lambda name: prices[name]),
+        lambda: write.html_page("Menu", table).encode(),
     )
 
 
@@ -46,11 +47,12 @@ def cheapest_soup(rng: Random) -> Problem:
 def heavy_cargo(rng: Random) -> Problem:
     loads = [(f"L-{n:03}", rng.choice(["Timber", "Salt", "Wool"]), rng.randint(5, 95)) for n in range(1, 91)]
     header = [("Cargo register",), ("Load", "Goods", "Tonnes")]
+    pages = [[*header, *loads[start : start + 30]] for start in (0, 30, 60)]
     return Problem(
         "In the attached register, how many loads of salt weigh more than 50 tonnes? "
         "Answer with a whole number.",
         sum(goods == "Salt" and tonnes > 50 for _, goods, tonnes in loads),
-        lambda: write.pdf([*header, *loads[start : start + 30]] for start in (0, 30, 60)),
+        lambda: write.pdf(pages),
     )
 
 
@@ -68,7 +70,9 @@ def scanned_delivery(rng: Random) -> Problem:
 
 @question(level=2, file="docx")
 def revised_lease(rng: Random) -> Problem:
-    old_rent, rent, fee, old_months, months = *rng.sample(range(310, 690), 3), 12, rng.randint(14, 30)
+    old_rent, rent, fee = rng.sample(range(310, 690), 3)
+    old_months = 12
+    months = rng.randint(14, 30)
     clauses = [
         f"The lease of the boathouse runs for [-{old_months}-][+{months}+] months.",
         f"The rent is [-{old_rent}-][+{rent}+] crowns a month.",
@@ -101,6 +105,6 @@ def oldest_source(rng: Random) -> Problem:
     return Problem(
         "In the attached essay, which structure's footnote cites the oldest ledger? "
         "Answer with one word and no article.",
-        min(years, key=years.__getitem__),
+        min(years, key=lambda name: years[name]),
         lambda: write.odt("The village in stone", paragraphs),
     )

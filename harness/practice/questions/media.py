@@ -5,10 +5,13 @@ from random import Random
 from harness.practice import write_media as write
 from harness.practice.catalog import Problem, question
 
+_SILENCE = 0  # as a pitch
+
 
 @question(level=1, file="png")
 def mooring_sign(rng: Random) -> Problem:
-    berth, length = rng.randint(120, 980), rng.randint(11, 29)
+    berth = rng.randint(120, 980)
+    length = rng.randint(11, 29)
     sign = [("Visitors' mooring",), (f"Berth {berth}",), (f"Boats up to {length} metres",)]
     return Problem(
         "What is the berth number on the sign in the attached picture? Answer in digits only.",
@@ -30,29 +33,37 @@ def red_tiles(rng: Random) -> Problem:
 
 @question(level=2, file="wav")
 def beep_count(rng: Random) -> Problem:
-    pauses = [rng.uniform(0.2, 0.6) for _ in range(rng.randint(9, 17))]
+    beeps = rng.randint(9, 17)
+    tones = []
+    for _ in range(beeps):
+        pause = rng.uniform(0.2, 0.6)
+        tones += [(_SILENCE, pause), (880, 0.2), (_SILENCE, 0.1)]
     return Problem(
         "How many beeps are there in the attached recording? Answer with a whole number.",
-        len(pauses),
-        lambda: write.wav(tone for pause in pauses for tone in ((0, pause), (880, 0.2), (0, 0.1))),
+        beeps,
+        lambda: write.wav(tones),
     )
 
 
 @question(level=3, file="wav")
 def two_tone_number(rng: Random) -> Problem:
     number = rng.randint(2**9, 2**10 - 1)
-    pitches = [1200 if bit == "1" else 400 for bit in f"{number:b}"]
+    pitch_of_bit = {"0": 400, "1": 1200}
+    tones = []
+    for bit in f"{number:b}":
+        tones += [(_SILENCE, 0.2), (pitch_of_bit[bit], 0.3)]
     return Problem(
         "The attached recording sends a binary number, most significant bit first: a high beep is 1 and a "
         "low beep is 0. What is the number in decimal? Answer in digits only.",
         number,
-        lambda: write.wav(tone for pitch in pitches for tone in ((0, 0.2), (pitch, 0.3))),
+        lambda: write.wav(tones),
     )
 
 
 @question(level=3, file="mp4")
 def departure_board(rng: Random) -> Problem:
-    boats = [(gate, rng.randint(21, 98)) for gate in rng.sample(["North", "South"] * 3, 6)]
+    gates = rng.sample(["North", "South"] * 3, 6)
+    boats = [(gate, rng.randint(21, 98)) for gate in gates]
     boards = [
         [(f"Boat {n}",), (f"{gate} gate",), (f"{aboard} aboard",)]
         for n, (gate, aboard) in enumerate(boats, 1)

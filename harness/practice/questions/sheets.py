@@ -1,5 +1,6 @@
 """Questions about CSV files and spreadsheets."""
 
+import itertools
 from random import Random
 from typing import Any
 
@@ -7,6 +8,8 @@ from harness.practice import write_documents as write
 from harness.practice.catalog import Problem, distinct_numbers, question
 
 DAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"]
+
+_Cell = tuple[int, int]
 
 
 @question(level=1, file="csv")
@@ -25,7 +28,7 @@ def busiest_day(rng: Random) -> Problem:
     return Problem(
         "On which day did the museum in the attached spreadsheet have the most visitors? "
         "Answer with the day's full name only.",
-        max(visitors, key=visitors.__getitem__),
+        max(visitors, key=lambda name: visitors[name]),
         lambda: write.xlsx({"Visitors": [("Day", "Visitors"), *visitors.items()]}),
     )
 
@@ -36,17 +39,20 @@ def cafe_receipts(rng: Random) -> Problem:
     receipts = [(rng.choice(shops), rng.randint(900, 250_000)) for _ in range(40)]
     german = str.maketrans(",.", ".,")
     rows = [(shop, f"{cents / 100:,.2f}".translate(german)) for shop, cents in receipts]
+    total_cents = sum(cents for shop, cents in receipts if shop == "Café Süd")
     return Problem(
         "The attached export comes from a German accounts program. What is the total amount for Café Süd? "
         "Answer with a decimal point and exactly two decimals, with no thousands separator or currency.",
-        f"{sum(cents for shop, cents in receipts if shop == 'Café Süd') / 100:.2f}",
+        f"{total_cents / 100:.2f}",
         lambda: write.delimited([("Belege März",), (), ("Filiale", "Betrag (€)"), *rows], ";", "cp1252"),
     )
 
 
 @question(level=2, file="xlsx")
 def green_invoices(rng: Random) -> Problem:
-    green, yellow, red = "#00B050", "#FFFF00", "#FF0000"
+    green = "#00B050"
+    yellow = "#FFFF00"
+    red = "#FF0000"
     invoices = [(rng.randint(40, 900), rng.choice([green, yellow, red])) for _ in range(24)]
 
     def paint(book: Any, sheet: Any) -> None:
@@ -65,7 +71,13 @@ def green_invoices(rng: Random) -> Problem:
 @question(level=2, file="xlsx")
 def freight_by_code(rng: Random) -> Problem:
     codes = {"Namibia": "NA", "Nepal": "NP", "Niger": "NE", "Norway": "NO"}
-    parcels = [(codes[country], rng.randint(500, 9000) / 100) for country in rng.choices(list(codes), k=30)]
+    countries = rng.choices(list(codes), k=30)
+    parcels = [(codes[country], rng.randint(500, 9000) / 100) for country in countries]
+    total = sum(charge for code, charge in parcels if code == "NA")
+    sheets: dict[str, write.Rows] = {
+        "Freight": [(), (), ("To", "Charge"), *parcels],
+        "Codes": [("Country", "Code"), *codes.items()],
+    }
 
     def lay_out(book: Any, sheet: Any) -> None:
         sheet.merge_range("A1:B1", "Freight charges, first quarter", book.add_format({"bold": True}))
@@ -74,11 +86,8 @@ def freight_by_code(rng: Random) -> Problem:
     return Problem(
         "According to the attached workbook, what was charged in all for freight to Namibia? "
         "Answer with exactly two decimals, with no thousands separator or currency.",
-        f"{sum(charge for code, charge in parcels if code == 'NA'):.2f}",
-        lambda: write.xlsx(
-            {"Freight": [(), (), ("To", "Charge"), *parcels], "Codes": [("Country", "Code"), *codes.items()]},
-            lay_out,
-        ),
+        f"{total:.2f}",
+        lambda: write.xlsx(sheets, lay_out),
     )
 
 
@@ -96,24 +105,32 @@ def seed_shortage(rng: Random) -> Problem:
     )
 
 
+def _ponds(water: set[_Cell]) -> list[set[_Cell]]:
+    """Group cells that share an edge. In reading order, each joins the ponds above it and to its left."""
+    ponds: list[set[_Cell]] = []
+    for row, column in sorted(water):
+        neighbours = {(row - 1, column), (row, column - 1)}
+        touching = [pond for pond in ponds if pond & neighbours]
+        ponds = [pond for pond in ponds if pond not in touching]
+        ponds.append({(row, column)}.union(*touching))
+    return ponds
+
+
 @question(level=3, file="xlsx")
 def largest_pond(rng: Random) -> Problem:
-    side = 14
-    water = {(row, column) for row in range(side) for column in range(side) if rng.random() < 0.42}
-    ponds: list[set[tuple[int, int]]] = []
-    for row, column in sorted(water):
-        touching = [pond for pond in ponds if pond & {(row - 1, column), (row, column - 1)}]
-        ponds = [pond for pond in ponds if pond not in touching] + [{(row, column)}.union(*touching)]
+    cells = list(itertools.product(range(14), range(14)))
+    water = {cell for cell in cells if rng.random() < 0.42}
 
     def paint(book: Any, sheet: Any) -> None:
-        blue, sand = (book.add_format({"bg_color": colour}) for colour in ("#0070C0", "#FFE699"))
-        for row in range(side):
-            for column in range(side):
-                sheet.write_blank(row, column, None, blue if (row, column) in water else sand)
+        blue = book.add_format({"bg_color": "#0070C0"})
+        sand = book.add_format({"bg_color": "#FFE699"})
+        for row, column in cells:
+            fill = blue if (row, column) in water else sand
+            sheet.write_blank(row, column, None, fill)
 
     return Problem(
         "The attached spreadsheet is a map in which blue cells are water. Blue cells that share an edge "
         "belong to the same pond. How many cells does the largest pond have? Answer with a whole number.",
-        max(map(len, ponds)),
+        max(len(pond) for pond in _ponds(water)),
         lambda: write.xlsx({"Map": []}, paint),
     )
