@@ -30,16 +30,19 @@ _FLAGS = (
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
-    # Nothing may go around the relay: no UDP, and no name look-ups of its own.
+    # Nothing may go around the local proxy: no UDP, and no name look-ups of its own.
     "--disable-quic",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1",
 )
+# Chromium gets only the environment variables that start with one of these, and so none of the user's keys.
 _INHERITED = ("PATH", "HOME", "LANG", "TMP", "TEMP", "SYSTEM", "LOCALAPPDATA", "LD_LIBRARY", "FONTCONFIG")
 
 
 class Chromium:
+    """A browser that starts on first use, and the event loop on which all work with it has to run."""
+
     def __init__(self, program: str | None) -> None:
         self.render_slots = asyncio.Semaphore(MAX_RENDERS)
         self._program = program
@@ -64,11 +67,12 @@ class Chromium:
 
     async def browser(self) -> Browser:
         """Return the browser, which is started first if it is not running."""
-        if not self._starting or (self._starting.done() and not _running(self._starting)):
+        if self._starting is None or _failed_or_crashed(self._starting):
             self._starting = asyncio.create_task(self._start())
         return await asyncio.shield(self._starting)  # a start that was cut short could not be closed
 
     def close(self) -> None:
+        """End the browser, and then its event loop."""
         self.finish(self._stop())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -80,15 +84,16 @@ class Chromium:
         except Exception as error:  # Playwright has no error of its own for a driver that crashes
             raise ToolError(f"Chromium did not start ({error}). Use read() instead.") from None
         # Chromium's own sandbox does not start as root or in most containers.
-        if not (hasattr(os, "geteuid") and os.geteuid() == 0):
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        if not is_root:
             with contextlib.suppress(Error):
                 return await self._launch(playwright, sandbox=True)
         try:
             return await self._launch(playwright, sandbox=False)
         except Error as error:
+            first_line = error.message.splitlines()[0]
             raise ToolError(
-                f"Chromium did not start ({error.message.splitlines()[0]}). Use read() instead. "
-                f"For the user: {HOW_TO_INSTALL}"
+                f"Chromium did not start ({first_line}). Use read() instead. For the user: {HOW_TO_INSTALL}"
             ) from None
 
     async def _launch(self, playwright: Playwright, sandbox: bool) -> Browser:
@@ -96,14 +101,17 @@ class Chromium:
             "executable_path": self._program,
             "args": _FLAGS,
             "chromium_sandbox": sandbox,
-            # Each window has its question's relay. Anything else goes to this name, which does not resolve.
+            # Each window has its question's proxy. Anything else goes to this name, which does not resolve.
             "proxy": {"server": "http://nowhere.invalid", "bypass": "<-loopback>"},
-            "env": {name: value for name, value in os.environ.items() if name.upper().startswith(_INHERITED)},
+            "env": _inherited_environment(),
         }
-        # On Windows and macOS, Chromium reads the system's certificates itself.
-        if sys.platform == "linux" and (authorities := network.unusual_certificates()):
+        authorities: list[bytes] = []
+        if sys.platform == "linux":  # on Windows and macOS, Chromium reads the system's certificates itself
+            authorities = network.unusual_certificates()
+        if authorities:
             profile = self._resources.enter_context(_profile_that_trusts(authorities))
-            browser = (await playwright.chromium.launch_persistent_context(profile, **options)).browser
+            browser_context = await playwright.chromium.launch_persistent_context(profile, **options)
+            browser = browser_context.browser
             assert browser
         else:
             browser = await playwright.chromium.launch(**options)
@@ -117,38 +125,57 @@ class Chromium:
 
 
 _lock = threading.Lock()
+# Both are by the path of Chromium's program. None leaves it to Playwright to find one.
 _shared: dict[str | None, Chromium] = {}
-_users: Counter[str | None] = Counter()
+_user_counts: Counter[str | None] = Counter()
 
 
 @contextlib.contextmanager
 def shared_chromium(settings: Settings) -> Iterator[Chromium]:
     """Yield the process's Chromium. It is closed when its last user leaves."""
-    program = str(settings.browser_path) if settings.browser_path else find_chromium(settings)
+    program = _program(settings)
     with _lock:
-        chromium = _shared[program] = _shared.get(program) or Chromium(program)
-        _users[program] += 1
+        if program not in _shared:
+            _shared[program] = Chromium(program)
+        chromium = _shared[program]
+        _user_counts[program] += 1
     try:
         yield chromium
     finally:
         with _lock:
-            _users[program] -= 1
-            if last := not _users[program]:
+            _user_counts[program] -= 1
+            was_last_user = _user_counts[program] == 0
+            if was_last_user:
                 del _shared[program]
-        if last:
+        if was_last_user:
             chromium.close()
+
+
+def _program(settings: Settings) -> str | None:
+    if settings.browser_path:
+        return str(settings.browser_path)  # even if it is missing, so that the error names it
+    return find_chromium(settings)
+
+
+def _inherited_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name.upper().startswith(_INHERITED)}
 
 
 @contextlib.contextmanager
 def _profile_that_trusts(authorities: list[bytes]) -> Iterator[str]:
     """Yield a temporary profile with the preference that Chromium's CACertificates policy would set."""
     encoded = [base64.b64encode(authority).decode() for authority in authorities]
+    preferences = {"certificates": {"ca_certificates": encoded}}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        preferences = Path(folder, "Default", "Preferences")
-        preferences.parent.mkdir()
-        preferences.write_text(json.dumps({"certificates": {"ca_certificates": encoded}}), encoding="utf-8")
+        path = Path(folder, "Default", "Preferences")
+        path.parent.mkdir()
+        path.write_text(json.dumps(preferences), encoding="utf-8")
         yield folder
 
 
-def _running(start: asyncio.Task[Browser]) -> bool:
-    return not start.exception() and start.result().is_connected()
+def _failed_or_crashed(start: asyncio.Task[Browser]) -> bool:
+    if not start.done():
+        return False
+    if start.exception():
+        return True
+    return not start.result().is_connected()

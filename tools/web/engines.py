@@ -1,37 +1,37 @@
 """Asks one web search service: SearXNG, Tavily, Serper, Brave, ddgs or Groq."""
 
-import functools
-import html
 import random
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from http import HTTPStatus
 from typing import Any
 
 from settings import Settings
 from tools import ToolContext, ToolError
 from tools.web import fallbacks
 from tools.web.deadline import Deadline, HostPacer
+from tools.web.hits import MAX_HITS, Hit, strip_markup
 from tools.web.http_client import FetchError, WebClient
 
 TAVILY = "https://api.tavily.com/search"
 SERPER = "https://google.serper.dev/search"
 BRAVE = "https://api.search.brave.com/res/v1/web/search"
 KEYLESS = "tavily-keyless"
-INTERVAL_SECONDS = {"searxng": 0.1, "tavily": 0.6, "serper": 0.2, "brave": 1.1, "ddgs": 1.5, KEYLESS: 1.5}
-HITS = 10
+INTERVAL_SECONDS = {
+    "searxng": 0.1,
+    "tavily": 0.6,
+    "serper": 0.2,
+    "brave": 1.1,
+    "ddgs": 1.5,
+    KEYLESS: 1.5,
+}
 _REPLY_SECONDS = 30
+_DDGS_REPLY_SECONDS = 8
+# These go on answering, with one loose match, while every real search engine refuses.
+_DDGS_ENCYCLOPEDIAS = {"wikipedia", "grokipedia"}
 _CONTROL_QUERY = "weather forecast"  # it always has results, so it tells "blocked" from "no results"
+_ACCESS_REFUSED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN)
 _pacer = HostPacer()
-
-
-@dataclass(frozen=True)
-class Hit:
-    title: str
-    url: str
-    snippet: str
-    fallback: str = field(default="", compare=False)
-    """The service that found it, if that was a fallback."""
 
 
 @dataclass(frozen=True)
@@ -45,97 +45,148 @@ class Engine:
         """Return the hits, or an empty list if there are none. Raise ToolError if the service is down."""
         if self.name == "ddgs":
             return self._search_ddgs(query, deadline)
-        _pacer.wait(self, INTERVAL_SECONDS[self.name], deadline)
-        own_server = context.settings.tavily_url if "tavily" in self.name else None
-        own_server = self.access if self.name == "searxng" else own_server or ""
+        self._wait_for_turn(deadline)
+        search_api = _APIS[self.name]
+        seconds = min(_REPLY_SECONDS, deadline.left)
         try:
-            with WebClient(context, min(_REPLY_SECONDS, deadline.left), own_server) as client:
-                return self._search_api(client, query)
+            with WebClient(context, seconds, trusted_url=self._own_server(context.settings)) as client:
+                return search_api(client, query, self.access)
         except (KeyError, TypeError, AttributeError):
             raise ToolError("Its reply has an unexpected form.") from None
         except FetchError as error:
-            if error.status not in (401, 403) or self.name == KEYLESS:
+            if error.status not in _ACCESS_REFUSED or self.name == KEYLESS:
                 raise
-            fix = (
-                "that SearXNG has JSON output on"
-                if self.name == "searxng"
-                else f"{self.name.upper()}_API_KEY"
-            )
-            raise FetchError(f"{error} The user should check {fix}.", error.status) from None
+            raise FetchError(
+                f"{error} The user should check {self._what_to_check()}.", error.status
+            ) from None
 
-    def _search_api(self, client: WebClient, query: str) -> list[Hit]:
-        # A redirect would take the key to another site.
-        ask = functools.partial(client.json, retry=False, allow_redirects=self.name == "searxng")
-        if "tavily" in self.name:
-            keyed, keyless = {"Authorization": f"Bearer {self.access}"}, {"X-Tavily-Access-Mode": "keyless"}
-            url, body = client.context.settings.tavily_url or TAVILY, {"query": query, "max_results": HITS}
-            reply = ask(url, method="POST", headers=keyed if self.access else keyless, json=body)
-            return _hits(reply["results"], "url", "content", "" if self.access else "Tavily, with no key")
-        if self.name == "serper":
-            reply = ask(
-                SERPER, method="POST", headers={"X-API-KEY": self.access}, json={"q": query, "num": HITS}
-            )
-            return _hits(reply.get("organic", []), "link", "snippet")
-        if self.name == "brave":
-            headers = {"X-Subscription-Token": self.access, "Accept": "application/json"}
-            reply = ask(BRAVE, headers=headers, params={"q": query, "count": HITS})
-            return _hits(reply.get("web", {}).get("results", []), "url", "description")
-        reply = ask(self.access.removesuffix("/search") + "/search", params={"q": query, "format": "json"})
-        if not reply["results"] and reply.get("unresponsive_engines"):
-            raise ToolError("The engines behind it did not answer.")
-        return _hits(reply["results"], "url", "content")
+    def _wait_for_turn(self, deadline: Deadline) -> None:
+        _pacer.wait(self, INTERVAL_SECONDS[self.name], deadline)
+
+    def _own_server(self, settings: Settings) -> str:
+        """Return the address that the user has set for this service, which may be private, or else ""."""
+        if self.name == "searxng":
+            return self.access
+        if self.name in ("tavily", KEYLESS):
+            return settings.tavily_url or ""
+        return ""
+
+    def _what_to_check(self) -> str:
+        if self.name == "searxng":
+            return "that SearXNG has JSON output on"
+        return f"{self.name.upper()}_API_KEY"
 
     def _search_ddgs(self, query: str, deadline: Deadline) -> list[Hit]:
+        hits = self._ask_ddgs(query, deadline)
+        if hits:
+            return hits
+        if not self._ask_ddgs(_CONTROL_QUERY, deadline):
+            raise ToolError("Its engines refuse this machine or cannot be reached.")
+        return self._ask_ddgs(query, deadline)  # the first failure may have been temporary
+
+    def _ask_ddgs(self, query: str, deadline: Deadline) -> list[Hit]:
+        """Return the hits of the ddgs library. It gives none both if it is refused and if there are none."""
         try:
             from ddgs import DDGS
             from ddgs.engines import ENGINES
             from ddgs.exceptions import DDGSException
         except ImportError as error:
             raise ToolError(f"It could not be loaded ({error}).") from None
-        # The encyclopedias go on answering, with one loose match, while every search engine refuses.
-        engines = sorted(set(ENGINES["text"]) - {"wikipedia", "grokipedia"})
+        backends = sorted(set(ENGINES["text"]) - _DDGS_ENCYCLOPEDIAS)
+        random.shuffle(backends)  # spreads the load
 
-        def ask(words: str) -> list[Hit]:
-            _pacer.wait(self, INTERVAL_SECONDS[self.name], deadline)
-            backend = ",".join(random.sample(engines, len(engines)))  # spreads the load
-            try:
-                rows = deadline.run(lambda: DDGS(timeout=8).text(words, max_results=HITS, backend=backend))
-            except DDGSException:
-                return []
-            return _hits(rows, "href", "body")
+        def ask() -> Any:
+            library = DDGS(timeout=_DDGS_REPLY_SECONDS)
+            return library.text(query, max_results=MAX_HITS, backend=",".join(backends))
 
-        if hits := ask(query):
-            return hits
-        if not ask(_CONTROL_QUERY):
-            raise ToolError("Its engines refuse this machine or cannot be reached.")
-        return ask(query)  # the first failure may have been temporary
-
-
-def search_groq(context: ToolContext, query: str) -> list[Hit]:
-    """Return the hits of Groq's browser, or none if it is not set up. Raise ToolError if it fails."""
-    rows = fallbacks.search(context, query) if "groq" in context.settings.search_backends else None
-    return _hits(rows or (), "url", "content", "Groq's browser, where a model typed the query")
+        self._wait_for_turn(deadline)
+        try:
+            rows = deadline.run(ask)
+        except DDGSException:
+            return []
+        return _hits(rows, url_key="href", snippet_key="body")
 
 
 def configured(settings: Settings) -> Iterator[Engine]:
     """Yield the services in SEARCH_BACKENDS that have the key or URL they need. Groq is not one of them."""
+    api_keys = {
+        "tavily": settings.tavily_api_key,
+        "serper": settings.serper_api_key,
+        "brave": settings.brave_api_key,
+    }
     for name in dict.fromkeys(settings.search_backends):
-        if name == "ddgs" or (name == KEYLESS and not settings.tavily_api_key):
-            yield Engine(name)
+        api_key = api_keys.get(name)
+        if api_key:
+            yield Engine(name, api_key.get_secret_value())
         elif name == "searxng" and settings.searxng_url:
             yield Engine(name, settings.searxng_url)
-        elif name != "groq" and (key := getattr(settings, f"{name}_api_key", None)):
-            yield Engine(name, key.get_secret_value())
+        elif name == "ddgs" or (name == KEYLESS and not settings.tavily_api_key):
+            yield Engine(name)
 
 
-def strip_markup(text: object) -> str:
-    """Return a title or snippet on one line, without the HTML that highlights matches."""
-    return " ".join(html.unescape(re.sub(r"</?(?:b|em|strong|span)\b[^<>]*>", "", str(text or ""))).split())
+def search_groq(context: ToolContext, query: str) -> list[Hit]:
+    """Return the hits of Groq's browser, or none if it is not set up. Raise ToolError if it fails."""
+    if "groq" not in context.settings.search_backends:
+        return []
+    rows = fallbacks.search(context, query)
+    return _hits(rows, fallback="Groq's browser, where a model typed the query")
 
 
-def _hits(rows: Any, url: str, snippet: str, fallback: str = "") -> list[Hit]:
-    return [
-        Hit(strip_markup(row.get("title")), str(row[url]), strip_markup(row.get(snippet)), fallback)
-        for row in rows
-        if row.get(url)
-    ]
+def _search_searxng(client: WebClient, query: str, server_url: str) -> list[Hit]:
+    url = server_url.removesuffix("/search") + "/search"
+    reply = client.json(url, retry=False, params={"q": query, "format": "json"})
+    if not reply["results"] and reply.get("unresponsive_engines"):
+        raise ToolError("The engines behind it did not answer.")
+    return _hits(reply["results"])
+
+
+def _search_tavily(client: WebClient, query: str, api_key: str) -> list[Hit]:
+    if api_key:
+        headers = {"Authorization": f"Bearer {api_key}"}
+        fallback = ""
+    else:
+        headers = {"X-Tavily-Access-Mode": "keyless"}
+        fallback = "Tavily, with no key"
+    url = client.context.settings.tavily_url or TAVILY
+    body = {"query": query, "max_results": MAX_HITS}
+    reply = _send_with_key(client, "POST", url, headers=headers, json=body)
+    return _hits(reply["results"], fallback=fallback)
+
+
+def _search_serper(client: WebClient, query: str, api_key: str) -> list[Hit]:
+    headers = {"X-API-KEY": api_key}
+    reply = _send_with_key(client, "POST", SERPER, headers=headers, json={"q": query, "num": MAX_HITS})
+    return _hits(reply.get("organic", []), url_key="link", snippet_key="snippet")
+
+
+def _search_brave(client: WebClient, query: str, api_key: str) -> list[Hit]:
+    headers = {"X-Subscription-Token": api_key, "Accept": "application/json"}
+    reply = _send_with_key(client, "GET", BRAVE, headers=headers, params={"q": query, "count": MAX_HITS})
+    rows = reply.get("web", {}).get("results", [])
+    return _hits(rows, snippet_key="description")
+
+
+_APIS = {
+    "searxng": _search_searxng,
+    "tavily": _search_tavily,
+    KEYLESS: _search_tavily,
+    "serper": _search_serper,
+    "brave": _search_brave,
+}
+
+
+def _send_with_key(client: WebClient, method: str, url: str, **options: Any) -> Any:
+    """Return an API's JSON reply. No redirect is followed, as that would take the key to another site."""
+    return client.json(url, method=method, retry=False, allow_redirects=False, **options)
+
+
+def _hits(rows: Any, url_key: str = "url", snippet_key: str = "content", fallback: str = "") -> list[Hit]:
+    """Return a service's results as hits. Each service has its own keys for the URL and the snippet."""
+    hits = []
+    for row in rows:
+        url = row.get(url_key)
+        if url:
+            title = strip_markup(row.get("title"))
+            snippet = strip_markup(row.get(snippet_key))
+            hits.append(Hit(title, str(url), snippet, fallback))
+    return hits

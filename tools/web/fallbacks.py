@@ -9,7 +9,7 @@ from tools.web.guard import Guard, endpoint
 
 PAGES_PER_QUESTION = 5
 SEARCHES_PER_QUESTION = 2
-_RENDERING = (
+_ACCOUNT_NOTE = (
     "[The site blocked us, so this is Gemini's account of the page, not the page itself. It may leave things "
     "out or reword them. For exact wording or counts, confirm with archived() or another source.]"
 )
@@ -17,41 +17,50 @@ _RENDERING = (
 
 def page_text(context: ToolContext, url: str) -> str:
     """Return a model's account of a public page, under a note that says so, or "" if none can be had."""
-
-    def read() -> str:
-        if not _may_be_shared(context, url):
-            return ""
-        try:
-            _take_turn(context, "page", PAGES_PER_QUESTION)
-            return context.models.read_page(url) or ""
-        except ToolError as error:
-            context.note("page_fallback_failed", url=url, reason=str(error))
-            return ""
-
-    text = context.once(("page fallback", url), read)
-    answer_keys.refuse(context, url, text)
-    return text and f"{_RENDERING}\n{text}"
+    account = context.once(("page fallback", url), lambda: _ask_for_account(context, url))
+    answer_keys.refuse(context, url, account)
+    if not account:
+        return ""
+    return f"{_ACCOUNT_NOTE}\n{account}"
 
 
-def search(context: ToolContext, query: str) -> list[dict[str, str]] | None:
-    """Return the title, url and content of a provider's hits, or None if no provider can search."""
+def search(context: ToolContext, query: str) -> list[dict[str, str]]:
+    """Return the title, url and content of a provider's hits. There are none if no provider can search."""
     if not context.models.can_search():
-        return None
-    _take_turn(context, "search", SEARCHES_PER_QUESTION)
-    if not (rows := context.models.search(query)):
+        return []
+    _count_use(context, "search", SEARCHES_PER_QUESTION)
+    rows = context.models.search(query)
+    if not rows:
         raise ToolError("It gave no results, and may not have searched.")
     return rows
+
+
+def _ask_for_account(context: ToolContext, url: str) -> str:
+    if not _may_be_shared(context, url):
+        return ""
+    try:
+        _count_use(context, "page", PAGES_PER_QUESTION)
+        return context.models.read_page(url) or ""
+    except ToolError as error:
+        context.note("page_fallback_failed", url=url, reason=str(error))
+        return ""
 
 
 def _may_be_shared(context: ToolContext, url: str) -> bool:
     """Whether the address is known to be public, and holds no secret. An allowed private host is not."""
     try:
-        Guard().addresses(*endpoint(url))
+        host, port = endpoint(url)
+        Guard().addresses(host, port)
     except (ToolError, OSError):
         return False
-    return "@" not in urlsplit(url).netloc and context.settings.redact(url) == url
+    has_login = "@" in urlsplit(url).netloc
+    has_key = context.settings.redact(url) != url
+    return not has_login and not has_key
 
 
-def _take_turn(context: ToolContext, service: str, most: int) -> None:
-    if next(context.once(("fallback uses", service), itertools.count)) >= most:
-        raise ToolError(f"It is used only {most} times for a question, to save quota.")
+def _count_use(context: ToolContext, service: str, max_uses: int) -> None:
+    """Count one use of a service for this question, and raise ToolError if that is one too many."""
+    counter = context.once(("fallback uses", service), itertools.count)
+    earlier_uses = next(counter)
+    if earlier_uses >= max_uses:
+        raise ToolError(f"It is used only {max_uses} times for a question, to save quota.")

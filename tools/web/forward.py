@@ -155,9 +155,8 @@ def _reply_headers(response: requests.Response, method: str, body_path: Path) ->
     for name, value in response.raw.headers.items():
         if not _CONNECTION_HEADER.fullmatch(name):
             headers.append([name, value])
-    if method == "HEAD":
-        length = response.headers.get("Content-Length")
-    else:
+    length = response.headers.get("Content-Length")
+    if method != "HEAD":
         length = str(body_path.lstat().st_size)
     if length:
         headers.append(["Content-Length", length])

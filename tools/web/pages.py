@@ -1,6 +1,7 @@
 """Reads or downloads a URL. YouTube and Wikipedia's histories get their own handling."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from tools import ToolContext
@@ -32,18 +33,22 @@ def url_text(context: ToolContext, url: str) -> str:
     """Return the whole text at a URL, marked as data."""
     answer_keys.refuse(context, url)
     video_id = youtube.video_id(url)
-    if not video_id and not wikipedia.is_history(url):
-        return _page_text(context, raw_address(url))
+    if video_id:
+        return _text_from_api(context, url, lambda: youtube.text(context, video_id))
+    if wikipedia.is_history(url):
+        return _text_from_api(context, url, lambda: wikipedia.history(context, url))
+    return _page_text(context, raw_address(url))
 
-    def read_through_api() -> str:
-        if video_id:
-            content = youtube.text(context, video_id)
-        else:
-            content = wikipedia.history(context, url)
+
+def _text_from_api(context: ToolContext, url: str, ask_api: Callable[[], str]) -> str:
+    """Return the text that a site's API gives for a URL. It is asked once for each question."""
+
+    def checked_text() -> str:
+        content = ask_api()
         answer_keys.refuse(context, url, content)
         return mark_as_data(url, content)
 
-    return context.once(("read", url), read_through_api)
+    return context.once(("read", url), checked_text)
 
 
 def _page_text(context: ToolContext, url: str) -> str:

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from tools import ToolContext, ToolError
 from tools.web import is_url, mark_as_data, wayback, wikipedia
 from tools.web.pages import url_text
+from tools.web.wayback import PastVersion
 from tools.web.wikipedia import WikiPage
 
 _URL_WITHOUT_SCHEME = re.compile(r"[a-z0-9.-]+\.[a-z]{2,}(/\S*)?$")  # a title such as Node.js has a capital
@@ -26,15 +27,16 @@ def list_versions(context: ToolContext, source: str) -> str:
 
 def version_at(context: ToolContext, source: str, date: str) -> str:
     """Return the text of a Wikipedia title or a URL as it stood at the end of a year, month or day."""
-    source = _title_or_url(source)
-    moment = _end_of_period(date)
-    page = _wiki_page(source)
-    if page:
-        version = wikipedia.revision(context, page, moment)
-    else:
-        version = wayback.capture(context, source, moment)
+    version = _find_version(context, _title_or_url(source), _end_of_period(date))
     warning, _, content = url_text(context, version.url).partition("\n")
     return f"{warning}\n[{version.description}]\n{content}"
+
+
+def _find_version(context: ToolContext, title_or_url: str, moment: datetime) -> PastVersion:
+    page = _wiki_page(title_or_url)
+    if page:
+        return wikipedia.revision(context, page, moment)
+    return wayback.capture(context, title_or_url, moment)
 
 
 def _title_or_url(source: str) -> str:

@@ -5,133 +5,204 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 from tools import ToolContext, ToolError
 from tools.web import arxiv, engines, mark_as_data, wikipedia
 from tools.web.answer_keys import is_answer_key
 from tools.web.deadline import Deadline
-from tools.web.engines import Engine, Hit
+from tools.web.engines import Engine
+from tools.web.hits import MAX_HITS, Hit
 
 SECOND_ROUND_SECONDS = 5.0
 CACHE_ENTRIES = 512
 _CACHE_SECONDS = 3600
-_REST_SECONDS = 60
+_REST_SECONDS = 60  # for this long after a failure, an engine is asked last
 _MAX_QUERIES = 20
 _MAX_QUERY_CHARS = 1000
 _THREADS = 8
+_TITLE_CHARS = 200
 _SNIPPET_CHARS = 500
 
-_lock = threading.Lock()
-_cache: OrderedDict[Hashable, tuple[float, list[Hit]]] = OrderedDict()
+
+class _CachedHits(NamedTuple):
+    hits: list[Hit]
+    expiry: float
+
+
+_cache_lock = threading.Lock()
+_cache: OrderedDict[Hashable, _CachedHits] = OrderedDict()  # the one that was used last comes last
 _resting_until: dict[Engine, float] = {}
 
 
 def search(context: ToolContext, queries: list[str], where: str) -> str:
     """Return the hits for each query as text. Raise ToolError only if every query fails."""
-    queries = list(dict.fromkeys(" ".join(query.split()) for query in queries if query.strip()))
-    if not 1 <= len(queries) <= _MAX_QUERIES or max(map(len, queries)) > _MAX_QUERY_CHARS:
-        raise ToolError(f"Give 1 to {_MAX_QUERIES} queries of 1 to {_MAX_QUERY_CHARS:,} characters each.")
+    queries = _checked_queries(queries)
     deadline = Deadline(context)
-    find = {"web": _search_web, "wikipedia": wikipedia.search, "arxiv": arxiv.search}[where]
-    source = (where, context.settings.tavily_url, *engines.configured(context.settings))
+    find = _SEARCH_FUNCTIONS[where]
+    services = (where, context.settings.tavily_url, *engines.configured(context.settings))
 
-    def attempt(query: str) -> list[Hit] | ToolError:
+    def hits_or_error(query: str) -> list[Hit] | ToolError:
         try:
-            return _cached((source, query), lambda: find(context, query, deadline))
+            return _cached((services, query), lambda: find(context, query, deadline))
         except ToolError as error:
             return error
 
     with ThreadPoolExecutor(_THREADS) as pool:
-        outcomes = list(pool.map(attempt, queries))
+        outcomes = list(pool.map(hits_or_error, queries))
     errors = [outcome for outcome in outcomes if isinstance(outcome, ToolError)]
     if len(errors) == len(queries):
         raise errors[0]
-    seen: set[Hit] = set()
-    sections = [
-        f"## {query}\n{outcome if isinstance(outcome, ToolError) else _format_hits(context, outcome, seen)}"
-        for query, outcome in zip(queries, outcomes, strict=True)
-    ]
+
+    hit_lists = _HitLists(context)
+    sections = []
+    for query, outcome in zip(queries, outcomes, strict=True):
+        if isinstance(outcome, ToolError):
+            sections.append(f"## {query}\n{outcome}")
+        else:
+            sections.append(f"## {query}\n{hit_lists.format(outcome)}")
     return mark_as_data(f"{where} search", "\n\n".join(sections))
-
-
-def _search_web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
-    """Ask the engines, twice if all of them fail, and then Groq, whose search costs the most quota."""
-    failures: dict[str, ToolError] = {}
-    hits = _ask_engines(context, query, deadline, failures)
-    if hits is None and failures and deadline.left > SECOND_ROUND_SECONDS:
-        deadline.sleep(SECOND_ROUND_SECONDS)
-        hits = _ask_engines(context, query, deadline, failures)
-    if hits is not None:
-        return hits
-    try:
-        if hits := engines.search_groq(context, query):
-            return hits
-    except ToolError as error:
-        failures["groq"] = error
-        context.note("search_failed", backend="groq", reason=str(error))
-    if not failures:
-        raise ToolError("No search service is set up: the user should check SEARCH_BACKENDS and its keys.")
-    raise ToolError(
-        "Search is down, which says nothing about whether results exist. "
-        + "".join(f"{name}: {error} " for name, error in failures.items())
-        + "Use where='wikipedia' or read() a likely URL, and search again later."
-    )
-
-
-def _ask_engines(
-    context: ToolContext, query: str, deadline: Deadline, failures: dict[str, ToolError]
-) -> list[Hit] | None:
-    """Ask each engine in turn until one has results, those that failed recently last. None: all failed."""
-
-    def is_resting(engine: Engine) -> bool:
-        return _resting_until.get(engine, 0) > time.monotonic()
-
-    hits = None
-    for engine in sorted(engines.configured(context.settings), key=is_resting):
-        if engine.name == engines.KEYLESS and (hits is not None or is_resting(engine)):
-            failures.setdefault(engine.name, ToolError("It failed a moment ago."))
-            continue  # its allowance is small
-        try:
-            if hits := engine.search(context, query, deadline):
-                break
-        except ToolError as error:
-            deadline.check()
-            failures[engine.name] = error
-            _resting_until[engine] = time.monotonic() + _REST_SECONDS
-            context.note("search_failed", backend=engine.name, reason=str(error))
-    return hits
 
 
 def forget() -> None:
     """Empty the cache of results."""
-    with _lock:
+    with _cache_lock:
         _cache.clear()
+
+
+def _checked_queries(given: list[str]) -> list[str]:
+    """Return each query once, on one line. Raise ToolError for none, too many, or one that is too long."""
+    queries = [" ".join(query.split()) for query in given if query.strip()]
+    queries = list(dict.fromkeys(queries))
+    is_too_long = any(len(query) > _MAX_QUERY_CHARS for query in queries)
+    if is_too_long or not 1 <= len(queries) <= _MAX_QUERIES:
+        raise ToolError(f"Give 1 to {_MAX_QUERIES} queries of 1 to {_MAX_QUERY_CHARS:,} characters each.")
+    return queries
 
 
 def _cached(key: Hashable, find: Callable[[], list[Hit]]) -> list[Hit]:
     """Return the cached hits for a key, or else `find()`. Empty results are not cached."""
-    with _lock:
-        expiry, hits = _cache.get(key, (0, []))
-        if expiry > time.monotonic():
+    with _cache_lock:
+        cached = _cache.get(key)
+        if cached and cached.expiry > time.monotonic():
             _cache.move_to_end(key)
-            return hits
-    if hits := find():
-        with _lock:
-            _cache[key] = time.monotonic() + _CACHE_SECONDS, hits
+            return cached.hits
+    hits = find()
+    if hits:
+        with _cache_lock:
+            _cache[key] = _CachedHits(hits, expiry=time.monotonic() + _CACHE_SECONDS)
             while len(_cache) > CACHE_ENTRIES:
                 _cache.popitem(last=False)
     return hits
 
 
-def _format_hits(context: ToolContext, hits: list[Hit], seen: set[Hit]) -> str:
-    """Return a numbered list. A hit in `seen`, from an earlier query, is given by its URL alone."""
-    allowed = [hit for hit in hits if not is_answer_key(context, hit.url, f"{hit.title} {hit.snippet}")]
-    lines = [f"[These results are from a fallback: {hits[0].fallback}.]"] if hits and hits[0].fallback else []
-    for number, hit in enumerate(allowed[: engines.HITS], 1):
-        snippet = f"{hit.snippet[:_SNIPPET_CHARS]}…" if len(hit.snippet) > _SNIPPET_CHARS else hit.snippet
-        entry = f"{hit.url} (as above)" if hit in seen else f"{hit.title[:200]}\n{hit.url}\n{snippet}"
-        lines.append(f"{number}. {entry.strip()}")
-        seen.add(hit)
-    if skipped := len(hits) - len(allowed):
-        lines.append(f"[{skipped} skipped for holding published answers. Use primary sources.]")
-    return "\n".join(lines) or "No results. Try fewer or other words, without quotation marks."
+def _search_web(context: ToolContext, query: str, deadline: Deadline) -> list[Hit]:
+    return _Failover(context, query, deadline).search()
+
+
+_SEARCH_FUNCTIONS: dict[str, Callable[[ToolContext, str, Deadline], list[Hit]]] = {
+    "web": _search_web,
+    "wikipedia": wikipedia.search,
+    "arxiv": arxiv.search,
+}
+
+
+class _Failover:
+    """Takes one query from one search service to the next, and keeps the reason why each one failed."""
+
+    def __init__(self, context: ToolContext, query: str, deadline: Deadline) -> None:
+        self._context = context
+        self._query = query
+        self._deadline = deadline
+        self._failures: dict[str, str] = {}
+
+    def search(self) -> list[Hit]:
+        """Ask the engines, twice if all of them fail, and then Groq, whose search costs the most quota."""
+        hits = self._ask_engines()
+        if hits is None and self._failures and self._deadline.left > SECOND_ROUND_SECONDS:
+            self._deadline.sleep(SECOND_ROUND_SECONDS)
+            hits = self._ask_engines()
+        if hits is not None:
+            return hits
+
+        try:
+            hits = engines.search_groq(self._context, self._query)
+        except ToolError as error:
+            self._record_failure("groq", error)
+        if hits:
+            return hits
+        raise self._outage_error()
+
+    def _ask_engines(self) -> list[Hit] | None:
+        """Ask each engine in turn until one has results. Return None if not one of them answered."""
+        hits = None
+        for engine in sorted(engines.configured(self._context.settings), key=_is_resting):
+            another_answered = hits is not None
+            if engine.name == engines.KEYLESS and (another_answered or _is_resting(engine)):
+                self._failures.setdefault(engine.name, "It failed a moment ago.")
+                continue  # its allowance is small
+            try:
+                hits = engine.search(self._context, self._query, self._deadline)
+            except ToolError as error:
+                self._deadline.check()
+                _resting_until[engine] = time.monotonic() + _REST_SECONDS
+                self._record_failure(engine.name, error)
+            if hits:
+                break
+        return hits
+
+    def _record_failure(self, service: str, error: ToolError) -> None:
+        self._failures[service] = str(error)
+        self._context.note("search_failed", backend=service, reason=str(error))
+
+    def _outage_error(self) -> ToolError:
+        if not self._failures:
+            return ToolError(
+                "No search service is set up: the user should check SEARCH_BACKENDS and its keys."
+            )
+        reasons = " ".join(f"{service}: {reason}" for service, reason in self._failures.items())
+        return ToolError(
+            f"Search is down, which says nothing about whether results exist. {reasons} "
+            "Use where='wikipedia' or read() a likely URL, and search again later."
+        )
+
+
+def _is_resting(engine: Engine) -> bool:
+    return _resting_until.get(engine, 0) > time.monotonic()
+
+
+class _HitLists:
+    """Writes the hits of one call's queries. A hit that an earlier list has is given by its URL alone."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self._context = context
+        self._listed: set[Hit] = set()
+
+    def format(self, hits: list[Hit]) -> str:
+        """Return one query's hits as a numbered list, without those that hold published answers."""
+        if not hits:
+            return "No results. Try fewer or other words, without quotation marks."
+        lines = []
+        if hits[0].fallback:
+            lines.append(f"[These results are from a fallback: {hits[0].fallback}.]")
+
+        allowed = [hit for hit in hits if not self._is_answer_key(hit)]
+        for number, hit in enumerate(allowed[:MAX_HITS], 1):
+            lines.append(f"{number}. {self._entry(hit).strip()}")
+            self._listed.add(hit)
+
+        skipped_count = len(hits) - len(allowed)
+        if skipped_count:
+            lines.append(f"[{skipped_count} skipped for holding published answers. Use primary sources.]")
+        return "\n".join(lines)
+
+    def _is_answer_key(self, hit: Hit) -> bool:
+        return is_answer_key(self._context, hit.url, f"{hit.title} {hit.snippet}")
+
+    def _entry(self, hit: Hit) -> str:
+        if hit in self._listed:
+            return f"{hit.url} (as above)"
+        snippet = hit.snippet
+        if len(snippet) > _SNIPPET_CHARS:
+            snippet = f"{snippet[:_SNIPPET_CHARS]}…"
+        return f"{hit.title[:_TITLE_CHARS]}\n{hit.url}\n{snippet}"

@@ -3,12 +3,11 @@
 import logging
 import re
 import tempfile
-from collections.abc import Callable, Hashable
 from contextlib import closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from common import remove
+from common import MEGABYTE, remove
 from machine import network
 from tools import ToolContext, ToolError
 from tools.web import download
@@ -16,9 +15,14 @@ from tools.web.deadline import Deadline
 from tools.web.download import Download
 from tools.web.guard import Guard
 from tools.web.local_proxy import LocalProxy
+from tools.web.youtube_access import YouTubeBlocked, means_blocked, unless_blocked, youtube_proxy
 
-T = TypeVar("T")
-BLOCK_MESSAGE = re.compile(r"(?i)not a bot|HTTP Error (?:403|429)|captcha|try again later|being blocked")
+# In yt-dlp's format strings, a slash means "or else" and a comma means "and also".
+_SOUND_FORMAT = "bestaudio/best"
+_PICTURE_AND_SOUND_FORMAT = "bestvideo*/best,bestaudio"
+_ADVICE_FOR_ITS_USERS = re.compile(r"; please report| Use --")  # where yt-dlp's message stops being of use
+_PROXY_LOGIN = re.compile(r"//\S{1,500}@")  # as in http://me:password@proxy
+_REASON_CHARS = 300
 
 _SILENT = logging.Logger("yt-dlp", logging.CRITICAL + 1)  # its messages can hold the proxy's password
 _OPTIONS = {
@@ -40,18 +44,6 @@ _OPTIONS = {
 }
 
 
-class Blocked(ToolError):
-    """YouTube blocks the IP address that the requests come from."""
-
-    def __init__(self, context: ToolContext, title: str = "") -> None:
-        whose, fix = ("the proxy's", "another") if proxy(context) else ("this machine's", "a residential")
-        super().__init__(
-            f"YouTube blocks {whose} IP address, so trying again will not help; the user can set "
-            f"YOUTUBE_PROXY to {fix} proxy. The web may have a transcript or an account of the video"
-            + (f", whose title is {title!r}." if title else ".")
-        )
-
-
 class NotDownloaded(ToolError):
     """A download failed. The message adds the other ways to the video's content."""
 
@@ -62,45 +54,36 @@ class NotDownloaded(ToolError):
         self.reason = reason
 
 
-def proxy(context: ToolContext) -> str | None:
-    secret = context.settings.youtube_proxy
-    return secret.get_secret_value() if secret else None
-
-
-def unless_blocked(context: ToolContext, request: Hashable, work: Callable[[], T]) -> T:
-    """Return `work()`. If YouTube has blocked this request during this question, raise that again."""
-    blocks: dict[Hashable, Blocked] = context.once("youtube blocks", dict)
-    if request not in blocks:
-        try:
-            return work()
-        except Blocked as error:
-            blocks[request] = error
-    raise blocks[request]
-
-
 def sound(context: ToolContext, url: str) -> Path:
     """Download only a video's sound, and return its path."""
-    return _download_streams(context, url, "bestaudio/best")[0]
+    return _download_streams(context, url, _SOUND_FORMAT)[0]
 
 
 def with_sound(context: ToolContext, url: str) -> Download:
     """Download a video's picture and sound, which YouTube serves apart, and join them in one file."""
     try:
-        video, *audio = _download_streams(context, url, "bestvideo*/best,bestaudio")
+        streams = _download_streams(context, url, _PICTURE_AND_SOUND_FORMAT)
     except ToolError as error:
         raise NotDownloaded(str(error)) from None
-    if audio:
-        joined = download.save(context, f"{url[-11:]}.mp4", [])
-        try:
-            context.isolated("tools.web.join:join", video=video.name, audio=audio[0].name, target=joined.name)
-        except ToolError as error:  # the picture alone still answers most questions
-            context.note("video_without_sound", url=url, reason=str(error))
-            remove(joined)
-        else:
-            for part in (video, *audio):
-                remove(part)
-            video = joined
-    return Download(video, url, f"video/{video.suffix[1:]}")
+    path = streams[0]
+    if len(streams) > 1:
+        path = _join(context, url, picture=streams[0], audio=streams[1])
+    return Download(path, url, content_type=f"video/{path.suffix.removeprefix('.')}")
+
+
+def _join(context: ToolContext, url: str, picture: Path, audio: Path) -> Path:
+    """Replace two files by one that holds both, and return its path. If that fails, return the picture's."""
+    _, _, video_id = url.rpartition("v=")
+    joined = download.save(context, f"{video_id}.mp4", [])
+    try:
+        context.isolated("tools.web.join:join", video=picture.name, audio=audio.name, target=joined.name)
+    except ToolError as error:  # the picture alone still answers most questions
+        context.note("video_without_sound", url=url, reason=str(error))
+        remove(joined)
+        return picture
+    remove(picture)
+    remove(audio)
+    return joined
 
 
 def _download_streams(context: ToolContext, url: str, formats: str) -> list[Path]:
@@ -108,15 +91,15 @@ def _download_streams(context: ToolContext, url: str, formats: str) -> list[Path
 
     def fetch() -> list[Path]:
         deadline = Deadline(context)
-        guard = Guard(context.settings.allowed_private_hosts, proxy(context))
+        guard = Guard(context.settings.allowed_private_hosts, youtube_proxy(context))
         with (
             tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-            closing(LocalProxy(guard)) as relay,
+            closing(LocalProxy(guard)) as local_proxy,
         ):
             options = {
                 "format": formats,
                 "paths": {"home": folder},
-                "proxy": guard.proxy_for(url) or relay.url,
+                "proxy": guard.proxy_for(url) or local_proxy.url,
             }
             paths = deadline.run(lambda: _run_yt_dlp(context, url, options, deadline))
             return [_copy_to_workspace(context, path) for path in paths]
@@ -130,19 +113,16 @@ def _run_yt_dlp(context: ToolContext, url: str, options: dict[str, Any], deadlin
     except ImportError as error:
         raise ToolError(f"YouTube videos cannot be downloaded ({error}).") from None
     max_bytes = download.bytes_left(context) // 2  # joining the streams needs as much again
-    sizes: dict[str, int] = {}
+    bytes_by_file: dict[str, int] = {}
 
-    def watch(progress: dict[str, Any]) -> None:
+    def check_limits(progress: dict[str, Any]) -> None:
         deadline.check()
-        sizes[progress["filename"]] = progress.get("total_bytes") or progress.get("downloaded_bytes") or 0
-        if sum(sizes.values()) > max_bytes:
-            raise ToolError(f"The video is larger than the limit of {max_bytes / 2**20:,.0f} MB.")
+        size = progress.get("total_bytes") or progress.get("downloaded_bytes") or 0
+        bytes_by_file[progress["filename"]] = size
+        if sum(bytes_by_file.values()) > max_bytes:
+            raise ToolError(f"The video is larger than the limit of {max_bytes / MEGABYTE:,.0f} MB.")
 
-    def refuse_live(video: dict[str, Any], incomplete: bool = False) -> None:
-        if video.get("is_live"):
-            raise ToolError("This is a live stream, which has no end to download.")
-
-    hooks = {"progress_hooks": [watch], "match_filter": refuse_live}
+    hooks = {"progress_hooks": [check_limits], "match_filter": _refuse_live_stream}
     try:
         with yt_dlp.YoutubeDL(_OPTIONS | options | hooks) as downloader:
             for handler in downloader._request_director.handlers.values():
@@ -151,17 +131,30 @@ def _run_yt_dlp(context: ToolContext, url: str, options: dict[str, Any], deadlin
             video = downloader.extract_info(url)
     except yt_dlp.utils.YoutubeDLError as error:
         deadline.check()
-        if BLOCK_MESSAGE.search(str(error)):
-            raise Blocked(context) from None
-        reason = re.split(r"; please report| Use --", str(error).removeprefix("ERROR: "))[0]
-        reason = re.sub(r"//\S{1,500}@", "//", reason)  # a proxy's login
-        raise ToolError(
-            f"The video could not be downloaded: {context.settings.redact(reason)[:300].rstrip('.')}. "
-            "Search for an account of it. The user may need to update yt-dlp."
-        ) from None
-    return [Path(part["filepath"]) for part in video["requested_downloads"]]
+        raise _download_error(context, str(error)) from None
+    return [Path(stream["filepath"]) for stream in video["requested_downloads"]]
+
+
+def _refuse_live_stream(video: dict[str, Any], incomplete: bool = False) -> None:
+    if video.get("is_live"):
+        raise ToolError("This is a live stream, which has no end to download.")
+
+
+def _download_error(context: ToolContext, message: str) -> ToolError:
+    """Return one of yt-dlp's messages as an error for the model: short, and without any password."""
+    if means_blocked(message):
+        return YouTubeBlocked(context)
+    reason, *_ = _ADVICE_FOR_ITS_USERS.split(message.removeprefix("ERROR: "))
+    reason = _PROXY_LOGIN.sub("//", reason)
+    reason = context.settings.redact(reason)
+    reason = reason[:_REASON_CHARS].rstrip(".")
+    return ToolError(
+        f"The video could not be downloaded: {reason}. "
+        "Search for an account of it. The user may need to update yt-dlp."
+    )
 
 
 def _copy_to_workspace(context: ToolContext, path: Path) -> Path:
     with path.open("rb") as file:
-        return download.save(context, path.name, iter(lambda: file.read(2**20), b""))
+        chunks = iter(lambda: file.read(MEGABYTE), b"")
+        return download.save(context, path.name, chunks)

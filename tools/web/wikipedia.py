@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from tools import ToolContext, ToolError
 from tools.web.deadline import Deadline
-from tools.web.engines import HITS, Hit, strip_markup
+from tools.web.hits import MAX_HITS, Hit, strip_markup
 from tools.web.http_client import WebClient
 from tools.web.wayback import PastVersion
 
@@ -92,7 +92,7 @@ def search(context: ToolContext, query: str, deadline: Deadline, site: str = "")
     """Search the English Wikipedia, or another `site`."""
     site = site or WIKIPEDIA
     with WebClient(context, deadline.left) as client:
-        reply = _query(client, site, list="search", srsearch=query, srlimit=HITS)
+        reply = _query(client, site, list="search", srsearch=query, srlimit=MAX_HITS)
     hits = []
     for row in reply["query"].get("search", []):
         page = WikiPage(site, row["title"])

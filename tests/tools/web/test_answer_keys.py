@@ -18,7 +18,7 @@ from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import archived, download, read, tables
 from tools.files import skim
-from tools.web.answer_keys import reason_to_skip
+from tools.web.answer_key_signs import reason_to_skip
 
 VERSE = "the tide came in at half past nine and took the crates from off the line"
 QUESTION = (

@@ -101,7 +101,7 @@ def test_more_questions_than_slots_share_one_browser_and_no_cookies(serve, visit
     with ThreadPoolExecutor(len(contexts)) as pool:
         texts = list(pool.map(lambda context: read(context, f"{site.url}/who"), contexts))
     assert all(f"[visitor={number}]" in text for number, text in enumerate(texts))
-    assert {window.windows(context).chromium for context in contexts} == {shared}
+    assert {window.window_opener(context).chromium for context in contexts} == {shared}
     assert len(shared._starting.result().contexts) <= 1  # a profile has one of its own
 
 
