@@ -8,16 +8,16 @@ from agent.models.repair import read_reply
 from harness.store import upgrade
 from scoring import same_answer
 
-Message = dict[str, Any]
+MessageDict = dict[str, Any]
 """A `role` and its `content`, in OpenAI's chat shape."""
 
 
 @dataclass
-class Call:
+class ModelCall:
     """One request to a model, and its reply."""
 
     event: dict[str, Any]
-    messages: list[Message]
+    messages: list[MessageDict]
     reply: str
     """As the agent read it, with any code in one Python block. Empty if it could not be used."""
 
@@ -31,13 +31,13 @@ class Call:
 class Conversation:
     """Calls of one agent, in which each request only added messages to the one before."""
 
-    calls: list[Call]
+    calls: list[ModelCall]
 
     @property
     def agent(self) -> str:
         return str(self.calls[0].event["agent"])
 
-    def messages(self) -> list[Message]:
+    def messages(self) -> list[MessageDict]:
         """Return the messages. Replies that were given in another conversation have `weight` 0."""
         first_request = self.calls[0].messages
         last_call = self.calls[-1]
@@ -50,7 +50,7 @@ class Conversation:
         messages.append({"role": "assistant", "content": last_call.reply})
         return messages
 
-    def is_continued_by(self, call: Call) -> bool:
+    def is_continued_by(self, call: ModelCall) -> bool:
         """Whether the call's request is this conversation's last request, then a reply, then any more."""
         last_request = self.calls[-1].messages
         length = len(last_request)
@@ -59,9 +59,9 @@ class Conversation:
         return call.messages[:length] == last_request and call.messages[length]["role"] == "assistant"
 
 
-def calls(events: Sequence[Any]) -> Iterator[Call]:
+def calls(events: Sequence[Any]) -> Iterator[ModelCall]:
     """Yield the model calls in one attempt's events, each with its whole request."""
-    last_requests: dict[str, list[Message]] = {}  # by agent
+    last_requests: dict[str, list[MessageDict]] = {}  # by agent
     for position, event in enumerate(events):
         if event["type"] != "model":
             continue
@@ -72,7 +72,7 @@ def calls(events: Sequence[Any]) -> Iterator[Call]:
             last_requests[event["agent"]] = request
         else:
             request = upgrade.likely_request(events, position)
-        yield Call(event, request, _reply_as_read(event))
+        yield ModelCall(event, request, _reply_as_read(event))
 
 
 def conversations(events: Sequence[Any]) -> list[Conversation]:

@@ -1,8 +1,9 @@
 """Finds in a task's trace what a new attempt can carry on from."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from agent.runtime.events import Event
 from agent.task import Question
@@ -43,7 +44,8 @@ def _row_of_last_attempt(folder: RunFolder, row: Row | None) -> Row | None:
     """Return the row of a task's latest attempt. While an answer stands, that may be an unused one."""
     if not (row and row.prediction):
         return row
-    unused_rows = [unused for unused in folder.unused_rows() if unused.task_id == row.task_id]
+    with folder.unused_rows_by_task() as unused_rows_of:
+        unused_rows = unused_rows_of(row.task_id)
     return max([row, *unused_rows], key=lambda candidate: candidate.attempt)
 
 
@@ -66,7 +68,7 @@ def _interrupted_attempts(events: Iterable[Event], last_row: Row | None) -> dict
     return attempts
 
 
-def _asked_the_same(start: Event, question: Question, hashes: dict[str, str]) -> bool:
+def _asked_the_same(start: Mapping[str, Any], question: Question, hashes: dict[str, str]) -> bool:
     """Whether the attempt that began with this event had the same question and the same files."""
     if start["type"] != "start" or start.get("question") != question.text:
         return False

@@ -58,7 +58,7 @@ class _PassageWriter:
         """With `whole`, every tool call is shown, with all its arguments and its result."""
         self._events = events
         self._whole = whole
-        self._made_of_reply = _steps_and_plans_by_reply(events)
+        self._made_of_reply = _made_of_replies(events)
         self._shown_at_reply = set(self._made_of_reply.values())
         self._steps_by_agent = Counter[str]()
         self._calls_since_reply = Counter[str]()
@@ -78,7 +78,7 @@ class _PassageWriter:
                     yield from _of_note(event)
 
     def _of_reply(self, reply: Any, position: int) -> Iterator[Passage]:
-        """Yield the step that was made of a reply, or else the reply itself. A plan is shown as a note."""
+        """Yield the step that was made of a reply, or else the reply. A plan or an aside has its own note."""
         self._calls_since_reply[reply["agent"]] = 0
         if position not in self._made_of_reply:
             yield Passage(reply["agent"], "reply", f"Reply ({reply['model']})", _text_of_reply(reply))
@@ -137,8 +137,8 @@ class _PassageWriter:
         return f"{call['name']}({written})"
 
 
-def _steps_and_plans_by_reply(events: Sequence[Any]) -> dict[int, int]:
-    """Return the position of each step or plan, by the position of the model's reply that it was made of."""
+def _made_of_replies(events: Sequence[Any]) -> dict[int, int]:
+    """Return the position of each step, plan or aside, by the position of the reply that it was made of."""
     found = {}
     last_code_reply: dict[str, int] = {}  # by agent, as is the next
     last_prose_reply: dict[str, int] = {}
@@ -149,7 +149,7 @@ def _steps_and_plans_by_reply(events: Sequence[Any]) -> dict[int, int]:
                 last_code_reply[agent] = position
             case "model":
                 last_prose_reply[agent] = position
-            case "plan" if agent in last_prose_reply:
+            case "plan" | "aside" if agent in last_prose_reply:
                 found[last_prose_reply.pop(agent)] = position
             case "step":
                 last_prose_reply.pop(agent, None)  # one of the step's tools asked for it
@@ -176,11 +176,13 @@ def _of_note(event: Any) -> Iterator[Passage]:
         case "start" | "answer" | "critic":
             return
         case "small_model":
-            if event["value"]:
-                yield Passage(agent, "note", "Small model")
+            yield Passage(agent, "note", "Small model")
         case "check":
-            if event.get("value") is not None:
+            if event.get("value"):
                 yield Passage(agent, "problem", "The answer fails a check", _as_text(event["value"]))
+        case "aside":
+            question = shortened(_as_text(event.get("question", "")), _MOST_DETAIL_CHARS)
+            yield Passage(agent, "note", f"Aside: {question}", _as_text(event.get("text", "")))
         case "review":
             yield _of_review(event)
         case _:

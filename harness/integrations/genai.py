@@ -7,7 +7,7 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from harness.conversations import Call
+from harness.conversations import ModelCall
 from harness.store.records import Row
 
 Attributes = dict[str, Any]
@@ -60,7 +60,7 @@ def of_task(run_name: str, row: Row, with_content: bool) -> Attributes:
     return attributes
 
 
-def of_call(call: Call, with_content: bool) -> Attributes:
+def of_call(call: ModelCall, with_content: bool) -> Attributes:
     """Return the attributes of a call to a model."""
     event = call.event
     fields = {name: value for name, value in event.items() if name not in ("prompt", "text")}

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from typing import IO, Any
 
 from agent.task import Usage
-from harness.conversations import Call, calls, conversations, supporting
+from harness.conversations import ModelCall, calls, conversations, supporting
 from harness.reports import text
 from harness.reports.summary import Summary, summarize
 from harness.store.outcomes import NOT_RUN
@@ -192,7 +192,7 @@ def _events_and_attachments(trace: list[Json]) -> tuple[list[Json], dict[str, st
     return events, attachments
 
 
-def _model_event(call: Call, attachment_keys: list[str]) -> Json:
+def _model_event(call: ModelCall, attachment_keys: list[str]) -> Json:
     """Return a call to a model, given the key of each of its messages."""
     event = call.event
     messages = []

@@ -8,13 +8,14 @@ import contextlib
 import hashlib
 import shutil
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel
 
 from agent.runtime.clean_files import without_keys
 from agent.runtime.files import folder_contents
 from common import read_whole, write_whole
+from harness.store import upgrade
 from harness.store.hashes import file_hash
 from harness.store.records import Row, Task, written_name
 from harness.store.run_folder import RunFolder
@@ -48,6 +49,19 @@ def left_by(run: RunFolder, task: Task, row: Row | None) -> Listing:
         for path in row.files:
             files[written_name(path)] = path
     return Listing(files=files)
+
+
+def attached_by_user(run: RunFolder, task: Task, before: Listing) -> list[str]:
+    """Return the names of the files that the user added with a turn. `before` is what the last turn left."""
+    names = []
+    for name in task.file_names:
+        namesakes = []
+        for earlier_name, path in before.files.items():
+            if path and PurePosixPath(earlier_name).name == name:
+                namesakes.append(run.file(path))
+        if not upgrade.is_carried_copy(run.attachment(task.task_id, name), namesakes):
+            names.append(name)
+    return names
 
 
 def earlier_files(run: RunFolder, task: Task) -> dict[str, Path | None]:

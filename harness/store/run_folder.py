@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, cast
 
@@ -192,11 +192,17 @@ class RunFolder:
                 if rows and task_id not in removed:
                     yield rows
 
-    def unused_rows(self) -> Iterator[Row]:
-        """Yield the rows of reruns that gave no answer, and so left the earlier answer standing."""
-        return _valid_rows(jsonl.read(self.file("unused.jsonl")))
+    @contextlib.contextmanager
+    def unused_rows_by_task(self) -> Iterator[Callable[[str], list[Row]]]:
+        """Give a function that reads a task's unused rows, given its id.
+
+        They are the rows of reruns that gave no answer, and so left the earlier answer standing.
+        """
+        with jsonl.open_by_key(self.file("unused.jsonl"), "task_id") as lines:
+            yield lambda task_id: list(_valid_rows(lines.records_with(task_id)))
 
     def verdicts(self) -> Verdicts:
+        """Return how the run is scored, and its verdicts so far."""
         info = None
         if self.exists():
             info = self.info()

@@ -3,10 +3,11 @@
 from collections.abc import Collection
 from typing import Any
 
+from agent.runtime.signing import sign
 from common import code_version
 from harness.store.records import Task, timestamp
 from harness.store.run_folder import FORMAT, RECORDS, RunFolder
-from harness.store.starts import Hashes
+from harness.store.starts import Hashes, Start
 from settings import Settings, UserError
 
 
@@ -70,13 +71,19 @@ def add_settings(folder: RunFolder, settings: Settings, hashes: Hashes) -> None:
     if info["resumed"]:
         last_start = info["resumed"][-1]
     now = {"settings": settings.public(), "most_steps": settings.most_steps, "hashes": hashes}
+    signed = now | {"signature": sign([now["settings"], now["most_steps"]])}
 
     nothing_has_run = last_start["hashes"] is None and not _has_rows(folder)
     if nothing_has_run:
-        folder.update_info(**now)
+        folder.update_info(**signed)
     elif any(last_start[name] != value for name, value in now.items()):
         earlier_answers = sum(row.answered for row in folder.rows().values())
-        folder.append_to_info("resumed", _start_now(settings) | now | {"earlier_answers": earlier_answers})
+        folder.append_to_info("resumed", _start_now(settings) | signed | {"earlier_answers": earlier_answers})
+
+
+def is_own(start: Start) -> bool:
+    """Whether this user recorded the start's settings on this machine, and nobody has edited them since."""
+    return start.signature == sign([start.settings, start.most_steps])
 
 
 def set_scorer(folder: RunFolder, scorer: str, judge: str | None = None) -> None:

@@ -37,7 +37,7 @@ def remembered_data(folder: RunFolder) -> RememberedData:
             revision=dataset.get("revision"),
             columns=starts_of(folder)[-1].settings.get("dataset_columns", ()),
         )
-    except (ValidationError, AttributeError):
+    except ValidationError:
         raise folder.damaged("run.json") from None
 
 

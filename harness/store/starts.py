@@ -25,6 +25,8 @@ class Start:
     hashes: Hashes | None
     origin: dict[str, Any]
     """Whichever it recorded of the source, the dataset and the code's version."""
+    signature: str
+    """What `run_info.is_own` checks."""
 
 
 def starts_of(repeat: RunFolder) -> list[Start]:
@@ -39,6 +41,7 @@ def starts_of(repeat: RunFolder) -> list[Start]:
             had_answers=bool(stored["earlier_answers"]),
             hashes=stored["hashes"],
             origin=origin,
+            signature=stored["signature"],
         )
         starts.append(start)
     return starts

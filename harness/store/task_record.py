@@ -180,20 +180,17 @@ class _RunTasks:
 
 def _records_of_repeat(repeat: RunFolder, number: int, tasks: _RunTasks) -> Iterator[TaskRecord]:
     verdicts = repeat.verdicts()
-    unused_rows: dict[str, list[Row]] = {}
-    for row in repeat.unused_rows():
-        unused_rows.setdefault(row.task_id, []).append(row)
-
     not_run = dict(tasks.positions)
-    for rows in repeat.rows_by_task():
-        task_id = rows[0].task_id
-        if task_id not in tasks.positions:
-            if number > 1:
-                continue
-            tasks.add_from(rows[-1])
-        not_run.pop(task_id, None)
-        record = TaskRecord(repeat, tasks.read(task_id), tasks.positions[task_id], number)
-        yield _with_rows(record, rows, unused_rows.get(task_id, []), verdicts)
+    with repeat.unused_rows_by_task() as unused_rows_of:
+        for rows in repeat.rows_by_task():
+            task_id = rows[0].task_id
+            if task_id not in tasks.positions:
+                if number > 1:
+                    continue
+                tasks.add_from(rows[-1])
+            not_run.pop(task_id, None)
+            record = TaskRecord(repeat, tasks.read(task_id), tasks.positions[task_id], number)
+            yield _with_rows(record, rows, unused_rows_of(task_id), verdicts)
     for task_id, position in not_run.items():
         yield TaskRecord(repeat, tasks.read(task_id), position, number)
 

@@ -3,6 +3,8 @@
 The files on the disk are never rewritten: `RunFolder` passes what it reads through these functions.
 """
 
+import contextlib
+import filecmp
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -23,7 +25,8 @@ def run_info(stored: dict[str, Any]) -> dict[str, Any]:
     info["removed"] = _field(stored, "removed", [])
     info["rescored"] = _objects(stored, "rescored")
     info["resumed"] = [_start(start) for start in _objects(stored, "resumed")]
-    for name in ("dataset", "scorer", "judge"):
+    info["dataset"] = _field(stored, "dataset", {}) or None
+    for name in ("scorer", "judge"):
         info.setdefault(name, None)
     return info
 
@@ -32,6 +35,7 @@ def _start(stored: dict[str, Any]) -> dict[str, Any]:
     """Fill in the fields that a run records each time that it starts with something changed."""
     start = {"started": "", "code_version": "", "most_steps": None, "earlier_answers": 0} | stored
     start["settings"] = _field(stored, "settings", {})
+    start["signature"] = _field(stored, "signature", "")
     hashes = stored.get("hashes")
     if not (isinstance(hashes, dict) and all(isinstance(kind, dict) for kind in hashes.values())):
         start["hashes"] = None
@@ -66,6 +70,18 @@ def replayed(row: Row, earlier: Row) -> bool:
     if row.replayed is None:  # the releases that did not say resumed after a pause, but not after an outage
         return earlier.stop_reason in INTERRUPTED
     return row.replayed
+
+
+def is_carried_copy(attachment: Path, earlier_files: Iterable[Path]) -> bool:
+    """Whether a follow-up's attachment was not added by the user, given the earlier files of its name.
+
+    Before a task had `earlier_files`, a conversation's files were attached again to each follow-up.
+    """
+    for earlier in earlier_files:
+        with contextlib.suppress(OSError):
+            if filecmp.cmp(attachment, earlier):
+                return True
+    return False
 
 
 def trace(stored: Iterable[StoredEvent]) -> Iterator[StoredEvent]:

@@ -91,7 +91,9 @@ def test_a_rerun_that_fails_leaves_the_answer_and_its_notes(fake, selection, rep
     before = RUN.rows()["a"], RUN.notes("a")
     fake.script[:] = [reply]
     run(fake, **selection)
-    assert (RUN.rows()["a"], RUN.notes("a")) == before and len(list(RUN.unused_rows())) == 1
+    assert (RUN.rows()["a"], RUN.notes("a")) == before
+    with RUN.unused_rows_by_task() as unused_rows_of:
+        assert len(unused_rows_of("a")) == 1
 
 
 def test_an_answer_that_wins_a_second_look_keeps_its_files_and_notes(fake):

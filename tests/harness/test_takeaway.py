@@ -15,7 +15,7 @@ import pytest
 
 from cli import main
 from harness import reports
-from harness.conversations import Call, Conversation, supporting
+from harness.conversations import Conversation, ModelCall, supporting
 from harness.store import archive
 from harness.store.run_folder import RunFolder
 from tests.fakes.model import code, completion, final, text_of
@@ -138,7 +138,7 @@ def test_correct_only_leaves_out_a_wrong_voter_that_ended_after_the_vote():
     events = [
         {"type": "review", "agent": name, "answer": answers[name], "objections": []} for name in answers
     ]
-    found = [Conversation([Call(event, [], "")]) for event in events]
+    found = [Conversation([ModelCall(event, [], "")]) for event in events]
     events.append({"type": "vote", "agent": "main", "groups": [["42", "42"]]})
     assert [one.agent for one in supporting(found, events, "42")] == ["voter-1", "voter-3"]
 
