@@ -87,7 +87,7 @@ def look(
 ) -> str:
     """See an image (file, URL or your saved plot), a PDF's page, or a video's frames at those seconds;
     or ask about a YouTube URL. box=[left, top, right, bottom], each 0 to 1, zooms in."""
-    from tools.media.reading import LookRequest
+    from tools.media.media_file import LookRequest
     from tools.support.look import look_at
 
     request = LookRequest(question=question, page=page, box=box, seconds=seconds, listen_from=listen_from)

@@ -13,8 +13,8 @@ from settings import UserError
 from tests.command import ROOT
 from tests.fakes.model import code, text_of
 from tools import ToolContext, ToolError, tool
-from tools.support.collect import as_tools
 from tools.support.function_tool import FunctionTool, describe_tool
+from tools.support.given_tools import as_tools
 
 
 def lookup(question: str, context: str) -> str:

@@ -1,76 +1,115 @@
 """Transcribe speech a piece at a time, with the provider's model or else the local Whisper model."""
 
 import io
+import math
 import wave
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from tools.media import whisper
 from tools.media.call import MediaCall
-from tools.media.streams import SAMPLE_RATE
+from tools.media.streams import SAMPLE_BYTES, SAMPLE_RATE
 from tools.support.context import ToolError
 
 PIECE_SECONDS = 300  # 9.6 MB as WAV, and few enough words for one reply
+_NEARLY_DONE_SECONDS = 1  # this close to the end, a transcript is not cut short for time
 _NO_SPEECH = "No speech was heard. Tones and music can be measured in code, with av and numpy."
+
+
+@dataclass(frozen=True)
+class _SoundPiece:
+    """A stretch of a recording that is short enough to transcribe at once."""
+
+    start: float
+    samples: bytes
+    is_last: bool
+
+    @property
+    def end(self) -> float:
+        return self.start + len(self.samples) / SAMPLE_BYTES / SAMPLE_RATE
+
+
+class _TranscriptLine(NamedTuple):
+    text: str
+    """It is empty for a stretch without speech."""
+    reached: float
+    """The second of the recording from which a later call would have to go on."""
 
 
 def transcribe(call: MediaCall, start: float = 0) -> str:
     """Return a timed transcript from `start` seconds on. If it is cut short, it says how to go on."""
-    if not 0 <= start < float("inf"):
+    if not 0 <= start < math.inf:
         raise ToolError("listen_from must be a number of seconds, 0 or more.")
-    lines: list[str] = []
+    texts = []
     reached = start
     try:
-        for line, end in _transcript_lines(call, start):
-            lines.append(line)
-            reached = end
+        for line in _transcript_lines(call, start):
+            reached = line.reached
+            if line.text:
+                texts.append(line.text)
     except ToolError as error:
-        rest = f"look({call.file_name!r}, listen_from={reached:.1f})"
+        next_call = f"look({call.file_name!r}, listen_from={reached:.1f})"
         if reached == start:
-            raise ToolError(" ".join([*lines, str(error), f"To try again: {rest}"])) from None
-        lines.append(f"[Stopped at {_timestamp(reached)}. {error} For the rest: {rest}]")
-    return "\n".join(filter(None, lines)) or _NO_SPEECH
+            raise ToolError(" ".join([*texts, str(error), f"To try again: {next_call}"])) from None
+        texts.append(f"[Stopped at {_timestamp(reached)}. {error} For the rest: {next_call}]")
+    return "\n".join(texts) or _NO_SPEECH
 
 
-def _transcript_lines(call: MediaCall, start: float) -> Iterator[tuple[str, float]]:
-    """Yield each line of the transcript, with the time in the recording that it reaches."""
+def _transcript_lines(call: MediaCall, start: float) -> Iterator[_TranscriptLine]:
+    """Yield the provider's line for each piece. Once it fails, or if there is none, yield Whisper's."""
     use_provider = True
-    while True:
-        _check_time(call)
-        piece = call.in_worker("streams:sound", start=start, seconds=PIECE_SECONDS)
-        samples = piece["samples"]
-        if not samples:
-            raise ToolError(f"{call.file_name} has no sound from {start:g} s on.")
-        end = start + len(samples) / 2 / SAMPLE_RATE
+    for piece in _pieces(call, start):
         text = None
         if use_provider:
             try:
-                text = call.context.models.transcribe(_wav(samples), "audio.wav")
+                text = call.context.models.transcribe(_wav(piece.samples), "audio.wav")
             except ToolError as error:
-                yield f"[The provider's transcription failed ({error}), so the local model took over.]", start
-            use_provider = text is not None
+                note = f"[The provider's transcription failed ({error}), so the local model took over.]"
+                yield _TranscriptLine(note, piece.start)
+
         if text is None:
-            for began, ended, words in whisper.transcribe(call, samples):
-                yield f"[{_timestamp(start + began)}] {words}", min(start + ended, end)
-                if piece["next"] is not None or start + ended < end - 1:
-                    _check_time(call)
-        yield f"[{_timestamp(start)}] {text.strip()}" if text and text.strip() else "", end
-        if piece["next"] is None:
+            use_provider = False
+            yield from _whisper_lines(call, piece)
+        elif text.strip():
+            yield _TranscriptLine(f"[{_timestamp(piece.start)}] {text.strip()}", piece.end)
+        yield _TranscriptLine("", piece.end)  # the piece may end in silence
+
+
+def _pieces(call: MediaCall, start: float) -> Iterator[_SoundPiece]:
+    """Yield the recording from `start` seconds on. Raise ToolError if the time is up before a piece."""
+    while True:
+        call.check_time()
+        sound = call.in_worker("streams:sound", start=start, seconds=PIECE_SECONDS)
+        if not sound["samples"]:
+            raise ToolError(f"{call.file_name} has no sound from {start:g} s on.")
+        is_last = sound["next"] is None
+        yield _SoundPiece(start, sound["samples"], is_last)
+        if is_last:
             return
-        start = piece["next"]
+        start = sound["next"]
 
 
-def _check_time(call: MediaCall) -> None:
-    if not call.seconds_left:
-        raise ToolError("The time for this call ran out.")
+def _whisper_lines(call: MediaCall, piece: _SoundPiece) -> Iterator[_TranscriptLine]:
+    for passage in whisper.transcribe(call, piece.samples):
+        start = piece.start + passage.start
+        end = piece.start + passage.end
+        yield _TranscriptLine(f"[{_timestamp(start)}] {passage.text}", min(end, piece.end))
+        is_nearly_done = piece.is_last and end >= piece.end - _NEARLY_DONE_SECONDS
+        if not is_nearly_done:
+            call.check_time()
 
 
 def _wav(samples: bytes) -> bytes:
     file = io.BytesIO()
     with wave.open(file, "wb") as sound:
-        sound.setparams((1, 2, SAMPLE_RATE, 0, "NONE", ""))
+        sound.setnchannels(1)
+        sound.setsampwidth(SAMPLE_BYTES)
+        sound.setframerate(SAMPLE_RATE)
         sound.writeframes(samples)
     return file.getvalue()
 
 
-def _timestamp(seconds: float) -> str:
-    return f"{int(seconds) // 60}:{int(seconds) % 60:02}"
+def _timestamp(total_seconds: float) -> str:
+    minutes, seconds = divmod(int(total_seconds), 60)
+    return f"{minutes}:{seconds:02}"

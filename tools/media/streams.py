@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tools.media import ASK_THE_DOCTOR
 from tools.support.context import ToolError
@@ -16,116 +16,179 @@ if TYPE_CHECKING:
 MAX_HOURS = 6
 MAX_FRAME_PIXELS = 8192 * 4320
 SAMPLE_RATE = 16_000
+SAMPLE_BYTES = 2
+_MICROSECONDS = 1e6  # in a second; a container counts in them
+_TAG_NAMES = ("title", "artist", "album", "date")
+_TAG_CHARS = 200
+_TIME_TOLERANCE_SECONDS = 0.001
+_SECOND_SEEK_LEAD_SECONDS = 15
+_WARM_UP_SECONDS = 1  # decoding starts this much early, as a codec needs the sound before a moment too
+_SHORTEST_LAST_PIECE_SECONDS = 1  # providers refuse a very short one
 _PAUSE_SEARCH_SECONDS = 10
+_WINDOWS_PER_SECOND = 5  # in which loudness is measured
+_FIRST_AV_WITH_LENIENT_TAGS = 19  # earlier versions refuse a file whose tags are not UTF-8
+
+
+class _TimedFrame(NamedTuple):
+    seconds: float
+    frame: Any
+    """PyAV's decoded picture, or its short stretch of sound."""
 
 
 def probe(name: str) -> dict[str, Any]:
     """Return whether the file has `video` and `sound`, its length in `seconds`, and a line `about` it."""
     with _open(name) as container:
-        video, sound = _picture_stream(container), container.streams.best("audio")
-        stream = video or sound
-        if not (stream and (codec := stream.codec_context)):
+        video = _picture_stream(container)
+        audio = container.streams.best("audio")
+        main_stream = video or audio
+        if not main_stream or not main_stream.codec_context:
             raise ToolError(f"{name} holds no sound or pictures that can be decoded.")
+        codec = main_stream.codec_context
         if video and codec.width * codec.height > MAX_FRAME_PIXELS:
             raise ToolError(f"{name} has frames larger than 8K, the limit.")
         seconds = _length(container)
         if seconds > MAX_HOURS * 3600:
             raise ToolError(f"{name} is longer than {MAX_HOURS} hours, the limit. Cut out the part you need.")
-        about = [f"{seconds:.1f} s"]
-        if video:
-            about.append(f"{codec.width}×{codec.height} pixels")
-        else:
-            channels = "channels" if codec.channels > 1 else "channel"
-            about.append(f"{codec.sample_rate} Hz, {codec.channels} {channels}")
-        tags = {key.lower(): value for key, value in (stream.metadata | container.metadata).items()}
-        about += [f"{key}: {tags[key][:200]}" for key in ("title", "artist", "album", "date") if key in tags]
-        words = ", ".join(about).encode(errors="replace").decode()  # a tag can hold undecodable bytes
-        return {"video": bool(video), "sound": bool(sound), "seconds": seconds, "about": words}
+
+        details = [
+            f"{seconds:.1f} s",
+            _format_of(codec, is_video=bool(video)),
+            *_tags(main_stream.metadata | container.metadata),
+        ]
+        about = ", ".join(details).encode(errors="replace").decode()  # a tag can hold undecodable bytes
+        return {"video": bool(video), "sound": bool(audio), "seconds": seconds, "about": about}
 
 
-def frames(name: str, moments: list[float]) -> Iterator[tuple[float, Image]]:
-    """Yield each moment with the upright picture that is on screen then."""
-    for moment in moments:
-        frame = None
-        with _open(name) as container:
-            for when, candidate in _decode_from(container, _picture_stream(container), moment):
-                if frame and when > moment + 0.001:
-                    break
-                frame = candidate
-            if not frame:
-                raise ToolError(f"{name} has no picture at {moment:g} s, and may be damaged.")
-            yield moment, frame.to_image().rotate(frame.rotation, expand=True)
+def _format_of(codec: Any, is_video: bool) -> str:
+    if is_video:
+        return f"{codec.width}×{codec.height} pixels"
+    if codec.channels > 1:
+        return f"{codec.sample_rate} Hz, {codec.channels} channels"
+    return f"{codec.sample_rate} Hz, {codec.channels} channel"
+
+
+def _tags(metadata: dict[str, str]) -> list[str]:
+    """Return lines such as "artist: The Terns", for the tags that the file has."""
+    values = {name.lower(): value for name, value in metadata.items()}
+    return [f"{name}: {values[name][:_TAG_CHARS]}" for name in _TAG_NAMES if name in values]
+
+
+def _length(container: Any) -> float:
+    """Return a file's length in seconds. What a browser has recorded does not state it, and is measured."""
+    if container.duration:
+        return float(container.duration / _MICROSECONDS)
+    ends = []
+    for packet in container.demux():
+        if packet.pts is not None:
+            end_in_ticks = packet.pts + (packet.duration or 0)
+            ends.append(end_in_ticks * packet.time_base)
+    return float(max(ends, default=0))
+
+
+def picture_at(name: str, moment: float) -> Image:
+    """Return the upright picture that is on screen at that second of a video."""
+    with _open(name) as container:
+        on_screen = None
+        for seconds, frame in _decode_from(container, _picture_stream(container), moment):
+            if on_screen and seconds > moment + _TIME_TOLERANCE_SECONDS:
+                break
+            on_screen = frame
+        if not on_screen:
+            raise ToolError(f"{name} has no picture at {moment:g} s, and may be damaged.")
+        image: Image = on_screen.to_image()
+        return image.rotate(on_screen.rotation, expand=True)
 
 
 def sound(name: str, start: float, seconds: float) -> dict[str, Any]:
     """Return up to `seconds` of 16-bit mono `samples`, cut at a pause, and when the `next` ones start."""
-    import numpy as np
-
-    wanted = round(seconds * SAMPLE_RATE)
-    data = bytearray()
+    wanted_count = round(seconds * SAMPLE_RATE)
+    max_bytes = SAMPLE_BYTES * (wanted_count + _SHORTEST_LAST_PIECE_SECONDS * SAMPLE_RATE)
+    samples = bytearray()
     with _open(name) as container:
         if not container.streams.audio:
             raise ToolError(f"{name} has no sound.")
-        for piece in _samples(container, start):
-            data += piece
-            if len(data) > 2 * (wanted + SAMPLE_RATE):  # providers refuse a very short last piece
+        for chunk in _samples_from(container, start):
+            samples += chunk
+            if len(samples) > max_bytes:
                 break
-        else:
-            return {"samples": bytes(data), "next": None}
-    step = SAMPLE_RATE // 5
-    steps = np.frombuffer(data, np.int16, wanted // step * step).reshape(-1, step)
-    first = max(len(steps) - _PAUSE_SEARCH_SECONDS * 5, len(steps) // 2)
-    cut = (first + int(np.abs(steps[first:].astype(np.int32)).sum(axis=1).argmin())) * step + step // 2
-    return {"samples": bytes(data[: 2 * cut]), "next": start + cut / SAMPLE_RATE}
+    if len(samples) <= max_bytes:
+        return {"samples": bytes(samples), "next": None}
+
+    count = _last_pause(samples, wanted_count)
+    return {"samples": bytes(samples[: SAMPLE_BYTES * count]), "next": start + count / SAMPLE_RATE}
 
 
-def _samples(container: Any, start: float) -> Iterator[bytes]:
+def _last_pause(samples: bytearray, before: int) -> int:
+    """Return the index of the quietest moment in the last few seconds before the sample at `before`."""
+    import numpy as np
+
+    window_size = SAMPLE_RATE // _WINDOWS_PER_SECOND
+    window_count = before // window_size
+    windows = np.frombuffer(samples, np.int16, count=window_count * window_size).reshape(-1, window_size)
+
+    first_searched = max(window_count - _PAUSE_SEARCH_SECONDS * _WINDOWS_PER_SECOND, window_count // 2)
+    searched = windows[first_searched:].astype(np.int32)  # in 16 bits, -32768 has no absolute value
+    loudness = np.abs(searched).sum(axis=1)
+    quietest = first_searched + int(loudness.argmin())
+    return quietest * window_size + window_size // 2
+
+
+def _samples_from(container: Any, start: float) -> Iterator[bytes]:
+    """Yield the sound from `start` seconds on, as chunks of 16-bit mono samples at SAMPLE_RATE."""
     import av
 
-    resampler, layout, early = None, None, None
-    for when, frame in _decode_from(container, container.streams.best("audio"), max(start - 1, 0)):
-        if early is None:
-            early = 2 * max(round((start - when) * SAMPLE_RATE), 0)
-        if not resampler or layout != (frame.rate, frame.layout.name):  # joined recordings change midway
-            resampler, layout = av.AudioResampler("s16", "mono", SAMPLE_RATE), (frame.rate, frame.layout.name)
+    audio = container.streams.best("audio")
+    resampler = None
+    source_format = None
+    bytes_to_skip = None
+    for seconds, frame in _decode_from(container, audio, max(start - _WARM_UP_SECONDS, 0)):
+        if bytes_to_skip is None:
+            early_samples = max(round((start - seconds) * SAMPLE_RATE), 0)
+            bytes_to_skip = SAMPLE_BYTES * early_samples
+
+        frame_format = (frame.rate, frame.layout.name)
+        if resampler is None or frame_format != source_format:  # joined recordings change midway
+            resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE)
+            source_format = frame_format
+
         for resampled in resampler.resample(frame):
-            piece = resampled.to_ndarray().tobytes()
-            yield piece[early:]
-            early = max(early - len(piece), 0)
+            chunk = resampled.to_ndarray().tobytes()
+            yield chunk[bytes_to_skip:]
+            bytes_to_skip = max(bytes_to_skip - len(chunk), 0)
 
 
-def _decode_from(container: Any, stream: Any, moment: float) -> Iterator[tuple[float, Any]]:
-    """Yield frames with their times, from `moment` or before. Seek earlier if a seek lands too late."""
-    origin = (container.start_time or 0) / 1e6
-    for lead in (0, 15, moment):
+def _decode_from(container: Any, stream: Any, moment: float) -> Iterator[_TimedFrame]:
+    """Yield a stream's frames from `moment` or before. Seek earlier if a seek lands too late."""
+    origin = (container.start_time or 0) / _MICROSECONDS
+    for lead_seconds in (0, _SECOND_SEEK_LEAD_SECONDS, moment):
+        target = max(moment - lead_seconds, 0)
         if moment > 0:
-            container.seek(round((origin + max(moment - lead, 0)) * 1e6))
-        decoded = (((frame.time or 0) - origin, frame) for frame in _decode(container, stream))
-        first = next(decoded, None)
-        if first and (first[0] <= moment or lead >= moment):
+            container.seek(round((origin + target) * _MICROSECONDS))
+        frames = _decode(container, stream, origin)
+        first = next(frames, None)
+        if first and (first.seconds <= moment or target == 0):
             yield first
-            yield from decoded
+            yield from frames
             return
 
 
-def _decode(container: Any, stream: Any) -> Iterator[Any]:
+def _decode(container: Any, stream: Any, origin: float) -> Iterator[_TimedFrame]:
+    """Yield a stream's frames from the container's position on, with times that count from `origin`."""
     import av
 
     for packet in container.demux(stream):
         with contextlib.suppress(av.InvalidDataError):  # as a player does, skip a damaged packet
-            yield from packet.decode()
+            for frame in packet.decode():
+                yield _TimedFrame((frame.time or 0) - origin, frame)
 
 
 def _picture_stream(container: Any) -> Any:
     """Return the video stream, or None. An album's cover does not count as one."""
-    return next((s for s in container.streams.video if not s.disposition & s.disposition.attached_pic), None)
-
-
-def _length(container: Any) -> float:
-    if container.duration:
-        return float(container.duration / 1e6)
-    packets = (packet for packet in container.demux() if packet.pts is not None)  # as a browser records
-    return float(max(((p.pts + (p.duration or 0)) * p.time_base for p in packets), default=0))
+    for stream in container.streams.video:
+        is_cover = stream.disposition & stream.disposition.attached_pic
+        if not is_cover:
+            return stream
+    return None
 
 
 @contextlib.contextmanager
@@ -135,15 +198,17 @@ def _open(name: str) -> Iterator[Any]:
         import av
     except (ImportError, OSError) as error:
         raise ToolError(f"Sound and video cannot be decoded ({error}). {ASK_THE_DOCTOR}") from None
-    if not Path(name).stat().st_size:
+    path = Path(name)
+    if path.stat().st_size == 0:
         raise ToolError(f"{name} is empty.")
+
     options: dict[str, Any] = {"container_options": {"protocol_whitelist": "none"}}
-    if int(av.__version__.split(".")[0]) < 19:  # these refuse a file whose tags are not UTF-8
+    major_version, _, _ = av.__version__.partition(".")
+    if int(major_version) < _FIRST_AV_WITH_LENIENT_TAGS:
         options["metadata_errors"] = "replace"
     try:
-        with Path(name).open("rb") as file, av.open(file, "r", **options) as opened:
-            yield opened
+        with path.open("rb") as file, av.open(file, "r", **options) as container:
+            yield container
     except av.FFmpegError as error:
-        raise ToolError(
-            f"{name} is damaged, or is not a picture, sound or video ({error.strerror})."
-        ) from None
+        message = f"{name} is damaged, or is not a picture, sound or video ({error.strerror})."
+        raise ToolError(message) from None

@@ -14,10 +14,7 @@ from smolagents import Tool
 from settings import Settings
 from tools.support import registry
 from tools.support.function_tool import FunctionTool
-from tools.support.given_tools import as_tools
 from tools.support.saved_tools import load_saved_tools
-
-__all__ = ["as_tools", "collect_tools", "tools_for_current_folder"]
 
 _tool_for_function = functools.cache(FunctionTool)
 

@@ -7,7 +7,7 @@ import bisect
 import re
 from dataclasses import dataclass
 
-from tools.support import phrases, ranking
+from tools.support import phrase_search, ranking
 from tools.support.context import ToolError
 from tools.support.spans import HEADING, Span, headings_above, is_within_table, split
 
@@ -100,7 +100,7 @@ def find(text: str, phrase: str, number: int, size: int, source: str) -> str:
     if not phrase.strip():
         raise ToolError("find needs a word or a phrase to look for.")
     char_budget = min(size, _MATCH_PAGE_CHARS)
-    matches = list(phrases.matches(text, phrase))
+    matches = list(phrase_search.matches(text, phrase))
     if not matches:
         instead = _instead_of_matches(text, phrase, char_budget, size, source)
         return f"{phrase!r} does not occur as written. {instead}"

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from tools import ToolContext, ToolError, files
-from tools.support import paging, passages, phrases
+from tools.support import paging, passages, phrase_search
 from tools.support.links import MENUS_FILE, links_in
-from tools.web import is_url as is_url
+from tools.web import is_url
 
 _THREADS = 8
 _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and its footer
@@ -75,7 +75,7 @@ def _find(context: ToolContext, text: str, phrase: str, number: int, size: int, 
         menus_file = menus_note[1]
         try:
             menus = whole_text(context, menus_file)
-            if any(phrases.matches(menus, phrase)) and not any(phrases.matches(text, phrase)):
+            if any(phrase_search.matches(menus, phrase)) and not any(phrase_search.matches(text, phrase)):
                 return f"[Only in {menus_file}]\n{paging.find(menus, phrase, number, size, menus_file)}"
         except ToolError:
             pass  # the model's code may have deleted the file

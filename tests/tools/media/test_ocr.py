@@ -13,7 +13,7 @@ from tools import ToolError
 from tools.builtin import look
 from tools.files.ocr_layout import Word, phrases_text
 from tools.media import ocr
-from tools.media.reading import media_text
+from tools.media.media_file import media_text
 
 
 def place(text, x, line):

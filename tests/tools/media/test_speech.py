@@ -15,7 +15,7 @@ from tools import ToolError
 from tools.builtin import look
 from tools.media import streams, whisper
 from tools.media.call import MediaCall
-from tools.media.reading import media_text
+from tools.media.media_file import media_text
 from tools.media.speech import PIECE_SECONDS
 
 

@@ -12,7 +12,7 @@ from harness.practice.write_media import card, png, tiles
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import look
-from tools.media.reading import media_text
+from tools.media.media_file import media_text
 from tools.support.function_tool import FunctionTool
 
 RED, BLUE, WHITE, BLACK = (255, 0, 0), (0, 0, 255), (255, 255, 255), (0, 0, 0)

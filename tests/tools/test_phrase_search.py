@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tools.support import paging
-from tools.support.phrases import matches
+from tools.support.phrase_search import matches
 
 
 @pytest.mark.parametrize(
