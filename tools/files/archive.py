@@ -79,10 +79,6 @@ def read_compressed(source: InputFile) -> Iterator[Block]:
 
 def unpack_and_read(source: InputFile, members: list[Member], label: str = "Archive") -> Iterator[Block]:
     """Save the members in the workspace. Yield a listing, and then each member's content."""
-    members = [
-        m if isinstance(m, Member) else Member(m[0], problem=m[1]) if isinstance(m[1], str) else Member(*m)
-        for m in members
-    ]  # OLD
     if source.depth >= MAX_NESTING:
         raise ToolError(
             f"Archives are nested more than {MAX_NESTING} deep here, which is the reader's limit."

@@ -6,6 +6,7 @@ from datetime import date, datetime
 _YEAR_DIGITS = 4
 _NUMERIC_DATE = re.compile(
     r"""
+    # 2021-03-04, 4.3.2021 or 3/4/2021 5:30 PM
     (?P<first>\d{1,4}) (?P<separator>[-/.]) (?P<middle>\d\d?) (?P=separator) (?P<last>\d{1,4})
     (?: [T ] (?P<clock> \d\d?:\d\d \S* (?:[ ]?[AaPp][Mm])? ) )?
     """,
@@ -18,7 +19,7 @@ _NAMED_DATE = re.compile(
     """,
     re.VERBOSE,
 )
-_MONTH_NAME = re.compile(r"([A-Za-z]{3})[A-Za-z]*")
+_MONTH_NAME = re.compile(r"([A-Za-z]{3})[A-Za-z]*")  # its first three letters are the abbreviation
 
 
 def looks_like_date(text: str) -> bool:

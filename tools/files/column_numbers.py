@@ -46,8 +46,8 @@ def _digits_pattern(mark: str, group: str) -> re.Pattern[str]:
 
 _DIGITS = {".": _digits_pattern(".", group=","), ",": _digits_pattern(",", group=".")}
 _CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")  # a postcode, a telephone number or a long id
-_NUMBER_OR_LABEL = re.compile(r"\d+E\d+|\(\d+\)")
-_DECIMAL_OR_VERSION = re.compile(r"\d+\.\d+")
+_NUMBER_OR_LABEL = re.compile(r"\d+E\d+|\(\d+\)")  # 12E3 or (4)
+_DECIMAL_OR_VERSION = re.compile(r"\d+\.\d+")  # 1.10
 _FOOTNOTES = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\]){1,20}$")  # as in `12 [a][3]`
 _FULL_WIDTH_OFFSET = 0xFEE0  # from an ASCII character to its East Asian form, such as ５
 _FROM_FULL_WIDTH = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)}

@@ -98,26 +98,17 @@ def marks_for(
     return tuple(marks)
 
 
-def marks_of(switches: Iterable[object], **words: object) -> Marks:
-    marks = tuple(itertools.compress((RAISED, LOWERED, STRUCK, ITALIC, BOLD), switches))
-    names = ", ".join(str(on) if name in ("colour", "fill") else name for name, on in words.items() if on)
-    return marks if names in ("", "underlined, blue") else (*marks, described_as(names))
-
-
-Run = tuple[str, Marks]
-
-
 def described_as(words: str) -> Mark:
     """Return the mark that says in words how a text looks, as in `[text]{underlined, red}`."""
     return Mark("[", "]{" + words + "}")
 
 
-def styled_text(runs: Iterable[tuple[str, Marks]]) -> str:
+def styled_text(runs: Iterable[TextRun]) -> str:
     """Join runs of text into Markdown. Neighbours with the same marks share one pair of them."""
     pieces = []
-    with_text = (run for run in runs if run[0])
-    for marks, neighbours in itertools.groupby(with_text, key=lambda run: run[1]):
-        text = "".join(run[0] for run in neighbours)
+    with_text = (run for run in runs if run.text)
+    for marks, neighbours in itertools.groupby(with_text, key=lambda run: run.marks):
+        text = "".join(run.text for run in neighbours)
         pieces.append(marked(text, *marks))
     return "".join(pieces)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from tools.support.context import ToolContext, ToolError
 
@@ -73,8 +73,8 @@ class Document:
             **arguments,
         )
 
-    def _media_text(self, name: str, kind: str) -> str:
-        from tools.media.reading import media_text  # late, because it is slow to load
+    def _media_text(self, name: str, kind: Literal["image", "audio", "video"]) -> str:
+        from tools.media.media_file import media_text  # late, because it is slow to load
 
         return media_text(self.context, self.context.path(name), kind)
 

@@ -2,7 +2,8 @@
 
 from tools.files.values import looks_like_value
 
-_SIGNS_AFTER = {")", "%", ")%", "%)"}
+_CLOSING_BRACKETS = {")", ")%", "%)"}
+_SIGNS_AFTER = {"%", *_CLOSING_BRACKETS}
 _SIGNS_BEFORE = {"$", "€", "£", "¥", "(", "$("}
 
 
@@ -13,35 +14,41 @@ def join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
     """
     grid = [list(row) for row in grid]
     width = len(grid[0])
-    emptied: set[int] = set()
-    for column in range(1, width):
-        _join_column(grid, column, column - 1, _SIGNS_AFTER, emptied)
-    for column in range(width - 1):
-        _join_column(grid, column, column + 1, _SIGNS_BEFORE, emptied)
-    kept = [column for column in range(width) if column not in emptied]
+    steps = [(column, column - 1, _SIGNS_AFTER) for column in range(1, width)]
+    steps += [(column, column + 1, _SIGNS_BEFORE) for column in range(width - 1)]
+    dropped = set()
+    for column, target, signs in steps:
+        only_signs = not _has_other_content(grid, column, target, signs)
+        # A column with a name or values of its own, such as a currency's, gives up only a bracket.
+        movable = signs if only_signs else signs & _CLOSING_BRACKETS
+        any_moved = _move_signs(grid, column, target, movable)
+        if any_moved and only_signs:
+            dropped.add(column)
+        if column in dropped:
+            _move_the_rest(grid, column, target)
+    kept = [column for column in range(width) if column not in dropped]
     return [_pick(row, kept) for row in grid]
 
 
-def _join_column(grid: list[list[str]], column: int, target: int, signs: set[str], emptied: set[int]) -> None:
-    """Move a column's signs to the numbers in the `target` column. Add it to `emptied` if that was all."""
-    has_content = _has_other_content(grid, column, target, signs)
+def _move_signs(grid: list[list[str]], column: int, target: int, signs: set[str]) -> bool:
+    """Move a column's signs to the numbers in the `target` column. Return whether any was moved."""
+    any_moved = False
     for row in grid[1:]:
-        sign = row[column]
-        if sign not in signs:
+        if row[column] not in signs:
             continue
-        # A column with a name or values of its own, such as a currency's, gives up only a bracket.
-        if has_content and ")" not in sign:
-            continue
-        joined = _with_sign(row[target], sign)
+        joined = _with_sign(row[target], row[column])
         if looks_like_value(joined):
             row[column] = ""
             row[target] = joined
-            if not has_content:
-                emptied.add(column)
-    if column in emptied:
-        for row in grid:
-            row[target] = row[target] or row[column]
-            row[column] = ""
+            any_moved = True
+    return any_moved
+
+
+def _move_the_rest(grid: list[list[str]], column: int, target: int) -> None:
+    """Empty a column. What is left in it, such as its name, fills the blank cells of the `target` column."""
+    for row in grid:
+        row[target] = row[target] or row[column]
+        row[column] = ""
 
 
 def _with_sign(number: str, sign: str) -> str:

@@ -15,8 +15,8 @@ from tools.support.links import LINK
 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")  # *a*, **a** or ***a***
 _COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")  # [a]{red}
-_YEAR_OR_DAY = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")
-_EMPTY_CELLS_AT_END = re.compile(r"(?<!\|)\|{4,}+$")
+_YEAR_OR_DAY = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")  # 1999 or 2021-03-04
+_EMPTY_CELLS_AT_END = re.compile(r"(?<!\|)\|{4,}+$")  # the last four bars of |a||||
 _SHORTEST_TITLE = 11  # characters
 _ROWS_FOR_COLUMN_FILL = 3  # with fewer, a fill is written in each cell
 _SHORTEST_COUNT = 3  # fewer columns than 1, 2, 3 may well be data

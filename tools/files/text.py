@@ -19,7 +19,7 @@ _UNDECODABLE = "\ufffd"
 _END_PADDING = "\x1a\0"  # DOS's end-of-file mark, and zero bytes
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
 _CHARS_PER_CONTROL = 50  # a text has at most one control character in so many
-_CHARSET = re.compile(r"""charset=["']?([\w-]+)""", re.IGNORECASE)
+_CHARSET = re.compile(r"""charset=["']?([\w-]+)""", re.IGNORECASE)  # as in text/html; charset=utf-8
 _IN_CODE_FENCE = re.compile(r"\A```\w*\n(.*\n)```\s*\Z", re.DOTALL)
 
 

@@ -9,7 +9,7 @@ from tools.files.column_numbers import AMOUNT, detect_decimal_mark, read_numbers
 _SAMPLE_ROWS = 2000
 _TOTALS_LISTED = 20
 _FEW_WORDS = 3  # different ones, such as `NA` and `-`, that a column of numbers may be full of
-_TOTAL = re.compile(r"(grand |sub-? ?)?totals?\b|sum$", re.IGNORECASE)
+_TOTAL = re.compile(r"(grand |sub-? ?)?totals?\b|sum$", re.IGNORECASE)  # Subtotal, Total sales or Sum
 
 
 def looks_like_value(cell: Any) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tools.files.blocks import Block, Media
-from tools.files.data.records import Records
+from tools.files.data.record_table import Records
 from tools.files.input_file import InputFile
 from tools.files.kinds import read_blocks
 from tools.files.sheets.sheet import Sheet

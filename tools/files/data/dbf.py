@@ -6,7 +6,7 @@ from typing import Any
 import dbfread
 
 from tools.files.blocks import Block
-from tools.files.data.records import Records
+from tools.files.data.record_table import Records
 from tools.files.input_file import InputFile
 from tools.files.size_limits import MAX_TEXT_BYTES, check_table_size
 from tools.files.text import find_encoding

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from tools.files.blocks import Block
-from tools.files.data.records import Records
+from tools.files.data.record_table import Records
 from tools.files.input_file import InputFile
 from tools.files.size_limits import check_table_size
 from tools.files.table import is_header

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tools.files.blocks import Block
-from tools.files.data.records import Records
+from tools.files.data.record_table import Records
 from tools.files.input_file import InputFile
 from tools.files.size_limits import check_table_size
 

@@ -12,10 +12,10 @@ from tools.files.text import read_text
 _LONG_LINE = 2000  # characters
 
 _ROOT_TAG_CHARS = 5000  # XML declares its namespaces within this many
-_WORD_TEXT = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)")
+_WORD_TEXT = re.compile(r"<w:t(?: [^<>]*)?>([^<]*)")  # <w:t>some words
 _CHARACTER_REFERENCE = re.compile(r"&#(?:x(?P<hex>[0-9a-fA-F]{1,6})|(?P<decimal>\d{1,7}));")
 _SPELLED_OUT = range(0xA0, 0xD800)  # past ASCII, which may be markup, and control codes; before surrogates
-_END_TAG_BEFORE_START_TAG = re.compile(r"(</[\w:.-]+>)(?=<\w)")
+_END_TAG_BEFORE_START_TAG = re.compile(r"(</[\w:.-]+>)(?=<\w)")  # the </a> in </a><b>
 
 _JSON_TOKEN = re.compile(
     r"""

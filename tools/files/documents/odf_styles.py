@@ -70,11 +70,17 @@ class OdfStyles:
     def _sheet_style(self, name: str) -> Style:
         on = _switched_on(self.attributes(name))
         number_style = self._by_name.get(on.get("data-style-name", ""))
-        switches = [on.get(switch) for switch in (_BOLD, _ITALIC, _UNDERLINED, _STRUCK)]
+        font = font_text(
+            bold=bool(on.get(_BOLD)),
+            italic=bool(on.get(_ITALIC)),
+            underlined=bool(on.get(_UNDERLINED)),
+            struck=bool(on.get(_STRUCK)),
+            colour=_hex_digits(on.get("color", "")),
+        )
         return Style(
             format=_number_format(number_style),
             fill=_hex_digits(on.get("background-color", "")) or None,
-            font=font_text(switches, _hex_digits(on.get("color", ""))),
+            font=font,
             borders=_borders(on),
         )
 

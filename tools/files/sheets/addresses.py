@@ -25,7 +25,7 @@ _FORMULA_PART = re.compile(
     """,
     re.VERBOSE,
 )
-_COLUMN_OR_ROW = re.compile(r"\$?(?:[A-Z]+|\d+)")
+_COLUMN_OR_ROW = re.compile(r"\$?(?:[A-Z]+|\d+)")  # the $B or the 12 of $B12
 
 
 class BookPosition(NamedTuple):

@@ -14,8 +14,9 @@ from tools.files.text import read_text, without_code_fence
 from tools.files.values import decimal_mark, looks_like_value
 
 _SAMPLE_CHARS = 50_000
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name the separator
-_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name the separator: sep=;
+_QUOTED_CELL = re.compile(r'"[^"]*"')
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d+")  # as in -3,5
 # These are shares of a file's lines.
 _SOME_LINES = 0.3
 _MOST_LINES = 2 / 3
@@ -92,7 +93,7 @@ def _detect_quote(text: str, separator: str) -> str:
 
 def _detect_separator(sample: str) -> str:
     """Return the separator that cuts most lines into the same number of cells, or SINGLE_COLUMN."""
-    sample = re.sub(r'"[^"]*"', "x", sample)  # a quoted cell may hold anything
+    sample = _QUOTED_CELL.sub("x", sample)  # a quoted cell may hold anything
     lines = [line for line in sample.split("\n") if line.strip()]
     if not lines:
         return SINGLE_COLUMN

@@ -60,6 +60,7 @@ _LITERALS = re.compile(
     """,
     re.VERBOSE,
 )
+# Finds `\-`, `_)` and `* ` in a format. Quotes are matched too, so that their insides are not.
 _ESCAPE_OR_PADDING = re.compile(r'(?P<quoted>"[^"]*")|\\(?P<escaped>.)|[_*].')
 
 # A date is stored as a number of days.
@@ -109,6 +110,13 @@ def typed_value(number: float, code: str | None, from_1904: bool = False) -> Any
     if elapsed.days == 0:
         return moment.time()
     return moment
+
+
+def typed_if_number(stored: Any, code: str | None, from_1904: bool) -> Any:
+    """Return a number as `typed_value` does, and a text, a truth value or a date as it is."""
+    if type(stored) in (int, float):
+        return typed_value(stored, code, from_1904)
+    return stored
 
 
 def _day_zero(number: float, from_1904: bool) -> datetime:

@@ -9,8 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tools.files.colours import colour_name, colour_text
-from tools.files.rows import simplify as simplify  # OLD
-from tools.files.rows import value_text as value_text
+from tools.files.rows import value_text
 from tools.files.sheets import remarks
 from tools.files.sheets.addresses import Position, address, area, column_letters, corners
 from tools.files.sheets.header_row import NO_HEADER, find_header_row
@@ -20,11 +19,10 @@ from tools.files.values import typed_table
 from tools.support.context import ToolError
 
 _MANY_ROWS = 50  # past this, the model may stop reading before it sees the list of fills
-_MAX_CELLS = 1_000_000
+_CELLS_LIMIT = 1_000_000  # what `cells` gives at most
 _MAX_GRID_WITHOUT_GAPS = 100_000  # cells
-_FONT_SWITCHES = ("bold", "italic", "underlined", "struck out")
 _BLACK = "000000"
-_LEADING_ZEROS_FORMAT = re.compile("00+")
+_LEADING_ZEROS_FORMAT = re.compile("00+")  # 00000 shows 123 as 00123
 
 
 class Style(NamedTuple):
@@ -277,21 +275,21 @@ class Sheet:
         for row in self.rows:
             filled.update((row, column) for column in self.filled_columns(row))
         places = filled.union(styled)
-        if len(places) > _MAX_CELLS:
-            raise ToolError(f"cells() gives at most {_MAX_CELLS:,} cells. Use tables() for this sheet.")
+        if len(places) > _CELLS_LIMIT:
+            raise ToolError(f"cells() gives at most {_CELLS_LIMIT:,} cells. Use tables() for this sheet.")
         places.update(self.comments, self.formulas)
         rows = {row for row, _ in filled}
         columns = {column for _, column in filled}
-        if (
-            len(rows) * len(columns) <= _MAX_GRID_WITHOUT_GAPS
-        ):  # a loop over a table then meets no missing key
+        if len(rows) * len(columns) <= _MAX_GRID_WITHOUT_GAPS:
+            # With the empty cells listed too, code that loops over a table meets no missing key.
             places.update(itertools.product(rows, columns))
         return sorted(places)
 
 
-def font_text(switches: Iterable[object], colour: str | None) -> str | None:
-    """Return a `Style.font`. The switches say whether it is bold, italic, underlined and struck out."""
-    words = list(itertools.compress(_FONT_SWITCHES, switches))
+def font_text(*, bold: bool, italic: bool, underlined: bool, struck: bool, colour: str | None) -> str | None:
+    """Return a `Style.font`, such as `bold FF0000 red`, or None for plain black. `colour` is RRGGBB."""
+    switches = {"bold": bold, "italic": italic, "underlined": underlined, "struck out": struck}
+    words = [word for word, is_on in switches.items() if is_on]
     if colour and colour != _BLACK:
         words.append(colour_text(colour))
     return " ".join(words) or None

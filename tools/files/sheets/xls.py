@@ -133,9 +133,6 @@ def _cell_format(book: Any, record: Any) -> CellFormat:
     if record.background.fill_pattern:
         fill = _colour(book, record.background.pattern_colour_index)
 
-    font = book.font_list[record.font_index]
-    switches = (font.weight >= _BOLD_WEIGHT, font.italic, font.underline_type, font.struck_out)
-
     ruled_sides = []
     for side in ("left", "right", "top", "bottom"):
         if getattr(record.border, f"{side}_line_style"):
@@ -144,10 +141,20 @@ def _cell_format(book: Any, record: Any) -> CellFormat:
     style = Style(
         format=short_format(number_format),
         fill=fill,
-        font=font_text(switches, _colour(book, font.colour_index)),
+        font=_font(book, book.font_list[record.font_index]),
         borders=", ".join(ruled_sides) or None,
     )
     return CellFormat(style, number_format)
+
+
+def _font(book: Any, font: Any) -> str | None:
+    return font_text(
+        bold=font.weight >= _BOLD_WEIGHT,
+        italic=bool(font.italic),
+        underlined=bool(font.underline_type),
+        struck=bool(font.struck_out),
+        colour=_colour(book, font.colour_index),
+    )
 
 
 def _colour(book: Any, index: int) -> str | None:

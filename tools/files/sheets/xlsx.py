@@ -9,7 +9,7 @@ from typing import Any
 
 from tools.files.blocks import Block
 from tools.files.input_file import InputFile
-from tools.files.package import Package, value
+from tools.files.package import Element, Package, value
 from tools.files.sheets.addresses import BookPosition
 from tools.files.sheets.sheet import Sheet
 from tools.files.sheets.xlsx_sheet import TRUE, SheetReader, Workbook
@@ -29,7 +29,7 @@ def read(source: InputFile) -> Iterator[Block]:
         from_1904=value(contents, "workbookPr", "date1904") in TRUE,
     )
     sheets = []
-    readers = []
+    results_by_sheet = []
     for entry in contents.iterfind("sheets/sheet"):
         sheet = Sheet(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
         sheets.append(sheet)
@@ -39,18 +39,26 @@ def read(source: InputFile) -> Iterator[Block]:
             continue
         reader = SheetReader(workbook, part, sheet)
         reader.read()
-        readers.append(reader)
+        results_by_sheet.append(reader.results)
 
     # XlsxWriter saves 0 for every formula, and asks Excel to calculate them when it opens the file.
     asks_for_calculation = value(contents, "calcPr", "fullCalcOnLoad") in TRUE
-    zeros_are_false = asks_for_calculation and not any(reader.has_nonzero_results for reader in readers)
-    incomplete = [reader for reader in readers if reader.find_unsaved(with_zeros=zeros_are_false)]
-    if incomplete:
-        results = _calculate(source, sheets, workbook.from_1904)
-        for reader in incomplete:
-            reader.put_results(results)
-    yield from sheets
+    has_only_zeros = not any(results.any_nonzero for results in results_by_sheet)
+    for results in results_by_sheet:
+        if asks_for_calculation and has_only_zeros:
+            results.distrust_zeros()
+        results.spread_arrays()
+    if any(results.any_missing for results in results_by_sheet):
+        calculated = _calculate(source, sheets, workbook.from_1904)
+        for results in results_by_sheet:
+            results.fill_in(calculated)
 
+    yield from sheets
+    yield from _name_lines(contents)
+
+
+def _name_lines(contents: Element) -> Iterator[str]:
+    """Yield a line such as `Name Rate = Prices!$B$1` for each name that the workbook defines."""
     for definition in contents.iterfind("definedNames/definedName"):
         name = definition.get("name")
         if not name.startswith("_xl"):  # Excel's own, such as the print area

@@ -1,6 +1,5 @@
 """Read one worksheet of an Excel workbook."""
 
-import itertools
 import re
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,19 +8,12 @@ from typing import Any
 from tools.files.package import Element, Package, without_namespaces
 from tools.files.rows import simplify
 from tools.files.sheets import xlsx_notes
-from tools.files.sheets.addresses import (
-    BookPosition,
-    Position,
-    column_letters,
-    column_number,
-    corners,
-    moved_formula,
-)
-from tools.files.sheets.formats import typed_value
+from tools.files.sheets.addresses import Position, column_letters, column_number, corners, moved_formula
+from tools.files.sheets.formats import typed_if_number
 from tools.files.sheets.sheet import NamedTable, Sheet
+from tools.files.sheets.xlsx_results import FormulaResults
 from tools.files.sheets.xlsx_strings import string_text, unescaped
 from tools.files.sheets.xlsx_styles import Styles
-from tools.files.size_limits import check_table_size
 
 TRUE = ("1", "true")
 """How an attribute says yes."""
@@ -60,12 +52,7 @@ class SheetReader:
         self._sheet = sheet
         self._last_row = 0
         self._shared_formulas: dict[str, _SharedFormula] = {}
-        self._array_formulas: list[tuple[Position, Position]] = []  # the corners of each one's range
-        # The number format of each formula that has no saved result, and of each whose saved result is 0.
-        self._unsaved: dict[Position, str | None] = {}
-        self._zeros: dict[Position, str | None] = {}
-        self.has_nonzero_results = False
-        """Whether any formula has a saved result other than 0."""
+        self.results = FormulaResults(sheet, workbook.from_1904)
 
     def read(self) -> None:
         """Fill the sheet. A formula that has no saved result is left without a value."""
@@ -79,40 +66,6 @@ class SheetReader:
         self._sheet.notes.extend(xlsx_notes.drawing_notes(package, self._part))
         for part in package.linked(self._part, "table"):
             self._add_table(package.xml(part))
-
-    def find_unsaved(self, with_zeros: bool) -> list[Position]:
-        """Return the formulas that need a result, and note them for `put_results`.
-
-        `with_zeros` counts a saved 0 as no result. An array formula needs one in each cell of its range.
-        """
-        if with_zeros:
-            self._unsaved.update(self._zeros)
-        for first, last in self._array_formulas:
-            if first in self._unsaved:
-                self._spread_array_formula(first, last)
-        return list(self._unsaved)
-
-    def put_results(self, results: dict[BookPosition, Any]) -> None:
-        """Give each formula that has no saved result its calculated one, or else its own text."""
-        for at, number_format in self._unsaved.items():
-            result = results.get(BookPosition(self._sheet.name, *at))
-            if result is None:
-                self._sheet.put(*at, self._sheet.formulas[at])
-                continue
-            if result == "" and at in self._zeros:
-                self._sheet.clear(*at)
-            self._sheet.put(*at, self._typed(result, number_format))
-            self._sheet.calculated.append(at)
-
-    def _spread_array_formula(self, first: Position, last: Position) -> None:
-        top, left = first
-        bottom, right = last
-        rows = range(top, bottom + 1)
-        columns = range(left, right + 1)
-        check_table_size(len(self._unsaved) + len(rows) * len(columns))
-        for at in itertools.product(rows, columns):
-            self._unsaved[at] = self._unsaved[first]
-            self._sheet.formulas[at] = self._sheet.formulas[first]
 
     def _add_row(self, row: Element) -> None:
         """Add a row's cells. This loop takes most of a large file's time, so it makes few calls."""
@@ -150,8 +103,10 @@ class SheetReader:
             stored = self._stored_value(text, cell_type) if text else None
             if formula:
                 self._sheet.formulas[number, column] = formula
-                self._note_result((number, column), stored, cell_type, cell_format.number_format)
-            value = self._typed(stored, cell_format.number_format)
+                if stored is None and cell_type == "str":  # the result is an empty text
+                    stored = ""
+                self.results.note((number, column), stored, cell_format.number_format)
+            value = typed_if_number(stored, cell_format.number_format, self._workbook.from_1904)
             self._sheet.put(number, column, value, cell_format.style)
 
     def _stored_value(self, text: str, cell_type: str | None) -> Any:
@@ -170,18 +125,12 @@ class SheetReader:
                 return unescaped(text)
         return text
 
-    def _typed(self, stored: Any, number_format: str | None) -> Any:
-        """Return a number as the date or time that its format may make it, and any other value as it is."""
-        if type(stored) in (int, float):
-            return typed_value(stored, number_format, self._workbook.from_1904)
-        return stored
-
     def _formula(self, element: Element, at: Position) -> str | None:
         """Return a cell's formula as Excel shows it, or None if it is only a part of an array."""
         text = _HIDDEN_PREFIX.sub("", element.text or "")
         formula_type = element.get("t")
         if formula_type == "array" and element.get("ref"):
-            self._array_formulas.append(corners(element.get("ref")))
+            self.results.note_array(*corners(element.get("ref")))
         elif formula_type == "shared":
             shared_id = element.get("si")
             if text:
@@ -191,17 +140,6 @@ class SheetReader:
         if not text:
             return None
         return f"={text}"
-
-    def _note_result(
-        self, at: Position, result: Any, cell_type: str | None, number_format: str | None
-    ) -> None:
-        """Keep track of whether a formula's saved result is missing, 0, or something else."""
-        if result is None and cell_type != "str":  # with that type, the result is an empty text
-            self._unsaved[at] = number_format
-        elif result == 0 and result is not False:
-            self._zeros[at] = number_format
-        else:
-            self.has_nonzero_results = True
 
     def _add_setting(self, element: Element) -> None:
         """Add one of the elements that stand before and after the rows."""

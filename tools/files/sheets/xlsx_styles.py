@@ -106,9 +106,13 @@ class Styles:
     def _font(self, font: Element) -> str | None:
         if font is None:
             return None
-        colour = self._colour(font.find("color"))
-        switches = [is_on(font, tag) for tag in ("b", "i", "u", "strike")]
-        return font_text(switches, colour.rgb)
+        return font_text(
+            bold=is_on(font, "b"),
+            italic=is_on(font, "i"),
+            underlined=is_on(font, "u"),
+            struck=is_on(font, "strike"),
+            colour=self._colour(font.find("color")).rgb,
+        )
 
     def _colour(self, element: Element) -> _Colour:
         """Resolve a colour, which is given by a slot of the theme, as RGB, or by an index in the palette."""

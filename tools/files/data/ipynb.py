@@ -10,8 +10,8 @@ from tools.files.input_file import InputFile
 from tools.files.text import read_text
 
 _TEXT_FORMS = ("text", "text/plain", "text/markdown", "text/latex", "text/html")  # the best first
-_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_DEFAULT_REPR = re.compile(r"<[\w.]+ object.*>")
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # such as ESC[31m, for red
+_DEFAULT_REPR = re.compile(r"<[\w.]+ object.*>")  # <IPython.core.display.HTML object>
 
 
 def read(source: InputFile) -> Iterator[Block]:
