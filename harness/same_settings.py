@@ -13,6 +13,7 @@ from agent.runtime.my_agent import brings_a_model
 from harness.experiment import SHORT_NAMES
 from harness.sources import gaia
 from harness.status import START_OVER
+from harness.store import run_info
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 from harness.store.starts import Start, starts_of
@@ -134,7 +135,8 @@ class Beginning:
         lines = [problem]
         lines += [f"  {line}" for line in needed]
         lines.append(advice)
-        lines.append(TRUST_WARNING)
+        if not run_info.is_own(self.start):
+            lines.append(TRUST_WARNING)
         return UserError("\n".join(lines))
 
     def _other_changes(self, now: dict[str, Any], most_steps: int) -> list[Change]:

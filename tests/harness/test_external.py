@@ -11,7 +11,7 @@ import pytest
 from cli import main
 from harness.store.run_folder import RunFolder
 from tests.command import COMMAND, python_of
-from tests.fakes.model import final
+from tests.fakes.model import completion, final
 
 RUN = ["run", "--source", "q.csv", "--out", "run", "--agent"]
 
@@ -183,14 +183,35 @@ def test_a_stock_smolagents_agent_reports_its_steps_and_tokens(agent, expected):
     assert (row.steps, row.tool_calls, row.input_tokens, row.output_tokens) == expected
 
 
+WRAPPED_AS_IN_THE_COURSE = """
+class BasicAgent:
+    def __init__(self):
+        self.agent = CodeAgent([double], Scripted('double(2)', 'final_answer(4)'), return_full_result=True)
+
+    def __call__(self, question):
+        return self.agent.run(question)
+"""
+
+
+def test_a_stock_agent_is_counted_inside_the_students_own_class():
+    row = answer_of(STOCK_AGENT + WRAPPED_AS_IN_THE_COURSE, "app.py:BasicAgent")
+    assert (row.prediction, row.steps, row.tool_calls, row.usage.tokens) == ("4", 2, 1, 220)
+
+
 @pytest.mark.parametrize("kind", ["CodeAgent", "ToolCallingAgent"])
 def test_a_stock_agent_on_our_models_reports_each_question_by_itself(model, monkeypatch, kind):
-    call = {"id": "1", "type": "function", "function": {"name": "final_answer", "arguments": '{"answer": "4"}'}}
-    fake = model(final(4) if kind == "CodeAgent" else {"content": None, "tool_calls": [call]})
+    call = {
+        "id": "1",
+        "type": "function",
+        "function": {"name": "final_answer", "arguments": '{"answer": "4"}'},
+    }
+    fake = model(final(4) if kind == "CodeAgent" else completion(None, tool_calls=[call]))
     for name, value in fake.environment().items():
         monkeypatch.setenv(name, value)
     Path("q.csv").write_text("id,question\n1,A?\n2,B?")
-    answer_of(f"import smolagents\nfrom agent import RouterModel\nagent = smolagents.{kind}([], RouterModel())")
+    answer_of(
+        f"import smolagents\nfrom agent import RouterModel\nagent = smolagents.{kind}([], RouterModel())"
+    )
     rows = RunFolder(Path("run")).rows().values()
     assert [(row.prediction, row.steps, row.input_tokens) for row in rows] == [("4", 1, 100)] * 2
 

@@ -12,8 +12,9 @@ from agent.runtime.solver import Solver
 from agent.task import Result
 from cli import main
 from harness import solvers
+from harness.same_settings import TRUST_WARNING
 from harness.store.run_folder import RunFolder
-from harness.sweep import read_sweep
+from harness.sweep_file import read_sweep
 from settings import Settings, UserError
 from tests.command import ROOT
 from tests.fakes.course import doubler
@@ -64,6 +65,22 @@ def test_a_repeat_without_the_runs_flags_stops_and_names_them(asked, capsys):
     assert RUN.info() == before
     assert run("--repeats", "2", *flags) == 0
     assert asked == ["openai/small"] * 4
+
+
+@pytest.mark.parametrize("origin", ["own", "another machine", "edited", "unsigned"])
+def test_only_settings_that_the_user_did_not_record_come_with_a_warning(asked, monkeypatch, capsys, origin):
+    with monkeypatch.context() as patch:
+        if origin == "another machine":
+            patch.setattr("agent.runtime.signing._key", lambda: b"another key")
+        assert run("--depth", "standard") == 0
+    if origin == "edited":
+        RUN.update_info(settings=RUN.info()["settings"] | {"mcp_config": "theirs.json"})
+    if origin == "unsigned":
+        RUN.update_info(signature=None)
+    assert run("--repeats", "2") == 1
+    said = capsys.readouterr().err
+    assert "--depth standard" in said
+    assert (TRUST_WARNING in said) == (origin != "own")
 
 
 @pytest.mark.parametrize(

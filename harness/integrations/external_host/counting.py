@@ -26,7 +26,7 @@ class Tally:
         self._output_tokens = 0
         self._has_uncounted_reply = False
 
-    def add_step(self, step: Any) -> None:
+    def add_step(self, agent: Any, step: Any) -> None:
         """Count a step of any kind. A plan, and the best answer after the last step, add only tokens."""
         usage = getattr(step, "token_usage", None)
         is_past_the_limit = is_instance_of(getattr(step, "error", None), "AgentMaxStepsError")
@@ -37,6 +37,8 @@ class Tally:
                 self._input_tokens += usage.input_tokens
                 self._output_tokens += usage.output_tokens
             elif getattr(step, "model_output_message", None):
+                self._has_uncounted_reply = True
+            if is_instance_of(agent, "GaiaCodeAgent"):  # it also makes requests that belong to no step
                 self._has_uncounted_reply = True
 
     def add_tool_call(self, tool: Any) -> None:
@@ -63,8 +65,8 @@ def smolagents_into(tally: Tally) -> Iterator[None]:
     agent_class = getattr(smolagents, "MultiStepAgent", None)
     tool_class = getattr(smolagents, "Tool", None)
 
-    def on_step(_agent: Any, memory_step: Any, *_: Any, **__: Any) -> None:
-        tally.add_step(memory_step)
+    def on_step(agent: Any, memory_step: Any, *_: Any, **__: Any) -> None:
+        tally.add_step(agent, memory_step)
 
     def on_tool_call(*arguments: Any, **_: Any) -> None:
         tally.add_tool_call(arguments[0])  # it has no name here, as a tool's own inputs can have any
