@@ -17,8 +17,8 @@ from tests.fakes.model import code, error, final
 
 ROOT = Path(__file__).parents[1]
 SIGNATURES = {
-    GaiaAgent: "settings model tools instructions managed_agents step_callbacks max_steps",
-    GaiaAgent.run: "self question file_path task_id",
+    GaiaAgent: "settings model tools instructions managed_agents step_callbacks max_steps final_answer_checks planning_interval agent_class",
+    GaiaAgent.run: "self question file_path task_id stream",
     GaiaAgent.__call__: "self question file_path task_id",
     harness.run: "source out settings executor filters",
     harness.load_tasks: "source settings filters",
