@@ -8,7 +8,7 @@ from pathlib import Path
 
 from agent.models.router import Router
 from agent.runtime.attempt import Attempt
-from agent.runtime.files import copy_attachments
+from agent.runtime.incoming_files import copy_attachments
 from agent.runtime.media_models import MediaModels
 from agent.runtime.observation import page_chars
 from agent.sandbox import Sandbox

@@ -7,7 +7,7 @@ from collections.abc import Callable, Generator
 from dataclasses import replace
 
 from agent.runtime.events import Event
-from agent.runtime.files import new_output_folder
+from agent.runtime.kept_files import new_output_folder
 from agent.runtime.solver import Solver
 from agent.task import Question, Result, Step
 from common import in_thread, wait

@@ -11,7 +11,7 @@ from typing import Any, cast
 from agent.models.faults import ModelError
 from agent.runtime.attempt import Attempt
 from agent.runtime.events import AnswerEvent, Event, StartEvent, Trace
-from agent.runtime.files import keep_files
+from agent.runtime.kept_files import keep_files
 from agent.runtime.limits import LimitReached, Limits, Paused, Spending, Stopped
 from agent.runtime.replay import Recording
 from agent.task import Question, Result, Step

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from agent.models.router import Router
 from agent.runtime.attempt import Attempt
-from agent.runtime.files import copy_attachments
 from agent.runtime.folder import open_context
+from agent.runtime.incoming_files import copy_attachments
 from agent.runtime.limits import Halt
 from agent.task import Question
 from settings import Settings, UserError

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 
 from smolagents import Tool
 
-from agent.runtime import files
+from agent.runtime import files, incoming_files, kept_files
 from agent.runtime.attempt import Attempt, Outcome
 from agent.runtime.events import ToolEvent
 from agent.runtime.prompts import render
@@ -103,11 +103,11 @@ class Toolbox:
 
         def run() -> Outcome:
             outcome = self._outcome(name, lambda: self._run(self.tools[name], args, kwargs))
-            made = files.record_files(self._context, self._files_since(before), str(outcome.value))
+            made = kept_files.record_files(self._context, self._files_since(before), str(outcome.value))
             return Outcome(outcome.value, outcome.result, made)
 
         def restore(earlier: ToolEvent) -> Any:
-            files.restore_files(self._context, earlier["made"])
+            kept_files.restore_files(self._context, earlier["made"])
             return from_json(earlier["result"])
 
         redo = Redo.ALWAYS if _only_reads(tool) else Redo.NEVER
@@ -144,7 +144,7 @@ class Toolbox:
             seconds = None  # a managed agent has the question's own limits
         start = time.time()
         result = limits.call(functools.partial(tool, *args, **kwargs), seconds)
-        return files.fetch_new_files(self._context, result, since=start)
+        return incoming_files.fetch_new_files(self._context, result, since=start)
 
     def _with_full_paths(self, argument: Any) -> Any:
         """Return a workspace file's name as a full path, also in a list, and anything else as it is."""

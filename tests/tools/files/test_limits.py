@@ -5,7 +5,7 @@ import tarfile
 import docx
 import pytest
 
-from agent.runtime.files import copy_attachments, fetch_new_files
+from agent.runtime.incoming_files import copy_attachments, fetch_new_files
 from agent.task import Question
 from tests.platforms import link_or_skip
 from tools import ToolError, files
