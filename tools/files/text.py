@@ -11,7 +11,8 @@ from tools.support.context import ToolError
 
 # Given all its encodings, chardet takes a lone € or ° for a letter of some rare DOS code page.
 _COMMON = get_candidates(chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO)
-_ENCODINGS: list[str] = [encoding.name for encoding in _COMMON] + ["mac-roman", "cp850", "cp852", "cp866"]
+_ENCODINGS: list[str] = [encoding.name for encoding in _COMMON]
+_ENCODINGS += ["mac-roman", "cp850", "cp852", "cp866"]
 _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 
 _BYTE_ORDER_MARK = "\ufeff"
