@@ -2,6 +2,7 @@
 
 None is a program, a path or an address, and none loosens the sandbox.
 The run's scorer is checked in scorers.py and judge.py, and its file names in run_paths.py.
+A replay also takes the trace's `planning_interval`, which GaiaAgent checks.
 """
 
 from typing import Annotated, Any
