@@ -61,10 +61,9 @@ def _find_task_id(records: list[TaskRecord], name: str) -> str:
     if len(matches) == 1:
         return matches[0]
 
+    problem = f"There is no task {name}"
     if matches:
         problem = f"{len(matches)} tasks start with {name}"
-    else:
-        problem = f"There is no task {name}"
     suggestions = (matches or task_ids)[:_MAX_IDS_SUGGESTED]
     raise UserError(f"{problem}. Give one such as {', '.join(suggestions)}.")
 

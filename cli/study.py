@@ -13,7 +13,9 @@ from settings import Settings, UserError
 
 def sweep(arguments: Namespace, settings: Settings) -> int:
     """Run or resume a sweep, and print its table. Return 1 if any of its runs is not done."""
-    from harness.sweep import read_sweep, run_sweep  # slow to import, and rescore does not need it
+    # These are slow to import, and rescore does not need them.
+    from harness.sweep import run_sweep
+    from harness.sweep_file import read_sweep
 
     planned = read_sweep(arguments.file, arguments.out)
     with open_terminal() as terminal:

@@ -25,78 +25,101 @@ several different candidates, is incorrect.
 
 Give your reason in one sentence. Then end with a line that is exactly VERDICT: CORRECT or \
 VERDICT: INCORRECT."""
+_REMINDER = PROMPT.splitlines()[-1]
 _VERDICT = re.compile(r"(?i)(?:\A|\n|verdict\W*:)\W*(correct|incorrect)\W*\Z")
-_AT_ONCE = 8
+"""The end of a reply, such as `VERDICT: CORRECT`, or `**Incorrect**` on a line of its own."""
+_MAX_REASON_CHARS = 500
+_VERDICTS_AT_ONCE = 8
+_NO_TIME_LIMIT = 1e9
 
 
 class Judge:
-    """Uses one model for every verdict: the one named, else the run's `earlier` judge, else the best."""
+    """Scores answers, with one and the same model for all of them."""
 
     def __init__(
-        self, settings: Settings, model: str | None, earlier: str | None, stop: threading.Event
+        self, settings: Settings, named_model: str | None, earlier_judge: str | None, stop: threading.Event
     ) -> None:
-        if earlier:
-            settings = _with_earlier_judge(settings, model, str(earlier))
-        settings = settings.but(provider_fallback_enabled=False, question_timeout_seconds=1e9)
-        settings = settings.but(question_token_budget=None, question_cost_budget=None, run_cost_budget=None)
-        route = Router(settings.but(llm_model=(model,)) if model else settings).main()
+        """Use the model that the user named, or else the run's earlier judge, or else the best one."""
+        if earlier_judge:
+            settings = _with_earlier_judge(settings, named_model, str(earlier_judge))
+        if named_model:
+            settings = settings.but(llm_model=(named_model,))
+        settings = settings.but(
+            provider_fallback_enabled=False,
+            question_timeout_seconds=_NO_TIME_LIMIT,
+            question_token_budget=None,
+            question_cost_budget=None,
+            run_cost_budget=None,
+        )
+        route = Router(settings).main()
         self._settings = settings.but(llm_provider=route.provider.id, llm_model=(route.model,))
-        self._router, self._stop = Router(self._settings), stop
+        self._router = Router(self._settings)
+        self._stop = stop
         self.model = f"{route.provider.id}/{route.model}"
-        self.at_once = 1 if route.provider.local else _AT_ONCE
+        self.at_once = 1 if route.provider.local else _VERDICTS_AT_ONCE
 
     def decide(self, row: Row) -> Verdict:
         """Return the verdict. Raise UserError if the model gives none, or Paused if its quota is used up."""
         if row.correct_by("course"):
             return verdict_on(row, JUDGE, True, reason="It equals the reference.", model=self.model)
+
+        spending = Spending()
+        reply = self._ask_about(row, spending)
+        ending = _VERDICT.search(reply)
+        if not ending:
+            raise UserError(f"The judge gave no verdict on {row.task_id}. Try another --judge-model.")
+        is_correct = ending[1].lower() == "correct"
+        reason = reply[: ending.start()].strip("* \n")
+        reason = self._settings.redact(reason)[:_MAX_REASON_CHARS]
+        return verdict_on(row, JUDGE, is_correct, reason=reason, model=self.model, **spending.usage.as_dict())
+
+    def _ask_about(self, row: Row, spending: Spending) -> str:
+        """Return the model's reply about an answer. If the first has no verdict, ask once more."""
         case = {"question": row.question, "accepted_answers": row.references, "answer": row.prediction}
         messages = [Message("system", PROMPT), Message("user", json.dumps(case, ensure_ascii=False))]
-        spent = Spending()
-        reply = self._ask(messages, spent)
-        if not _VERDICT.search(reply):
-            messages += [Message("assistant", reply or "(nothing)"), Message("user", PROMPT.splitlines()[-1])]
-            reply = self._ask(messages, spent)
-        if not (found := _VERDICT.search(reply)):
-            raise UserError(f"The judge gave no verdict on {row.task_id}. Try another --judge-model.")
-        return verdict_on(
-            row,
-            JUDGE,
-            found[1].lower() == "correct",
-            reason=self._settings.redact(reply[: found.start()].strip("* \n"))[:500],
-            model=self.model,
-            input_tokens=spent.usage.input_tokens,
-            output_tokens=spent.usage.output_tokens,
-            cost=spent.usage.cost,
-        )
+        reply = self._ask(messages, spending)
+        if _VERDICT.search(reply):
+            return reply
+        messages.append(Message("assistant", reply or "(nothing)"))
+        messages.append(Message("user", _REMINDER))
+        return self._ask(messages, spending)
 
-    def _ask(self, messages: list[Message], spent: Spending) -> str:
-        limits = Limits(self._settings, spent, self._stop)
+    def _ask(self, messages: list[Message], spending: Spending) -> str:
+        request = Request(messages=lambda _token_budget: list(messages))
+        limits = Limits(self._settings, spending, self._stop)
         try:
-            return self._router.ask(Request(lambda _: list(messages)), limits, Trace(self._settings)).text
+            reply = self._router.ask(request, limits, Trace(self._settings))
         except ModelError as error:
             raise UserError(self._settings.redact(f"The judge failed: {error}")) from None
+        return reply.text
 
 
-def _with_earlier_judge(settings: Settings, named: str | None, earlier: str) -> Settings:
-    """Return settings for the run's own judge, given as provider/model, unless the user has named another.
-
-    The run may have come from anyone. So its provider must be one that the user has set up, and a local
-    model, whose name can be a folder or a download, must be one that the user's settings give too.
-    """
-    provider_id, _, model = earlier.partition("/")
-    if named and named != model:
+def _with_earlier_judge(settings: Settings, named_model: str | None, earlier_judge: str) -> Settings:
+    """Return settings for the run's own judge, given as provider/model, unless the user has named another."""
+    provider_id, _, model = earlier_judge.partition("/")
+    if named_model and named_model != model:
         return settings
-    allowed = settings.but(provider_fallback_enabled=True)
-    provider = next((one for one in catalogue.chosen_providers(allowed) if one.id == provider_id), None)
-    if provider and (named or not provider.local or earlier in _models_of(allowed)):
-        return settings.but(llm_provider=provider.id, llm_model=(model,))
-    if named:
+    if _may_use(settings, provider_id, model, is_named=bool(named_model)):
+        return settings.but(llm_provider=provider_id, llm_model=(model,))
+    if named_model:
         return settings
     raise UserError(
-        f"This run was judged by {earlier}, which your settings do not give. "
+        f"This run was judged by {earlier_judge}, which your settings do not give. "
         "Set its provider up and pass its model as --judge-model, or name another judge there."
     )
 
 
-def _models_of(settings: Settings) -> list[str]:
-    return [f"{route.provider.id}/{route.model}" for route in catalogue.routes(settings)]
+def _may_use(settings: Settings, provider_id: str, model: str, is_named: bool) -> bool:
+    """Whether it is safe to use the judge that a run recorded, although the run may have come from anyone.
+
+    Its provider must be one that the user has set up. A local model's name can be a folder or a download,
+    so the user must also have named that model, or have it in their settings.
+    """
+    settings = settings.but(provider_fallback_enabled=True)
+    providers = {provider.id: provider for provider in catalogue.chosen_providers(settings)}
+    if provider_id not in providers:
+        return False
+    if is_named or not providers[provider_id].local:
+        return True
+    routes = catalogue.routes(settings)
+    return any(route.provider.id == provider_id and route.model == model for route in routes)

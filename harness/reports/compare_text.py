@@ -152,7 +152,12 @@ def _totals_table(comparison: Comparison) -> TextTable:
     if any(summary.repeats > 1 for summary in comparison.summaries):
         title = "Per repeat"
     table = [[title, "A", "B", "Change"]]
+    a_summary, b_summary = comparison.summaries
     for name, (a_total, b_total) in comparison.totals.items():
+        if name in a_summary.unknown_amounts:
+            a_total = None
+        if name in b_summary.unknown_amounts:
+            b_total = None
         change = ""
         if a_total and b_total is not None:
             change = f"{b_total / a_total - 1:+.0%}"
@@ -162,6 +167,8 @@ def _totals_table(comparison: Comparison) -> TextTable:
 
 
 def _total_cell(name: str, total: float | None) -> str:
-    if name == "cost" or total is None:
+    if total is None:
+        return "unknown"
+    if name == "cost":
         return dollars(total)
     return number(total)

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from agent.task import Usage
 from harness.reports.score_sheet import ScoreSheet
@@ -90,6 +90,8 @@ class Summary(BaseModel):
     cost: float | None
     """In dollars, over the tasks whose price is known."""
     unpriced: int
+    unknown_amounts: list[str] = Field([], exclude=True)
+    """The names of the spreads that are 0 only because the agent did not report them."""
 
     tools: dict[str, int]
     stop_reasons: dict[str, int]
@@ -150,6 +152,7 @@ def summarize(folder: RunFolder) -> Summary:
         **totals.spreads(),
         cost=totals.cost(),
         unpriced=totals.unpriced,
+        unknown_amounts=totals.unknown_amounts(),
         tools=_commonest_first(totals.tools),
         stop_reasons=_commonest_first(totals.stop_reasons),
         failures=_commonest_first(sheet.failures()),

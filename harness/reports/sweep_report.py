@@ -32,10 +32,6 @@ _COLUMNS = (
     "Seconds/task",
     "Models",
 )
-_CHART_STYLE = {
-    "svg.fonttype": "none",  # text stays text, and is not drawn as shapes
-    "text.parse_math": False,  # a label may have a dollar sign
-}
 
 
 class SweepRun(BaseModel):
@@ -114,9 +110,12 @@ def _usage_cells(summary: Summary) -> dict[str, str]:
     cost_per_task = None
     if summary.cost is not None and not summary.unpriced:
         cost_per_task = _per_task(summary, summary.cost)
+    tokens_per_task = number(_per_task(summary, summary.total_tokens))
+    if "input_tokens" in summary.unknown_amounts:
+        tokens_per_task = "unknown"
     return {
         "Cost/task": dollars(cost_per_task),
-        "Tokens/task": number(_per_task(summary, summary.total_tokens)),
+        "Tokens/task": tokens_per_task,
         "Seconds/task": number(summary.latency_seconds.mean),
         "Models": ", ".join(summary.models),
     }
@@ -167,7 +166,8 @@ def _chart(runs: list[SweepRun]) -> str:
     in_dollars = all_priced and any(summary.cost for summary in scored)
 
     svg = io.StringIO()
-    with rc_context(_CHART_STYLE):
+    # Text is not drawn as shapes, and a dollar sign in a label does not start a formula.
+    with rc_context({"svg.fonttype": "none", "text.parse_math": False}):
         figure = Figure(figsize=(7, 4))
         axes = figure.subplots()
         for run_number, run in enumerate(runs, 1):

@@ -1,10 +1,21 @@
 """Puts a run's summary, or one task's record, into words and small tables, for the terminal and for HTML."""
 
 from harness.reports.formatting import TextTable, aligned, counted, dollars, number, percent, without_empty
-from harness.reports.stats import Score
+from harness.reports.stats import Score, Spread
 from harness.reports.summary import Summary
-from harness.store.records import RULES, scorer_name
+from harness.store.records import RULES, Row, scorer_name
 from harness.store.task_record import TaskRecord
+
+_AMOUNT_LABELS = {
+    "latency_seconds": "Seconds",
+    "input_tokens": "Input tokens",
+    "output_tokens": "Output tokens",
+    "cached_tokens": "Cached input tokens",
+    "reasoning_tokens": "Reasoning tokens",
+    "steps": "Steps",
+    "tool_calls": "Tool calls",
+}
+_SHOWN_ONLY_IF_USED = ("cached_tokens", "reasoning_tokens")
 
 
 def as_text(summary: Summary) -> str:
@@ -135,8 +146,18 @@ def task_facts(record: TaskRecord) -> dict[str, str]:
         found["Vote"] = row.confidence or ""
         if row.attempt > 1:
             found["Attempt"] = str(row.attempt)
-        found["Used"] = f"{row.steps} steps, {row.usage.tokens:,} tokens, {row.latency_seconds:g} s"
+        found["Used"] = _what_was_used(row)
     return _without_blanks(found)
+
+
+def _what_was_used(row: Row) -> str:
+    steps = "steps unknown"
+    if row.steps_known:
+        steps = f"{row.steps} steps"
+    tokens = "tokens unknown"
+    if row.tokens_known:
+        tokens = f"{row.usage.tokens:,} tokens"
+    return f"{steps}, {tokens}, {row.latency_seconds:g} s"
 
 
 def _without_blanks(labelled: dict[str, str]) -> dict[str, str]:
@@ -201,22 +222,16 @@ def _corrections_table(summary: Summary) -> TextTable:
 
 
 def _usage_table(summary: Summary) -> TextTable:
-    spreads = {
-        "Seconds": summary.latency_seconds,
-        "Input tokens": summary.input_tokens,
-        "Output tokens": summary.output_tokens,
-    }
-    if summary.cached_tokens.total:
-        spreads["Cached input tokens"] = summary.cached_tokens
-    if summary.reasoning_tokens.total:
-        spreads["Reasoning tokens"] = summary.reasoning_tokens
-    spreads["Steps"] = summary.steps
-    spreads["Tool calls"] = summary.tool_calls
-
     table = [["Per task", "Total", "Mean", "Median", "95th pct", "Most"]]
-    for label, spread in spreads.items():
+    for amount, label in _AMOUNT_LABELS.items():
+        spread: Spread = getattr(summary, amount)
+        if amount in _SHOWN_ONLY_IF_USED and not spread.total:
+            continue
         values = [spread.total, spread.mean, spread.median, spread.p95, spread.most]
-        table.append([label, *map(number, values)])
+        cells = [number(value) for value in values]
+        if amount in summary.unknown_amounts:
+            cells = ["unknown" for _ in values]
+        table.append([label, *cells])
     return table
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 
 from harness.reports.stats import Spread
 from harness.store.records import Row, Verdict
-from harness.store.task_record import AMOUNTS, TaskRecord
+from harness.store.task_record import AMOUNTS, STEP_AMOUNTS, TOKEN_AMOUNTS, TaskRecord
 
 
 class Totals:
@@ -23,6 +23,9 @@ class Totals:
         self.unpriced = 0
         self._costs: list[float] = []
         self._amounts: dict[str, list[float]] = {name: [] for name in AMOUNTS}
+        self._attempt_count = 0
+        self._has_token_counts = False
+        self._has_step_counts = False
 
     def add(self, record: TaskRecord) -> None:
         """Count one task in one repeat."""
@@ -36,6 +39,17 @@ class Totals:
         """Return how each of AMOUNTS, such as `steps`, is spread over the tasks that have run."""
         return {name: Spread.of(values) for name, values in self._amounts.items()}
 
+    def unknown_amounts(self) -> list[str]:
+        """Return those of AMOUNTS that no task reported, as happens with someone else's agent."""
+        if not self._attempt_count:  # then nothing was used
+            return []
+        unknown: list[str] = []
+        if not self._has_token_counts:
+            unknown += TOKEN_AMOUNTS
+        if not self._has_step_counts:
+            unknown += STEP_AMOUNTS
+        return unknown
+
     def cost(self) -> float | None:
         """Return the dollars spent on the tasks whose price is known, or None if there is no such task."""
         if not self._costs:
@@ -45,14 +59,17 @@ class Totals:
     def _add_usage(self, record: TaskRecord) -> None:
         for name, values in self._amounts.items():
             values.append(record.total(name))
+        for attempt in record.attempts:
+            self._attempt_count += 1
+            self.models.update(attempt.models)
+            self.tools.update(attempt.tools)
+            self._has_token_counts |= attempt.tokens_known
+            self._has_step_counts |= attempt.steps_known
         cost = record.usage.cost
         if cost is None:
             self.unpriced += 1
         else:
             self._costs.append(cost)
-        for attempt in record.attempts:
-            self.models.update(attempt.models)
-            self.tools.update(attempt.tools)
 
     def _add_ending(self, record: TaskRecord, row: Row) -> None:
         self.stop_reasons[row.stop_reason] += 1
