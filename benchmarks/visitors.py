@@ -10,11 +10,12 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from common import sizes
+from common import MEGABYTE, sizes
 from tests.fakes.course import FakeCourse
 from tests.fakes.model import code, completion, text_of
 from tests.fakes.openid import FakeOpenId
@@ -22,81 +23,143 @@ from tests.fakes.server import Request, Server
 from tests.ui.driving import Caller, running_app
 
 VISITORS = 10
-# Thirty of these pass the sandboxes' share of the memory, but not the machine's memory.
-_HELD_BYTES = int(psutil.virtual_memory().total * 0.85 / 30)
-# Each load's number of questions for one visitor, and the step that the model takes before it answers.
+_SANDBOXES = 3 * VISITORS  # a visitor's run answers three questions at once
+# Together these pass the sandboxes' share of the memory, but not the machine's memory.
+_HELD_BYTES = int(psutil.virtual_memory().total * 0.85 / _SANDBOXES)
+_SAMPLE_SECONDS = 0.25
+_POLL_SECONDS = 1  # as the page does
+_ANSWERED = re.compile(r"(\d+) of \d+ answered")  # as in "3 of 20 answered"
+_VISITOR_IN_ANSWER = re.compile(r"by-(v\d)")  # as in "by-v7"
+_COLUMNS = ("Load", "Answered", "Seconds", "Peak MB of memory", "Peak MB of disk", "Saw only their own")
+
+
+@dataclass(frozen=True)
+class Load:
+    """What each visitor runs."""
+
+    questions: int
+    first_step: str
+    """The code that the model runs for each question, before it answers."""
+
+
 LOADS = {
-    "ordinary": (20, "import pandas; pandas.DataFrame({'a': range(9999)}).to_csv('a.csv'); read('a.csv')"),
-    "memory": (3, f"import time; held = b'x' * {_HELD_BYTES}; time.sleep(40)"),
-    "disk": (
-        20,
-        "open('a.txt', 'w').write('a line\\n' * 10**6); print([len(read('a.txt')) for _ in range(9)])",
+    "ordinary": Load(
+        20, "import pandas; pandas.DataFrame({'a': range(9999)}).to_csv('a.csv'); read('a.csv')"
+    ),
+    "memory": Load(3, f"import time; held = b'x' * {_HELD_BYTES}; time.sleep(40)"),
+    "disk": Load(
+        20, "open('a.txt', 'w').write('a line\\n' * 10**6); print([len(read('a.txt')) for _ in range(9)])"
     ),
 }
 
 
+@dataclass(frozen=True)
+class Visit:
+    """What one visitor saw when their run had ended."""
+
+    answered: int
+    saw_only_their_own: bool
+
+
 class Peaks(threading.Thread):
-    """Megabytes of the app with all its processes, and of its runs, uploads and workspaces."""
+    """Watches the memory of the app with all its processes, and the size of its folder, for their peaks."""
 
     def __init__(self, pid: int, folder: Path) -> None:
         super().__init__(daemon=True)
-        self.app, self.folder, self.done = psutil.Process(pid), folder, threading.Event()
-        self.memory = self.disk = 0
+        self._app = psutil.Process(pid)
+        self._folder = folder
+        self._done = threading.Event()
+        self.memory_mb = 0
+        self.disk_mb = 0
 
     def run(self) -> None:
-        while not self.done.wait(0.25):
-            used = 0
-            for process in (self.app, *self.app.children(recursive=True)):
-                with contextlib.suppress(psutil.Error):
-                    used += process.memory_info().rss
-            self.memory = max(self.memory, used >> 20)
-            self.disk = max(self.disk, sum(sizes(self.folder).values()) >> 20)
+        while not self._done.wait(_SAMPLE_SECONDS):
+            disk_bytes = sum(sizes(self._folder).values())
+            self.disk_mb = max(self.disk_mb, disk_bytes // MEGABYTE)
+            self.memory_mb = max(self.memory_mb, self._memory_bytes() // MEGABYTE)
+
+    def finish(self) -> None:
+        self._done.set()
+
+    def _memory_bytes(self) -> int:
+        total = 0
+        for process in (self._app, *self._app.children(recursive=True)):
+            with contextlib.suppress(psutil.Error):  # it has just ended
+                total += process.memory_info().rss
+        return total
 
 
-def visit(caller: Caller, name: str) -> tuple[int, bool]:
-    """Run, and poll as the page does. Returns the answers, and whether all that was seen was its own."""
-    caller.start(model=name)
-    while "Running…" in (seen := caller.sees()):
-        time.sleep(1)
-    return int(re.findall(r"(\d+) of \d+ answered", seen)[0]), set(re.findall(r"by-(v\d)", seen)) <= {name}
-
-
-def measure(load: str, folder: Path) -> str:
-    count, step = LOADS[load]
+def start_model(load: Load) -> Server:
+    """Start a model that takes the load's step, and then answers with the name by which it was called."""
 
     def reply(request: Request) -> object:
-        model.requests.clear()
+        model.requests.clear()  # or this process would keep them all
         if request.method == "GET":
             return {"data": []}
-        answer = f"final_answer('by-{request.json['model']}')"
-        return completion(code(answer if "Observation:\n" in text_of(request.json) else step))
+        if "Observation:\n" not in text_of(request.json):
+            return completion(code(load.first_step))
+        return completion(code(f"final_answer('by-{request.json['model']}')"))
 
-    model, login, course = Server(reply), FakeOpenId(Server), FakeCourse(Server, count)
-    variables = login.environment("owner") | course.environment() | {"TMPDIR": str(folder)}
-    variables |= {"HF_BASE_URL": f"{model.url}/v1", "SEARCH_BACKENDS": "searxng"}
-    variables |= {"GRADIO_ANALYTICS_ENABLED": "False"}
+    model = Server(reply)
+    return model
+
+
+def visit(caller: Caller, name: str) -> Visit:
+    """Run the questions to their end. The model is called by the visitor's name, and answers with it."""
+    caller.start(model=name)
+    seen = caller.sees()
+    while "Running…" in seen:
+        time.sleep(_POLL_SECONDS)
+        seen = caller.sees()
+    answered = int(_ANSWERED.findall(seen)[0])
+    names_seen = set(_VISITOR_IN_ANSWER.findall(seen))
+    return Visit(answered, saw_only_their_own=names_seen <= {name})
+
+
+def measure(load: Load, folder: Path) -> list[str]:
+    """Have all the visitors run a load at once, and return the cells of its line in the table."""
+    model = start_model(load)
+    login = FakeOpenId(Server)
+    course = FakeCourse(Server, load.questions)
+    variables = {
+        **login.environment("owner"),
+        **course.environment(),
+        "TMPDIR": str(folder),  # so that the workspaces are counted
+        "HF_BASE_URL": f"{model.url}/v1",
+        "SEARCH_BACKENDS": "searxng",
+        "GRADIO_ANALYTICS_ENABLED": "False",
+    }
+    names = [f"v{number}" for number in range(VISITORS)]
     with running_app(folder, **variables) as (url, app), ThreadPoolExecutor(VISITORS) as pool:
-        names = [f"v{number}" for number in range(VISITORS)]
-        callers, peaks = [Caller(url, login, name) for name in names], Peaks(app.pid, folder)
-        start = time.monotonic()
+        callers = [Caller(url, login, name) for name in names]
+        peaks = Peaks(app.pid, folder)
+        started = time.monotonic()
         peaks.start()
-        answered, own = zip(*pool.map(visit, callers, names), strict=True)
-        peaks.done.set()
-        return (
-            f"| {load} | {sum(answered)} of {count * VISITORS} | {time.monotonic() - start:.0f} | "
-            f"{peaks.memory:,} | {peaks.disk:,} | {all(own)} |"
-        )
+        visits = list(pool.map(visit, callers, names))
+        seconds = time.monotonic() - started
+        peaks.finish()
+
+    answered = sum(one.answered for one in visits)
+    return [
+        f"{answered} of {load.questions * VISITORS}",
+        f"{seconds:.0f}",
+        f"{peaks.memory_mb:,}",
+        f"{peaks.disk_mb:,}",
+        str(all(one.saw_only_their_own for one in visits)),
+    ]
+
+
+def table_line(*cells: str) -> str:
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
-    rows = [
-        "| Load | Answered | Seconds | Peak MB of memory | Peak MB of disk | Saw only their own |",
-        "|---" * 6 + "|",
-    ]
-    for load in sys.argv[1:] or LOADS:
+    lines = [table_line(*_COLUMNS), "|---" * len(_COLUMNS) + "|"]
+    for name in sys.argv[1:] or LOADS:
         with tempfile.TemporaryDirectory() as folder:
-            rows.append(measure(load, Path(folder)))
-    print("\n".join(rows))
+            cells = measure(LOADS[name], Path(folder))
+        lines.append(table_line(name, *cells))
+    print("\n".join(lines))
 
 
 if __name__ == "__main__":
