@@ -95,7 +95,7 @@ class FunctionTool(Tool):
         if self.takes_context:
             arguments["context"] = self.context
 
-        call = BoundArguments(self._whole_signature, arguments)  # type: ignore[arg-type]
+        call = BoundArguments(self._whole_signature, arguments)
         result = self.function(*call.args, **call.kwargs)
         if inspect.iscoroutine(result):
             result = asyncio.run(result)
