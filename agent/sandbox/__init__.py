@@ -4,7 +4,7 @@ The rest of the app uses the names below and two modules: `level` says how far t
 process, and `workspace` makes the folder that one works in.
 
 Inside, `interpreter` and `parsers` each start a `process`. That child runs `worker`, which calls `confine`
-first. The two talk through `wire`.
+first. The two talk through `wire`. While the model's code runs, `running_step` answers its tool calls.
 """
 
 import importlib
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.sandbox.interpreter import StepOutput
-    from agent.sandbox.packages.installing import Installer
+    from agent.sandbox.packages.installer import Installer
     from agent.sandbox.packages.listed import package_cache
     from agent.sandbox.sandbox import Sandbox
     from agent.sandbox.startup.sandbox_packages import INSTALL
@@ -33,7 +33,7 @@ __all__ = [
 _MODULES = {
     "INSTALL": "startup.sandbox_packages",
     "REQUEST": "web",
-    "Installer": "packages.installing",
+    "Installer": "packages.installer",
     "Sandbox": "sandbox",
     "StepOutput": "interpreter",
     "as_json": "wire",

@@ -45,7 +45,6 @@ class Interpreter:
         workspace: Path,
         settings: Settings,
         limits: Limits,
-        call_tool: Any = None,  # OLD
         packages: tuple[Path, ...] = (),
         is_script: bool = False,
     ) -> None:
@@ -54,7 +53,6 @@ class Interpreter:
         self._limits = limits
         self._packages = packages
         self._is_script = is_script
-        self._call_tool = call_tool  # OLD
         self._process = in_thread(self._start_process)
 
     def run_step(self, code: str, tools: dict[str, Any], call_tool: CallTool) -> StepOutput:
@@ -102,11 +100,6 @@ class Interpreter:
         script = Interpreter(self._workspace, settings, self._limits, packages=self._packages, is_script=True)
         with contextlib.closing(script):
             return asdict(script.run_step(str(code), {}, call_tool))
-
-    def run(self, code: str, tools: dict[str, str], signatures: Any = None) -> StepOutput:  # OLD
-        known = signatures or {}  # OLD
-        described = {n: {"description": d, "signature": known.get(n)} for n, d in tools.items()}  # OLD
-        return self.run_step(code, described, self._call_tool)  # OLD
 
 
 def _error_of(ending: Ending) -> str | None:

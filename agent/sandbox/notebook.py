@@ -12,6 +12,7 @@ import signal
 import sys
 import traceback
 import types
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -106,6 +107,8 @@ class Notebook:
         route_http_through(self._parent.tool(REQUEST))
         show_pictures_through(self._parent.tool("look"))
         sys.path.append(str(Path.cwd()))
+        # Python shows these for `__main__`. They speak of later versions, which this code never meets.
+        warnings.filterwarnings("ignore", category=DeprecationWarning)
         # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.
         random.seed(0)
         vars(secrets)["randbits"] = random.Random(0).getrandbits

@@ -24,7 +24,6 @@ class Parsers:
         self,
         workspace: Path,
         settings: Settings,
-        cancelled: threading.Event | None = None,  # OLD
         temporary: bool = True,
     ) -> None:
         self._workspace = workspace
@@ -48,9 +47,6 @@ class Parsers:
         if "error" in reply:
             raise ToolError(reply["error"])
         return reply["value"]
-
-    def __call__(self, function: str, /, **arguments: Any) -> Any:  # OLD
-        return self.call(function, arguments)  # OLD
 
     def close(self) -> None:
         """End every worker, and with it any call that is under way."""

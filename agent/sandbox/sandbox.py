@@ -8,7 +8,7 @@ from typing import Any
 from agent.runtime.limits import Limits, Spending
 from agent.sandbox import pip_lines, refusals, signatures
 from agent.sandbox.interpreter import Interpreter, StepOutput
-from agent.sandbox.packages.installing import Installer
+from agent.sandbox.packages.installer import Installer
 from agent.sandbox.packages.listed import package_cache
 from agent.sandbox.parsers import Parsers
 from agent.sandbox.running_step import CallTool

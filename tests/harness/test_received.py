@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from agent.sandbox.startup.sandbox_packages import INSTALL
+from agent.sandbox import INSTALL
 from cli import main
 from harness.store import archive, moving, run_info
 from harness.store.run_folder import RunFolder

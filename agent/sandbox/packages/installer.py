@@ -1,4 +1,4 @@
-"""Decides what one question's code may install, installs it, and records that in the trace."""
+"""Decides what one question's code may install, and installs it."""
 
 import contextlib
 import os
@@ -7,30 +7,49 @@ import shlex
 import shutil
 import sys
 import threading
-import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
-from agent.runtime.attempt import Attempt
+from agent.runtime.limits import Limits
 from agent.runtime.prompts import render
-from agent.runtime.recorded_calls import Call
 from agent.sandbox.level import level
 from agent.sandbox.packages import wheels
-from agent.sandbox.packages.listed import cache, cached_folder, listed
-from agent.sandbox.startup.sandbox_packages import FOLDERS_FILE, INSTALL
+from agent.sandbox.packages.listed import cached_folder, listed, package_cache
+from agent.sandbox.startup.sandbox_packages import FOLDERS_FILE
 from agent.sandbox.workspace import workspace
-from common import move, sizes, write_whole
+from common import MEGABYTE, move, sizes, wait, write_whole
+from settings import Settings
 from tools import ToolError
 
 _MAX_LISTED_MB = 2048
-_VERSION = r"(?:[<>]=?|[=!~]=)[\w.*+]+"
-_REQUIREMENT = re.compile(rf"([a-z\d][\w.-]*)(\[[\w,-]+\])?({_VERSION}(?:,{_VERSION})*)?", re.ASCII | re.I)
+_MAX_QUOTED_CHARS = 200
+
+_VERSION = r"(?:[<>]=?|[=!~]=)[\w.*+]+"  # as in >=1.2
+_REQUIREMENT = re.compile(
+    rf"""
+    (?P<name> [a-z\d][\w.-]* )
+    (?P<extras> \[[\w,-]+\] )?
+    (?P<version> {_VERSION} (?:,{_VERSION})* )?
+    """,
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+# pip would take a name with one of these endings for a file.
 _ARCHIVE = re.compile(r"(?i)\.(whl|zip|tar|tgz|tbz|txz|tlz|gz|bz2|xz|lz|lzma)(\[[\w,-]*\])?$")
+# Options that models write out of habit, and that change nothing here.
 _IGNORED_OPTION = re.compile(
     r"-[qUvy]+|--(quiet|upgrade|user|no-cache-dir|no-input|break-system-packages|disable-pip-version-check"
     r"|prefer-binary|no-warn-script-location|root-user-action=ignore)"
 )
+
+
+@dataclass(frozen=True)
+class _Requirement:
+    name: str
+    details: str
+    """What follows the name: extras and versions, as in `[excel]>=2`. Usually empty."""
 
 
 class Installer:
@@ -39,116 +58,153 @@ class Installer:
     The sandbox can read both and write neither. It imports from the folders that FOLDERS_FILE names.
     """
 
-    def __init__(self, attempt: Attempt, cleanup: contextlib.ExitStack) -> None:
-        self.folder = cleanup.enter_context(workspace())
-        self._settings, self._limits = attempt.settings, attempt.limits
-        self._in_use: list[str] = []
+    def __init__(self, settings: Settings, limits: Limits) -> None:
+        self._settings = settings
+        self._limits = limits
+        self._cleanup = contextlib.ExitStack()
+        self.folder = self._cleanup.enter_context(workspace())
+        self._folders_in_use: list[str] = []
         self._lock = threading.Lock()
         with contextlib.suppress(OSError):  # it must exist before the sandbox starts, to be readable there
-            cache().mkdir(parents=True, exist_ok=True)
-        self._has_cache = cache().is_dir()
+            package_cache().mkdir(parents=True, exist_ok=True)
+        self._has_cache = package_cache().is_dir()
         for name in ("pip", "pip3"):
             _write_pip_command(self.folder / name)
 
-    def call(self, attempt: Attempt, words: list[str], module: str = "") -> str:
-        """Install the words that follow `pip install`, or the listed package that provides `module`."""
-        if module and module not in listed().modules:
-            return ""
-        words = [listed().modules[module]] if module else [*map(str, words)]
-        start = time.monotonic()
-        call = Call(INSTALL, [*words], {})
-        event = call.event()
-        if attempt.recording.is_sealed(attempt.trace.agent):  # a replay gets only what the run got
-            try:
-                recorded = attempt.recording.outcome(call, attempt.trace, has_effect=False)
-            except ToolError:
-                if module:
-                    return ""
-                raise
-            if recorded and recorded["error"]:
-                raise ToolError(recorded["error"])
+    def words_for_import(self, module: str) -> list[str]:
+        """Return the words for `install` that `import module` stands for: none, unless it is a listed one."""
+        if module in listed().modules:
+            return [listed().modules[module]]
+        return []
+
+    def install(self, words: Sequence[str]) -> str:
+        """Do `pip install` with these words. Return what the code is told, or raise that as a ToolError."""
+        requirements = [word for word in words if not _IGNORED_OPTION.fullmatch(word)]
         try:
             with self._lock:
-                versions = self._install([word for word in words if not _IGNORED_OPTION.fullmatch(word)])
-        except (ToolError, OSError) as error:
-            reason = error.strerror if isinstance(error, OSError) else error
-            event["error"] = render("packages.failed", names=" ".join(words)[:200], reason=reason)
-            raise ToolError(event["error"]) from None
-        else:
-            event["result"] = result = render("packages.installed", names=" ".join(versions))
-            return result
-        finally:
-            event["seconds"] = round(time.monotonic() - start, 3)
-            attempt.trace.add(event)
+                installed = self._install_all(requirements)
+        except ToolError as error:
+            raise _failure(words, str(error)) from None
+        except OSError as error:
+            raise _failure(words, error.strerror) from None
+        return render("packages.installed", names=" ".join(installed))
 
-    def _install(self, requirements: list[str]) -> list[str]:
+    def close(self) -> None:
+        """Delete the question's own packages."""
+        self._cleanup.close()
+
+    def _install_all(self, texts: list[str]) -> list[str]:
         """Install the requirements, and return each as `name-version`."""
+        if not texts:
+            raise ToolError(render("packages.plain_names"))
         allowed = level().allowed_packages(self._settings)
-        have = self._versions()
-        others = []
+        versions_before = self._versions()
         names = []
-        for requirement in requirements or [""]:
-            match = _REQUIREMENT.fullmatch(requirement.replace(" ", ""))
-            if not match or _ARCHIVE.search(match[0]):
-                raise ToolError(render("packages.plain_names"))
-            name, extras, version = wheels.normalized(match[1]), match[2], match[3]
-            name = name if name in have else listed().modules.get(match[1], name)  # as in sklearn
-            names.append(name)
-            if name in have and (allowed != "any" or not (extras or version)):
+        for_own_folder = []
+        for text in texts:
+            requirement = _parse(text, versions_before)
+            names.append(requirement.name)
+            # Extras and versions count only where the code may install anything.
+            any_version_will_do = allowed != "any" or not requirement.details
+            if requirement.name in versions_before and any_version_will_do:
                 continue
-            is_listed = name in listed().modules.values()
-            if allowed == "none" or (allowed == "listed" and not is_listed):
-                offered = sorted(set(listed().modules.values())) if allowed == "listed" else []
-                raise ToolError(render("packages.not_allowed", offered=offered))
-            if is_listed and (allowed == "listed" or not (extras or version)):
-                try:
-                    self._use(self._install_listed(name))
-                    continue
-                except ToolError:
-                    if allowed == "listed":
-                        raise
-            # Also a listed package whose pinned version has no wheel for this platform.
-            others.append(name + (extras or "") + (version or ""))
-        if others:
-            self._use(self._install_own(others, self._versions()))
-        have = self._versions()
-        return [f"{name}-{have.get(name, '')}" for name in names]
+            _check_allowed(requirement.name, allowed)
+            if any_version_will_do and self._use_listed(requirement.name, allowed):
+                continue
+            for_own_folder.append(requirement.name + requirement.details)
+        if for_own_folder:
+            self._use(self._install_in_own_folder(for_own_folder, self._versions()))
+        versions = self._versions()
+        return [f"{name}-{versions.get(name, '')}" for name in names]
+
+    def _use_listed(self, name: str, allowed: str) -> bool:
+        """Give the code a listed package at its pinned version. Return False if pip is to choose one."""
+        if name not in listed().names:
+            return False
+        try:
+            self._use(self._install_listed(name))
+        except ToolError:  # the pinned version may have no wheel for this platform
+            if allowed == "listed":
+                raise
+            return False
+        return True
 
     def _install_listed(self, name: str) -> Path:
+        """Return the folder of a listed package, which is installed unless the cache has it."""
         folder = cached_folder(name)
         if folder.is_dir():
             return folder
         if not self._has_cache:
-            return self._install_own([name], listed().versions)
+            return self._install_in_own_folder([name], listed().versions)
         # The lock is outside the cache, where a sandbox could open it and hold it.
-        lock = FileLock(cache().with_name("locks") / folder.name)
+        lock = FileLock(package_cache().with_name("locks") / folder.name)
         with self._limits.clock_stopped(), contextlib.ExitStack() as cleanup:
-            while not lock.is_locked:
-                self._limits.check()
-                with contextlib.suppress(Timeout):
-                    cleanup.enter_context(lock.acquire(timeout=0.25))
-            if not folder.is_dir():
-                for old in cache().glob(f"{folder.name}.*.part"):  # left by a process that was killed
-                    shutil.rmtree(old, ignore_errors=True)
-                partial = folder.with_name(f"{folder.name}.{os.getpid()}.part")
-                cleanup.callback(shutil.rmtree, partial, ignore_errors=True)
-                wheels.install([name], listed().versions, partial, _MAX_LISTED_MB, self._limits.check)
-                move(partial, folder)
+            self._limits.check()
+            wait(lambda: _try_to_acquire(lock), check=self._limits.check)
+            cleanup.callback(lock.release)
+            if not folder.is_dir():  # another question may have installed it meanwhile
+                self._install_in_cache(name, folder)
         return folder
 
-    def _install_own(self, requirements: list[str], pins: dict[str, str]) -> Path:
-        folder = self.folder / str(len(self._in_use))
+    def _install_in_cache(self, name: str, folder: Path) -> None:
+        """Install under another name and then rename, so that no question sees half a package."""
+        for abandoned in package_cache().glob(f"{folder.name}.*.part"):  # left by a process that was killed
+            shutil.rmtree(abandoned, ignore_errors=True)
+        partial = folder.with_name(f"{folder.name}.{os.getpid()}.part")
+        try:
+            wheels.install([name], listed().versions, partial, _MAX_LISTED_MB, self._limits.check)
+            move(partial, folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+    def _install_in_own_folder(self, requirements: list[str], pins: dict[str, str]) -> Path:
+        folder = self.folder / str(len(self._folders_in_use))
         shutil.rmtree(folder, ignore_errors=True)  # left by an install that failed
-        room = self._settings.sandbox_disk_mb - (sum(sizes(self.folder).values()) >> 20)
-        wheels.install(requirements, pins, folder, room, self._limits.check)
+        megabytes_used = sum(sizes(self.folder).values()) // MEGABYTE
+        megabytes_left = self._settings.sandbox_disk_mb - megabytes_used
+        wheels.install(requirements, pins, folder, megabytes_left, self._limits.check)
         return folder
 
     def _use(self, folder: Path) -> None:
-        self._in_use.append(str(folder))
-        write_whole(self.folder / FOLDERS_FILE, "\n".join(self._in_use).encode())
+        """Let the code import from a folder."""
+        self._folders_in_use.append(str(folder))
+        write_whole(self.folder / FOLDERS_FILE, "\n".join(self._folders_in_use).encode())
 
     def _versions(self) -> dict[str, str]:
-        return wheels.versions_in(self._in_use) | wheels.app_versions()
+        """Return the version of each package that the code can import now, by name."""
+        return wheels.versions_in(self._folders_in_use) | wheels.app_versions()
+
+
+def _parse(text: str, installed: dict[str, str]) -> _Requirement:
+    """Read one word of a pip command. Raise ToolError for a URL, a path or an option."""
+    match = _REQUIREMENT.fullmatch(text.replace(" ", ""))
+    if not match or _ARCHIVE.search(match[0]):
+        raise ToolError(render("packages.plain_names"))
+    name = wheels.normalized(match["name"])
+    if name not in installed:
+        name = listed().modules.get(match["name"], name)  # a module's name, as in `pip install sklearn`
+    details = match[0].removeprefix(match["name"])
+    return _Requirement(name, details)
+
+
+def _check_allowed(name: str, allowed: str) -> None:
+    if allowed == "none":
+        raise ToolError(render("packages.not_allowed", offered=[]))
+    if allowed == "listed" and name not in listed().names:
+        raise ToolError(render("packages.not_allowed", offered=listed().names))
+
+
+def _failure(words: Sequence[str], reason: str | None) -> ToolError:
+    names = " ".join(words)[:_MAX_QUOTED_CHARS]
+    return ToolError(render("packages.failed", names=names, reason=reason))
+
+
+def _try_to_acquire(lock: BaseFileLock) -> bool:
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return False
+    return True
 
 
 def _write_pip_command(path: Path) -> None:

@@ -52,9 +52,6 @@ def package_cache() -> Path:
     return Path(os.path.expanduser(base), "gaia-agent", "packages").resolve()  # noqa: PTH111
 
 
-cache = package_cache
-
-
 def cached_folder(name: str) -> Path:
     """Return a package's place in the cache. It changes with Python, the list and the app's own packages."""
     python_build = sysconfig.get_config_var("EXT_SUFFIX")

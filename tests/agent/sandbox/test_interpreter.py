@@ -50,6 +50,7 @@ def test_the_promised_libraries_work(sandbox):
         "final_answer(pandas.read_excel('a.xlsx')['a'].sum() + sympy.prime(3))"
     )
     assert (result.error, result.answer) == (None, 9)
+    assert "Warning" not in result.output
 
 
 @needs_linux("/proc")
