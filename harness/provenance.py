@@ -33,6 +33,7 @@ def hashes_of(solver: "Solver") -> Hashes:
     if settings.solver == "agent":
         hashes["tools"] = _tool_hashes(agent)
         hashes["code"] |= _loop_hashes(agent)
+        hashes["code"] |= _loop_hashes(agent)
     return hashes
 
 
@@ -58,8 +59,10 @@ def _tool_hashes(agent: "GaiaAgent") -> dict[str, str]:
 
 def _loop_hashes(agent: "GaiaAgent") -> dict[str, str]:
     """Return a hash for each of the arguments by which the user has changed the agent's loop."""
+    from agent.code_agent import GaiaCodeAgent
+
     hashes = {}
-    if agent.agent_class is not None:
+    if agent.agent_class is not GaiaCodeAgent:
         hashes["agent_class"] = _hash(_definition(agent.agent_class))
     if agent.planning_interval is not None:
         hashes["planning_interval"] = _hash(agent.planning_interval)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from harness.store import upgrade
 from harness.store.records import CORRECTION, Row, Verdict
 from harness.store.run_folder import RunFolder
-from harness.store.task_record import TaskRecord, stream_records
+from harness.store.task_record import TaskRecord, list_records
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,12 +64,12 @@ def paired_tasks(a: RunFolder, b: RunFolder, by_verdict: bool) -> list[Pair]:
     for key, records in finished_in_a.items():
         if key in finished_in_b:
             pairs[key.task_id] = Pair(key.task_id, records, finished_in_b[key])
-    return sorted(pairs.values(), key=lambda pair: pair.a[0].position)
+    return list(pairs.values())
 
 
 def _finished_tasks(run: RunFolder, by_verdict: bool) -> dict[_PairKey, list[TaskRecord]]:
     tasks = defaultdict(list)
-    for record in stream_records(run):
+    for record in list_records(run):
         row = record.row
         if not (row and row.finished):
             continue

@@ -21,7 +21,7 @@ from harness.reports import summarize
 from harness.reports.compare import compare
 from harness.store import archive, jsonl, moving
 from harness.store.run_folder import RunFolder
-from harness.sweep import read_sweep
+from harness.sweep_file import read_sweep
 from tests.command import ROOT
 from tests.fakes.course import doubler
 from tests.fakes.model import code, error, final, text_of

@@ -244,6 +244,18 @@ def test_compare_pairs_tasks(capsys):
     assert "B is better by more than noise" in capsys.readouterr().out
 
 
+def test_amounts_that_no_task_reported_are_unknown_in_words_and_zero_in_json(capsys):
+    folder = made_run("a", ["yes"])
+    made_run("b", ["no"])
+    assert main(["report", "a"]) == main(["compare", "a", "b"]) == main(["show", "a", "t0"]) == 0
+    printed = capsys.readouterr().out
+    assert re.search(r"Input tokens( +unknown){5}\n", printed)
+    assert re.search(r"tool calls( +unknown){2}\n", printed)
+    assert "Used: steps unknown, tokens unknown, 0 s" in printed
+    stored = reports.summarize(folder).model_dump()
+    assert stored["input_tokens"]["total"] == 0 and "unknown_amounts" not in stored
+
+
 def test_answers_are_inert_in_html_and_csv():
     folder = made_run("run", ["<script>", "=1+1", "Yes."])
     assert not re.search("<script>|<b>", reports.as_html(folder))
