@@ -62,7 +62,7 @@ def test_media_go_to_the_media_reader_and_only_a_few_at_once(monkeypatch, text_o
             raise ToolError("no ears")
         return f"seen {kind} {path.name}"
 
-    monkeypatch.setattr("tools.media.reading.media_text", media_text)
+    monkeypatch.setattr("tools.media.media_file.media_text", media_text)
     assert text_of("unnamed", png) == "seen image unnamed"
     with pytest.raises(ToolError, match="no ears"):
         text_of("a.flac", b"fLaC\0\0")
