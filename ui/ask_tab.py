@@ -1,7 +1,5 @@
 """The Ask tab: conversations about the user's own questions and files."""
 
-import contextlib
-import filecmp
 from dataclasses import dataclass
 
 import gradio as gr
@@ -126,7 +124,9 @@ class AskTab:
 
     def _draw_conversation(self, user: User) -> str:
         folder = _open_chat(user)
-        job = self._jobs.latest(user, "ask", folder) if folder else None
+        job = None
+        if folder:
+            job = self._jobs.latest(user, "ask", folder)
         turns = _turns(user, run_cache.records(folder), job)
 
         problem = ""
@@ -160,21 +160,11 @@ def _turns(user: User, records: list[TaskRecord], job: Job | None) -> list[_Show
     working_folder = chat_folder.Listing()
     for record in records:
         card = card_of(user, record, job)
-        attached = [link for link in card.attached if not _was_carried(link.name, record, working_folder)]
+        added = chat_folder.attached_by_user(record.folder, record.task, working_folder)
+        attached = [link for link in card.attached if link.name in added]
         working_folder = chat_folder.left_by(record.folder, record.task, record.row)
         turns.append(_ShownTurn(card, attached, working_folder))
     return turns
-
-
-def _was_carried(name: str, record: TaskRecord, before: chat_folder.Listing) -> bool:
-    """Whether an attachment is only a copy of a file that the folder had, as older conversations made."""
-    copy = record.folder.attachment(record.task.task_id, name)
-    for earlier, path in before.files.items():
-        if path and earlier.rpartition("/")[2] == name:
-            with contextlib.suppress(OSError):
-                if filecmp.cmp(copy, record.folder.file(path)):
-                    return True
-    return False
 
 
 def _follow_up_files(user: User, turns: list[_ShownTurn]) -> list[FileLink]:

@@ -99,7 +99,9 @@ def _made_files(user: User, record: TaskRecord, row: Row | None) -> list[FileLin
 def _fetched_pictures(user: User, record: TaskRecord, events: list[Any]) -> list[FileLink]:
     paths = {}
     for event in events:
-        for name, digest in event.get("made", {}).items():  # only a tool's event has it
+        if event["type"] != "tool":
+            continue
+        for name, digest in event["made"].items():
             if is_picture(name):
                 paths[name] = record.folder.made(record.task.task_id, digest)
     return [file_link(user, path, name) for name, path in paths.items()]

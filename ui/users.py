@@ -157,7 +157,10 @@ class User:
             providers.update(settings.providers.items())
         # A pasted key goes to its provider's own address, whatever gateway the owner's keys go through.
         providers[provider] = {"api_key": key}
-        return settings.but(providers=providers, llm_provider=provider, llm_model=())
+        settings = settings.but(providers=providers, llm_provider=provider)
+        if settings.llm_model:  # it was meant for another provider
+            settings = settings.but(llm_model=())
+        return settings
 
 
 def _visitors_concurrency(choices: Choices) -> int:

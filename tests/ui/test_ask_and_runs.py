@@ -139,6 +139,14 @@ def sample(name, damaged=None):
         Path(".runs", name, file).write_text(text)
 
 
+def test_a_conversation_of_the_last_release_shows_each_file_where_it_was_added():
+    shutil.copytree(ROOT / "tests/release/03b55d1/chat", ".runs/asked/chat")
+    tab = opened("ask")
+    tab.press("Save the trees")
+    assert "How many are there? Files trees.txt" in tab.sees() and tab.sees().count("Files") == 1
+    assert "follow-up gets list.txt trees.txt" in tab.sees()
+
+
 def test_damaged_files_leave_the_rest_of_the_page_working():
     sample("course", {"run.json": "{"})
     sample("asked/chat", {"tasks.jsonl": '{"a": 1}\n'})
