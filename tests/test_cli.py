@@ -262,7 +262,7 @@ def test_a_run_is_not_passed_off_as_another_agents(use, course, monkeypatch, cap
     cli.main(["run", "--limit", "2"])
     assert "The whole set has 3 questions" in capsys.readouterr().out
     assert cli.main(["run", "--limit", "2", "--depth", "full"]) == 0
-    assert "Nothing was run" in capsys.readouterr().err and "resumed" not in RUN.info()
+    assert "Nothing was run" in capsys.readouterr().err and not RUN.info()["resumed"]
     assert cli.main(["run", "--solver", "arithmetic"]) == cli.main(["run", "--retry-failed"]) == 1
     monkeypatch.delenv("OPENAI_API_KEY"), monkeypatch.delenv("OPENAI_BASE_URL")
     assert cli.main(["run"]) == 1
