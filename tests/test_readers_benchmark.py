@@ -7,11 +7,13 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 import pytest
 
 from benchmarks.readers import corpus
+from benchmarks.readers.libreoffice import flat_reference
+from benchmarks.readers.readings import Reading, Readings
 from benchmarks.readers.scores import Reference, compare, phrases, words
 
 
 def missed(measure, reference, text):
-    return sorted(compare(reference, text)[measure][1].elements())
+    return sorted(compare(reference, text)[measure].missed.elements())
 
 
 @pytest.mark.parametrize(
@@ -46,6 +48,26 @@ def test_a_cell_counts_only_beside_its_neighbour():
 
 def test_phrases_are_copied_from_the_middle_of_long_paragraphs():
     assert phrases(Reference(["too short", "a b c d, e f g h i j k l"], [])) == ["d, e f g h i"]
+
+
+def test_an_office_reference_accepts_changes_and_does_not_score_a_formatted_number():
+    reference = flat_reference("""<document xmlns:text="text"><body>
+      <text:tracked-changes><text:changed-region text:id="c1"><text:deletion/></text:changed-region></text:tracked-changes>
+      <p>kept<text:change-start text:change-id="c1"/> <span>gone</span><text:change-end text:change-id="c1"/></p>
+      <table><table-row>
+        <table-cell number-columns-repeated="2"><p>Oslo</p></table-cell>
+        <table-cell value-type="percentage" value="0.25"><p>25%</p></table-cell>
+      </table-row></table>
+    </body></document>""")
+    assert reference == Reference(["kept", "Oslo", "Oslo"], [["Oslo", "Oslo", None]])
+
+
+def test_another_round_changes_only_the_times_that_it_beats(tmp_path):
+    first = Readings(2, {"a": Reading("A", "", 5, {"phrase": True}), "b": Reading("B", "", 1, {})})
+    first.save(tmp_path / "ours.json")
+    kept = Readings.load(tmp_path / "ours.json")
+    kept.keep_best_times(Readings(3, {"a": Reading("", "failed", 4, {}), "b": Reading("", "", 9, {})}))
+    assert kept == Readings(2, {"a": Reading("A", "", 4, {"phrase": True}), "b": Reading("B", "", 1, {})})
 
 
 def test_the_halves_share_no_file_and_the_dev_half_has_every_kind():

@@ -10,39 +10,17 @@ FOLDER/cache. Some files link to other sites, so score with the network off (on 
 
 import argparse
 import json
-import shutil
-import subprocess
 import sys
-import tempfile
-from datetime import date, timedelta
 from pathlib import Path
-from typing import Any
 
 from benchmarks.readers import corpus, report
+from benchmarks.readers.corpus import Entry
+from benchmarks.readers.long_sheets import time_long_sheets
+from benchmarks.readers.readings import BEFORE, OURS, PEERS, ROOT, Readings, read_files
 from benchmarks.readers.references import references
 from benchmarks.readers.scores import Reference, phrases
 
-_ROOT = Path(__file__).resolve().parents[2]
-_PEERS = ("markitdown", "trafilatura", "docling")
-_PAGES = ("article", "page")
-_ROWS = (10_000, 100_000)
-
-
-def run(reader: str, files: dict[Path, list[str]], python: str = sys.executable, tree: Path = _ROOT) -> Any:
-    """Have one process read the files, and find the phrases given for each. See timed.py.
-
-    It first reads a copy of the smallest file of each type, so that loading libraries counts as start-up.
-    """
-    smallest = {file.suffix: file for file in sorted(files, key=lambda file: -file.stat().st_size)}
-    with tempfile.TemporaryDirectory() as folder:
-        job, result = Path(folder, "job.json"), Path(folder, "result.json")
-        copies = [str(shutil.copyfile(file, Path(folder, f"first{end}"))) for end, file in smallest.items()]
-        job.write_text(json.dumps({"warm_up": copies, "files": {str(file): files[file] for file in files}}))
-        command = [python, "-I", Path(__file__).with_name("timed.py"), reader, job, result]
-        done = subprocess.run(command, cwd=tree, capture_output=True, text=True, errors="replace")
-        if done.returncode:
-            sys.exit(f"{reader} could not be run:\n{done.stderr[-2000:]}")
-        return json.loads(result.read_bytes())
+_TIMED_PEER = "markitdown"  # the one that is timed again in each round
 
 
 def download(arguments: argparse.Namespace) -> None:
@@ -52,103 +30,119 @@ def download(arguments: argparse.Namespace) -> None:
 
 
 def score(arguments: argparse.Namespace) -> None:
-    folder, half = arguments.folder.resolve(), arguments.half
-    files = {entry: folder / half / entry.name for entry in corpus.listed(half)}
+    folder = arguments.folder.resolve()
+    half = folder / arguments.half
+    files = {entry: half / entry.name for entry in corpus.listed(arguments.half)}
     if not all(file.exists() for file in files.values()):
-        sys.exit(f"{folder / half} lacks files. Run the download command first.")
-    cache = folder / "cache" / half
+        sys.exit(f"{half} lacks files. Run the download command first.")
+
+    cache = folder / "cache" / arguments.half
     cache.mkdir(parents=True, exist_ok=True)
-    for file, reference in references([f for f in files.values() if not (cache / f"{f.name}.json").exists()]):
-        (cache / f"{file.name}.json").write_text(json.dumps(reference))
-    for peer in _PEERS if arguments.peers else ():
-        if not (cache / f"{peer}.json").exists():
-            given = {file: [] for entry, file in files.items() if _is_for(peer, entry)}
-            (cache / f"{peer}.json").write_text(json.dumps(run(peer, given, arguments.peers)))
+    _cache_references(cache, list(files.values()))
+    if arguments.peers:
+        _cache_peers(cache, files, arguments.peers)
 
-    chosen = [entry for entry in files if not arguments.kind or entry.kind in arguments.kind]
-    wanted = {entry: Reference(*json.loads((cache / f"{entry.name}.json").read_bytes())) for entry in chosen}
-    job = {files[entry]: phrases(wanted[entry]) if entry.kind in _PAGES else [] for entry in chosen}
-    runs = {"ours": run("ours", job, tree=arguments.tree)}
-    for _ in range(arguments.rounds - 1):  # in turn, so that a slow minute of the machine costs neither
-        _keep_quickest(runs["ours"], run("ours", {file: [] for file in job}, tree=arguments.tree))
-        if arguments.peers:
-            kept = json.loads((saved := cache / "markitdown.json").read_bytes())
-            _keep_quickest(kept, run("markitdown", {file: [] for file in job}, arguments.peers))
-            saved.write_text(json.dumps(kept))
+    if arguments.kind:
+        files = {entry: file for entry, file in files.items() if entry.kind in arguments.kind}
+    expected = {entry: _cached_reference(cache, entry) for entry in files}
+    ours = _our_readings(arguments, cache, files, expected)
     if arguments.save:
-        arguments.save.write_text(json.dumps(runs["ours"]))
-    for reader in ("before", *_PEERS):
-        if (cache / f"{reader}.json").exists():
-            runs[reader] = json.loads((cache / f"{reader}.json").read_bytes())
-    scores = {
-        reader: [report.score(e, wanted[e], done["files"][e.name]) for e in chosen if e.name in done["files"]]
-        for reader, done in runs.items()
-    }
-    report.print_tables(scores, {reader: done["start_up"] for reader, done in runs.items()})
-    for reader in (reader for reader in scores if reader not in _PEERS):
-        report.print_pages(reader, scores, wanted)
-    if arguments.worst:
-        report.print_worst(scores["ours"], arguments.worst)
+        ours.save(arguments.save)
+
+    readings = {OURS: ours}
+    for reader in (BEFORE, *PEERS):
+        saved = cache / f"{reader}.json"
+        if saved.exists():
+            readings[reader] = Readings.load(saved)
+    report.print_report(readings, expected, worst_count=arguments.worst)
 
 
-def _keep_quickest(kept: Any, new: Any) -> None:
-    kept["start_up"] = min(kept["start_up"], new["start_up"])
-    for name, reading in new["files"].items():
-        kept["files"][name]["seconds"] = min(kept["files"][name]["seconds"], reading["seconds"])
+def sheets(arguments: argparse.Namespace) -> None:
+    time_long_sheets()
 
 
-def _is_for(peer: str, entry: corpus.Entry) -> bool:
-    """Return whether a peer is given a file. Docling needs its layout models for a PDF."""
-    return {"trafilatura": entry.kind in _PAGES, "docling": not entry.path.endswith(".pdf")}.get(peer, True)
+def _cache_references(cache: Path, files: list[Path]) -> None:
+    new_files = [file for file in files if not (cache / f"{file.name}.json").exists()]
+    for file, reference in references(new_files):
+        (cache / f"{file.name}.json").write_text(json.dumps(reference))
 
 
-def sheets(_: argparse.Namespace) -> None:
-    import xlsxwriter
-
-    with tempfile.TemporaryDirectory() as folder:
-        files = {count: Path(folder, f"{count}.xlsx") for count in (1, *_ROWS)}
-        for count, file in files.items():
-            with xlsxwriter.Workbook(file, {"default_date_format": "yyyy-mm-dd"}) as book:
-                sheet = book.add_worksheet()
-                sheet.write_row(0, 0, ["Order", "Day", "Item", "Units", "Price", "Total"])
-                for n in range(1, count + 1):
-                    day = date(2020, 1, 1) + timedelta(n % 1000)
-                    sheet.write_row(n, 0, [f"order {n}", day, f"item {n % 97}", n % 13, n % 400 / 4])
-                    sheet.write_formula(n, 5, f"=D{n + 1}*E{n + 1}", value=n % 13 * (n % 400 / 4))
-        readings = run("ours", {file: [] for file in files.values()})["files"]
-    for count in _ROWS:
-        reading = readings[files[count].name]
-        if f"order {count}|" not in reading["text"]:
-            sys.exit(f"The sheet of {count:,} rows was not read to its end. {reading['error']}")
-        print(f"{count:,} rows: {reading['seconds']:.1f} s of CPU")
+def _cached_reference(cache: Path, entry: Entry) -> Reference:
+    passages, rows = json.loads((cache / f"{entry.name}.json").read_bytes())
+    return Reference(passages, rows)
 
 
-def main() -> None:
+def _cache_peers(cache: Path, files: dict[Entry, Path], python: str) -> None:
+    """Have each peer read its files, unless it has done so before."""
+    for peer in PEERS:
+        saved = cache / f"{peer}.json"
+        if not saved.exists():
+            given = [file for entry, file in files.items() if _is_for(peer, entry)]
+            read_files(peer, given, python=python).save(saved)
+
+
+def _is_for(peer: str, entry: Entry) -> bool:
+    """Return whether a peer is given a file."""
+    if peer == "trafilatura":
+        return entry.is_web_page
+    if peer == "docling":  # it needs its layout models for a PDF
+        return not entry.path.endswith(".pdf")
+    return True
+
+
+def _our_readings(
+    arguments: argparse.Namespace, cache: Path, files: dict[Entry, Path], expected: dict[Entry, Reference]
+) -> Readings:
+    """Have our readers read the files. Further rounds time them and one peer again, and keep the best."""
+    paths = list(files.values())
+    to_find = {file: phrases(expected[entry]) for entry, file in files.items() if entry.is_web_page}
+    ours = read_files(OURS, paths, to_find, tree=arguments.tree)
+    for _ in range(arguments.rounds - 1):  # in turn, so that a slow minute of the machine costs neither
+        ours.keep_best_times(read_files(OURS, paths, tree=arguments.tree))
+        if arguments.peers:
+            saved = cache / f"{_TIMED_PEER}.json"
+            theirs = Readings.load(saved)
+            theirs.keep_best_times(read_files(_TIMED_PEER, paths, python=arguments.peers))
+            theirs.save(saved)
+    return ours
+
+
+def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     commands = parser.add_subparsers(required=True)
-    commands.add_parser("sheets", help="time two long sheets").set_defaults(command=sheets)
+
+    timing = commands.add_parser("sheets", help="time two long sheets")
+    timing.set_defaults(command=sheets)
+
     getting = commands.add_parser("download", help="download the files in files.tsv")
-    scoring = commands.add_parser("score", help="score one half")
-    for command, function in ((getting, download), (scoring, score)):
-        command.add_argument("folder", type=Path, metavar="FOLDER")
-        command.set_defaults(command=function)
+    getting.set_defaults(command=download)
+    getting.add_argument("folder", type=Path, metavar="FOLDER")
     getting.add_argument("--source", default=corpus.RAW_GITHUB, help="or a folder of clones named owner+name")
+
     kinds = sorted({entry.kind for entry in corpus.listed("dev")})
+    scoring = commands.add_parser("score", help="score one half")
+    scoring.set_defaults(command=score)
+    scoring.add_argument("folder", type=Path, metavar="FOLDER")
     scoring.add_argument("--half", choices=corpus.HALVES, default="dev")
     scoring.add_argument("--kind", nargs="+", choices=kinds)
     scoring.add_argument(
-        "--peers", metavar="PYTHON", help=f"of an environment with {', '.join(_PEERS)}, psutil"
+        "--peers", metavar="PYTHON", help=f"of an environment with {', '.join(PEERS)}, psutil"
     )
     scoring.add_argument(
         "--rounds", type=int, default=1, help="time us and markitdown so often; keep the best"
     )
-    scoring.add_argument("--tree", type=Path, default=_ROOT, help="score another checkout's readers")
+    scoring.add_argument("--tree", type=Path, default=ROOT, help="score another checkout's readers")
     scoring.add_argument(
         "--save", type=Path, help="save our texts; FOLDER/cache/HALF/before.json is compared"
     )
     scoring.add_argument("--worst", type=int, metavar="N", help="show what the N worst files lack")
+    return parser
+
+
+def main() -> None:
+    parser = _parser()
     arguments = parser.parse_args()
-    if getattr(arguments, "worst", None) and arguments.half == "unseen":
+    if arguments.command is score and arguments.worst and arguments.half == "unseen":
         parser.error("--worst is for the dev half: the other must stay unseen")
     arguments.command(arguments)
 

@@ -22,18 +22,24 @@ class Entry(NamedTuple):
     answer: str = ""
 
     @property
-    def digest(self) -> str:
-        return hashlib.sha256(self.path.encode()).hexdigest()
+    def name(self) -> str:
+        """What the downloaded file is called, such as `docx-3fa9c1.docx`."""
+        digest = hashlib.sha256(self.path.encode()).hexdigest()
+        return f"{self.kind}-{digest[:6]}{PurePosixPath(self.path).suffix}"
 
     @property
-    def name(self) -> str:
-        return f"{self.kind}-{self.digest[:6]}{PurePosixPath(self.path).suffix}"
+    def is_web_page(self) -> bool:
+        return self.kind in ("article", "page")
 
 
 def listed(half: str) -> list[Entry]:
     """Return one half of the list."""
     lines = Path(__file__).with_name("files.tsv").read_text(encoding="utf-8").splitlines()
-    return [Entry(*row) for first, *row in csv.reader(lines, delimiter="\t") if first == half]
+    entries = []
+    for row_half, *fields in csv.reader(lines, delimiter="\t"):
+        if row_half == half:
+            entries.append(Entry(*fields))
+    return entries
 
 
 def download(entry: Entry, half: Path, source: str) -> None:
@@ -41,20 +47,24 @@ def download(entry: Entry, half: Path, source: str) -> None:
 
     `source` is an address laid out like GitHub's raw files, or a folder of clones named `owner+name`.
     """
-    targets = {entry.path: half / entry.name}
+    file = half / entry.name
+    targets = {entry.path: file}
     if entry.answer:
-        targets[str(PurePosixPath(entry.path).with_name(entry.answer))] = answer_file(half / entry.name)
+        answer_path = PurePosixPath(entry.path).with_name(entry.answer)
+        targets[str(answer_path)] = answer_file(file)
     for path, target in targets.items():
-        if target.exists():
-            continue
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if Path(source).is_dir():
-            clone = Path(source, entry.repository.replace("/", "+"))
-            data = subprocess.check_output(["git", "-C", clone, "show", f"{entry.commit}:{path}"])
-        else:
-            with urlopen(f"{source}/{entry.repository}/{entry.commit}/{quote(path)}", timeout=60) as reply:
-                data = reply.read()
-        target.write_bytes(data)
+        if not target.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            target.write_bytes(_fetch(entry, path, source))
+
+
+def _fetch(entry: Entry, path: str, source: str) -> bytes:
+    """Return the file at `path` in an entry's repository and commit."""
+    if Path(source).is_dir():
+        clone = Path(source, entry.repository.replace("/", "+"))
+        return subprocess.check_output(["git", "-C", clone, "show", f"{entry.commit}:{path}"])
+    with urlopen(f"{source}/{entry.repository}/{entry.commit}/{quote(path)}", timeout=60) as reply:
+        return reply.read()
 
 
 def answer_file(file: Path) -> Path:

@@ -1,197 +1,157 @@
 """What each file holds, according to programs that none of the compared readers uses."""
 
+import contextlib
 import csv
 import email.policy
 import itertools
 import posixpath
 import re
 import subprocess
-import tempfile
 import zipfile
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 from xml.etree import ElementTree
-from xml.etree.ElementTree import Element
 
+from benchmarks.readers import libreoffice
 from benchmarks.readers.corpus import answer_file
-from benchmarks.readers.scores import Reference, words
+from benchmarks.readers.scores import Reference
 
-_FLAT_FORMATS = {
-    "fodt": (".docx", ".doc", ".odt"),
-    "fodp": (".pptx", ".ppt"),
-    "fods": (".xlsx", ".xls", ".xlsb", ".ods", ".dbf"),
-}
 _PROSE_WORDS = 5  # a PDF line of this many words runs on into the next such line
-_NOT_TEXT = {
-    "tracked-changes",
-    "annotation",
-    "note-citation",
-    "object",
-    "binary-data",
-    "desc",
-    "title",
-    "page-number",
-}
-_VISIBLE = """whole => {
+_SELF_CLOSED = re.compile(r"<(title|script)\b[^<>]*/>")  # XHTML allows <title/>, but in HTML it never ends
+_VISIBLE_TEXT_AND_ROWS = """whole => {
     const root = (!whole && document.querySelector("main")) || document.body;
     const rows = [...root.querySelectorAll("tr")]
         .filter(r => r.checkVisibility() && !r.querySelector("table"));
     return [root.innerText, rows.map(row => [...row.cells].map(cell => cell.innerText))];
 }"""
 
-Render = Callable[[str, bool], Reference]
-
 
 def references(files: list[Path]) -> Iterator[tuple[Path, Reference]]:
     """Yield each file with its reference. A file that LibreOffice cannot open is left out."""
-    if not files:
-        return
+    yield from libreoffice.references([file for file in files if libreoffice.reads(file)])
+    other_files = [file for file in files if not libreoffice.reads(file)]
+    if other_files:
+        with _offline_tab() as tab:
+            for file in other_files:
+                yield file, _reference(file, tab)
+
+
+@contextlib.contextmanager
+def _offline_tab() -> Iterator[Any]:
+    """Open a tab in Chromium that runs no scripts and loads nothing."""
     from playwright.sync_api import sync_playwright
 
     from settings import Settings
     from tools.web.find_chromium import find_chromium
 
-    office = set()
-    for flat, suffixes in _FLAT_FORMATS.items():
-        if batch := [file for file in files if file.suffix in suffixes]:
-            office.update(batch)
-            yield from _office(batch, flat)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium(Settings()))
-        page = browser.new_page(java_script_enabled=False, offline=True)
-        page.route("**/*", lambda route: route.abort())
-
-        def render(html: str, whole: bool) -> Reference:
-            page.set_content(html, wait_until="domcontentloaded")
-            text, rows = page.evaluate(_VISIBLE, whole)
-            return Reference(re.split(r"[\n\t]+", text), rows)
-
-        for file in files:
-            if file not in office:
-                yield file, _other(file, render)
+        tab = browser.new_page(java_script_enabled=False, offline=True)
+        tab.route("**/*", lambda route: route.abort())
+        yield tab
 
 
-def _other(file: Path, render: Render) -> Reference:
-    answer = answer_file(file)
+def _reference(file: Path, tab: Any) -> Reference:
     match file.suffix:
         case ".pdf":
-            return Reference(_pdf_passages(file), _icdar_rows(answer) if answer.exists() else [])
+            return Reference(_pdf_passages(file), _icdar_rows(answer_file(file)))
         case ".html":
-            return render((answer if answer.exists() else file).read_text("utf-8"), answer.exists())
+            return _web_page(file, tab)
         case ".csv":
-            with file.open(encoding="utf-8-sig", newline="") as lines:
-                rows = list(csv.reader(lines))
-            return Reference([cell for row in rows for cell in row], rows)
+            return _csv(file)
         case ".epub":
-            chapters = [render(html, True) for html in _chapters(file)]
-            return Reference(*(list(itertools.chain(*parts)) for parts in zip(*chapters, strict=True)))
+            return _book(file, tab)
         case ".msg":
-            return _mail(_output("msgconvert", "--outfile", "-", file), render)
-    return _mail(file.read_bytes(), render)
+            return _mail(_output("msgconvert", "--outfile", "-", file), tab)
+    return _mail(file.read_bytes(), tab)
 
 
 def _output(*command: str | Path) -> bytes:
     return subprocess.run(command, capture_output=True, check=True).stdout
 
 
+def _rendered(html: str, tab: Any, whole: bool = True) -> Reference:
+    """Return what the browser shows of a page. Unless `whole`, that is its `<main>`, if it has one."""
+    tab.set_content(html, wait_until="domcontentloaded")
+    text, rows = tab.evaluate(_VISIBLE_TEXT_AND_ROWS, whole)
+    return Reference(re.split(r"[\n\t]+", text), rows)
+
+
+def _web_page(file: Path, tab: Any) -> Reference:
+    """Return the article that the page's test suite expects, or else the page's main content."""
+    article = answer_file(file)
+    if article.exists():
+        return _rendered(article.read_text("utf-8"), tab)
+    return _rendered(file.read_text("utf-8"), tab, whole=False)
+
+
+def _csv(file: Path) -> Reference:
+    with file.open(encoding="utf-8-sig", newline="") as lines:
+        rows = list(csv.reader(lines))
+    cells = list(itertools.chain.from_iterable(rows))
+    return Reference(cells, rows)
+
+
 def _pdf_passages(file: Path) -> list[str]:
     """Return poppler's lines, joined where they are prose, so that a table may be read in any direction."""
     passages = []
-    lines = _output("pdftotext", file, "-").decode().splitlines()
-    for prose, group in itertools.groupby(lines, lambda line: len(line.split()) >= _PROSE_WORDS):
-        run = list(group)
-        passages += ["\n".join(run)] if prose else run
+    all_lines = _output("pdftotext", file, "-").decode().splitlines()
+    for is_prose, lines in itertools.groupby(all_lines, lambda line: len(line.split()) >= _PROSE_WORDS):
+        if is_prose:
+            passages.append("\n".join(lines))
+        else:
+            passages.extend(lines)
     return passages
 
 
 def _icdar_rows(answer: Path) -> list[list[str]]:
-    """Return the rows that people marked up for the ICDAR 2013 table competition."""
+    """Return the rows that people marked up for the ICDAR 2013 table competition, if there are any."""
+    if not answer.exists():
+        return []
     rows = []
     for region in ElementTree.parse(answer).iter("region"):
-        cells = sorted(
-            (int(cell.attrib["start-row"]), int(cell.attrib["start-col"]), cell.findtext("content", ""))
-            for cell in region.iter("cell")
-        )
-        rows += [[text for *_, text in row] for _, row in itertools.groupby(cells, lambda cell: cell[0])]
+        cells_by_row = defaultdict(list)
+        for cell in region.iter("cell"):
+            row = int(cell.attrib["start-row"])
+            column = int(cell.attrib["start-col"])
+            cells_by_row[row].append((column, cell.findtext("content", "")))
+        for row in sorted(cells_by_row):
+            rows.append([text for _, text in sorted(cells_by_row[row])])
     return rows
 
 
+def _book(file: Path, tab: Any) -> Reference:
+    passages = []
+    rows = []
+    for html in _chapters(file):
+        chapter = _rendered(html, tab)
+        passages += chapter.passages
+        rows += chapter.rows
+    return Reference(passages, rows)
+
+
 def _chapters(file: Path) -> Iterator[str]:
+    """Yield the HTML of an EPUB's chapters, in reading order."""
     with zipfile.ZipFile(file) as book:
         index = next(name for name in book.namelist() if name.endswith(".opf"))
         package = ElementTree.fromstring(book.read(index))
-        paths = {item.get("id"): item.attrib["href"] for item in package.iterfind(".//{*}item")}
-        for item in package.iterfind(".//{*}itemref"):
-            path = posixpath.join(posixpath.dirname(index), unquote(paths[item.get("idref")]))
-            yield re.sub(r"<(title|script)\b[^<>]*/>", "", book.read(path).decode())  # XHTML, but not HTML
+        addresses = {item.get("id"): item.attrib["href"] for item in package.iterfind(".//{*}item")}
+        for chapter in package.iterfind(".//{*}itemref"):
+            address = addresses[chapter.get("idref")]
+            path = posixpath.join(posixpath.dirname(index), unquote(address))
+            yield _SELF_CLOSED.sub("", book.read(path).decode())
 
 
-def _mail(data: bytes, render: Render) -> Reference:
-    message = email.message_from_bytes(data, policy=email.policy.default)
+def _mail(content: bytes, tab: Any) -> Reference:
+    """Return a message's subject, and its plain text or else its HTML."""
+    message = email.message_from_bytes(content, policy=email.policy.default)
+    passages = [str(message["subject"] or "")]
     body = message.get_body(("plain", "html"))
-    text = body.get_content() if body else ""
-    is_html = body and body.get_content_subtype() == "html"
-    passages = render(text, True).passages if is_html else text.splitlines()
-    return Reference([str(message["subject"] or ""), *passages], [])
-
-
-def _office(files: list[Path], flat: str) -> Iterator[tuple[Path, Reference]]:
-    with tempfile.TemporaryDirectory() as folder:
-        profile = f"-env:UserInstallation={Path(folder, 'profile').as_uri()}"
-        _output("soffice", profile, "--headless", "--convert-to", flat, "--outdir", folder, *files)
-        for file in files:
-            if (converted := Path(folder, f"{file.stem}.{flat}")).exists():
-                found = Reference([], [])
-                _walk(_without_deletions(converted.read_text("utf-8")).find("{*}body"), found)
-                if file.suffix == ".dbf":  # LibreOffice adds each field's type to its name
-                    names = [re.sub(",.*", "", name) for name in found.rows[0]]
-                    found.rows[0] = found.passages[: len(names)] = names
-                yield file, found
-
-
-def _without_deletions(xml: str) -> Element:
-    """Parse a flat OpenDocument file, leaving out the text that its tracked changes delete."""
-    for change in re.findall(r'text:id="(\w+)">\s*<text:deletion>', xml):
-        before, start, rest = xml.partition(f'<text:change-start text:change-id="{change}"/>')
-        deleted, end, after = rest.partition(f'<text:change-end text:change-id="{change}"/>')
-        xml = before + start + "".join(re.findall("<[^<>]*>", deleted)) + end + after
-    return ElementTree.fromstring(xml)
-
-
-def _walk(element: Element, found: Reference) -> str:
-    """Add an OpenDocument element's paragraphs and rows to `found`. Return its text within a paragraph."""
-    tag = element.tag.rpartition("}")[2]
-    if tag in _NOT_TEXT or element.find("{*}table-source") is not None:  # a copy of another file's sheet
-        return ""
-    if tag in ("s", "tab", "line-break"):
-        return " "
-    if tag == "table-row":
-        has_table = element.find(".//{*}table") is not None
-        cells = [text for cell in element.iterfind("{*}table-cell") for text in _cells(cell, found)]
-        found.rows.extend([] if has_table else [cells])
-        return ""
-    text = (element.text or "") + "".join(_walk(child, found) + (child.tail or "") for child in element)
-    if tag in ("p", "h"):
-        found.passages.append(text)
-        return ""
-    return text
-
-
-def _cells(cell: Element, found: Reference) -> list[str | None]:
-    """Return a cell's text, once for each column that repeats it.
-
-    It is None for a date, or a number that is shown otherwise than it is stored: either form is right.
-    """
-    facts = {name.rpartition("}")[2]: value for name, value in cell.attrib.items()}
-    inner = Reference([], [])
-    _walk(cell, inner)
-    text = " ".join(inner.passages)
-    if not text:
-        return []
-    if facts.get("value-type", "string") != "string" and words(text) != words(facts.get("value", "")):
-        return [None]
-    repeats = int(facts.get("number-columns-repeated", 1))
-    found.passages.extend(inner.passages * repeats)
-    found.rows.extend(inner.rows)
-    return [text] * repeats
+    if body and body.get_content_subtype() == "html":
+        passages += _rendered(body.get_content(), tab).passages
+    elif body:
+        passages += body.get_content().splitlines()
+    return Reference(passages, rows=[])

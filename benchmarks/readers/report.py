@@ -1,94 +1,165 @@
 """Turn each reader's texts into tables of scores."""
 
-from collections import Counter
 from statistics import mean, median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from benchmarks.readers.corpus import Entry
-from benchmarks.readers.scores import Item, Reference, compare, words
+from benchmarks.readers.readings import OURS, PEERS, Reading, Readings
+from benchmarks.readers.scores import Comparison, Reference, compare, words
 
 _MEASURES = ("words", "order", "cells")
-_FEWEST = 5  # with fewer runs or pairs of cells than this, a file has no score for them
+_FEWEST_ITEMS = 5  # with fewer runs or pairs of cells than this, a file has no score for them
 _LONG_ARTICLE_WORDS = 1000
+_SAMPLE_ITEMS = 6
+_ERROR_CHARS = 200
 
 
-class Score(NamedTuple):
+class FileScore(NamedTuple):
+    """How well one reader read one file."""
+
     entry: Entry
-    shares: dict[str, float]
-    missed: dict[str, Counter[Item]]
-    characters: int
-    seconds: float
-    error: str
-    found: dict[str, bool]
+    reading: Reading
+    measures: dict[str, Comparison]
+
+    @property
+    def characters(self) -> int:
+        return len(self.reading.text)
+
+    @property
+    def lowest_share(self) -> float:
+        return min((comparison.share_kept for comparison in self.measures.values()), default=1)
 
 
-def score(entry: Entry, reference: Reference, reading: dict[str, Any]) -> Score:
-    """Score one reading of a file. A file that was not read scores 0."""
-    compared = {
-        name: both for name, both in compare(reference, reading["text"]).items() if both[0].total() >= _FEWEST
-    }
-    shares = {name: 1 - missed.total() / wanted.total() for name, (wanted, missed) in compared.items()}
-    missed = {name: missed for name, (_, missed) in compared.items()}
-    return Score(
-        entry, shares, missed, len(reading["text"]), reading["seconds"], reading["error"], reading["found"]
-    )
+def print_report(
+    readings: dict[str, Readings], references: dict[Entry, Reference], worst_count: int | None
+) -> None:
+    """Score each reader on those of the files that it was given, and print the results."""
+    scores = {reader: _scores(readings[reader], references) for reader in readings}
+    start_up = {reader: readings[reader].start_up for reader in readings}
+    _print_by_kind(scores)
+    _print_totals(scores, start_up)
+    for peer in PEERS:
+        if peer in scores:
+            _print_beside_peer(peer, scores, start_up)
+    for reader in scores:
+        if reader not in PEERS:
+            _print_phrases_found(reader, scores[reader])
+            _print_article_lengths(reader, scores, references)
+    if worst_count:
+        _print_worst(scores[OURS], worst_count)
+        _print_phrases_not_found(scores[OURS])
 
 
-def print_tables(scores: dict[str, list[Score]], start_up: dict[str, float]) -> None:
-    """Print the mean of the files' scores by kind, over all, and on the files that each peer reads."""
+def _scores(readings: Readings, references: dict[Entry, Reference]) -> list[FileScore]:
+    """Score each file that a reader was given. One that it could not read scores 0."""
+    scores = []
+    for entry, reference in references.items():
+        reading = readings.files.get(entry.name)
+        if reading is None:
+            continue
+        measures = {}
+        for name, comparison in compare(reference, reading.text).items():
+            if comparison.expected.total() >= _FEWEST_ITEMS:
+                measures[name] = comparison
+        scores.append(FileScore(entry, reading, measures))
+    return scores
+
+
+def _print_by_kind(scores: dict[str, list[FileScore]]) -> None:
     print(f"{'':26}{'files':>6}{'read':>6}{'words':>8}{'order':>8}{'cells':>8}{'characters':>12}{'CPU s':>8}")
-    for kind in dict.fromkeys(one.entry.kind for one in scores["ours"]):
-        for reader, all_kinds in scores.items():
-            _print_row(kind, reader, [one for one in all_kinds if one.entry.kind == kind])
+    kinds = dict.fromkeys(score.entry.kind for score in scores[OURS])
+    for kind in kinds:
+        for reader in scores:
+            _print_row(kind, reader, [score for score in scores[reader] if score.entry.kind == kind])
+
+
+def _print_totals(scores: dict[str, list[FileScore]], start_up: dict[str, float]) -> None:
     print(f"\nAll that each was given{'with start-up':>73}")
-    for reader, given in scores.items():
-        _print_row("all", reader, given, start_up[reader])
-    for peer in (reader for reader in scores if reader not in ("ours", "before")):
-        print(f"\nThe files that {peer} reads")
-        read = {one.entry for one in scores[peer] if one.characters}
-        for reader in (reader for reader in scores if reader in ("ours", "before", peer)):
-            _print_row("", reader, [one for one in scores[reader] if one.entry in read], start_up[reader])
+    for reader in scores:
+        _print_row("all", reader, scores[reader], start_up[reader])
 
 
-def print_pages(reader: str, scores: dict[str, list[Score]], references: dict[Entry, Reference]) -> None:
-    """Print how many phrases find= found, and the length of long articles beside trafilatura's."""
-    if found := [hit for one in scores[reader] for hit in one.found.values()]:
+def _print_beside_peer(peer: str, scores: dict[str, list[FileScore]], start_up: dict[str, float]) -> None:
+    """Print our scores and a peer's, on the files that the peer can read."""
+    print(f"\nThe files that {peer} reads")
+    read_by_peer = {score.entry for score in scores[peer] if score.characters}
+    for reader in scores:
+        if reader == peer or reader not in PEERS:
+            on_those_files = [score for score in scores[reader] if score.entry in read_by_peer]
+            _print_row("", reader, on_those_files, start_up[reader])
+
+
+def _print_row(kind: str, reader: str, scores: list[FileScore], start_up: float | None = None) -> None:
+    """Print the mean of the files' scores, with their total length and time."""
+    if not scores:
+        return
+    read_count = sum(score.characters > 0 for score in scores)
+    line = f"{kind:12}{reader:14}{len(scores):6}{read_count:6}"
+    for name in _MEASURES:
+        shares = [score.measures[name].share_kept for score in scores if name in score.measures]
+        if shares:
+            line += f"{mean(shares):8.1%}"
+        else:
+            line += " " * 8
+    characters = sum(score.characters for score in scores)
+    seconds = sum(score.reading.seconds for score in scores)
+    line += f"{characters:12,}{seconds:8.2f}"
+    if start_up:
+        line += f"{seconds + start_up:14.2f}"
+    print(line)
+
+
+def _print_phrases_found(reader: str, scores: list[FileScore]) -> None:
+    found: list[bool] = []
+    for score in scores:
+        found += score.reading.found.values()
+    if found:
         print(f"\n{reader}: find= found {sum(found)} of {len(found)} phrases.")
-    theirs = {one.entry: one.characters for one in scores.get("trafilatura", [])}
-    pairs = [
-        (one.characters, theirs[one.entry])
-        for one in scores[reader]
-        if one.entry.kind == "article"
-        and theirs.get(one.entry)
-        and len(words("\n".join(references[one.entry].passages))) >= _LONG_ARTICLE_WORDS
-    ]
-    if pairs:
-        total = sum(a for a, _ in pairs) / sum(b for _, b in pairs)
+
+
+def _print_article_lengths(
+    reader: str, scores: dict[str, list[FileScore]], references: dict[Entry, Reference]
+) -> None:
+    """Print how long a reader's texts of long articles are, beside trafilatura's."""
+    their_lengths = {score.entry: score.characters for score in scores.get("trafilatura", [])}
+    our_total = 0
+    their_total = 0
+    ratios = []
+    for score in scores[reader]:
+        their_length = their_lengths.get(score.entry)
+        if their_length and _is_long_article(score.entry, references[score.entry]):
+            our_total += score.characters
+            their_total += their_length
+            ratios.append(score.characters / their_length)
+    if ratios:
         print(
-            f"{reader}: {total:.2f} times trafilatura's characters on {len(pairs)} long articles "
-            f"(median {median(a / b for a, b in pairs):.2f})."
+            f"{reader}: {our_total / their_total:.2f} times trafilatura's characters "
+            f"on {len(ratios)} long articles (median {median(ratios):.2f})."
         )
 
 
-def print_worst(scores: list[Score], count: int) -> None:
-    """Print the files with the lowest scores, a sample of what each lacks, and the phrases not found."""
-    for one in sorted(scores, key=lambda one: min(one.shares.values(), default=1))[:count]:
-        print(f"\n{one.entry.name} ({'/'.join(one.entry.path.split('/')[-2:])}) {one.error[:200]}")
-        for name, missed in one.missed.items():
-            sample = [("|" if name == "cells" else " ").join(item) for item in missed]
-            print(f"  {name} {one.shares[name]:.1%}", *sample[:: len(sample) // 6 + 1], sep="; ")
-    for one in scores:
-        for phrase in (phrase for phrase, hit in one.found.items() if not hit):
-            print(f"Not found in {one.entry.name}: {phrase!r}")
+def _is_long_article(entry: Entry, reference: Reference) -> bool:
+    if entry.kind != "article":
+        return False
+    text = "\n".join(reference.passages)
+    return len(words(text)) >= _LONG_ARTICLE_WORDS
 
 
-def _print_row(kind: str, reader: str, scores: list[Score], start_up: float | None = None) -> None:
-    if not scores:
-        return
-    line = f"{kind:12}{reader:14}{len(scores):6}{sum(one.characters > 0 for one in scores):6}"
-    for name in _MEASURES:
-        shares = [one.shares[name] for one in scores if name in one.shares]
-        line += f"{mean(shares):8.1%}" if shares else " " * 8
-    seconds = sum(one.seconds for one in scores)
-    line += f"{sum(one.characters for one in scores):12,}{seconds:8.2f}"
-    print(line + (f"{seconds + start_up:14.2f}" if start_up else ""))
+def _print_worst(scores: list[FileScore], count: int) -> None:
+    """Print the files with the lowest scores, and a sample of what each lacks."""
+    worst_first = sorted(scores, key=lambda score: score.lowest_share)
+    for score in worst_first[:count]:
+        folder_and_name = "/".join(score.entry.path.split("/")[-2:])
+        print(f"\n{score.entry.name} ({folder_and_name}) {score.reading.error[:_ERROR_CHARS]}")
+        for name, comparison in score.measures.items():
+            separator = "|" if name == "cells" else " "
+            missed = [separator.join(item) for item in comparison.missed]
+            step = len(missed) // _SAMPLE_ITEMS + 1
+            print(f"  {name} {comparison.share_kept:.1%}", *missed[::step], sep="; ")
+
+
+def _print_phrases_not_found(scores: list[FileScore]) -> None:
+    for score in scores:
+        for phrase, was_found in score.reading.found.items():
+            if not was_found:
+                print(f"Not found in {score.entry.name}: {phrase!r}")

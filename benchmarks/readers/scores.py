@@ -8,23 +8,33 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-_RUN = 4  # words in a row that must stay together
-_CELL_WORDS = 30  # a longer cell is taken for page layout
+_RUN_WORDS = 4  # words in a row that must stay together
+_MOST_CELL_WORDS = 30  # a longer cell is taken for page layout
 _PHRASE_WORDS = 6
-_PHRASES = 10  # from one page
-_ADDRESS = r"\((?:[^()\n]|\([^()\n]*\))*\)"
+_PHRASES_FROM_A_PAGE = 10
+
+_LINE_BREAK = re.compile(r"<br\s*/?>")
+_ADDRESS = r"\((?:[^()\n]|\([^()\n]*\))*\)"  # in brackets, and it may hold one more pair of them
 _MARKUP = re.compile(
-    rf"!\[[^\[\]]*\]{_ADDRESS}|(?<=\]){_ADDRESS}"  # a picture, and the address of a link
-    r"|https?://[^\s|<>()\[\]]+|</?(?:su[bp]|u|s|b|i|ins|del|mark)>"
+    rf"!\[[^\[\]]*\]{_ADDRESS}"  # a picture
+    rf"|(?<=\]){_ADDRESS}"  # the address of a link
+    r"|https?://[^\s|<>()\[\]]+"
+    r"|</?(?:su[bp]|u|s|b|i|ins|del|mark)>"
 )
-_UNSEEN = re.compile(r"[*_~^`\\\[\]\u00ad\u200b-\u200f\u2060\ufeff]")
-_HYPHEN = re.compile(r"(?<=[^\W\d])[-\u2010]\s*(?=[^\W\d])")
+_MARK_OR_INVISIBLE = re.compile(r"[*_~^`\\\[\]\u00ad\u200b-\u200f\u2060\ufeff]")
+_HYPHEN_IN_WORD = re.compile(r"(?<=[^\W\d])[-\u2010]\s*(?=[^\W\d])")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"\d+(?:,\d{{3}}(?!\d))*(?:\.\d+)?|[{_CJK}]|[^\W\d{_CJK}]+")
+_WORD = re.compile(
+    r"\d+(?:,\d{3}(?!\d))*(?:\.\d+)?"  # a number, such as 1,200.50
+    rf"|[{_CJK}]"  # Chinese and Japanese have no spaces, so each character counts
+    rf"|[^\W\d{_CJK}]+"
+)
+_BETWEEN_CELLS = re.compile(r"(?<!\\)\||\t")
 # What pandas writes in an empty cell, and the column's letter that we write before a heading.
-_LABEL = re.compile(r"^\s*(?:(?:NaN|NaT|Unnamed: \d+)\s*$|[A-Z]{1,3}:)")
+_ADDED_TO_CELL = re.compile(r"^\s*(?:(?:NaN|NaT|Unnamed: \d+)\s*$|[A-Z]{1,3}:)")
 
 Item = tuple[str, ...]
+"""What a measure counts: one word, a run of words, or two cells."""
 
 
 class Reference(NamedTuple):
@@ -34,45 +44,101 @@ class Reference(NamedTuple):
     rows: list[list[str | None]]
 
 
+class Comparison(NamedTuple):
+    """What a reference has by one measure, and what a text lacks of that."""
+
+    expected: Counter[Item]
+    missed: Counter[Item]
+
+    @property
+    def share_kept(self) -> float:
+        return 1 - self.missed.total() / self.expected.total()
+
+
 def words(text: str) -> list[str]:
     """Return a text's words and numbers, in one spelling, without markup, addresses or hyphens."""
-    text = html.unescape(_MARKUP.sub("", re.sub(r"<br\s*/?>", " ", text)))
-    text = _HYPHEN.sub("", _UNSEEN.sub("", unicodedata.normalize("NFKC", text)))
-    found = [word.replace(",", "") for word in _WORD.findall(text.casefold())]
-    return [word.rstrip("0").rstrip(".") if "." in word else word for word in found]
+    text = _LINE_BREAK.sub(" ", text)
+    text = _MARKUP.sub("", text)
+    text = html.unescape(text)
+    text = unicodedata.normalize("NFKC", text)
+    text = _MARK_OR_INVISIBLE.sub("", text)
+    text = _HYPHEN_IN_WORD.sub("", text)
+    return [_plain_number(word) for word in _WORD.findall(text.casefold())]
 
 
-def compare(reference: Reference, text: str) -> dict[str, tuple[Counter[Item], Counter[Item]]]:
-    """Return what the reference has, and what the text lacks of that, for each of three measures.
+def compare(reference: Reference, text: str) -> dict[str, Comparison]:
+    """Compare a text with its reference by three measures.
 
     `words` are counted with their repeats. `order` is every run of four words within a paragraph.
     `cells` is every cell with its right neighbour, which must be neighbours in a row of the text too.
     """
-    passages, given = [words(passage) for passage in reference.passages], [words(text)]
-    lines = [re.split(r"(?<!\\)\||\t", line) for line in text.splitlines()]
-    measures = {
-        "words": (_runs(passages, 1), _runs(given, 1)),
-        "order": (_runs(passages, _RUN), _runs(given, _RUN)),
-        "cells": (_neighbours(reference.rows), _neighbours(line for line in lines if len(line) > 1)),
+    passages = [words(passage) for passage in reference.passages]
+    text_words = words(text)
+    return {
+        "words": _comparison(_runs(passages, 1), _runs([text_words], 1)),
+        "order": _comparison(_runs(passages, _RUN_WORDS), _runs([text_words], _RUN_WORDS)),
+        "cells": _comparison(_neighbours(reference.rows), _neighbours(_table_rows(text))),
     }
-    return {name: (wanted, wanted - kept) for name, (wanted, kept) in measures.items()}
 
 
 def phrases(reference: Reference) -> list[str]:
-    """Return phrases to look for: the middle words of paragraphs spread evenly over the page."""
-    long = [split for passage in reference.passages if len(split := passage.split()) >= 2 * _PHRASE_WORDS]
-    chosen = [long[n] for n in sorted({len(long) * n // _PHRASES for n in range(_PHRASES)})] if long else []
-    return [" ".join(split[(len(split) - _PHRASE_WORDS) // 2 :][:_PHRASE_WORDS]) for split in chosen]
+    """Return phrases to look for: the middle words of long paragraphs, spread evenly over the page."""
+    paragraphs = [passage.split() for passage in reference.passages]
+    paragraphs = [paragraph for paragraph in paragraphs if len(paragraph) >= 2 * _PHRASE_WORDS]
+    if not paragraphs:
+        return []
+    indexes = {len(paragraphs) * step // _PHRASES_FROM_A_PAGE for step in range(_PHRASES_FROM_A_PAGE)}
+    chosen = []
+    for index in sorted(indexes):
+        paragraph = paragraphs[index]
+        start = (len(paragraph) - _PHRASE_WORDS) // 2
+        chosen.append(" ".join(paragraph[start : start + _PHRASE_WORDS]))
+    return chosen
+
+
+def _plain_number(word: str) -> str:
+    """Return `1,200.50` as `1200.5`, and a word of letters as it is."""
+    word = word.replace(",", "")
+    if "." in word:
+        return word.rstrip("0").rstrip(".")
+    return word
+
+
+def _comparison(expected: Counter[Item], kept: Counter[Item]) -> Comparison:
+    return Comparison(expected, missed=expected - kept)
 
 
 def _runs(passages: list[list[str]], length: int) -> Counter[Item]:
-    return Counter(tuple(one[n : n + length]) for one in passages for n in range(len(one) - length + 1))
+    """Count each run of `length` words that lies within one passage."""
+    runs: Counter[Item] = Counter()
+    for passage in passages:
+        for start in range(len(passage) - length + 1):
+            runs[tuple(passage[start : start + length])] += 1
+    return runs
+
+
+def _table_rows(text: str) -> list[list[str]]:
+    lines = [_BETWEEN_CELLS.split(line) for line in text.splitlines()]
+    return [cells for cells in lines if len(cells) > 1]
 
 
 def _neighbours(rows: Iterable[Iterable[str | None]]) -> Counter[Item]:
+    """Count each pair of cells that are scored and stand side by side, with at most empty cells between."""
     pairs: Counter[Item] = Counter()
     for row in rows:
-        cells = [None if cell is None else words(_LABEL.sub("", cell)) for cell in row]
-        keys = ["".join(cell) if cell and len(cell) <= _CELL_WORDS else None for cell in cells if cell != []]
-        pairs.update((left, right) for left, right in itertools.pairwise(keys) if left and right)
+        keys = [_cell_key(cell) for cell in row]
+        not_empty = [key for key in keys if key != ""]
+        for left, right in itertools.pairwise(not_empty):
+            if left and right:
+                pairs[left, right] += 1
     return pairs
+
+
+def _cell_key(cell: str | None) -> str | None:
+    """Return a cell's words run together, or None if the cell is not scored."""
+    if cell is None:
+        return None
+    cell_words = words(_ADDED_TO_CELL.sub("", cell))
+    if len(cell_words) > _MOST_CELL_WORDS:
+        return None
+    return "".join(cell_words)
