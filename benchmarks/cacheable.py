@@ -13,10 +13,14 @@ from typing import Any
 
 from agent import GaiaAgent
 from agent.models.messages import tokens
+from benchmarks import loopback
 from tests.fakes.model import FakeModel, code, completion, final, text_of
 from tests.fakes.server import Server
 
-STEPS, TARGET = 60, 0.85
+STEPS = 60
+LARGE_WINDOW = 128_000
+SMALL_WINDOW = 8000
+TARGET_SHARE = 0.85  # in the large window
 QUESTION = "What is the password in each harbour report?"
 WORDS = {
     "prose": "the of harbour ferry council island report season market which during recorded",
@@ -32,36 +36,50 @@ print(text[:6000] + "\\nThe password is " + "key{step}".upper() + ".\\n" + text[
 
 def cacheable_share(requests: list[str]) -> float:
     """Return the share of the characters, after the first request, that start like the request before."""
-    same = sum(len(os.path.commonprefix(pair)) for pair in itertools.pairwise(requests))  # noqa: RUF071
-    return same / sum(map(len, requests[1:]))
+    same_chars = 0
+    for pair in itertools.pairwise(requests):
+        same_chars += len(os.path.commonprefix(pair))  # noqa: RUF071
+    return same_chars / sum(len(text) for text in requests[1:])
 
 
 def run(window: int, words: str) -> list[str]:
     """Return the text of each request of one long question."""
-    chance, steps = random.Random(0), itertools.count(1)
+    chance = random.Random(0)
+    step_numbers = itertools.count(1)
 
     def reply(body: dict[str, Any]) -> object:
-        step, counted = next(steps), round(tokens(text_of(body)) * chance.uniform(1, 1.05))
-        text = code(PAGE.format(step=step, words=words).strip()) if step <= STEPS else final("done")
-        return completion(text, usage=(counted, 100))
+        step = next(step_numbers)
+        text = final("done")
+        if step <= STEPS:
+            text = code(PAGE.format(step=step, words=words).strip())
+        input_tokens = round(tokens(text_of(body)) * chance.uniform(1, 1.05))
+        return completion(text, usage=(input_tokens, 100))
 
     fake = FakeModel(Server, reply)
-    settings = fake.settings(context_tokens=window, question_timeout_seconds=3600, search_backends="searxng")
+    local = loopback.settings_for(fake.server)
+    settings = fake.settings(context_tokens=window, question_timeout_seconds=3600, **local)
     GaiaAgent(settings, max_steps=STEPS + 1)(QUESTION)
     fake.server.close()
-    return list(map(text_of, fake.bodies))
+    return [text_of(body) for body in fake.bodies]
+
+
+def main() -> None:
+    missed = False
+    for window, kind in ((LARGE_WINDOW, "prose"), (LARGE_WINDOW, "figures"), (SMALL_WINDOW, "prose")):
+        requests = run(window, WORDS[kind])
+        overall = cacheable_share(requests)
+        last_20 = cacheable_share(requests[-21:])
+        facts = set(re.findall(r"KEY\d+", requests[-1]))
+        chars = sum(len(text) for text in requests)
+        print(
+            f"{window:,} tokens, {kind}: {overall:.1%} cacheable, {last_20:.1%} in the last 20 requests; "
+            f"{len(facts)} of {STEPS} facts in the last; {chars:,} characters sent",
+            flush=True,
+        )
+        if window == LARGE_WINDOW and min(overall, last_20) < TARGET_SHARE:
+            missed = True
+    sys.exit(missed)
 
 
 if __name__ == "__main__":
-    met = True
-    for window, kind in ((128_000, "prose"), (128_000, "figures"), (8000, "prose")):
-        sent = run(window, WORDS[kind])
-        overall, last = cacheable_share(sent), cacheable_share(sent[-21:])
-        facts = len(set(re.findall(r"KEY\d+", sent[-1])))
-        print(
-            f"{window:,} tokens, {kind}: {overall:.1%} cacheable, {last:.1%} in the last 20 requests; "
-            f"{facts} of {STEPS} facts in the last; {sum(map(len, sent)):,} characters sent",
-            flush=True,
-        )
-        met &= window < 128_000 or min(overall, last) >= TARGET
-    sys.exit(not met)
+    main()

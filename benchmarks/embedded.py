@@ -26,8 +26,9 @@ from agent.models.router import Router
 from agent.runtime.limits import LimitReached, Limits, Spending
 from agent.task import Question
 from benchmarks.stock import stock_agent
+from common import MEGABYTE
 from harness.reports.stats import Score
-from harness.sources import open_source
+from harness.sources import Source, open_source
 from harness.store.records import Task
 from scoring import course_match
 from settings import Settings
@@ -55,17 +56,26 @@ class StockModel(Model):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.settings, self.route = settings, Router(settings).main()
+        self.settings = settings
+        self.route = Router(settings).main()
         self.limits = CpuLimits(settings, 1e9)
 
     def generate(self, messages: list[Any], stop_sequences: list[str] | None = None, **_: Any) -> ChatMessage:
         flat = get_clean_message_list(messages, tool_role_conversions, flatten_messages_as_text=True)
         plain = [{"role": message["role"].value, "content": message["content"]} for message in flat]
-        return ChatMessage("assistant", self.complete(plain, self.route.reply_budget(), stop_sequences or []))
+        text = self.complete(plain, self.route.reply_budget(), stop_sequences or [])
+        return ChatMessage("assistant", text)
 
     def complete(self, messages: list[Any], max_tokens: int, stop: list[str]) -> str:
-        body = {"model": self.route.model, "messages": messages, "max_tokens": max_tokens, "temperature": 0.2}
-        return embedded.chat(body | {"stop": stop, "grammar": None}, self.settings, self.limits, print).text
+        body = {
+            "model": self.route.model,
+            "messages": messages,
+            "max_tokens": max_tokens,
+            "temperature": 0.2,
+            "stop": stop,
+            "grammar": None,
+        }
+        return embedded.chat(body, self.settings, self.limits, print).text
 
 
 def stock(settings: Settings) -> Answerer:
@@ -74,14 +84,14 @@ def stock(settings: Settings) -> Answerer:
     imports = ["pandas", "numpy", "csv", "json", "xml.*", "openpyxl"]
     agent = stock_agent(model, settings.searxng_url or "", additional_authorized_imports=imports)
     embedded.MAX_GROWTH_MB = 5000  # loading again would make it read its long prompt again
-    model.complete(
-        [{"role": "system", "content": agent.system_prompt}, {"role": "user", "content": "."}], 1, []
-    )
+    warm_up = [{"role": "system", "content": agent.system_prompt}, {"role": "user", "content": "."}]
+    model.complete(warm_up, max_tokens=1, stop=[])
 
     def answer(task: Task, files: list[Path]) -> tuple[str, list[Any]]:
         model.limits = CpuLimits(settings, STOCK_CPU_SECONDS)
+        attachments = "".join(f"\nAttached file: {path.name}" for path in files)
         try:
-            said = str(agent.run(task.question + "".join(f"\nAttached file: {path.name}" for path in files)))
+            said = str(agent.run(task.question + attachments))
         except LimitReached:
             said = ""
         steps = agent.memory.steps[1:]
@@ -96,41 +106,58 @@ def ours(settings: Settings) -> Answerer:
 
     def answer(task: Task, files: list[Path]) -> tuple[str, list[Any]]:
         events: list[Any] = []
-        return agent.solve(Question(task.question, tuple(files)), on_event=events.append).answer, events
+        result = agent.solve(Question(task.question, tuple(files)), on_event=events.append)
+        return result.answer, events
 
     return answer
 
 
+ANSWERERS = {"ours": ours, "stock": stock}
+HALVES = ("tune", "report")
+
+
 def half_of(tasks: list[Task], half: str, levels: list[int]) -> Iterator[Task]:
+    first = HALVES.index(half)
     for level in levels:
-        ordered = sorted((task for task in tasks if task.level == level), key=lambda task: task.task_id)
-        yield from ordered[half == "report" :: 2]
+        of_level = [task for task in tasks if task.level == level]
+        of_level.sort(key=lambda task: task.task_id)
+        yield from of_level[first::2]
 
 
 def measure(who: str, half: str, levels: list[int], out: Path) -> list[dict[str, Any]]:
     """Return a row for each question of that half. Those that `out` does not hold yet are run and added."""
+    rows = []
     with open_source("practice", Settings.load().but(llm_provider="embedded")) as source:
-        folder = out.resolve() / Router(source.settings).main().model.replace("/", "--") / who
+        model_name = Router(source.settings).main().model
+        folder = out.resolve() / model_name.replace("/", "--") / who
         folder.mkdir(parents=True, exist_ok=True)
-        paths = {task.task_id: folder / f"{task.task_id}.json" for task in source.tasks()}
-        tasks, answer = list(half_of(source.tasks(), half, levels)), None
-        for task in (task for task in tasks if not paths[task.task_id].exists()):
-            answer = answer or {"ours": ours, "stock": stock}[who](source.settings)
-            with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-                for name in task.file_names:
-                    source.fetch(task, name, Path(name))
-                wall, cpu = time.monotonic(), time.process_time()
-                said, steps = answer(task, [Path(name).resolve() for name in task.file_names])
-            row = {
-                "answer": said,
-                "right": course_match(said, task.reference_answer or ""),
-                "seconds": round(time.monotonic() - wall),
-                "cpu_seconds": round(time.process_time() - cpu),
-                "megabytes": psutil.Process().memory_info().rss // 2**20,
-            }
-            print(task.task_id, row, flush=True)
-            paths[task.task_id].write_text(json.dumps(row | {"steps": steps}, indent=1), "utf-8")
-    return [json.loads(paths[task.task_id].read_text("utf-8")) for task in tasks]
+        answerer = None  # made on first use, since that can load the model
+        for task in half_of(source.tasks(), half, levels):
+            path = folder / f"{task.task_id}.json"
+            if not path.exists():
+                answerer = answerer or ANSWERERS[who](source.settings)
+                row = measure_task(task, source, answerer)
+                path.write_text(json.dumps(row, indent=1), "utf-8")
+            rows.append(json.loads(path.read_text("utf-8")))
+    return rows
+
+
+def measure_task(task: Task, source: Source, answerer: Answerer) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for name in task.file_names:
+            source.fetch(task, name, Path(name))
+        start = time.monotonic()
+        cpu_start = time.process_time()
+        said, steps = answerer(task, [Path(name).resolve() for name in task.file_names])
+    figures = {
+        "answer": said,
+        "right": course_match(said, task.reference_answer or ""),
+        "seconds": round(time.monotonic() - start),
+        "cpu_seconds": round(time.process_time() - cpu_start),
+        "megabytes": psutil.Process().memory_info().rss // MEGABYTE,
+    }
+    print(task.task_id, figures, flush=True)
+    return figures | {"steps": steps}
 
 
 def show(name: str, rows: list[dict[str, Any]]) -> None:
@@ -144,8 +171,8 @@ def show(name: str, rows: list[dict[str, Any]]) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("who", choices=["ours", "stock"])
-    parser.add_argument("--half", choices=["tune", "report"], default="report")
+    parser.add_argument("who", choices=ANSWERERS)
+    parser.add_argument("--half", choices=HALVES, default="report")
     parser.add_argument("--levels", type=int, nargs="+", default=[1])
     parser.add_argument("--out", type=Path, default=Path(".runs/embedded-benchmark"))
     arguments = parser.parse_args()

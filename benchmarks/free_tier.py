@@ -1,5 +1,6 @@
 """A model endpoint that enforces Groq's or Gemini's free limits, on a clock whose minute is short."""
 
+import math
 import threading
 import time
 from collections import Counter, defaultdict
@@ -15,70 +16,90 @@ CHARS_PER_TOKEN = 3.5
 
 
 @dataclass(frozen=True)
-class Limits:
+class FreeLimits:
+    """What one model may be asked for with a free key."""
+
     requests_a_minute: int
     requests_a_day: int
-    tokens_a_minute: float = float("inf")
-    tokens_a_day: float = float("inf")
+    tokens_a_minute: float = math.inf
+    tokens_a_day: float = math.inf
 
 
-_GROQ, _FLASH, _LITE = Limits(30, 1000, 8000, 200_000), Limits(15, 20), Limits(15, 500)
+_GROQ = FreeLimits(requests_a_minute=30, requests_a_day=1000, tokens_a_minute=8000, tokens_a_day=200_000)
+_FLASH = FreeLimits(requests_a_minute=15, requests_a_day=20)
+_LITE = FreeLimits(requests_a_minute=15, requests_a_day=500)
 STRONG = ("gemini-3.8-flash", "gemini-4-hydrogen", "gemini-3.6-flash")
 TIERS = {
     "groq": dict.fromkeys(["openai/gpt-oss-120b", "openai/gpt-oss-20b", "qwen/qwen3.8-27b"], _GROQ),
     "google": {**dict.fromkeys(STRONG, _FLASH), "gemini-3.5-flash-lite": _LITE},
 }
+_WAIT_FOR_A_NEW_DAY = 3600
+
+
+@dataclass(frozen=True)
+class _Served:
+    at: float
+    tokens: int
 
 
 class FreeTier:
     """A FakeModel script item. A minute is a sliding window, and admission counts `max_tokens` too."""
 
     def __init__(self, provider: str, write: Callable[[dict[str, Any]], str]) -> None:
-        self.provider, self._write, self._lock = provider, write, threading.Lock()
-        self.served: dict[str, list[tuple[float, int]]] = defaultdict(list)
         self.refusals: Counter[str] = Counter()
+        self._provider = provider
+        self._write = write
+        self._served_by_model: dict[str, list[_Served]] = defaultdict(list)
+        self._lock = threading.Lock()
 
     def __call__(self, body: dict[str, Any]) -> Reply:
-        limits, text = TIERS[self.provider][body["model"]], self._write(body)
-        prompt, written = (round(len(part) / CHARS_PER_TOKEN) for part in (text_of(body), text))
-        asked = prompt + body.get("max_tokens", 0)
+        limits = TIERS[self._provider][body["model"]]
+        text = self._write(body)
+        input_tokens = round(len(text_of(body)) / CHARS_PER_TOKEN)
+        output_tokens = round(len(text) / CHARS_PER_TOKEN)
+        asked = input_tokens + body.get("max_tokens", 0)
+
         with self._lock:
-            now, day = time.monotonic(), self.served[body["model"]]
-            minute = [(at, used) for at, used in day if now - at < MINUTE]
-            left = limits.tokens_a_minute - sum(used for _, used in minute)
-            wait = minute[0][0] + MINUTE - now if minute else 0
+            now = time.monotonic()
+            today = self._served_by_model[body["model"]]
+            this_minute = [request for request in today if now - request.at < MINUTE]
+            tokens_left = limits.tokens_a_minute - _total_tokens(this_minute)
+            wait = this_minute[0].at + MINUTE - now if this_minute else 0
             if asked > limits.tokens_a_minute:
                 return self._refuse(413, "TPM", limits.tokens_a_minute, 0)
-            if sum(used for _, used in day) + asked > limits.tokens_a_day:
-                return self._refuse(429, "TPD", limits.tokens_a_day, 3600)
-            if len(day) >= limits.requests_a_day:
-                return self._refuse(429, "RPD", limits.requests_a_day, 3600)
-            if asked > left:
+            if _total_tokens(today) + asked > limits.tokens_a_day:
+                return self._refuse(429, "TPD", limits.tokens_a_day, _WAIT_FOR_A_NEW_DAY)
+            if len(today) >= limits.requests_a_day:
+                return self._refuse(429, "RPD", limits.requests_a_day, _WAIT_FOR_A_NEW_DAY)
+            if asked > tokens_left:
                 return self._refuse(429, "TPM", limits.tokens_a_minute, wait)
-            if len(minute) >= limits.requests_a_minute:
+            if len(this_minute) >= limits.requests_a_minute:
                 return self._refuse(429, "RPM", limits.requests_a_minute, wait)
-            day.append((now, prompt + written))
-        headers = {
-            "x-ratelimit-limit-tokens": limits.tokens_a_minute,
-            "x-ratelimit-remaining-tokens": left - prompt - written,
-        }
-        return Reply(
-            completion(text, usage=(prompt, written)), 200, headers if self.provider == "groq" else {}
-        )
+            today.append(_Served(now, input_tokens + output_tokens))
 
-    def _refuse(self, status: int, which: str, limit: float, wait: float) -> Reply:
-        self.refusals[f"{status} {which}"] += 1
-        period = "minute" if which.endswith("M") else "day"
-        if self.provider == "google":
+        headers = {}
+        if self._provider == "groq":
+            headers["x-ratelimit-limit-tokens"] = limits.tokens_a_minute
+            headers["x-ratelimit-remaining-tokens"] = tokens_left - input_tokens - output_tokens
+        return Reply(completion(text, usage=(input_tokens, output_tokens)), headers=headers)
+
+    def _refuse(self, status: int, quota: str, limit: float, wait: float) -> Reply:
+        """Say no as the provider would. `quota` is TPM for tokens per minute, RPD for requests per day..."""
+        self.refusals[f"{status} {quota}"] += 1
+        period = "minute" if quota.endswith("M") else "day"
+        if self._provider == "google":
             violation = {
                 "quotaId": f"GenerateRequestsPer{period.title()}PerProjectPerModel",
                 "quotaValue": str(limit),
             }
             details = [{"violations": [violation]}, {"retryDelay": f"{min(wait, MINUTE):.3f}s"}]
-            return error(
-                "google", 429, "You exceeded your current quota", "RESOURCE_EXHAUSTED", details=details
-            )
+            message = "You exceeded your current quota"
+            return error("google", 429, message, "RESOURCE_EXHAUSTED", details=details)
         start = "Request too large" if status == 413 else "Rate limit reached"
-        unit = "tokens" if which.startswith("T") else "requests"
-        message = f"{start} on {unit} per {period} ({which}): Limit {limit}. Please try again in {wait:.3f}s."
+        unit = "tokens" if quota.startswith("T") else "requests"
+        message = f"{start} on {unit} per {period} ({quota}): Limit {limit}. Please try again in {wait:.3f}s."
         return error("groq", status, message, "rate_limit_exceeded")
+
+
+def _total_tokens(requests: list[_Served]) -> int:
+    return sum(request.tokens for request in requests)

@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-SANDBOX_IMPORTS = "import matplotlib.pyplot, networkx, pandas, scipy.stats, sympy, tools.files.pdf.pdf_file"
+SANDBOX_IMPORTS = "import matplotlib.pyplot, networkx, pandas, scipy.stats, sympy, pdfplumber"
 
 
 def measure(command: list[str], folder: Path, environment: dict[str, str]) -> str:

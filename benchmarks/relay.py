@@ -11,31 +11,40 @@ import os
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
 from agent import GaiaAgent
-from benchmarks.hard_questions import questions, site
+from agent.task import Usage
+from benchmarks import loopback
+from benchmarks.hard_questions.questions import HardQuestion, questions
+from benchmarks.hard_questions.site import site
 from benchmarks.stock import stock_agent
 from scoring import gaia_match
 from settings import Settings
 from tests.fakes.server import Server
 
 STEP_SECONDS = 120  # for both, since all the questions share the machine
-Outcome = tuple[str, int, int]
-"""The answer, the steps and the input tokens."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    answer: str
+    steps: int
+    usage: Usage
 
 
 def ours(url: str, model: str, web: Server, question: str, files: list[Path]) -> Outcome:
-    local = {"searxng_url": web.url, "search_backends": "searxng", "allowed_private_hosts": web.host}
-    patient = {
-        "model_timeout_seconds": 900,
-        "question_timeout_seconds": 7200,
-        "step_timeout_seconds": STEP_SECONDS,
-    }
-    result = GaiaAgent(Settings(openai_base_url=url, openai_model=model, **local, **patient)).run(
-        question, files
+    settings = Settings(
+        openai_base_url=url,
+        openai_model=model,
+        model_timeout_seconds=900,
+        question_timeout_seconds=7200,
+        step_timeout_seconds=STEP_SECONDS,
+        **loopback.settings_for(web),
     )
-    return result.answer or str(result.error), result.steps, result.input_tokens
+    result = GaiaAgent(settings).run(question, files)
+    return Outcome(result.answer or str(result.error), result.steps, result.usage)
 
 
 def stock(url: str, model: str, web: Server, question: str, files: list[Path]) -> Outcome:
@@ -46,43 +55,61 @@ def stock(url: str, model: str, web: Server, question: str, files: list[Path]) -
         additional_authorized_imports=["*"],
         executor_kwargs={"timeout_seconds": STEP_SECONDS},
     )
-    task = question + "".join(f"\nAttached file: {file}" for file in files) + "\nGive only the answer itself."
+    attachments = "".join(f"\nAttached file: {file}" for file in files)
     try:
-        answer = str(agent.run(task))
+        answer = str(agent.run(f"{question}{attachments}\nGive only the answer itself."))
     except Exception as error:
         answer = f"({type(error).__name__})"
-    return answer, agent.step_number - 1, agent.monitor.get_total_token_counts().input_tokens
+    counts = agent.monitor.get_total_token_counts()
+    return Outcome(answer, agent.step_number - 1, Usage(counts.input_tokens, counts.output_tokens))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("harness", choices=("ours", "stock"))
-    parser.add_argument("url")
-    parser.add_argument("--model", default="relay")
-    arguments, asked = parser.parse_args(), questions()
-    answer = {"ours": ours, "stock": stock}[arguments.harness]
+HARNESSES = {"ours": ours, "stock": stock}
+
+
+def answer_all(asked: list[HardQuestion], harness: str, url: str, model: str) -> list[Outcome]:
+    """Put all the questions at once, in a temporary folder that holds their attachments."""
     with (
         tempfile.TemporaryDirectory() as folder,
         contextlib.chdir(folder),
         contextlib.closing(Server(site)) as web,
     ):
-        if arguments.harness == "stock":  # what its code installs stays out of this environment
+        if harness == "stock":  # what its code installs stays out of this environment
             os.environ["PIP_TARGET"] = folder
             sys.path.append(folder)
 
-        def run(question: str, attachments: dict[str, bytes], _: object) -> Outcome:
-            for name, content in attachments.items():
+        def answer(question: HardQuestion) -> Outcome:
+            for name, content in question.attachments.items():
                 Path(name).write_bytes(content)
-            return answer(arguments.url, arguments.model, web, question, list(map(Path, attachments)))
+            files = [Path(name) for name in question.attachments]
+            return HARNESSES[harness](url, model, web, question.text, files)
 
         with ThreadPoolExecutor(len(asked)) as pool:
-            outcomes = list(pool.map(run, *zip(*asked, strict=True)))
-    right = [gaia_match(outcome[0], str(truth)) for outcome, (*_, truth) in zip(outcomes, asked, strict=True)]
-    for number, (given, steps, tokens) in enumerate(outcomes):
-        verdict = "right" if right[number] else "WRONG"
-        print(f"{number + 1:2} {verdict} {steps:3} steps {tokens:7,} tokens  {given[:60]}")
-    steps, tokens = (sum(outcome[column] for outcome in outcomes) for column in (1, 2))
-    print(f"{sum(right)} of {len(right)} right, in {steps} steps and {tokens:,} input tokens")
+            return list(pool.map(answer, asked))
+
+
+def show(asked: list[HardQuestion], outcomes: list[Outcome]) -> None:
+    right = 0
+    for number, (question, outcome) in enumerate(zip(asked, outcomes, strict=True), 1):
+        verdict = "WRONG"
+        if gaia_match(outcome.answer, str(question.answer)):
+            verdict = "right"
+            right += 1
+        cost = f"{outcome.steps:3} steps {outcome.usage.input_tokens:7,} tokens"
+        print(f"{number:2} {verdict} {cost}  {outcome.answer[:60]}")
+    steps = sum(outcome.steps for outcome in outcomes)
+    tokens = sum(outcome.usage.input_tokens for outcome in outcomes)
+    print(f"{right} of {len(asked)} right, in {steps} steps and {tokens:,} input tokens")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("harness", choices=HARNESSES)
+    parser.add_argument("url")
+    parser.add_argument("--model", default="relay")
+    arguments = parser.parse_args()
+    asked = questions()
+    show(asked, answer_all(asked, arguments.harness, arguments.url, arguments.model))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ from tests.command import ROOT, free_port
 
 BARE = "import gradio as gr\nwith gr.Blocks() as page: gr.Textbox()\npage.launch()"
 ROUNDS = 5
+TARGET_HELP_SECONDS = 0.3
+TARGET_PAGE_RATIO = 1.5
 
 
 def help_seconds() -> float:
@@ -23,10 +25,9 @@ def help_seconds() -> float:
 def page_seconds(*arguments: str) -> float:
     port = free_port()
     environment = os.environ | {"GRADIO_SERVER_PORT": str(port), "GRADIO_ANALYTICS_ENABLED": "False"}
+    command = [sys.executable, *arguments]
     start = time.monotonic()
-    with subprocess.Popen(
-        [sys.executable, *arguments], env=environment, stdout=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with contextlib.suppress(OSError), urllib.request.urlopen(f"http://127.0.0.1:{port}/"):
                 process.kill()
@@ -35,11 +36,21 @@ def page_seconds(*arguments: str) -> float:
     raise SystemExit("The page did not start.")
 
 
+def main() -> None:
+    help_times = []
+    our_times = []
+    bare_times = []
+    for _ in range(ROUNDS):  # in turn, so that a busy moment slows all three
+        help_times.append(help_seconds())
+        our_times.append(page_seconds(str(ROOT / "app.py")))
+        bare_times.append(page_seconds("-c", BARE))
+    help_time = statistics.median(help_times)
+    ours = statistics.median(our_times)
+    bare = statistics.median(bare_times)
+    print(f"--help: {help_time:.2f} s (target {TARGET_HELP_SECONDS})")
+    print(f"page: {ours:.2f} s, bare Gradio {bare:.2f} s: {ours / bare:.2f}× (target {TARGET_PAGE_RATIO})")
+    sys.exit(help_time >= TARGET_HELP_SECONDS or ours / bare > TARGET_PAGE_RATIO)
+
+
 if __name__ == "__main__":
-    rounds = [
-        (help_seconds(), page_seconds(str(ROOT / "app.py")), page_seconds("-c", BARE)) for _ in range(ROUNDS)
-    ]
-    quick, ours, bare = map(statistics.median, zip(*rounds, strict=True))
-    print(f"--help: {quick:.2f} s (target 0.3)")
-    print(f"page: {ours:.2f} s, bare Gradio {bare:.2f} s: {ours / bare:.2f}× (target 1.5)")
-    sys.exit(quick >= 0.3 or ours / bare > 1.5)
+    main()
