@@ -52,7 +52,7 @@ def test_phrases_are_copied_from_the_middle_of_long_paragraphs():
 
 def test_an_office_reference_accepts_changes_and_does_not_score_a_formatted_number():
     reference = flat_reference("""<document xmlns:text="text"><body>
-      <text:tracked-changes><text:changed-region text:id="c1"><text:deletion/></text:changed-region></text:tracked-changes>
+      <text:tracked-changes><text:changed-region text:id="c1"><text:deletion></text:deletion></text:changed-region></text:tracked-changes>
       <p>kept<text:change-start text:change-id="c1"/> <span>gone</span><text:change-end text:change-id="c1"/></p>
       <table><table-row>
         <table-cell number-columns-repeated="2"><p>Oslo</p></table-cell>
