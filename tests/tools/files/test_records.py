@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from tools import ToolError
-from tools.builtin import read, tables
+from tools.builtin import cells, read, tables
 
 PORTS = [{"port": "Ask", "tons": 4}, {"port": "Elm", "tons": 6.5}]
 ROWS = [["Ask", 4], ["Elm", 6.5]]
@@ -95,3 +95,9 @@ def test_rows_still_in_the_log_are_read(context, database):
 def test_a_damaged_database_says_so(text_of):
     with pytest.raises(ToolError, match="damaged"):
         text_of("a.db", b"SQLite format 3\0" + b"\7" * 500)
+
+
+def test_cells_passes_over_empty_objects_and_lists(context, put):
+    assert cells(context, put("a.json", "{}")) == {}
+    found = cells(context, put("b.json", '{"first": [{}], "second": [["port", "tons"], [], ["Elm", 6]]}'))
+    assert (found["A1"]["value"], found["B3"]["value"]) == ("port", 6)

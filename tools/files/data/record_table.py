@@ -30,8 +30,8 @@ class Records:
 
     def sheet(self) -> Sheet:
         """Return the table as a sheet, with the columns' names in row 1."""
-        rows = [self.columns, *self.rows]
-        return Sheet(self.name, rows=dict(enumerate(rows, 1)))
+        numbered = enumerate([self.columns, *self.rows], 1)
+        return Sheet(self.name, rows={number: row for number, row in numbered if row})
 
 
 def _cell_text(value: Any) -> str:
