@@ -37,7 +37,7 @@ def _choose(source: Source, config: Config) -> ChosenTasks:
     """Filter, shuffle and limit a source's tasks. Raise Rejected if none is left."""
     all_tasks = source.tasks()
     try:
-        tasks = RunOptions(levels=config.levels, ids=config.task_ids).filter(all_tasks)
+        tasks = RunOptions(levels=tuple(config.levels), ids=tuple(config.task_ids)).filter(all_tasks)
     except UserError as error:
         raise Rejected(str(error)) from None
     unreachable_ids = _practice_site_ids() if source.name == "practice" else set()

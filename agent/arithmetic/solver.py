@@ -74,6 +74,7 @@ def _carry_out(plan: list[Calculation], attempt: Attempt) -> Result:
             thought="",
             code=line,
             observation=f"{result:f}",
+            digest=None,
             final=name == result_name(len(plan)),
             seconds=_seconds_since(start),
         )
@@ -130,6 +131,7 @@ class _Worksheet:
             kwargs={},
             result=shown,
             error=error,
+            made={},
             seconds=_seconds_since(start),
         )
         self._trace.add(event)

@@ -109,7 +109,7 @@ def _split_header(line: str) -> list[str]:
 def _join_chunks(chunked_body: bytes) -> bytes:
     """Undo HTTP's chunked encoding: a line with a size in hexadecimal, and a line of that many bytes."""
     stream = io.BytesIO(chunked_body)
-    chunks = []
+    chunks: list[bytes] = []
     while True:
         size_line = stream.readline().strip()
         size = int(size_line or b"0", base=16)

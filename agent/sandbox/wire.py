@@ -20,7 +20,7 @@ The parent sends "run", "call" or "check", and the worker answers "done". Meanwh
 """
 
 _TAG = "__type__"
-_ITERABLE_TYPES = (range, type({}.keys()), type({}.values()))
+_ITERABLE_TYPES: tuple[type, ...] = (range, type({}.keys()), type({}.values()))
 _CONVERTERS: dict[type, Converter] = {
     bytes: Converter(lambda content: base64.b64encode(content).decode(), base64.b64decode),
     Decimal: Converter(str, Decimal),
