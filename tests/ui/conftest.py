@@ -12,7 +12,9 @@ from tests.fakes.course import doubler
 from tests.fakes.model import error
 from tests.ui.driving import WRONG_KEY, forked_app, running_app
 
-QUIET = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
+QUIET = (
+    "--disable-background-networking --disable-component-update --disable-sync --disable-quic --disable-gpu"
+)
 ONLY_LOOPBACK = "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 _browser_open = contextlib.ExitStack()
 
@@ -43,12 +45,16 @@ def uploads(monkeypatch, tmp_path):
 
 @pytest.fixture
 def app(tmp_path):
-    """`app(**variables)` starts app.py as a Space does, and returns its address."""
+    """`app(**variables)` starts app.py as a Space does, and returns its address.
 
-    def start(**variables):
-        if "SPACES_ZERO_GPU" in variables:  # the package `spaces` acts on it while Gradio is imported
-            return stack.enter_context(running_app(tmp_path, **variables))[0]
-        return stack.enter_context(forked_app(tmp_path, **variables))
+    `new_interpreter` is slower. It is for a variable that a library reads while it is imported.
+    """
+
+    def start(*arguments, new_interpreter=False, **variables):
+        if new_interpreter:
+            url, _ = stack.enter_context(running_app(tmp_path, *arguments, **variables))
+            return url
+        return stack.enter_context(forked_app(tmp_path, *arguments, **variables))
 
     with contextlib.ExitStack() as stack:
         yield start
@@ -87,7 +93,8 @@ def visit(new_page):
     """`visit(url)` opens the app in a new profile. `visit.shot(page, name)` saves to GAIA_TEST_SHOTS."""
 
     def open_app(url, **options):
-        page = new_page(**options)
+        # Gradio would compress its scripts anew for each profile.
+        page = new_page(extra_http_headers={"Accept-Encoding": "identity"}, **options)
         page.goto(url)
         expect(page.locator("#progress")).to_contain_text("Next:")
         return page

@@ -3,7 +3,7 @@
 import contextlib
 import copy
 import json
-import multiprocessing
+import multiprocessing.forkserver
 import os
 import secrets
 import subprocess
@@ -11,6 +11,7 @@ import sys
 import time
 from pathlib import Path
 from types import SimpleNamespace
+from unittest import mock
 
 import lxml.html
 import requests
@@ -21,7 +22,7 @@ from tests.ui import start_app
 from ui.state import Choices
 
 WRONG_KEY, RIGHT_KEY = "AIza-wrong-0123456789", "AIza-right-0123456789"
-IMPORTED_ONCE = ["ui.page", "agent.gaia_agent"]
+IMPORTED_ONCE = ["ui.page", "agent.gaia_agent", "authlib.integrations.starlette_client", "pytest"]
 
 
 def _environment(folder, variables):
@@ -37,9 +38,12 @@ def _address_once_up(process):
 
 
 @contextlib.contextmanager
-def running_app(folder, **variables):
-    """Start app.py in a new interpreter, on a free port. Yield its address and its process."""
-    command = [sys.executable, "-P", start_app.__file__]
+def running_app(folder, *arguments, **variables):
+    """Start app.py in a new interpreter, on a free port. Yield its address and its process.
+
+    With arguments, `gaia-agent` is started with those instead.
+    """
+    command = [sys.executable, "-P", start_app.__file__, *arguments]
     with subprocess.Popen(command, cwd=folder, env=_environment(folder, variables)) as process:
         try:
             yield _address_once_up(process), process
@@ -48,18 +52,21 @@ def running_app(folder, **variables):
 
 
 @contextlib.contextmanager
-def forked_app(folder, **variables):
+def forked_app(folder, *arguments, **variables):
     """Start app.py in a copy of a process that has made its imports, and yield its address.
 
     Importing Gradio is nine tenths of a start. A test of the start or the exit itself uses `running_app`.
     """
     if sys.platform != "linux":  # Windows cannot fork, and macOS cannot do so safely
-        with running_app(folder, **variables) as (url, _):
+        with running_app(folder, *arguments, **variables) as (url, _):
             yield url
         return
     forks = multiprocessing.get_context("forkserver")
     forks.set_forkserver_preload(IMPORTED_ONCE)
-    process = forks.Process(target=start_app.main_after_fork, args=(folder, _environment(folder, variables)))
+    with mock.patch.dict(os.environ, PYTHONPATH=str(start_app.ROOT)):  # or it imports whatever is installed
+        multiprocessing.forkserver.ensure_running()
+    environment = _environment(folder, variables)
+    process = forks.Process(target=start_app.main_after_fork, args=(folder, arguments, environment))
     process.start()
     try:
         yield _address_once_up(SimpleNamespace(pid=process.pid, poll=lambda: process.exitcode))
@@ -109,8 +116,12 @@ class Tab(Reader):
         from ui.jobs import JobManager
         from ui.users import Users
 
-        self.users, self.jobs, self.name = Users(settings or Settings.load()), JobManager(), name
-        events = {one.api_name: one for one in page.build(self.users, self.jobs).fns.values()}
+        self.users = Users(settings or Settings.load())
+        self.jobs = JobManager()
+        self.name = name
+        with mock.patch("gradio.routes.App.create_app"):  # it takes most of the time, and nothing is served
+            built = page.build(self.users, self.jobs)
+        events = {one.api_name: one for one in built.fns.values()}
         self.events = {name: one.fn for name, one in events.items()}
         self.components = events["catch_up"].outputs[:-1]
         self.reload()
@@ -165,14 +176,19 @@ class Tab(Reader):
 
 
 class Caller(Reader):
-    """Signs in to a running Space, and calls its API as the page does."""
+    """Calls a running app's API as the page does. Given a name, it first signs in to the Space."""
 
-    def __init__(self, url, openid, name=None):
+    def __init__(self, url, openid=None, name=None):
         self.url, self.cookies, self.session = url, {}, secrets.token_hex(5)
         self.headers, self.fields = {"X-Tab-Account": name or ""}, {}
         self.events = [event["api_name"] for event in requests.get(f"{url}/config").json()["dependencies"]]
-        openid.next_user, address = name, f"{url}/login/huggingface"
-        for _ in range(3 if name else 0):
+        if name:
+            self._sign_in(openid, name)
+
+    def _sign_in(self, openid, name):
+        openid.next_user = name
+        address = f"{self.url}/login/huggingface"
+        for _ in range(3):  # the app, the provider, and the app's callback
             response = requests.get(address, cookies=self.cookies, allow_redirects=False)
             self.cookies |= response.cookies.get_dict()
             address = response.headers["Location"]

@@ -1,4 +1,4 @@
-"""Runs app.py as a Space does, but with fake providers: as a script, or in a process that a test forked."""
+"""Runs app.py, or given arguments `gaia-agent`, with fake providers: as a script, or in a forked process."""
 
 import os
 import runpy
@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 OAUTH_VARIABLES = ("OAUTH_CLIENT_ID", "OAUTH_CLIENT_SECRET", "OAUTH_SCOPES", "OPENID_PROVIDER_URL")
 
 
-def main():
+def main(arguments):
     if os.environ.get("SYSTEM") == "spaces":
         import spaces.reloading
 
@@ -21,10 +21,14 @@ def main():
 
         for name, row in providers().items():
             providers()[name] = row.model_copy(update={"base_url": row.base_url and url, "key_check": ""})
+    if arguments:
+        import cli
+
+        sys.exit(cli.main(list(arguments)))
     runpy.run_path(str(ROOT / "app.py"), run_name="__main__")
 
 
-def main_after_fork(folder, environment):
+def main_after_fork(folder, arguments, environment):
     """Take on a test's folder and variables, in a process that has imported Gradio already."""
     import gradio.oauth
 
@@ -33,8 +37,8 @@ def main_after_fork(folder, environment):
     os.environ.update(environment)
     for name in OAUTH_VARIABLES:  # Gradio read these when it was imported
         setattr(gradio.oauth, name, environment.get(name))
-    main()
+    main(arguments)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

@@ -1,4 +1,4 @@
-"""Answers, folders and backups outlast a stop, an edit and a restart, in a real browser."""
+"""Answers, folders and backups outlast a stop, an edit and a restart of the real app."""
 
 import threading
 from pathlib import Path
@@ -10,7 +10,7 @@ from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.dataset import FakeDataset
 from tests.fakes.model import code, error, final
 from tests.platforms import needs_posix
-from tests.ui.driving import press, running_app
+from tests.ui.driving import Caller, press, running_app
 
 
 @pytest.fixture(autouse=True)
@@ -50,11 +50,11 @@ def choose_file(page, button, name, text):
 
 
 @needs_posix("SIGTERM")
-def test_sigterm_in_the_middle_of_a_run_makes_a_last_save(tmp_path, visit, model, course, dataset, held):
+def test_sigterm_in_the_middle_of_a_run_makes_a_last_save(tmp_path, model, course, dataset, held):
     course(3)
     fake = model(doubler, doubler, held)
     with running_app(tmp_path, CONCURRENCY="1", **fake.environment(), **dataset.variables) as (url, process):
-        press(visit(url), "Run only")
+        Caller(url).click(do="run")
         assert held.reached.wait(120) and not dataset.files
         process.terminate()
         assert process.wait(120) == 0

@@ -1,17 +1,14 @@
 """The page on one's own machine, as other web pages and other names reach it. Every server is on loopback."""
 
 import json
-import os
-import subprocess
 from pathlib import Path
-from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 import pytest
 import requests
 from gradio_client import Client
 from playwright.sync_api import expect
 
-from tests.command import COMMAND, address_of, free_port
 from tests.fakes.course import doubler
 from tests.platforms import wine_cannot_show
 from tests.ui.driving import Caller, press
@@ -59,14 +56,9 @@ def agent(model, course, monkeypatch):
 
 
 @pytest.fixture
-def lab_page(agent):
+def lab_page(agent, app):
     """The port of `gaia-agent ui --allow-host lab.test`."""
-    command = [*COMMAND, "ui", "--no-browser", "--allow-host", "lab.test"]
-    with subprocess.Popen(command, env=os.environ | {"GRADIO_SERVER_PORT": str(free_port())}) as process:
-        try:
-            yield address_of(process).rpartition(":")[2]
-        finally:
-            process.kill()
+    return urlsplit(app("ui", "--no-browser", "--allow-host", "lab.test")).port
 
 
 def click_on_run(caller):
@@ -90,12 +82,8 @@ def statuses(caller, headers):
     return {reply.status_code for reply in replies}
 
 
-def open_caller(url):
-    return Caller(url, openid=SimpleNamespace())
-
-
 def test_only_its_own_host_and_origin_are_answered(app, agent):
-    caller = open_caller(app())
+    caller = Caller(app())
     port = caller.url.rpartition(":")[2]
     refused = [
         {"Host": "other.example"},
@@ -134,7 +122,7 @@ def test_only_its_own_host_and_origin_are_answered(app, agent):
 
 
 def test_colab_may_frame_it_and_reach_it_through_its_proxy(app, agent):
-    caller = open_caller(app(COLAB_RELEASE_TAG="release"))
+    caller = Caller(app(COLAB_RELEASE_TAG="release"))
     caller.start()
     caller.waits_for("1 of 1 answered")
     inner = {"Host": "m-s-a.us-west1-b.c.codatalab-user-runtimes.internal:8007"}
@@ -152,7 +140,7 @@ def test_colab_may_frame_it_and_reach_it_through_its_proxy(app, agent):
 
 def test_in_a_browser_other_pages_get_nothing_and_its_own_works(lab_page, agent, new_page, serve, tmp_path):
     local, lab = f"http://127.0.0.1:{lab_page}", f"http://lab.test:{lab_page}"
-    click = json.dumps(click_on_run(open_caller(local)))
+    click = json.dumps(click_on_run(Caller(local)))
     Path(".runs/.drafts").mkdir(parents=True, exist_ok=True)
     Path(".runs/.drafts/dot.gif").write_bytes(GIF)
     other = serve(lambda request: f'<a href="{lab}">link</a> <iframe src="{local}"></iframe>')

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import code
-from tests.ui.driving import RIGHT_KEY, press
+from tests.ui.driving import RIGHT_KEY, Caller, press
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"
 
@@ -20,17 +20,19 @@ def check_access(page):
     for _ in range(2):
         page.evaluate("document.body.classList.toggle('dark')")
         page.evaluate("Promise.allSettled(document.getAnimations().map((one) => one.finished))")
-        found = Axe().run(page, ".screen").response["violations"]
+        found = Axe().run(page, ".screen", {"resultTypes": ["violations"]}).response["violations"]
         serious = [one for one in found if one["impact"] in ("serious", "critical")]
         assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
 
 
-def test_the_page_opens_on_a_later_port_when_its_own_is_taken(app, visit, course):
+def test_the_page_opens_on_a_later_port_when_its_own_is_taken(app, course):
     course()
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        page = visit(app(GRADIO_SERVER_PORT=str(port)))
-    assert urlsplit(page.url).port > port
+        caller = Caller(app(GRADIO_SERVER_PORT=str(port)))
+    assert urlsplit(caller.url).port > port
+    caller.headers["Origin"] = caller.url  # as the page sends it
+    assert "Next:" in caller.sees()
 
 
 def test_from_no_key_to_the_certificate(app, visit, provider, course):

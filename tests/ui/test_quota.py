@@ -43,10 +43,12 @@ def small(monkeypatch):
 
 
 @pytest.mark.parametrize("trusted", [False, True])
-def test_a_visitors_run_is_stopped_when_it_fills_their_quota(trusted):
+def test_a_visitors_run_is_stopped_when_it_fills_their_quota(trusted, monkeypatch):
+    monkeypatch.setattr("ui.jobs._QUOTA_CHECK_SECONDS", 0.02)
+
     def fill(job):
         Path("visitor/trace").write_bytes(bytes(2 * MB))
-        job.stop.wait(1.5 if trusted else 60)
+        job.stop.wait(0.3 if trusted else 60)
 
     job = run_job(JobManager(), user(trusted=trusted), fill)
     assert (job.stop.is_set(), "fill the 1 MB" in job.problem) == (not trusted, not trusted)

@@ -12,6 +12,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from agent.runtime.my_agent import with_agents_settings
 from agent.sandbox.level import Level, level
 from settings import Settings, UserError
 from tests.command import ROOT
@@ -107,7 +108,7 @@ def test_ten_visitors_at_once_each_see_their_own_work(space, serve):
 @confined
 def test_signing_in_and_running_on_zerogpu(space, serve, visit):
     device = serve(lambda request: {})
-    space.open(SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
+    space.open(new_interpreter=True, SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
     assert [request.path for request in device.requests] == ["/startup-report"]
     page, space.openid.next_user = visit(space.url), "visitor"
     expect(page.locator("#progress")).to_contain_text("Duplicate this Space")
@@ -195,6 +196,17 @@ def test_a_weak_sandbox_runs_only_for_the_owner_and_the_allow_list(users, monkey
 def test_the_owners_pasted_key_is_placed_by_its_prefix_and_goes_before_the_others(users, key, provider):
     settings = settings_of(users, "owner", key=key)
     assert (settings.llm_provider, set(settings.providers)) == (provider, {provider, "groq"})
+
+
+def test_a_pasted_key_drops_the_model_of_the_settings_but_not_that_of_the_agents_file(monkeypatch):
+    Path("mine.py").write_text(
+        "from agent import GaiaAgent\nfrom settings import Settings\n"
+        "agent = GaiaAgent(Settings.load().but(llm_model='in-file'))"
+    )
+    users = Users(Settings.load().but(my_agent="mine.py"))
+    assert with_agents_settings(settings_of(users, "", key="AIza-pasted")).llm_model == ("in-file",)
+    monkeypatch.setenv("LLM_MODEL", "another-providers")
+    assert not settings_of(Users(Settings.load()), "", key="AIza-pasted").llm_model
 
 
 @confined
