@@ -128,7 +128,7 @@ class ProviderSettings(_Frozen):
     base_url: _Url | None = _setting(None, "The address of its OpenAI-compatible API.")
     model: _Names = _setting((), "The model, or several to try in order.")
     request_interval: NonNegativeFloat = _setting(0, "Least seconds between two requests to one model.")
-    max_retries: NonNegativeInt = _setting(5, "Retries after an outage; at most 2 if another model is there.")
+    max_retries: NonNegativeInt = _setting(10, "How often one request is tried again on a model that fails.")
     context_length: Annotated[int, Field(ge=2000)] | None = _setting(None, "The models' window, in tokens.")
     vision: bool | None = _setting(None, "Whether the models take images. Unset: looked up.")
     price: Annotated[tuple[NonNegativeFloat, NonNegativeFloat], _Commas] | None = _setting(

@@ -1,9 +1,9 @@
-"""Chooses the model that a request is tried on next."""
+"""Chooses the models that a request may be tried on next."""
 
 import math
 from collections.abc import Callable
 
-from agent.models import ration, recovery
+from agent.models import outages, pause, ration
 from agent.models.faults import ModelError, Refused
 from agent.models.messages import Purpose, Request
 from agent.models.pending import PendingRequest
@@ -15,14 +15,17 @@ PATIENCE = 10.0
 """Seconds to wait for a better model before taking a free slot on the next."""
 
 
-def pick_route(pending: PendingRequest, able: list[Route], settings: Settings, limits: Limits) -> Route:
-    """Return the best route that can take the request soon. Raise ModelError or Paused if none is left.
+def best_routes(
+    pending: PendingRequest, able: list[Route], settings: Settings, limits: Limits
+) -> list[Route]:
+    """Return the best route for the request, then any that are as good as waiting for its gate.
 
-    `able` has the routes that can do what the request asks, best first.
+    `able` has the routes that can do what the request asks, best first. Raise ModelError or Paused if none
+    is left.
     """
     routes = _routes_left(pending, able)
     routes = ration.allowed(routes, _purpose(pending.request), limits)
-    routes = _prefer(routes, lambda route: not route.avoided)
+    routes = _prefer(routes, lambda route: not _is_failing(route, pending))
     routes = _hosted_or_local(routes)
     if pending.ends_with_images:
         routes = _prefer(routes, lambda route: route.sees)
@@ -30,7 +33,14 @@ def pick_route(pending: PendingRequest, able: list[Route], settings: Settings, l
         routes = _cheapest_first(routes, pending.whole_tokens)
     if not _user_chose_models(settings):
         routes = _prefer(routes, lambda route: route.prompt_budget() >= pending.whole_tokens)
-    return _first_free(routes, pending.whole_tokens)
+    routes = _soonest_first(routes, pending.whole_tokens)
+
+    best = routes[0]
+    if _is_failing(best, pending):  # then all are, and any may be the first to recover
+        return routes
+    if best.scarce:  # it takes one request at a time
+        return [route for route in routes if route.scarce]
+    return [best]
 
 
 def _routes_left(pending: PendingRequest, able: list[Route]) -> list[Route]:
@@ -39,13 +49,14 @@ def _routes_left(pending: PendingRequest, able: list[Route]) -> list[Route]:
     for route in able:
         if request.service and route.is_service_out(request.service.name):
             pending.give_up(route, "its quota for the day is used up")
+        elif request.service and route.scarce and route.avoided:  # the agent has other ways than to wait
+            pending.give_up(route, "it is down")
     routes = [route for route in able if pending.may_try(route)]
     if routes:
         return routes
 
-    is_plain_chat = not (request.audio or request.service or request.needs_vision)
-    if is_plain_chat and not pending.given_up:  # so no other question can go on either
-        raise Paused(recovery.pause_message(able))
+    if pending.is_plain_chat and not any(route.usable for route in able):
+        raise Paused(pause.message(able))  # since no other question can go on either
     reasons = []
     for route in able:
         reason = pending.given_up.get(route, route.out_because)
@@ -63,6 +74,11 @@ def _purpose(request: Request) -> Purpose:
     if (request.needs_vision or request.service) and not request.cheap:
         return "unstick"
     return request.purpose
+
+
+def _is_failing(route: Route, pending: PendingRequest) -> bool:
+    """Whether the model is down, or keeps failing on this request."""
+    return route.avoided or pending.failures_on(route, "outage") > outages.MOST_SLIPS
 
 
 def _prefer(routes: list[Route], is_better: Callable[[Route], bool]) -> list[Route]:
@@ -93,12 +109,11 @@ def _user_chose_models(settings: Settings) -> bool:
     return bool(settings.llm_provider or settings.provider_fallback_order or settings.llm_model)
 
 
-def _first_free(routes: list[Route], prompt_tokens: int) -> Route:
-    """Return the first route whose quota allows the request soon, or else the one with the shortest wait."""
-    delays = {}
-    for route in routes:
+def _soonest_first(routes: list[Route], prompt_tokens: int) -> list[Route]:
+    """Sort the routes by the wait for their quota. Those that allow the request soon keep their order."""
+
+    def rank(route: Route) -> float:
         tokens = min(prompt_tokens + route.reply_budget(), route.token_budget)
-        delays[route] = route.pacer.delay(tokens)
-        if delays[route] <= PATIENCE:
-            return route
-    return min(routes, key=lambda route: delays[route])
+        return max(route.pacer.delay(tokens), PATIENCE)
+
+    return sorted(routes, key=rank)

@@ -124,6 +124,8 @@ class Fault(Exception):
     """What `limit` counts: tokens or requests a minute, tokens in the window or a reply, or images."""
     parameter: str | None = None
     """The part of the request that the provider does not take."""
+    status: int | None = None
+    """The HTTP status, if it was an HTTP error."""
 
 
 def error_of(body: Any) -> dict[str, Any]:
@@ -165,7 +167,7 @@ class _HttpError:
         return int(match[match.lastindex or 0])
 
     def fault(self, kind: FaultKind, **details: Any) -> Fault:
-        return Fault(kind, self.message, **details)
+        return Fault(kind, self.message, status=self.status, **details)
 
 
 def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:

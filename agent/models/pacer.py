@@ -66,8 +66,6 @@ class Pacer:
         self._requests = _Bucket()
         self._next_request_at = 0.0
         self._closed_until = 0.0
-        self._spacing = 0.0
-        """The seconds between requests during an outage."""
         self._first_refusal_at = -math.inf
         self._last_refusal_at = -math.inf
 
@@ -93,7 +91,6 @@ class Pacer:
         """
         with self._lock:
             delay = self._delay(tokens)
-            interval = max(interval, self._spacing)
             if interval:
                 self._next_request_at = time.monotonic() + delay + interval
             else:
@@ -113,9 +110,6 @@ class Pacer:
         with self._lock:
             self._tokens.give_back(unused)
             self._last_refusal_at = -math.inf
-            if self._spacing:
-                self._spacing = 0
-                self._next_request_at = 0
 
     def note_refusal(self) -> float:
         """Record a refusal, and return for how many seconds there have been only refusals."""
@@ -144,20 +138,17 @@ class Pacer:
         with self._lock:
             bucket.learn(per_minute, remaining=per_minute)
 
-    def close(self, seconds: float, tokens: int = 0, unit: str | None = None, spaced: bool = False) -> None:
+    def close(self, seconds: float, tokens: int = 0, unit: str | None = None) -> None:
         """Hold requests back after a refusal. The refused one may go in `seconds`, and others after it.
 
         Args:
             seconds: How long to send nothing.
             tokens: The size of the refused request.
             unit: What ran out, "tokens" or "requests", if that is known.
-            spaced: Send later requests `seconds` apart too, until one is answered.
         """
         with self._lock:
             now = time.monotonic()
             self._closed_until = max(self._closed_until, now + seconds)
-            if spaced:
-                self._spacing = seconds
             self._refill(now)
             if unit == "tokens":
                 self._tokens.drain(tokens, seconds)

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 
 from agent.models.faults import FaultKind
+from agent.models.gate import Turn
 from agent.models.messages import Request, size
 from agent.models.route import Route
 
@@ -17,11 +18,13 @@ class PendingRequest:
         self.whole_tokens = size(whole_conversation) + request.tool_tokens
         """An estimate of the prompt's tokens, if nothing is shortened."""
         self.ends_with_images = bool(whole_conversation[-1].images)
+        self.is_plain_chat = not (request.audio or request.service or request.needs_vision)
         self.reply_factor = 1
         """How many times the usual token budget the reply gets."""
         self.given_up: dict[Route, str] = {}
         """The routes that this request will not try again, each with the reason."""
         self._failures: Counter[tuple[Route, FaultKind]] = Counter()
+        self._turn: Turn | None = None
 
     def failures_on(self, route: Route, kind: FaultKind) -> int:
         """Return how many faults of that kind it has met on one route."""
@@ -46,6 +49,14 @@ class PendingRequest:
     def may_try(self, route: Route) -> bool:
         """Whether the route is in use, and has not been given up for this request."""
         return route.usable and route not in self.given_up
+
+    def begin_turn(self, turn: Turn) -> None:
+        """Record that a gate has let the request in."""
+        self._turn = turn
+
+    def was_overtaken_by_outage(self, route: Route) -> bool:
+        """Whether another request has failed on the route since this one was let in."""
+        return self._turn is not None and route.gate.has_closed_on(self._turn)
 
     def double_reply_budget(self) -> None:
         """Allow a longer reply on the next try."""

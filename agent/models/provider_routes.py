@@ -7,6 +7,7 @@ from typing import Any
 from agent.models import client
 from agent.models.daily import DailyCount
 from agent.models.faults import Fault
+from agent.models.gate import shared_gate
 from agent.models.messages import Json
 from agent.models.model_facts import model_facts
 from agent.models.pacer import shared_pacer
@@ -117,6 +118,7 @@ class RouteMaker:
             facts=facts,
             pacer=shared_pacer(self._url, key, quota_name),
             context_tokens=context_tokens,
+            gate=shared_gate(self._url, key, model),
             uses_anthropic_api=self._speaks_anthropic_api(),
             extra_body=self._extra_body,
             today=today,

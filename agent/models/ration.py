@@ -17,6 +17,8 @@ from agent.runtime.limits import Limits, Share
 USUAL_SHARE = 4
 """Enough for a plan, one way out of trouble and a check of two steps."""
 SECOND_LOOK_SHARE = 15
+SHORT_OUTAGE_SECONDS = 100.0
+"""For this long, a check waits for a strong model that is down. Other requests take the cheap one."""
 _COURSE_QUESTIONS = 20
 _KEPT_BACK: dict[Purpose, int] = {"routine": USUAL_SHARE, "plan": 2, "unstick": 1, "check": 0}
 """For each purpose, how much of its share a question must keep for what matters more."""
@@ -37,7 +39,11 @@ def may_use_strong(routes: list[Route], purpose: Purpose, limits: Limits) -> boo
     """Whether a request for that purpose would now go to a strong model."""
     if limits.share is None or limits.share.left <= _KEPT_BACK[purpose]:
         return False
-    return any(not route.avoided for route in strong_routes(routes))
+    for route in strong_routes(routes):
+        is_worth_waiting_for = purpose == "check" and route.gate.seconds_down < SHORT_OUTAGE_SECONDS
+        if is_worth_waiting_for or not route.avoided:
+            return True
+    return False
 
 
 def allowed(routes: list[Route], purpose: Purpose, limits: Limits) -> list[Route]:
@@ -91,8 +97,23 @@ class Ration:
             with self._lock:
                 self._shares.remove(share)
 
+    def cover_loss(self) -> None:
+        """Take a request that an outage has cost from the largest share, unless one was to spare.
+
+        Otherwise the last questions would find the day's requests gone, and not be checked.
+        """
+        with self._lock:
+            if self._shares and self._held() > self._left_today():
+                largest = max(self._shares, key=lambda share: share.left)
+                if largest.left > 1:
+                    largest.spend()
+
     def _unshared(self) -> int:
         """Return the strong requests that are left today, and that no question holds."""
-        left_today = sum(route.requests_left for route in strong_routes(self._routes()))
-        held = sum(max(share.left, 0) for share in self._shares)
-        return max(left_today - held, 0)
+        return max(self._left_today() - self._held(), 0)
+
+    def _left_today(self) -> int:
+        return sum(route.requests_left for route in strong_routes(self._routes()))
+
+    def _held(self) -> int:
+        return sum(max(share.left, 0) for share in self._shares)

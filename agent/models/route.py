@@ -9,6 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from agent.models.daily import DailyCount
+from agent.models.gate import Gate
 from agent.models.pacer import Pacer
 from settings import ProviderId, ProviderSettings
 
@@ -125,6 +126,7 @@ class Route:
     pacer: Pacer
     context_tokens: int | None
     """CONTEXT_TOKENS."""
+    gate: Gate = field(default_factory=Gate)
     own_model: Any = None
     """The smolagents Model to call, if the user passed one."""
     transcribes: bool = False
@@ -145,10 +147,6 @@ class Route:
     token_scale: float = 1.0
     """The provider's count of a prompt's tokens, divided by our estimate."""
     thinks_least: bool = False
-    lost_requests: int = 0
-    """The requests in a row that an outage has cost."""
-    avoid_until: float = 0.0
-    """Until then it is tried last."""
     retired: bool = False
     out_until: float = 0.0
     """Until then it is not used at all."""
@@ -184,7 +182,7 @@ class Route:
     @property
     def avoided(self) -> bool:
         """Whether it failed a short while ago, so that others are tried first."""
-        return time.time() < self.avoid_until
+        return self.gate.is_avoided(self.scarce)
 
     @property
     def scarce(self) -> bool:
@@ -250,8 +248,7 @@ class Route:
 
     def note_reply(self) -> None:
         """Record that a request was answered, which ends any outage."""
-        self.lost_requests = 0
-        self.avoid_until = 0
+        self.gate.open()
         self.count_request()
 
     def note_token_count(self, counted: int, estimated: int) -> None:
@@ -261,14 +258,6 @@ class Route:
     def note_low_estimate(self, factor: float) -> None:
         """Record that a prompt was too large although it should have fitted, and count higher from now on."""
         self.token_scale = min(self.token_scale * factor, _MOST_TOKEN_SCALE)
-
-    def note_lost_request(self) -> None:
-        """Record that an outage has cost a request."""
-        self.lost_requests += 1
-
-    def forget_lost_requests(self) -> None:
-        """Start the count of lost requests again."""
-        self.lost_requests = 0
 
     def note_refused(self, parameter: str) -> None:
         """Record that the model does not take a parameter, which is then left out of every request."""
@@ -281,10 +270,6 @@ class Route:
     def think_less(self) -> None:
         """Ask for the least thinking from now on."""
         self.thinks_least = True
-
-    def avoid(self, seconds: float) -> None:
-        """Have other models tried first for a while."""
-        self.avoid_until = time.time() + seconds
 
     def take_out(self, because: str, seconds: float | None = None) -> None:
         """Stop using the model for that long. If it is not known to come back, it is tried in an hour."""

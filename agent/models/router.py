@@ -5,8 +5,8 @@ import threading
 from dataclasses import replace
 from typing import Any
 
-from agent.models import catalogue, own_model, ration, recovery
-from agent.models.choice import pick_route
+from agent.models import catalogue, own_model, ration, recovery, turns
+from agent.models.choice import best_routes
 from agent.models.exchange import Exchange
 from agent.models.faults import Fault
 from agent.models.messages import Completion, Message, Request, size, with_newest_images
@@ -43,24 +43,34 @@ class Router:
         """Return a reply. Raise ModelError if this request cannot be answered, or Paused if none can."""
         request = replace(request, tools=self._settings.redact(request.tools))
         pending = PendingRequest(request)
+
+        def choose() -> list[Route]:
+            return best_routes(pending, self._able_routes(request), self._settings, limits)
+
         while True:
             limits.check()
             limits.check_budget()
-            route = pick_route(pending, self._able_routes(request), self._settings, limits)
-            exchange = self._prepare(pending, route)
-            if not _fits(exchange):
-                pending.give_up(route, _too_large_message(exchange))
-                continue
-            if not _wait_for_turn(exchange, limits, trace):
-                continue
-            try:
-                completion = exchange.run(self._settings, limits, trace)
-                reply = _read(completion, pending, exchange)
-            except Fault as fault:
-                self._recover(pending, exchange, fault, limits, trace)
-                continue
-            ration.charge(route, limits)
-            return replace(reply, usage=completion.usage)
+            with turns.take_turn(pending, choose, limits) as route:
+                reply = self._try(pending, route, limits, trace)
+            if reply is not None:
+                return reply
+
+    def _try(self, pending: PendingRequest, route: Route, limits: Limits, trace: Trace) -> Reply | None:
+        """Return one model's reply, or None if the request must be tried again."""
+        exchange = self._prepare(pending, route)
+        if not _fits(exchange):
+            pending.give_up(route, _too_large_message(exchange))
+            return None
+        if not turns.wait_for_quota(pending, route, exchange.booked_tokens, limits, trace):
+            return None
+        try:
+            completion = exchange.run(self._settings, limits, trace)
+            reply = _read(completion, pending, exchange)
+        except Fault as fault:
+            self._recover(pending, exchange, fault, trace)
+            return None
+        ration.charge(route, limits)
+        return replace(reply, usage=completion.usage)
 
     @property
     def routes(self) -> list[Route]:
@@ -144,22 +154,20 @@ class Router:
             messages.append(Message("user", render("empty_reply", failures=empty_replies)))
         return messages
 
-    def _recover(
-        self, pending: PendingRequest, exchange: Exchange, fault: Fault, limits: Limits, trace: Trace
-    ) -> None:
-        """Learn from a failed try, put it in the trace, and wait if the next try has to."""
+    def _recover(self, pending: PendingRequest, exchange: Exchange, fault: Fault, trace: Trace) -> None:
+        """Learn from a failed try, and put it in the trace."""
         route = exchange.route
         keeps_to_named_models = route.named and not self._settings.provider_fallback_enabled
         if keeps_to_named_models or route in self._own_model_routes:
             routes = self._able_routes(pending.request)
         else:
             routes = self.routes
-        delay = recovery.recover(pending, route, fault, exchange.booked_tokens, routes)
+        recovery.recover(pending, route, fault, exchange.booked_tokens, routes)
+        if ration.is_rationed(route):
+            self.ration.cover_loss()
 
         explanation = fault.message if route.usable else route.out_because
         trace.note("fault", model=str(route), fault=fault.kind, text=explanation)
-        if delay:
-            limits.wait(delay)
 
 
 def _priced(routes: list[Route], settings: Settings) -> list[Route]:
@@ -202,23 +210,6 @@ def _too_large_message(exchange: Exchange) -> str:
         f"but only {route.token_budget} fit; "
         f"raise CONTEXT_TOKENS or {route.setting('context_length')}, or change model"
     )
-
-
-def _wait_for_turn(exchange: Exchange, limits: Limits, trace: Trace) -> bool:
-    """Wait until the quota allows the request. Return False if the route became unusable meanwhile."""
-    route = exchange.route
-    delay = route.pacer.book(exchange.booked_tokens, route.settings.request_interval)
-    is_ready = False
-    try:
-        if delay:
-            trace.note("wait", model=str(route), seconds=round(delay, 2))
-            limits.wait(delay)
-        still_fits = exchange.booked_tokens <= route.token_budget
-        is_ready = route.usable and not route.pacer.closed and still_fits
-    finally:
-        if not is_ready:
-            route.pacer.refund(exchange.booked_tokens, requests=1)
-    return is_ready
 
 
 def _read(completion: Completion, pending: PendingRequest, exchange: Exchange) -> Reply:

@@ -153,10 +153,10 @@ class Limits:
         with self._lock:
             self._seconds_counted -= seconds
 
-    def wait(self, seconds: float) -> None:
-        """Sleep with the clock stopped. A stop signal ends the sleep."""
+    def wait(self, seconds: float, until: Callable[[], bool] | None = None) -> None:
+        """Sleep with the clock stopped. A stop signal ends the sleep, and so does `until` returning True."""
         with self.clock_stopped():
-            wait(seconds=seconds, check=self.check)
+            wait(until, seconds=seconds, check=self.check)
 
     def call(self, function: Callable[[], T], timeout: float | None = None) -> T:
         """Return `function()`. Give up on it at a limit, or with TimeoutError after `timeout` seconds."""

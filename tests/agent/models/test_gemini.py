@@ -98,7 +98,9 @@ def test_a_failure_leaves_chat_as_it_was(serve, reply, asked):
             google.models.watch(URL, "How many?")
     assert google.asked()[: len(asked)] == asked == list(dict.fromkeys(google.asked()))
     assert [(route.facts, route.refuses, route.token_budget) for route in google.router.routes] == before
-    assert all(r.usable and not r.avoid_until and not r.pacer.closed for r in google.router.routes)
+    assert all(r.usable and not r.pacer.closed for r in google.router.routes)
+    is_overloaded = getattr(reply, "status", 200) == 503
+    assert all(r.gate.failures == (is_overloaded and r.scarce) for r in google.router.routes)
     assert google.models.ask("Hello") == "chat works"
 
 

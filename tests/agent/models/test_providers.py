@@ -154,7 +154,7 @@ def test_a_retired_model_gives_way_to_a_listed_one(model, solve, status, name):
 def test_an_outage_is_retried_and_then_fails_only_the_question(model, solve, waits):
     fake = model(error("google", 503, "Overloaded", "UNAVAILABLE"))
     result = solve(Settings(providers={"google": fake.provider(model="m", max_retries=2)}))
-    assert (result.stop_reason, list(waits), len(fake.bodies)) == ("exception", [1, 2], 3)
+    assert (result.stop_reason, len(fake.bodies)) == ("exception", 3) and sum(waits) < 4
 
 
 @pytest.mark.parametrize(
@@ -295,8 +295,8 @@ def test_gemini_hears_in_chat(model):
 
 def test_a_provider_that_stays_down_pauses_the_run(model):
     agent = GaiaAgent(model(error("groq", 503, "Down")).settings("groq", llm_model="m"))
-    endings = [agent.solve(Question("Who?")).stop_reason for _ in range(3)]
-    assert endings == ["exception", "exception", "paused"]
+    endings = [agent.solve(Question("Who?")).stop_reason for _ in range(2)]
+    assert endings == ["exception", "paused"]
 
 
 def test_a_hanging_model_gives_way_at_once_and_is_then_tried_last(model, solve):

@@ -146,12 +146,12 @@ def test_the_pause_says_when_the_days_quota_returns(model):
         ask(fake.settings("google"))
 
 
-def test_a_model_with_few_requests_is_left_at_its_first_outage_and_tried_again_later(model):
+def test_a_model_with_few_requests_is_left_at_its_first_outage_and_tried_again_later(model, waits):
     fake = model(UNAVAILABLE, "fine", models=[FLASH, LITE])
     router = Router(settings := fake.settings("google"))
     for _ in range(2):
         ask(settings, router=router)
-    router.routes[0].avoid_until -= 121
+    waits.append(121)
     ask(settings, router=router)
     assert asked(fake) == [FLASH, LITE, LITE, FLASH]
 
