@@ -126,6 +126,9 @@ class ProviderSettings(_Frozen):
 
     api_key: _Key | None = _setting(None, "The key. Setting it switches the provider on.")
     base_url: _Url | None = _setting(None, "The address of its OpenAI-compatible API.")
+    workspace_id: Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$")] = _setting(
+        "", "For Anthropic: the workspace to use, if the key belongs to none."
+    )
     model: _Names = _setting((), "The model, or several to try in order.")
     request_interval: NonNegativeFloat = _setting(0, "Least seconds between two requests to one model.")
     max_retries: NonNegativeInt = _setting(10, "How often one request is tried again on a model that fails.")

@@ -129,6 +129,8 @@ def _provider_problem(provider: Provider, routes: list[Route], settings: Setting
         if provider.key_check and not provider_settings.base_url:
             client.check_key(provider.key_check, provider_settings.api_key)
     except Fault as fault:
+        if fault.advice:
+            return f"{fault.advice} ({fault.message})."
         setting = f"{provider.id.upper()}_BASE_URL"
         if fault.kind in ("key", "credit"):
             setting = catalogue.key_setting(provider)

@@ -15,7 +15,7 @@ _PASTE_A_KEY = "Paste a free Google or Groq key under Set-up."
 _KEEP_THE_KEY = "To keep it, add it as a secret in this Space's settings: GOOGLE_API_KEY or GROQ_API_KEY."
 _AGENTS_MODEL = "the agent's own. A key or a model chosen here does not replace it."
 _EMBEDDED = "none yet. Without a key, a small model runs here, which is too weak to earn the certificate."
-_HF_CREDIT = "Hugging Face Inference, on your own credit. A free account's is too little for a whole run."
+_HF_CREDIT = "Hugging Face Inference, on your own credit. A free account has little or none."
 
 
 @dataclass(frozen=True)

@@ -6,5 +6,6 @@
 - When it is asked: `turns` waits for the pacer, and for the `gate` that `outages` closes.
 - How it is asked: `exchange` sends a `payload` through `client` (OpenAI's protocol), `anthropic`, `embedded`
   or `own_model`. `gemini` and `groq` have services besides chat, and `transport` makes the HTTP requests.
-- What comes back: `repair` finds the code in a reply. `faults` reads an error, and `recovery` acts on it.
+- What comes back: `repair` finds the code in a reply. `faults` and `account` read an error, `recovery` acts
+  on it, and `pause` says why no model is left.
 """

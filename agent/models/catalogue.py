@@ -145,7 +145,7 @@ def _in_the_usual_order(settings: Settings) -> list[Provider]:
         if provider.id != "embedded" and _is_set_up(provider, settings):
             usable.append(provider)
 
-    # HF_TOKEN is often there only for the attachments, and its free credit is soon spent.
+    # HF_TOKEN is often there only for the attachments, and a free account has little or no credit.
     has_a_model = settings.llm_provider or any(provider.id != "hf" for provider in usable)
     if settings.detect_local_servers and not has_a_model:
         for provider in providers().values():

@@ -13,15 +13,19 @@ from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from typing import Any, Literal
 
+from agent.models import account
+
 FaultKind = Literal[
     "minute",  # a minute's quota is used up
     "day",  # a day's or an hour's quota is used up
     "busy",  # the model is overloaded for everyone
     "credit",  # the account has no money left
     "key",  # the key is not accepted
+    "account",  # the account may not be used, because of its country, its project or the like
     "retired",  # the model does not exist, or not for this key
     "too_large",  # the prompt, the reply's budget or the number of images is over a limit
     "parameter",  # the model does not take one of the request's options
+    "must_think",  # the model's reasoning cannot be turned off
     "media",  # an image or a sound could not be read
     "refused",  # the request is objected to for any other reason
     "outage",  # the server failed, or cannot be reached
@@ -33,16 +37,18 @@ FaultKind = Literal[
 
 _ERROR_CODES: dict[FaultKind, set[str]] = {
     "credit": {"insufficient_quota", "payment_required", "billing_error"},
-    "key": {"invalid_api_key", "authentication_error"},
+    "key": {"invalid_api_key", "wrong_api_key", "authentication_error"},
     "retired": {
         "model_not_found",
         "model_decommissioned",
         "model_not_supported",
         "invalid_model",
         "deploymentnotfound",
+        "tier_not_allowed",
     },
     "too_large": {"context_length_exceeded", "exceed_context_size_error", "request_too_large"},
     "empty": {"output_parse_failed", "tool_use_failed"},
+    "media": {"unsupported_file"},
     "refused": {"content_filter"},
 }
 """The values of an error's `code` or `type` that settle its kind."""
@@ -65,17 +71,21 @@ _OPTIONAL_PARAMETERS = (
 # providers. A group holds the number that the error states.
 
 _OVERFLOW = (
-    r"maximum context length|exceeds the maximum number of tokens|request too large|reduce the length|"
-    r"context (?:window|size)|prompt is too long|sequence length is greater"
+    r"max(?:imum)? (?:context|prompt|input) length|exceeds the maximum number of tokens|request too large|"
+    r"reduce the length|context (?:window|size|length exceeded)|(?:prompt|input) (?:is )?too long|"
+    r"sequence length is greater"
 )
 _STATED_WINDOW = (
-    r'"n_ctx": (\d+)|maximum context length is (\d+)|tokens allowed \(?(\d+)|limit is (\d+)|'
+    r'"n_ctx": (\d+)|maximum \w+ length is (\d+)|tokens allowed \(?(\d+)|limit is (\d+)|'
     r"greater than (\d+)|> (\d+) maximum|with (\d+) maximum"
 )
 _STATED_LONGEST_REPLY = r"(?:at most|or equal to|maximum of|tokens: \d+ >|range.{0,30}\[1,) \W?(\d+)"
-_STATED_RATE_LIMIT = r'limit:? (\d+)|"quotavalue": "(\d+)'
+_STATED_RATE_LIMIT = r'limit:? (\d+)|"quotavalue": "(\d+)|(\d+) (?:requests|tokens) per min'
 _STATED_WAIT = r'(?:again in|retry in|"retrydelay":) "?((?:\d+(?:\.\d+)?(?:ms|[hms]))+)'  # as in 9m38.016s
-_NO_CREDIT = r"credits are depleted|credit balance|spend(?:ing)?[ _](?:cap|limit)|api usage limits"
+_NO_CREDIT = (
+    r"credits are depleted|credit balance|spend(?:ing)?[ _](?:cap|limit)|api usage limits|"
+    r"no remaining credits|insufficient (?:balance|credits)|key limit exceeded"
+)
 _NO_IMAGES = (
     r"multimodal|mmproj|content\W.{0,60}\bstring\b|image.{0,40}(?:not|only) supported|"
     r"(?:not|that) support.{0,20}image"
@@ -84,10 +94,29 @@ _NO_SUCH_MODEL = (
     r"not a valid model|no longer available|"
     r"model\b.{0,80}(?:not exist|decommissioned|been deprecated|not found)"
 )
-_NO_SYSTEM_ROLE = r"system (?:role|message)|developer instruction"
-_BAD_KEY = r"api_key_invalid|valid (?:api|auth) key|key not valid|key expired|location is not supp"
+_NO_SYSTEM_ROLE = (
+    r"system (?:role|message)|developer instruction|(?:support|role:?) \W+(?:system|developer)\W"
+)
+_MUST_THINK = (
+    r"reasoning is mandatory|(?:reasoning|thinking).{0,60}cannot be (?:disabled|turned off)|"
+    r"only works in thinking mode|effort.{0,20}does not support \W+none"
+)
+_NO_SUCH_EFFORT = r"not support effort level"
+_BAD_KEY = (
+    r"api_key_invalid|key not valid|key expired|"
+    r"(?:valid|incorrect|wrong|missing) (?:x-)?(?:api|auth)[ _-]?key|"
+    r"api[ _-]?key (?:is |was )?(?:invalid|incorrect|missing|not found|revoked)"
+)
+_CONTENT = (
+    r"flagged|filter|moderation|safety|prohibited|inappropriate|sensitive|harmful|invalid_prompt|"
+    r"(?:content|usage)[ _](?:management )?polic|content exists risk|prompt.{0,20}blocked"
+)
 _BUSY = r"upstream_provider_shared_pool|rate-limited upstream|capacity exceeded"
-_PER_DAY = r"per[ -]?(?:day|hour)|\([tr]pd\)|\(as[dh]\)|\bdaily\b"
+_DAYS_QUOTA_NAME = r"perday|-per-day|\([tr]pd\)|\(as[dh]\)"
+_PERIOD = r"(?P<day>per[ -]?(?:day|hour)\b|\bdaily\b|\bhourly\b)|per[ -]?(?:min|sec)|\([a-z]+pm\)"
+_SALES_TALK = (
+    r"\b(?:upgrade|to (?:raise|increase|unlock)|need more)\b[^.,;\"]*"  # Upgrade to raise your limit
+)
 _OUTPUT_TOKENS_PER_MINUTE = r"\(otpm\)|output tokens per"
 _TOKENS_PER_MINUTE = r"\(tpm\)|tokens? ?per ?m|token_quota|token_count"
 _REQUESTS_PER_MINUTE = r"\(rpm\)|requests? ?per ?m"
@@ -126,6 +155,10 @@ class Fault(Exception):
     """The part of the request that the provider does not take."""
     status: int | None = None
     """The HTTP status, if it was an HTTP error."""
+    advice: str = ""
+    """For a fault of the account: its cause, and the way out."""
+    is_about_content: bool = False
+    """For a refusal: it objects to what the request says, as a filter does."""
 
 
 def error_of(body: Any) -> dict[str, Any]:
@@ -152,6 +185,7 @@ class _HttpError:
 
         as_json = json.dumps(self.fields)[:_MOST_SEARCHED_CHARS]
         self.text = _THOUSANDS_COMMA.sub("", as_json.lower())
+        self.allows_no_requests = headers.get("x-ratelimit-limit-req-minute") == "0"  # Mistral's
         self.wait = _wait_in_headers(headers)
         if self.wait is None:
             self.wait = _wait_in_text(self.text)
@@ -167,13 +201,15 @@ class _HttpError:
         return int(match[match.lastindex or 0])
 
     def fault(self, kind: FaultKind, **details: Any) -> Fault:
+        if kind == "refused":
+            details["is_about_content"] = self.says(_CONTENT)
         return Fault(kind, self.message, status=self.status, **details)
 
 
 def classify(status: int, headers: Mapping[str, str], body: Any) -> Fault:
     """Return the Fault that an HTTP error stands for."""
     error = _HttpError(status, headers, body)
-    fault = _by_code_or_status(error)
+    fault = _about_the_account(error) or _by_code_or_status(error)
     if fault:
         return fault
     if _is_web_page(error.status, body):
@@ -190,6 +226,20 @@ def _real_status(status: int, fields: dict[str, Any]) -> int:
     if isinstance(code, int):
         return code
     return HTTPStatus.BAD_GATEWAY.value
+
+
+def _about_the_account(error: _HttpError) -> Fault | None:
+    """Return the fault if the error is about the account. Providers give those the status of a bad key."""
+    if error.status not in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        return None
+    if _kind_by_code(error) not in (None, "key"):  # its text may quote what the model wrote
+        return None
+    if error.says(_NO_CREDIT):
+        return error.fault("credit")
+    advice = account.advice_for(error.text)
+    if advice:
+        return error.fault("account", advice=advice)
+    return None
 
 
 def _by_code_or_status(error: _HttpError) -> Fault | None:
@@ -266,13 +316,14 @@ def _rate_limit(error: _HttpError) -> Fault:
     """Tell apart the things that a 429 can mean. Waiting a minute cures only one of them."""
     if error.says(_BUSY):
         return error.fault("busy", wait=error.wait)
-    if error.says(_NO_CREDIT):
+    complaint = re.sub(_SALES_TALK, "", error.text)
+    if re.search(_NO_CREDIT, complaint):
         return error.fault("credit")
     if error.says("request too large"):
         return _too_large(error)
-    if error.says(r"limit: 0\b"):
+    if error.says(r"limit: 0\b") or error.allows_no_requests:
         return Fault("retired", f"this key has no quota for it ({error.message})")
-    if error.says(_PER_DAY):
+    if _is_days_limit(complaint):
         # Gemini often suggests a few seconds, although the day's quota is gone.
         if error.says("perday") and (error.wait or 0) <= _TOO_SOON_FOR_A_DAY_SECONDS:
             return error.fault("day")
@@ -288,14 +339,22 @@ def _rate_limit(error: _HttpError) -> Fault:
     return error.fault("minute", wait=error.wait, limit=error.number(_STATED_RATE_LIMIT), unit=unit)
 
 
+def _is_days_limit(complaint: str) -> bool:
+    """Whether a 429 is about a day or an hour. If it names several periods, the first one counts."""
+    if re.search(_DAYS_QUOTA_NAME, complaint):  # Gemini lists every quota that ran out
+        return True
+    period = re.search(_PERIOD, complaint)
+    return bool(period and period["day"])
+
+
 def _bad_request(error: _HttpError) -> Fault:
     """Read a 400 whose fields name no cause."""
     if error.says(_BAD_KEY):
         return error.fault("key")
-    if error.says(_NO_CREDIT):
-        return error.fault("credit")
     if error.says(_NO_SUCH_MODEL):
         return error.fault("retired")
+    if error.says(_MUST_THINK):
+        return error.fault("must_think")
     longest_reply = error.number(_STATED_LONGEST_REPLY)
     if longest_reply and error.says(r"max_(?:completion_)?tokens"):
         return error.fault("too_large", limit=longest_reply, unit="reply")
@@ -309,14 +368,19 @@ def _bad_request(error: _HttpError) -> Fault:
 
 def _refused_parameter(error: _HttpError) -> str | None:
     """Return the part of the request that the error objects to, or None."""
-    if error.fields.get("param") in _OPTIONAL_PARAMETERS:
-        return str(error.fields["param"])
+    named = str(error.fields.get("param"))
+    if named in _OPTIONAL_PARAMETERS:
+        return named
+    if error.says(_NO_SYSTEM_ROLE):
+        return "system"
+    if error.says(_NO_SUCH_EFFORT):
+        return "thinking"
+    if named.startswith(("input", "messages")):  # a 'reasoning' there is a part of the conversation
+        return None
     message = str(error.fields.get("message") or error.text).lower()[:_MOST_SEARCHED_CHARS]
     for word in re.findall(r"[a-z_]+", message):
         if word in _OPTIONAL_PARAMETERS and _is_used_as_a_name(word, message):
             return str(word)
-    if error.says(_NO_SYSTEM_ROLE):
-        return "system"
     return None
 
 

@@ -18,6 +18,7 @@ _WINDOW_FIELDS = (
     "max_input_tokens",
 )
 """What providers call a model's window in their lists."""
+_EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
 _TOKENS_PER_PRICE = 1e6
 
 
@@ -76,7 +77,17 @@ def _from_listing(listed: Json) -> Json:
         facts["cache_price"] = _listed_cache_price(listed["pricing"])
     with contextlib.suppress(AttributeError, TypeError, ValueError):
         facts["window"] = min(_listed_windows(listed))
+    with contextlib.suppress(AttributeError, KeyError, TypeError):
+        facts["least_effort"] = _listed_least_effort(listed["reasoning"])
     return facts
+
+
+def _listed_least_effort(reasoning: Json) -> str:
+    """Return the lowest effort that a row of OpenRouter's allows. Some models must reason."""
+    if not reasoning.get("mandatory"):
+        return "none"
+    supported = reasoning.get("supported_efforts") or ()
+    return next((effort for effort in _EFFORTS if effort in supported), "low")
 
 
 def _listed_price(per_token: Json) -> tuple[float, float]:

@@ -121,16 +121,12 @@ class Pacer:
             return now - self._first_refusal_at
 
     def read(self, headers: Mapping[str, str]) -> None:
-        """Learn the limit on tokens from a reply's headers.
-
-        The headers about requests are left out, since some providers mean a day by them.
-        """
-        for unit in ("tokens", "tokens-minute"):
-            with self._lock, contextlib.suppress(KeyError, ValueError):
-                limit = float(headers[f"x-ratelimit-limit-{unit}"])
-                remaining = float(headers.get(f"x-ratelimit-remaining-{unit}", limit))
-                self._tokens.refill(time.monotonic())
-                self._tokens.learn(limit, remaining)
+        """Learn a minute's limits from a reply's headers."""
+        for name in ("tokens", "tokens-minute"):
+            self._read_limit(headers, name, self._tokens)
+        # Plain "requests" is left out, since some providers mean a day by it.
+        for name in ("req-minute", "requests-minute"):
+            self._read_limit(headers, name, self._requests)
 
     def limit(self, unit: str, per_minute: float) -> None:
         """Learn a minute's limit on "tokens" or on "requests", which an error has stated."""
@@ -154,6 +150,13 @@ class Pacer:
                 self._tokens.drain(tokens, seconds)
             elif unit == "requests":
                 self._requests.drain(1, seconds)
+
+    def _read_limit(self, headers: Mapping[str, str], name: str, bucket: _Bucket) -> None:
+        with self._lock, contextlib.suppress(KeyError, ValueError):
+            limit = float(headers[f"x-ratelimit-limit-{name}"])
+            remaining = float(headers.get(f"x-ratelimit-remaining-{name}", limit))
+            bucket.refill(time.monotonic())
+            bucket.learn(limit, remaining)
 
     def _refill(self, now: float) -> None:
         self._tokens.refill(now)

@@ -79,7 +79,7 @@ def _thinking(route: Route, think: bool, effort: str) -> Json:
         case "chat_template":
             return {"chat_template_kwargs": {"enable_thinking": think}}
         case "reasoning":
-            return {"reasoning": {"effort": effort if think else "none"}}
+            return {"reasoning": {"effort": effort if think else route.facts.least_effort or "none"}}
         case "thinking":
             return {"thinking": {"type": "enabled" if think else "disabled"}}
 

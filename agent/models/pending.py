@@ -12,11 +12,14 @@ from agent.models.route import Route
 class PendingRequest:
     """One request, from the moment that it is asked until some model has answered it."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, task_id: str = "") -> None:
         self.request = request
         whole_conversation = request.messages(sys.maxsize)
         self.whole_tokens = size(whole_conversation) + request.tool_tokens
         """An estimate of the prompt's tokens, if nothing is shortened."""
+        user_texts = (message.text for message in whole_conversation if message.role == "user")
+        self.question = task_id or next(user_texts, "")
+        """What tells its question from others."""
         self.ends_with_images = bool(whole_conversation[-1].images)
         self.is_plain_chat = not (request.audio or request.service or request.needs_vision)
         self.reply_factor = 1

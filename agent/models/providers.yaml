@@ -1,5 +1,5 @@
 # Providers, in the order in which they are tried unless the settings say otherwise: the roomiest first,
-# then those whose keys are often set for other programs, and last the smallest free use.
+# then those whose keys are often set for other programs, and last Hugging Face, whose token may have no credit.
 # The fields are described in route.py.
 # Models are in order of preference, and are used only if the provider's /models lists them.
 # Windows and prices (dollars per million tokens) are from litellm's model catalogue, December 2026.
@@ -35,7 +35,7 @@ google:
   models:
     gemini-3.8-flash: &flash
       {<<: &gemini {window: 1048576, vision: true, least_effort: low, cache_price: [0.1, 1]},
-       price: [0.75, 3.75], price_from: {2027-01-01: [0.75, 7.5]}, free_requests: 20}
+       price: [0.75, 3.75], price_from: {2027-01-01: [1.5, 7.5]}, free_requests: 20}
     gemini-4-hydrogen: {<<: *gemini, price: [1.5, 7.5], cache_price: [0.05, 1], free_requests: 20}
     gemini-3.6-flash: *flash
     gemini-3.5-flash-lite: {<<: *gemini, price: [0.3, 2.5]}
@@ -74,6 +74,8 @@ mistral:
     mistral-large-latest: &mistral
       {window: 1048576, vision: true, most_images: 8, least_effort: low, price: [0.7, 2.1], cache_price: [0.1, 1]}
     mistral-small-latest: {<<: *mistral, window: 262144, least_effort: none, only_effort: high, price: [0.15, 0.6]}
+    # A free key has neither of those.
+    ministral-14b-latest: {<<: *mistral, window: 262144, least_effort: null, price: [0.2, 0.2]}
 
 deepseek:
   base_url: https://api.deepseek.com/v1
@@ -89,6 +91,7 @@ anthropic:
   base_url: https://api.anthropic.com/v1
   url_suffix: /v1
   headers: {anthropic-version: "2023-06-01", x-api-key: "{key}"}
+  workspace_header: anthropic-workspace-id
   key_forms: sk-ant-
   needs_key: true
   takes_temperature: false

@@ -23,6 +23,7 @@ _MOST_RETRIES: dict[FaultKind, int] = {
     "minute": 30,
     "too_large": 6,
     "parameter": 8,
+    "must_think": 2,
     "cut_off": 8,
     "media": 1,
     "filtered": 1,
@@ -52,11 +53,22 @@ def recover(
         outages.recover(pending, route, fault, others)
         return
 
+    if _is_unexplained(pending, fault) and route.refusals.add(fault.message, pending.question):
+        because = "two questions got the same error, so its cause is likely in the account or the settings"
+        route.take_out(f"{because} ({fault.message})")
+        return
+
     failures = pending.failures_on(route, fault.kind)
     siblings = [other for other in routes if other.provider is route.provider]
     _learn(route, fault, siblings, booked_tokens, failures)
     if route.usable and failures > _most_retries(pending, route, fault, others):
         pending.give_up(route, fault.message)
+
+
+def _is_unexplained(pending: PendingRequest, fault: Fault) -> bool:
+    """Whether an ordinary request was called bad, for a cause that is neither known nor its content."""
+    is_bad_request = fault.status in (HTTPStatus.BAD_REQUEST, HTTPStatus.UNPROCESSABLE_ENTITY)
+    return fault.kind == "refused" and is_bad_request and not fault.is_about_content and pending.is_plain_chat
 
 
 def _others(route: Route, routes: list[Route]) -> list[Route]:
@@ -123,11 +135,14 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked_tokens: int
         case "credit":
             because = f"its credit or spending cap is used up: add credit or another key ({fault.message})"
             _take_all_out(siblings, because)
+        case "account":
+            _take_all_out(siblings, f"{fault.advice} ({fault.message})")
+        case "key" if fault.status == HTTPStatus.FORBIDDEN:  # the key is known, and may work on other models
+            fix = f"check its permissions with the provider, or replace {key_setting(route.provider)}"
+            route.take_out(f"the key is not allowed to use it: {fix} ({fault.message})")
         case "key":
             fix = f"check what you pasted, or {key_setting(route.provider)}"
-            is_about_this_model = fault.message.startswith("403")
-            refused = [route] if is_about_this_model else siblings
-            _take_all_out(refused, f"the key was refused: {fix} ({fault.message})")
+            _take_all_out(siblings, f"the key was refused: {fix} ({fault.message})")
         case "retired":
             setting = route.setting("model")
             if not route.own_model:
@@ -135,6 +150,8 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked_tokens: int
             route.retire(f"it is not available: set {setting} to a current model ({fault.message})")
         case "parameter":
             route.note_refused(fault.parameter or "")
+        case "must_think":
+            _learn_to_think(route, failures)
         case "too_large":
             _learn_size_limit(route, fault, booked_tokens, failures)
 
@@ -172,6 +189,14 @@ def _take_out_until_quota_returns(route: Route, fault: Fault, on_same_quota: lis
     else:
         because += "; the provider does not say when it resets, which is within a day"
     _take_all_out(on_same_quota, because, seconds)
+
+
+def _learn_to_think(route: Route, failures: int) -> None:
+    """Ask for a little thinking where none was asked for. If that fails too, leave it to the model."""
+    if failures > 1:
+        route.note_refused(route.provider.thinking)
+    elif route.facts.least_effort in (None, "none"):
+        route.correct_facts(least_effort="low")
 
 
 def _learn_size_limit(route: Route, fault: Fault, booked_tokens: int, failures: int) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from agent.models.account import Refusals
 from agent.models.daily import DailyCount
 from agent.models.gate import Gate
 from agent.models.pacer import Pacer
@@ -59,6 +60,8 @@ class Provider(BaseModel):
     """What its own SDK adds to the address that users give, such as /v1."""
     headers: dict[str, str] = {}
     """Sent with every request, besides the bearer token. `{key}` stands for the key."""
+    workspace_header: str = ""
+    """The header that takes <ID>_WORKSPACE_ID."""
     key_setting: str = ""
     """The key's variable, if it is not <ID>_API_KEY."""
     key_forms: str = ""
@@ -105,7 +108,10 @@ class Provider(BaseModel):
     def headers_for(self, settings: ProviderSettings) -> dict[str, str]:
         """Return its own headers, with the user's key filled in."""
         key = key_text(settings)
-        return {name: value.format(key=key) for name, value in self.headers.items()}
+        headers = {name: value.format(key=key) for name, value in self.headers.items()}
+        if self.workspace_header and settings.workspace_id:
+            headers[self.workspace_header] = settings.workspace_id
+        return headers
 
 
 def key_text(settings: ProviderSettings) -> str:
@@ -147,6 +153,7 @@ class Route:
     token_scale: float = 1.0
     """The provider's count of a prompt's tokens, divided by our estimate."""
     thinks_least: bool = False
+    refusals: Refusals = field(default_factory=Refusals)
     retired: bool = False
     out_until: float = 0.0
     """Until then it is not used at all."""
@@ -249,6 +256,7 @@ class Route:
     def note_reply(self) -> None:
         """Record that a request was answered, which ends any outage."""
         self.gate.open()
+        self.refusals.note_reply()
         self.count_request()
 
     def note_token_count(self, counted: int, estimated: int) -> None:
@@ -263,7 +271,7 @@ class Route:
         """Record that the model does not take a parameter, which is then left out of every request."""
         self.refuses.add(parameter)
 
-    def correct_facts(self, **facts: int | None) -> None:
+    def correct_facts(self, **facts: int | str | None) -> None:
         """Replace some of the model's facts, such as `window`, with what an error has shown."""
         self.facts = self.facts.model_copy(update=facts)
 

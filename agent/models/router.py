@@ -42,7 +42,7 @@ class Router:
     def ask(self, request: Request, limits: Limits, trace: Trace) -> Reply:
         """Return a reply. Raise ModelError if this request cannot be answered, or Paused if none can."""
         request = replace(request, tools=self._settings.redact(request.tools))
-        pending = PendingRequest(request)
+        pending = PendingRequest(request, trace.task_id)
 
         def choose() -> list[Route]:
             return best_routes(pending, self._able_routes(request), self._settings, limits)
