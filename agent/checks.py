@@ -5,8 +5,9 @@ An objection sends the model back to work. A doubt only marks the finished answe
 There are two ways to add a check:
 
 - `GaiaAgent(final_answer_checks=[my_check])` is strict. The model tries again for as long as the check
-  refuses, and steps are left.
-- A function in CHECKS below gives advice. The model hears it once, and then has the last word.
+  refuses, and steps are left. Such a check returns True to accept.
+- A function in CHECKS below gives advice, and returns its objection. These see only the first answer. The
+  model then has the last word, so its second answer is not checked, unless the stage `correct` is on.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from agent.runtime.own_checks import first_refusal
 from agent.runtime.prompts import render
 from agent.stages.answer_form import form_faults, form_problems, is_usable
 from agent.task import Result
+from settings import UserError
 
 if TYPE_CHECKING:
     from agent.code_agent import GaiaCodeAgent
@@ -34,49 +36,49 @@ _NUMBER_OR_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d]+")
 _LIMIT_NAMES = {"max_steps": "step", "timeout": "time", "budget": "budget"}
 
 
-# Objections. A check takes the answer and the agent, and returns a sentence for each thing to put right.
+Objections = str | list[str] | None
+"""What a check in CHECKS returns: a sentence for the model, several of them, or None if all is well."""
 
 
-def check_form(result: Result, agent: GaiaCodeAgent) -> list[str]:
-    """Query an answer that is empty, or that may not have the form that the question asks for."""
+def check_form(result: Result, agent: GaiaCodeAgent) -> Objections:
+    """Object if the answer is empty or an apology, or may not have the form that the question asks for."""
     if "verify" not in agent.settings.stages:
-        return []
+        return None
     return form_problems(result.answer, agent.question)
 
 
-def check_number_again(result: Result, agent: GaiaCodeAgent) -> list[str]:
+def check_number_again(result: Result, agent: GaiaCodeAgent) -> Objections:
     """Have a number worked out a second way."""
     if "crosscheck" not in agent.settings.stages or not _can_be_reworked(result, agent):
-        return []
+        return None
     if agent.checker.has_objected or not _PLAIN_NUMBER.fullmatch(result.answer):
-        return []
-    return [render("crosscheck")]
+        return None
+    return render("crosscheck")
 
 
-def check_citations(result: Result, agent: GaiaCodeAgent) -> list[str]:
+def check_citations(result: Result, agent: GaiaCodeAgent) -> Objections:
     """Object if the model's last thought cites a URL that was never passed to a tool."""
     if "citations" not in agent.settings.stages or not _can_be_reworked(result, agent):
-        return []
+        return None
     calls = " ".join(result.evidence)
     cited = [url.rstrip(".,;:)") for url in _URL.findall(result.note)]
     unread = [url for url in cited if _page_address(url) not in calls]
     if not unread:
-        return []
-    return [render("unread_citations", urls=unread)]
+        return None
+    return render("unread_citations", urls=unread)
 
 
-def ask_critic(result: Result, agent: GaiaCodeAgent) -> list[str]:
+def ask_critic(result: Result, agent: GaiaCodeAgent) -> Objections:
     """Have a second agent check the answer against the sources, if there is a model to spare for it."""
     if not _can_be_reworked(result, agent):
-        return []
+        return None
     objection = agent.assignment.ask_critic(result.answer, agent.steps)
-    if not objection:
-        return []
-    agent.checker.dispute(result.answer)
-    return [objection]
+    if objection:
+        agent.checker.dispute(result.answer)
+    return objection
 
 
-CHECKS: list[Callable[[Result, GaiaCodeAgent], list[str]]] = [
+CHECKS: list[Callable[[Result, GaiaCodeAgent], Objections]] = [
     check_form,
     check_number_again,
     check_citations,
@@ -112,7 +114,7 @@ class AnswerChecker:
         self.disputed: set[str] = set()
         """The answers that the critic objected to."""
         self.refused: set[str] = set()
-        """The answers that one of the user's `final_answer_checks` refused."""
+        """The answers, as the model gave them, that one of the user's `final_answer_checks` refused."""
 
     def run_own_checks(self, value: Any) -> str | None:
         """Run the user's `final_answer_checks`. Return what to tell the model if one refuses the value."""
@@ -128,14 +130,14 @@ class AnswerChecker:
         """Take in a new answer, and return the objections to the best one. An empty list accepts it."""
         is_first = not self.reviewed
         self.is_insisted_on = not is_first and new.answer == self.best.answer
-        if is_first or _is_better(new, self.best, self._agent.question):
+        if is_first or self._is_better(new):
             self.best = new
         self.reviewed.append(new)
 
         self.objections = []
         if self._is_worth_checking():
             for check in CHECKS:
-                self.objections += check(self.best, self._agent)
+                self.objections += _as_list(check(self.best, self._agent), check.__name__)
             self._agent.attempt.trace.note("review", answer=self.best.answer, objections=self.objections)
         if self.objections:
             self.has_objected = True
@@ -153,26 +155,40 @@ class AnswerChecker:
         may_correct = "correct" in self._agent.settings.stages and len(self.reviewed) <= MOST_CORRECTIONS
         return may_correct and not self.is_insisted_on
 
+    def _is_better(self, new: Result) -> bool:
+        """Whether a later answer replaces the best so far. An apology never replaces a real answer."""
+        question = self._agent.question
+        if new.raw_answer in self.refused and is_usable(self.best.answer, question):
+            return False
+        # A fault is sure, as with no answer at all. A problem is only suspected, as with a unit.
+        new_faults = form_faults(new.answer, question)
+        best_faults = form_faults(self.best.answer, question)
+        if new_faults != best_faults:
+            return new_faults < best_faults
+        if new.stop_reason == "final" and not new_faults:
+            return True
+        # A guess at a limit wins only with a better form.
+        return len(form_problems(new.answer, question)) < len(form_problems(self.best.answer, question))
 
-def _is_better(new: Result, best: Result, question: str) -> bool:
-    """Whether a later answer replaces the best one so far. An excuse never replaces a real answer."""
-    new_faults = form_faults(new.answer, question)
-    best_faults = form_faults(best.answer, question)
-    if new_faults != best_faults:
-        return new_faults < best_faults
-    if new.stop_reason == "final" and not new_faults:
-        return True
-    # A guess at a limit wins only with a better form.
-    return len(form_problems(new.answer, question)) < len(form_problems(best.answer, question))
+
+def _as_list(objections: Objections, check_name: str) -> list[str]:
+    if objections is None:
+        return []
+    if isinstance(objections, str):
+        return [objections] if objections else []
+    if not isinstance(objections, list):
+        raise UserError(f"{check_name} in CHECKS returned {objections!r}. Return an objection, or None.")
+    return objections
 
 
 # When the loop has ended.
 
 
 def has_answer(result: Result, agent: GaiaCodeAgent) -> bool:
-    """Whether there is an answer to submit.
+    """Whether there is an answer to submit. Text such as "not found" usually means that there is none.
 
-    Text such as "not found" counts only if it is quoted from a source, and the model gave it twice.
+    But those words can be the answer, as when the question asks what a page says. So they count if a tool
+    returned them, and the model kept to them when it was sent back.
     """
     if is_usable(result.answer, agent.question):
         return True

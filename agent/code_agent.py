@@ -2,14 +2,17 @@
 
     class Impatient(GaiaCodeAgent):
         def steps_left(self):
-            errors = [step for step in self.steps if step.error]
-            if len(errors) >= 2:
+            errors = [step for step in self.steps[-2:] if step.error]
+            if len(errors) == 2:  # two in a row
                 return 0
             return super().steps_left()
 
-Replace `loop` itself, or any method that it calls. Each question gets a new agent, so a subclass can keep
-what it likes on `self`. Limits, the trace, resuming and replay go on working.
+Replace `loop` itself, or any method that it calls. To do something between two steps, extend `ask_model`.
+Each question gets a new agent, so a subclass can keep what it likes on `self`. Limits, the trace, resuming
+and replay go on working.
 """
+
+from dataclasses import replace
 
 from agent import checks, history
 from agent.models.messages import Purpose
@@ -33,9 +36,14 @@ class GaiaCodeAgent(BaseAgent):
         self.settings       the Settings of this run
         self.steps          each Step so far (task.py), oldest first
         self.max_steps      how many steps it may take
+        self.checker.best   the best answer that has been checked, as a Result (checks.py)
+        self.result(why)    the newest answer, unchecked, as a Result; `why` is its stop_reason
         self.tell(text)     add a message to the conversation; the model reads it with its next request
         self.ask(text)      ask the model now, for words and no code; returns its reply, and keeps both in
                             the conversation. It does not count as a step.
+
+    The `send...` methods make one request and keep nothing of it. The `remember...` methods write to
+    smolagents' memory and to the trace.
     """
 
     def __init__(self, assignment: Assignment) -> None:
@@ -100,10 +108,11 @@ class GaiaCodeAgent(BaseAgent):
 
     def record(self, step: Step) -> None:
         """Add a step to `steps`, to the conversation and to the trace, and call the step callbacks."""
+        step = replace(step, told=self.told_since_last_step())
         self.steps.append(step)
         self.remember(step)
 
-        # An agent that still finds new things earns one more step at a time, up to STEP_CEILING.
+        # An agent that still finds new things earns one more step at a time, up to the setting STEP_CEILING.
         is_at_last_step = len(self.steps) == self.max_steps - 1
         may_go_on = self.max_steps < self.settings.most_steps
         if is_at_last_step and may_go_on and self.steps_without_news() < PATIENCE:
@@ -120,17 +129,24 @@ class GaiaCodeAgent(BaseAgent):
         return None
 
     def give_best_answer(self, reason: StopReason) -> Result:
-        """Ask for the best answer from what was found, once no step is left or a limit is reached."""
+        """Ask for the best answer from what was found, once no step is left or a limit is reached.
+
+        To give no answer rather than a guess, return `Result("no_answer", error="Why not.")` instead.
+        """
+        objections = self.checker.objections  # to an answer that there was no step left to correct
         while True:
-            self.steps.append(self.ask_for_best_answer())
+            step = self.ask_for_best_answer(objections)
+            self.steps.append(step)
+            if step.answer is not None:
+                self.checker.run_own_checks(step.answer)  # it is too late to refuse it, but it is marked
             objections = self.checker.review(self.result(reason))
-            if not objections:  # the checker asks for a few corrections at most
+            if not objections:  # the checker objects to one answer at most, or three with the stage `correct`
                 return self.checker.best
 
-    def ask_for_best_answer(self) -> Step:
+    def ask_for_best_answer(self, objections: list[str]) -> Step:
         """Make one more request, outside the limits. The step's `answer` is None if it brings none."""
         with self.attempt.limits.overtime():
-            reply = self.send_for_answer(render("best_answer", problems=self.checker.objections))
+            reply = self.send_for_answer(render("best_answer", problems=objections))
             if reply.code and "final_answer" in reply.code:
                 return self.run_code(reply)
         if reply.code:

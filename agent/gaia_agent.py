@@ -11,6 +11,9 @@ Six files say how it thinks, and docs/tutorial.md walks through changing them:
     history.py      what the steps so far show, and how they are shortened for the model
     task.py         Question, Step and Result
     prompts.yaml    every word that the model is told
+
+A "stage" is a part of the work that a setting switches on, such as `plan`, `critic` or `vote`. For example:
+`GaiaAgent(Settings.load(stages_on="plan,critic"))`. docs/depth.md lists them.
 """
 
 import copy
@@ -22,14 +25,14 @@ from smolagents import Model, MultiStepAgent, Tool, ToolCollection
 
 from agent import arithmetic, checks
 from agent.code_agent import GaiaCodeAgent
-from agent.runtime import arguments, live_steps
+from agent.runtime import arguments, at_once, live_steps
 from agent.runtime.arguments import Callbacks, FilePaths
 from agent.runtime.assignment import Assignment
 from agent.runtime.attempt import Attempt
 from agent.runtime.folder import open_folder
 from agent.runtime.router_model import RouterModel
 from agent.runtime.run_agent import run_agent
-from agent.runtime.solver import QUESTIONS_AT_ONCE, Solver
+from agent.runtime.solver import Solver
 from agent.stages import hints, small_model, subagents, vote
 from agent.stages.reviewers import Reviewers
 from agent.task import Question, Result, Step
@@ -50,15 +53,25 @@ class GaiaAgent(Solver):
         tools: Tools to add to the default ones. One replaces a default tool of the same name.
         instructions: Text to add to the system prompt.
         managed_agents: smolagents agents that the code can call, each with a name and a description.
-        step_callbacks: Functions to call after each step, as a list or by type of step.
-        max_steps: Steps before the agent must give its best answer. By default, 12 to 40.
-        final_answer_checks: Functions `check(final_answer, memory, agent)`, as in smolagents. If one
-            returns False or raises an error, the model is told so, and tries again while steps are left.
+        step_callbacks: Functions to call after each step, as a list or by type of step. They get
+            smolagents' ActionStep, whose output is in `observations`.
+        max_steps: Steps before the agent must give its best answer. By default it has 12, and earns up
+            to 40 while it keeps finding new things.
+        final_answer_checks: Functions `check(final_answer, memory, agent)`, as in smolagents. The answer
+            is the value as the code gave it, which may be a number or a list. Unless a check returns True,
+            the model is told so, and tries again while steps are left.
         planning_interval: Have the model write a plan first, and again after every so many steps.
         agent_class: Your own subclass of GaiaCodeAgent (code_agent.py), to change the loop.
     """
 
-    keeps_folder = True
+    keeps_folder = True  # a follow-up question can start from the files that this one left
+
+    def __init_subclass__(cls) -> None:
+        arguments.refuse_loop_methods(cls)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        arguments.refuse_unused_attribute(name)
+        super().__setattr__(name, value)
 
     def __init__(
         self,
@@ -73,7 +86,7 @@ class GaiaAgent(Solver):
         final_answer_checks: Iterable[Callable[..., Any]] | None = (),
         planning_interval: int | None = None,
         agent_class: type[GaiaCodeAgent] | None = None,
-        **unknown: Never,
+        **unknown: Never,  # any other argument gets an error that says what to use instead
     ) -> None:
         arguments.refuse_unknown(unknown)
         super().__init__(arguments.settings(settings, max_steps))
@@ -128,10 +141,16 @@ class GaiaAgent(Solver):
             raise UserError(result.error)
         return result.answer
 
-    # How a question is answered. `Solver.solve` starts the clock and the trace, and then calls `answer`.
+    # How a question is answered. You need none of this to change the loop.
+    #
+    # Both calls above go to `solve` in the base class, Solver. That makes an Attempt, which is the question's
+    # clock, budget and trace, and calls `answer`. It also turns any failure into a Result.
 
     def answer(self, question: Question, attempt: Attempt) -> Result:
-        """Answer once, or several times if there is a vote. A judge settles answers that differ."""
+        """Answer once, or several times if there is a vote. A judge settles answers that differ.
+
+        `question.earlier` has the answers of earlier tries, when a run asks a doubtful question again.
+        """
         if self.settings.solver != "agent":
             return arithmetic.solve_word_problem(question, attempt, self.model)
 
@@ -151,7 +170,7 @@ class GaiaAgent(Solver):
         tools = self.all_tools()
         with open_folder(question, attempt, self.model.router) as folder:
             attempt.keep_workspace(folder.path)
-            assignment = Assignment(
+            assignment = Assignment(  # all that the CodeAgent is built from
                 question=question,
                 attempt=attempt,
                 folder=folder,
@@ -165,11 +184,12 @@ class GaiaAgent(Solver):
                 planning_interval=self._planning_interval(),
                 ask_critic=Reviewers(question, attempt, tools, self.model).ask_critic,
             )
+            # The small embedded model needs a shorter prompt. For any other, the class stays as it is.
             agent_class = small_model.adapt(self.agent_class, self.model, attempt)
             agent, result = run_agent(agent_class, assignment)
 
         if not checks.has_answer(result, agent):
-            return result.without_answer("The model gave no usable answer.")
+            return result.without_answer(result.error or "The model gave no usable answer.")
         if result.stop_reason == "final":
             hints.remember(question, agent.tool_calls, self.settings)
         return replace(result, doubts=checks.find_doubts(result, agent))
@@ -189,10 +209,13 @@ class GaiaAgent(Solver):
         """Check the tools and the model, and return how many questions to take at once."""
         if self.settings.solver == "agent":
             self.all_tools()
-        uses_a_model = self.settings.solver != "arithmetic"
-        if uses_a_model and self.model.is_local:
-            return 1
-        return QUESTIONS_AT_ONCE
+        return self.capacity_now()
+
+    def capacity_now(self) -> int:
+        """Return how many questions to take at once, by the memory and what is known of the key's limits."""
+        if self.settings.solver == "arithmetic":  # it uses no model
+            return at_once.by_memory()
+        return min(at_once.by_memory(), at_once.by_model(self.model.router))
 
     def describe(self) -> dict[str, Any]:
         """Return what the trace's first event says of this agent. A replay starts from it."""

@@ -19,7 +19,7 @@ _WORD = re.compile(r"\w+")
 
 
 def last_answer(steps: Sequence[Step]) -> Step | None:
-    """Return the newest step that gave an answer, even if that answer was held back."""
+    """Return the newest step that called final_answer, whether or not its answer was accepted."""
     for step in reversed(steps):
         if step.answer is not None:
             return step
@@ -108,8 +108,8 @@ def reminder(step: Step, question: str) -> str:
 def fit(turns: Sequence[Turn], token_budget: int, compress: bool = True) -> list[Message]:
     """Return the conversation as messages of at most `token_budget` tokens.
 
-    The system prompt and the task are never cut. Each stage loses more than the one before it, and does only
-    as much as is needed. Every cut tells the model how to read the rest.
+    The system prompt and the task are never cut. Each line below loses more than the one before it, and does
+    only as much as is needed. Every cut tells the model how to read the rest.
     """
     draft = Draft(turns, token_budget)
     draft.cut_newest_output()  # to the passages that bear on the question

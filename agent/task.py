@@ -179,6 +179,8 @@ class Step:
     """False if the answer stood in the code as it is, as in `final_answer("Oslo")`."""
     is_held_back: bool = False
     """True if the model wrote the answer in the same step as a tool call, before it saw that result."""
+    told: tuple[str, ...] = ()
+    """What the model was told just before this step: a plan, or why its last answer was sent back."""
     digest: str = field(default="", repr=False)
     """A hash of the code and of all that it did. Two steps with the same digest did the same."""
 
@@ -204,7 +206,13 @@ class Step:
         output = self.output.strip()
         if len(output) > _MOST_PRINTED_CHARS:
             output = f"{output[:_MOST_PRINTED_CHARS]}… ({len(output):,} characters)"
-        parts = {"Thought": self.thought, "Code": self.code, "Output": output, "Error": self.error}
+        parts = {
+            "Told": "\n".join(self.told),
+            "Thought": self.thought,
+            "Code": self.code,
+            "Output": output,
+            "Error": self.error,
+        }
         if self.is_final:
             parts["Answer"] = str(self.answer)
         lines = []

@@ -8,12 +8,20 @@ from typing import Any
 from smolagents import ActionStep, MultiStepAgent
 
 from agent.code_agent import GaiaCodeAgent
+from agent.runtime.base_agent import LOOP_METHODS
 from agent.runtime.own_checks import check_arguments
 from agent.task import Question
 from settings import Settings, UserError
 
 FilePaths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None
 Callbacks = Sequence[Callable[..., Any]] | Mapping[type, Any] | None
+
+_EDIT_THE_PROMPT = "Pass instructions=... to add to the system prompt, or edit agent/prompts.yaml."
+_INSTEAD = {
+    "system_prompt": _EDIT_THE_PROMPT,
+    "prompt_templates": _EDIT_THE_PROMPT,
+    "max_steps": "Pass it when you make the agent, as in GaiaAgent(max_steps=5).",
+}
 
 
 def refuse_unknown(names: Iterable[str]) -> None:
@@ -23,7 +31,25 @@ def refuse_unknown(names: Iterable[str]) -> None:
         raise UserError(" ".join(advice))
 
 
+def refuse_unused_attribute(name: str) -> None:
+    """Raise a UserError for one of smolagents' attributes that nothing here would read."""
+    if name in _INSTEAD:
+        raise UserError(f"Setting {name} on a GaiaAgent would have no effect. {_INSTEAD[name]}")
+
+
+def refuse_loop_methods(subclass: type) -> None:
+    """Raise a UserError if a subclass of GaiaAgent has a method that belongs to the loop."""
+    for name in LOOP_METHODS:
+        if name in vars(subclass):
+            raise UserError(
+                f"{subclass.__name__}.{name} would never be called. Put it in a subclass of GaiaCodeAgent, "
+                "and pass that as GaiaAgent(agent_class=...)."
+            )
+
+
 def _where_to_set(name: str) -> str:
+    if name in _INSTEAD:
+        return f"GaiaAgent takes no {name}. {_INSTEAD[name]}"
     if name.upper() in Settings.variables():
         return f"{name} is a setting. Write GaiaAgent(Settings.load({name}=...))."
     return (

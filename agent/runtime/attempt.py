@@ -15,8 +15,8 @@ from typing import Any, TypeVar
 from agent.models.messages import Request
 from agent.runtime.events import ToolEvent, Trace
 from agent.runtime.limits import Limits, Spending
-from agent.runtime.recorded_calls import Call
-from agent.runtime.replay import Recording, Redo
+from agent.runtime.recorded_calls import Call, Redo
+from agent.runtime.replay import Recording
 from agent.task import Reply, Step
 from settings import Settings
 from tools import ToolError

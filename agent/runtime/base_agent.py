@@ -1,6 +1,8 @@
 """Joins the loop in code_agent.py to smolagents, the router, the sandbox and the trace."""
 
+import difflib
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -29,6 +31,18 @@ from settings import UserError
 from tools import ToolContext
 from tools.support.function_tool import describe_tool
 
+LOOP_METHODS = (
+    "loop",
+    "steps_left",
+    "plan_is_due",
+    "make_plan",
+    "ask_model",
+    "run_code",
+    "record",
+    "check_answer",
+    "give_best_answer",
+)
+_MISSPELLING_SIMILARITY = 0.9
 _REPLACED_METHODS = {
     "step": "ask_model, run_code or record",
     "_step_stream": "ask_model, run_code or record",
@@ -60,6 +74,7 @@ class BaseAgent(CodeAgent):
                     f"{cls.__name__}.{name} would never be called, because the loop is in "
                     f"agent/code_agent.py. Override {instead} instead."
                 )
+        _warn_of_misspelt_methods(cls)
 
     def __init__(self, assignment: Assignment) -> None:
         self.assignment = assignment
@@ -68,6 +83,7 @@ class BaseAgent(CodeAgent):
         self.question = assignment.question.text
         self.steps: list[Step] = []
         self._plan = ""
+        self._told: list[str] = []
         self._is_at_a_limit = False
         self._step_start = time.time()
         super().__init__(
@@ -204,6 +220,13 @@ class BaseAgent(CodeAgent):
     def tell(self, text: str) -> None:
         """Add a message to the conversation. The model reads it with its next request."""
         self.memory.steps.append(TaskStep(text))
+        self._told.append(text)
+
+    def told_since_last_step(self) -> tuple[str, ...]:
+        """Return the plans and messages that were added to the conversation since this was last called."""
+        told = tuple(self._told)
+        self._told = []
+        return told
 
     def ask(self, text: str) -> str:
         """Ask the model now, for words and no code. The question and the reply stay in the conversation."""
@@ -297,8 +320,9 @@ class BaseAgent(CodeAgent):
                 seconds=round(time.time() - self._step_start, 3),
             )
         )
-        self._finalize_step(entry)  # this calls the step callbacks
-        self.memory.steps.append(entry)
+        place = len(self.memory.steps)
+        self._finalize_step(entry)  # this calls the step callbacks, and what they add comes after the step
+        self.memory.steps.insert(place, entry)
         if self.assignment.role == "solver":
             self.attempt.report(step)
         self.step_number += 1
@@ -307,6 +331,7 @@ class BaseAgent(CodeAgent):
     def remember_plan(self, reply: Reply) -> None:
         """Put a plan in the trace and in smolagents' memory."""
         self._plan = reply.text
+        self._told.append(f"{reply.text}\n{render('follow_plan')}")
         self.attempt.trace.note("plan", text=reply.text)
         entry = PlanningStep(
             model_input_messages=[],
@@ -345,3 +370,12 @@ class BaseAgent(CodeAgent):
             is_final_answer=step.is_final,
             token_usage=token_usage(step.reply),
         )
+
+
+def _warn_of_misspelt_methods(agent_class: type) -> None:
+    """Warn of a method such as `step_left`, which the loop would never call."""
+    for name in vars(agent_class):
+        meant = difflib.get_close_matches(name, LOOP_METHODS, n=1, cutoff=_MISSPELLING_SIMILARITY)
+        if meant and meant != [name] and not name.startswith("_"):
+            message = f"The loop does not call {agent_class.__name__}.{name}. Did you mean {meant[0]}?"
+            warnings.warn(message, stacklevel=3)

@@ -13,7 +13,7 @@ from agent.task import Question, Result, Step
 from common import in_thread, wait
 
 
-def print_in_notebook(step: Step) -> None:
+def print_in_notebook(step: Step | str) -> None:
     """Print the step if this is Jupyter or Colab, where a cell would otherwise be silent for minutes."""
     if "ipykernel" in sys.modules:
         print(step, end="\n\n", flush=True)
@@ -34,6 +34,8 @@ def run(
         stop=stop,
         output_folder=new_output_folder(solver.settings),
     )
+    if result.error and on_step is print_in_notebook:
+        print_in_notebook(f"No answer: {result.error}")
     return replace(result, events=tuple(events))
 
 

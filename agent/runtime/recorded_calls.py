@@ -1,5 +1,6 @@
 """The tool calls and HTTP requests of an earlier attempt, and which of them a call of this attempt is."""
 
+import enum
 import json
 import threading
 from dataclasses import dataclass
@@ -9,6 +10,17 @@ from agent.runtime.events import IntentEvent, ToolEvent
 from agent.sandbox import REQUEST
 
 _taking = threading.Lock()  # not in the object, which is pickled for a Dask worker
+
+
+class Redo(enum.Enum):
+    """Whether a resumed attempt makes a recorded call again. An offline replay never does."""
+
+    ALWAYS = enum.auto()
+    """It only reads, and making it again also brings back its pictures, its cookies and its large files."""
+    IF_NOT_KEPT = enum.auto()
+    """It only reads, and is made again if its reply was too large to keep, or it failed."""
+    NEVER = enum.auto()
+    """It may change something outside, as a POST does."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """An earlier attempt's events, to resume it without paying twice or to replay it offline. See attempt.py."""
 
-import enum
 from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
@@ -13,23 +12,12 @@ from agent.runtime import signing
 from agent.runtime.events import Event, ModelEvent, ToolEvent, Trace
 from agent.runtime.limits import LimitReached, Limits
 from agent.runtime.prompts import render
-from agent.runtime.recorded_calls import Call, RecordedCalls
+from agent.runtime.recorded_calls import Call, RecordedCalls, Redo
 from agent.sandbox import INSTALL, REQUEST
 from agent.task import Reply, Usage
 
 _CHOICES = ("critic", "check", "small_model")
 """The notes that `Attempt.recorded_choice` writes."""
-
-
-class Redo(enum.Enum):
-    """Whether a resumed attempt makes a recorded call again. An offline replay never does."""
-
-    ALWAYS = enum.auto()
-    """It only reads, and making it again also brings back its pictures, its cookies and its large files."""
-    IF_NOT_KEPT = enum.auto()
-    """It only reads, and is made again if its reply was too large to keep, or it failed."""
-    NEVER = enum.auto()
-    """It may change something outside, as a POST does."""
 
 
 @dataclass

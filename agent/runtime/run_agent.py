@@ -34,13 +34,16 @@ def _loop_or_earlier_answer(agent: GaiaCodeAgent) -> Result:
     except UserError:
         raise
     except Exception as error:
-        raise _with_place_in_own_code(error, type(agent)) from None
+        raise _with_place_in_own_code(error, agent) from None
     return agent.checker.best
 
 
-def _with_place_in_own_code(error: Exception, agent_class: type[GaiaCodeAgent]) -> Exception:
-    """Return an error that names the line of the user's subclass where it arose, or else the error itself."""
-    own_modules = {each.__module__ for each in agent_class.__mro__ if issubclass(each, GaiaCodeAgent)}
+def _with_place_in_own_code(error: Exception, agent: GaiaCodeAgent) -> Exception:
+    """Return an error that names the line of the user's subclass or callback where it arose, if it did."""
+    own_code: list[object] = [each for each in type(agent).__mro__ if issubclass(each, GaiaCodeAgent)]
+    for callbacks in agent.assignment.step_callbacks.values():
+        own_code += callbacks
+    own_modules = {getattr(each, "__module__", None) for each in own_code}
     for frame, line_number in reversed(list(traceback.walk_tb(error.__traceback__))):
         module = frame.f_globals.get("__name__", "")
         if module in own_modules and not module.startswith("agent."):
@@ -58,8 +61,8 @@ def _loop_or_best_answer(agent: GaiaCodeAgent) -> Result:
         result = agent.give_best_answer(limit.reason)
     if not isinstance(result, Result):
         raise UserError(
-            f"{type(agent).__name__} returned {type(result).__name__}, and not a Result. End `loop` with "
-            '`return self.checker.best`, `return self.result("final")` or '
-            '`return self.give_best_answer("max_steps")`.'
+            f"{type(agent).__name__} returned {type(result).__name__}, and not a Result. `loop` and "
+            '`give_best_answer` can return `self.checker.best`, `self.result("final")`, or for no answer, '
+            '`Result("no_answer", error="Why not.")`.'
         )
     return result

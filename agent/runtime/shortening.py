@@ -1,4 +1,4 @@
-"""The stages by which `history.fit` shortens a conversation.
+"""The four ways in which `history.fit` shortens a conversation.
 
 Providers charge less for the part of a request that starts like the last one. So outputs are shortened
 several at a time, and a large window is left alone until it is full, when about half of it is freed at once.

@@ -13,8 +13,7 @@ from agent.runtime import files, incoming_files, kept_files
 from agent.runtime.attempt import Attempt, Outcome
 from agent.runtime.events import ToolEvent
 from agent.runtime.prompts import render
-from agent.runtime.recorded_calls import Call
-from agent.runtime.replay import Redo
+from agent.runtime.recorded_calls import Call, Redo
 from agent.runtime.web_requests import WebRequests
 from agent.sandbox import INSTALL, REQUEST, Installer, as_json, as_plain, from_json
 from agent.task import ToolCall

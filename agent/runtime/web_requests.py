@@ -11,8 +11,7 @@ from agent.runtime.attempt import Attempt, Outcome
 from agent.runtime.clean_files import without_keys
 from agent.runtime.events import ToolEvent
 from agent.runtime.prompts import render
-from agent.runtime.recorded_calls import Call
-from agent.runtime.replay import Redo
+from agent.runtime.recorded_calls import Call, Redo
 from agent.sandbox import REQUEST
 from common import MEGABYTE
 from tools import ToolContext, ToolError

@@ -10,20 +10,21 @@ from agent.task import Step
 
 def unless_complaint(answering: Step, steps: Sequence[Step], question: str) -> str:
     """Return the step's answer. If that only echoes what we said, return the bare reply before it, or ""."""
-    earlier = [step for step in steps if step is not answering]
-    without_code = [step for step in earlier if not step.reply.code and step.answer is None]
-    answers = [str(step.answer) for step in earlier if step.is_final]
-
-    # Only our fixed wording counts, since a reviewer's objection can hold the right answer.
-    told = [history.reminder(step, question) for step in without_code]
-    if any(step.is_final and step.code for step in earlier):
-        told += [TEMPLATES["retry"], *TEMPLATES["form"].values()]
-
+    without_code = [step for step in steps if not step.reply.code and step.answer is None]
     first_prose = ""
     if without_code:
         first_prose = history.prose(without_code[0])
-    outputs = [step.shown_output for step in steps]
-    work = [question, first_prose, *answers, *outputs]
+
+    # Only our fixed wording counts, since a reviewer's objection can hold the right answer.
+    told = [history.reminder(step, question) for step in without_code]
+    work = [question, first_prose, *(step.shown_output for step in steps)]
+    for step in steps:
+        if step is answering:
+            break
+        if step.is_final and not is_complaint(str(step.answer), " ".join(told), " ".join(work)):
+            work.append(str(step.answer))
+        if step.is_final and step.code:  # it was sent back
+            told += [TEMPLATES["retry"], *TEMPLATES["form"].values()]
 
     if not is_complaint(answering.answer, " ".join(told), " ".join(work)):
         return str(answering.answer)

@@ -105,17 +105,19 @@ class SmallCodeAgent(GaiaCodeAgent):
         """Keep of a failed step only a line about its error. The model would copy the code."""
         super().remember(step)
         if step.error and not step.is_final:
-            self.memory.steps.pop()
+            self.memory.steps = [
+                entry for entry in self.memory.steps if getattr(entry, "step", None) is not step
+            ]
             last_line = step.error.strip().split("\n")[-1]
             self.tell(render("small.failed", error=last_line[:_ERROR_CHARS]))
 
-    def ask_for_best_answer(self) -> Step:
+    def ask_for_best_answer(self, objections: list[str]) -> Step:
         """Ask within a time limit. With no answer by then, take the last output that was a single line."""
         limits = self.attempt.limits
         step = Step(Reply(""))
         try:
             with limits.overtime(until=limits.seconds + BEST_ANSWER_SECONDS):
-                reply = self.send_for_answer(render("small.best_answer", problems=self.checker.objections))
+                reply = self.send_for_answer(render("small.best_answer", problems=objections))
                 if reply.code:
                     step = self.run_code(reply)
         except LimitReached as limit:

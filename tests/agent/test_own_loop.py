@@ -62,6 +62,25 @@ def test_a_check_that_is_never_passed_does_not_lose_the_question(model, solve):
     assert "must be an even number" in fake.last_message()
 
 
+def test_the_last_guess_is_checked_too(model, solve):
+    fake = model(final(3), "FINAL ANSWER: 99")
+    result = solve(GaiaAgent(fake.settings(), final_answer_checks=[is_even], max_steps=1))
+    assert result.answer == "99" and "one of your checks refused it" in result.doubts
+
+
+@pytest.mark.parametrize(
+    ("check", "said"),
+    [
+        (lambda answer: answer.isdigit(), "failed with AttributeError"),
+        (lambda answer: None, "return True"),
+        (lambda answer: "It must be even", "which accepts"),
+    ],
+)
+def test_a_slip_in_a_check_is_told_to_the_user(model, solve, check, said):
+    with pytest.warns(UserWarning, match=said):
+        solve(GaiaAgent(model(final(3)).settings(), final_answer_checks=[check], max_steps=1))
+
+
 def test_a_refusal_replays_without_the_check_and_is_not_asked_again_on_resume(model, solve):
     calls = []
 
@@ -79,7 +98,9 @@ def test_a_refusal_replays_without_the_check_and_is_not_asked_again_on_resume(mo
 
 
 def test_a_function_added_to_the_checks_gives_advice_once(model, solve, monkeypatch):
-    monkeypatch.setattr(checks, "CHECKS", [*checks.CHECKS, lambda result, agent: ["Is it a port?"]])
+    monkeypatch.setattr(
+        checks, "CHECKS", [*checks.CHECKS, lambda result, agent: "Is it a port?", lambda *_: None]
+    )
     fake = model(final("Ayr"))
     assert solve(fake.settings()).answer == "Ayr"
     assert len(fake.bodies) == 2
@@ -125,6 +146,34 @@ def test_a_subclass_decides_when_to_give_up(model, solve):
     fake = model(code("1 / 0"), "FINAL ANSWER: 7")
     result = solve(GaiaAgent(fake.settings(), agent_class=Impatient))
     assert (result.answer, result.steps, result.stop_reason) == ("7", 1, "max_steps")
+
+
+def test_a_subclass_can_give_no_answer_and_say_why(model, solve):
+    class Honest(Impatient):
+        def give_best_answer(self, reason):
+            return Result("no_answer", error="It failed.")
+
+    result = solve(GaiaAgent(model(code("1 / 0")).settings(), agent_class=Honest))
+    assert (result.answer, result.error, result.stop_reason) == ("", "It failed.", "no_answer")
+
+
+def test_edits_that_would_have_no_effect_are_named():
+    with pytest.raises(UserError, match="instructions="):
+        GaiaAgent(Settings()).system_prompt = "Be brief."
+    with pytest.raises(UserError, match="instructions="):
+        GaiaAgent(Settings(), system_prompt="Be brief.")
+    with pytest.raises(UserError, match="subclass of GaiaCodeAgent"):
+        type("Mine", (GaiaAgent,), {"steps_left": lambda self: 0})
+    with pytest.warns(UserWarning, match="Did you mean steps_left"):
+        type("Mine", (GaiaCodeAgent,), {"step_left": lambda self: 0})
+
+
+def test_what_a_callback_tells_follows_its_step_and_its_error_names_its_line(model, solve):
+    fake = model(code("print(1)"), final(1))
+    solve(GaiaAgent(fake.settings(), step_callbacks=[lambda step, agent: agent.tell("Hurry.")]))
+    assert fake.last_message(1) == "Observation:\n1\n\nHurry."
+    result = solve(GaiaAgent(fake.settings(), step_callbacks=[lambda step: step.output]))
+    assert "'output'" in result.error and "test_own_loop.py" in result.error
 
 
 def test_a_subclass_keeps_what_the_embedded_model_needs(solve, monkeypatch):
