@@ -187,7 +187,9 @@ class Settings(_Frozen):
     question_timeout_seconds: PositiveFloat = _setting(
         900, "Time before the agent must give its best answer. Waiting for a quota does not count."
     )
-    concurrency: PositiveInt | None = _setting(None, "Questions at once. Unset: 8, or 1 on a local model.")
+    concurrency: PositiveInt | None = _setting(
+        None, "Questions at once. Unset: up to 20, by the key's limits and the memory, or 1 on a local model."
+    )
     pipeline_depth: Literal["minimal", "standard", "full"] = _setting("minimal", "Which stages run.")
     stages_on: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to add to that depth.")
     stages_off: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to take out of that depth.")
@@ -235,7 +237,8 @@ class Settings(_Frozen):
     tavily_url: _Url | None = _setting(None, "Another address for Tavily's search, with a key or without.")
     serper_api_key: _Key | None = _setting(None, "A key for Serper search.")
     brave_api_key: _Key | None = _setting(None, "A key for Brave search.")
-    web_contact: str = _setting("", "Your email or URL for the User-Agent; Wikipedia then allows more.")
+    web_contact: str = _setting("", "Your email or URL, which every site is sent in the User-Agent.")
+    wikipedia_contact: str = _setting("", "The same, for Wikimedia alone. Unset: your Space or HF profile.")
     youtube_proxy: _Key | None = _setting(None, "A proxy URL for YouTube, which blocks cloud addresses.")
     allowed_private_hosts: _Names = _setting((), "Private hosts (or host:port) that web tools may reach.")
     browser_enabled: bool | None = _setting(None, "Use a real browser. Unset: wherever Chromium is found.")

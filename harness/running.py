@@ -9,6 +9,7 @@ import contextlib
 import queue
 import threading
 from collections import deque
+from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -279,18 +280,24 @@ class Run:
             kind = "settle"
         elif are_named:
             kind = "rerun"
-        self._answer_in_threads(repeat, todo, kind, at_once=settings.concurrency or capacity)
 
-    def _answer_in_threads(self, repeat: _Repeat, todo: list[Task], kind: AttemptKind, at_once: int) -> None:
-        """Answer several tasks at a time. Only the calling thread writes rows."""
+        def at_once() -> int:
+            return settings.concurrency or repeat.agent.capacity_now() or capacity
+
+        self._answer_in_threads(repeat, todo, kind, at_once)
+
+    def _answer_in_threads(
+        self, repeat: _Repeat, todo: list[Task], kind: AttemptKind, at_once: Callable[[], int]
+    ) -> None:
+        """Answer as many tasks at a time as `at_once` says. Only the calling thread writes rows."""
         answerer = TaskAnswerer(repeat.folder, repeat.source, repeat.agent, self._listener.event, self._stop)
         waiting = deque(todo)
         running: dict[Future[Row | None], Task] = {}
         ended: queue.Queue[Future[Row | None]] = queue.Queue()
-        with ThreadPoolExecutor(at_once) as pool:
+        with ThreadPoolExecutor(len(todo)) as pool:  # it starts a thread only when none is idle
             try:
                 while True:
-                    while waiting and len(running) < at_once and not self._halted:
+                    while waiting and len(running) < at_once() and not self._halted:
                         task = waiting.popleft()
                         future = pool.submit(answerer.answer, task, repeat.rows.get(task.task_id), kind)
                         running[future] = task
@@ -352,7 +359,7 @@ class Run:
             reason = doubts[0] if doubts else "it has no answer"
             self._listener.announce(f"Free quota is left, so {task.task_id} is checked again: {reason}.")
             free_quota.share_between(repeat.agent, 1)  # the most doubtful has first call on what is left
-            self._answer_in_threads(repeat, [task], "double_check", at_once=1)
+            self._answer_in_threads(repeat, [task], "double_check", at_once=lambda: 1)
         self._paused = None  # every answer still stands
 
 

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 
 from agent.runtime.my_agent import make_agent
-from agent.runtime.solver import QUESTIONS_AT_ONCE, Solver
+from agent.runtime.solver import Solver
 from harness.integrations.external import ExternalAgent
 from harness.integrations.workers import ExecutorAgent, on_dask
 from settings import Settings, UserError
+
+_QUESTIONS_ON_AN_EXECUTOR = 8  # it does not say how many workers it has
 
 
 @contextlib.contextmanager
@@ -24,7 +26,7 @@ def open_agent(settings: Settings, executor: Executor | None = None) -> Iterator
     elif executor:
         if isinstance(executor, ThreadPoolExecutor | ProcessPoolExecutor):  # no key leaves this machine
             settings = settings.but(worker_keys="shared")
-        yield ExecutorAgent(executor, settings, make_agent, QUESTIONS_AT_ONCE)
+        yield ExecutorAgent(executor, settings, make_agent, _QUESTIONS_ON_AN_EXECUTOR)
     elif settings.dask_scheduler:
         with on_dask(settings, make_agent) as remote:
             yield remote

@@ -89,9 +89,10 @@ def test_run_then_submit(use, course, capsys, monkeypatch):
     assert "Score: 100%" in capsys.readouterr().out and RUN.submissions()[0]["score"] == 100
 
 
-def test_eight_questions_run_at_once(use, course):
-    together = threading.Barrier(8, timeout=60)
-    use(lambda body: (together.wait(), doubler(body))[1]), course(8)
+def test_many_questions_run_at_once(use, course, monkeypatch):
+    monkeypatch.setattr("agent.runtime.at_once.shared_memory", lambda: 5 * 2**30)
+    together = threading.Barrier(10, timeout=60)
+    use(lambda body: (together.wait(), doubler(body))[1]), course(10)
     assert cli.main(["run"]) == 0
 
 

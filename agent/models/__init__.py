@@ -2,7 +2,8 @@
 
 - What is asked and answered: `messages`.
 - Which model is asked: `catalogue` turns providers.yaml and the settings into routes, one for each model and
-  key (`route`), and `choice` picks one. `pacer`, `daily` and `ration` keep within its quotas.
+  key (`route`), and `choice` picks one. `pacer`, `daily` and `ration` keep within its quotas, and
+  `capacity` says how many questions those allow at once.
 - When it is asked: `turns` waits for the pacer, and for the `gate` that `outages` closes.
 - How it is asked: `exchange` sends a `payload` through `client` (OpenAI's protocol), `anthropic`, `embedded`
   or `own_model`. `gemini` and `groq` have services besides chat, and `transport` makes the HTTP requests.

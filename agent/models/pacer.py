@@ -75,6 +75,11 @@ class Pacer:
         return self._tokens.per_minute
 
     @property
+    def requests_per_minute(self) -> float | None:
+        """The provider's limit, or None while it is not known."""
+        return self._requests.per_minute
+
+    @property
     def closed(self) -> bool:
         """Whether the provider has asked for a wait that is not over."""
         return time.monotonic() < self._closed_until

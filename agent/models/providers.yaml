@@ -31,6 +31,7 @@ google:
   takes_temperature: false
   hears_in_chat: true
   services: {video: gemini, page: flash-lite}  # the others have 20 free requests a day
+  free_per_minute: {requests: 15}
   day_ends_in: America/Los_Angeles
   models:
     gemini-3.8-flash: &flash
@@ -50,6 +51,7 @@ openrouter:
   thinking: reasoning
   unasked: ":free$"
   shared_quota: true
+  free_per_minute: {requests: 20}
   day_ends_in: UTC
   cache_marks: claude
   models:
@@ -58,6 +60,7 @@ openrouter:
 groq:
   base_url: https://api.groq.com/openai/v1
   key_forms: gsk_
+  free_per_minute: {requests: 30, tokens: 8000}
   services: {search: gpt-oss-20b}  # a search can take a tenth of a model's free tokens for the day
   speech: [whisper-large-v3, whisper-large-v3-turbo]
   models:
@@ -70,6 +73,7 @@ mistral:
   url_suffix: /v1
   needs_key: true
   cache_key: true
+  free_per_minute: {requests: 2}
   models:
     mistral-large-latest: &mistral
       {window: 1048576, vision: true, most_images: 8, least_effort: low, price: [0.7, 2.1], cache_price: [0.1, 1]}

@@ -95,6 +95,8 @@ class Provider(BaseModel):
     """It caches only requests that have a `prompt_cache_key`."""
     shared_quota: bool = False
     """All its models draw on one allowance."""
+    free_per_minute: dict[Literal["requests", "tokens"], int] = {}
+    """A free key's limits on each model. They decide only how many questions a run begins with."""
     day_ends_in: str = ""
     """The time zone in which its daily quotas return at midnight."""
 

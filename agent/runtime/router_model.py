@@ -33,11 +33,6 @@ class RouterModel(Model):
         self.attempt = Attempt.untraced(settings)
         self._is_in_a_question = False
 
-    @property
-    def is_local(self) -> bool:
-        """Whether the model runs on this machine, and so takes one request at a time."""
-        return self.router.main().provider.local
-
     def has_strong(self, purpose: Purpose) -> bool:
         """Whether a request for that purpose would go to a stronger model than routine steps do."""
         return ration.may_use_strong(self.router.chat_routes(), purpose, self.attempt.limits)

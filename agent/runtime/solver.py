@@ -17,8 +17,6 @@ from agent.runtime.replay import Recording
 from agent.task import Question, Result, Step
 from settings import Settings, UserError
 
-QUESTIONS_AT_ONCE = 8
-
 
 class Solver:
     """A subclass writes `answer`. `solve` adds the limits, the trace and the counts, and catches failures."""
@@ -42,6 +40,10 @@ class Solver:
     def prepare(self) -> int:
         """Get ready, or raise UserError. Return how many questions it can take at once."""
         return 1
+
+    def capacity_now(self) -> int | None:
+        """Return how many questions it can take at once, if that can change after `prepare`."""
+        return None
 
     def describe(self) -> dict[str, Any]:
         """Return more fields for the trace's first event."""

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from agent.sandbox.interpreter import StepOutput
     from agent.sandbox.packages.installer import Installer
     from agent.sandbox.packages.listed import package_cache
+    from agent.sandbox.resources import shared_memory
     from agent.sandbox.sandbox import Sandbox
     from agent.sandbox.startup.sandbox_packages import INSTALL
     from agent.sandbox.web import REQUEST
@@ -29,6 +30,7 @@ __all__ = [
     "as_plain",
     "from_json",
     "package_cache",
+    "shared_memory",
 ]
 _MODULES = {
     "INSTALL": "startup.sandbox_packages",
@@ -40,6 +42,7 @@ _MODULES = {
     "as_plain": "wire",
     "from_json": "wire",
     "package_cache": "packages.listed",
+    "shared_memory": "resources",
 }
 
 
