@@ -22,7 +22,14 @@ from tests.ui import start_app
 from ui.state import Choices
 
 WRONG_KEY, RIGHT_KEY = "AIza-wrong-0123456789", "AIza-right-0123456789"
-IMPORTED_ONCE = ["ui.page", "agent.gaia_agent", "authlib.integrations.starlette_client", "pytest"]
+IMPORTED_ONCE = [
+    "ui.page",
+    "agent.gaia_agent",
+    "openai.resources",  # for the first request to a model
+    "matplotlib.pyplot",  # Gradio imports it for its first event
+    "authlib.integrations.starlette_client",  # Gradio's login
+    "pytest",  # multiprocessing imports the parent's main module in each child
+]
 
 
 def _environment(folder, variables):
