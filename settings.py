@@ -74,6 +74,7 @@ def _check_json(value: object) -> str:
     raise ValueError('it must be a JSON object, as in {"seed": 1}')
 
 
+ProtocolId = Literal["chat", "responses", "messages", "gemini"]
 ProviderId = Literal[
     "openai", "groq", "cerebras", "google", "openrouter", "hf", "ollama", "llamacpp", "embedded",
     "anthropic", "mistral", "deepseek", "azure",
@@ -130,6 +131,9 @@ class ProviderSettings(_Frozen):
         "", "For Anthropic: the workspace to use, if the key belongs to none."
     )
     model: _Names = _setting((), "The model, or several to try in order.")
+    protocol: ProtocolId | None = _setting(
+        None, "How to talk to it. Unset: its own API at its usual address, and `chat` at any other."
+    )
     request_interval: NonNegativeFloat = _setting(0, "Least seconds between two requests to one model.")
     max_retries: NonNegativeInt = _setting(10, "How often one request is tried again on a model that fails.")
     context_length: Annotated[int, Field(ge=2000)] | None = _setting(None, "The models' window, in tokens.")
@@ -162,6 +166,9 @@ class Settings(_Frozen):
     )
     provider_fallback_enabled: bool = _setting(True, "Move to another provider when one is used up.")
     detect_local_servers: bool = _setting(True, "With no key but HF_TOKEN, look for Ollama and llama.cpp.")
+    action_format: Literal["auto", "tool", "json", "text"] = _setting(
+        "auto", "How the model gives its code. `auto` tries the others in turn, and remembers what works."
+    )
     model_timeout_seconds: PositiveFloat = _setting(300, "How long to wait for one reply.")
     temperature: Annotated[float, Field(ge=0, le=2)] | None = _setting(
         None, "How freely the model samples. Unset: 0.2, or its own for a reasoning model and in a vote."

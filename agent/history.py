@@ -84,12 +84,15 @@ def remarks(steps: Sequence[Step]) -> str:
 
 def as_turns(step: Step, observation: Observation) -> list[Turn]:
     """Return a step that ran code as two turns: the model's reply, and what the code printed."""
-    return [Message("assistant", step.reply.as_text()), observation]
+    return [Message("assistant", step.reply.as_text(), reply=step.reply), observation]
 
 
 def as_turns_without_code(step: Step, question: str) -> list[Turn]:
     """Return a reply that had no code as two turns: its end, and our reminder to write code."""
-    return [Message("assistant", prose(step)), Message("user", reminder(step, question))]
+    words = Message("assistant", prose(step))
+    if words.text == step.thought:  # nothing was cut, so it can go back as it came
+        words = Message("assistant", step.thought, reply=step.reply)
+    return [words, Message("user", reminder(step, question))]
 
 
 def prose(step: Step) -> str:

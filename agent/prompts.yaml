@@ -1,20 +1,41 @@
 # All that the model is told, as Jinja templates. The tools describe themselves, in their docstrings.
 
+# How to give code. One of the first three starts the system prompt, by what the model takes (models/actions.py).
+action:
+  tool: >-
+    You solve a task by running Python with the tool `python`, step by step. Write a short thought, and make one call.
+    You are then shown what the code printed. Variables persist. When you are sure, run final_answer(value) with that tool.
+  json: |
+    You solve a task by running Python, step by step. Each reply is one JSON object, with a short thought and the code:
+
+    {"thought": "I need the sum of the squares from 1 to 9.", "code": "total = sum(n * n for n in range(1, 10))\nprint(total)"}
+
+    You are then shown what the code printed. Variables persist. When you are sure, finish with:
+
+    {"thought": "That is the sum.", "code": "final_answer(total)"}
+  text: |
+    You solve a task by running Python, step by step. Each reply is a short thought and then exactly one code block:
+
+    I need the sum of the squares from 1 to 9.
+    ```python
+    total = sum(n * n for n in range(1, 10))
+    print(total)
+    ```
+
+    You are then shown what the code printed. Variables persist. When you are sure, finish with:
+
+    ```python
+    final_answer(total)
+    ```
+  tool_description: Runs Python, and returns what it printed.
+  pictures: The code showed these pictures.
+  # When one reply makes several calls
+  no_own_output: (Nothing of this call's is shown.)
+  call_without_code: This call had no code.
+  call_failed: Call {{ number }} of this step failed.
+  answer_after_error: This answer was not taken, because a call before it failed.
+
 system_prompt: |
-  You solve a task by running Python, step by step. Each reply is a short thought and then exactly one code block:
-
-  I need the sum of the squares from 1 to 9.
-  ```python
-  total = sum(n * n for n in range(1, 10))
-  print(total)
-  ```
-
-  You are then shown what the code printed. Variables persist. When you are sure, finish with:
-
-  ```python
-  final_answer(total)
-  ```
-
   It is real Python, with pandas, scipy, sympy, networkx, matplotlib, PIL
   {%- if restricted %} and openpyxl, but no shell, ctypes or other programs: subprocess.run starts only python.
   {%- else %}, openpyxl and subprocess.{% endif %}
@@ -90,13 +111,10 @@ earlier_turns: |
 
 no_code: |
   {% if answer %}
-  Nothing ran, as your reply had no code. Was it your answer to the task? If so, reply:
-  ```python
-  final_answer({{ answer }})
-  ```
-  If not, go on with the task in one ```python block.
+  Nothing ran, as your reply had no code. Was it your answer to the task? If so, run this code: final_answer({{ answer }})
+  If not, go on with the task in code.
   {% else %}
-  Nothing ran: your reply had no code, or made up an Observation before it. Did it hold your answer to the task? If so, pass the answer alone to final_answer(...). Either way, reply with one ```python block.
+  Nothing ran: your reply had no code, or made up an Observation before it. Did it hold your answer to the task? If so, pass the answer alone to final_answer(...). Either way, give code to run.
   {% endif %}
 
 # For a call to one of gpt-oss's built-in tools (models/tool_calls.py)
@@ -167,7 +185,10 @@ held_back: |
   Your final_answer was held back, because you wrote it before seeing these results. Read them, then answer.
 
 empty_reply: |
-  No reply to this arrived (failure {{ failures }}). Reply again in plain text, with no native function call, and do not quote sources at length.
+  No reply to this arrived (failure {{ failures }}). Reply again
+  {%- if format == "tool" %}, with one call to the tool `python`
+  {%- elif format == "json" %}, with one JSON object
+  {%- else %} in plain text, with no native function call{% endif %}, and do not quote sources at length.
 
 # For the few steps that a free key's strong model takes (models/ration.py)
 strong_model:

@@ -4,6 +4,7 @@ None of them can be changed. `dataclasses.replace(step, output="...")` makes a c
 A Question has no field for a reference answer, so the agent can never see one.
 """
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields, replace
@@ -15,6 +16,8 @@ from settings import Settings, UserError
 
 MAX_QUESTION_CHARS = 200_000
 StopReason = Literal["final", "max_steps", "timeout", "budget", "no_answer", "exception", "paused", "stopped"]
+ActionFormat = Literal["tool", "json", "text"]
+"""How a model gives its code: in a call to the tool `python`, in a JSON object, or in a Python fence."""
 
 _MOST_PRINTED_CHARS = 1000
 _LABEL_WIDTH = 9
@@ -124,6 +127,22 @@ class NativeCall:
     id: str
     name: str
     arguments: Any
+    code: str = ""
+    """The Python that does what it asks."""
+
+    @property
+    def arguments_as_json(self) -> str:
+        return json.dumps(self.arguments, ensure_ascii=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Original:
+    """A reply in its provider's own form, with its reasoning. It goes back to the model that wrote it."""
+
+    model: str
+    protocol: str
+    content: Any = field(repr=False)
+    reasoning_tokens: int = 0
 
 
 @dataclass(frozen=True)
@@ -133,13 +152,23 @@ class Reply:
     text: str
     """Its words. If it wrote code, these are the words before the code."""
     code: str | None = None
-    """The one block of Python to run."""
+    """The Python to run. If the model made several calls, it is that of all of them."""
     native_calls: tuple[NativeCall, ...] = ()
     """Its calls to the tools that the request declared."""
+    action_format: ActionFormat = field(default="text", compare=False)
+    original: Original | None = field(default=None, compare=False)
     usage: Usage = field(default=Usage(), compare=False)
 
+    @property
+    def blocks(self) -> list[str]:
+        """The code of each call, to run in turn. Without several calls, that is all the code."""
+        of_calls = [call.code for call in self.native_calls]
+        if "\n".join(of_calls) == self.code:
+            return of_calls
+        return [self.code or ""]
+
     def as_text(self) -> str:
-        """Return the words and the code together, as the prompt asks the model to write them."""
+        """Return the words and the code together, with the code in a Python fence."""
         if not self.code:
             return self.text
         return f"{self.text}\n```python\n{self.code}\n```".lstrip()

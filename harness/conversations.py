@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from agent.models.repair import read_reply
+from agent.models.messages import Completion
+from agent.models.repair import Malformed, read_reply
 from harness.store import upgrade
 from scoring import same_answer
 
@@ -114,9 +115,10 @@ def _is_judge(agent: str) -> bool:
 
 
 def _reply_as_read(event: dict[str, Any]) -> str:
-    reply = read_reply(event["text"], event["tool_calls"], event["cut_off"], event["wants_code"])
+    try:
+        reply = read_reply(Completion.from_event(event), event["wants_code"])
+    except Malformed:
+        return ""
     if not reply:
         return ""
-    if not reply.code:
-        return reply.text
-    return f"{reply.text}\n```python\n{reply.code}\n```".lstrip()
+    return reply.as_text()

@@ -17,7 +17,7 @@ MOST_CHARS = 3000
 _MOST_ARGUMENT_CHARS = 2 * MOST_CHARS
 _MOST_SOURCES = 30
 _HASH_CHARS = 64
-_BULKY_FIELDS = ("prompt", "result", "made")
+_BULKY_FIELDS = ("prompt", "result", "made", "original")
 _URL_IN_JSON = re.compile(r'(?<=")https?://[^\s"\\]+(?=")')
 """A JSON string that is nothing but a web address, such as "https://example.org/a"."""
 

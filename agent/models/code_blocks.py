@@ -55,6 +55,32 @@ def first_block(text: str) -> CodeBlock | None:
     return first_possible
 
 
+def block_at_end(text: str) -> CodeBlock | None:
+    """Return the closed block of Python with which the text ends, or None."""
+    for block in _python_blocks(text):
+        if block.end == len(text.rstrip()):
+            return block
+    return None
+
+
+def python_spans(text: str) -> list[tuple[int, int]]:
+    """Return where each closed block of valid Python starts and ends."""
+    return [(block.start, block.end) for block in _python_blocks(text)]
+
+
+def _python_blocks(text: str) -> list[CodeBlock]:
+    blocks = []
+    position = 0
+    while opening := _OPENING.search(text, position):
+        block = _block_from(opening, text)
+        if block.is_closed and is_python(block.code):
+            blocks.append(block)
+            position = block.end
+        else:
+            position = opening.end()
+    return blocks
+
+
 def is_python(code: str) -> bool:
     """Whether the text has valid Python syntax."""
     return _parse(code) is not None

@@ -1,18 +1,19 @@
 """Sends one request to one model, then counts, prices and traces it. The router does any retrying."""
 
-import re
 import time
 from dataclasses import dataclass, replace
 
-from agent.models import anthropic, client, embedded, own_model
+from agent.models import client, embedded, own_model, rejection
 from agent.models.faults import Fault
-from agent.models.messages import Completion, Json, Message, Request, size, tokens
-from agent.models.payload import payload
+from agent.models.messages import Completion, Json, Request, tokens
+from agent.models.payload import Payload
+from agent.models.protocols import PROTOCOLS
+from agent.models.repair import with_action_from_reasoning
 from agent.models.route import Route
 from agent.runtime import signing, telemetry
 from agent.runtime.events import ModelEvent, Trace
 from agent.runtime.limits import Limits
-from agent.task import Usage
+from agent.task import ActionFormat, Usage
 from settings import Settings
 
 _TOKENS_PER_PRICE = 1e6
@@ -20,15 +21,20 @@ _TOKENS_PER_PRICE = 1e6
 
 @dataclass(frozen=True)
 class Exchange:
-    """One try at a request: the model that gets it, and the conversation as shortened for that model."""
+    """One try at a request: the model that gets it, and the request as it was prepared for that model."""
 
     route: Route
     request: Request
-    messages: list[Message]
+    payload: Payload
+    action_format: ActionFormat | None
+    """The format in which code is asked for, if it is."""
     prompt_tokens: int
     """The tokens that the provider is expected to count in the prompt."""
-    reply_budget: int
-    """The most tokens that the reply may have."""
+
+    @property
+    def reply_budget(self) -> int:
+        """The most tokens that the reply may have."""
+        return self.payload.max_tokens
 
     @property
     def booked_tokens(self) -> int:
@@ -40,62 +46,64 @@ class Exchange:
 
         What was booked with the pacer and not used is given back.
         """
-        body = payload(self.route, self.request, self.messages, self.reply_budget, settings)
+        protocol = self.payload.protocol
+        body = PROTOCOLS[protocol].write(self.route, self.payload)
         start = time.monotonic()
         elapsed_before = limits.elapsed
         try:
             completion = telemetry.model_span(
-                str(self.route), self.messages, lambda: self._send(body, settings, limits, trace)
+                str(self.route), self.payload.messages, lambda: self._send(body, settings, limits, trace)
             )
         except Fault as fault:
             limits.discount(limits.elapsed - elapsed_before)
             self._account_for_fault(fault)
-            raise self._corrected(fault, body) from None
+            if self.request.service:
+                raise
+            raise rejection.explain(fault, self.route, self.payload, body) from None
 
+        completion = replace(completion, model=str(self.route), protocol=protocol)
+        completion = with_action_from_reasoning(completion, self.request.wants_code)
         usage = self._usage(completion)
         self._account_for_reply(completion, usage)
         limits.spending.add(usage)
         event = self._event(completion, usage, seconds=time.monotonic() - start)
-        trace.add_reply(event, [message.as_chat() for message in self.messages])
+        trace.add_reply(event, [message.as_chat() for message in self.payload.messages])
         return replace(completion, usage=usage)
 
     @property
-    def _estimated_tokens(self) -> int:
-        """Our own count of the prompt's tokens, before it is scaled to the provider's way of counting."""
-        return size(self.messages) + self.request.tool_tokens
-
-    @property
-    def _image_count(self) -> int:
-        return sum(len(message.images) for message in self.messages)
-
-    @property
     def _has_media(self) -> bool:
-        return bool(self.request.audio or self.request.service or self._image_count)
+        has_images = any(message.images for message in self.payload.messages)
+        return bool(has_images or self.request.audio or self.request.service)
 
     def _send(self, body: Json, settings: Settings, limits: Limits, trace: Trace) -> Completion:
         if self.route.provider.id == "embedded":  # it follows the limits itself
             return embedded.chat(body, settings, limits, lambda text: trace.note("notice", text=text))
-        return limits.call(lambda: self._send_by_protocol(body, settings.model_timeout_seconds))
+        return limits.call(lambda: self._send_and_wait(body, settings.model_timeout_seconds))
 
-    def _send_by_protocol(self, body: Json, timeout: float) -> Completion:
+    def _send_and_wait(self, body: Json, timeout: float) -> Completion:
         route = self.route
         request = self.request
         if route.own_model is not None:
-            return own_model.chat(route, request, self.messages)
+            return own_model.chat(route, self.payload)
         if request.service:
-            return request.service.send(route, self.messages[-1].text, self.reply_budget, timeout)
+            prompt = "\n\n".join(message.text for message in self.payload.messages)
+            return request.service.send(route, prompt, self.reply_budget, timeout)
         if request.audio and route.transcribes:
             return client.transcribe(route, request.audio, timeout)
-        if route.uses_anthropic_api:
-            return anthropic.chat(route, body, timeout)
-        return client.chat(route, body, timeout)
+
+        protocol = PROTOCOLS[self.payload.protocol]
+        response = protocol.post(route, body, timeout)
+        if response.is_error:  # a refusal states the limits too
+            route.pacer.read(response.headers)
+        completion: Completion = protocol.read(response)
+        return completion
 
     def _usage(self, completion: Completion) -> Usage:
         """Return the provider's token counts, or our estimates where it gave none, with their cost."""
         usage = replace(
             completion.usage,
-            input_tokens=completion.usage.input_tokens or self._estimated_tokens,
-            output_tokens=completion.usage.output_tokens or tokens(completion.text),
+            input_tokens=completion.usage.input_tokens or self.payload.size,
+            output_tokens=completion.usage.output_tokens or _estimated_output_tokens(completion),
         )
         return replace(usage, cost=self._cost(usage, completion.cache_write_tokens))
 
@@ -116,7 +124,7 @@ class Exchange:
         """Tell the route what the request really took of its quotas."""
         self.route.note_reply()
         if not self._has_media:
-            self.route.note_token_count(usage.input_tokens, self._estimated_tokens)
+            self.route.note_token_count(usage.input_tokens, self.payload.size)
         self.route.pacer.answered(unused=self.booked_tokens - usage.tokens)
         self.route.pacer.read(completion.headers)
 
@@ -142,41 +150,18 @@ class Exchange:
             text=completion.text,
             tool_calls=completion.tool_calls,
             cut_off=completion.cut_off,
+            finish_reason=completion.finish_reason,
+            action_format=self.action_format,
+            protocol=completion.protocol,
+            reasoning=completion.reasoning,
+            original=completion.original,
         )
         event["signature"] = signing.signature(event)
         if self.route.scarce:
             event["requests_left"] = self.route.requests_left
         return event
 
-    def _corrected(self, fault: Fault, body: Json) -> Fault:
-        """Return the fault, with its kind corrected by what only the request shows."""
-        if fault.kind == "parameter":
-            return self._corrected_parameter(fault, body)
-        if fault.kind == "retired" and self.request.tools and "tool" in fault.message.lower():
-            # OpenRouter answers 404 for a model that takes no tools, which is still good for other requests.
-            return replace(fault, kind="refused")
-        if fault.kind == "too_large" and self._has_media and not fault.limit:
-            fault = replace(fault, kind="media")  # its bytes, more likely than its tokens
-        if fault.kind == "media" and self._image_count > 1:
-            limit = _image_limit(fault.message, self._image_count)
-            return replace(fault, kind="too_large", unit="images", limit=limit)
-        return fault
 
-    def _corrected_parameter(self, fault: Fault, body: Json) -> Fault:
-        """Return a fault that names a part which we sent and can leave out, or else a plain refusal."""
-        if fault.parameter in self.route.extra_body:
-            return replace(fault, kind="refused", message=f"{fault.message} (check LLM_EXTRA_BODY)")
-        if fault.parameter in body or fault.parameter in ("images", "system"):
-            return fault
-        if fault.parameter == "thinking":  # providers say this of whichever switch they have
-            for switch in ("output_config", "reasoning_effort"):
-                if switch in body:
-                    return replace(fault, parameter=switch)
-        return replace(fault, kind="refused", parameter=None)
-
-
-def _image_limit(error_message: str, images_sent: int) -> int:
-    """Return how many images to send next: the number that the error names, or else half as many."""
-    numbers = [int(digits) for digits in re.findall(r"\b\d+\b", error_message)]
-    possible_limits = [number for number in numbers if 0 < number < images_sent]
-    return max(possible_limits, default=images_sent // 2)
+def _estimated_output_tokens(completion: Completion) -> int:
+    calls = "".join(str(call) for call in completion.tool_calls)
+    return tokens(completion.text + calls + completion.reasoning)

@@ -30,6 +30,10 @@ FaultKind = Literal[
     "refused",  # the request is objected to for any other reason
     "outage",  # the server failed, or cannot be reached
     "timeout",  # no reply came in time
+    "format",  # the model does not take this action format: the tool, or the schema
+    "malformed",  # the model's call, or its JSON, could not be read
+    "reasoning",  # the reasoning of an earlier reply was not taken back
+    "broke_off",  # a failure ended the reply early
     "empty",  # the reply had nothing in it
     "filtered",  # the reply was withheld
     "cut_off",  # the reply reached its limit of tokens too early to be of use
@@ -56,6 +60,9 @@ _ERROR_CODES: dict[FaultKind, set[str]] = {
 _OPTIONAL_PARAMETERS = (
     "max_completion_tokens",
     "max_tokens",
+    "max_output_tokens",
+    "stop_sequences",
+    "include",
     "reasoning_effort",
     "chat_template_kwargs",
     "prompt_cache_key",

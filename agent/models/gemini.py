@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from agent.models.faults import Fault
 from agent.models.messages import Completion, Json
+from agent.models.protocols import gemini
 from agent.models.route import Route
-from agent.models.transport import expecting, send
-from agent.task import Usage
+from agent.models.transport import ProviderResponse, expecting
 
 _SHORT_CLIP_SECONDS = 30
 _SHORT_CLIP_FPS = 5  # the default is one frame a second, which can miss a short event
@@ -24,9 +24,8 @@ class VideoService:
     def send(self, route: Route, prompt: str, max_tokens: int, timeout: float) -> Completion:
         """Return the model's reply to a question about the video, or raise a Fault."""
         message = {"role": "user", "parts": [self._video_part(), {"text": prompt}]}
-        reply = _generate(route, {"contents": [message]}, max_tokens, timeout)
-        with expecting("Gemini's format"):
-            return _completion(reply, advice=" Ask about the rest with seconds=[start, end].")
+        response = _generate(route, {"contents": [message]}, max_tokens, timeout)
+        return _completion(response, advice=" Ask about the rest with seconds=[start, end].")
 
     def _video_part(self) -> Json:
         clip: Json = {}
@@ -53,10 +52,10 @@ class PageService:
             "contents": [{"role": "user", "parts": [{"text": prompt}]}],
             "tools": [{"urlContext": {}}],
         }
-        reply = _generate(route, content, max_tokens, timeout)
+        response = _generate(route, content, max_tokens, timeout)
+        completion = _completion(response)
         with expecting("Gemini's format"):
-            completion = _completion(reply)
-            candidate = _first_candidate(reply)
+            candidate = gemini.first_candidate(response.body)
             fetches = candidate.get("urlContextMetadata", {}).get("urlMetadata", [])
             statuses = {fetch.get("urlRetrievalStatus") for fetch in fetches}
         # If it did not get the page, the model writes from memory.
@@ -67,55 +66,17 @@ class PageService:
         return completion
 
 
-def _generate(route: Route, content: Json, max_tokens: int, timeout: float) -> Json:
-    """Send a native request, and return the reply's JSON or raise a Fault."""
-    base_url = route.url.rstrip("/").removesuffix("/openai")
-    model = route.model.removeprefix("models/")
-    response = send(
-        f"{base_url}/models/{model}:generateContent",
-        route.settings.api_key,
-        timeout,
-        key_header="x-goog-api-key",
-        body={**content, "generationConfig": {"maxOutputTokens": max_tokens}},
-    )
-    if response.is_error:
-        raise response.as_fault()
-    return dict(response.body)
+def _generate(route: Route, content: Json, max_tokens: int, timeout: float) -> ProviderResponse:
+    return gemini.generate(route, {**content, "generationConfig": {"maxOutputTokens": max_tokens}}, timeout)
 
 
-def _first_candidate(reply: Json) -> Json:
-    candidates: list[Json] = reply.get("candidates") or [{}]
-    return candidates[0]
-
-
-def _completion(reply: Json, advice: str = "") -> Completion:
+def _completion(response: ProviderResponse, advice: str = "") -> Completion:
     """Return the reply's text and token counts. `advice` is added to a reply that stops early."""
-    block_reason = reply.get("promptFeedback", {}).get("blockReason")
-    if block_reason:
-        raise Fault("refused", f"the source or the question was blocked ({block_reason})")
-
-    candidate = _first_candidate(reply)
-    text = ""
-    for part in candidate.get("content", {}).get("parts", []):
-        if not part.get("thought"):
-            text += part.get("text", "")
-
+    completion = gemini.read(response)
+    if completion.finish_reason.startswith("prompt blocked"):
+        raise Fault("refused", f"the source or the question was blocked ({completion.finish_reason})")
     # To ask again with a larger budget would cost the whole source again, so an unfinished reply is kept.
-    finish_reason = candidate.get("finishReason", "STOP")
-    if text and finish_reason != "STOP":
-        text += f"\n[The reply stops early ({finish_reason}).{advice}]"
-    return Completion(text, usage=_usage(reply.get("usageMetadata", {})))
-
-
-def _usage(counts: Json) -> Usage:
-    def count(name: str) -> int:
-        return int(counts.get(name, 0))
-
-    input_tokens = count("promptTokenCount") + count("toolUsePromptTokenCount")
-    with_thinking = count("totalTokenCount") - input_tokens
-    return Usage(
-        input_tokens=input_tokens,
-        output_tokens=max(count("candidatesTokenCount"), with_thinking),
-        cached_tokens=count("cachedContentTokenCount"),
-        reasoning_tokens=count("thoughtsTokenCount"),
-    )
+    text = completion.text
+    if text and completion.finish_reason != "STOP":
+        text += f"\n[The reply stops early ({completion.finish_reason}).{advice}]"
+    return Completion(text, usage=completion.usage)

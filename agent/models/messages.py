@@ -2,17 +2,26 @@
 
 import functools
 import json
+import re
 import string
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from agent.models.route import Route
 from agent.runtime.prompts import render
-from agent.task import Usage
+from agent.task import NativeCall, Original, Reply, Usage
 
 Json = dict[str, Any]
 Purpose = Literal["routine", "plan", "unstick", "check"]
+
+OUTPUT_HEADING = "Observation:\n"
+"""It stands above a step's output, unless that goes back as a tool's result."""
+
+# Providers' finish reasons.
+_MALFORMED = re.compile("malformed|unexpected_tool_call|too_many_tool_calls", re.IGNORECASE)
+_BLOCKED = re.compile("filter|refusal|safety|recitation|prohibited|block|spii|escalation", re.IGNORECASE)
+_BROKE_OFF = re.compile("error|abort|cancel|insufficient|missing|^other$|^language$", re.IGNORECASE)
 
 _TOKENS_PER_MESSAGE = 4
 _TOKENS_PER_IMAGE = 1200
@@ -26,26 +35,55 @@ _MOST_IMAGE_BYTES = 8 * 2**20
 class Message:
     """One turn of a conversation. Each image is the content of a PNG or JPEG file."""
 
-    role: Literal["system", "user", "assistant"]
+    role: Literal["system", "user", "assistant", "tool"]
     text: str
     images: Sequence[bytes] = ()
+    reply: Reply | None = field(default=None, repr=False)
+    """The step that an assistant's message stands for. actions.py writes it in each model's format."""
+
+    # Only actions.py sets these.
+    calls: tuple[NativeCall, ...] = ()
+    original: Original | None = None
+    """What is sent in place of `text` and `calls`."""
+    answers: NativeCall | None = None
+    """The call whose result a tool's message is."""
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is only text and pictures."""
+        return not (self.calls or self.original or self.answers)
 
     def without_images(self) -> "Message":
         """Return the message with a note in place of its images, for a model that cannot see."""
         if not self.images:
             return self
         note = render("history.unseen_images")
-        return Message(self.role, f"{self.text}\n{note}")
+        return replace(self, text=f"{self.text}\n{note}", images=())
 
-    def as_chat(self) -> dict[str, str]:
-        """Return the message in OpenAI's shape, with a note in place of each image."""
+    def as_chat(self) -> Json:
+        """Return the message in OpenAI's shape, with a note in place of each image, and no reasoning."""
         notes = [render("history.image") for _ in self.images]
-        return {"role": self.role, "content": "\n".join([self.text, *notes])}
+        chat: Json = {"role": self.role, "content": "\n".join([self.text, *notes])}
+        if self.calls:
+            chat["tool_calls"] = [chat_call(call) for call in self.calls]
+        if self.answers:
+            chat["tool_call_id"] = self.answers.id
+        return chat
 
     @functools.cached_property
     def size(self) -> int:
         """An estimate of its tokens."""
-        return _TOKENS_PER_MESSAGE + tokens(self.text) + _TOKENS_PER_IMAGE * len(self.images)
+        total = _TOKENS_PER_MESSAGE + tokens(self.text) + _TOKENS_PER_IMAGE * len(self.images)
+        total += sum(tokens(call.arguments_as_json) for call in self.calls)
+        if self.original:
+            total += self.original.reasoning_tokens
+        return total
+
+
+def chat_call(call: NativeCall) -> Json:
+    """Return a call in OpenAI's shape."""
+    function = {"name": call.name, "arguments": call.arguments_as_json}
+    return {"id": call.id, "type": "function", "function": function}
 
 
 @dataclass(frozen=True)
@@ -62,6 +100,42 @@ class Completion:
     cache_write_tokens: int = 0
     """The part of the input that was written to the provider's cache. Only the price depends on it."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    reasoning: str = ""
+    """Its thinking, as far as the provider shows it."""
+    original: Any = None
+    """The reply in the protocol's own form, if it holds more than text."""
+    model: str = ""
+    protocol: str = ""
+
+    @classmethod
+    def from_event(cls, event: Mapping[str, Any]) -> "Completion":
+        """Return the completion that a trace's `model` event recorded."""
+        return cls(
+            text=event["text"],
+            tool_calls=event["tool_calls"],
+            cut_off=event["cut_off"],
+            finish_reason=event["finish_reason"],
+            usage=Usage.from_dict(event),
+            reasoning=event["reasoning"],
+            original=event["original"],
+            model=event["model"],
+            protocol=event["protocol"],
+        )
+
+    @property
+    def is_malformed(self) -> bool:
+        """Whether the provider could not parse a call that the model tried to make."""
+        return bool(_MALFORMED.search(self.finish_reason))
+
+    @property
+    def is_blocked(self) -> bool:
+        """Whether the provider withheld the reply, or the rest of it."""
+        return bool(_BLOCKED.search(self.finish_reason))
+
+    @property
+    def broke_off(self) -> bool:
+        """Whether a failure ended the reply before the model did."""
+        return bool(_BROKE_OFF.search(self.finish_reason))
 
 
 class Service(Protocol):
@@ -86,6 +160,8 @@ class Request:
     """Takes a budget in tokens, and returns the conversation, shortened to fit as far as that is possible."""
     wants_code: bool = False
     """It is an agent's step, so the reply is searched for code."""
+    explains_format: bool = False
+    """The system prompt leaves out how to give code, so the router adds that for the format that it uses."""
     think: bool = False
     """Let a reasoning model think before it replies."""
     varied: bool = False
@@ -104,9 +180,14 @@ class Request:
     @functools.cached_property
     def tool_tokens(self) -> int:
         """An estimate of the tokens that declaring the tools adds to the prompt."""
-        if not self.tools:
-            return 0
-        return tokens(json.dumps(list(self.tools)))
+        return schema_tokens(self.tools)
+
+
+def schema_tokens(tools: Sequence[Json]) -> int:
+    """Estimate the tokens that declaring these tools adds to a prompt."""
+    if not tools:
+        return 0
+    return tokens(json.dumps(list(tools)))
 
 
 def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
@@ -124,7 +205,7 @@ def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
         dropped = len(message.images) - len(kept)
         if dropped:
             note = render("history.older_images", count=dropped)
-            message = Message(message.role, f"{message.text}\n{note}", kept)
+            message = replace(message, text=f"{message.text}\n{note}", images=kept)
         result.append(message)
     result.reverse()
     return result

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.models.faults import Fault, ModelError, classify
-from agent.models.messages import Completion, Json, Message, Request
+from agent.models.format_memory import FormatMemory
+from agent.models.messages import Completion, Json, Message
 from agent.models.model_facts import model_facts
 from agent.models.pacer import Pacer
-from agent.models.payload import STOP
+from agent.models.payload import Payload
+from agent.models.protocols.chat import response_format
 from agent.models.route import Provider, Route
-from agent.task import Usage
+from agent.task import ActionFormat, Usage
 from redaction import hide_secrets
 from settings import ProviderSettings, Settings
 
@@ -51,17 +53,18 @@ def route_to(model: Any, settings: Settings) -> Route:
         pacer=Pacer(),
         context_tokens=settings.context_tokens,
         own_model=model,
+        formats=FormatMemory(_formats(settings)),
     )
 
 
-def chat(route: Route, request: Request, messages: list[Message]) -> Completion:
+def chat(route: Route, payload: Payload) -> Completion:
     """Call the model's `generate`, and return its reply. An HTTP error is raised as a Fault."""
-    if not route.sees:
-        messages = [message.without_images() for message in messages]
-    chat_messages = [_chat_message(message) for message in messages]
-    options: Json = {"stop_sequences": [STOP] if request.wants_code else None}
-    if request.tools:
-        options["tools_to_call_from"] = [_declared_tool(tool["function"]) for tool in request.tools]
+    chat_messages = [_chat_message(message) for message in payload.messages]
+    options: Json = {"stop_sequences": payload.stop}
+    if payload.tools:
+        options["tools_to_call_from"] = [_declared_tool(tool["function"]) for tool in payload.tools]
+    if payload.reply_schema:
+        options["response_format"] = response_format(payload.reply_schema)
 
     try:
         reply = route.own_model.generate(chat_messages, **options)
@@ -75,12 +78,21 @@ def chat(route: Route, request: Request, messages: list[Message]) -> Completion:
     usage = Usage()
     if counts:
         usage = Usage(counts.input_tokens, counts.output_tokens)
+    finish_reason = _finish_reason(reply)
     return Completion(
         text=content,
         tool_calls=[{"id": call.id, **vars(call.function)} for call in reply.tool_calls or ()],
-        cut_off=_is_cut_off(reply),
+        cut_off=finish_reason == "length",
+        finish_reason=finish_reason,
         usage=usage,
     )
+
+
+def _formats(settings: Settings) -> list[ActionFormat]:
+    """Return the formats to try. Any Model takes text, and only some take tools or a schema."""
+    if settings.action_format == "auto":
+        return ["text", "tool", "json"]
+    return [settings.action_format]
 
 
 def _hide_keys_of(holder: Any) -> None:
@@ -109,12 +121,12 @@ def _declared_tool(function: Json) -> _DeclaredTool:
     return _DeclaredTool(function["name"], function.get("description", ""), inputs)
 
 
-def _is_cut_off(reply: Any) -> bool:
-    """Whether the reply reached its limit of tokens. Only a raw reply in OpenAI's shape shows that."""
+def _finish_reason(reply: Any) -> str:
+    """Return why the reply ended. Only a raw reply in OpenAI's shape shows that."""
     try:
-        return bool(reply.raw.choices[0].finish_reason == "length")
+        return str(reply.raw.choices[0].finish_reason or "")
     except (AttributeError, IndexError, TypeError):
-        return False
+        return ""
 
 
 def _as_fault(error: Exception, route: Route) -> Fault | ModelError:

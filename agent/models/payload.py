@@ -1,13 +1,16 @@
-"""Writes the body of a chat request, in OpenAI's form, with each provider's own switches."""
+"""What one request says and asks for, before a protocol writes it down. See protocols/."""
 
 import base64
 import hashlib
-import itertools
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from agent.models.messages import Json, Message, Request
+from agent.models import actions
+from agent.models.messages import Json, Message, Request, schema_tokens, size
 from agent.models.route import Route
-from settings import Settings
+from agent.task import ActionFormat
+from settings import ProtocolId, Settings
 
 STOP = "\nObservation:"
 """Ends a step's reply before the model invents its code's output."""
@@ -17,29 +20,86 @@ _USUAL_TEMPERATURE = 0.2
 _CACHE_KEY_CHARS = 32
 
 
-def payload(
-    route: Route, request: Request, messages: list[Message], max_tokens: int, settings: Settings
-) -> Json:
-    """Return the request's body, without what this model is known to refuse."""
-    chat_messages = _chat_messages(route, messages, request.audio)
-    # Only steps are sent again, and a mark has a price.
-    if request.wants_code and _caches_only_what_is_marked(route):
-        _mark_for_cache(chat_messages)
-    body: Json = {"model": route.model, "messages": chat_messages}
+@dataclass(frozen=True)
+class Payload:
+    """One request to one model. A field that is None or empty is not sent."""
 
-    options = {_max_tokens_name(route): max_tokens, **_sampling(route, request, settings)}
-    think = request.think and not route.thinks_least
-    options |= _thinking(route, think, settings.reasoning_effort)
-    if route.provider.cache_key:
-        options["prompt_cache_key"] = _cache_key(messages)
-    for name, value in options.items():
-        if name not in route.refuses:
-            body[name] = value
+    protocol: ProtocolId
+    messages: list[Message]
+    max_tokens: int = 0
+    tools: Sequence[Json] = ()
+    """The functions that the model may call, as OpenAI's schemas."""
+    reply_schema: Json | None = None
+    """A JSON schema that the reply must follow."""
+    temperature: float | None = None
+    stop: list[str] | None = None
+    think: bool = False
+    effort: str = "medium"
+    """How hard to think, if `think`."""
+    audio: tuple[str, bytes] | None = None
+    is_step: bool = False
+    """The next request will start like this one, so it is worth caching."""
 
-    # `tool_choice` is left at its default, since some models refuse to be forced while they think.
-    if request.tools:
-        body["tools"] = list(request.tools)
-    return body
+    @property
+    def size(self) -> int:
+        """Our own count of the prompt's tokens, before it is scaled to the provider's way of counting."""
+        return size(self.messages) + schema_tokens(self.tools)
+
+    @property
+    def cache_key(self) -> str:
+        """A hash of the system prompt and the task, with which each step's request starts."""
+        start = ascii(self.messages[:2]).encode()
+        return hashlib.sha256(start).hexdigest()[:_CACHE_KEY_CHARS]
+
+
+def make_payload(
+    route: Route,
+    request: Request,
+    messages: list[Message],
+    action_format: ActionFormat | None,
+    settings: Settings,
+) -> Payload:
+    """Return a request as this model takes it. `action_format` is None unless code is asked for."""
+    is_reasoning_model = bool(REASONING_MODELS.search(route.model))
+    temperature = settings.temperature
+    if (
+        temperature is None
+        and route.provider.takes_temperature
+        and not (is_reasoning_model or request.varied)
+    ):
+        temperature = _USUAL_TEMPERATURE
+
+    payload = Payload(
+        protocol=route.protocol,
+        messages=_joined([_as_the_model_takes_it(message, route) for message in messages]),
+        tools=request.tools,
+        temperature=temperature,
+        think=request.think and not route.thinks_least,
+        effort=settings.reasoning_effort,
+        audio=request.audio,
+        is_step=request.wants_code,
+    )
+    if action_format == "tool":
+        return replace(payload, tools=[actions.python_tool()])
+    if action_format == "json":
+        return replace(payload, reply_schema=actions.STEP_SCHEMA)
+    if action_format == "text" and not is_reasoning_model:
+        return replace(payload, stop=[STOP])
+    return payload
+
+
+def effort_for(route: Route, payload: Payload) -> str | None:
+    """Return the reasoning effort to ask this model for, or None if it has no such switch."""
+    if not route.facts.least_effort:
+        return None
+    if not payload.think:
+        return route.facts.least_effort
+    return route.facts.only_effort or payload.effort
+
+
+def accepted(options: Json, route: Route) -> Json:
+    """Return the options that have a value, and that this model is not known to refuse."""
+    return {name: value for name, value in options.items() if value is not None and name not in route.refuses}
 
 
 def with_extra_body(body: Json, route: Route) -> Json:
@@ -48,118 +108,37 @@ def with_extra_body(body: Json, route: Route) -> Json:
     return {name: value for name, value in merged.items() if value is not None}
 
 
-def _max_tokens_name(route: Route) -> str:
-    """Return what this model calls the limit on a reply. OpenAI renamed it, and most others did not."""
-    names = ["max_tokens", "max_completion_tokens"]
-    is_openai_itself = route.provider.id == "openai" and not route.settings.base_url
-    if is_openai_itself or route.provider.id == "azure":
-        names.reverse()
-    usual_name, other_name = names
-    if usual_name in route.refuses:
-        return other_name
-    return usual_name
+def image_type(image: bytes) -> str:
+    """Return the media type of a PNG or JPEG file's content."""
+    if image.startswith(b"\x89PNG"):
+        return "image/png"
+    return "image/jpeg"
 
 
-def _sampling(route: Route, request: Request, settings: Settings) -> Json:
-    """Return `temperature` and `stop`, where they are wanted."""
-    options: Json = {}
-    is_reasoning_model = REASONING_MODELS.search(route.model)
-    if settings.temperature is not None:
-        options["temperature"] = settings.temperature
-    elif route.provider.takes_temperature and not is_reasoning_model and not request.varied:
-        options["temperature"] = _USUAL_TEMPERATURE
-    if request.wants_code and not is_reasoning_model:
-        options["stop"] = [STOP]
-    return options
+def as_base64(content: bytes) -> str:
+    return base64.b64encode(content).decode()
 
 
-def _thinking(route: Route, think: bool, effort: str) -> Json:
-    """Return the fields that turn this model's thinking on or off."""
-    match route.provider.thinking:
-        case "chat_template":
-            return {"chat_template_kwargs": {"enable_thinking": think}}
-        case "reasoning":
-            return {"reasoning": {"effort": effort if think else route.facts.least_effort or "none"}}
-        case "thinking":
-            return {"thinking": {"type": "enabled" if think else "disabled"}}
-
-    if not route.facts.least_effort:
-        return {}
-    if not think:
-        effort = route.facts.least_effort
-    elif route.facts.only_effort:
-        effort = route.facts.only_effort
-    if route.uses_anthropic_api:
-        return {"output_config": {"effort": effort}}
-    return {"reasoning_effort": effort}
+def as_data_url(image: bytes) -> str:
+    return f"data:{image_type(image)};base64,{as_base64(image)}"
 
 
-def _chat_messages(route: Route, messages: list[Message], audio: tuple[str, bytes] | None) -> list[Json]:
-    """Return the messages in OpenAI's form. Neighbours of one role are joined, as some servers insist."""
-
-    def role_of(message: Message) -> str:
-        if message.role == "system" and "system" in route.refuses:
-            return "user"
-        return message.role
-
+def _as_the_model_takes_it(message: Message, route: Route) -> Message:
     if not route.sees:
-        messages = [message.without_images() for message in messages]
-    chat_messages = []
-    for role, neighbours in itertools.groupby(messages, role_of):
-        content = _content(list(neighbours), audio if role == "user" else None)
-        chat_messages.append({"role": role, "content": content})
-    return chat_messages
+        message = message.without_images()
+    if message.role == "system" and "system" in route.refuses:
+        message = replace(message, role="user")
+    text = message.text.encode(errors="replace").decode()  # a lone surrogate cannot be sent as UTF-8
+    return replace(message, text=text)
 
 
-def _content(messages: list[Message], audio: tuple[str, bytes] | None) -> str | list[Json]:
-    """Join messages into one `content`. Text alone is a plain string, as some servers take no list."""
-    text = "\n\n".join(message.text for message in messages)
-    text = text.encode(errors="replace").decode()  # a lone surrogate cannot be sent as UTF-8
-    media_parts = []
+def _joined(messages: list[Message]) -> list[Message]:
+    """Make one message of plain neighbours that have the same role, as some servers insist."""
+    joined: list[Message] = []
     for message in messages:
-        for image in message.images:
-            media_parts.append(_image_part(image))
-    if audio:
-        media_parts.append(_audio_part(*audio))
-    if not media_parts:
-        return text
-    return [{"type": "text", "text": text}, *media_parts]
-
-
-def _image_part(image: bytes) -> Json:
-    image_format = "png" if image.startswith(b"\x89PNG") else "jpeg"
-    data = base64.b64encode(image).decode()
-    return {
-        "type": "image_url",
-        "image_url": {"url": f"data:image/{image_format};base64,{data}"},
-    }
-
-
-def _audio_part(file_name: str, sound: bytes) -> Json:
-    _, _, extension = file_name.rpartition(".")
-    return {
-        "type": "input_audio",
-        "input_audio": {"data": base64.b64encode(sound).decode(), "format": extension},
-    }
-
-
-def _cache_key(messages: list[Message]) -> str:
-    """Return a hash of the system prompt and the task, with which each step's request starts."""
-    start = ascii(messages[:2]).encode()
-    return hashlib.sha256(start).hexdigest()[:_CACHE_KEY_CHARS]
-
-
-def _caches_only_what_is_marked(route: Route) -> bool:
-    if route.uses_anthropic_api:
-        return True
-    pattern = route.provider.cache_marks
-    return bool(pattern and re.search(pattern, route.model))
-
-
-def _mark_for_cache(chat_messages: list[Json]) -> None:
-    """Mark the system prompt, which all questions share, and the end, where the next step goes on."""
-    for message in (chat_messages[0], chat_messages[-1]):
-        if isinstance(message["content"], str):
-            message["content"] = [{"type": "text", "text": message["content"]}]
-        last_part = message["content"][-1]
-        last_part["cache_control"] = {"type": "ephemeral"}
+        if joined and joined[-1].role == message.role and joined[-1].is_plain and message.is_plain:
+            earlier = joined.pop()
+            text = f"{earlier.text}\n\n{message.text}"
+            message = Message(message.role, text, [*earlier.images, *message.images])
+        joined.append(message)
+    return joined

@@ -7,12 +7,13 @@ from typing import Any
 from agent.models import client
 from agent.models.daily import DailyCount
 from agent.models.faults import Fault
+from agent.models.format_memory import FormatMemory, memory_path
 from agent.models.gate import shared_gate
 from agent.models.messages import Json
 from agent.models.model_facts import model_facts
 from agent.models.pacer import shared_pacer
 from agent.models.route import Provider, Route, key_text
-from settings import ProviderSettings, Settings
+from settings import ProtocolId, ProviderSettings, Settings
 
 _NOT_CHAT_MODELS = re.compile(
     r"embed|whisper|tts|transcri|guard|moderation|rerank|image|audio|realtime|live|dall-e|orpheus|veo|sora|"
@@ -119,16 +120,29 @@ class RouteMaker:
             pacer=shared_pacer(self._url, key, quota_name),
             context_tokens=context_tokens,
             gate=shared_gate(self._url, key, model),
-            uses_anthropic_api=self._speaks_anthropic_api(),
+            first_protocol=self._protocol(),
+            formats=self._formats(model),
             extra_body=self._extra_body,
             today=today,
             **fields,
         )
 
-    def _speaks_anthropic_api(self) -> bool:
-        if self._provider.id != "anthropic":
-            return False
-        if not self._provider_settings.base_url:
-            return True
-        # Anthropic's own API lists models with a `type`. A gateway in OpenAI's form does not.
-        return any("type" in row for row in self._listing.values())
+    def _protocol(self) -> ProtocolId:
+        """Return the provider's own protocol where that is known to be spoken, and otherwise `chat`."""
+        provider = self._provider
+        if self._provider_settings.protocol:
+            return self._provider_settings.protocol
+        is_usual_address = self._url.rstrip("/") == provider.base_url
+        if provider.protocol == "messages":
+            # Anthropic's own API lists models with a `type`. A gateway in OpenAI's form does not.
+            is_native = is_usual_address or any("type" in row for row in self._listing.values())
+            return "messages" if is_native else "chat"
+        if is_usual_address and not self._extra_body:  # the fields of LLM_EXTRA_BODY are those of `chat`
+            return provider.protocol
+        return "chat"
+
+    def _formats(self, model: str) -> FormatMemory:
+        if self._settings.action_format != "auto" and self._provider.id != "embedded":
+            return FormatMemory([self._settings.action_format])
+        path = memory_path(self._settings.runs_dir, self._url, model)
+        return FormatMemory(self._provider.action_formats, path)

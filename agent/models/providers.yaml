@@ -6,6 +6,7 @@
 
 openai:
   base_url: https://api.openai.com/v1
+  protocol: responses
   key_forms: sk-(proj|svcacct|admin|None)-|sk-\w{20}T3BlbkFJ
   speech: [gpt-transcribe, whisper-1]
   models: &openai_models
@@ -27,6 +28,7 @@ cerebras:
 
 google:
   base_url: https://generativelanguage.googleapis.com/v1beta/openai
+  protocol: gemini
   key_forms: AIza|AQ\.
   takes_temperature: false
   hears_in_chat: true
@@ -93,6 +95,7 @@ deepseek:
 
 anthropic:
   base_url: https://api.anthropic.com/v1
+  protocol: messages
   url_suffix: /v1
   headers: {anthropic-version: "2023-06-01", x-api-key: "{key}"}
   workspace_header: anthropic-workspace-id
@@ -138,6 +141,7 @@ llamacpp:
 
 embedded:
   local: true
+  action_formats: [text]
   thinking: chat_template
   unknown_model: {window: 8192, longest_reply: 2048}
   models:

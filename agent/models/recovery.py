@@ -25,6 +25,9 @@ _MOST_RETRIES: dict[FaultKind, int] = {
     "parameter": 8,
     "must_think": 2,
     "cut_off": 8,
+    "format": 2,
+    "malformed": 3,
+    "reasoning": 1,
     "media": 1,
     "filtered": 1,
 }
@@ -82,7 +85,7 @@ def _others(route: Route, routes: list[Route]) -> list[Route]:
 
 def _most_retries(pending: PendingRequest, route: Route, fault: Fault, others: list[Route]) -> int:
     """Return how often the request may try this model again. After an empty reply, another may do better."""
-    if fault.kind != "empty":
+    if fault.kind not in ("empty", "broke_off"):
         return _MOST_RETRIES.get(fault.kind, 0)
     has_other = any(pending.may_try(other) and not other.reserve for other in others)
     if not has_other:

@@ -10,11 +10,14 @@ from pydantic import BaseModel, ConfigDict
 
 from agent.models.account import Refusals
 from agent.models.daily import DailyCount
+from agent.models.format_memory import FormatMemory
 from agent.models.gate import Gate
 from agent.models.pacer import Pacer
-from settings import ProviderId, ProviderSettings
+from agent.task import ActionFormat
+from settings import ProtocolId, ProviderId, ProviderSettings
 
 _USUAL_REPLY_TOKENS = 16_000
+_TIGHT_TOKEN_BUDGET = 16_000
 _ESTIMATE_MARGIN = 0.95
 _TOKEN_SCALE_DECAY = 0.98
 _MOST_TOKEN_SCALE = 3.0  # or one request that is always refused would leave no budget for any other
@@ -56,6 +59,10 @@ class Provider(BaseModel):
 
     id: ProviderId
     base_url: str = ""
+    protocol: ProtocolId = "chat"
+    """What is spoken at its usual address. Any other address is taken to speak `chat`."""
+    action_formats: tuple[ActionFormat, ...] = ("tool", "json", "text")
+    """The formats in which its models are asked for code, in the order to try them."""
     url_suffix: str = ""
     """What its own SDK adds to the address that users give, such as /v1."""
     headers: dict[str, str] = {}
@@ -143,7 +150,9 @@ class Route:
     """The user asked for this model."""
     reserve: Literal["", "spare", "unknown"] = ""
     """Not chosen. A spare one chats when the chosen ones are out, an unknown one if they are retired."""
-    uses_anthropic_api: bool = False
+    first_protocol: ProtocolId = "chat"
+    """How to talk to it, unless it turns out to need another protocol."""
+    formats: FormatMemory = field(default_factory=FormatMemory)
     extra_body: dict[str, Any] = field(default_factory=dict)
     """LLM_EXTRA_BODY."""
     today: DailyCount | None = None
@@ -180,6 +189,15 @@ class Route:
     def url(self) -> str:
         """The address of the provider's API."""
         return self.provider.url(self.settings)
+
+    @property
+    def protocol(self) -> ProtocolId:
+        """How to talk to it. OpenAI's two protocols stand in for each other."""
+        if "responses" in self.refuses:
+            return "chat"
+        if "chat" in self.refuses:
+            return "responses"
+        return self.first_protocol
 
     # What it can do now.
 
@@ -236,6 +254,11 @@ class Route:
         """The most tokens in one request, reply included."""
         limits = (self.facts.window, self.context_tokens, self.pacer.tokens_per_minute)
         return int(min(limit for limit in limits if limit))
+
+    @property
+    def has_tight_budget(self) -> bool:
+        """Whether so little fits in a request, as with a free Groq key, that thinking must give way."""
+        return self.token_budget < _TIGHT_TOKEN_BUDGET
 
     def reply_budget(self, factor: int = 1) -> int:
         """Return the tokens to allow a reply: a quarter of the budget, times `factor`, up to three fifths."""

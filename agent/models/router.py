@@ -1,29 +1,23 @@
 """Gets one usable reply to a request. It is the only layer that retries, paces or changes model."""
 
-import re
 import threading
 from dataclasses import replace
 from typing import Any
 
-from agent.models import catalogue, own_model, ration, recovery, turns
+from agent.models import acceptance, catalogue, own_model, ration, recovery, turns
 from agent.models.choice import best_routes
 from agent.models.exchange import Exchange
 from agent.models.faults import Fault
-from agent.models.messages import Completion, Message, Request, size, with_newest_images
+from agent.models.messages import Request
 from agent.models.pending import PendingRequest
-from agent.models.repair import read_reply
+from agent.models.preparation import prepare
 from agent.models.route import Route
 from agent.runtime.events import Trace
 from agent.runtime.limits import Limits
-from agent.runtime.prompts import render
 from agent.task import Reply
 from settings import Settings, UserError
 
 _SHORTEST_REPLY_TOKENS = 256
-_MOST_REPLY_FACTOR = 4
-_TIGHT_TOKEN_BUDGET = 16_000
-_BLOCKED = re.compile("filter|refusal|safety|recitation|prohibited", re.IGNORECASE)
-"""The finish reasons with which providers withhold a reply."""
 
 
 class Router:
@@ -57,7 +51,7 @@ class Router:
 
     def _try(self, pending: PendingRequest, route: Route, limits: Limits, trace: Trace) -> Reply | None:
         """Return one model's reply, or None if the request must be tried again."""
-        exchange = self._prepare(pending, route)
+        exchange = prepare(pending, route, self._settings)
         if not _fits(exchange):
             pending.give_up(route, _too_large_message(exchange))
             return None
@@ -65,7 +59,7 @@ class Router:
             return None
         try:
             completion = exchange.run(self._settings, limits, trace)
-            reply = _read(completion, pending, exchange)
+            reply = acceptance.accept(completion, pending, exchange)
         except Fault as fault:
             self._recover(pending, exchange, fault, trace)
             return None
@@ -131,29 +125,6 @@ class Router:
             return self.speech_routes()
         return self.chat_routes()
 
-    def _prepare(self, pending: PendingRequest, route: Route) -> Exchange:
-        """Return the request as this route should get it, with the tokens that its reply may have."""
-        request = pending.request
-        messages = self._messages_for(pending, route)
-        prompt_tokens = round((size(messages) + request.tool_tokens) * route.token_scale)
-        # A prompt that cannot be shortened enough may still fit beside a shorter reply.
-        reply_budget = min(route.reply_budget(pending.reply_factor), route.token_budget - prompt_tokens)
-        return Exchange(route, request, messages, prompt_tokens, reply_budget)
-
-    def _messages_for(self, pending: PendingRequest, route: Route) -> list[Message]:
-        """Return the conversation, shortened for this route, and changed to avoid earlier failures."""
-        request = pending.request
-        budget = route.prompt_budget(pending.reply_factor) - request.tool_tokens
-        messages = request.messages(max(budget, 0))
-        messages = _without_keys(messages, self._settings)
-        messages = with_newest_images(messages, route.facts.most_images)
-        if pending.failures_on(route, "media") and not request.needs_vision:
-            messages = [message.without_images() for message in messages]
-        empty_replies = pending.failures("empty", "filtered")
-        if empty_replies:  # the same request would get the same reply
-            messages.append(Message("user", render("empty_reply", failures=empty_replies)))
-        return messages
-
     def _recover(self, pending: PendingRequest, exchange: Exchange, fault: Fault, trace: Trace) -> None:
         """Learn from a failed try, and put it in the trace."""
         route = exchange.route
@@ -162,6 +133,7 @@ class Router:
             routes = self._able_routes(pending.request)
         else:
             routes = self.routes
+        acceptance.learn_about_format(fault, exchange)
         recovery.recover(pending, route, fault, exchange.booked_tokens, routes)
         if ration.is_rationed(route):
             self.ration.cover_loss()
@@ -192,12 +164,6 @@ def _stands_in(reserve: Route, chosen: list[Route]) -> bool:
     return all(route.retired for route in siblings)
 
 
-def _without_keys(messages: list[Message], settings: Settings) -> list[Message]:
-    """Take our keys out of what a model is shown, whether a question, a file or an error held them."""
-    redactor = settings.redactor()
-    return [replace(message, text=redactor.text(message.text)) for message in messages]
-
-
 def _fits(exchange: Exchange) -> bool:
     """Whether the prompt leaves enough tokens for a useful reply."""
     return exchange.reply_budget >= min(_SHORTEST_REPLY_TOKENS, exchange.route.reply_budget())
@@ -210,46 +176,3 @@ def _too_large_message(exchange: Exchange) -> str:
         f"but only {route.token_budget} fit; "
         f"raise CONTEXT_TOKENS or {route.setting('context_length')}, or change model"
     )
-
-
-def _read(completion: Completion, pending: PendingRequest, exchange: Exchange) -> Reply:
-    """Return the reply that a completion holds. Raise a Fault if it is blocked, empty or cut off."""
-    request = pending.request
-    reply = read_reply(
-        completion.text,
-        completion.tool_calls,
-        completion.cut_off,
-        request.wants_code,
-        has_tools=bool(request.tools),
-    )
-    if reply:
-        return reply
-    if _BLOCKED.search(completion.finish_reason):
-        raise Fault("filtered", f"the reply was blocked ({completion.finish_reason})")
-    if not completion.cut_off:
-        raise Fault("empty", "the reply was empty", wait=0)
-
-    remedy = _remedy_cut_off(pending, exchange)
-    if remedy:
-        raise Fault("cut_off", f"the reply was cut off, so {remedy}")
-    if request.wants_code:
-        return Reply("(My reply was cut off because it was too long.)")
-    return Reply("")
-
-
-def _remedy_cut_off(pending: PendingRequest, exchange: Exchange) -> str | None:
-    """Allow a longer reply, or ask for less thinking. Return what was done, or None if neither can be."""
-    route = exchange.route
-    doubled_budget = route.reply_budget(pending.reply_factor * 2)
-    can_grow = pending.reply_factor < _MOST_REPLY_FACTOR and doubled_budget > exchange.reply_budget
-    if can_grow:
-        pending.double_reply_budget()
-
-    # On a tight budget, long thinking would spend the day's quota on replies that never arrive.
-    is_tight = route.token_budget < _TIGHT_TOKEN_BUDGET or not can_grow
-    if pending.request.think and route.can_think_less and is_tight:
-        route.think_less()
-        return "this model will think less"
-    if can_grow:
-        return "it gets more room"
-    return None

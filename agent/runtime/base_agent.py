@@ -65,6 +65,8 @@ class BaseAgent(CodeAgent):
     max_steps: int
     planning_interval: int | None
     task: str
+    needs_format_explained = True
+    """Whether the system prompt leaves it to the router to say how code is given."""
 
     def __init_subclass__(cls) -> None:
         """Refuse a method that would never be called, which could otherwise go unnoticed."""
@@ -287,6 +289,7 @@ class BaseAgent(CodeAgent):
         request = Request(
             lambda token_budget: history.fit(turns, token_budget, compress="compress" in stages),
             wants_code=wants_code,
+            explains_format=self.needs_format_explained,
             think=self.should_think(),
             purpose=purpose,
             varied=self.is_repeating() or "vote" in stages,

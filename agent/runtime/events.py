@@ -38,7 +38,7 @@ class Prompt(TypedDict):
     """A request's messages: the first `kept` of the same agent's previous request, and then the `added`."""
 
     kept: int
-    added: list[dict[str, str]]
+    added: list[dict[str, Any]]
 
 
 class ModelEvent(_Header):
@@ -49,7 +49,12 @@ class ModelEvent(_Header):
     text: str
     tool_calls: list[Any]
     cut_off: bool
+    finish_reason: str
     wants_code: bool
+    action_format: str | None
+    protocol: str
+    reasoning: str
+    original: Any
     input_tokens: int
     output_tokens: int
     cached_tokens: int
@@ -140,7 +145,7 @@ class Trace:
     agent: str = "main"
     _numbers: "itertools.count[int]" = field(default_factory=itertools.count)
     _lock: threading.RLock = field(default_factory=threading.RLock)
-    _last_sent: dict[str, list[dict[str, str]]] = field(default_factory=dict)
+    _last_sent: dict[str, list[dict[str, Any]]] = field(default_factory=dict)
 
     def add(self, event: Event) -> None:
         fields = self.settings.redact(event)
@@ -149,7 +154,7 @@ class Trace:
             header |= {"seq": next(self._numbers), "time": round(time.time(), 3), "type": event["type"]}
             self.on_event(header | fields | header)  # the header comes first, and no field can replace it
 
-    def add_reply(self, event: ModelEvent, sent: list[dict[str, str]]) -> None:
+    def add_reply(self, event: ModelEvent, sent: list[dict[str, Any]]) -> None:
         """Add a model's reply, with those of the messages that this agent's last request did not have."""
         with self._lock:
             kept = 0

@@ -11,12 +11,15 @@ from typing import Any
 from smolagents import FinalAnswerTool
 from smolagents.local_python_executor import CodeOutput, PythonExecutor, fix_final_answer_code
 
+from agent.models.actions import call_heading
+from agent.models.code_blocks import is_python
 from agent.models.router import Router
 from agent.runtime import telemetry
 from agent.runtime.attempt import Attempt
 from agent.runtime.files import changed_files, list_files
 from agent.runtime.media_models import MediaModels
 from agent.runtime.observation import SHORT_CHARS, Observation, fold_repeats
+from agent.runtime.prompts import render
 from agent.runtime.toolbox import Toolbox
 from agent.sandbox import Sandbox, StepOutput
 from agent.task import Reply, Step, ToolCall
@@ -52,12 +55,12 @@ class SandboxExecutor(PythonExecutor):
         return telemetry.step_span(self._agent, lambda: self._run(reply))
 
     def _run(self, reply: Reply) -> Step:
-        # smolagents renames a variable that is called final_answer, which would hide the function.
-        code = fix_final_answer_code((reply.code or "").strip())
+        blocks = [_runnable(block) for block in reply.blocks]
+        code = "\n".join(blocks)
         earlier_calls = list(self.tool_calls)
         files_before = list_files(self._context.workspace)
 
-        ran = self._sandbox.run(code, self._toolbox.tools, self._toolbox.call)
+        ran = self._run_in_turn(blocks)
 
         self._names_written |= set(changed_files(files_before, list_files(self._context.workspace)))
         step = Step(
@@ -73,6 +76,30 @@ class SandboxExecutor(PythonExecutor):
         if ran.answer is None:
             return step
         return self._with_answer(step, ran, earlier_calls)
+
+    def _run_in_turn(self, blocks: list[str]) -> StepOutput:
+        """Run the code of each of a reply's calls, even after one has failed, until one gives an answer."""
+        if len(blocks) == 1:
+            return self._run_block(blocks[0])
+        outputs = []
+        hints: tuple[str, ...] = ()
+        first_error = None
+        for number, block in enumerate(blocks, start=1):
+            ran = self._run_block(block)
+            lines = [call_heading(number), ran.output.rstrip(), ran.error]
+            if ran.answer is not None and first_error:
+                lines.append(render("action.answer_after_error"))
+                ran = replace(ran, answer=None)
+            outputs.append("\n".join(line for line in lines if line))
+            hints += ran.hints
+            if ran.error and not first_error:
+                first_error = render("action.call_failed", number=number)
+            if ran.answer is not None or ran.timed_out:
+                break
+        return replace(ran, output="\n".join(outputs), error=first_error, hints=hints)
+
+    def _run_block(self, code: str) -> StepOutput:
+        return self._sandbox.run(code, self._toolbox.tools, self._toolbox.call)
 
     def _with_answer(self, step: Step, ran: StepOutput, earlier_calls: Sequence[ToolCall]) -> Step:
         """Add the final answer to a step. It is held back if it was written before its sources were read."""
@@ -142,6 +169,14 @@ class SandboxExecutor(PythonExecutor):
         self._sandbox.close()
 
 
+def _runnable(code: str) -> str:
+    """Return the code as it was written, unless a variable named final_answer would hide the function."""
+    code = code.strip()
+    if is_python(code) and "final_answer" in _assigned_names(ast.parse(code)):
+        return str(fix_final_answer_code(code))  # smolagents renames the variable
+    return code
+
+
 def _has_unread_results(step: Step, earlier_calls: Sequence[ToolCall]) -> bool:
     """Whether the step called a tool whose result the model had not seen when it wrote the code."""
     already_read = {call.text for call in earlier_calls}
@@ -157,7 +192,7 @@ def _digest(code: str, ran: StepOutput) -> str:
 def _answer_is_literal(code: str) -> bool:
     """Whether the code passes final_answer a fixed value, whatever the rest of it finds."""
     tree = ast.parse(code)
-    assigned = [name.id for name in _names_in(tree) if isinstance(name.ctx, ast.Store)]
+    assigned = _assigned_names(tree)
     fixed_names = {"final_answer"}
     for statement in tree.body:
         match statement:
@@ -166,6 +201,10 @@ def _answer_is_literal(code: str) -> bool:
             case ast.Expr(ast.Call(ast.Name("final_answer")) as call):
                 return all(name.id in fixed_names for name in _names_in(call))
     return False
+
+
+def _assigned_names(tree: ast.AST) -> list[str]:
+    return [name.id for name in _names_in(tree) if isinstance(name.ctx, ast.Store)]
 
 
 def _names_in(tree: ast.AST) -> list[ast.Name]:

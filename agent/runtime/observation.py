@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from agent.models.messages import Message
+from agent.models.messages import OUTPUT_HEADING, Message
 from agent.models.route import Route
 from agent.runtime.prompts import render
 from tools.support import paging
@@ -12,7 +12,6 @@ from tools.support.reader import page_size
 
 SHORT_CHARS = 400
 """An output this short is never shortened, so it need not be saved."""
-_HEADING = "Observation:\n"
 _SYSTEM_PROMPT_TOKENS = 1300
 _SMALLEST_PAGE = 1500
 _LARGEST_PAGE = 120_000
@@ -68,7 +67,7 @@ class Observation:
     @property
     def text(self) -> str:
         """The text of the longest form, without its heading."""
-        return self.whole.text.removeprefix(_HEADING)
+        return self.whole.text.removeprefix(OUTPUT_HEADING)
 
     @property
     def shortest(self) -> Message:
@@ -137,7 +136,7 @@ class Observation:
     def _message(self, text: str, pictures: Sequence[bytes] = ()) -> Message:
         parts = [part for part in (text.rstrip(), self.remarks) if part]
         body = "\n".join(parts) or render("history.no_output")
-        return Message("user", _HEADING + body, pictures)
+        return Message("user", OUTPUT_HEADING + body, pictures)
 
 
 Turn = Message | Observation

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from agent.models.faults import ModelError
-from agent.models.messages import Request
-from agent.models.repair import read_reply
+from agent.models.messages import Completion, Request
+from agent.models.repair import Malformed, read_reply
 from agent.runtime import signing
 from agent.runtime.events import Event, ModelEvent, ToolEvent, Trace
 from agent.runtime.limits import LimitReached, Limits
@@ -74,7 +74,7 @@ class Recording:
                 break
             track.play(event)
             reply = _play_reply(event, request, limits, trace)
-            if reply:  # otherwise it was empty or cut off, and the request was made again
+            if reply:  # otherwise it could not be used, and the request was made again
                 return reply
         track.leave()
         if self._offline:
@@ -147,13 +147,10 @@ def _play_reply(event: ModelEvent, request: Request, limits: Limits, trace: Trac
     usage = Usage.from_dict(event)
     limits.spending.add(usage)
     trace.add({**event, "replayed": True})
-    reply = read_reply(
-        event["text"],
-        event["tool_calls"],
-        event["cut_off"],
-        request.wants_code,
-        has_tools=bool(request.tools),
-    )
+    try:
+        reply = read_reply(Completion.from_event(event), request.wants_code, has_tools=bool(request.tools))
+    except Malformed:
+        return None
     if reply is None:
         return None
     return replace(reply, usage=usage)

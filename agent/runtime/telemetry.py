@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.models.messages import Completion, Message
+from agent.models.tool_calls import native_calls
 from agent.task import Step
 
 
@@ -37,14 +38,25 @@ def model_span(model_id: str, sent: Sequence[Message], send: Callable[[], Comple
 
     completions = []
 
-    def generate(messages: list[dict[str, str]]) -> ChatMessage:
+    def generate(messages: list[dict[str, Any]]) -> ChatMessage:
         completion = send()
         completions.append(completion)
         counts = TokenUsage(completion.usage.input_tokens, completion.usage.output_tokens)
-        return ChatMessage(MessageRole.ASSISTANT, completion.text, token_usage=counts)
+        return ChatMessage(MessageRole.ASSISTANT, completion.text, _calls(completion), token_usage=counts)
 
     wrapper(generate, RoutedModel(model_id), ([message.as_chat() for message in sent],), {})
     return completions[0]
+
+
+def _calls(completion: Completion) -> list[Any] | None:
+    """Return a completion's calls as smolagents has them."""
+    from smolagents.models import ChatMessageToolCall, ChatMessageToolCallFunction
+
+    calls = []
+    for call in native_calls(completion.tool_calls):
+        function = ChatMessageToolCallFunction(name=call.name, arguments=call.arguments_as_json)
+        calls.append(ChatMessageToolCall(function=function, id=call.id, type="function"))
+    return calls or None
 
 
 def step_span(agent: Any, run: Callable[[], Step]) -> Step:

@@ -6,6 +6,7 @@ The question's wording can be misread, so a check only asks. The model may reply
 import re
 import unicodedata
 
+from agent.models.markup import has_marks
 from agent.runtime.prompts import render
 from scoring import Form, normalize_answer
 
@@ -51,7 +52,7 @@ _ASKS_FOR_WHOLE_NUMBER = re.compile(r"nearest (?:whole|integer)|as an? (?:intege
 
 
 def is_usable(answer: str, question: str) -> bool:
-    """Whether it is an answer at all, rather than nothing, an error or an excuse."""
+    """Whether it is an answer at all, rather than nothing, an error, an excuse or a model's markup."""
     if not answer or len(answer) > _MAX_ANSWER_CHARS:
         return False
     if _NOTHING.fullmatch(answer):
@@ -60,7 +61,7 @@ def is_usable(answer: str, question: str) -> bool:
         return bool(_ASKS_FOR_ERROR.search(question))
     if len(answer) > _SHORT_WORD_CHARS and answer in question:
         return True
-    return not _is_excuse(answer, question) and not _DEBRIS.search(answer)
+    return not _is_excuse(answer, question) and not _DEBRIS.search(answer) and not has_marks(answer)
 
 
 def is_complaint(answer: str, told: str, work: str) -> bool:

@@ -30,8 +30,8 @@ CRITIC_STEPS = 4
 JUDGE_STEPS = 8
 _MOST_WORK_CHARS = 6000
 _MOST_REASON_CHARS = 1000
-_VERDICT = re.compile(r"SUPPORTED\b")
-_OBJECTION = re.compile(r"\b(?:UN|NOT )SUPPORTED\W*(?P<reason>.*)", re.DOTALL)
+_VERDICT = re.compile(r"SUPPORTED\b|(?im:^\W*(?:verdict\W*)?(?:un|not )?supported\b)")
+_VERDICT_WORD = re.compile(r"\b(?P<no>un|not\W+)?supported\b\W*", re.IGNORECASE)
 
 
 class Reviewer(GaiaCodeAgent):
@@ -82,10 +82,10 @@ class Reviewers:
             verdict = self._review(Critic, "critic", name, request, CRITIC_STEPS)
         except (ModelError, LimitReached):
             return None
-        objection = _OBJECTION.search(verdict.raw_answer)
-        if not objection:
+        reason = _reason_to_object(verdict.raw_answer)
+        if reason is None:
             return None
-        return render("critic_doubts", reason=objection["reason"][:_MOST_REASON_CHARS])
+        return render("critic_doubts", reason=reason[:_MOST_REASON_CHARS])
 
     def ask_judge(self, candidates: Sequence[Result]) -> Result | None:
         """Have the judge investigate where the candidates differ. Return its answer, if it reached one."""
@@ -118,3 +118,17 @@ class Reviewers:
             assignment = Assignment(self._question, attempt, folder, self._model, self._tools, role, request)
             _, result = run_agent(agent_class, assignment)
         return result
+
+
+def _reason_to_object(verdict: str) -> str | None:
+    """Return what follows the critic's "unsupported", or None if it supports the answer.
+
+    Words in capitals are the verdict, if there are any, as in "SUPPORTED: no claim is unsupported".
+    Otherwise the first such word is.
+    """
+    words = list(_VERDICT_WORD.finditer(verdict))
+    deciding = [word for word in words if "SUPPORTED" in word[0]] or words[:1]
+    for word in deciding:
+        if word["no"]:
+            return verdict[word.end() :]
+    return None

@@ -46,6 +46,8 @@ def adapt(agent_class: type[GaiaCodeAgent], model: RouterModel, attempt: Attempt
 class SmallCodeAgent(GaiaCodeAgent):
     """A GaiaCodeAgent that asks less of its model."""
 
+    needs_format_explained = False  # its examples show that
+
     def __init__(self, assignment: Assignment) -> None:
         super().__init__(assignment)
         self._opening = Step(Reply(""))

@@ -10,6 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from agent.models.code_blocks import first_block
+from agent.models.tool_calls import as_code, native_calls
 from harness.store.hashes import file_hashes
 from harness.store.records import INTERRUPTED, Row
 
@@ -98,6 +100,8 @@ def _with_all_fields(event: StoredEvent) -> StoredEvent:
             event.setdefault("wants_code", False)
             event.setdefault("cached_tokens", 0)
             event.setdefault("reasoning_tokens", 0)
+            if "protocol" not in event:
+                _as_before_the_declared_tool(event)
         case "tool":
             event["made"] = event.get("made") or {}
         case "step":
@@ -105,6 +109,27 @@ def _with_all_fields(event: StoredEvent) -> StoredEvent:
         case "small_model":
             event.setdefault("value", True)
     return event
+
+
+def _as_before_the_declared_tool(reply: StoredEvent) -> None:
+    """Fill in a reply from when code was always asked for as text, so that it is read as it was then.
+
+    A block in its text won over any call, and several calls ran as one block.
+    """
+    reply["protocol"] = "chat"
+    reply["action_format"] = "text" if reply["wants_code"] else None
+    reply["finish_reason"] = ""
+    reply["reasoning"] = ""
+    reply["original"] = None
+    calls = reply.get("tool_calls")
+    if not (reply["wants_code"] and calls and isinstance(calls, list)):
+        return
+    if first_block(str(reply.get("text"))):
+        reply["tool_calls"] = []
+    elif len(calls) > 1:
+        codes = [as_code(call) for call in native_calls(calls)]
+        joined = "\n".join(code for code in codes if code)
+        reply["tool_calls"] = [{"name": "python", "arguments": {"code": joined}}]
 
 
 def _with_critics_apart(events: Iterable[StoredEvent]) -> Iterator[StoredEvent]:

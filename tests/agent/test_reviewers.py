@@ -133,3 +133,19 @@ def test_a_key_that_is_served_past_the_free_number_is_no_longer_rationed(model):
     for _ in range(31):
         router.main().today.add()
     assert not router.main().scarce and not router.ration.has_spare()
+
+
+@pytest.mark.parametrize(
+    ("verdict", "objects"),
+    [
+        (final("Unsupported: the year"), True),
+        ("Unsupported: the year", True),
+        ("**Verdict:** not supported, see the year", True),
+        (final("The name is supported, but UNSUPPORTED: the year"), True),
+        (final("SUPPORTED: no claim is unsupported"), False),
+        ("Supported.", False),
+    ],
+)
+def test_the_critics_verdict_counts_in_any_case(model, solve, verdict, objects):
+    result = solve(model(final("Ayr"), verdict, final("Oban")).settings(stages_on="critic"))
+    assert result.answer == ("Oban" if objects else "Ayr")

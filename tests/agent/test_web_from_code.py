@@ -45,7 +45,7 @@ def pages(request):
         case "/away":
             return Reply("", 302, {"Location": request.query["to"]})
         case "/dump":
-            return {"task_id": "1", "Final answer": "58", "Annotator Metadata": {}}
+            return {"task_id": "1", "Final answer": "kestrel", "Annotator Metadata": {}}
     return Reply({"error": "no such page"}, 404)
 
 
@@ -180,7 +180,7 @@ def test_a_raw_socket_is_still_refused(run, site):
 
 def test_published_answers_are_withheld_on_a_graded_task(run):
     shown = run("import requests\nprint(requests.get(URL + '/dump').text)", graded=True)
-    assert "was skipped" in shown and "58" not in shown
+    assert "was skipped" in shown and "kestrel" not in shown
 
 
 def test_the_code_cannot_submit_answers(run, site):

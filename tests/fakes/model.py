@@ -1,11 +1,14 @@
 """An OpenAI-compatible endpoint that plays a script, and each provider's way of saying no."""
 
+import itertools
+import json
 import threading
 
 from settings import Settings
 from tests.fakes.server import Reply
 
 KEY = "sk-test-0123456789abcdef"
+_ids = itertools.count(1)
 
 
 def code(source, thought="Next step."):
@@ -14,6 +17,19 @@ def code(source, thought="Next step."):
 
 def final(answer):
     return code(f"final_answer({answer!r})")
+
+
+def python(*codes, thought=None, **message):
+    """A reply that calls the declared tool, once for each piece of code."""
+    calls = [
+        {
+            "id": f"id{next(_ids):07d}",
+            "type": "function",
+            "function": {"name": "python", "arguments": json.dumps({"code": source})},
+        }
+        for source in codes
+    ]
+    return completion(thought, "tool_calls", tool_calls=calls, **message)
 
 
 def completion(content, finish_reason="stop", usage=(100, 10), **message):
@@ -35,7 +51,7 @@ def error(provider, status, message, code=None, headers=None, **more):
 
 def text_of(body):
     """All the text of a request."""
-    contents = (message["content"] for message in body["messages"])
+    contents = (message.get("content") or "" for message in body["messages"])
     return "\n".join(c if isinstance(c, str) else c[0]["text"] for c in contents)
 
 

@@ -54,11 +54,9 @@ def test_without_tools_none_are_declared_and_a_call_is_no_reply(model):
 
 def test_calls_without_ids_or_arguments_get_them_and_broken_arguments_stay_as_written(model):
     fake = model(calling(call("", id=""), call("{}", id=None), call('{"port": '), "not a call"))
-    assert ask(fake.settings(), tools=TOOLS).native_calls == (
-        NativeCall("call_1", "tide", {}),
-        NativeCall("call_2", "tide", {}),
-        NativeCall("c1", "tide", '{"port": '),
-    )
+    calls = ask(fake.settings(), tools=TOOLS).native_calls
+    assert [call.arguments for call in calls] == [{}, {}, '{"port": ']
+    assert len({call.id for call in calls if call.id}) == 3
 
 
 def test_a_call_that_was_cut_off_is_asked_for_again(model):

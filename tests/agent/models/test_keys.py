@@ -46,7 +46,9 @@ def test_an_unclear_key_goes_only_where_the_user_says(key):
 
 def test_a_key_under_the_wrong_name_is_sent_nowhere(model, monkeypatch):
     fake, rows = model("fine"), catalogue.providers()
-    monkeypatch.setitem(rows, "openai", rows["openai"].model_copy(update={"base_url": fake.url}))
+    monkeypatch.setitem(
+        rows, "openai", rows["openai"].model_copy(update={"base_url": fake.url, "protocol": "chat"})
+    )
     with pytest.raises(Paused, match=r"holds a key for anthropic\. Set ANTHROPIC_API_KEY"):
         ask(Settings(openai_api_key="sk-ant-example"))
     assert fake.server.requests == []
@@ -116,6 +118,7 @@ def said(text, reason="end_turn"):
 def test_claude_gets_a_native_request_with_its_prefix_marked(serve):
     (server, settings), events = claude(serve, said("fine")), []
     messages = Message("system", "Rules"), Message("user", "See", [PNG])
+    settings = settings.but(action_format="text")
     assert ask(settings, *messages, wants_code=True, events=events).text == "fine"
     request, mark = server.requests[-1], {"cache_control": {"type": "ephemeral"}}
     source = {"type": "base64", "media_type": "image/png", "data": "iVBORyBwaWN0dXJl"}

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from agent.models.messages import Completion
 from agent.models.repair import read_reply
-from tests.fakes.model import code, completion, error, final, text_of
+from tests.fakes.model import code, completion, error, final, python, text_of
 from tests.platforms import needs_posix
 
 
@@ -92,7 +93,7 @@ def test_answered_with_no_further_call(model, solve, reply):
     ],
 )
 def test_the_action_is_found(reply, action):
-    assert read_reply(reply, [], cut_off=False, wants_code=True).code == action
+    assert read_reply(Completion(reply), wants_code=True).code == action
 
 
 def test_reasoning_with_no_final_channel_is_not_a_reply(model, solve):
@@ -152,7 +153,7 @@ def test_container_exec_runs_a_program(browse):
         call("container.exec", json.dumps({"cmd": ["bash", "-lc", "echo $((6 * 7)) | tr 4 5"]})),
         call("container.exec", json.dumps({"cmd": ["echo", "a; b"]})),
     )
-    assert (shell, program) == ("Observation:\n52", "Observation:\na; b")
+    assert (shell, program) == ("52", "a; b")
 
 
 def test_only_the_first_block_runs(model, solve):
@@ -194,3 +195,129 @@ def test_a_model_that_stays_empty_gives_way_to_the_next(model, solve):
 @pytest.mark.parametrize(("value", "text"), [('["fig", "kiwi"]', "fig, kiwi"), ("0.1 + 0.2", "0.3")])
 def test_values_become_the_graded_form(model, solve, value, text):
     assert solve(model(code(f"final_answer({value})")).settings()).answer == text
+
+
+def action_in(text, **fields):
+    reply = read_reply(Completion(text, **fields), wants_code=True)
+    return reply and reply.code
+
+
+DRAFT = final(11)
+
+
+@pytest.mark.parametrize(
+    "thinking",
+    [
+        f"<|channel>thought\n{DRAFT}<channel|>",
+        f"<seed:think>{DRAFT}</seed:think>",
+        f"◁think▷{DRAFT}◁/think▷",
+        f"<|begin_of_thought|>{DRAFT}<|end_of_thought|>",
+        f"<|START_THINKING|>{DRAFT}<|END_THINKING|>",
+        f"Well.<thought>{DRAFT}</thought>",
+        f"It's {DRAFT}, isn't it?</think>",
+        "<think>" + code("s.split('</think>')") + f"{DRAFT}</think>",
+        '<think><tool_call>{"name": "final_answer", "arguments": {"answer": 11}}</tool_call></think>',
+    ],
+)
+def test_thinking_never_runs(thinking):
+    assert action_in(f"{thinking}\n{final(58)}") == "final_answer(58)"
+    assert action_in(f"{thinking}Not sure yet.") is None
+
+
+@pytest.mark.parametrize("opening", ["<think>", "<|channel>thought\n", "Well. <think>"])
+def test_thinking_that_never_ends_never_runs(opening):
+    assert action_in(opening + DRAFT) is None
+
+
+AWKWARD_CODE = [
+    'import re\nprint(re.sub(r"<think>.*?</think>", "", "a <think>b</think> c"))',
+    'text = """\n<|im_end|>\n</think>\n<tool_call>\n"""\nprint(text)',
+    "print('<|begin_of_box|>', 1 < 2 > 0, '<b>final_answer = 3</b>', '</s>')",
+]
+IN_MARKUP = {
+    "DSML": '<｜DSML｜tool_calls>\n<｜DSML｜invoke name="{name}">\n<｜DSML｜parameter name="{key}" string="true">{value}</｜DSML｜parameter>\n</｜DSML｜invoke>\n</｜DSML｜tool_calls>',
+    "DeepSeek 3": "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>{name}<｜tool▁sep｜>{json}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+    "DeepSeek R1": "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>{name}\n```json\n{json}\n```<｜tool▁call▁end｜>",
+    "Qwen": "<tool_call>\n<function={name}>\n<parameter={key}>\n{value}\n</parameter>\n</function>\n</tool_call>",
+    "Hermes": '<tool_call>\n{{"name": "{name}", "arguments": {json}}}\n</tool_call>',
+    "Gemma": '<|tool_call>call:{name}{{{key}:<|"|>{value}<|"|>}}<tool_call|>',
+    "GLM": "<tool_call>{name}\n<arg_key>{key}</arg_key>\n<arg_value>{value}</arg_value>\n</tool_call>",
+    "Kimi": "<|tool_calls_section_begin|><|tool_call_begin|>functions.{name}:0<|tool_call_argument_begin|>{json}<|tool_call_end|>",
+    "Mistral": "[TOOL_CALLS]{name}[ARGS]{json}",
+    "Llama": "<function={name}>{json}</function><|eot_id|>",
+}
+
+
+@pytest.mark.parametrize("family", IN_MARKUP)
+@pytest.mark.parametrize(
+    ("name", "key", "value", "action"),
+    [
+        ("python", "code", "for n in {1: 2}:\n    print(n, '<b>')", "for n in {1: 2}:\n    print(n, '<b>')"),
+        ("python", "code", AWKWARD_CODE[0], AWKWARD_CODE[0]),
+        ("web_search", "query", "elm, ash: which?", "print(web_search(query='elm, ash: which?'))"),
+        ("final_answer", "answer", "Ayr", "final_answer('Ayr')"),
+    ],
+)
+def test_a_call_in_a_models_own_markup_runs(family, name, key, value, action):
+    written = IN_MARKUP[family].format(name=name, key=key, value=value, json=json.dumps({key: value}))
+    assert action_in(f"Let's see.\n{written}{written}") == action
+    assert action_in(written[:-12], cut_off=True) is None
+
+
+@pytest.mark.parametrize("source", AWKWARD_CODE)
+def test_code_is_never_altered(model, solve, source):
+    fake = model(code(source), python(source), json.dumps({"thought": "So.", "code": source}), final(1))
+    solve(fake.settings())
+    assert [step["code"] for step in solve.of("step")[:3]] == [source] * 3
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "FINAL ANSWER: Lisbon<|im_end|>",
+        "FINAL ANSWER: Lisbon<|im_end|>\n<|im_start|>user\nNo.<|im_end|>\nFINAL ANSWER: Porto",
+        "FINAL ANSWER: Lisbon<end_of_turn>",
+        "FINAL ANSWER: Lisbon</s>",
+        "FINAL ANSWER: <|begin_of_box|>Lisbon<|end_of_box|>",
+        "```python\nfinal_answer('Lisbon')<｜end▁of▁sentence｜>",
+    ],
+)
+def test_a_special_token_is_no_part_of_the_answer(model, solve, reply):
+    assert solve(model(reply, final("a second call")).settings()).answer == "Lisbon"
+
+
+@pytest.mark.parametrize("reply", ["<｜DSML｜function_calls>", final("<tool_call>python</tool_call>")])
+def test_markup_is_never_an_answer(model, solve, reply):
+    assert solve(model(reply).settings(agent_max_steps=1)).answer == ""
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        completion("FINAL ANSWER: 15", "error"),
+        completion("```python\nfinal_answer(15)", "error"),
+        completion("FINAL ANSWER: 15", "content_filter"),
+        completion("FINAL ANSWER: 15", "insufficient_system_resource"),
+        {"choices": [{"message": {"content": final(15)}, "finish_reason": None, "error": {"code": 502}}]},
+    ],
+)
+def test_a_reply_that_broke_off_is_asked_for_again(model, solve, broken):
+    assert solve(model(broken, final(158)).settings()).answer == "158"
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "answer"),
+    [
+        (f"Perhaps {DRAFT} No.\n{final(58)}", "58"),
+        (f"Perhaps {DRAFT}</think>It is 58.\nFINAL ANSWER: 58", "58"),
+        (f"Perhaps {DRAFT} Or not.", "asked again"),
+    ],
+)
+def test_a_reply_that_is_all_in_the_field_for_reasoning_counts_by_its_end(model, solve, reasoning, answer):
+    fake = model(completion(None, reasoning_content=reasoning), final("asked again"))
+    assert solve(fake.settings()).answer == answer
+
+
+def test_reasoning_that_was_cut_off_never_runs(model, solve):
+    fake = model(completion(None, "length", reasoning_content=DRAFT), final(58))
+    assert solve(fake.settings()).answer == "58"
