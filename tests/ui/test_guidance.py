@@ -61,7 +61,8 @@ def test_a_key_is_not_blamed_for_other_failures(serve, status):
     assert "refused its key" not in Tab(settings).sees() and server.requests
 
 
-def test_each_check_asks_again(provider, serve):
+def test_each_check_asks_again(provider, serve, monkeypatch):
+    monkeypatch.setattr("tools.web.search.SECOND_ROUND_SECONDS", 0)
     replies = [{"results": [{"title": "A", "url": "https://example.org/", "content": "a"}]}]
     search = serve(lambda request: replies[0])
     tab = Tab(Settings.load().but(searxng_url=search.url), key=RIGHT_KEY)
