@@ -99,7 +99,7 @@ def context(web: Server) -> Iterator[Comparison]:
     def our_requests(context_tokens: int, script: list[str]) -> list[str]:
         fake = FakeModel(Server, *script)
         GaiaAgent(fake.settings(context_tokens=context_tokens, **loopback.settings_for(web)))(question)
-        return [text_of(body) for body in fake.bodies]
+        return [free_tier.whole_text(body) for body in fake.bodies]
 
     fake = FakeModel(Server, *read_pages, done)
     stock_agent(fake.url, web.url).run(question)
@@ -108,7 +108,7 @@ def context(web: Server) -> Iterator[Comparison]:
     our_sizes = [len(text) for text in requests]
 
     ours = our_sizes[0]
-    yield Comparison("first request, characters", f"{ours:,}", f"{stock_sizes[0]:,}", met=ours <= 5000)
+    yield Comparison("first request, characters", f"{ours:,}", f"{stock_sizes[0]:,}", met=ours < 4000)
 
     ours = sum(our_sizes)
     stock = sum(stock_sizes)
@@ -130,25 +130,28 @@ def context(web: Server) -> Iterator[Comparison]:
 
 def six_steps(body: dict[str, Any]) -> str:
     """Play a model that searches, follows four links and answers, using only what the request shows."""
-    text = text_of(body)
-    observation = last_observation(text) if steps_taken(body) else ""
+    return step(next_code(text_of(body), steps_taken(body)))
 
+
+def next_code(text: str, steps_so_far: int) -> str:
+    """Return the code of that model's next step, given the text of its request."""
+    observation = last_observation(text) if steps_so_far else ""
     claim = re.search(r"answered this task with: (\S+)", text)
     if claim:  # this is the critic, which reads the last page again
-        if not steps_taken(body):
+        if not steps_so_far:
             page = re.findall(r"read\('(\S+)'\)", text)[-1]
-            return step(f"print(read({page!r}, find='password'))")
+            return f"print(read({page!r}, find='password'))"
         verdict = "SUPPORTED" if claim[1] in observation else "UNSUPPORTED: the page does not say so"
-        return step(f"final_answer({verdict!r})")
+        return f"final_answer({verdict!r})"
 
     password = re.search(r"password is (key\d+x4)", observation)
     if password:
-        return step(f"final_answer({password[1]!r})")
+        return f"final_answer({password[1]!r})"
     link = LAST_LINK.search(observation)
     if link:
-        return step(f"print(read({link[0]!r}))")
+        return f"print(read({link[0]!r}))"
     number = re.findall(r"register (\d+)\?", text)[0]
-    return step(f"print(web_search('register {number}'))")
+    return f"print(web_search('register {number}'))"
 
 
 class StrongRequests(Listener):
@@ -262,7 +265,7 @@ def speed(web: Server) -> Iterator[Comparison]:
         f"{QUESTION_COUNT} questions of three 1 s calls",
         ours=f"{ours:.1f} s ({stock / ours:.1f}×)",
         stock=f"{stock:.1f} s",
-        met=stock / ours >= 6,
+        met=stock / ours >= 8,
     )
 
     ours = milliseconds_a_step(lambda fake: run_ours(["Count."], fake.settings(agent_max_steps=50, **local)))

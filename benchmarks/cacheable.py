@@ -1,7 +1,8 @@
 """How much of the input a provider could cache, and which facts stay in view: python -m benchmarks.cacheable
 
 The real agent takes 60 steps that each print 12,000 characters. The model is a script on a loopback server,
-whose token counts wander as a real tokenizer's do. Each output hides one fact that the question asks about.
+which calls the tool after 2,000 characters of reasoning, and whose token counts wander as a real tokenizer's
+do. Each output hides one fact that the question asks about.
 """
 
 import itertools
@@ -14,10 +15,12 @@ from typing import Any
 from agent import GaiaAgent
 from agent.models.messages import tokens
 from benchmarks import loopback
-from tests.fakes.model import FakeModel, code, completion, final, text_of
+from benchmarks.free_tier import whole_text
+from tests.fakes.model import FakeModel, python
 from tests.fakes.server import Server
 
 STEPS = 60
+REASONING_CHARS = 2000
 LARGE_WINDOW = 128_000
 SMALL_WINDOW = 8000
 TARGET_SHARE = 0.85  # in the large window
@@ -49,18 +52,19 @@ def run(window: int, words: str) -> list[str]:
 
     def reply(body: dict[str, Any]) -> object:
         step = next(step_numbers)
-        text = final("done")
+        source = "final_answer('done'.lower())"
         if step <= STEPS:
-            text = code(PAGE.format(step=step, words=words).strip())
-        input_tokens = round(tokens(text_of(body)) * chance.uniform(1, 1.05))
-        return completion(text, usage=(input_tokens, 100))
+            source = PAGE.format(step=step, words=words).strip()
+        reasoning = " ".join(chance.choices(WORDS["prose"].split(), k=400))[:REASONING_CHARS]
+        input_tokens = round(tokens(whole_text(body)) * chance.uniform(1, 1.05))
+        return python(source, thought="Next step.", reasoning_content=reasoning, usage=(input_tokens, 600))
 
     fake = FakeModel(Server, reply)
     local = loopback.settings_for(fake.server)
     settings = fake.settings(context_tokens=window, question_timeout_seconds=3600, **local)
     GaiaAgent(settings, max_steps=STEPS + 1)(QUESTION)
     fake.server.close()
-    return [text_of(body) for body in fake.bodies]
+    return [whole_text(body) for body in fake.bodies]
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """A model endpoint that enforces Groq's or Gemini's free limits, on a clock whose minute is short."""
 
+import json
 import math
 import threading
 import time
@@ -8,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tests.fakes.model import completion, error, text_of
+from tests.fakes.model import completion, error
 from tests.fakes.server import Reply
 
 MINUTE = 2.0
@@ -53,15 +54,26 @@ class FreeTier:
         self._lock = threading.Lock()
 
     def __call__(self, body: dict[str, Any]) -> Reply:
-        limits = TIERS[self._provider][body["model"]]
         text = self._write(body)
-        input_tokens = round(len(text_of(body)) / CHARS_PER_TOKEN)
+        input_tokens = round(len(whole_text(body)) / CHARS_PER_TOKEN)
         output_tokens = round(len(text) / CHARS_PER_TOKEN)
-        asked = input_tokens + body.get("max_tokens", 0)
+        admitted = self.admit(body["model"], input_tokens, output_tokens, body.get("max_tokens", 0))
+        if isinstance(admitted, Reply):
+            return admitted
 
+        headers = {}
+        if self._provider == "groq":
+            headers["x-ratelimit-limit-tokens"] = _GROQ.tokens_a_minute
+            headers["x-ratelimit-remaining-tokens"] = admitted
+        return Reply(completion(text, usage=(input_tokens, output_tokens)), headers=headers)
+
+    def admit(self, model: str, input_tokens: int, output_tokens: int, max_tokens: int) -> Reply | float:
+        """Count a request and return the tokens left this minute, or else return the provider's refusal."""
+        limits = TIERS[self._provider][model]
+        asked = input_tokens + max_tokens
         with self._lock:
             now = time.monotonic()
-            today = self._served_by_model[body["model"]]
+            today = self._served_by_model[model]
             this_minute = [request for request in today if now - request.at < MINUTE]
             tokens_left = limits.tokens_a_minute - _total_tokens(this_minute)
             wait = this_minute[0].at + MINUTE - now if this_minute else 0
@@ -76,12 +88,7 @@ class FreeTier:
             if len(this_minute) >= limits.requests_a_minute:
                 return self._refuse(429, "RPM", limits.requests_a_minute, wait)
             today.append(_Served(now, input_tokens + output_tokens))
-
-        headers = {}
-        if self._provider == "groq":
-            headers["x-ratelimit-limit-tokens"] = limits.tokens_a_minute
-            headers["x-ratelimit-remaining-tokens"] = tokens_left - input_tokens - output_tokens
-        return Reply(completion(text, usage=(input_tokens, output_tokens)), headers=headers)
+        return tokens_left - input_tokens - output_tokens
 
     def _refuse(self, status: int, quota: str, limit: float, wait: float) -> Reply:
         """Say no as the provider would. `quota` is TPM for tokens per minute, RPD for requests per day..."""
@@ -99,6 +106,18 @@ class FreeTier:
         unit = "tokens" if quota.startswith("T") else "requests"
         message = f"{start} on {unit} per {period} ({quota}): Limit {limit}. Please try again in {wait:.3f}s."
         return error("groq", status, message, "rate_limit_exceeded")
+
+
+def whole_text(body: dict[str, Any]) -> str:
+    """Return all that a model reads of a chat request: the tools, the messages, calls and reasoning."""
+    texts = [json.dumps(tool) for tool in body.get("tools", ())]
+    for message in body["messages"]:
+        content = message.get("content") or ""
+        if not isinstance(content, str):
+            content = content[0]["text"]
+        texts.append(message.get("reasoning_content", "") + content)
+        texts += [call["function"]["arguments"] for call in message.get("tool_calls", ())]
+    return "\n".join(texts)
 
 
 def _total_tokens(requests: list[_Served]) -> int:
