@@ -7,6 +7,10 @@ from tools import ToolContext, ToolError
 from tools.web.answer_key_signs import reason_to_skip
 
 
+class Withheld(ToolError):
+    """A page or file holds published answers."""
+
+
 def is_answer_key(context: ToolContext, url: str, text: str = "") -> bool:
     """Return whether the task is graded and this URL, or its text, gives away published answers."""
     return _reason_against(context, url, text) is not None
@@ -16,7 +20,7 @@ def refuse(context: ToolContext, url: str, text: str = "") -> None:
     """Raise ToolError if the task is graded and this URL, or its text, gives away published answers."""
     reason = _reason_against(context, url, text)
     if reason:
-        raise ToolError(f"{url} was skipped: {reason}. Work the answer out from primary sources.")
+        raise Withheld(f"{url} was skipped: {reason}. Work the answer out from primary sources.")
 
 
 def refuse_file(context: ToolContext, url: str, path: Path) -> None:

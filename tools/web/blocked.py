@@ -42,20 +42,21 @@ _NOT_FOUND = re.compile(
 
 def page_problem(context: ToolContext, url: str, text: str, in_browser: bool = False) -> str:
     """Return advice if a page that answered 200 is only a bot check or a "not found" notice, or else ""."""
-    visible_text = _LINK_ADDRESS_OR_FORM.sub("", text)
-    if len(visible_text) > _SHORT_PAGE_CHARS:
-        return ""
-    if _BOT_CHECK.search(text):
+    if is_bot_check(text):
         return f"{_LOOKS_BLOCKED} {what_to_try(context, url, HTTPStatus.FORBIDDEN, in_browser)}"
-    if _NOT_FOUND.search(text):
+    if _is_short(text) and _NOT_FOUND.search(text):
         return what_to_try(context, url, HTTPStatus.NOT_FOUND)
     return ""
 
 
-def is_bot_check(marked_text: str) -> bool:
-    """Whether the text that `read` has for a page starts with the advice for a bot check."""
-    _data_warning, _, content = marked_text.partition("\n")
-    return content.startswith(f"[{_LOOKS_BLOCKED}")
+def is_bot_check(text: str) -> bool:
+    """Whether a page's text is only a bot check."""
+    return _is_short(text) and bool(_BOT_CHECK.search(text))
+
+
+def _is_short(text: str) -> bool:
+    visible_text = _LINK_ADDRESS_OR_FORM.sub("", text)
+    return len(visible_text) <= _SHORT_PAGE_CHARS
 
 
 def what_to_try(context: ToolContext, url: str, status: int, in_browser: bool = False) -> str:
@@ -68,8 +69,7 @@ def what_to_try(context: ToolContext, url: str, status: int, in_browser: bool = 
     elif status in _GONE:
         meaning = "The page is gone, or the address is wrong. "
 
-    is_capture = wayback.original(url) != url
-    if is_capture:
+    if wayback.is_capture(url):
         return f"{meaning}Try a capture from another date, or search for another source."
     this_year = datetime.date.today().year
     other_ways = f"archived({url!r}, '{this_year}') for the Wayback Machine's copy"

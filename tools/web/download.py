@@ -59,7 +59,7 @@ def fetch(context: ToolContext, url: str) -> Download:
             path = save(context, _file_name(response), hashed(chunks))
         except FetchError as error:
             advice = what_to_try(context, url, error.status)
-            raise FetchError(f"{error} {advice}", error.status) from None
+            raise FetchError(error.reason, error.status, advice) from None
     answer_keys.refuse_file(context, response.url, path)
     content_type = response.headers.get("Content-Type", "")
     return Download(path, response.url, content_type, digest.hexdigest())

@@ -9,6 +9,7 @@ from typing import Any
 from settings import Settings
 from tools import ToolContext, ToolError
 from tools.web import fallbacks
+from tools.web.answer_boxes import answer_box
 from tools.web.deadline import Deadline, HostPacer
 from tools.web.hits import MAX_HITS, Hit, strip_markup
 from tools.web.http_client import FetchError, WebClient
@@ -27,6 +28,7 @@ INTERVAL_SECONDS = {
 }
 _REPLY_SECONDS = 30
 _DDGS_REPLY_SECONDS = 8
+_MAX_SNIPPET_CHARS = 4000  # some services give the whole page
 # These go on answering, with one loose match, while every real search engine refuses.
 _DDGS_ENCYCLOPEDIAS = {"wikipedia", "grokipedia"}
 _CONTROL_QUERY = "weather forecast"  # it always has results, so it tells "blocked" from "no results"
@@ -137,33 +139,35 @@ def _search_searxng(client: WebClient, query: str, server_url: str) -> list[Hit]
     reply = client.json(url, retry=False, params={"q": query, "format": "json"})
     if not reply["results"] and reply.get("unresponsive_engines"):
         raise ToolError("The engines behind it did not answer.")
-    return _hits(reply["results"])
+    return _with_answer_box("searxng", reply, _hits(reply["results"]))
 
 
 def _search_tavily(client: WebClient, query: str, api_key: str) -> list[Hit]:
+    body = {"query": query, "max_results": MAX_HITS}
     if api_key:
         headers = {"Authorization": f"Bearer {api_key}"}
+        body["include_answer"] = True
         fallback = ""
     else:
         headers = {"X-Tavily-Access-Mode": "keyless"}
         fallback = "Tavily, with no key"
     url = client.context.settings.tavily_url or TAVILY
-    body = {"query": query, "max_results": MAX_HITS}
     reply = _send_with_key(client, "POST", url, headers=headers, json=body)
-    return _hits(reply["results"], fallback=fallback)
+    return _with_answer_box("tavily", reply, _hits(reply["results"], fallback=fallback))
 
 
 def _search_serper(client: WebClient, query: str, api_key: str) -> list[Hit]:
     headers = {"X-API-KEY": api_key}
     reply = _send_with_key(client, "POST", SERPER, headers=headers, json={"q": query, "num": MAX_HITS})
-    return _hits(reply.get("organic", []), url_key="link", snippet_key="snippet")
+    hits = _hits(reply.get("organic", []), url_key="link", snippet_key="snippet")
+    return _with_answer_box("serper", reply, hits)
 
 
 def _search_brave(client: WebClient, query: str, api_key: str) -> list[Hit]:
     headers = {"X-Subscription-Token": api_key, "Accept": "application/json"}
     reply = _send_with_key(client, "GET", BRAVE, headers=headers, params={"q": query, "count": MAX_HITS})
     rows = reply.get("web", {}).get("results", [])
-    return _hits(rows, snippet_key="description")
+    return _with_answer_box("brave", reply, _hits(rows, snippet_key="description"))
 
 
 _APIS = {
@@ -180,6 +184,14 @@ def _send_with_key(client: WebClient, method: str, url: str, **options: Any) -> 
     return client.json(url, method=method, retry=False, allow_redirects=False, **options)
 
 
+def _with_answer_box(service: str, reply: Any, hits: list[Hit]) -> list[Hit]:
+    """Return the hits, after the reply's answer box. A box alone does not count as a result."""
+    box = answer_box(service, reply)
+    if box and hits:
+        return [box, *hits]
+    return hits
+
+
 def _hits(rows: Any, url_key: str = "url", snippet_key: str = "content", fallback: str = "") -> list[Hit]:
     """Return a service's results as hits. Each service has its own keys for the URL and the snippet."""
     hits = []
@@ -187,6 +199,6 @@ def _hits(rows: Any, url_key: str = "url", snippet_key: str = "content", fallbac
         url = row.get(url_key)
         if url:
             title = strip_markup(row.get("title"))
-            snippet = strip_markup(row.get(snippet_key))
+            snippet = strip_markup(row.get(snippet_key))[:_MAX_SNIPPET_CHARS]
             hits.append(Hit(title, str(url), snippet, fallback))
     return hits

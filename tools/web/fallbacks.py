@@ -11,7 +11,7 @@ PAGES_PER_QUESTION = 5
 SEARCHES_PER_QUESTION = 2
 _ACCOUNT_NOTE = (
     "[The site blocked us, so this is Gemini's account of the page, not the page itself. It may leave things "
-    "out or reword them. For exact wording or counts, confirm with archived() or another source.]"
+    "out or reword them. For exact wording or counts, confirm with another source.]"
 )
 
 
@@ -36,7 +36,7 @@ def search(context: ToolContext, query: str) -> list[dict[str, str]]:
 
 
 def _ask_for_account(context: ToolContext, url: str) -> str:
-    if not _may_be_shared(context, url):
+    if not may_be_shared(context, url):
         return ""
     try:
         _count_use(context, "page", PAGES_PER_QUESTION)
@@ -46,7 +46,7 @@ def _ask_for_account(context: ToolContext, url: str) -> str:
         return ""
 
 
-def _may_be_shared(context: ToolContext, url: str) -> bool:
+def may_be_shared(context: ToolContext, url: str) -> bool:
     """Whether the address is known to be public, and holds no secret. An allowed private host is not."""
     try:
         host, port = endpoint(url)

@@ -1,6 +1,7 @@
 """The part of our HTTP client through which every request and every redirect has to pass."""
 
 import socket
+from http import HTTPStatus
 from typing import Any
 
 import requests
@@ -8,16 +9,17 @@ from requests.adapters import HTTPAdapter
 from urllib3.exceptions import NewConnectionError
 
 from tools import ToolContext
-from tools.web import answer_keys
+from tools.web import answer_keys, wikimedia
 from tools.web.deadline import Deadline
 from tools.web.guard import Guard
+from tools.web.headers import retry_after, user_agent
 from tools.web.site_state import count_request
 
 _READ_TIMEOUT_SECONDS = 60
 
 
 class GuardedAdapter(HTTPAdapter):
-    """Applies the address guard, the deadline and the answer-key check to every request and redirect."""
+    """Applies the address guard, the deadline, the answer-key check and Wikimedia's rules to each request."""
 
     def __init__(self, context: ToolContext, guard: Guard, deadline: Deadline) -> None:
         super().__init__()
@@ -34,9 +36,30 @@ class GuardedAdapter(HTTPAdapter):
         options["proxies"] = {"all": proxy} if proxy else {}
         options["timeout"] = options.get("timeout") or _READ_TIMEOUT_SECONDS
         count_request(self._context, str(request.method), url)
-        response = super().send(request, **options)
+        if wikimedia.owns(url):
+            response = self._send_to_wikimedia(request, options)
+        else:
+            response = super().send(request, **options)
         if response.is_redirect:
             response.close()  # requests would read its body into memory, however large
+        return response
+
+    def _send_to_wikimedia(
+        self, request: requests.PreparedRequest, options: dict[str, Any]
+    ) -> requests.Response:
+        """Send a request in its turn, under our User-Agent. If it is told to wait, all others wait too."""
+        settings = self._context.settings
+        contact = wikimedia.contact(settings)
+        request = request.copy()  # a redirect, perhaps to another site, takes its headers from the original
+        request.headers["User-Agent"] = user_agent(settings, contact)
+
+        allowance = wikimedia.allowances.of(str(request.url), has_contact=bool(contact))
+        allowance.wait_for_turn(self._deadline)
+        response = super().send(request, **options)
+        if response.status_code == HTTPStatus.TOO_MANY_REQUESTS:
+            allowance.pause(retry_after(response) or wikimedia.DEFAULT_PAUSE_SECONDS)
+        elif response.status_code == HTTPStatus.SERVICE_UNAVAILABLE:
+            allowance.pause(retry_after(response))
         return response
 
     def get_connection_with_tls_context(

@@ -16,6 +16,8 @@ class Hit:
     snippet: str
     fallback: str = field(default="", compare=False)
     """The service that found it, if that was a fallback."""
+    is_answer_box: bool = False
+    """It is the service's own answer, which stands before the pages. It may have no title and no URL."""
 
 
 def strip_markup(title_or_snippet: object) -> str:

@@ -10,17 +10,17 @@ from http.client import responses
 from typing import Any, Self
 
 import requests
-from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from common import MEGABYTE
 from machine import network
-from settings import Settings
 from tools import ToolContext, ToolError
 from tools.web.deadline import Deadline
 from tools.web.guard import Guard, endpoint
 from tools.web.guarded_adapter import GuardedAdapter
+from tools.web.headers import retry_after, user_agent
 from tools.web.site_state import cookie_jar
+from tools.web.wikimedia import NoTurnSoon
 
 RETRY = Retry(2, status_forcelist=(429, 502, 503, 504), allowed_methods=None, backoff_factor=1.5)
 _LONGEST_WAIT_SECONDS = 65
@@ -45,21 +45,10 @@ _ERROR_DESCRIPTIONS = {
 class FetchError(ToolError):
     """A request failed. `status` is the HTTP status, or 0 if there was no response."""
 
-    def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
+    def __init__(self, reason: str, status: int = 0, advice: str = "") -> None:
+        super().__init__(f"{reason} {advice}".strip())
+        self.reason = reason
         self.status = status
-
-
-def user_agent(settings: Settings) -> str:
-    """Return our User-Agent header, with WEB_CONTACT or the Space's address as a way to reach the user."""
-    contact = settings.web_contact
-    if not contact and settings.space_id:
-        contact = f"https://huggingface.co/spaces/{settings.space_id}"
-    ascii_words = contact.encode("ascii", "ignore").decode().split()
-    about = "question-answering research assistant"
-    if ascii_words:
-        about += f"; {' '.join(ascii_words)}"
-    return f"gaia-agent/0.1 ({about})"
 
 
 class WebClient(requests.Session):
@@ -113,7 +102,7 @@ class WebClient(requests.Session):
                 response = self.request(method, url, stream=True, **options)
             if not policy.total or not policy.is_retry(method, response.status_code):
                 return response
-            requested_wait = _retry_after(policy, response)
+            requested_wait = retry_after(response)
             if requested_wait >= min(_LONGEST_WAIT_SECONDS, self.deadline.left):
                 return response
             response.close()
@@ -154,6 +143,8 @@ class WebClient(requests.Session):
         """Turn the errors of requests, which are long and can hold a proxy's password, into FetchError."""
         try:
             yield
+        except NoTurnSoon as error:
+            raise FetchError(str(error), HTTPStatus.TOO_MANY_REQUESTS) from None
         except (OSError, ValueError) as error:
             self.deadline.check()
             raise FetchError(f"{endpoint(url).host} could not be read: {_describe_error(error)}.") from None
@@ -173,14 +164,6 @@ class WebClient(requests.Session):
         first_chunk = next(response.iter_content(_ERROR_BODY_BYTES), b"")
         text = self.context.settings.redact(first_chunk.decode(errors="replace"))
         return " ".join(text.split())[:_ERROR_QUOTE_CHARS]
-
-
-def _retry_after(policy: Retry, response: requests.Response) -> float:
-    """Return the seconds that the server asks us to wait, or 0 if it does not say so clearly."""
-    try:
-        return policy.get_retry_after(response.raw) or 0
-    except (InvalidHeader, ValueError):
-        return 0
 
 
 def _describe_error(error: BaseException) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from common import remove
 from tools import ToolContext, ToolError, files
 from tools.support.links import LINK
-from tools.web import answer_keys, mark_as_data, wayback
+from tools.web import answer_keys, blocked, mark_as_data, wayback
 from tools.web.blocked import page_problem
 from tools.web.download import Download
 from tools.web.find_chromium import has_browser
@@ -41,6 +41,22 @@ def text(context: ToolContext, visit: Visit) -> str:
     return mark_as_data(download.url, _with_advice(context, download, content))
 
 
+def is_bot_check(context: ToolContext, visit: Visit) -> bool:
+    """Whether the site sent a bot check in place of the page."""
+    return visit.download.is_html and blocked.is_bot_check(_parse_text(context, visit.download))
+
+
+def is_real_page(context: ToolContext, visit: Visit) -> bool:
+    """Whether it has content, and is neither a bot check nor a "not found" notice."""
+    download = visit.download
+    if not download.is_html:
+        return True
+    content = _parse_text(context, download)
+    if page_problem(context, download.url, content):
+        return False
+    return bool(_without_notes(content).strip()) or _should_render(context, download, content)
+
+
 def _should_render(context: ToolContext, download: Download, content: str) -> bool:
     if not download.is_html or page_problem(context, download.url, content):
         return False
@@ -55,8 +71,11 @@ def _lost_content(before: str, after: str) -> bool:
 
 def _visible_length(content: str) -> int:
     """Return the length of a page's text, without links' addresses and the notes in square brackets."""
-    without_notes = _NOTE_LINE.sub("", content)
-    return len(LINK.sub(r"[\1]", without_notes))
+    return len(LINK.sub(r"[\1]", _without_notes(content)))
+
+
+def _without_notes(content: str) -> str:
+    return _NOTE_LINE.sub("", content)
 
 
 def _with_advice(context: ToolContext, download: Download, content: str) -> str:

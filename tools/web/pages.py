@@ -8,12 +8,14 @@ from tools import ToolContext
 from tools.web import (
     answer_keys,
     blocked,
+    detours,
     fallbacks,
     mark_as_data,
     page_content,
     video,
     wayback,
     wikipedia,
+    with_note,
     youtube,
 )
 from tools.web.download import Download
@@ -52,26 +54,34 @@ def _text_from_api(context: ToolContext, url: str, ask_api: Callable[[], str]) -
 
 
 def _page_text(context: ToolContext, url: str) -> str:
-    """Return a page's text or, if the site blocks us and a provider can read it, that provider's account."""
+    """Return a page's text or, if it can be had in no way and a provider can read it, that one's account."""
     try:
-        text = page_content.text(context, visit(context, url))
+        page = detours.reach(context, url)
     except FetchError as error:
         if error.status in blocked.REFUSALS:
             account = fallbacks.page_text(context, url)
             if account:
                 return mark_as_data(url, account)
         raise
-    if blocked.is_bot_check(text):
+    if page_content.is_bot_check(context, page.visit):
         account = fallbacks.page_text(context, url)
         if account:
             return mark_as_data(url, account)
+    text = page_content.text(context, page.visit)
+    if page.note:
+        return with_note(text, page.note)
     return text
 
 
 def url_tables(context: ToolContext, url: str) -> list[dict[str, Any]]:
     """Return each table in the page or the file at a URL."""
     answer_keys.refuse(context, url)
-    return page_content.tables(context, visit(context, raw_address(url)))
+    page = detours.reach(context, raw_address(url))
+    tables = page_content.tables(context, page.visit)
+    if page.note:
+        for table in tables:
+            table["notes"].append(page.note)
+    return tables
 
 
 def download_file(context: ToolContext, url: str) -> Download:

@@ -3,11 +3,13 @@
 import calendar
 import re
 from datetime import UTC, datetime
+from http import HTTPStatus
 
 from tools import ToolContext, ToolError
-from tools.web import is_url, mark_as_data, wayback, wikipedia
+from tools.web import is_url, mark_as_data, page_content, wayback, wikipedia, with_note
+from tools.web.http_client import FetchError
 from tools.web.pages import url_text
-from tools.web.wayback import PastVersion
+from tools.web.visits import visit
 from tools.web.wikipedia import WikiPage
 
 _URL_WITHOUT_SCHEME = re.compile(r"[a-z0-9.-]+\.[a-z]{2,}(/\S*)?$")  # a title such as Node.js has a capital
@@ -27,16 +29,29 @@ def list_versions(context: ToolContext, source: str) -> str:
 
 def version_at(context: ToolContext, source: str, date: str) -> str:
     """Return the text of a Wikipedia title or a URL as it stood at the end of a year, month or day."""
-    version = _find_version(context, _title_or_url(source), _end_of_period(date))
-    warning, _, content = url_text(context, version.url).partition("\n")
-    return f"{warning}\n[{version.description}]\n{content}"
+    source = _title_or_url(source)
+    moment = _end_of_period(date)
+    page = _wiki_page(source)
+    if not page:
+        return _capture_text(context, source, moment)
+    version = wikipedia.revision(context, page, moment)
+    return with_note(url_text(context, version.url), version.description)
 
 
-def _find_version(context: ToolContext, title_or_url: str, moment: datetime) -> PastVersion:
-    page = _wiki_page(title_or_url)
-    if page:
-        return wikipedia.revision(context, page, moment)
-    return wayback.capture(context, title_or_url, moment)
+def _capture_text(context: ToolContext, url: str, moment: datetime) -> str:
+    lead = wayback.find(context, url, moment)
+    try:
+        capture = visit(context, lead.url)
+    except FetchError as error:
+        if lead.source != "own address":
+            raise
+        if error.status == HTTPStatus.NOT_FOUND:
+            raise wayback.no_capture_error(url) from None
+        raise ToolError(f"The Wayback Machine's index is down, so a capture may exist. {error}") from None
+    if not wayback.is_capture(capture.download.url):
+        raise ToolError("The capture leads out of the archive, to a page of today. Try another date.")
+    description = wayback.describe(lead, capture.download.url, moment)
+    return with_note(page_content.text(context, capture), description)
 
 
 def _title_or_url(source: str) -> str:

@@ -8,11 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from tools import ToolContext, ToolError
-from tools.web import arxiv, engines, mark_as_data, wikipedia
-from tools.web.answer_keys import is_answer_key
+from tools.support.search_results import SearchResults
+from tools.web import arxiv, engines, wikipedia
 from tools.web.deadline import Deadline
 from tools.web.engines import Engine
-from tools.web.hits import MAX_HITS, Hit
+from tools.web.hit_lists import HitLists
+from tools.web.hits import Hit
 
 SECOND_ROUND_SECONDS = 5.0
 CACHE_ENTRIES = 512
@@ -21,8 +22,6 @@ _REST_SECONDS = 60  # for this long after a failure, an engine is asked last
 _MAX_QUERIES = 20
 _MAX_QUERY_CHARS = 1000
 _THREADS = 8
-_TITLE_CHARS = 200
-_SNIPPET_CHARS = 500
 
 
 class _CachedHits(NamedTuple):
@@ -35,8 +34,8 @@ _cache: OrderedDict[Hashable, _CachedHits] = OrderedDict()  # the one that was u
 _resting_until: dict[Engine, float] = {}
 
 
-def search(context: ToolContext, queries: list[str], where: str) -> str:
-    """Return the hits for each query as text. Raise ToolError only if every query fails."""
+def search(context: ToolContext, queries: list[str], where: str) -> SearchResults:
+    """Return the hits for each query. Raise ToolError only if every query fails."""
     queries = _checked_queries(queries)
     deadline = Deadline(context)
     find = _SEARCH_FUNCTIONS[where]
@@ -54,14 +53,10 @@ def search(context: ToolContext, queries: list[str], where: str) -> str:
     if len(errors) == len(queries):
         raise errors[0]
 
-    hit_lists = _HitLists(context)
-    sections = []
+    hit_lists = HitLists(context, where)
     for query, outcome in zip(queries, outcomes, strict=True):
-        if isinstance(outcome, ToolError):
-            sections.append(f"## {query}\n{outcome}")
-        else:
-            sections.append(f"## {query}\n{hit_lists.format(outcome)}")
-    return mark_as_data(f"{where} search", "\n\n".join(sections))
+        hit_lists.add(query, outcome)
+    return hit_lists.results()
 
 
 def forget() -> None:
@@ -169,40 +164,3 @@ class _Failover:
 
 def _is_resting(engine: Engine) -> bool:
     return _resting_until.get(engine, 0) > time.monotonic()
-
-
-class _HitLists:
-    """Writes the hits of one call's queries. A hit that an earlier list has is given by its URL alone."""
-
-    def __init__(self, context: ToolContext) -> None:
-        self._context = context
-        self._listed: set[Hit] = set()
-
-    def format(self, hits: list[Hit]) -> str:
-        """Return one query's hits as a numbered list, without those that hold published answers."""
-        if not hits:
-            return "No results. Try fewer or other words, without quotation marks."
-        lines = []
-        if hits[0].fallback:
-            lines.append(f"[These results are from a fallback: {hits[0].fallback}.]")
-
-        allowed = [hit for hit in hits if not self._is_answer_key(hit)]
-        for number, hit in enumerate(allowed[:MAX_HITS], 1):
-            lines.append(f"{number}. {self._entry(hit).strip()}")
-            self._listed.add(hit)
-
-        skipped_count = len(hits) - len(allowed)
-        if skipped_count:
-            lines.append(f"[{skipped_count} skipped for holding published answers. Use primary sources.]")
-        return "\n".join(lines)
-
-    def _is_answer_key(self, hit: Hit) -> bool:
-        return is_answer_key(self._context, hit.url, f"{hit.title} {hit.snippet}")
-
-    def _entry(self, hit: Hit) -> str:
-        if hit in self._listed:
-            return f"{hit.url} (as above)"
-        snippet = hit.snippet
-        if len(snippet) > _SNIPPET_CHARS:
-            snippet = f"{snippet[:_SNIPPET_CHARS]}…"
-        return f"{hit.title[:_TITLE_CHARS]}\n{hit.url}\n{snippet}"

@@ -40,7 +40,7 @@ class Visit:
         with context.once(("rendering", self.download.url), threading.Lock):
             rendering = self._rendering
             if rendering is None or (isinstance(rendering, Download) and not rendering.path.is_file()):
-                rendering = _try_to_render(context, self.download)
+                rendering = _try_to_render(context, self.download.url, self.download.path.stem)
                 self._rendering = rendering
                 # Scripts set cookies too, which must not make this visit look out of date.
                 self._site_states = {url: site_state(context, url) for url in self._site_states}
@@ -71,6 +71,20 @@ def visit(context: ToolContext, url: str) -> Visit:
         return visits[url]
 
 
+def visit_in_browser(context: ToolContext, url: str) -> Visit:
+    """Return the browser's last visit to a URL if it is still current, and otherwise have it load the URL."""
+    visits: dict[str, Visit] = context.once("visits in the browser", dict)
+    with context.once(("visiting in the browser", url), threading.Lock):
+        last_visit = visits.get(url)
+        if last_visit and last_visit.is_current(context):
+            return last_visit
+        rendering = _try_to_render(context, url, endpoint(url).host)
+        if isinstance(rendering, ToolError):
+            raise rendering
+        visits[url] = Visit(rendering, {url: site_state(context, url)})
+        return visits[url]
+
+
 def _is_second_copy(download: Download, earlier: Download) -> bool:
     """Whether the workspace still has the same bytes from the same URL, in another file."""
     if download.url != earlier.url or download.digest != earlier.digest:
@@ -78,10 +92,12 @@ def _is_second_copy(download: Download, earlier: Download) -> bool:
     return download.path != earlier.path and earlier.path.is_file()
 
 
-def _try_to_render(context: ToolContext, download: Download) -> Download | ToolError:
+def _try_to_render(context: ToolContext, url: str, name: str) -> Download | ToolError:
     try:
         from tools.web.render import render
 
-        return render(context, download)
-    except (ToolError, ImportError) as error:
+        return render(context, url, name)
+    except ToolError as error:
+        return error
+    except ImportError as error:
         return ToolError(str(error))

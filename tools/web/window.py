@@ -9,7 +9,7 @@ from tools import ToolContext
 from tools.web.browser_cookies import SharedCookies
 from tools.web.chromium import Chromium, shared_chromium
 from tools.web.guard import Guard
-from tools.web.http_client import user_agent
+from tools.web.headers import user_agent
 from tools.web.local_proxy import LocalProxy
 from tools.web.site_state import cookie_jar
 

@@ -6,7 +6,7 @@ import pytest
 from ddgs.engines import ENGINES
 
 from tests.fakes.server import Reply
-from tools.web import arxiv, engines, http_client, search, wayback, wikipedia, youtube
+from tools.web import arxiv, engines, http_client, search, wayback, wikimedia, wikipedia, youtube
 
 SERVICES = {
     engines: "TAVILY SERPER BRAVE",
@@ -30,6 +30,8 @@ def no_real_service(monkeypatch, serve):
             monkeypatch.delenv(name)
     monkeypatch.setattr(engines, "INTERVAL_SECONDS", dict.fromkeys(engines.INTERVAL_SECONDS, 0))
     monkeypatch.setattr(arxiv, "INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(wayback, "INDEX_INTERVAL_SECONDS", 0)
+    monkeypatch.setattr(wikimedia, "allowances", wikimedia.Allowances())
     monkeypatch.setattr(http_client, "RETRY", http_client.RETRY.new(backoff_factor=0))
     monkeypatch.setattr(search, "SECOND_ROUND_SECONDS", 0)
     monkeypatch.setattr(search, "_cache", OrderedDict())

@@ -1,66 +1,12 @@
 import pytest
 
+from tests.fakes.mediawiki import SHAPES, mediawiki
 from tests.fakes.server import Reply
 from tools import ToolError
 from tools.builtin import archived, read, web_search
 from tools.web import wayback as wayback_module
 from tools.web import wikipedia
 from tools.web.wikipedia import WikiPage, page_at
-
-REVISIONS = {
-    "Port Crate": [
-        (1, "2019-03-01T10:00:00Z", "12 cranes"),
-        (2, "2022-06-30T22:00:00Z", "14 cranes"),
-        (3, "2023-01-01T00:00:01Z", "19 cranes"),
-    ],
-    "Old Quay": [
-        (4, "2018-01-01T00:00:00Z", "2 cranes"),
-        (5, "2021-01-01T00:00:00Z", "#REDIRECT [[Port Crate]]"),
-    ],
-    "New Name": [(6, "2024-01-01T00:00:00Z", "#REDIRECT [[Port Crate]]")],
-}
-SHAPES = {
-    "slots": lambda text: {"slots": {"main": {"content": text}}},
-    "starred": lambda text: {"slots": {"main": {"*": text}}},
-    "flat": lambda text: {"content": text},
-}
-
-
-def mediawiki(request, shape):
-    query = request.query
-    if "oldid" in query:
-        texts = {str(number): text for rows in REVISIONS.values() for number, _, text in rows}
-        return f"<p>{texts[query['oldid']]}</p>"
-    if query.get("list") == "search":
-        return {
-            "query": {
-                "search": [{"title": "Port Crate", "snippet": 'a <span class="m">port</span> &amp; more'}]
-            }
-        }
-    title = query["titles"]
-    if title not in REVISIONS:
-        return {"query": {"pages": [{"title": title, "missing": True}]}}
-    if "redirects" in query and REVISIONS[title][-1][2].startswith("#"):
-        title = "Port Crate"
-    rows, start = REVISIONS[title], query.get("rvstart")
-    if query["rvdir"] == "older":
-        rows = [row for row in reversed(rows) if not start or row[1] <= start]
-    skipped, size = int(query.get("rvcontinue", 0)), min(int(query["rvlimit"]), 2)
-    revisions = [
-        {
-            "revid": number,
-            "timestamp": time,
-            "user": "Editor",
-            "size": 9,
-            "minor": number == 2,
-            "comment": "a|b",
-        }
-        | SHAPES[shape](text)
-        for number, time, text in rows[skipped : skipped + size]
-    ]
-    page = {"title": title} | ({"revisions": revisions} if revisions else {})
-    more = {"continue": {"rvcontinue": skipped + size}} if skipped + size < len(rows) else {}
-    return {"query": {"pages": {"7": page} if shape == "starred" else [page]}, **more}
 
 
 @pytest.fixture
@@ -81,6 +27,9 @@ def test_a_page_as_it_stood(wiki):
         ("Old Quay", "2020", "\n2 cranes"),  # merged into another page only later
         ("Old Quay", "2022", "14 cranes"),
         ("New Name", "2020", "12 cranes"),
+        ("Escaped", "2020", "12 cranes"),
+        ("Hafen", "2020", "12 cranes"),
+        ("Berths", "2020", "9 berths"),  # a numbered list that looks like a redirect
     ]:
         assert expected in archived(wiki, title, date), (title, date)
 
@@ -98,6 +47,11 @@ def test_a_revision_is_marked_and_named(wiki):
         ("Port Krate", "2022", "Similar titles: Port Crate"),
         ("Port Crate", "last June", "YYYY-MM-DD"),
         ("Port Crate", "2022-13", "YYYY-MM-DD"),
+        ("Port Crate|Old Quay", "2022", "has no page"),
+        ("Special:Random", "2022", "has no page"),
+        ("de:Hafen", "2022", "Use its URL: https://de.wikipedia.org/wiki/Hafen"),
+        ("Loop", "2022", "loop of redirects"),
+        ("Libel", "2022", "has hidden its text.*20191231235959"),
         (" ", "2022", "title or a URL"),
     ],
 )
@@ -119,11 +73,28 @@ def test_a_long_history_says_how_to_go_on(wiki, monkeypatch):
     monkeypatch.setattr(wikipedia, "HISTORY_REQUESTS", 1)
     text = archived(wiki, "Port Crate")
     assert "\n| 1 |" not in text
-    assert "\n| 1 |" in read(wiki, text.partition("above, at ")[2].partition(". With")[0])
+    monkeypatch.setattr(wikipedia, "HISTORY_REQUESTS", 2)
+    rest = read(wiki, text.partition("above, at ")[2].partition(". With")[0])
+    assert "\n| 1 |" in rest and "\n| 2 |" not in rest
+
+
+def test_a_history_that_is_refused_halfway_gives_what_it_has(serve, visitor, monkeypatch):
+    fake = serve(lambda request: Reply(status=429) if "rvcontinue" in request.query else mediawiki(request))
+    monkeypatch.setattr(wikipedia, "WIKIPEDIA", fake.url)
+    text = archived(visitor(fake), "Port Crate")
+    assert "2 revisions so far" in text and "It goes on" in text
+
+
+def test_a_redirect_has_a_history_of_its_own(wiki):
+    text = archived(wiki, "Old Quay")
+    assert "History of Port Crate" in text
+    assert "\n| 4 |" in read(wiki, text.partition("own history is at ")[2].partition("]")[0])
+    assert "History of Loop" in archived(wiki, "Loop")
+    assert "| (hidden) | 9 | (hidden) |" in archived(wiki, "Libel")
 
 
 def test_wikipedia_search(wiki):
-    assert web_search(wiki, "port", "wikipedia").endswith("/wiki/Port_Crate\na port & more")
+    assert web_search(wiki, "cranes", "wikipedia").endswith("/wiki/Port_Crate\na port & more")
 
 
 def test_other_languages_and_projects_are_recognised():
@@ -140,15 +111,23 @@ PAGE = "https://harbour.test/news/today?id=1"
 STAMPS = ["20190301100000", "20220630220000"]
 
 
+def closest_capture(request):
+    stamp = request.path.split("/")[2].removesuffix("id_")
+    if stamp in STAMPS:
+        raw = " raw" if "id_" in request.path else ""
+        return f'<p>Notice {stamp}{raw} and <a href="/tides">the tides</a>.</p>'
+    closest = min(STAMPS, key=lambda other: abs(int(other) - int(stamp.ljust(14, "0"))))
+    return Reply(status=302, headers={"Location": f"{request.path.replace(stamp, closest)}?id=1"})
+
+
 @pytest.fixture
 def wayback(serve, visitor, monkeypatch):
-    def start(index=None, available=None):
+    def start(index=None, available=None, capture=None):
         def handler(request):
             if request.path == "/available":
                 return available or {"archived_snapshots": {}}
             if request.path.startswith("/web/"):
-                stamp = request.path.split("/")[2].replace("id_", " raw")
-                return f'<p>Notice {stamp} and <a href="/tides">the tides</a>.</p>'
+                return capture or closest_capture(request)
             assert (request.query["url"], request.query["filter"]) == (PAGE, "statuscode:200")
             stamps = [stamp for stamp in STAMPS if stamp <= request.query.get("to", "9")]
             rows = [
@@ -172,7 +151,7 @@ def test_the_last_capture_by_a_date(wayback):
 
 def test_a_capture_is_read_without_the_toolbar(wayback):
     context = wayback()
-    assert "Notice 2020 raw" in read(context, f"{wayback_module.WAYBACK}/web/2020/{PAGE}")
+    assert "Notice 20190301100000 raw" in read(context, f"{wayback_module.WAYBACK}/web/2020/{PAGE}")
 
 
 @pytest.mark.parametrize("index", [None, [], b"", Reply(status=503), "<html>busy</html>"])
@@ -187,8 +166,51 @@ def test_a_later_capture_is_called_later(wayback, index):
 def test_no_capture_differs_from_an_outage(wayback, available):
     with pytest.raises(ToolError, match="has no capture"):
         archived(wayback([], available), PAGE, "2018")
-    with pytest.raises(ToolError, match="index is down"):
-        archived(wayback(Reply(status=503), available), PAGE, "2018")
+    with pytest.raises(ToolError, match="index is down, so a capture may exist"):
+        archived(wayback(Reply(status=503), available, Reply(status=503)), PAGE, "2018")
+    with pytest.raises(ToolError, match="has no capture"):
+        archived(wayback(Reply(status=503), available, Reply(status=404)), PAGE, "2018")
+
+
+@pytest.mark.parametrize(
+    ("index", "available"),
+    [
+        (Reply(status=429), Reply(status=429)),
+        (Reply(status=403), "<html>busy</html>"),
+        (Reply(status=503), {"archived_snapshots": {}}),
+        ([], Reply(status=503)),
+    ],
+)
+def test_without_the_apis_the_captures_own_address_is_used_and_its_date_is_told(wayback, index, available):
+    context = wayback(index, available)
+    earlier = archived(context, PAGE, "2019")
+    assert "[Captured on 2019-03-01, the closest to 2019-12-31.]" in earlier
+    assert "Notice 20190301100000 raw" in earlier
+    later = archived(context, PAGE, "2022-05")
+    assert "Captured on 2022-06-30, the closest, but LATER than 2022-05-31. There may be an earlier" in later
+
+
+def test_the_date_told_is_that_of_the_capture_that_came_not_the_one_that_was_listed(wayback):
+    text = archived(wayback([["timestamp"], ["20220101000000"]]), PAGE, "2022-05")
+    assert "Captured on 2022-06-30, the closest, but LATER than 2022-05-31." in text
+
+
+def test_the_date_that_we_asked_for_is_not_taken_for_the_captures(wayback):
+    refusal = Reply(status=429)
+    assert "did not say when this was captured" in archived(wayback(refusal, refusal, "<p>Hi"), PAGE, "2020")
+
+
+def test_a_capture_that_leads_to_the_live_site_is_not_called_old(wayback, serve, make_context):
+    live = serve(lambda request: "<p>Today's notice</p>")
+    wayback(capture=Reply(status=302, headers={"Location": live.url}))
+    hosts = (live.host, wayback_module.WAYBACK.removeprefix("http://"))
+    with pytest.raises(ToolError, match="leads out of the archive"):
+        archived(make_context(allowed_private_hosts=hosts), PAGE, "2020")
+
+
+def test_a_refused_list_of_captures_says_to_give_a_date(wayback):
+    with pytest.raises(ToolError, match=r"429.*With a date"):
+        archived(wayback(Reply(status=429)), PAGE)
 
 
 def test_the_list_of_captures(wayback):

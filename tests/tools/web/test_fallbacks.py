@@ -58,7 +58,7 @@ class Provider:
 @pytest.fixture
 def with_models(make_context):
     def make(**settings):
-        context = make_context(**settings)
+        context = make_context(browser_enabled=False, **settings)
         models = MediaModels(Attempt.untraced(context.settings), Router(context.settings))
         return dataclasses.replace(context, models=models)
 
@@ -78,7 +78,8 @@ def public(monkeypatch):
 
 def test_a_blocked_page_is_read_by_gemini_and_is_traced_and_replayed(serve, solve, refusing, public):
     google = Provider(serve, "google", page(), code(f"print(read({refusing.url!r}))"), final(58), final(58))
-    assert solve(Settings(**google.settings)).answer == "58" and not solve.of("fault")
+    settings = Settings(browser_enabled=False, **google.settings)
+    assert solve(settings).answer == "58" and not solve.of("fault")
     [request], [call] = google.asked, solve.of("tool")
     assert request.path.endswith("flash-lite:generateContent") and request.json["tools"] == [
         {"urlContext": {}}
@@ -86,7 +87,7 @@ def test_a_blocked_page_is_read_by_gemini_and_is_traced_and_replayed(serve, solv
     assert refusing.url in request.json["contents"][0]["parts"][0]["text"]
     assert "not the page itself" in call["result"] and call["result"].endswith("There were 58 crates.")
     assert (solve.of("model")[1]["input_tokens"], solve.of("model")[1]["output_tokens"]) == (4050, 10)
-    assert solve(Settings(**google.settings), recording=Recording(solve.events, offline=True)).answer == "58"
+    assert solve(settings, recording=Recording(solve.events, offline=True)).answer == "58"
     assert solve.of("tool")[1]["result"] == call["result"] and len(google.asked) == 1
 
 
