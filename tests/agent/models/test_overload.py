@@ -1,6 +1,7 @@
 """Many questions meet an overload together, on a clock that moves only when all of them wait."""
 
 import math
+import random
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -186,6 +187,19 @@ def test_a_request_that_always_fails_costs_only_its_own_question(provider, model
     assert isinstance(failure, ModelError) and others == [["m"] * 10] * 2
     assert max(served.at for served in openai.served if not served.failed) < 15 * REPLY_SECONDS
     assert all(route.usable for route in openai.router.routes)
+
+
+def test_a_request_that_always_fails_leaves_the_strong_models_to_the_others(provider):
+    google = provider(lambda _model, text, _now: "0" in text)
+    failure, *others = google.run(4)
+    assert isinstance(failure, ModelError) and all(check in STRONG for *_, check, _ in others)
+    assert google.lost(STRONG) <= 6 and all(route.usable for route in google.router.routes)
+
+
+def test_replies_that_fail_now_and_then_cost_no_question(provider):
+    chance = random.Random(1)
+    openai = provider(lambda *_: chance.random() < 0.3, ["m"], "openai")
+    assert openai.run(8, ["routine"] * 5) == [["m"] * 5] * 8
 
 
 def test_a_long_outage_pauses_every_question_and_fails_none(provider):

@@ -120,7 +120,7 @@ def test_a_refused_parameter_is_dropped_for_good(model, solve, name):
         error("openai", 400, f"Unsupported parameter: '{name}'", param=name),
     )
     fake = model(lambda body: refusal if name in body else steps.pop(0))
-    assert solve(fake.settings()).answer == "58" and len(fake.bodies) == 3
+    assert solve(fake.settings(action_format="text")).answer == "58" and len(fake.bodies) == 3
 
 
 def test_list_shaped_content_is_flattened_for_good(model, solve):

@@ -82,7 +82,7 @@ def test_a_passing_failure_is_followed_by_the_same_model(model, failure):
     ("reason", "failure", "most"),
     [
         ("content_filter: RECITATION", Refused, 2),
-        ("function_call_filter: MALFORMED_FUNCTION_CALL", Refused, 2),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", ModelError, 4),
         ("stop", ModelError, 6),
     ],
 )
