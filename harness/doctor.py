@@ -17,7 +17,7 @@ from gaia_client import CourseClient
 from machine import features
 from settings import Settings, UserError
 from tools.builtin import web_search
-from tools.web import search
+from tools.web import search, wikimedia
 from tools.web.find_chromium import HOW_TO_INSTALL, find_chromium
 
 _SMALLEST_USEFUL_BUDGET = 8000  # tokens
@@ -41,6 +41,7 @@ def examine(settings: Settings) -> list[Finding]:
         "Models": _check_models,
         "Tools": _check_tools,
         "Search": _check_search,
+        "Wikipedia": _check_wikipedia,
         "Browser": _check_browser,
         "Scoring API": _check_course,
         "Sandbox": _check_sandbox,
@@ -172,6 +173,19 @@ def _check_search(settings: Settings) -> Iterator[Finding]:
         yield Finding("Search", "problem", f"A test query was not answered. {fix}")
     else:
         yield Finding("Search", "ok", "A test query was answered.")
+
+
+def _check_wikipedia(settings: Settings) -> Iterator[Finding]:
+    contact = wikimedia.contact(settings)
+    if contact:
+        yield Finding("Wikipedia", "ok", f"It is told that you can be reached at {contact}.")
+        return
+    text = (
+        f"With no way to reach you, it allows {wikimedia.API_RATE_WITHOUT_CONTACT} searches and look-ups a "
+        f"minute, not {wikimedia.API_RATE_WITH_CONTACT}. Set HF_USERNAME, or WIKIPEDIA_CONTACT to your email "
+        "or a URL. Only Wikimedia's sites are sent it."
+    )
+    yield Finding("Wikipedia", "warning", text)
 
 
 def _check_browser(settings: Settings) -> Iterator[Finding]:

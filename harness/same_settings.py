@@ -43,6 +43,7 @@ _FREE_TO_CHANGE = (
     "space_id",
     "tavily_url",
     "web_contact",
+    "wikipedia_contact",
     "worker_keys",
     "youtube_proxy",
 )

@@ -123,7 +123,17 @@ class User:
             changes["concurrency"] = _visitors_concurrency(choices)
         elif choices.concurrency:
             changes["concurrency"] = choices.concurrency
-        return settings.but(**changes)
+        return settings.but(**changes, **self._typed_contact())
+
+    def _typed_contact(self) -> dict[str, str]:
+        """Return the typed name and link as settings, since Wikipedia allows more to a user it can reach."""
+        typed = {}
+        if self.username:
+            typed["hf_username"] = self.username
+        has_set_one = self.settings.wikipedia_contact or self.settings.web_contact
+        if self.code_link and not has_set_one:
+            typed["wikipedia_contact"] = self.code_link
+        return typed
 
     def settings_with_token(self) -> Settings:
         """Return this user's settings, with the Hugging Face token that they pasted, if any."""
