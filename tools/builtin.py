@@ -14,6 +14,7 @@ from typing import Literal
 
 from tools import ToolContext, ToolError, tool
 from tools.support import calculator, reader
+from tools.web.engines import has_search
 from tools.web.find_chromium import has_browser
 
 __all__ = [
@@ -94,13 +95,13 @@ def look(
     return look_at(context, source, request)
 
 
-@tool
+@tool(when=has_search)  # offered only where a search service is set up
 def web_search(
     context: ToolContext,
     query: str | list[str],
     where: Literal["web", "wikipedia", "arxiv"] = "web",
 ) -> str:
-    """Titles, URLs and snippets for a query, or for several at once. Then read() the best URLs."""
+    """Results to print; their .hits is [{title, url, snippet}]. Then read() the best URLs."""
     from tools.web.search import search
 
     if isinstance(query, str):

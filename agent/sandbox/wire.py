@@ -11,6 +11,7 @@ from decimal import Decimal
 from typing import Any
 
 from agent.sandbox.arrays import LIBRARY_CONVERTERS, Converter
+from tools.support.search_results import SearchResults
 
 WireMessage = dict[str, Any]
 """Its "op" says what it is.
@@ -30,6 +31,7 @@ _CONVERTERS: dict[type, Converter] = {
     timedelta: Converter(timedelta.total_seconds, lambda seconds: timedelta(seconds=seconds)),
 }
 _DECODERS: dict[str, Callable[[Any], Any]] = {"tuple": tuple, "set": set, "dict": dict}
+_DECODERS["SearchResults"] = lambda fields: SearchResults(**fields)
 _DECODERS |= {kind.__name__: converter.decode for kind, converter in _CONVERTERS.items()}
 _DECODERS |= {name: converter.decode for name, converter in LIBRARY_CONVERTERS.items()}
 
@@ -70,7 +72,9 @@ def _tag(type_name: str, data: Any) -> dict[str, Any]:
 
 
 def _tag_containers(value: Any) -> Any:
-    """Tag what JSON would silently change: tuples, sets, and keys that are not text."""
+    """Tag what JSON would silently change: tuples, sets, search results, and keys that are not text."""
+    if isinstance(value, SearchResults):
+        return _tag("SearchResults", value.as_dict())
     if isinstance(value, list):
         return [_tag_containers(item) for item in value]
     if isinstance(value, tuple):

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import inspect
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import BoundArguments, Parameter
@@ -33,6 +34,7 @@ _PYTHON_TYPES = {
 }
 _NESTED_SCHEMA_KEYS = ("items", "properties", "anyOf", "oneOf")
 _KINDS_WITH_A_KEYWORD = (Parameter.POSITIONAL_OR_KEYWORD, Parameter.KEYWORD_ONLY)
+_LITERAL = re.compile(r"Literal\[(?P<choices>'\w+'(, '\w+')+)\]")  # Literal['web', 'arxiv']
 _LENIENT = ConfigDict(coerce_numbers_to_str=True, arbitrary_types_allowed=True)  # as in find=2019
 
 
@@ -100,7 +102,9 @@ class FunctionTool(Tool):
         if inspect.iscoroutine(result):
             result = asyncio.run(result)
         if self.context and isinstance(result, str):
-            return self.context.settings.redact(result)
+            redacted = self.context.settings.redact(result)
+            if redacted != result:  # otherwise a subclass of str, such as SearchResults, stays what it is
+                return redacted
         return result
 
     def to_code_prompt(self) -> str:
@@ -174,6 +178,7 @@ def _short_signature(signature: inspect.Signature) -> str:
     text = str(signature)
     text = text.replace(" | None = None", " = None")
     text = text.replace("typing.", "")
+    text = _LITERAL.sub(lambda literal: literal["choices"].replace("', '", "'|'"), text)
     text = text.replace(" = ", "=")
     return text.replace(" | ", "|")
 

@@ -1,5 +1,6 @@
 """Asks one web search service: SearXNG, Tavily, Serper, Brave, ddgs or Groq."""
 
+import importlib.util
 import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -124,6 +125,14 @@ def configured(settings: Settings) -> Iterator[Engine]:
             yield Engine(name, settings.searxng_url)
         elif name == "ddgs" or (name == KEYLESS and not settings.tavily_api_key):
             yield Engine(name)
+
+
+def has_search(settings: Settings) -> bool:
+    """Return whether any service in SEARCH_BACKENDS is set up, and has the package that it needs."""
+    for engine in configured(settings):
+        if engine.name != "ddgs" or importlib.util.find_spec("ddgs"):
+            return True
+    return "groq" in settings.search_backends and bool(settings.provider("groq").api_key)
 
 
 def search_groq(context: ToolContext, query: str) -> list[Hit]:

@@ -1,5 +1,6 @@
 """Finds Chromium's program without importing Playwright, which is slow to load."""
 
+import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -39,10 +40,10 @@ def find_chromium(settings: Settings) -> str | None:
 
 
 def has_browser(settings: Settings) -> bool:
-    """Return whether the browser is on. Unless BROWSER_ENABLED says, it is on wherever Chromium is found."""
+    """Return whether the browser is on. Unless BROWSER_ENABLED says, it takes Playwright and Chromium."""
     if settings.browser_enabled is not None:
         return settings.browser_enabled
-    return find_chromium(settings) is not None
+    return bool(importlib.util.find_spec("playwright") and find_chromium(settings))
 
 
 def _newest_playwright_download() -> str | None:
