@@ -17,11 +17,12 @@ from pathlib import Path
 from typing import Any
 
 import psutil
-from smolagents import ChatMessage, Model
+from smolagents import ChatMessage, CodeAgent, Model, TokenUsage
 from smolagents.models import get_clean_message_list, tool_role_conversions
 
 from agent import GaiaAgent
 from agent.models import embedded
+from agent.models.messages import Completion
 from agent.models.router import Router
 from agent.runtime.limits import LimitReached, Limits, Spending
 from agent.task import Question
@@ -63,10 +64,11 @@ class StockModel(Model):
     def generate(self, messages: list[Any], stop_sequences: list[str] | None = None, **_: Any) -> ChatMessage:
         flat = get_clean_message_list(messages, tool_role_conversions, flatten_messages_as_text=True)
         plain = [{"role": message["role"].value, "content": message["content"]} for message in flat]
-        text = self.complete(plain, self.route.reply_budget(), stop_sequences or [])
-        return ChatMessage("assistant", text)
+        reply = self.complete(plain, self.route.reply_budget(), stop_sequences or [])
+        usage = TokenUsage(reply.usage.input_tokens, reply.usage.output_tokens)
+        return ChatMessage("assistant", reply.text, token_usage=usage)
 
-    def complete(self, messages: list[Any], max_tokens: int, stop: list[str]) -> str:
+    def complete(self, messages: list[Any], max_tokens: int, stop: list[str]) -> Completion:
         body = {
             "model": self.route.model,
             "messages": messages,
@@ -75,7 +77,14 @@ class StockModel(Model):
             "stop": stop,
             "grammar": None,
         }
-        return embedded.chat(body, self.settings, self.limits, print).text
+        return embedded.chat(body, self.settings, self.limits, print)
+
+
+def read_prompt_off_the_clock(model: StockModel, agent: CodeAgent) -> None:
+    """Have the model read stock's long system prompt, which then stays in its cache."""
+    embedded.MAX_GROWTH_MB = 5000  # loading again would make it read the prompt again
+    warm_up = [{"role": "system", "content": agent.system_prompt}, {"role": "user", "content": "."}]
+    model.complete(warm_up, max_tokens=1, stop=[])
 
 
 def stock(settings: Settings) -> Answerer:
@@ -83,9 +92,7 @@ def stock(settings: Settings) -> Answerer:
     model = StockModel(settings)
     imports = ["pandas", "numpy", "csv", "json", "xml.*", "openpyxl"]
     agent = stock_agent(model, settings.searxng_url or "", additional_authorized_imports=imports)
-    embedded.MAX_GROWTH_MB = 5000  # loading again would make it read its long prompt again
-    warm_up = [{"role": "system", "content": agent.system_prompt}, {"role": "user", "content": "."}]
-    model.complete(warm_up, max_tokens=1, stop=[])
+    read_prompt_off_the_clock(model, agent)
 
     def answer(task: Task, files: list[Path]) -> tuple[str, list[Any]]:
         model.limits = CpuLimits(settings, STOCK_CPU_SECONDS)

@@ -1,11 +1,13 @@
 """The baseline: a smolagents CodeAgent on its defaults, as the course's template leads people to build it."""
 
 import requests
-from smolagents import CodeAgent, LogLevel, Model, OpenAIServerModel, tool
+from smolagents import CodeAgent, LogLevel, Model, OpenAIServerModel, Tool, tool
 
 
-def stock_agent(model: Model | str, site: str = "", name: str = "fake", **options: object) -> CodeAgent:
-    """`model` is a model, or an endpoint's address. Its search and page tools reach only `site`."""
+def stock_agent(
+    model: Model | str, site: str = "", name: str = "fake", page_tool: Tool | None = None, **options: object
+) -> CodeAgent:
+    """`model` is a model, or an endpoint's address. The search and `read` reach only `site`."""
 
     @tool
     def web_search(query: str) -> str:
@@ -30,4 +32,4 @@ def stock_agent(model: Model | str, site: str = "", name: str = "fake", **option
 
     if isinstance(model, str):
         model = OpenAIServerModel(name, api_base=model, api_key="benchmark")
-    return CodeAgent([web_search, read], model, verbosity_level=LogLevel.OFF, **options)
+    return CodeAgent([web_search, page_tool or read], model, verbosity_level=LogLevel.OFF, **options)
