@@ -45,10 +45,9 @@ def show(arguments: Namespace, settings: Settings) -> int:
         return 0
 
     task_id = _find_task_id(records, arguments.task)
-    max_chars = math.inf if arguments.full else _MAX_PASSAGE_CHARS
     for record in records:
         if record.task.task_id == task_id:
-            _print_task(console, record, has_repeats, max_chars)
+            _print_task(console, record, has_repeats, arguments.full)
     return 0
 
 
@@ -117,7 +116,7 @@ def _print_score(console: Console, folder: RunFolder) -> None:
         _say(console, f"{label}: {caution}", "yellow")
 
 
-def _print_task(console: Console, record: TaskRecord, has_repeats: bool, max_chars: float) -> None:
+def _print_task(console: Console, record: TaskRecord, has_repeats: bool, is_full: bool) -> None:
     """Print one task in one repeat: its question, its steps and its verdict."""
     title = f"Task {record.task.task_id}"
     if has_repeats:
@@ -125,8 +124,12 @@ def _print_task(console: Console, record: TaskRecord, has_repeats: bool, max_cha
     _say(console, title, "bold underline")
     _say(console, record.task.question, "bold")
 
-    for passage in transcript(record.events(), max_chars):
-        _print_passage(console, passage)
+    max_chars = math.inf if is_full else _MAX_PASSAGE_CHARS
+    passages = transcript(record.events(), max_chars)
+    for passage in passages:
+        _print_passage(console, passage, with_reasoning=is_full)
+    if not is_full and any(passage.reasoning for passage in passages):
+        _say(console, "\nAdd --full to see the model's reasoning.", "dim")
 
     verdict = f"Verdict: {record.verdict}"
     if record.failure:
@@ -136,7 +139,7 @@ def _print_task(console: Console, record: TaskRecord, has_repeats: bool, max_cha
     _say(console, "".join(fact_lines))
 
 
-def _print_passage(console: Console, passage: Passage) -> None:
+def _print_passage(console: Console, passage: Passage, with_reasoning: bool) -> None:
     title = passage.title
     if passage.agent != "main":
         title = f"{passage.agent}: {title}"
@@ -144,6 +147,8 @@ def _print_passage(console: Console, passage: Passage) -> None:
         title = f"\n{title}"
     _say(console, title, _PASSAGE_STYLES[passage.kind])
 
+    if passage.reasoning and with_reasoning:
+        _say(console, textwrap.indent(f"Reasoning: {passage.reasoning}", "  | "), "dim italic")
     if passage.text:
         style = "dim" if passage.kind == "output" else ""
         _say(console, textwrap.indent(passage.text, "  "), style)

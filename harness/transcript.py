@@ -8,6 +8,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+from agent.models.tool_calls import as_code, json_object, native_calls
+from agent.task import NativeCall
+
 _MOST_CALLS = 12
 """How many of one step's tool calls are shown, unless the whole text is asked for."""
 _MOST_DETAIL_CHARS = 300
@@ -26,6 +29,8 @@ class Passage:
     title: str
     text: str = ""
     code: str = ""
+    reasoning: str = ""
+    """What the model thought before it wrote this, as far as its provider shows that."""
 
 
 def transcript(events: Sequence[Any], max_chars: float = math.inf) -> list[Passage]:
@@ -35,7 +40,8 @@ def transcript(events: Sequence[Any], max_chars: float = math.inf) -> list[Passa
     for passage in _grouped_by_voter(list(writer.passages())):
         text = shortened(passage.text, max_chars)
         code = shortened(passage.code, max_chars)
-        passages.append(replace(passage, text=text, code=code))
+        reasoning = shortened(passage.reasoning, max_chars)
+        passages.append(replace(passage, text=text, code=code, reasoning=reasoning))
     return passages
 
 
@@ -59,7 +65,7 @@ class _PassageWriter:
         self._events = events
         self._whole = whole
         self._made_of_reply = _made_of_replies(events)
-        self._shown_at_reply = set(self._made_of_reply.values())
+        self._reply_behind = {made: events[reply] for reply, made in self._made_of_reply.items()}
         self._steps_by_agent = Counter[str]()
         self._calls_since_reply = Counter[str]()
 
@@ -75,22 +81,25 @@ class _PassageWriter:
                 case "intent":
                     yield from self._of_intent(event, position)
                 case _:
-                    yield from _of_note(event)
+                    reasoning = _reasoning_of(self._reply_behind.get(position, {}))
+                    for note in _of_note(event):
+                        yield replace(note, reasoning=reasoning)
 
     def _of_reply(self, reply: Any, position: int) -> Iterator[Passage]:
         """Yield the step that was made of a reply, or else the reply. A plan or an aside has its own note."""
         self._calls_since_reply[reply["agent"]] = 0
         if position not in self._made_of_reply:
-            yield Passage(reply["agent"], "reply", f"Reply ({reply['model']})", _text_of_reply(reply))
+            yield _of_reply_without_step(reply)
             return
         made = self._events[self._made_of_reply[position]]
         if made["type"] == "step":
-            yield self._thought_and_code(made, reply["model"])
+            step = self._thought_and_code(made, reply["model"])
+            yield replace(step, reasoning=_reasoning_of(reply))
 
     def _of_step(self, step: Any, position: int) -> Iterator[Passage]:
         """Yield what has not been shown of a step by the time that it ends."""
         agent = step["agent"]
-        if position not in self._shown_at_reply:
+        if position not in self._reply_behind:
             yield self._thought_and_code(step)
         hidden_calls = self._calls_since_reply[agent] - _MOST_CALLS
         if hidden_calls > 0 and not self._whole:
@@ -162,11 +171,26 @@ def _is_same_call(one: Any, other: Any) -> bool:
     return all(one[field] == other[field] for field in _FIELDS_OF_A_CALL)
 
 
-def _text_of_reply(reply: Any) -> str:
-    """Return a reply's words, and then its native tool calls, one to a line."""
-    lines = [reply.get("text")]
-    lines += [_as_text(call) for call in reply.get("tool_calls") or ()]
-    return "\n".join(line for line in lines if line)
+def _of_reply_without_step(reply: Any) -> Passage:
+    """Return a reply whose code is still running, or was not used. Its calls, or its JSON, show as code."""
+    text = reply.get("text") or ""
+    blocks = []
+    step = json_object(text)
+    if reply["wants_code"] and step and "code" in step:
+        text = _as_text(step.get("thought") or "")
+        blocks.append(_as_text(step["code"]))
+    blocks += [_as_python(call) for call in native_calls(reply.get("tool_calls") or [])]
+    title = f"Reply ({reply['model']})"
+    return Passage(reply["agent"], "reply", title, text, "\n".join(blocks), _reasoning_of(reply))
+
+
+def _as_python(call: NativeCall) -> str:
+    """Return the code that a call stands for, or if it is broken, what the model wrote."""
+    return as_code(call) or f"{call.name}({_as_text(call.arguments)})"
+
+
+def _reasoning_of(reply: Any) -> str:
+    return _as_text(reply.get("reasoning") or "").strip()
 
 
 def _of_note(event: Any) -> Iterator[Passage]:
@@ -224,4 +248,7 @@ def _grouped_by_voter(passages: list[Passage]) -> list[Passage]:
 def _as_text(value: object) -> str:
     if isinstance(value, str):
         return value
+    match value:
+        case {"__type__": "SearchResults", "value": {"text": str(text)}}:
+            return text
     return json.dumps(value, ensure_ascii=False)

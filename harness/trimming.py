@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
+from agent.models.tool_calls import native_calls
 from harness.store.run_folder import RunFolder
 from harness.transcript import shortened
 
@@ -25,9 +26,11 @@ _URL_IN_JSON = re.compile(r'(?<=")https?://[^\s"\\]+(?=")')
 def trimmed(event: Any) -> Any:
     """Return a small copy of an event: with no prompt, no tool's result, and its long texts shortened."""
     kept = {name: value for name, value in event.items() if name not in _BULKY_FIELDS}
-    for name in ("text", "observation"):
+    for name in ("text", "reasoning", "observation"):
         if name in kept:
             kept[name] = _shortened_if_text(kept[name], MOST_CHARS)
+    if event["type"] == "model":
+        kept["tool_calls"] = _trimmed_calls(event.get("tool_calls") or [])
     if event["type"] in ("tool", "intent"):
         kept["args"] = [_shortened_if_text(value, _MOST_ARGUMENT_CHARS) for value in event["args"]]
         # A stored event has each file's hash here, but a live one has the whole file.
@@ -57,6 +60,17 @@ def sources(events: Sequence[Any]) -> list[str]:
             urls += _URL_IN_JSON.findall(arguments)
     distinct_urls = list(dict.fromkeys(urls))
     return distinct_urls[:_MOST_SOURCES]
+
+
+def _trimmed_calls(tool_calls: list[Any]) -> list[dict[str, Any]]:
+    """Return a reply's calls with only their names and shortened arguments. A signature can be large."""
+    calls = []
+    for call in native_calls(tool_calls):
+        arguments = _shortened_if_text(call.arguments, MOST_CHARS)
+        if isinstance(arguments, dict):
+            arguments = {name: _shortened_if_text(value, MOST_CHARS) for name, value in arguments.items()}
+        calls.append({"name": call.name, "arguments": arguments})
+    return calls
 
 
 def _shortened_if_text(value: object, max_chars: int) -> object:

@@ -116,16 +116,24 @@ def _is_by(reply: Reply, route: Route) -> bool:
 
 
 def _as_reply(reply: Reply, route: Route, action_format: ActionFormat, number: int) -> Message:
-    """Return a step's thought and code as a message in the format. `number` is its place in the request."""
+    if action_format == "tool" and route.own_model is not None:
+        action_format = "text"  # a smolagents Model takes earlier calls only as text
+    return as_message(reply, action_format, number, with_own_calls=_is_by(reply, route))
+
+
+def as_message(reply: Reply, action_format: ActionFormat, number: int, with_own_calls: bool) -> Message:
+    """Return a step's thought and code as a message in the format. `number` is its place in the request.
+
+    Unless `with_own_calls`, its calls are written anew, as calls to `python` that any model takes.
+    """
     if not reply.code:
         return Message("assistant", reply.text)
     if action_format == "json":
         step = {"thought": reply.text, "code": reply.code}
         return Message("assistant", json.dumps(step, ensure_ascii=False))
-    # A smolagents Model takes earlier calls only as text.
-    if action_format == "text" or reply.action_format == "text" or route.own_model is not None:
+    if action_format == "text" or reply.action_format == "text":
         return Message("assistant", reply.as_text())
-    if _is_by(reply, route) and reply.native_calls:
+    if with_own_calls and reply.native_calls:
         return Message("assistant", reply.text, calls=reply.native_calls)
 
     calls = []

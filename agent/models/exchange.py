@@ -63,11 +63,13 @@ class Exchange:
 
         completion = replace(completion, model=str(self.route), protocol=protocol)
         completion = with_action_from_reasoning(completion, self.request.wants_code)
+        if _original_holds_a_key(completion, settings):
+            completion = replace(completion, original=None)  # without the key, its signature would not fit
         usage = self._usage(completion)
         self._account_for_reply(completion, usage)
         limits.spending.add(usage)
         event = self._event(completion, usage, seconds=time.monotonic() - start)
-        trace.add_reply(event, [message.as_chat() for message in self.payload.messages])
+        trace.add_reply(event, [message.as_chat() for message in self.payload.messages], self.payload.tools)
         return replace(completion, usage=usage)
 
     @property
@@ -160,6 +162,14 @@ class Exchange:
         if self.route.scarce:
             event["requests_left"] = self.route.requests_left
         return event
+
+
+def _original_holds_a_key(completion: Completion, settings: Settings) -> bool:
+    """Whether a key is in the reply's own form. One that spans two of its parts shows in the joined texts."""
+    if not completion.original:
+        return False
+    written = [completion.original, completion.text, completion.reasoning]
+    return bool(settings.redact(written) != written)
 
 
 def _estimated_output_tokens(completion: Completion) -> int:

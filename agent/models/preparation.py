@@ -51,12 +51,12 @@ def _messages(
         token_budget -= actions.overhead_tokens(action_format, request.explains_format)
     messages = request.messages(max(token_budget, 0))
 
-    messages = _without_keys(messages, settings)
     messages = with_newest_images(messages, route.facts.most_images)
     if pending.failures_on(route, "media") and not request.needs_vision:
         messages = [message.without_images() for message in messages]
     if action_format:
         messages = actions.in_format(messages, route, action_format, originals)
+    messages = _without_keys(messages, settings)
     if action_format and request.explains_format:
         messages = actions.with_explanation(messages, action_format)
 
@@ -69,4 +69,8 @@ def _messages(
 def _without_keys(messages: list[Message], settings: Settings) -> list[Message]:
     """Take our keys out of what a model is shown, whether a question, a file or an error held them."""
     redactor = settings.redactor()
-    return [replace(message, text=redactor.text(message.text)) for message in messages]
+    cleaned = []
+    for message in messages:
+        calls = tuple(replace(call, arguments=redactor.json(call.arguments)) for call in message.calls)
+        cleaned.append(replace(message, text=redactor.text(message.text), calls=calls))
+    return cleaned

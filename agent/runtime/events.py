@@ -3,7 +3,7 @@
 import itertools
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NotRequired, TypedDict, cast
 
@@ -39,6 +39,8 @@ class Prompt(TypedDict):
 
     kept: int
     added: list[dict[str, Any]]
+    tools: NotRequired[list[dict[str, Any]]]
+    """The functions that the request declared, as OpenAI's schemas."""
 
 
 class ModelEvent(_Header):
@@ -154,7 +156,9 @@ class Trace:
             header |= {"seq": next(self._numbers), "time": round(time.time(), 3), "type": event["type"]}
             self.on_event(header | fields | header)  # the header comes first, and no field can replace it
 
-    def add_reply(self, event: ModelEvent, sent: list[dict[str, Any]]) -> None:
+    def add_reply(
+        self, event: ModelEvent, sent: list[dict[str, Any]], tools: Sequence[dict[str, Any]] = ()
+    ) -> None:
         """Add a model's reply, with those of the messages that this agent's last request did not have."""
         with self._lock:
             kept = 0
@@ -163,7 +167,10 @@ class Trace:
                     break
                 kept += 1
             self._last_sent[self.agent] = sent
-            self.add({**event, "prompt": {"kept": kept, "added": sent[kept:]}})
+            prompt = Prompt(kept=kept, added=sent[kept:])
+            if tools:
+                prompt["tools"] = list(tools)
+            self.add({**event, "prompt": prompt})
 
     def note(self, kind: str, /, **fields: Any) -> None:
         """Add a NoteEvent of that type."""

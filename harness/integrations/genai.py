@@ -4,17 +4,25 @@ A field with no standard name is sent as `gaia.<field>`. Text is left out unless
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from harness.conversations import ModelCall
+from agent.models.messages import Completion, Json
+from agent.models.tool_calls import native_calls
+from agent.task import NativeCall
+from harness.conversations import MessageDict, ModelCall, calls_in
 from harness.store.records import Row
 
 Attributes = dict[str, Any]
 
 _MAX_CHARS = 20_000
-_LABEL_FIELDS = {"task_id", "split", "stop_reason", "fault", "backend", "run", "model", "name", "agent"}
+_LABEL_FIELDS = {
+    "task_id", "split", "stop_reason", "fault", "backend", "run", "model", "name", "agent",
+    "action_format", "protocol", "finish_reason",
+}  # fmt: skip
 """The fields whose text is always sent. Any other text is content."""
+_NO_ATTRIBUTES_OF_A_CALL = ("prompt", "text", "reasoning", "tool_calls", "original", "signature")
+"""What these fields say is sent as messages. The signatures in them are never sent."""
 _USAGE_ATTRIBUTES = {
     "input_tokens": "gen_ai.usage.input_tokens",
     "output_tokens": "gen_ai.usage.output_tokens",
@@ -63,9 +71,10 @@ def of_task(run_name: str, row: Row, with_content: bool) -> Attributes:
 def of_call(call: ModelCall, with_content: bool) -> Attributes:
     """Return the attributes of a call to a model."""
     event = call.event
-    fields = {name: value for name, value in event.items() if name not in ("prompt", "text")}
+    fields = {name: value for name, value in event.items() if name not in _NO_ATTRIBUTES_OF_A_CALL}
     provider, model = _provider_and_model(event["model"])
-    finish_reason = "length" if event["cut_off"] else "stop"
+    completion = Completion.from_event(event)
+    finish_reason = _finish_reason(completion)
 
     attributes = _as_attributes(fields, with_content)
     attributes["gen_ai.provider.name"] = provider
@@ -73,12 +82,15 @@ def of_call(call: ModelCall, with_content: bool) -> Attributes:
     attributes["gen_ai.operation.name"] = "chat"
     attributes["gen_ai.response.finish_reasons"] = [finish_reason]
     if with_content:
-        reply = _message("assistant", event["text"])
-        reply["finish_reason"] = finish_reason
+        parts = _parts(completion.text, native_calls(completion.tool_calls), completion.reasoning)
+        reply = {"role": "assistant", "parts": parts, "finish_reason": finish_reason}
         attributes["gen_ai.output.messages"] = json.dumps([reply])
     if with_content and not call.rebuilt:
-        request = [_message(sent["role"], sent["content"]) for sent in call.messages]
+        request = [_input_message(sent) for sent in call.messages]
         attributes["gen_ai.input.messages"] = json.dumps(request)
+    if with_content and call.tools:
+        definitions = [{"type": "function", **tool["function"]} for tool in call.tools]
+        attributes["gen_ai.tool.definitions"] = json.dumps(definitions)
     return attributes
 
 
@@ -117,8 +129,39 @@ def _provider_and_model(name: str) -> tuple[str, str]:
     return _STANDARD_PROVIDERS.get(provider, provider), model or name
 
 
-def _message(role: str, content: object) -> dict[str, Any]:
-    return {"role": role, "parts": [{"type": "text", "content": _as_text(content)}]}
+def _finish_reason(completion: Completion) -> str:
+    """Return the standard name for why a reply ended. Each provider has names of its own."""
+    if completion.cut_off:
+        return "length"
+    if completion.is_blocked:
+        return "content_filter"
+    if completion.is_malformed or completion.broke_off:
+        return "error"
+    if completion.tool_calls:
+        return "tool_call"
+    return "stop"
+
+
+def _input_message(sent: MessageDict) -> Json:
+    if sent["role"] != "tool":
+        return {"role": sent["role"], "parts": _parts(sent["content"], calls_in(sent))}
+    result = {"type": "tool_call_response", "id": sent["tool_call_id"], "response": _as_text(sent["content"])}
+    return {"role": "tool", "parts": [result]}
+
+
+def _parts(text: str, calls: Sequence[NativeCall], reasoning: str = "") -> list[Json]:
+    """Return what a message holds, in the order in which a model writes it."""
+    parts: list[Json] = []
+    if reasoning:
+        parts.append({"type": "reasoning", "content": _as_text(reasoning)})
+    if text or not calls:
+        parts.append({"type": "text", "content": _as_text(text)})
+    for call in calls:
+        arguments = call.arguments
+        if len(call.arguments_as_json) > _MAX_CHARS:
+            arguments = _as_text(arguments)
+        parts.append({"type": "tool_call", "id": call.id, "name": call.name, "arguments": arguments})
+    return parts
 
 
 def _as_attributes(fields: Mapping[str, Any], with_content: bool) -> Attributes:

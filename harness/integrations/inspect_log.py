@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from agent.task import Usage
 from harness.conversations import ModelCall, calls, conversations, supporting
+from harness.integrations import inspect_messages
 from harness.reports import text
 from harness.reports.summary import Summary, summarize
 from harness.store.outcomes import NOT_RUN
@@ -23,7 +24,6 @@ from harness.store.task_record import TaskRecord, list_records
 Json = dict[str, Any]
 _LEFT_OUT_OF_SUMMARIES = ("messages", "output", "events", "attachments", "error")
 _LOG_ID_CHARS = 22
-_ATTACHMENT_KEY_CHARS = 32
 
 
 def write_log(folder: RunFolder, target: IO[bytes], as_json: bool = False) -> None:
@@ -134,7 +134,7 @@ def _sample(record: TaskRecord, scorer: str) -> Json:
         "input": task.question,
         "target": target,
         "messages": _main_messages(trace, row.prediction),
-        "output": _output(next(iter(row.models), ""), row.prediction),
+        "output": _final_output(row),
         "metadata": {
             "level": task.level,
             "split": task.split,
@@ -164,8 +164,7 @@ def _main_messages(trace: list[Json], answer: str) -> list[Json]:
     for conversation in reversed(candidates):
         is_sub_agent = "/" in conversation.agent
         if conversation.calls[0].event["wants_code"] and not is_sub_agent:
-            messages = conversation.messages()
-            return [{"role": message["role"], "content": message["content"]} for message in messages]
+            return inspect_messages.convert(conversation.messages())
     return []
 
 
@@ -175,38 +174,33 @@ def _events_and_attachments(trace: list[Json]) -> tuple[list[Json], dict[str, st
     Each request repeats the ones before it, so a message is stored once, as an attachment.
     """
     events = []
-    attachments = {}
+    attachments = inspect_messages.Attachments()
     model_calls = calls(trace)
     for event in trace:
         if event["type"] == "model":
-            call = next(model_calls)
-            keys = [_hash(message["content"])[:_ATTACHMENT_KEY_CHARS] for message in call.messages]
-            for key, message in zip(keys, call.messages, strict=True):
-                attachments[key] = message["content"]
-            converted = _model_event(call, keys)
+            converted = _model_event(next(model_calls), attachments)
         elif event["type"] == "tool":
             converted = _tool_event(event)
         else:
             converted = {"event": "info", "source": f"{event['agent']}: {event['type']}", "data": event}
         events.append(converted | _common_fields(event, task_start=trace[0]["time"]))
-    return events, attachments
+    return events, attachments.texts
 
 
-def _model_event(call: ModelCall, attachment_keys: list[str]) -> Json:
-    """Return a call to a model, given the key of each of its messages."""
+def _model_event(call: ModelCall, attachments: inspect_messages.Attachments) -> Json:
     event = call.event
-    messages = []
-    for key, message in zip(attachment_keys, call.messages, strict=True):
-        messages.append({"role": message["role"], "content": f"attachment://{key}"})
-    output = _output(event["model"], event["text"] or call.reply, event["cut_off"])
-    output["usage"] = _usage_fields(Usage.from_dict(event))
+    output = {
+        "model": event["model"],
+        "choices": [inspect_messages.choice(call)],
+        "usage": _usage_fields(Usage.from_dict(event)),
+    }
     return {
         "event": "model",
         "model": event["model"],
-        "input": messages,
+        "input": inspect_messages.convert(call.messages, store=attachments.add),
         "working_time": event["seconds"],
-        "tools": [],
-        "tool_choice": "none",
+        "tools": [tool["function"] for tool in call.tools],
+        "tool_choice": "auto" if call.tools else "none",
         "config": {},
         "output": output,
     }
@@ -241,12 +235,9 @@ def _common_fields(event: Json, task_start: float) -> Json:
     }
 
 
-def _output(model: str, reply: str, cut_off: bool = False) -> Json:
-    choice = {
-        "message": {"role": "assistant", "content": reply},
-        "stop_reason": "max_tokens" if cut_off else "stop",
-    }
-    return {"model": model, "choices": [choice]}
+def _final_output(row: Row) -> Json:
+    choice = {"message": {"role": "assistant", "content": row.prediction}, "stop_reason": "stop"}
+    return {"model": next(iter(row.models), ""), "choices": [choice]}
 
 
 def _usage_by_model(rows: Iterable[Row]) -> Json:

@@ -57,4 +57,6 @@ def _lines_of(record: TaskRecord, correct_only: bool) -> Iterator[dict[str, Any]
         if conversation.calls[0].rebuilt:
             line["rebuilt"] = True
         line["messages"] = conversation.messages()
+        if conversation.tools:
+            line["tools"] = conversation.tools
         yield line

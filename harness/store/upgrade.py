@@ -116,7 +116,7 @@ def _as_before_the_declared_tool(reply: StoredEvent) -> None:
 
     A block in its text won over any call, and several calls ran as one block.
     """
-    reply["protocol"] = "chat"
+    reply["protocol"] = ""
     reply["action_format"] = "text" if reply["wants_code"] else None
     reply["finish_reason"] = ""
     reply["reasoning"] = ""
