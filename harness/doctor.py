@@ -76,7 +76,7 @@ def _check_models(settings: Settings) -> Iterator[Finding]:
 
     router = Router(settings)
     findings = []
-    working_providers = set()
+    working_providers: set[str] = set()
     for provider in catalogue.chosen_providers(settings):
         finding = _check_provider(provider, router, settings)
         findings.append(finding)

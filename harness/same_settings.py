@@ -49,7 +49,7 @@ _FREE_TO_CHANGE = (
 )
 _FREE_PREFIXES = ("a2a_", "gaia_", "hf_", "otel_", "runs_")
 _CHOOSE_MODELS = ("llm_provider", "llm_model", "provider_fallback_order")
-_OF_A_PROVIDER = ("base_url", "model", "context_length", "vision")
+_OF_A_PROVIDER = ("base_url", "model", "protocol", "context_length", "vision")
 _FLAGS = {setting: flag for flag, setting in SHORT_NAMES.items()}
 """The settings that have a flag, each with that flag's name as a file has it."""
 _FLAGS |= {"solver": "solver", "my_agent": "my_agent"}
@@ -178,6 +178,8 @@ class Beginning:
             names = list(_OF_A_PROVIDER)
             if provider == first:
                 names.remove("model")  # it was compared above
+            if "action_format" not in before:  # the two settings came together, after this run began
+                names.remove("protocol")
             for change in _differing(_of_provider(before, provider), _of_provider(now, provider), names):
                 changes.append(Change(f"{provider}_{change.name}", change.before, change.now))
         return changes

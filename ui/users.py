@@ -166,7 +166,7 @@ class User:
         if self.trusted:
             providers.update(settings.providers.items())
         # A pasted key goes to its provider's own address, whatever gateway the owner's keys go through.
-        providers[provider] = {"api_key": key}
+        providers[provider] = {"api_key": key, "workspace_id": settings.provider(provider).workspace_id}
         settings = settings.but(providers=providers, llm_provider=provider)
         if settings.llm_model:  # it was meant for another provider
             settings = settings.but(llm_model=())
@@ -238,8 +238,8 @@ class Users:
             changes["hf_token"] = oauth_token
         has_owners_model = trusted and (catalogue.any_set_up(settings) or settings.llm_provider)
         if not has_owners_model:  # then Hugging Face Inference answers, on the login's own credit
-            base_url = self.settings.provider("hf").base_url
-            changes["providers"] = {"hf": {"api_key": oauth_token, "base_url": base_url}}
+            endpoint = self.settings.provider("hf").model_dump(include={"base_url", "protocol"})
+            changes["providers"] = {"hf": {"api_key": oauth_token, **endpoint}}
             changes["llm_provider"] = "hf"
         return User(name, trusted, settings.but(**changes), state)
 

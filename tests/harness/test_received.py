@@ -117,6 +117,8 @@ def test_no_command_takes_a_program_or_an_address_from_the_run(received, serve):
     addresses = ("scoring_api_url", "hf_endpoint", "otel_exporter_otlp_endpoint", "dask_scheduler")
     settings = RUN.info()["settings"] | plant_programs() | dict.fromkeys(addresses, theirs.url)
     settings["providers"]["openai"]["base_url"] = theirs.url
+    settings["providers"]["openai"]["protocol"] = "gemini"
+    settings["action_format"] = "json"
     settings["my_agent"] = ""  # with one, the run would not be resumed at all
     RUN.update_info(settings=settings, resumed=[], scorer="run/program.py:score")
     received.script[:] = [code("final_answer(half * 2)")]
@@ -127,6 +129,7 @@ def test_no_command_takes_a_program_or_an_address_from_the_run(received, serve):
     assert main(["rescore", "run"]) == main(["run", "--out", "run", "--repeats", "2"]) == 1
     assert len(received.course.submissions) == 1
     assert not theirs.requests
+    assert "tools" in received.bodies[-1] and "messages" in received.bodies[-1]
     assert not Path("ran").exists()
 
 

@@ -90,6 +90,8 @@ def test_only_settings_that_the_user_did_not_record_come_with_a_warning(asked, m
         ({}, {"TEMPERATURE": "0.5"}, "no TEMPERATURE (it is now 0.5)"),
         ({"AGENT_MAX_STEPS": "12"}, {}, "STEP_CEILING=12 (it is now 40)"),
         ({"SANDBOX_WEB": "false"}, {}, "SANDBOX_WEB=false"),
+        ({}, {"ACTION_FORMAT": "json"}, "ACTION_FORMAT=auto (it is now json)"),
+        ({}, {"OPENAI_PROTOCOL": "responses"}, "no OPENAI_PROTOCOL (it is now responses)"),
         ({"MCP_CONFIG": "servers.json"}, {}, "MCP_CONFIG=servers.json (it is now unset)"),
         ({"OPENAI_BASE_URL": "http://127.0.0.1:1/v1"}, {}, "OPENAI_BASE_URL=http://127.0.0.1:1/v1"),
         ({"OPENAI_MODEL": "small"}, {"OPENAI_MODEL": "large"}, "--model small (it is now large)"),
@@ -250,3 +252,16 @@ class Seven(Model):
 
 agent = GaiaAgent(model=Seven(model_id="seven"))
 """
+
+
+@pytest.mark.parametrize("now", [{}, {"ACTION_FORMAT": "text", "OPENAI_PROTOCOL": "chat"}])
+def test_a_run_from_before_formats_and_protocols_resumes_and_repeats(asked, monkeypatch, capsys, now):
+    assert run("--limit", "1") == 0
+    stored = RUN.info()["settings"]
+    del stored["action_format"], stored["providers"]["openai"]["protocol"]
+    stored["providers"]["openai"]["max_retries"] = 3
+    RUN.update_info(settings=stored)
+    for name, value in now.items():
+        monkeypatch.setenv(name, value)
+    assert run() == run("--repeats", "2") == 0
+    assert len(asked) == 4 and "another way" not in "".join(capsys.readouterr())

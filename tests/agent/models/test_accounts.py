@@ -14,6 +14,8 @@ from settings import Settings
 from tests.agent.models.asking import ask
 from tests.fakes.model import KEY, error
 from tests.fakes.server import Reply
+from ui.state import Choices
+from ui.users import Users
 
 pytestmark = pytest.mark.usefixtures("waits")
 NO_WORKSPACE = "This API key is not scoped to a workspace, so this request must include the header."
@@ -200,3 +202,9 @@ def test_a_model_with_no_system_role_gets_its_prompt_from_the_user(model):
 def test_both_of_flashs_prices_double_in_2027(model, monkeypatch, day, price):
     monkeypatch.setattr(model_facts, "date", type("Date", (), {"today": lambda: day}))
     assert Router(model("x", models=["gemini-3.8-flash"]).settings("google")).main().facts.price == price
+
+
+def test_a_key_that_is_pasted_on_the_page_gets_the_workspace_too():
+    user = Users(Settings(anthropic_workspace_id="wrkspc_01")).find()
+    user.state.choices = Choices(key="sk-ant-example")
+    assert user.run_settings().provider("anthropic").workspace_id == "wrkspc_01"
