@@ -341,3 +341,8 @@ arithmetic_plan: |
 
 arithmetic_replan: |
   That plan failed: {{ fault }}. Send a whole new plan.
+
+# For doctor --live. The code is not run: the check supplies the number.
+live_check:
+  system: This is a short test of two steps. The function draw() is already defined, and returns a random number.
+  task: First run only print(draw()). When you have seen the number, run final_answer with its digits written out.

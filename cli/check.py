@@ -6,6 +6,7 @@ from argparse import Namespace
 from agent.runtime.tool_context import read_source
 from cli.text import plain
 from harness.doctor import examine
+from harness.live_check import check_live
 from settings import Settings
 
 
@@ -21,6 +22,8 @@ def read(arguments: Namespace, settings: Settings) -> int:
 def doctor(arguments: Namespace, settings: Settings) -> int:
     """Print what each check finds. The exit status is 1 if any finds a problem."""
     findings = examine(settings)
+    if arguments.live:
+        findings += check_live(settings)
     for finding in findings:
         print(plain(f"{finding.state:<8}{finding.subject}: {finding.text}"))
     if any(finding.state == "problem" for finding in findings):

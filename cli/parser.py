@@ -133,7 +133,9 @@ def _add_commands_that_read_a_run(commands: Any) -> None:
     show = _add_command(commands, "show:show", "list a run's tasks, or print the steps of one")
     show.add_argument("folder", type=Path, metavar="DIR")
     show.add_argument("task", nargs="?", metavar="TASK", help="a task's id, or the start of it")
-    show.add_argument("--full", action="store_true", help="cut no text, and print what each tool returned")
+    show.add_argument(
+        "--full", action="store_true", help="cut no text, and print the reasoning and what each tool returned"
+    )
 
     compare = _add_command(
         commands, "workbench:compare", "what changed from run A to run B, and whether it is more than noise"
@@ -183,7 +185,12 @@ def _add_read_and_doctor(commands: Any) -> None:
     )
     read.add_argument("source", metavar="FILE_OR_URL")
 
-    _add_command(commands, "check:doctor", "check keys, models, search, the course and the sandbox")
+    doctor = _add_command(commands, "check:doctor", "check keys, models, search, the course and the sandbox")
+    doctor.add_argument(
+        "--live",
+        action="store_true",
+        help="also take two steps with each provider's model (a few hundred tokens)",
+    )
 
 
 def _add_deploy_and_ui(commands: Any) -> None:

@@ -7,6 +7,7 @@ import gradio as gr
 
 from agent.models import catalogue
 from harness.doctor import examine
+from harness.live_check import check_live
 from settings import UserError
 from ui import readiness
 from ui.clicks import Click
@@ -91,13 +92,14 @@ class SetupPanel:
         return {self._wiring.fields[name]: gr.update(placeholder="") for name in SECRET_FIELDS}
 
     def check_everything(self, user: User, _: Click) -> None:
-        """Ask every service, as `gaia-agent doctor` does."""
+        """Ask every service, as `gaia-agent doctor --live` does."""
         settings = user.run_settings()
         user.state.full_check = render("note", text="Checking…")
         try:
             self._checks.check_keys(user)
             self._checks.check_token(user)
-            findings = [readiness.reworded(user, finding) for finding in examine(settings)]
+            found = examine(settings) + check_live(settings)
+            findings = [readiness.reworded(user, finding) for finding in found]
             user.state.full_check = render("findings", findings=findings)
         except BaseException:
             user.state.full_check = ""

@@ -60,8 +60,12 @@ class FormatMemory:
         fails_often = failures * _SUCCESSES_PER_FAILURE > self._successes[self.current]
         is_bad = self.current in self._refused or (fails_often and failures >= failures_needed)
         if is_bad and action_format != self.current:
-            self.current = action_format
-            self._store()
+            self.keep(action_format)
+
+    def keep(self, action_format: ActionFormat) -> None:
+        """Use this format from now on, in other runs too."""
+        self.current = action_format
+        self._store()
 
     def forget(self) -> None:
         """Start again from the best format."""

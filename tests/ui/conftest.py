@@ -67,7 +67,7 @@ def provider(serve, model, monkeypatch):
     server = serve(lambda sent: refusal if WRONG_KEY in str(sent.headers) else fake._handle(sent))
     server.model, server.base_url, rows = fake, f"{server.url}/v1", catalogue.providers()
     for name, row in rows.items():
-        own = {"base_url": row.base_url and server.base_url, "key_check": ""}
+        own = {"base_url": row.base_url and server.base_url, "key_check": "", "protocol": "chat"}
         monkeypatch.setitem(rows, name, row.model_copy(update=own))
     monkeypatch.setenv("FAKE_PROVIDERS_URL", server.base_url)
     return server

@@ -20,7 +20,8 @@ def main(arguments):
         from agent.models.catalogue import providers
 
         for name, row in providers().items():
-            providers()[name] = row.model_copy(update={"base_url": row.base_url and url, "key_check": ""})
+            own = {"base_url": row.base_url and url, "key_check": "", "protocol": "chat"}
+            providers()[name] = row.model_copy(update=own)
     if arguments:
         import cli
 
