@@ -235,6 +235,7 @@ class Settings(_Frozen):
 
     # Tools
     mcp_config: Path | None = _setting(None, "A JSON file of `mcpServers`, whose tools the agent gets.")
+    skills_dir: Path | None = _setting(None, "A folder that holds a SKILL.md, or a folder of those.")
     tool_timeout_seconds: PositiveFloat = _setting(300, "Time for one tool call.")
     search_backends: Annotated[tuple[SearchBackend, ...], _Commas] = _setting(
         get_args(SearchBackend), "Search services in order; those not set up are skipped."

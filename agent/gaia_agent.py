@@ -33,6 +33,8 @@ from agent.runtime.folder import open_folder
 from agent.runtime.router_model import RouterModel
 from agent.runtime.run_agent import run_agent
 from agent.runtime.solver import Solver
+from agent.skills.finding import find_skills
+from agent.skills.tool import with_skills
 from agent.stages import hints, small_model, subagents, vote
 from agent.stages.reviewers import Reviewers
 from agent.task import Question, Result, Step
@@ -62,6 +64,8 @@ class GaiaAgent(Solver):
             the model is told so, and tries again while steps are left.
         planning_interval: Have the model write a plan first, and again after every so many steps.
         agent_class: Your own subclass of GaiaCodeAgent (code_agent.py), to change the loop.
+        skills: Folders that hold a SKILL.md, or folders of those. A skill is a method that the model loads
+            when it needs it (docs/skills.md). One replaces a built-in skill of the same name.
     """
 
     keeps_folder = True  # a follow-up question can start from the files that this one left
@@ -86,6 +90,7 @@ class GaiaAgent(Solver):
         final_answer_checks: Iterable[Callable[..., Any]] | None = (),
         planning_interval: int | None = None,
         agent_class: type[GaiaCodeAgent] | None = None,
+        skills: FilePaths = (),
         **unknown: Never,  # any other argument gets an error that says what to use instead
     ) -> None:
         arguments.refuse_unknown(unknown)
@@ -98,6 +103,8 @@ class GaiaAgent(Solver):
         self.final_answer_checks = arguments.final_answer_checks(final_answer_checks)
         self.planning_interval = arguments.planning_interval(planning_interval)
         self.agent_class = arguments.agent_class(agent_class)
+        self.skill_folders = arguments.skill_folders(skills)
+        self.skills = find_skills(self.settings, self.skill_folders)
 
     # What you call.
 
@@ -195,8 +202,8 @@ class GaiaAgent(Solver):
         return replace(result, doubts=checks.find_doubts(result, agent))
 
     def all_tools(self) -> list[Tool]:
-        """Return the built-in tools, those saved under tools/, those of MCP_CONFIG, and this agent's own."""
-        return collect_tools(self.settings, self.tools)
+        """Return the built-in tools, those under tools/, MCP_CONFIG's, this agent's own, and `skill`."""
+        return with_skills(collect_tools(self.settings, self.tools), self.skills)
 
     def _planning_interval(self) -> int | None:
         if self.planning_interval is None and "plan" in self.settings.stages:
@@ -236,4 +243,5 @@ class GaiaAgent(Solver):
         other = copy.copy(self)
         Solver.__init__(other, settings)
         other.model = RouterModel(settings, self.model.given)
+        other.skills = find_skills(settings, self.skill_folders)
         return other

@@ -1,4 +1,4 @@
-"""Hashes the prompts, tools and code that shape a run's answers. store/starts.py compares the hashes."""
+"""Hashes the prompts, tools, skills and code that shape a run's answers. store/starts.py compares them."""
 
 import functools
 import hashlib
@@ -24,6 +24,8 @@ def hashes_of(solver: "Solver") -> Hashes:
     """Return the hashes of what the solver is made of. Only a GaiaAgent shows its prompts and tools."""
     settings = solver.settings
     hashes: Hashes = {"code": _our_code_hashes() | _agent_file_hash(settings)}
+    if settings.solver == "agent":
+        hashes["skills"] = _skill_hashes(solver)
     agent = _as_gaia_agent(solver)
     if agent is None or settings.solver == "arithmetic":
         return hashes
@@ -32,7 +34,6 @@ def hashes_of(solver: "Solver") -> Hashes:
     hashes["tools"] = {}
     if settings.solver == "agent":
         hashes["tools"] = _tool_hashes(agent)
-        hashes["code"] |= _loop_hashes(agent)
         hashes["code"] |= _loop_hashes(agent)
     return hashes
 
@@ -55,6 +56,17 @@ def _prompt_hashes(agent: "GaiaAgent") -> dict[str, str]:
 def _tool_hashes(agent: "GaiaAgent") -> dict[str, str]:
     """Return a hash of what the model is told of each tool."""
     return {tool.name: _hash([tool.description, tool.inputs]) for tool in agent.all_tools()}
+
+
+def _skill_hashes(solver: "Solver") -> dict[str, str]:
+    """Return a hash of each skill's files. Git on Windows changes line ends, so those do not count."""
+    hashes = {}
+    for skill in getattr(solver, "skills", ()):  # a GaiaAgent has them, and so has what sends them to workers
+        files = {}
+        for name, content in skill.files.items():
+            files[name] = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
+        hashes[skill.name] = _hash(files)
+    return hashes
 
 
 def _loop_hashes(agent: "GaiaAgent") -> dict[str, str]:

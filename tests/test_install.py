@@ -30,7 +30,8 @@ def test_an_installed_copy_runs_outside_the_checkout(kind, model, tmp_path):
     uv("pip", "install", "--python", "env", "--constraint", ROOT / "requirements.txt", source)
     programs = tmp_path / "env" / ("Scripts" if os.name == "nt" else "bin")
     Path("a.csv").write_text("n\n20\n22\n")
-    fake = model(code("final_answer(sum(row[0] for row in tables('a.csv')[0]['rows']))"))
+    load = "skill('table'); from table_check import check"
+    fake = model(code(f"{load}; final_answer(check(tables('a.csv')[0])['n'].sum())"))
     command = [programs / "gaia-agent", "ask", "Sum?", "--file", "a.csv"]
     assert subprocess.check_output(command, env=os.environ | fake.environment(), text=True) == "42\n"
     assert "up" in subprocess.check_output([programs / "python", "-c", PAGE], text=True)

@@ -36,8 +36,8 @@ def test_the_bottom_layer_imports_nothing_above_it(module, allowed):
     assert imported & (OURS | {"gradio"}) <= allowed
 
 
-def test_the_wheel_and_the_image_take_every_package():
-    packages = {path.parent.name for path in ROOT.glob("*/__init__.py")}
+def test_the_wheel_and_the_image_take_every_package_and_the_skills():
+    packages = {path.parent.name for path in ROOT.glob("*/__init__.py")} | {"skills"}
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     assert packages <= set(project["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"])
     assert {f"!{name}" for name in packages} <= set((ROOT / ".dockerignore").read_text().split())

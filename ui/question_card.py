@@ -99,7 +99,7 @@ def _made_files(user: User, record: TaskRecord, row: Row | None) -> list[FileLin
 def _fetched_pictures(user: User, record: TaskRecord, events: list[Any]) -> list[FileLink]:
     paths = {}
     for event in events:
-        if event["type"] != "tool":
+        if event["type"] != "tool" or event["name"] == "skill":  # a skill's own pictures were not fetched
             continue
         for name, digest in event["made"].items():
             if is_picture(name):

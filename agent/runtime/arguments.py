@@ -125,6 +125,14 @@ def agent_class(given: type[GaiaCodeAgent] | None) -> type[GaiaCodeAgent]:
     return given
 
 
+def skill_folders(given: FilePaths) -> tuple[Path, ...]:
+    folders = _as_list(given)
+    for folder in folders:
+        if not (folder and isinstance(folder, str | os.PathLike)):
+            raise UserError(f"{folder!r} in skills is not a path. Pass a folder that holds a SKILL.md.")
+    return tuple(Path(folder).expanduser().absolute() for folder in folders)
+
+
 def question(text: str, file_path: FilePaths, task_id: str | None) -> Question:
     attachments = [Path(path) for path in _as_list(file_path) if path]
     return Question(text, tuple(attachments), task_id=task_id or "", graded=bool(task_id))

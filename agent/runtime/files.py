@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-_SANDBOXS_OWN = (".tmp", "__pycache__")
+from agent.sandbox import SKILLS_FOLDER
+
+_SANDBOXS_OWN = (".tmp", "__pycache__", SKILLS_FOLDER)
 
 
 class FileVersion(NamedTuple):

@@ -7,6 +7,8 @@ import traceback
 from pathlib import Path
 
 import agent  # which loads GaiaAgent, and smolagents, only when it is used
+from agent.skills.finding import find_skills
+from agent.skills.skill import Skill
 from common import import_smolagents
 from settings import Settings, UserError, export_dotenv
 
@@ -40,6 +42,13 @@ def brings_a_model(settings: Settings) -> bool:
     if settings.my_agent:
         return bool(load(settings.my_agent).model.given)
     return False
+
+
+def skills_of(settings: Settings) -> tuple[Skill, ...]:
+    """Return the skills of the agent that `make_agent` would give."""
+    if settings.my_agent:
+        return find_skills(settings, load(settings.my_agent).skill_folders)
+    return find_skills(settings)
 
 
 def load(target: str) -> "agent.GaiaAgent":

@@ -16,6 +16,7 @@ from agent.runtime.prompts import render
 from agent.runtime.recorded_calls import Call, Redo
 from agent.runtime.web_requests import WebRequests
 from agent.sandbox import INSTALL, REQUEST, Installer, as_json, as_plain, from_json
+from agent.skills.tool import SkillTool
 from agent.task import ToolCall
 from redaction import Redactor
 from tools import ToolContext, ToolError
@@ -98,6 +99,11 @@ class Toolbox:
         if getattr(tool, "shares_trace", False):  # a built-in sub-agent, whose own steps are recorded
             return self._attempt.traced(call, lambda: self._outcome(name, lambda: tool(*args, **kwargs)))
 
+        if isinstance(tool, SkillTool):
+            return self._attempt.recorded(
+                call, lambda: self._load_skill(tool, args, kwargs), self._restore, Redo.IF_NOT_KEPT
+            )
+
         before = files.list_files(self._context.workspace)
 
         def run() -> Outcome:
@@ -105,14 +111,22 @@ class Toolbox:
             made = kept_files.record_files(self._context, self._files_since(before), str(outcome.value))
             return Outcome(outcome.value, outcome.result, made)
 
-        def restore(earlier: ToolEvent) -> Any:
-            kept_files.restore_files(self._context, earlier["made"])
-            return from_json(earlier["result"])
-
         redo = Redo.ALWAYS if _only_reads(tool) else Redo.NEVER
-        outcome = self._attempt.recorded(call, run, restore, redo)
+        outcome = self._attempt.recorded(call, run, self._restore, redo)
         self.files_made |= self._files_since(before)
         return outcome
+
+    def _restore(self, earlier: ToolEvent) -> Any:
+        """Bring back the files that a recorded call made, and return its result."""
+        kept_files.restore_files(self._context, earlier["made"])
+        return from_json(earlier["result"])
+
+    def _load_skill(self, tool: SkillTool, args: list[Any], kwargs: dict[str, Any]) -> Outcome:
+        """Copy a skill into the workspace. The trace keeps all of it, so a replay needs no skill's folder."""
+        loaded = tool.load(self._attempt.settings.redactor(), *args, **kwargs)
+        kept_files.restore_files(self._context, loaded.files)
+        result = {"instructions": loaded.text, "folder": loaded.folder}
+        return Outcome(result, as_json(result), loaded.files)
 
     def _outcome(self, name: str, run: Callable[[], Any]) -> Outcome:
         """Return what `run` returns. Any error becomes a ToolError that tells the model what went wrong."""

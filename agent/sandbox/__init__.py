@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from agent.sandbox.interpreter import StepOutput
+    from agent.sandbox.loaded_skills import SKILLS_FOLDER
     from agent.sandbox.packages.installer import Installer
     from agent.sandbox.packages.listed import package_cache
     from agent.sandbox.resources import shared_memory
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 __all__ = [
     "INSTALL",
     "REQUEST",
+    "SKILLS_FOLDER",
     "Installer",
     "Sandbox",
     "StepOutput",
@@ -35,6 +37,7 @@ __all__ = [
 _MODULES = {
     "INSTALL": "startup.sandbox_packages",
     "REQUEST": "web",
+    "SKILLS_FOLDER": "loaded_skills",
     "Installer": "packages.installer",
     "Sandbox": "sandbox",
     "StepOutput": "interpreter",

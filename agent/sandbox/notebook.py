@@ -16,7 +16,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from agent.sandbox import programs, script, startup, wire
+from agent.sandbox import loaded_skills, programs, script, startup, wire
 from agent.sandbox.parent import Parent
 from agent.sandbox.pictures import show_pictures_through
 from agent.sandbox.startup import sandbox_mailbox, sandbox_packages, sandbox_pools
@@ -107,6 +107,7 @@ class Notebook:
         route_http_through(self._parent.tool(REQUEST))
         show_pictures_through(self._parent.tool("look"))
         sys.path.append(str(Path.cwd()))
+        loaded_skills.allow_imports(Path.cwd())
         # Python shows these for `__main__`. They speak of later versions, which this code never meets.
         warnings.filterwarnings("ignore", category=DeprecationWarning)
         # Fixed seeds make a replay exact. numpy takes its own from `secrets.randbits`.

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from agent.sandbox import paths, signatures, wire
+from agent.sandbox import loaded_skills, paths, signatures, wire
 from agent.sandbox.startup import sandbox_mailbox, sandbox_packages
 from agent.sandbox.wire import WireMessage
 from tools.support.context import ToolError
@@ -119,6 +119,8 @@ class Parent:
             raise ToolError(reply["error"])
         if translates_paths and name == "download":
             return paths.for_code(reply["value"], self._workspace)
+        if loaded_skills.is_skill(name, reply["value"]):
+            return loaded_skills.show(reply["value"], self._workspace)
         return reply["value"]
 
     def _leave_pipes(self) -> None:

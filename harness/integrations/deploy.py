@@ -15,7 +15,7 @@ _NOT_OFFERED = re.compile(
     r"""
     (?:OLLAMA|LLAMACPP|EXTERNAL|DASK)_.* | .*_(?:DIR|PATH)  # these describe this machine
     | SPACE_ID | HF_(?:USERNAME|ENDPOINT|API_KEY)
-    | MY_AGENT | MCP_CONFIG                                 # these become variables, not secrets
+    | MY_AGENT | MCP_CONFIG | SKILLS_DIR                    # these become variables, not secrets
     | GEMINI_API_KEY                                        # this is offered as GOOGLE_API_KEY
     """,
     re.VERBOSE,

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from agent.skills.finding import check_skills
 from settings import Settings, UserError
 from tools.files.text import decode
 
@@ -27,11 +28,12 @@ class Mentions:
 
 @dataclass
 class OwnAgent:
-    """What the user's agent, tools and MCP servers consist of."""
+    """What the user's agent, tools, skills and MCP servers consist of."""
 
     variables: dict[str, str] = field(default_factory=dict)
     """The settings that name them, as the Space must have them."""
     code: set[Path] = field(default_factory=set)
+    """It includes each SKILL.md, which brings its folder along."""
     mentions: list[Mentions] = field(default_factory=list)
 
     def add(self, part: "OwnAgent") -> None:
@@ -41,8 +43,10 @@ class OwnAgent:
 
 
 def own_agent(root: Path, settings: Settings) -> OwnAgent:
-    """Return what MY_AGENT, EXTERNAL_AGENT and MCP_CONFIG name, and what the tools under tools/ read."""
-    agent = OwnAgent()
+    """Return what the settings name, the skills under skills/, and what the tools under tools/ read."""
+    agent = OwnAgent(code=set(check_skills(root / "skills")))
+    if settings.skills_dir:
+        agent.add(_skills(root, settings.skills_dir.expanduser().resolve()))
     if settings.my_agent:
         agent.add(_named_agent(root, "MY_AGENT", settings.my_agent))
     if settings.external_agent:
@@ -74,6 +78,16 @@ def _named_agent(root: Path, variable: str, target: str) -> OwnAgent:
             _check_requirements(root, module)
         agent.add(program)
     return agent
+
+
+def _skills(root: Path, folder: Path) -> OwnAgent:
+    """Return the skills of SKILLS_DIR."""
+    main_files = []
+    if folder.is_relative_to(root):
+        main_files = check_skills(folder)
+    if not main_files:
+        raise UserError(f"SKILLS_DIR names {folder}, which is no folder of skills in here. Move it here.")
+    return OwnAgent(variables={"SKILLS_DIR": folder.relative_to(root).as_posix()}, code=set(main_files))
 
 
 def _mcp_servers(root: Path, config: Path) -> OwnAgent:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
+from agent.skills.skill import MAIN_FILE
 from common import MEGABYTE
 from harness.integrations.deploy_agent import Mentions, OwnAgent, own_agent
 from harness.integrations.deploy_clone import Clone, survey, untracked
@@ -56,6 +57,9 @@ def prepare(root: Path, settings: Settings, include: Sequence[Path] = ()) -> Upl
         named |= _named_files(root, mentions, clone)
     for path in included:
         named |= _included_files(root, path, clone)
+    skills_files = _files_of_skills(named, clone)
+    named |= skills_files
+    code |= {name for name in skills_files & clone.files if name.startswith("skills/")}
     data = (named & clone.files) - code
 
     files = _read(root, sorted(code | data))
@@ -92,6 +96,16 @@ def _is_code_or_docs(name: str, clone: Clone) -> bool:
     if f"{folder}/__init__.py" in clone.files:
         return path.suffix in _TEXT + _DATA
     return folder in _FOLDERS and path.suffix in _TEXT
+
+
+def _files_of_skills(named: set[str], clone: Clone) -> set[str]:
+    """Return all the files of each skill of which any is named. A skill never uses its hidden ones."""
+    files = set()
+    for name in clone.files:
+        folder, _, file_name = name.rpartition("/")
+        if file_name.lower() == MAIN_FILE.lower() and not named.isdisjoint(clone.under(folder)):
+            files |= {part for part in clone.under(folder) if "/." not in part.removeprefix(folder)}
+    return files
 
 
 def _included_files(root: Path, path: Path, clone: Clone) -> set[str]:
@@ -171,16 +185,23 @@ def _missed(root: Path, agent: OwnAgent, named: set[str], clone: Clone) -> dict[
 
 
 def _names_file_elsewhere(root: Path, folder: Path, text: str) -> bool:
-    """Whether a text names a file of this machine by its whole path, or one outside the clone."""
+    """Whether a text names a file or skills of this machine by their whole path, or outside the clone."""
     if text.replace("\\", "/").startswith("//"):  # Windows would log in to that host to look
         return False
     for start in (root, folder):
         path = Path(os.path.normpath(start / text))
         is_elsewhere = Path(text).is_absolute() or not path.is_relative_to(root)
         # Path.is_file would raise an error for a name that is too long, or a folder that is closed to us.
-        if is_elsewhere and os.path.isfile(path):  # noqa: PTH113
+        if is_elsewhere and (os.path.isfile(path) or _holds_skills(path)):  # noqa: PTH113
             return True
     return False
+
+
+def _holds_skills(folder: Path) -> bool:
+    try:
+        return any(folder.glob(MAIN_FILE)) or any(folder.glob(f"*/{MAIN_FILE}"))
+    except (OSError, ValueError):
+        return False
 
 
 def _left_out(clone: Clone, chosen: set[str]) -> dict[str, str]:

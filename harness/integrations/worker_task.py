@@ -11,6 +11,8 @@ from typing import Any, Protocol
 from agent.runtime.events import Event
 from agent.runtime.solver import Solver
 from agent.sandbox.workspace import workspace
+from agent.skills import finding
+from agent.skills.skill import Skill
 from agent.task import Question, Result
 from common import in_thread, wait
 from harness.integrations.worker_settings import settings_on_worker
@@ -34,6 +36,7 @@ class AgentSpec:
 
     make_agent: Callable[[Settings], Solver] = field(compare=False)
     settings_values: dict[str, Any] = field(compare=False, repr=False)
+    skills: tuple[Skill, ...] = field(compare=False, repr=False)
     run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
 
@@ -102,4 +105,5 @@ def write_files(files: dict[str, bytes], folder: Path) -> tuple[Path, ...]:
 def _agent(spec: AgentSpec) -> Solver:
     settings = settings_on_worker(spec.settings_values)
     # Only the run's machine knows what all the workers have spent, so it keeps the budgets.
-    return spec.make_agent(settings.but(run_token_budget=None, run_cost_budget=None))
+    with finding.using(spec.skills):
+        return spec.make_agent(settings.but(run_token_budget=None, run_cost_budget=None))

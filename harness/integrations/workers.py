@@ -13,6 +13,7 @@ from typing import Any
 
 from agent.runtime.events import Event
 from agent.runtime.limits import Limits, Paused, Spending, Stopped
+from agent.runtime.my_agent import skills_of
 from agent.runtime.solver import Solver
 from agent.task import Question, Result
 from common import wait
@@ -48,7 +49,8 @@ class ExecutorAgent(Solver):
         self._executor = executor
         self._capacity = capacity
         self._new_flag = new_flag
-        self._spec = AgentSpec(make_agent, values_to_send(settings, workers))
+        self.skills = skills_of(settings)
+        self._spec = AgentSpec(make_agent, values_to_send(settings, workers), self.skills)
 
     def prepare(self) -> int:
         """Check that a worker can make the agent, and return how many questions to take at once."""

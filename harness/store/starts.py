@@ -7,7 +7,7 @@ from typing import Any
 from harness.store.run_folder import RunFolder
 
 Hashes = dict[str, dict[str, str]]
-"""For `prompts`, `tools` and `code`, the hash of each part by its name."""
+"""For `prompts`, `tools`, `skills` and `code`, the hash of each part by its name."""
 
 # Practice has a new port each time, which is not a choice of the user's.
 _PRACTICE_ADDRESSES = ("SCORING_API_URL", "SEARXNG_URL", "ALLOWED_PRIVATE_HOSTS")

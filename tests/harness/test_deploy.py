@@ -135,6 +135,7 @@ def test_it_creates_and_updates_and_uploads_only_code(hub):
 def test_everything_that_the_app_reads_is_uploaded_and_nothing_in_it_looks_like_a_key():
     root = ROOT
     inside = (path for package in root.glob("*/__init__.py") for path in package.parent.rglob("*"))
+    inside = [*inside, *root.glob("skills/**/*")]
     needed = {p.relative_to(root).as_posix() for p in inside if p.is_file() and p.suffix != ".pyc"}
     examples = {"agentbeats/purple-manifest.json5"}
     assert needed - set(prepare(root, Settings()).files) == examples
