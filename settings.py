@@ -143,7 +143,8 @@ class ProviderSettings(_Frozen):
     )
     free_key: bool | None = _setting(
         None,
-        "Whether to ration the models that a free key has few requests for. Unset: until it proves paid.",
+        "Whether the key is free, so that its scarce models are rationed and a second try costs nothing. "
+        "Unset: found out from its replies.",
     )
 
 
@@ -201,6 +202,9 @@ class Settings(_Frozen):
     stages_on: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to add to that depth.")
     stages_off: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to take out of that depth.")
     vote_runs: Annotated[int, Field(ge=1, le=16)] = _setting(3, "Attempts in a vote.")
+    second_try: Literal["auto", "on", "off"] = _setting(
+        "auto", "Answer each question again at the end of a run. `auto`: only on a key known to be free."
+    )
     think_mode: Literal["auto", "on", "off"] = _setting("auto", "Reasoning; auto decides for each question.")
     reasoning_effort: Literal["low", "medium", "high"] = _setting(
         "medium", "How hard to reason when it is on."

@@ -156,21 +156,22 @@ class GaiaAgent(Solver):
     def answer(self, question: Question, attempt: Attempt) -> Result:
         """Answer once, or several times if there is a vote. A judge settles answers that differ.
 
-        `question.earlier` has the answers of earlier tries, when a run asks a doubtful question again.
+        `question.earlier` has the answers of earlier tries, when a run asks a question again.
         """
         if self.settings.solver != "agent":
             return arithmetic.solve_word_problem(question, attempt, self.model)
 
+        earlier = vote.earlier_results(question)
         # On a free key, each question gets a share of the day's few requests to a strong model.
-        with self.model.router.ration.share(attempt.limits, second_look=bool(question.earlier)):
+        with self.model.router.ration.share(attempt.limits, earlier):
             if "vote" in self.settings.stages:
                 results = vote.collect(self.answer_once, question, attempt)
-            elif question.earlier:
+            elif earlier:
                 results = [self.answer_once(question, attempt)]
             else:
                 return self.answer_once(question, attempt)
             reviewers = Reviewers(question, attempt, self.all_tools(), self.model)
-            return vote.settle(results, question.earlier, reviewers.ask_judge, attempt)
+            return vote.settle(results, earlier, reviewers.ask_judge, attempt)
 
     def answer_once(self, question: Question, attempt: Attempt) -> Result:
         """Run one CodeAgent, with a folder and a sandbox of its own, until its loop returns."""

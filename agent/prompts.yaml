@@ -267,6 +267,7 @@ history:
   dropped: "[Earlier steps are left out. Their variables and files remain.]"
   image: "[An image was shown here.]"
   unseen_images: "[The images could not be shown to you. Ask `look` about them.]"
+  same_images: "[{{ count }} of the pictures here you can see above already, unchanged. For more detail, give look a box.]"
   older_images: "[{{ count }} of the pictures here are no longer shown. Call look on one to see it again.]"
   repeats: "[The line above stands {{ count }} times in a row.]"
   no_output: (Nothing was printed.)
@@ -301,9 +302,31 @@ judge: |
   {% for call in candidate.evidence[-5:] %}
   Used: {{ call[:200] }}
   {% endfor %}
+  {% if candidate.answer in logs %}
+  All their steps and outputs: {{ logs[candidate.answer] }}
+  {% endif %}
   {% endfor %}
 
-  Find the point on which they differ: a fact, a calculation, or how the task is read. Settle it from the sources, not from which sounds surer. Then give the right answer, even if it is none of these.
+  Find the point on which they differ: a fact, a calculation, or how the task is read.
+  {%- if logs %} First see where each answer came from, in one step: print(read("{{ logs.values() | first }}", find="words")) searches such a file.{% endif %}
+  {{- " " }}Settle it from the sources, not from which sounds surer. Then give the right answer, even if it is none of these.
+
+# A file in the judge's folder
+attempt_log: |
+  {% for step in steps %}
+  ## Step {{ loop.index }}
+  {{ step.thought }}
+
+  Code:
+  {{ step.code }}
+
+  {% if step.shown_output or step.error %}
+  Output:
+  {{ step.shown_output }}
+  {{ step.error or "" }}
+
+  {% endif %}
+  {% endfor %}
 
 planning:
   first: |

@@ -40,7 +40,9 @@ class Question:
     graded: bool = False
     """True for a course or GAIA task, whose published answers must not be used."""
     earlier: tuple[str, ...] = ()
-    """Doubtful answers from earlier attempts. Only a judge sees them, if the new answer differs."""
+    """The answers of earlier attempts. Only a judge sees them, if the new answer differs."""
+    earlier_results: tuple["Result", ...] = field(default=(), repr=False, hash=False)
+    """The same answers with their steps and their doubts, where those are known."""
     context: str = ""
     """The earlier turns of a conversation. They are kept out of `text`, which decides the answer's form."""
     earlier_files: Mapping[str, Path | None] = field(default_factory=dict, hash=False)
@@ -283,6 +285,8 @@ class Result:
     """The trace, with every step's thought, code and output. Only `GaiaAgent.run` fills it in."""
     workspace: Path | None = field(default=None, repr=False)
     """The folder in which this answer was reached. It is gone, and None, once `Solver.solve` returns."""
+    work: tuple[Step, ...] = field(default=(), repr=False)
+    """The steps that led to this answer, for a judge to search. They too are gone by then."""
 
     def without_answer(self, error: str) -> "Result":
         """Return a copy that has no answer, and says why."""

@@ -85,7 +85,7 @@ def run_ours(questions: list[str], settings: Settings, listener: Listener | None
         source.write_text("\n".join(json.dumps({"question": question}) for question in questions))
         folder = RunFolder(Path(scratch, "run"))
         run = Run(folder, RunOptions(source=str(source)), listener)
-        run.execute(settings.but(runs_dir=Path(scratch)))
+        run.execute(settings.but(runs_dir=Path(scratch), second_try="off"))  # second_try.py measures that
         return list(folder.rows().values())
 
 

@@ -50,11 +50,23 @@ class Terminal(Listener):
         self._waiting_ids = {task.task_id for task in todo}
         if todo:
             self.had_work = True
-        if self._show_steps:
-            return
-        for bar in self._bar.task_ids:  # that of the repeat before
+        if not self._show_steps:
+            self._new_bar(len(tasks), completed=len(tasks) - len(todo))
+
+    def second_try_began(self, todo: list[Task]) -> None:
+        self._waiting_ids = {task.task_id for task in todo}
+        self.had_work = True
+        self.say(
+            f"Second try: {len(todo)} to answer again, and a judge settles any that differ. "
+            "The first answers are saved. To submit them now, press Ctrl-C, which keeps every answer.",
+            "yellow",
+        )
+        self._new_bar(len(todo), completed=0)
+
+    def _new_bar(self, total: int, completed: int) -> None:
+        for bar in self._bar.task_ids:  # that of the repeat before, or of the first try
             self._bar.remove_task(bar)
-        self._bar.add_task("", total=len(tasks), completed=len(tasks) - len(todo))
+        self._bar.add_task("", total=total, completed=completed)
         self._bar.start()
 
     def announce(self, text: str) -> None:
@@ -102,10 +114,19 @@ class Terminal(Listener):
         if row.tokens_known:
             tokens = f"{row.usage.tokens:,} tokens"
         cost = f"{row.latency_seconds:.0f} s, {tokens}"
-        if row.failed:
+        if row.double_check:
+            self._show_second_try(row, cost)
+        elif row.failed:
             self.say(f"{row.task_id}  {status.of_row(row)}  {row.error}  ({cost})", "red")
         else:
             self.say(f"{row.task_id}  {status.of_row(row)}  {row.prediction}  ({cost})")
+
+    def _show_second_try(self, row: Row, cost: str) -> None:
+        ending = status.of_second_try(row)
+        if row.prediction:
+            self.say(f"{row.task_id}  {status.of_row(row)}  {row.prediction}  {ending}  ({cost})")
+        elif row.stop_reason not in INTERRUPTED:
+            self.say(f"{row.task_id}  {ending}  ({cost})", "dim")
 
 
 @contextlib.contextmanager

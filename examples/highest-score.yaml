@@ -10,6 +10,7 @@ reasoning_effort: high
 max_steps: 40
 depth: full
 stages_on: [vote]
+stages_off: [subagents] # no gain from them has been shown
 vote_runs: 3
 question_timeout_seconds: 3600
 step_timeout_seconds: 180

@@ -10,6 +10,12 @@ class Listener:
     def planned(self, tasks: list[Task], todo: list[Task]) -> None:
         """The run, or one of its repeats, is about to answer `todo`, which are among its `tasks`."""
 
+    def second_try_began(self, todo: list[Task]) -> None:
+        """`todo` are about to be answered again. Every task is finished, so the run can be submitted."""
+
+    def second_try_ended(self) -> None:
+        """The second try is over, or has been stopped."""
+
     def event(self, event: Event) -> None:
         """A task's trace has a new event. This is called from the thread that answers the task."""
 

@@ -15,6 +15,7 @@ from agent.runtime.replay import Recording
 from agent.runtime.solver import Solver
 from agent.task import Question, Result
 from common import FileInUse
+from harness import earlier
 from harness.attachments import Attachments, fetch_attachments
 from harness.reports.composite import with_composite
 from harness.resume import next_attempt
@@ -30,7 +31,7 @@ AttemptKind = Literal["resume", "rerun", "settle", "double_check"]
 - `resume`: it has no answer yet. An interrupted attempt is carried on.
 - `rerun`: the user named it. The agent starts afresh.
 - `settle`: the user asked to retry the doubtful answers. The agent is given its earlier one to weigh.
-- `double_check`: the same, but the run chose to, since free quota was left.
+- `double_check`: the same, as the run's own second try. An interrupted one is carried on.
 """
 
 
@@ -51,22 +52,22 @@ class TaskAnswerer:
         """
         self.folder.task_dir(task.task_id).mkdir(parents=True, exist_ok=True)
         attachments = fetch_attachments(self.folder, self.source, task)
-        earlier_answers: tuple[str, ...] = ()
+        earlier_results: tuple[Result, ...] = ()
         if before and before.answered:
             if kind == "resume" and attachments.missing:
                 return None  # it would only be answered without its file again
             if kind in ("settle", "double_check"):
-                earlier_answers = (before.prediction,)
+                earlier_results = (earlier.standing_result(self.folder, before),)
 
         hashes = file_hashes(attachments.files)
         trace = _TraceWriter(self.folder, task.task_id, hashes, self.on_event)
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-            question = self._question(task, attachments, earlier_answers, Path(scratch))
+            question = self._question(task, attachments, earlier_results, Path(scratch))
             attempt = next_attempt(self.folder, before, question, hashes)
-            replayable = attempt.interrupted if kind == "resume" else []
+            replayable = attempt.interrupted if kind in ("resume", "double_check") else []
             result = self._solve(task, question, trace, attempt.number, replayable)
 
-        if _replaces_notes(result, before):
+        if _replaces_notes(result, before, kind):
             self.folder.add_notes(task.task_id, result)
         row = Row(
             **task.model_dump(include=set(Row.model_fields)),
@@ -80,10 +81,10 @@ class TaskAnswerer:
             attachments=hashes,
             confidence=result.confidence,
             doubts=result.doubts,
-            files=self._files_of_answer(result, before, earlier_answers),
+            files=self._files_of_answer(result, before, question.earlier),
             attempt=attempt.number,
             replayed=trace.has_replayed,
-            earlier=earlier_answers,
+            earlier=question.earlier,
             double_check=kind == "double_check",
             steps=result.steps,
             tool_calls=result.tool_calls,
@@ -97,7 +98,7 @@ class TaskAnswerer:
         return with_composite(row, self.folder.events(task.task_id))
 
     def _question(
-        self, task: Task, attachments: Attachments, earlier_answers: tuple[str, ...], scratch: Path
+        self, task: Task, attachments: Attachments, earlier_results: tuple[Result, ...], scratch: Path
     ) -> Question:
         """Return what the agent is told of the task. Any copies that it needs are made in `scratch`."""
         question = Question(
@@ -106,7 +107,8 @@ class TaskAnswerer:
             missing=tuple(attachments.missing),
             task_id=task.task_id,
             graded=self.source.graded,
-            earlier=earlier_answers,
+            earlier=tuple(result.answer for result in earlier_results),
+            earlier_results=earlier_results,
             context=task.context,
         )
         earlier_files = chat_folder.earlier_files(self.folder, task)
@@ -188,8 +190,10 @@ def cannot_write(folder: RunFolder, error: OSError) -> str:
     return f"{folder.path} cannot be written to ({error.strerror}). Make room on the disk, then resume."
 
 
-def _replaces_notes(result: Result, before: Row | None) -> bool:
+def _replaces_notes(result: Result, before: Row | None, kind: AttemptKind) -> bool:
     """Whether to write this attempt's notes. They belong to the answer that stands."""
+    if kind == "double_check" and not result.answer:
+        return False
     if not (before and before.prediction):
         return True
     if result.answer == before.prediction:

@@ -59,7 +59,7 @@ class RunOptions(BaseModel):
     judge_model: str | None = None
 
     double_check: bool = True
-    """At the end, spend any free quota that is left on the doubtful answers."""
+    """Whether the run may end with a second try at each task. The setting SECOND_TRY then decides."""
     send_traces: bool = True
     """Send each task's trace to the OpenTelemetry collector, if the settings name one."""
 
@@ -118,7 +118,7 @@ class RunOptions(BaseModel):
         if row is None:
             return not (self.failed_only or self.doubtful_only)
         if self.doubtful_only:
-            return row.failed or bool(row.doubts)
+            return row.is_in_doubt
         if self.failed_only:
             return row.failed
         return not row.answered or bool(row.attachment_error)

@@ -10,6 +10,7 @@ from agent.runtime.events import Event, StartEvent, StepEvent
 from agent.runtime.my_agent import make_agent
 from agent.runtime.replay import Recording
 from agent.task import Question
+from harness import earlier
 from harness.store import chat_folder
 from harness.store.records import INTERRUPTED, Row
 from harness.store.run_folder import RunFolder
@@ -80,6 +81,7 @@ def _run_again(record: TaskRecord, row: Row, own: Settings) -> tuple[str, str]:
         attachments=tuple(folder.attachment(task.task_id, name) for name in start["files"]),
         task_id=task.task_id,
         earlier=row.earlier,
+        earlier_results=earlier.results_for_replay(folder, row, start.get("earlier_doubts", ())),
         earlier_files=chat_folder.earlier_files(folder, task),
     )
     needs_agent_file = used_an_agent_file(folder)

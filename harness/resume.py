@@ -10,7 +10,7 @@ from agent.task import Question
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 
-_DECISIONS = ("critic", "small_model", "check")
+_DECISIONS = ("attempt_logs", "critic", "small_model", "search_first", "check")
 _NEEDED_TO_RESUME = ("start", "model", "intent", "tool", *_DECISIONS)
 """A `limit` is left out, so that the new attempt is not stopped where the earlier one was."""
 
@@ -41,9 +41,9 @@ def next_attempt(
 
 
 def _row_of_last_attempt(folder: RunFolder, row: Row | None) -> Row | None:
-    """Return the row of a task's latest attempt. While an answer stands, that may be an unused one."""
-    if not (row and row.prediction):
-        return row
+    """Return the row of a task's latest attempt. If that gave no answer, it may be an unused one."""
+    if not row:
+        return None
     with folder.unused_rows_by_task() as unused_rows_of:
         unused_rows = unused_rows_of(row.task_id)
     return max([row, *unused_rows], key=lambda candidate: candidate.attempt)

@@ -13,12 +13,12 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from agent.runtime.limits import Halt
+from agent.runtime.limits import Allowance, Halt
 from agent.runtime.my_agent import with_agents_settings
 from agent.runtime.solver import Solver
 from agent.task import check_attachment
 from common import wait
-from harness import free_quota, provenance, same_settings
+from harness import free_quota, provenance, same_settings, second_try
 from harness.attachments import with_attachments_of
 from harness.edits import apply_edits
 from harness.integrations import otlp
@@ -70,7 +70,7 @@ class Run:
         self._scorer: Scorer | None = None  # without one, the source's own rule scores the answers
         self._notice_of_changes = ""
         self._paused: str | None = None  # why the run cannot go on, and what to do about it
-        self._has_new_rows = False
+        self._has_news = False  # whether a task has got an answer, or has come to its first end
 
     @property
     def _halted(self) -> bool:
@@ -213,9 +213,8 @@ class Run:
 
             if not self._halted:
                 self._answer_tasks(repeat, self._repeats_to_come(number, count))
-            # With several repeats, spare quota would favour the first.
-            if options.double_check and count == 1 and not options.reruns:
-                self._double_check(repeat)
+            if self._second_try_is_due(repeat, count):
+                self._try_again(repeat)
             save_summary(folder)
 
     def _open_trace_sender(
@@ -257,7 +256,6 @@ class Run:
     def _answer_tasks(self, repeat: _Repeat, repeats_to_come: int) -> None:
         """Say which tasks need an answer, and answer them."""
         options = self._options
-        settings = repeat.source.settings
         # A task that is named is answered again. One that is drawn again keeps its answer.
         are_named = bool(options.only or options.supplied) and not options.random
         todo = repeat.tasks
@@ -272,19 +270,21 @@ class Run:
         if not todo:
             return
 
-        capacity = repeat.agent.prepare()
-        free_quota.share_between(repeat.agent, len(todo) + len(repeat.tasks) * repeats_to_come)
-        run_info.add_settings(repeat.folder, settings, provenance.hashes_of(repeat.agent))
+        at_once = self._prepare(repeat, len(todo) + len(repeat.tasks) * repeats_to_come)
         kind: AttemptKind = "resume"
         if options.doubtful_only:
             kind = "settle"
         elif are_named:
             kind = "rerun"
-
-        def at_once() -> int:
-            return settings.concurrency or repeat.agent.capacity_now() or capacity
-
         self._answer_in_threads(repeat, todo, kind, at_once)
+
+    def _prepare(self, repeat: _Repeat, questions: int) -> Callable[[], int]:
+        """Get the agent ready for that many questions. Return a function for how many to take at once."""
+        settings = repeat.source.settings
+        capacity = repeat.agent.prepare()
+        free_quota.share_between(repeat.agent, questions)
+        run_info.add_settings(repeat.folder, settings, provenance.hashes_of(repeat.agent))
+        return lambda: settings.concurrency or repeat.agent.capacity_now() or capacity
 
     def _answer_in_threads(
         self, repeat: _Repeat, todo: list[Task], kind: AttemptKind, at_once: Callable[[], int]
@@ -329,6 +329,9 @@ class Run:
     def _save_row(self, repeat: _Repeat, row: Row) -> Row:
         """Save a row, and return it with its verdict. One with no answer never replaces an answer."""
         before = repeat.rows.get(row.task_id)
+        if row.double_check and not row.prediction:  # that is no failure of the run's
+            repeat.folder.add_unused_row(row)
+            return row
         if before and before.prediction and not row.prediction:
             repeat.folder.add_unused_row(row)
             self._listener.announce(f"{row.task_id} got no new answer, so its earlier one stands.")
@@ -336,7 +339,8 @@ class Run:
         repeat.folder.add_row(row)
         row = self._with_verdict(row, repeat.verdicts)
         repeat.rows[row.task_id] = row
-        self._has_new_rows = True
+        if row.prediction or not (before and before.finished):
+            self._has_news = True
         return row
 
     def _with_verdict(self, row: Row, verdicts: Verdicts) -> Row:
@@ -348,19 +352,71 @@ class Run:
                 verdicts.add(self._scorer.decide(row))
         return verdicts.apply(row)
 
-    def _double_check(self, repeat: _Repeat) -> None:
-        """Once every task is finished, answer the doubtful ones again for as long as free quota is left."""
-        if self._halted or not self._has_new_rows or not _all_finished(repeat):
+    # The second try
+
+    def _second_try_is_due(self, repeat: _Repeat, repeat_count: int) -> bool:
+        """Whether every task is finished, and the options and SECOND_TRY call for answering them again."""
+        options = self._options
+        setting = repeat.source.settings.second_try
+        if setting == "off" or not options.double_check or options.reruns:
+            return False
+        if self._halted or not _all_finished(repeat):
+            return False
+        if setting == "on":
+            return True
+        if repeat_count > 1:  # spare quota would favour the first repeat
+            return False
+        # Otherwise each go at a finished run would take another half of the day.
+        return self._has_news or second_try.is_under_way(repeat.folder)
+
+    def _second_try_allowance(self, repeat: _Repeat) -> Allowance | None:
+        """Return the requests that a second try may make, or None if there is to be none."""
+        agent = repeat.agent
+        is_forced = repeat.source.settings.second_try == "on"
+        if not free_quota.can_try_again(agent):
+            if is_forced:
+                self._listener.warn(second_try.NOT_OUR_AGENT)
+            return None
+        allowance = free_quota.half_of_the_day(agent)
+        if allowance and not free_quota.tries_within(allowance, agent, most=1):
+            self._listener.announce(second_try.NO_QUOTA)
+            return None
+        if allowance:
+            return allowance
+        if is_forced:
+            return Allowance()
+        if free_quota.may_be_free(agent):
+            self._listener.warn(second_try.NOT_KNOWN_FREE)
+        return None
+
+    def _try_again(self, repeat: _Repeat) -> None:
+        """Answer each task a second time, for as long as the allowance lasts. No answer is lost by it."""
+        agent = repeat.agent
+        todo = second_try.tasks_to_try(repeat.folder, repeat.tasks, repeat.rows)
+        allowance = self._second_try_allowance(repeat) if todo else None
+        if allowance is None:
+            second_try.set_under_way(repeat.folder, False)
             return
-        for task in _worth_a_second_look(repeat):
-            if self._halted or not free_quota.has_spare(repeat.agent):
-                break
-            doubts = repeat.rows[task.task_id].doubts
-            reason = doubts[0] if doubts else "it has no answer"
-            self._listener.announce(f"Free quota is left, so {task.task_id} is checked again: {reason}.")
-            free_quota.share_between(repeat.agent, 1)  # the most doubtful has first call on what is left
-            self._answer_in_threads(repeat, [task], "double_check", at_once=lambda: 1)
+        rows_before = dict(repeat.rows)
+        in_doubt = [task for task in todo if repeat.rows[task.task_id].is_in_doubt]
+        capacity = self._prepare(repeat, len(in_doubt))  # those have first call on the strong requests
+
+        def at_once() -> int:
+            return free_quota.tries_within(allowance, agent, most=capacity())
+
+        second_try.set_under_way(repeat.folder, True)
+        save_summary(repeat.folder)  # for a user who submits now, and never comes back
+        self._listener.second_try_began(todo)
+        with free_quota.second_tries(agent, allowance):
+            self._answer_in_threads(repeat, todo, "double_check", at_once)
         self._paused = None  # every answer still stands
+        self._listener.second_try_ended()
+
+        if self._stop.is_set():
+            self._listener.announce(second_try.STOPPED)
+        else:
+            second_try.set_under_way(repeat.folder, False)
+            self._listener.announce(second_try.outcome(todo, rows_before, repeat.rows))
 
 
 def count_repeats(folder: RunFolder, options: RunOptions) -> int:
@@ -406,19 +462,3 @@ def _count_earlier_spending(agent: Solver, repeat: RunFolder) -> None:
 def _all_finished(repeat: _Repeat) -> bool:
     rows = [repeat.rows.get(task.task_id) for task in repeat.tasks]
     return all(row and row.finished for row in rows)
-
-
-def _worth_a_second_look(repeat: _Repeat) -> list[Task]:
-    """Return the tasks with no answer, and then those with the most doubts. None is checked twice."""
-    checked_ids = {record.task.task_id for record in stream_repeat(repeat.folder) if record.double_checked}
-    tasks = []
-    for task in repeat.tasks:
-        row = repeat.rows[task.task_id]
-        if (row.failed or row.doubts) and not row.attachment_error and task.task_id not in checked_ids:
-            tasks.append(task)
-
-    def urgency(task: Task) -> tuple[bool, int]:
-        row = repeat.rows[task.task_id]
-        return row.failed, len(row.doubts)
-
-    return sorted(tasks, key=urgency, reverse=True)

@@ -84,6 +84,21 @@ def of_row(row: Row) -> str:
     return ", ".join(parts)
 
 
+def of_second_try(row: Row) -> str:
+    """Return what a second try made of a task, given that try's row. For any other row, return ""."""
+    if not row.double_check:
+        return ""
+    if not row.prediction:
+        return "The second try gave no answer, so the first try stands."
+    if not row.earlier:
+        return "The second try found this answer. The first had none."
+    if row.was_agreed:
+        return "The second try agreed."
+    if row.prediction in row.earlier:
+        return "The second try differed, and the first answer was kept."
+    return f"The second try changed the answer, which was: {row.earlier[0]}"
+
+
 def _ending(row: Row) -> str:
     ending = _ENDINGS.get(row.stop_reason, row.stop_reason)
     if row.failed:
@@ -160,6 +175,8 @@ def _of_score(counts: _TaskCounts, summary: Summary, accuracy: float) -> str:
     if summary.repeats > 1:
         text += " in repeat 1"
         remarks.append(f"{percent(accuracy)} over {summary.repeats} repeats")
+    if summary.double_checked:
+        remarks.append(f"{percent(summary.first_try_accuracy)} before the second try")
     if summary.rerun:
         remarks.append(f"{percent(summary.first_attempt_accuracy)} at the first attempt")
     if remarks:

@@ -31,7 +31,8 @@ def run_sweep(sweep: Sweep, listener: Listener, stop: threading.Event) -> list[S
         problem: str | None = None
         if not stop.is_set():
             listener.announce(f"Run {number} of {len(sweep.runs)}: {label}")
-            run = Run(folder, options, listener, stop)
+            # A second try that depends on spare quota would favour the first run.
+            run = Run(folder, options.but(double_check=settings.second_try == "on"), listener, stop)
             try:
                 problem = run.execute(settings, scorer=scorer, like=sweep.begun_on_same_data(label))
             except UserError as error:

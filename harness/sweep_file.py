@@ -79,7 +79,7 @@ def read_sweep(path: Path, out: Path | None = None) -> Sweep:
 
     if not fixed.get("source"):
         raise UserError(f"{path} needs a source, as in `source: questions.csv`.")
-    options = experiment.options.but(double_check=False)  # spare quota would favour the first run
+    options = experiment.options
     check_source(options.source)
     shared = Settings.load(experiment.variables)
     out = out or options.out or default_folder(str(path.absolute()), shared).path

@@ -197,7 +197,7 @@ def _of_note(event: Any) -> Iterator[Passage]:
     """Yield the passage for any of the smaller events, unless it would tell a reader nothing."""
     agent = event["agent"]
     match event["type"]:
-        case "start" | "answer" | "critic":
+        case "start" | "answer" | "attempt_logs" | "critic" | "search_first":
             return
         case "small_model":
             yield Passage(agent, "note", "Small model")

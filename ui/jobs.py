@@ -55,6 +55,9 @@ class Job(Listener):
         self.unfinished_ids: list[str] = []
         self._finished_count = 0
         self._latest_id = ""
+        self.second_try_total = 0
+        """While the run's second try is under way, the number of tasks that it is to answer."""
+        self._pass_started = self._started
         self.live_events: dict[str, deque[Any]] = {}
         """The events so far of each task that is being answered."""
         self.requests_left: dict[str, int] = {}
@@ -76,6 +79,18 @@ class Job(Listener):
             self.had_work = True
         if len(tasks) == 1:
             self._latest_id = tasks[0].task_id
+
+    def second_try_began(self, todo: list[Task]) -> None:
+        self.had_work = True
+        self.announcement = ""
+        self.unfinished_ids = [task.task_id for task in todo]
+        self._finished_count = 0
+        self._pass_started = time.monotonic()
+        self.second_try_total = len(todo)
+
+    def second_try_ended(self) -> None:
+        self.unfinished_ids = []
+        self.second_try_total = 0
 
     def event(self, event: Event) -> None:
         task_id = event["task_id"]
@@ -124,9 +139,10 @@ class Job(Listener):
 
     def seconds_left(self) -> float | None:
         """Return an estimate from the pace so far, or None before any task has ended."""
-        if not self._finished_count:
+        finished_count = self._finished_count
+        if not finished_count:
             return None
-        seconds_per_task = self.seconds_so_far() / self._finished_count
+        seconds_per_task = (time.monotonic() - self._pass_started) / finished_count
         return seconds_per_task * len(self.unfinished_ids)
 
     # What the JobManager calls
@@ -138,6 +154,7 @@ class Job(Listener):
     def run_to_end(self, quota: DiskQuota) -> None:
         """Do the work, and keep any problem. Stop it if it fills its user's share of the disk."""
         self._started = time.monotonic()
+        self._pass_started = self._started
         future = in_thread(lambda: self._work(self))
         quota_problem = ""
         while not wait(future, seconds=_QUOTA_CHECK_SECONDS):
@@ -158,6 +175,7 @@ class Job(Listener):
     def mark_ended(self) -> None:
         self.notice = ""
         self.unfinished_ids = []
+        self.second_try_total = 0
         self.live_events = {}
         self.running = False
 

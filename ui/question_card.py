@@ -25,7 +25,7 @@ class QuestionCard:
     is_live: bool
     """Whether it is being answered now."""
     row: Row | None
-    """The record's row, or None while a new answer is under way."""
+    """The record's row, or None while a new answer is under way. During a second try, it is the first's."""
     steps: list[list[Passage]]
     """Each step, followed by its calls and its output."""
     sources: list[str]
@@ -37,6 +37,8 @@ class QuestionCard:
     problems: list[str]
     failed_rerun: str
     """Why a later attempt gave no answer, if there was one."""
+    second_try: str
+    """What the run's second try is doing with it, or has made of it."""
 
     @property
     def answer(self) -> str:
@@ -59,7 +61,7 @@ def card_of(user: User, record: TaskRecord, job: Job | None = None) -> QuestionC
         row = record.row
         events = run_cache.events(record)
     else:
-        row = None
+        row = record.row if job and job.second_try_total else None
         events = live_events
     return QuestionCard(
         record=record,
@@ -72,6 +74,7 @@ def card_of(user: User, record: TaskRecord, job: Job | None = None) -> QuestionC
         fetched=_fetched_pictures(user, record, events),
         problems=_problems(user, row),
         failed_rerun=_failed_rerun(user, record, row),
+        second_try=_second_try(row, is_live=live_events is not None),
     )
 
 
@@ -113,10 +116,18 @@ def _problems(user: User, row: Row | None) -> list[str]:
     return [explain(user, problem) for problem in (row.error, row.attachment_error) if problem]
 
 
+def _second_try(row: Row | None, is_live: bool) -> str:
+    if not row:
+        return ""
+    if is_live:
+        return "The first try stands while it is answered again. These are the second try's steps."
+    return status.of_second_try(row)
+
+
 def _failed_rerun(user: User, record: TaskRecord, row: Row | None) -> str:
     if not row or not record.attempts:
         return ""
     last_attempt = record.attempts[-1]
-    if last_attempt.attempt > row.attempt and last_attempt.error:
+    if last_attempt.attempt > row.attempt and last_attempt.error and not last_attempt.double_check:
         return explain(user, last_attempt.error)
     return ""

@@ -70,10 +70,13 @@ def _numbers(records: list[TaskRecord]) -> dict[str, int]:
 def _badge(record: TaskRecord, job: Job | None, queued_ids: set[str]) -> _Badge:
     task_id = record.task.task_id
     live_events = job.events_of(task_id) if job else None
+    is_second_try = bool(job and job.second_try_total)  # then the first answer stands meanwhile
     if live_events is not None:
         steps_done = sum(event["type"] == "step" for event in live_events)
+        if is_second_try:
+            return _Badge("running", f"second try, step {steps_done + 1}", record.row)
         return _Badge("running", f"step {steps_done + 1}")
-    if task_id in queued_ids:
+    if task_id in queued_ids and not is_second_try:
         return _Badge("waiting", "queued")
     if not record.row:
         return _Badge("waiting", "not run")

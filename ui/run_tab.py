@@ -3,7 +3,7 @@
 import gradio as gr
 
 from agent.runtime.my_agent import with_agents_settings
-from harness import status, submission
+from harness import second_try, status, submission
 from harness.folders import default_folder
 from harness.options import RunOptions
 from harness.running import Run
@@ -12,7 +12,7 @@ from harness.store.moving import set_aside
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 from harness.store.task_record import TaskRecord
-from settings import UserError
+from settings import Settings, UserError
 from ui import question_list, run_cache, submit_panel
 from ui.clicks import Click
 from ui.disk_quota import VISITORS_KEPT
@@ -111,12 +111,13 @@ class RunTab:
             return self._setup.opened()
 
         def work(job: Job) -> str | None:
+            submissions_before = len(folder.submissions())
             pause_reason = Run(folder, options, job, job.stop).execute(settings)
             if pause_reason:
                 return pause_reason
             if then_submit:
                 if not job.stop.is_set() and not job.next:  # a job that is queued will submit instead
-                    submission.send(folder, submit_panel.prepare(user, folder), settings)
+                    _submit_unless_sent(user, folder, settings, submissions_before)
             elif not job.had_work:
                 job.announce(status.of_nothing_run(options))
             return None
@@ -172,10 +173,11 @@ class RunTab:
             limit=self._limit(user),
             job=job,
             running=running,
+            second_try_was_stopped=bool(records) and second_try.is_under_way(folder),
             totals=totals,
             total=len(records),
             answered=sum(1 for row in rows if row.prediction),
-            doubtful=sum(1 for row in rows if row.doubts or row.failed),
+            doubtful=sum(1 for row in rows if row.is_in_doubt),
             problem=explain(user, problem),
             damage=explain(user, run_cache.damage(folder)),
             announcement=explain(user, _announcement(user, folder, job)),
@@ -206,6 +208,15 @@ def _check_can_submit(user: User, source: str) -> None:
     if source == "course" and user.has_only_embedded():
         raise UserError("The embedded model cannot pass the course. Paste a key, or press Run only.")
     submission.identity(source, user.username, user.code_link)
+
+
+def _submit_unless_sent(user: User, folder: RunFolder, settings: Settings, submissions_before: int) -> None:
+    """Submit the run's answers, unless the user has sent the very same ones during its second try."""
+    prepared = submit_panel.prepare(user, folder)
+    for sent in folder.submissions()[submissions_before:]:
+        if sent.get("answers") == prepared.answers and sent.get("username") == prepared.username:
+            return
+    submission.send(folder, prepared, settings)
 
 
 def _selected(user: User, records: list[TaskRecord], job: Job | None) -> TaskRecord | None:

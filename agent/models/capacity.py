@@ -24,20 +24,13 @@ def questions_for(routes: list[Route]) -> float:
         return FEWEST_QUESTIONS
     provider = usable[0].provider
     on_key = [route for route in usable if route.provider is provider]
-    may_be_free = not any(_is_paid(route) for route in on_key)
+    may_be_free = not any(route.is_known_paid for route in on_key)
 
     for_steps = [route for route in on_key if not ration.is_rationed(route)] or on_key
     # Models that share a quota share a pacer, and count once.
     by_pacer = {route.pacer: _requests_a_minute(route, may_be_free) for route in for_steps}
     questions = sum(by_pacer.values()) / _REQUESTS_A_MINUTE_OF_A_QUESTION
     return max(questions, FEWEST_QUESTIONS)
-
-
-def _is_paid(route: Route) -> bool:
-    """Whether the user says that the key is paid, or it has been served more than a free one would be."""
-    if route.settings.free_key is not None:
-        return not route.settings.free_key
-    return bool(route.facts.free_requests) and not route.scarce
 
 
 def _requests_a_minute(route: Route, may_be_free: bool) -> float:

@@ -23,12 +23,15 @@ def best_routes(
     `able` has the routes that can do what the request asks, best first. Raise ModelError or Paused if none
     is left.
     """
-    routes = _routes_left(pending, able)
+    routes = _routes_left(pending, _within_allowance(pending, able, limits))
     routes = ration.allowed(routes, _purpose(pending.request), limits)
     routes = _prefer(routes, lambda route: not _is_failing(route, pending))
     routes = _hosted_or_local(routes)
     if pending.ends_with_images:
         routes = _prefer(routes, lambda route: route.sees)
+    is_solvers_step = pending.is_plain_chat and pending.request.purpose != "check"
+    if is_solvers_step and limits.share and limits.share.other_than:
+        routes = _other_models(routes, limits.share.other_than)
     if pending.request.cheap:
         routes = _cheapest_first(routes, pending.whole_tokens)
     if not _user_chose_models(settings):
@@ -41,6 +44,16 @@ def best_routes(
     if best.scarce:  # it takes one request at a time
         return [route for route in routes if route.scarce]
     return [best]
+
+
+def _within_allowance(pending: PendingRequest, able: list[Route], limits: Limits) -> list[Route]:
+    """Return the routes on which a second try has requests left. Any other attempt may use them all."""
+    routes = ration.within_allowance(able, limits)
+    if routes or not able:
+        return routes
+    if pending.is_plain_chat:
+        raise Paused("The second try has used its half of the day's free requests.")
+    raise ModelError("no model that can do this has a free request left")
 
 
 def _routes_left(pending: PendingRequest, able: list[Route]) -> list[Route]:
@@ -84,6 +97,11 @@ def _is_failing(route: Route, pending: PendingRequest) -> bool:
 def _prefer(routes: list[Route], is_better: Callable[[Route], bool]) -> list[Route]:
     """Return the routes that pass the test, or all of them if none does."""
     return [route for route in routes if is_better(route)] or routes
+
+
+def _other_models(routes: list[Route], used: tuple[str, ...]) -> list[Route]:
+    """Leave out the models that gave a first answer, if there are others. Keep to any that were named."""
+    return _prefer(routes, lambda route: str(route) not in used and route.named == routes[0].named)
 
 
 def _hosted_or_local(routes: list[Route]) -> list[Route]:

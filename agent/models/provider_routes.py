@@ -110,8 +110,10 @@ class RouteMaker:
         key = key_text(self._provider_settings)
         quota_name = "" if provider.shared_quota else model
         today = None
+        free_refusals = None
         if facts.free_requests:
             today = DailyCount(self._settings.runs_dir, provider.day_ends_in, self._url, key, model)
+            free_refusals = DailyCount(self._settings.runs_dir, provider.day_ends_in, self._url, key)
         return Route(
             provider=provider,
             settings=self._provider_settings,
@@ -124,6 +126,7 @@ class RouteMaker:
             formats=self._formats(model),
             extra_body=self._extra_body,
             today=today,
+            free_refusals=free_refusals,
             **fields,
         )
 

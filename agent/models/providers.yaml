@@ -41,10 +41,10 @@ google:
        price: [0.75, 3.75], price_from: {2027-01-01: [1.5, 7.5]}, free_requests: 20}
     gemini-4-hydrogen: {<<: *gemini, price: [1.5, 7.5], cache_price: [0.05, 1], free_requests: 20}
     gemini-3.6-flash: *flash
-    gemini-3.5-flash-lite: {<<: *gemini, price: [0.3, 2.5]}
-    gemini-3.1-flash-lite: {<<: *gemini, price: [0.25, 1.5]}
+    gemini-3.5-flash-lite: {<<: *gemini, price: [0.3, 2.5], free_requests: 500}
+    gemini-3.1-flash-lite: {<<: *gemini, price: [0.25, 1.5], free_requests: 500}
     gemini-flash-latest: *flash
-    gemini-flash-lite-latest: {<<: *gemini, price: [0.3, 2.5]}
+    gemini-flash-lite-latest: {<<: *gemini, price: [0.3, 2.5]}  # it may draw on either one's day
 
 openrouter:
   base_url: https://openrouter.ai/api/v1

@@ -128,6 +128,8 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked_tokens: int
     """Change the route so that the same fault is not met again. `siblings` are the routes on its key."""
     if fault.unit in ("tokens", "requests") and fault.limit:
         route.pacer.limit(fault.unit, fault.limit)
+    if _is_at_a_free_limit(route, fault):
+        route.note_free_refusal()
     on_same_quota = siblings if route.provider.shared_quota else [route]
 
     match fault.kind:
@@ -157,6 +159,17 @@ def _learn(route: Route, fault: Fault, siblings: list[Route], booked_tokens: int
             _learn_to_think(route, failures)
         case "too_large":
             _learn_size_limit(route, fault, booked_tokens, failures)
+
+
+def _is_at_a_free_limit(route: Route, fault: Fault) -> bool:
+    """Whether the request was refused at a limit that is as low as a free key's. A paid key's are higher."""
+    if fault.kind == "day":
+        free_limit = route.facts.free_requests
+    elif fault.kind == "minute" and fault.unit == "requests":
+        free_limit = route.provider.free_per_minute.get("requests")
+    else:
+        return False
+    return bool(fault.limit and free_limit and fault.limit <= free_limit)
 
 
 def _learn_minute_limit(

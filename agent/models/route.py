@@ -22,6 +22,7 @@ _ESTIMATE_MARGIN = 0.95
 _TOKEN_SCALE_DECAY = 0.98
 _MOST_TOKEN_SCALE = 3.0  # or one request that is always refused would leave no budget for any other
 _PAID_KEY_FACTOR = 1.5  # a key that is served this many times the free number of requests is paid for
+_FEW_REQUESTS = 100  # a day; the course takes more than this
 _SHORTEST_OUT_SECONDS = 60
 _UNKNOWN_OUT_SECONDS = 3600.0
 
@@ -49,7 +50,7 @@ class ModelFacts(BaseModel):
     cache_price: tuple[float, float] = (1, 1)
     """The price of an input token that is read from the cache, and written to it, as a share of the usual."""
     free_requests: int | None = None
-    """A free key's requests a day, if they are too few to use for every step. See ration.py."""
+    """A free key's requests a day, if that is known. Too few for every step are shared out (ration.py)."""
 
 
 class Provider(BaseModel):
@@ -103,7 +104,7 @@ class Provider(BaseModel):
     shared_quota: bool = False
     """All its models draw on one allowance."""
     free_per_minute: dict[Literal["requests", "tokens"], int] = {}
-    """A free key's limits on each model. They decide only how many questions a run begins with."""
+    """A free key's limits on each model. They decide how many questions a run begins with, and pace none."""
     day_ends_in: str = ""
     """The time zone in which its daily quotas return at midnight."""
 
@@ -157,6 +158,8 @@ class Route:
     """LLM_EXTRA_BODY."""
     today: DailyCount | None = None
     """Its requests today, for a model with `free_requests`."""
+    free_refusals: DailyCount | None = None
+    """How often its key has been refused today at one of a free key's limits, on any model."""
 
     # What has been learned.
     refuses: set[str] = field(default_factory=set)
@@ -213,12 +216,25 @@ class Route:
 
     @property
     def scarce(self) -> bool:
-        """Whether it has few requests a day. A key that has been served well past the free number is paid."""
+        """Whether it has few requests a day. Its key is taken to be free, until it turns out to be paid."""
+        has_few = 0 < (self.facts.free_requests or 0) < _FEW_REQUESTS
+        return has_few and not self.is_known_paid
+
+    @property
+    def is_known_paid(self) -> bool:
+        """Whether the user says that the key is paid, or this model has served well past the free number."""
+        if self.settings.free_key is not None:
+            return not self.settings.free_key
         if not (self.today and self.facts.free_requests):
             return False
+        return self.today.count() > self.facts.free_requests * _PAID_KEY_FACTOR
+
+    @property
+    def is_known_free(self) -> bool:
+        """Whether the user says that the key is free, or it has been refused today as a free one is."""
         if self.settings.free_key is not None:
             return self.settings.free_key
-        return self.today.count() <= self.facts.free_requests * _PAID_KEY_FACTOR
+        return self.free_refusals is not None and self.free_refusals.count() > 0
 
     @property
     def requests_left(self) -> int:
@@ -274,9 +290,14 @@ class Route:
     # What happened to a request.
 
     def count_request(self) -> None:
-        """Count a request against the day's free ones, if this model has few."""
+        """Count a request against the day's free ones, if their number is known."""
         if self.today:
             self.today.add()
+
+    def note_free_refusal(self) -> None:
+        """Record that a request was refused at one of a free key's limits, which shows that it is free."""
+        if self.free_refusals:
+            self.free_refusals.add()
 
     def note_reply(self) -> None:
         """Record that a request was answered, which ends any outage."""

@@ -57,6 +57,9 @@ class Router:
             return None
         if not turns.wait_for_quota(pending, route, exchange.booked_tokens, limits, trace):
             return None
+        if not ration.take_from_allowance(route, limits):
+            route.pacer.refund(exchange.booked_tokens, requests=1)
+            return None
         try:
             completion = exchange.run(self._settings, limits, trace)
             reply = acceptance.accept(completion, pending, exchange)

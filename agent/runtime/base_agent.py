@@ -292,7 +292,7 @@ class BaseAgent(CodeAgent):
             explains_format=self.needs_format_explained,
             think=self.should_think(),
             purpose=purpose,
-            varied=self.is_repeating() or "vote" in stages,
+            varied=self.is_repeating() or "vote" in stages or bool(self.assignment.question.earlier),
         )
         try:
             return self.model.ask(request)

@@ -30,6 +30,7 @@ class StartEvent(_Header):
     tools: NotRequired[list[str]]
     solver: NotRequired[str]
     earlier: NotRequired[list[str]]
+    earlier_doubts: NotRequired[list[list[str]]]
     planning_interval: NotRequired[int]
     agent_class: NotRequired[str]
 
@@ -119,7 +120,9 @@ class NoteEvent(_Header, total=False):
     type: Literal[
         "plan", "notice", "wait", "fault", "limit", "review", "vote", "judge", "verify", "decline",
         "bad_plan", "output", "progress", "search_failed", "answer_key_skipped", "answer_key_check_failed",
-        "video_without_sound", "page_fallback_failed", "small_model", "critic", "check", "aside",
+        "video_without_sound", "page_fallback_failed", "small_model", "search_first",
+        "critic", "check", "aside",
+        "attempt_logs",
     ]  # fmt: skip
     text: str
     reason: str

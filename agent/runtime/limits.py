@@ -5,7 +5,7 @@ import math
 import threading
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 from agent.task import Usage
@@ -67,15 +67,57 @@ class Spending:
         return cost is not None and self._known_cost >= cost
 
 
+class Allowance:
+    """The requests that a run's second tries may still make, by model. A model that is not in it gets none.
+
+    With None for `requests`, there is no limit.
+    """
+
+    def __init__(self, requests: dict[str, int] | None = None) -> None:
+        self._requests = requests
+        self._lock = threading.Lock()
+
+    @property
+    def total(self) -> float:
+        """How many are left on all the models together."""
+        if self._requests is None:
+            return math.inf
+        return sum(self._requests.values())
+
+    def left(self, model: str) -> float:
+        """Return how many are left on one model."""
+        if self._requests is None:
+            return math.inf
+        return self._requests.get(model, 0)
+
+    def take(self, model: str) -> bool:
+        """Count a request that is about to be sent. Return False if none is left for it."""
+        with self._lock:
+            if not self.left(model):
+                return False
+            if self._requests is not None:
+                self._requests[model] -= 1
+            return True
+
+
 @dataclass(eq=False)
 class Share:
-    """The requests to a strong model that a question may still make. models/ration.py hands it out."""
+    """The requests that a question may still make. models/ration.py hands it out."""
 
     left: int
+    """Those to a strong model."""
+    allowance: Allowance = field(default_factory=Allowance)
+    """The limit on those to any model, which it has in common with the other second tries."""
+    other_than: tuple[str, ...] = ()
+    """The models that gave the first answer. A second try takes its steps on another, if there is one."""
 
     def spend(self) -> None:
-        """Count one request."""
+        """Count one request to a strong model."""
         self.left -= 1
+
+    def add(self, requests: int) -> None:
+        """Allow more requests to a strong model."""
+        self.left = max(self.left, 0) + requests
 
 
 class Limits:

@@ -16,7 +16,7 @@ from agent.runtime.recorded_calls import Call, RecordedCalls, Redo
 from agent.sandbox import INSTALL, REQUEST
 from agent.task import Reply, Usage
 
-_CHOICES = ("critic", "check", "small_model")
+_CHOICES = ("attempt_logs", "critic", "check", "small_model", "search_first")
 """The notes that `Attempt.recorded_choice` writes."""
 
 

@@ -18,7 +18,7 @@ def run_agent(agent_class: type[GaiaCodeAgent], assignment: Assignment) -> tuple
     with agent_class(assignment) as agent:
         result = agent.run_as_smolagents(lambda: _loop_or_earlier_answer(agent))
         files = agent.python_executor.files_written()
-    return agent, replace(result, files=files, workspace=assignment.folder.path)
+    return agent, replace(result, files=files, workspace=assignment.folder.path, work=tuple(agent.steps))
 
 
 def _loop_or_earlier_answer(agent: GaiaCodeAgent) -> Result:

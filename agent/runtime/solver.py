@@ -89,6 +89,7 @@ class Solver:
         return replace(
             _without_keys(result, self.settings),
             workspace=None,
+            work=(),
             steps=result.steps or counter.steps,
             tool_calls=result.tool_calls or counter.tool_calls,
             models=result.models or tuple(counter.models),
@@ -131,6 +132,8 @@ class Solver:
         }
         if question.earlier:
             event["earlier"] = question.earlier
+        if question.earlier_results:
+            event["earlier_doubts"] = [result.doubts for result in question.earlier_results]
         return cast(StartEvent, event)
 
 

@@ -26,7 +26,7 @@ _LONG_WORD = re.compile(r"[^\W\d]{4,}")
 
 def remember(question: Question, calls: list[ToolCall], settings: Settings) -> None:
     """Record which tools worked and which failed on a question."""
-    if not settings.self_evolve:
+    if not settings.self_evolve or question.earlier:  # the first attempt has been recorded
         return
     successes = [call.name for call in calls if not call.failed]
     worked = [name for name, _ in itertools.groupby(successes)]  # once for each run of the same tool
@@ -45,9 +45,9 @@ def remember(question: Question, calls: list[ToolCall], settings: Settings) -> N
 
 
 def recall(question: Question, settings: Settings) -> list[str]:
-    """Return what worked on the most similar earlier questions."""
+    """Return what worked on the most similar earlier questions. A second try must find its own way."""
     path = _path(settings)
-    if not settings.retriever_enabled or not path.exists():
+    if not settings.retriever_enabled or question.earlier or not path.exists():
         return []
     with path.open(encoding="utf-8", errors="replace") as file:
         newest_lines = deque(file, _RECORDS_READ)

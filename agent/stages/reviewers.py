@@ -1,13 +1,14 @@
 """The critic, who checks an answer, and the judge, who settles answers that differ.
 
-Each is a new agent with the tools. It is told what was claimed and how, but none of the outputs, so it
-must look at the sources for itself.
+Each is a new agent with the tools. The critic is told what was claimed and how, but none of the outputs, so
+it must look at the sources for itself. The judge can also search each attempt's steps and outputs.
 """
 
+import contextlib
 import itertools
 import re
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from smolagents import Tool
@@ -30,6 +31,7 @@ CRITIC_STEPS = 4
 JUDGE_STEPS = 8
 _MOST_WORK_CHARS = 6000
 _MOST_REASON_CHARS = 1000
+_MOST_LOG_CHARS = 2_000_000
 _VERDICT = re.compile(r"SUPPORTED\b|(?im:^\W*(?:verdict\W*)?(?:un|not )?supported\b)")
 _VERDICT_WORD = re.compile(r"\b(?P<no>un|not\W+)?supported\b\W*", re.IGNORECASE)
 
@@ -79,7 +81,8 @@ class Reviewers:
         request = render("critic", answer=answer, work=work[-most_chars:])
         name = f"critic-{next(self._critic_numbers)}"
         try:
-            verdict = self._review(Critic, "critic", name, request, CRITIC_STEPS)
+            with self._assignment("critic", name, CRITIC_STEPS) as assignment:
+                _, verdict = run_agent(Critic, replace(assignment, request=request))
         except (ModelError, LimitReached):
             return None
         reason = _reason_to_object(verdict.raw_answer)
@@ -91,8 +94,11 @@ class Reviewers:
         """Have the judge investigate where the candidates differ. Return its answer, if it reached one."""
         # In order of text, so that the order does not say which had most votes.
         in_order = sorted(candidates, key=lambda result: result.answer)
-        request = render("judge", candidates=in_order)
-        ruling = self._review(Reviewer, "judge", "judge", request, JUDGE_STEPS)
+        if self._question.earlier:  # every question has had its share, so what is left can go to a judge
+            self._model.router.ration.top_up(self._attempt.limits)
+        with self._assignment("judge", "judge", JUDGE_STEPS) as assignment:
+            request = render("judge", candidates=in_order, logs=_save_logs(in_order, assignment))
+            _, ruling = run_agent(Reviewer, replace(assignment, request=request))
         if not is_usable(ruling.answer, self._question.text):
             return None
         return replace(ruling, files=(), workspace=None)
@@ -102,10 +108,14 @@ class Reviewers:
         settings = self._attempt.settings
         if "critic" in settings.stages_off:
             return False
-        return "critic" in settings.stages or self._model.has_strong("check")
+        if "critic" in settings.stages:
+            return True
+        # An earlier answer is a check on this one, and the strong requests are kept for the judge.
+        return not self._question.earlier and self._model.has_strong("check")
 
-    def _review(self, agent_class: type[Reviewer], role: str, name: str, request: str, steps: int) -> Result:
-        """Run a new agent on the question and the request, with a folder and a clock of its own."""
+    @contextlib.contextmanager
+    def _assignment(self, role: str, name: str, steps: int) -> Iterator[Assignment]:
+        """Yield what a new agent needs but for its request, with a folder and a clock of its own."""
         attempt = replace(
             self._attempt.of_helper(name),
             settings=self._attempt.settings.but(agent_max_steps=steps, step_ceiling=steps),
@@ -115,9 +125,31 @@ class Reviewers:
             self._attempt.limits.clock_stopped(),
             open_folder(self._question, attempt, self._model.router) as folder,
         ):
-            assignment = Assignment(self._question, attempt, folder, self._model, self._tools, role, request)
-            _, result = run_agent(agent_class, assignment)
-        return result
+            yield Assignment(self._question, attempt, folder, self._model, self._tools, role)
+
+
+def _save_logs(candidates: Sequence[Result], assignment: Assignment) -> dict[str, str]:
+    """Write each candidate's steps and outputs into the judge's folder. Return the names, by answer."""
+    attempt = assignment.attempt
+    if not attempt.recorded_choice("attempt_logs", lambda: True):
+        return {}
+    names = {}
+    for number, candidate in enumerate(candidates, 1):
+        if not candidate.work:
+            continue
+        log = attempt.settings.redact(render("attempt_log", steps=candidate.work))
+        with contextlib.suppress(OSError):  # with a full disk, the judge still has the sources
+            content = _within_limit(log).encode(errors="replace")
+            names[candidate.answer] = assignment.folder.context.save(f"attempt-{number}.txt", [content]).name
+    return names
+
+
+def _within_limit(log: str) -> str:
+    """Return the log, or if it is too long, its start and its end, where the answer was reached."""
+    if len(log) <= _MOST_LOG_CHARS:
+        return log
+    half = _MOST_LOG_CHARS // 2
+    return f"{log[:half]}\n[…]\n{log[-half:]}"
 
 
 def _reason_to_object(verdict: str) -> str | None:

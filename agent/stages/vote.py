@@ -1,4 +1,4 @@
-"""Makes several attempts at a question at once, and settles on one answer when they differ."""
+"""Makes several attempts at a question at once, and settles on one answer among those and any earlier."""
 
 import concurrent.futures
 import functools
@@ -44,51 +44,82 @@ def collect(
     return [results[future] for future in futures if future in results]
 
 
-def settle(results: list[Result], earlier: Sequence[str], judge: Judge, attempt: Attempt) -> Result:
-    """Return the answer that the results and any earlier answers agree on, or else the judge's choice.
+def earlier_results(question: Question) -> list[Result]:
+    """Return the answers that the question has had. One of which only the text is known is doubtful."""
+    if question.earlier_results:
+        return list(question.earlier_results)
+    doubts = ("it was doubtful before",)
+    return [Result("final", answer, answer, doubts=doubts) for answer in question.earlier]
 
-    If the judge fails, the most common answer wins. In a tie, a doubtful new answer loses to an earlier one.
+
+def settle(results: list[Result], earlier: list[Result], judge: Judge, attempt: Attempt) -> Result:
+    """Return the answer that the results and any earlier ones agree on, or else the judge's choice.
+
+    If the judge fails, the most common answer wins. In a tie, an earlier answer wins unless it has doubts
+    and a new one has none.
     """
     if not any(result.answer for result in results):
         return results[-1]
-    groups = _grouped(_in_order_of_trust(results, earlier))
+    groups = _grouped(results)
+    if earlier:
+        groups = _grouped_with_earlier(results, earlier)
     attempt.trace.note("vote", groups=[_answers(group) for group in groups])
 
     winners = groups[0]
-    ruling = _ask_judge(judge, groups)
+    ruling = _ask_judge(judge, groups, has_an_answer=bool(earlier))
     if ruling:
         attempt.trace.note("judge", text=ruling.answer, reason=ruling.note)
         winners = _group_of(ruling.answer, groups) or []
-
-    # One of this attempt's own results has its steps and files, so it is the one to return.
-    own = [result for result in winners if result in results]
-    winner = _most_usual_spelling(own, winners) if own else ruling or winners[0]
+    winner = _speaker(winners, results, ruling)
 
     agreed = f"{len(winners)}/{sum(len(group) for group in groups)}"
     doubts = winner.doubts
     if len(groups) > 1:
-        doubts += (f"the vote was split ({agreed})",)
-    return replace(winner, confidence=agreed, doubts=doubts)
+        doubts = tuple(dict.fromkeys([*doubts, f"the vote was split ({agreed})"]))
+    elif earlier:
+        doubts = _common_doubts(winners)
+    # An earlier result names its own attempt's models, and the Solver fills in this one's.
+    return replace(winner, confidence=agreed, doubts=doubts, models=())
 
 
-def _in_order_of_trust(results: list[Result], earlier: Sequence[str]) -> list[Result]:
-    """Add the earlier answers: after the new ones that have no doubts, and before those that have."""
-    if not earlier:
-        return results
-    sure = [result for result in results if not result.doubts]
-    before = [Result("final", answer, answer, doubts=("it was doubtful before",)) for answer in earlier]
-    unsure = [result for result in results if result.doubts]
-    return sure + before + unsure
+def _grouped_with_earlier(results: list[Result], earlier: list[Result]) -> list[Group]:
+    """Group equal answers, the largest group first. Then come those with no doubts, and then the earlier."""
+    in_order_of_trust = sorted([*earlier, *results], key=lambda result: bool(result.doubts))
+    return sorted(_gather(in_order_of_trust), key=len, reverse=True)
 
 
-def _ask_judge(judge: Judge, groups: list[Group]) -> Result | None:
+def _ask_judge(judge: Judge, groups: list[Group], has_an_answer: bool) -> Result | None:
     """Return the judge's answer, or None if all agree or the judge fails."""
     if len(groups) == 1:
         return None
     try:
         return judge([group[0] for group in groups])
-    except (ModelError, LimitReached, Paused):
+    except (ModelError, LimitReached):
         return None
+    except Paused:
+        if has_an_answer:
+            raise  # the earlier answer stands until the judge can be heard
+        return None
+
+
+def _speaker(winners: Group, own: list[Result], ruling: Result | None) -> Result:
+    """Return the result that stands for the winning answer, with its spelling, its notes and its files."""
+    for result in winners:
+        if result not in own and not result.doubts:
+            return (
+                result  # answers can agree and yet be spelt differently, and nothing spoke against this one
+            )
+    own_winners = [result for result in winners if result in own]
+    if own_winners:
+        return _most_usual_spelling(own_winners, winners)
+    if ruling and not (winners and winners[0].answer == ruling.answer):
+        return ruling
+    return winners[0]
+
+
+def _common_doubts(group: Group) -> tuple[str, ...]:
+    """Return the doubts that agreement does not settle, because every attempt has them."""
+    return tuple(doubt for doubt in group[0].doubts if all(doubt in result.doubts for result in group))
 
 
 def _most_usual_spelling(candidates: list[Result], group: Group) -> Result:
@@ -104,6 +135,11 @@ def _lead(results: list[Result]) -> int:
 
 def _grouped(results: list[Result]) -> list[Group]:
     """Group equal answers, the largest group first. A tie goes to finished attempts, not quick ones."""
+    return sorted(_gather(results), key=_strength, reverse=True)
+
+
+def _gather(results: list[Result]) -> list[Group]:
+    """Group equal answers, in the order in which they first come."""
     groups: list[Group] = []
     for result in results:
         if not result.answer:
@@ -113,7 +149,7 @@ def _grouped(results: list[Result]) -> list[Group]:
             group.append(result)
         else:
             groups.append([result])
-    return sorted(groups, key=_strength, reverse=True)
+    return groups
 
 
 def _strength(group: Group) -> tuple[int, int]:

@@ -25,6 +25,7 @@ class _Marks(NamedTuple):
     outcome: str = NOT_RUN
     right: bool = False
     right_at_first: bool = False
+    right_at_first_try: bool = False
     right_by_gaia: bool = False
     right_by_course: bool = False
     composite: float | None = 0
@@ -133,6 +134,10 @@ class ScoreSheet:
         """Return the accuracy that the run had before any reruns."""
         return _mean(marks.right_at_first for marks in self._scored_marks())
 
+    def first_try_accuracy(self) -> float | None:
+        """Return the accuracy that the run had before its own second try, and before any reruns."""
+        return _mean(marks.right_at_first_try for marks in self._scored_marks())
+
     def composite(self) -> float | None:
         """Return the mean composite score, or None if any answer lacks one."""
         composites = []
@@ -161,6 +166,7 @@ def _marks_of(record: TaskRecord) -> _Marks:
         outcome=record.outcome,
         right=bool(row.correct),
         right_at_first=bool(record.first and record.first.correct),
+        right_at_first_try=bool(record.first_try and record.first_try.correct),
         right_by_gaia=bool(row.correct_by("gaia")),
         right_by_course=bool(row.correct_by("course")),
         composite=composite,

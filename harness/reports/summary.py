@@ -70,7 +70,9 @@ class Summary(BaseModel):
     rerun: int
     """How many tasks the user ran again."""
     double_checked: int
-    """How many tasks the run itself redid, with spare quota."""
+    """How many tasks the run's own second try answered."""
+    first_try_accuracy: float | None = None
+    """Of the answers before that second try."""
     gaia_score: Score | None
     course_score: Score | None
     levels: dict[int, Score]
@@ -144,6 +146,7 @@ def summarize(folder: RunFolder) -> Summary:
         first_attempt_accuracy=sheet.first_attempt_accuracy(),
         rerun=len(totals.rerun_ids),
         double_checked=len(totals.double_checked_ids),
+        first_try_accuracy=sheet.first_try_accuracy(),
         gaia_score=sheet.score_by("gaia"),
         course_score=sheet.score_by("course"),
         levels=sheet.level_scores(),

@@ -52,13 +52,17 @@ def _score_sentence(summary: Summary) -> str:
 
 
 def _qualifications(summary: Summary) -> list[str]:
-    """Return a sentence each about the repeats, the reruns and a partial set of tasks, where they apply."""
+    """Return a sentence each about any repeats, second try, reruns and partial set of tasks."""
     sentences = []
     if summary.repeats > 1:
         mean = f"It is the mean of {summary.repeats} repeats"
         if summary.standard_error is not None:
             mean += f", with a standard error of {100 * summary.standard_error:.1f} points"
         sentences.append(f"{mean}.")
+    if summary.double_checked:
+        first_score = percent(summary.first_try_accuracy)
+        tasks = counted(summary.double_checked, "task")
+        sentences.append(f"The first answers scored {first_score}, before a second try at {tasks}.")
     if summary.rerun:
         first_score = percent(summary.first_attempt_accuracy)
         tasks = counted(summary.rerun, "task")
@@ -119,8 +123,8 @@ def facts(summary: Summary) -> dict[str, str]:
         tasks = counted(summary.rerun, "task")
         found["Rerun"] = f"{tasks}; the cost and the tokens count every attempt"
     if summary.double_checked:
-        answers = counted(summary.double_checked, "doubtful answer")
-        found["Double-checked"] = f"{answers}, in the first attempt"
+        tasks = counted(summary.double_checked, "task")
+        found["Second try"] = f"{tasks}; the cost and the tokens count both tries"
     if summary.judge:
         found["Judge"] = f"the model {summary.judge}; its own cost is {dollars(summary.judge_cost)}"
     if summary.composite is not None:

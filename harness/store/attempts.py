@@ -32,8 +32,14 @@ def first_and_reruns(attempts: list[Row], latest: Row) -> tuple[Row | None, int]
     return first, reruns
 
 
+def before_second_try(attempts: list[Row], latest: Row) -> Row | None:
+    """Return the row that counts as the first attempt if the run's second try is left out."""
+    first, _ = first_and_reruns([row for row in attempts if not row.double_check], latest)
+    return first
+
+
 def _belongs_to_first(row: Row, first: Row) -> bool:
-    """Whether a later attempt is no rerun: it is the run's own double check, or the first with its file."""
+    """Whether a later attempt is no rerun: it is the run's own second try, or the first with its file."""
     got_its_file = bool(first.attachment_error) and not row.attachment_error
     return row.double_check or got_its_file
 

@@ -125,7 +125,7 @@ class Row(BaseModel):
     earlier: tuple[str, ...] = ()
     """The earlier answers that the agent was given to settle."""
     double_check: bool = False
-    """True if the run itself redid this answer, with spare quota."""
+    """True if this is the run's own second try at the task."""
     steps: int = 0
     tool_calls: int = 0
     tools: dict[str, int] = {}
@@ -170,6 +170,12 @@ class Row(BaseModel):
         return bool(self.prediction) and not self.outdated
 
     @property
+    def was_agreed(self) -> bool:
+        """Whether several attempts answered, and all gave this answer."""
+        agreeing, _, answering = (self.confidence or "").partition("/")
+        return agreeing == answering and answering not in ("", "1")
+
+    @property
     def finished(self) -> bool:
         """False if a pause, a stop or an outage ended the attempt."""
         return self.stop_reason not in INTERRUPTED and not self.outage
@@ -178,6 +184,11 @@ class Row(BaseModel):
     def failed(self) -> bool:
         """Whether the attempt gave no answer, although nothing paused or stopped it."""
         return not self.prediction and self.stop_reason not in INTERRUPTED
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Whether the attempt failed, or its answer has doubts."""
+        return self.failed or bool(self.doubts)
 
     @property
     def references(self) -> tuple[str, ...]:

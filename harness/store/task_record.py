@@ -6,7 +6,7 @@ from typing import Any
 
 from agent.task import Usage
 from harness.store import jsonl, outcomes
-from harness.store.attempts import distinct_attempts, first_and_reruns, paid_attempts
+from harness.store.attempts import before_second_try, distinct_attempts, first_and_reruns, paid_attempts
 from harness.store.records import Row, Task, scorer_name
 from harness.store.run_folder import RunFolder
 from harness.store.verdicts import Verdicts
@@ -31,6 +31,8 @@ class TaskRecord:
     """The row that stands, as the run scores it. None if the task has not been run."""
     first: Row | None = None
     """How the first attempt ended, scored as `row` is. None until one has finished."""
+    first_try: Row | None = None
+    """The same, before the run's own second try, which is a part of the first attempt."""
     reruns: int = 0
     attempts: Sequence[Row] = ()
     """Each attempt that was paid for. One that a later attempt replayed is part of that one."""
@@ -93,8 +95,8 @@ class TaskRecord:
 
     @property
     def double_checked(self) -> bool:
-        """Whether the run itself redid the answer, with spare quota."""
-        return any(row.double_check for row in self.attempts)
+        """Whether the run's own second try gave an answer, which was weighed against any first one."""
+        return any(row.double_check and row.prediction for row in self.attempts)
 
     @property
     def usage(self) -> Usage:
@@ -199,10 +201,22 @@ def _with_rows(record: TaskRecord, rows: list[Row], unused_rows: list[Row], verd
     """Return the record with all that the task's rows say."""
     latest = verdicts.apply(rows[-1])
     if len(rows) == 1 and latest.finished and not unused_rows:  # the usual case, kept quick
-        return replace(record, row=latest, first=latest, attempts=[latest])
+        return replace(record, row=latest, first=latest, first_try=latest, attempts=[latest])
     attempts = distinct_attempts(rows + unused_rows)
     first, reruns = first_and_reruns(attempts, latest)
-    if first:
-        references = {"reference_answer": latest.reference_answer, "other_answers": latest.other_answers}
-        first = verdicts.apply(first.model_copy(update=references))
-    return replace(record, row=latest, first=first, reruns=reruns, attempts=paid_attempts(attempts))
+    return replace(
+        record,
+        row=latest,
+        first=_scored_like(latest, first, verdicts),
+        first_try=_scored_like(latest, before_second_try(attempts, latest), verdicts),
+        reruns=reruns,
+        attempts=paid_attempts(attempts),
+    )
+
+
+def _scored_like(latest: Row, row: Row | None, verdicts: Verdicts) -> Row | None:
+    """Return an earlier row with its verdict, against the references that the latest one has."""
+    if row is None:
+        return None
+    references = {"reference_answer": latest.reference_answer, "other_answers": latest.other_answers}
+    return verdicts.apply(row.model_copy(update=references))

@@ -17,6 +17,12 @@ def asked(fake):
     return ["strong" if body["model"] in STRONG else "lite" for body in fake.bodies]
 
 
+def share_of(router, settings):
+    limits = Limits(settings, Spending())
+    with router.ration.share(limits):
+        return limits.share.left
+
+
 def replayed(events, question):
     start = next(event for event in events if event["type"] == "start")
     agent = GaiaAgent(Settings(llm_provider="embedded", **start["settings"]))
@@ -120,19 +126,20 @@ def test_the_last_question_gets_the_same_share_as_the_first_in_any_process(model
     for left in range(20, 0, -1):
         router, limits = Router(settings), Limits(settings, Spending())
         router.ration.expect(left)
-        with router.ration.share(limits, second_look=False):
+        with router.ration.share(limits):
             shares.append(limits.share.left)
             for _ in range(limits.share.left):
                 next(route for route in router.routes if route.today.count() < 20).today.add()
-    assert shares == [3] * 20 and not router.ration.has_spare()
+    assert shares == [3] * 20 and share_of(router, settings) == 0
 
 
 def test_a_key_that_is_served_past_the_free_number_is_no_longer_rationed(model):
-    router = Router(model("x", models=[LITE, *STRONG]).settings("google"))
-    assert router.ration.has_spare()
+    settings = model("x", models=[LITE, *STRONG]).settings("google")
+    router = Router(settings)
+    assert share_of(router, settings) == 3
     for _ in range(31):
         router.main().today.add()
-    assert not router.main().scarce and not router.ration.has_spare()
+    assert not router.main().scarce and share_of(router, settings) == 0
 
 
 @pytest.mark.parametrize(

@@ -33,18 +33,14 @@ class Script:
     """Each task's answers, in order; the last repeats. Each `?` is a doubt. An attempt costs $1."""
 
     def __init__(self):
-        self.answers, self.asked, self.spare = defaultdict(lambda: ["yes"]), [], 0
+        self.answers, self.asked = defaultdict(lambda: ["yes"]), []
         self.expected = []
 
     def expect(self, questions):
         self.expected.append(questions)
 
-    def has_spare(self):
-        return self.spare > 0
-
     def answer(self, question, attempt):
         self.asked.append((question.task_id, *question.earlier))
-        self.spare -= bool(question.earlier)
         attempt.limits.check_budget()
         attempt.limits.spending.add(Usage(100, 10, cached_tokens=40, reasoning_tokens=5, cost=1))
         answers = self.answers[question.task_id]
@@ -68,6 +64,7 @@ def script(monkeypatch):
         model = SimpleNamespace(router=SimpleNamespace(ration=script))
 
     monkeypatch.setattr(solvers, "make_agent", Scripted)
+    monkeypatch.setenv("SECOND_TRY", "off")
     Path("q.csv").write_text("id,question,answer\na,A?,yes\nb,B?,yes\nc,C?,yes\n")
     return script
 
@@ -114,36 +111,9 @@ def test_an_id_with_a_comma_is_not_a_list(script):
     assert run("--only", "a,x") == 1
 
 
-def test_spare_quota_goes_to_the_most_doubtful_once(script):
-    script.answers.update(a=["no?", "yes?"], b=["no???", "yes?"], c=["no??", "yes?"])
-    script.spare = 2
-    assert run() == 0 and script.asked[3:] == [("b", "no"), ("c", "no")]
-    script.spare = 9
-    assert run() == 0 and len(script.asked) == 5
-    found = summarize(RUN)
-    assert (found.first_attempt_accuracy, found.rerun, found.double_checked, found.cost) == (2 / 3, 0, 2, 5)
-    Path("q.csv").write_text(Path("q.csv").read_text() + "d,D?,yes\n")
-    assert run() == 0 and script.asked[5:] == [("d",), ("a", "no")]
-
-
 def test_free_quota_is_shared_between_all_the_questions_that_are_to_come(script):
     assert run("--repeats", "3", "--limit", "2") == run() == run("--only", "a") == 0
     assert script.expected == [6, 4, 2, 1, 1, 1, 1, 1, 1]
-
-
-def test_a_task_with_no_answer_has_first_call_on_spare_quota(script):
-    script.answers.update(a=["no?", "yes"], c=["", "yes"])
-    script.spare = 1
-    assert run() == 0 and script.asked[3:] == [("c",), ("a", "no")]
-    assert summarize(RUN).first_attempt_accuracy == 1
-
-
-@pytest.mark.parametrize("ending", ["pause", "outage", ""])
-def test_a_failed_double_check_leaves_the_run_finished(script, ending):
-    script.answers["a"], script.spare = ["yes?", ending], 5
-    assert run() == run() == 0 and len(script.asked) == 4
-    found = summarize(RUN)
-    assert (found.first_attempt_accuracy, found.partial, found.rerun, found.cost) == (1, False, 0, 4)
 
 
 def test_reruns_cannot_hide_the_first_score_or_their_cost(script, printed):

@@ -103,7 +103,7 @@ class Provider:
         limits = Limits(self.settings, Spending())
         trace = Trace(self.settings, task_id=str(number))
         try:
-            with self.router.ration.share(limits, second_look=False):
+            with self.router.ration.share(limits):
                 self.clock.wait(0)  # all have their shares before the first request
                 return [self.ask(f"Question {number}.", purpose, limits, trace) for purpose in purposes]
         except (ModelError, Paused) as failure:
