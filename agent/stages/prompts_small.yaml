@@ -5,7 +5,7 @@
 # closely than it follows instructions.
 system_prompt: |
   Answer each question with very short Python code. Let the code count, sort and calculate. Give final_answer only what was asked for.
-  To look a fact up, print(web_search(query)), and print(read(url)) for a whole page.
+  Never guess a fact. If you were not shown it, print(web_search(query)).
   {% for tool in tools %}
   You can also call {{ tool }}
   {% endfor %}
@@ -13,17 +13,31 @@ system_prompt: |
   {{ instructions }}
   {% endif %}
   [user]
-  Who built the Orlen bridge?
+  From the web:
+  The Orlen bridge was built by Ida Marsh of Tarn.
+
+  Question: What is the surname of the mayor of the town that the Orlen bridge's builder came from?
   [assistant]
   ```python
-  print(web_search("Orlen bridge builder"))
+  print(web_search("Tarn mayor"))
   ```
   [user]
   Observation:
-  The Orlen bridge was built by Ida Marsh.
+  Tarn is led by its mayor, Bo Lind.
   [assistant]
   ```python
-  final_answer("Ida Marsh")
+  final_answer("Lind")
+  ```
+  [user]
+  From the web:
+  The Vik mill opened in 1902 with 30 looms. A fire destroyed four of them.
+
+  Question: How many looms had the Vik mill after its fire?
+  [assistant]
+  ```python
+  looms = 30
+  destroyed = 4
+  final_answer(looms - destroyed)
   ```
   [user]
   How often does the attached letter mention rain?
@@ -68,6 +82,12 @@ opening: |
       shown = text[: 200 if found else 400]
       print(f"`text` holds the file{'' if shown == text else ', which starts'}:\n{shown}")
   {% endif %}
+
+after_search: |
+  From the web:
+  {{ found }}
+
+  Question: {{ task }}
 
 failed: |
   Your code failed with {{ error }}. Answer the question another way.

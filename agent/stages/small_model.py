@@ -1,7 +1,7 @@
 """The loop for the embedded model, which is small and, on a CPU, slow. See docs/embedded.md.
 
 - Its prompt is a few short examples (prompts_small.yaml), and it is shown little of each output.
-- The attachment is loaded into variables before the first request.
+- Before the first request, the attachment is loaded into variables, or else the web is searched.
 - It is stopped when it goes in circles, and a question takes under five minutes.
 """
 
@@ -17,6 +17,9 @@ from agent.runtime.limits import LimitReached
 from agent.runtime.observation import Observation
 from agent.runtime.prompts import render
 from agent.runtime.router_model import RouterModel
+from agent.skills.tool import own_skills_only
+from agent.stages import small_search
+from agent.stages.small_passages import Page, best_passages
 from agent.task import Reply, Step
 from tools import ToolContext, builtin
 from tools.support import paging
@@ -29,6 +32,9 @@ BEST_ANSWER_SECONDS = 70
 OUTPUT_CHARS = 700
 _START_CHARS = OUTPUT_CHARS * 3 // 5
 _PASSAGE_CHARS = OUTPUT_CHARS - _START_CHARS - 10
+_SEARCH_CHARS = small_search.PASSAGES_CHARS + 250  # with the pages' titles
+_REST_OF_TEXT_CHARS = 600
+_BEFORE_TEXTS_START = "which starts:\n"  # as the opening code prints it
 _ERROR_CHARS = 150
 _ONLY_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods", ".parquet", ".json", ".jsonl", ".sqlite")
 
@@ -49,7 +55,8 @@ class SmallCodeAgent(GaiaCodeAgent):
     needs_format_explained = False  # its examples show that
 
     def __init__(self, assignment: Assignment) -> None:
-        super().__init__(assignment)
+        tools = small_search.with_reading_search(own_skills_only(assignment.tools))
+        super().__init__(replace(assignment, tools=tools))
         self._opening = Step(Reply(""))
         """The code that ran before the first request."""
         if "question_timeout_seconds" not in self.settings.model_fields_set:
@@ -62,7 +69,7 @@ class SmallCodeAgent(GaiaCodeAgent):
         return render("small.system_prompt", tools=self._added_tools(), instructions=self.instructions)
 
     def write_task(self) -> str:
-        """Run the opening code, and add what it shows of the first attachment to the task."""
+        """Run the opening code, and add what it shows of the first attachment, or of the web, to the task."""
         task = super().write_task()
         names = list(list_files(self.assignment.folder.path))
         named_in_task = [name for name in names if name in task]  # a conversation's folder can hold more
@@ -70,7 +77,7 @@ class SmallCodeAgent(GaiaCodeAgent):
 
         shown = self._run_opening(name)
         if not name:
-            return task
+            return self._with_search_results(task)
         # Told the file's name, the model opens it again. Only an added tool needs the name.
         if len(names) == 1 and not self._opening.error and not self._added_tools():
             task = self.question
@@ -98,6 +105,8 @@ class SmallCodeAgent(GaiaCodeAgent):
         """Cut a long output to its start and the passages that bear on the question, with no outline."""
         observation = super().observe(step)
         output = observation.output
+        if _is_one_search(step):
+            return replace(observation, page_chars=_SEARCH_CHARS)
         if len(output) <= OUTPUT_CHARS:
             return observation
         passages = paging.relevant(output[_START_CHARS:], self.question, _PASSAGE_CHARS)
@@ -140,13 +149,43 @@ class SmallCodeAgent(GaiaCodeAgent):
         self.python_executor.send_tools(self.tools)
         self._opening = self.python_executor.run(Reply("", code))
         remarks = history.remarks([self._opening])
-        return self.python_executor.observe(self._opening.output, remarks, ()).text
+        shown = self.python_executor.observe(self._opening.output, remarks, ()).text
+        return shown + self._more_of_the_text()
+
+    def _more_of_the_text(self) -> str:
+        """If the opening code showed only a text's start, return the rest, or what bears on the question."""
+        _, _, start = self._opening.output.partition(_BEFORE_TEXTS_START)
+        if not start:
+            return ""
+        [reading, *_] = self._opening.tool_calls
+        rest = str(reading.result).removeprefix(start.rstrip())
+        if len(rest) <= _REST_OF_TEXT_CHARS:
+            return rest.rstrip()
+        passages = best_passages([Page("", rest)], self.question, _REST_OF_TEXT_CHARS)
+        return f"…\n{passages}".rstrip()
+
+    def _with_search_results(self, task: str) -> str:
+        """Search for a question that names something, as the model would sooner guess than search."""
+        is_worth_it = "web_search" in self.tools and small_search.names_something(self.question)
+        if not self.attempt.recorded_choice("search_first", lambda: is_worth_it):
+            return task
+        code = f"print(web_search({small_search.as_query(self.question)!r}))"
+        self._opening = self.python_executor.run(Reply("", code))
+        if self._opening.error:
+            return task
+        return render("small.after_search", found=self._opening.output.strip()[:_SEARCH_CHARS], task=task)
 
     def _added_tools(self) -> list[str]:
         """Describe the tools and agents that are not built in."""
         tools = {**self.tools, **self.managed_agents}
         built_in = (*builtin.__all__, "final_answer")
         return [describe_tool(tool) for name, tool in tools.items() if name not in built_in]
+
+
+def _is_one_search(step: Step) -> bool:
+    """Whether the step printed no more than one search's passages, which are already chosen."""
+    has_searched = any(call.name == "web_search" for call in step.tool_calls)
+    return has_searched and len(step.shown_output) <= _SEARCH_CHARS
 
 
 def _last_single_line(steps: list[Step]) -> str:

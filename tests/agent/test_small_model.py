@@ -6,9 +6,11 @@ from agent import GaiaAgent
 from agent.models import embedded
 from agent.models.messages import Completion
 from agent.runtime.replay import Recording
-from agent.stages import small_model
+from agent.stages import small_model, small_search
+from agent.stages.small_passages import Page, best_passages
 from settings import Settings
 from tests.fakes.model import code, final, text_of
+from tests.fakes.server import Reply
 
 SETTINGS = Settings(llm_provider="embedded")
 
@@ -103,3 +105,96 @@ def test_a_recording_of_the_usual_agent_replays_with_the_usual_agent(model, solv
     solve(model(code("print(1)"), code("print(1)"), code("print(2)"), final("a")).settings())
     result = solve(SETTINGS, recording=Recording(list(solve.events), offline=True))
     assert (result.answer, result.steps) == ("a", 4)
+
+
+# The first search, and the passages that the model is shown.
+
+QUESTION = "A ferry sank off Ayr in 1902. Who was its captain?"
+FILLER = "<p>The tide came in, and then it went out again.</p>" * 200
+PAGES = {
+    "/wreck": f"{FILLER}<p>The captain of the ferry was <a href='/ida'>Ida Marsh</a>.</p>{FILLER}",
+    "/ida": f"{FILLER}<p>Ida Marsh was born at Tarn.</p>{FILLER}",
+}
+
+
+@pytest.fixture
+def web(serve):
+    """A site with a search. `web.settings` has the embedded model use it."""
+
+    def respond(request):
+        if request.path != "/search":
+            return PAGES.get(request.path) or Reply("Gone", status=410)
+        path = "/ida" if "Marsh" in request.query["q"] else "/wreck"
+        return {"results": [{"title": "Old news", "url": site.url + path, "content": "The tide"}]}
+
+    site = serve(respond)
+    site.settings = SETTINGS.but(
+        search_backends="searxng", searxng_url=site.url, allowed_private_hosts=site.host
+    )
+    return site
+
+
+def last_message(body):
+    return body["messages"][-1]["content"]
+
+
+def test_the_first_request_and_each_search_show_passages_of_the_pages_and_it_replays(play, solve, web):
+    bodies = play(code("print(web_search('Ida Marsh born'))"), final("Ida Marsh"))
+    assert solve(web.settings, QUESTION).answer == "Ida Marsh"
+    assert web.requests[0].query["q"] == "ferry sank off Ayr 1902 captain"
+    first, second = map(last_message, bodies)
+    assert "ferry was Ida Marsh." in first and first.endswith(QUESTION) and len(first) < 1200
+    assert "born at Tarn" in second
+
+    web.requests.clear()
+    again = solve(web.settings, QUESTION, recording=Recording(list(solve.events), offline=True))
+    assert (again.answer, again.steps, web.requests) == ("Ida Marsh", 2, [])
+
+
+def test_a_recording_without_a_first_search_replays_without_one(play, solve, web, monkeypatch):
+    play(code("final_answer(6 * 7)"))
+    with monkeypatch.context() as patch:
+        patch.setattr(small_search, "names_something", lambda question: False)
+        solve(web.settings.but(stages_off="verify"), QUESTION)
+    recording = Recording(list(solve.events), offline=True)
+    assert solve(web.settings.but(stages_off="verify"), QUESTION, recording=recording).answer == "42"
+    assert solve.of("tool") == []
+
+
+def test_the_users_own_search_is_used_and_its_failure_costs_no_answer(play, solve):
+    def web_search(query: str) -> str:
+        """Search."""
+        raise OSError("down")
+
+    bodies = play(final("Ida"))
+    assert solve(GaiaAgent(SETTINGS, tools=[web_search]), QUESTION).answer == "Ida"
+    assert "down" in solve.of("tool")[0]["error"] and last_message(bodies[0]).strip() == QUESTION
+
+
+def test_an_attachment_is_not_searched_for_but_shows_what_bears_on_the_question(play, solve, web):
+    calm = "All was calm.\n" * 300
+    (path := Path("log.txt")).write_text(f"{calm}Our captain is Bo Lind.\n{calm}")
+    bodies = play(final("Bo Lind"))
+    solve(web.settings, QUESTION, path)
+    assert "captain is Bo Lind" in last_message(bodies[0]) and not web.requests
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Who founded Oslo?", True),
+        ("Who won in 1987?", True),
+        ("I have 12 eggs. Then I eat 3. How many are left?", False),
+    ],
+)
+def test_only_a_question_that_names_something_is_searched_for(question, expected):
+    assert small_search.names_something(question) is expected
+
+
+def test_a_short_table_stays_whole_and_a_wrapped_sentence_is_joined():
+    filler = "The tide came in and went out.\n" * 50
+    table = "|Port|Tonnes|\n" + "".join(f"|Pier {number}|{number}|\n" for number in range(25))
+    text = f"{filler}Cargo was weighed at\neach port.\n{table}{filler}"
+    shown = best_passages([Page("Docks", text)], "Which port had most cargo?", 900)
+    assert shown.startswith("# Docks\n") and f"weighed at each port.\n{table}".strip() in shown
+    assert best_passages([Page("Docks", text)], "herons", 900) == ""
