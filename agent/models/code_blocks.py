@@ -18,6 +18,7 @@ _FENCE = re.compile("```")
 _FENCE_UNDER_CODE = re.compile(r"(?<=\S\n)```$", re.MULTILINE)
 _PYTHON_LABELS = ("python", "python3", "py", "ipython", "tool_code", "code")
 _MOST_CLOSINGS_TRIED = 8
+_MOST_BLOCKS_TRIED = 100  # a model that is stuck can open thousands
 _LOOKS_LIKE_A_CALL = re.compile(r"\b[a-z_]\w*\((?!\)$)")
 
 
@@ -35,7 +36,10 @@ def first_block(text: str) -> CodeBlock | None:
     """Return the first block that is clearly meant to run, or else the first that may be, or else None."""
     first_possible = None
     position = 0
-    while opening := _OPENING.search(text, position):
+    for _ in range(_MOST_BLOCKS_TRIED):
+        opening = _OPENING.search(text, position)
+        if not opening:
+            break
         block = _block_from(opening, text)
         position = block.end
         if not block.code:
@@ -71,7 +75,10 @@ def python_spans(text: str) -> list[tuple[int, int]]:
 def _python_blocks(text: str) -> list[CodeBlock]:
     blocks = []
     position = 0
-    while opening := _OPENING.search(text, position):
+    for _ in range(_MOST_BLOCKS_TRIED):
+        opening = _OPENING.search(text, position)
+        if not opening:
+            break
         block = _block_from(opening, text)
         if block.is_closed and is_python(block.code):
             blocks.append(block)

@@ -16,8 +16,9 @@ from agent.models.code_blocks import python_spans
 _BAR = "[|｜‖]"
 _SPECIAL_TOKEN = rf"</?{_BAR}[^<>\n]{{1,120}}>|<[\w/]{{1,40}}{_BAR}>|</s>|<eos>|<\w+_of_turn>"
 _TELLING_TAG = (
-    r"</?(?:\w+:)?(?:think(?:ing)?|thought|reasoning|tool_calls?|function(?:_calls?)?|invoke|parameter|"
-    r"arg_key|arg_value)(?:(?:=| name=)[^<>\n]{1,120})?>"
+    r"</?(?:\w+:)?(?:think(?:ing)?|thought|reasoning|tool_calls?|function_calls?|arg_key|arg_value)>"
+    # These are ordinary words of XML too, so an opening one counts only if it names something.
+    r"|<(?:function|invoke|parameter)(?:=| name=)[^<>\n]{1,120}>|</(?:function|invoke|parameter)>"
 )
 _OTHER_BRACKETS = r"\[/?(?:THINK|TOOL_CALLS|ARGS)\]|◁/?think▷"
 _MARK = re.compile(f"{_SPECIAL_TOKEN}|{_TELLING_TAG}|{_OTHER_BRACKETS}")
@@ -90,8 +91,10 @@ def without_thinking(text: str) -> str:
 def until_end_of_turn(text: str) -> str:
     """Return a reply up to the token that ends its turn. What follows that is not the model's to say."""
     for mark in _marks(text):
-        if _END_OF_TURN.search(mark.text) and not mark.is_about_a_call and text[: mark.start].strip():
-            return text[: mark.start].strip()
+        before = text[: mark.start].strip()
+        is_html = mark.text == "</s>" and "<s>" in before  # the end of struck-out text
+        if before and _END_OF_TURN.search(mark.text) and not (mark.is_about_a_call or is_html):
+            return before
     return text
 
 

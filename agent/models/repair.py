@@ -4,6 +4,7 @@ Thinking never runs, code is never altered, a broken-off reply is never whole, a
 """
 
 import contextlib
+import itertools
 import json
 import re
 from dataclasses import replace
@@ -41,6 +42,7 @@ _OPENERS_AT_THE_END = re.compile(r"(?:Action:|```\w*|\s)+\Z")
 # The patterns that are tied to a text's end are slow on a long text, so they get only its last characters.
 _MOST_BOX_CHARS = 1000
 _MOST_THOUGHT_CHARS = 2000
+_MOST_OBJECTS_TRIED = 100  # a model that is stuck can open thousands
 
 
 class Malformed(Exception):
@@ -164,8 +166,10 @@ def _from_text(text: str, cut_off: bool) -> Reply | None:
 
     block = first_block(text)
     in_markup = markup.find_call(text)
-    if in_markup and (block is None or block.start >= len(in_markup[0])):
-        return _from_markup(*in_markup, cut_off)
+    if in_markup:
+        thought, call = in_markup
+        if block is None or (block.start >= len(thought) and _code_of(call)):
+            return _from_markup(thought, call, cut_off)
     if block and _is_meant_to_run(block, text) and not _STARTS_LIKE_A_JSON_STEP.match(text):
         if cut_off and not block.is_closed:
             return None
@@ -236,7 +240,7 @@ def _from_plain_text(text: str) -> Reply:
 
 def _from_json(text: str) -> Reply | None:
     """Read the first step, or tool call, that the text has as JSON."""
-    for mark in _BEFORE_JSON.finditer(text):
+    for mark in itertools.islice(_BEFORE_JSON.finditer(text), _MOST_OBJECTS_TRIED):
         with contextlib.suppress(ValueError, RecursionError):
             fields, _ = json.JSONDecoder(strict=False).raw_decode(text, mark.end())
             if _is_json_step(fields) and "thought" in fields:

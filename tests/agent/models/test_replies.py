@@ -90,6 +90,9 @@ def test_answered_with_no_further_call(model, solve, reply):
             "print(read('a'))",
         ),
         ("Oslo (Norway)", None),
+        ("I count each <function> and <parameter>.\n```python\nprint(1)\n```", "print(1)"),
+        ("It cost <s>5</s> 4.\n```python\nprint(1)\n```", "print(1)"),
+        ("<tool_call>\n```python\nprint(1)\n```\n</tool_call>", "print(1)"),
     ],
 )
 def test_the_action_is_found(reply, action):
