@@ -13,10 +13,12 @@ from harness.integrations.backup import Backup
 from harness.store import archive
 from harness.store.moving import set_aside
 from harness.store.run_folder import RunFolder
-from settings import Settings
+from settings import Settings, UserError
 from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN
 from tests.fakes.dataset import FakeDataset
+from tests.fakes.model import error
+from tests.fakes.strict import StrictProvider
 
 
 class Machine:
@@ -279,3 +281,17 @@ def test_nothing_is_sent_to_a_public_dataset(dataset):
     dataset.private = False
     machine.backup.sync()
     assert "it is public" in machine.backup.problem and not dataset.files
+
+
+def test_a_restored_run_resumes_with_its_signatures(dataset, serve):
+    fake = StrictProvider(serve, ["n = 42"], error("openai", 402, "No credit"), ["final_answer(n)"])
+    Path("q.csv").write_text("id,question\nt0,Which is it?\n")
+    first = Machine("a", dataset.url)
+    with pytest.raises(UserError, match="No model is left"):
+        harness.run("q.csv", first.course.path, fake.settings("gemini"))
+    first.sync()
+    second = Machine("b", dataset.url)
+    second.sync()
+    harness.run("q.csv", second.course.path, fake.settings("gemini"))
+    assert second.course.rows()["t0"].prediction == "42" and not fake.refusals
+    assert fake.bodies[2] == fake.bodies[1] and "signature1" in str(fake.bodies[2])

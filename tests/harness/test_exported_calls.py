@@ -14,6 +14,10 @@ import pytest
 
 from agent import GaiaAgent
 from agent.models.actions import python_tool
+from agent.models.messages import Message, Request
+from agent.models.router import Router
+from agent.runtime.events import Trace
+from agent.runtime.limits import Limits, Spending
 from agent.task import Question
 from cli import main
 from harness import reports
@@ -96,6 +100,18 @@ def test_the_last_reply_has_the_format_of_the_others(model, solve, action_format
     (conversation,) = conversations(solve.events)
     assert conversation.messages()[2::2] == [reply["choices"][0]["message"] for reply in replies]
     assert not conversation.tools
+
+
+def test_calls_to_a_users_own_tools_stay_calls(model):
+    function = {"name": "weigh", "arguments": '{"fruit": "fig"}'}
+    call = {"id": "id0000001", "type": "function", "function": function}
+    tool = {"type": "function", "function": {"name": "weigh", "parameters": {"type": "object"}}}
+    settings = model(completion(None, "tool_calls", tool_calls=[call])).settings()
+    events = []
+    request = Request(lambda token_budget: [Message("user", "Weigh a fig.")], tools=[tool])
+    Router(settings).ask(request, Limits(settings, Spending()), Trace(settings, events.append))
+    (conversation,) = conversations(events)
+    assert (conversation.messages()[-1]["tool_calls"], conversation.tools) == ([call], [tool])
 
 
 def test_a_change_of_model_does_not_split_a_conversation(serve, solve):
