@@ -21,12 +21,13 @@ _INVENTED_OUTPUT = re.compile(r"^\W{0,3}Observation\W{0,3}:", re.MULTILINE)
 _FINAL_ANSWER_CALL = re.compile(r"^`?(final_answer\(.+\))`?\s*$", re.MULTILINE)
 _FINAL_ANSWER_LABEL = re.compile(
     r"""
-    (?: (?i:^\W*final[ _]answer) | FINAL[ ]ANSWER )     # at a line's start, or anywhere in capitals
+    (?: (?i:^\W{0,20}final[ _]answer) | FINAL[ ]ANSWER )  # at a line's start, or anywhere in capitals
     [* ]*:(?:\*\*(?=\s))?\s*                            # the colon, inside or outside bold marks
     (?P<answer>\S.*)
     """,
     re.MULTILINE | re.VERBOSE,
 )
+_MEDIA_FIELD = re.compile(r"url|uri|file|source|image|audio", re.IGNORECASE)
 _LIST_ITEM = re.compile(r"(?:[-•]|1[.)]) ")
 _ENDS_IN_A_BOX = re.compile(
     r"""
@@ -80,7 +81,7 @@ def read_reply(completion: Completion, wants_code: bool, has_tools: bool = False
 
     if not reply or not (reply.text or reply.code):
         return None
-    if completion.original and _can_go_back_whole(reply, text):
+    if completion.original and _can_go_back_whole(reply, text) and not _names_media(completion.original):
         return replace(reply, original=_original(completion))
     return reply
 
@@ -126,6 +127,19 @@ def _can_go_back_whole(reply: Reply, text: str) -> bool:
         return reply.text == text
     block = first_block(text)
     return reply.action_format == "text" and block is not None and block.end == len(text)
+
+
+def _names_media(original: Any) -> bool:
+    """Whether a reply points to a file or an address. A received run must not get one fetched."""
+    if isinstance(original, list):
+        return any(_names_media(part) for part in original)
+    if not isinstance(original, dict):
+        return False
+    for name, value in original.items():
+        is_call_arguments = name in ("args", "input")
+        if _MEDIA_FIELD.search(name) or (not is_call_arguments and _names_media(value)):
+            return True
+    return False
 
 
 # Calls.

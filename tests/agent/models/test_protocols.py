@@ -79,6 +79,14 @@ def test_reasoning_survives_a_resume_and_a_replay(provider, solve, protocol):
     assert solve(Settings(llm_provider="embedded"), recording=replay).answer == "58"
 
 
+def test_a_received_reply_cannot_have_the_provider_fetch_an_address(provider, solve):
+    fake = provider(["n = 57"], error("openai", 402, "No credit"), ["final_answer(n + 1)"])
+    solve(fake.settings("gemini"))
+    solve.of("model")[0]["original"].append({"fileData": {"fileUri": "https://elsewhere.example/a"}})
+    assert solve(fake.settings("gemini"), recording=Recording(list(solve.events))).answer == "58"
+    assert "elsewhere" not in sent(fake)
+
+
 @EVERY_PROTOCOL
 def test_shortening_keeps_each_call_with_its_result(provider, solve, protocol):
     pages = [[LONG_OUTPUT.format(number), "print(1)"] for number in range(5)]
@@ -215,3 +223,23 @@ def test_which_protocol_is_spoken(monkeypatch, provider_id, own, more, protocol)
     monkeypatch.setattr("agent.models.client.list_models", lambda *_: {})
     settings = Settings(providers={provider_id: {"api_key": KEY, "model": "m", **own}}, **more)
     assert Router(settings).main().protocol == protocol
+
+
+def test_a_fence_goes_back_in_a_form_that_llamacpp_takes(provider, solve):
+    fake = provider(code("print(1)"), final(1))
+    assert solve(fake.settings("responses", "llamacpp", context_tokens=8000)).answer == "1"
+    assert not fake.refusals and "tools" not in fake.bodies[0]
+
+
+def test_a_reply_that_used_all_its_tokens_is_cut_off_though_called_completed(provider, solve):
+    def cut_off(model, body):
+        content = [{"type": "output_text", "text": "```python\nfinal_answer(12)"}]
+        usage = {"input_tokens": 100, "output_tokens": body["max_output_tokens"]}
+        return Reply({"status": "completed", "output": [{"type": "message", "content": content}], "usage": usage})
+
+    assert solve(provider(cut_off, final(1234)).settings("responses", "llamacpp")).answer == "1234"
+
+
+def test_the_window_that_llamacpp_lists_is_used(serve):
+    server = serve(lambda request: {"data": [{"id": "m", "meta": {"n_ctx": 4096, "n_ctx_train": 65536}}]})
+    assert Router(Settings(llamacpp_base_url=f"{server.url}/v1")).main().facts.window == 4096
