@@ -16,6 +16,7 @@ _WINDOW_FIELDS = (
     "max_model_len",
     "max_context_length",
     "max_input_tokens",
+    "n_ctx",
 )
 """What providers call a model's window in their lists."""
 _EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
@@ -104,12 +105,15 @@ def _listed_cache_price(per_token: Json) -> tuple[float, float]:
 
 
 def _listed_windows(listed: Json) -> list[int]:
-    """Return every window that a row states. Hugging Face has one for each host that may serve the model."""
+    """Return every window that a row states.
+
+    Hugging Face has one for each host that may serve the model, and llama.cpp has its own under `meta`.
+    """
     windows = []
-    for host in [listed, *listed.get("providers", ())]:
+    for part in [listed, listed.get("meta") or {}, *listed.get("providers", ())]:
         for name in _WINDOW_FIELDS:
-            if host.get(name):
-                windows.append(int(host[name]))
+            if part.get(name):
+                windows.append(int(part[name]))
     return windows
 
 

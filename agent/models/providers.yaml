@@ -137,6 +137,8 @@ ollama:
 llamacpp:
   base_url: http://localhost:8080/v1
   local: true
+  # If a model's template cannot show tools or calls, llama.cpp drops them without a word.
+  action_formats: [text, tool, json]
   thinking: chat_template
 
 embedded:

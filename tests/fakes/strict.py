@@ -126,6 +126,7 @@ class StrictProvider:
                 waiting.remove(item["call_id"])
             else:
                 require(not waiting, "No tool output found.")
+                require("type" in item or item["role"] != "assistant", "Cannot determine type of 'item'")
         require(not waiting, "No tool output found.")
 
     def _check_messages(self, model, body):

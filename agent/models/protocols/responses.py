@@ -4,6 +4,7 @@ OpenAI is asked to store nothing. The reasoning comes back encrypted, and goes a
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent.models.messages import Completion, Json, Message
 from agent.models.payload import Payload, accepted, as_data_url, effort_for, with_extra_body
@@ -37,13 +38,17 @@ def write(route: Route, payload: Payload) -> Json:
 
 
 def post(route: Route, body: Json, timeout: float) -> ProviderResponse:
-    return send(
+    body = with_extra_body(body, route)
+    response = send(
         f"{route.url}/responses",
         route.settings.api_key,
         timeout,
         more_headers=route.provider.headers_for(route.settings),
-        body=with_extra_body(body, route),
+        body=body,
     )
+    if response.has_result:  # `read` needs the limit, which llama.cpp does not repeat
+        return replace(response, body={"max_output_tokens": body.get("max_output_tokens"), **response.body})
+    return response
 
 
 def read(response: ProviderResponse) -> Completion:
@@ -91,7 +96,7 @@ def _assistant_items(message: Message) -> list[Json]:
         return list(message.original.content)
     items = []
     if message.text:
-        items.append(_message("assistant", message.text))
+        items.append({"type": "message", **_message("assistant", message.text)})  # llama.cpp needs the type
     for call in message.calls:
         items.append(
             {
@@ -171,4 +176,12 @@ def _finish_reason(body: Json) -> str:
     for item in body["output"]:
         if item["type"] == "message" and any(part["type"] == "refusal" for part in item["content"]):
             return "refusal"
+    if _used_all_its_tokens(body):  # Ollama and llama.cpp call even such a reply completed
+        return "max_output_tokens"
     return "completed"
+
+
+def _used_all_its_tokens(body: Json) -> bool:
+    limit = body.get("max_output_tokens")
+    counts = body.get("usage") or {}
+    return bool(limit) and counts.get("output_tokens") == limit

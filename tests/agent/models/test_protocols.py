@@ -235,7 +235,9 @@ def test_a_reply_that_used_all_its_tokens_is_cut_off_though_called_completed(pro
     def cut_off(model, body):
         content = [{"type": "output_text", "text": "```python\nfinal_answer(12)"}]
         usage = {"input_tokens": 100, "output_tokens": body["max_output_tokens"]}
-        return Reply({"status": "completed", "output": [{"type": "message", "content": content}], "usage": usage})
+        return Reply(
+            {"status": "completed", "output": [{"type": "message", "content": content}], "usage": usage}
+        )
 
     assert solve(provider(cut_off, final(1234)).settings("responses", "llamacpp")).answer == "1234"
 
