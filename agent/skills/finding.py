@@ -75,7 +75,10 @@ def _required_main_files(folder: Path, named_by: str) -> list[Path]:
         )
     found = main_files(folder)
     if not found:
-        raise UserError(f"{named_by} names {folder}, which holds no skill. Put a {MAIN_FILE} in it.")
+        raise UserError(
+            f"{named_by} names {folder}, which holds no skill. "
+            f"Put a {MAIN_FILE} in it. A hidden folder, such as .agents/skills, must be named itself."
+        )
     return found
 
 

@@ -28,6 +28,7 @@ _HEADER = re.compile(r"\s*---[ \t]*\n(?P<fields>.*?)^[ \t]*---[ \t]*$(?P<body>.*
 # `description: Use when: a form is attached`, with any indented lines that continue it
 _UNQUOTED_FIELD = re.compile(r"^(?P<key>[\w-]+):[ \t]+(?P<value>[^\s\"'|>].*(\n[ \t]+\S.*)*)", re.MULTILINE)
 _NOT_PARTS_OF_A_SKILL = ("__pycache__", "node_modules", "venv")
+_NO_BREAK_SPACE = "\u00a0"  # it comes with text that is copied from a web page
 _HEADER_EXAMPLE = "---\nname: my-skill\ndescription: What it does, and when to use it.\n---"
 
 
@@ -115,7 +116,7 @@ def _split(content: bytes) -> tuple[dict[str, Any], str]:
     parts = _HEADER.match(text)
     if not parts:
         raise _Fault(f"Its {MAIN_FILE} must start with a header between two lines of ---:\n{_HEADER_EXAMPLE}")
-    fields = _parse_header(textwrap.dedent(parts["fields"]))
+    fields = _parse_header(textwrap.dedent(parts["fields"].replace(_NO_BREAK_SPACE, " ")))
     if not isinstance(fields, dict):
         raise _Fault(f"The header of its {MAIN_FILE} has no fields. Write it so:\n{_HEADER_EXAMPLE}")
     return fields, parts["body"].strip()

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from smolagents import Tool
 
@@ -41,7 +42,7 @@ class SkillTool(FunctionTool):
         super().__init__(skill)
         self.description = render("skills.tool", skills=skills)
 
-    def load(self, redactor: Redactor, /, *args: object, **kwargs: object) -> LoadedSkill:
+    def load(self, redactor: Redactor, /, *args: Any, **kwargs: Any) -> LoadedSkill:
         """Return the skill that a call names, without the user's keys. Raise ToolError if there is none."""
         skill: Skill = self(*args, **kwargs)
         folder = f"{SKILLS_FOLDER}/{safe_name(skill.name)}"

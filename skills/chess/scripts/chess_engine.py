@@ -55,7 +55,10 @@ def best_moves(board: chess.Board | str, stockfish: bool = True) -> str:
 
     found = search(board.copy())
     heading = f"A search of {found.depth} half-moves, which sees only mates and won material:"
-    return f"{heading}\n{_describe(board, found.line, found.score)}"
+    lines = [heading, _describe(board, found.line, found.score)]
+    if not found.is_decisive:
+        lines.append("It found no win, so this move is a guess. Check the position, or try your own lines.")
+    return "\n".join(lines)
 
 
 def _ask_stockfish(board: chess.Board) -> list[str] | None:

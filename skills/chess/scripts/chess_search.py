@@ -7,9 +7,11 @@ from dataclasses import dataclass
 import chess
 import chess.engine
 
-MOST_POSITIONS = 400_000
+MOST_POSITIONS = 800_000
 MOST_SECONDS = 40  # a step has 60
-_DEEPEST = 8
+_DEEPEST = 10
+_PASSING_SAVES = 3  # half-moves of depth
+_FEWEST_PIECES_TO_PASS = 3
 _MATE = 100_000
 _LONGEST_LINE = 40
 _VALUES = {chess.PAWN: 100, chess.KNIGHT: 300, chess.BISHOP: 320, chess.ROOK: 500, chess.QUEEN: 900}
@@ -24,6 +26,8 @@ class Found:
     line: Line
     score: chess.engine.Score
     depth: int
+    is_decisive: bool = False
+    """Whether the line mates or wins material. If not, other moves may be as good, or better."""
 
 
 class _OutOfEffort(Exception):
@@ -33,13 +37,14 @@ class _OutOfEffort(Exception):
 def search(board: chess.Board) -> Found:
     """Search deeper and deeper, until a mate is found or the effort is spent. The board is changed."""
     searcher = _Searcher(board)
+    material_now = searcher.material()
     found = Found([next(iter(board.legal_moves))], chess.engine.Cp(0), depth=0)
     for depth in range(1, _DEEPEST + 1):
         try:
             value, line = searcher.best(depth, -_MATE, _MATE, ply=0)
         except _OutOfEffort:
             break
-        found = Found(line, _as_score(value), depth)
+        found = Found(line, _as_score(value), depth, is_decisive=value - material_now >= _VALUES[chess.PAWN])
         plies_to_mate = _MATE - abs(value)
         if plies_to_mate <= depth + 2:  # a mate by checks is seen early, and a shorter one may still exist
             break
@@ -71,14 +76,16 @@ class _Searcher:
         self._count_position()
         board = self._board
         if ply >= _LONGEST_LINE:
-            return self._material(), []
+            return self.material(), []
         in_check = board.is_check()
+        if not in_check and self._wins_without_moving(depth, beta, ply):
+            return beta, []
         if depth > 0 or in_check:
             moves = list(board.legal_moves)
             if not moves:
                 return (ply - _MATE if in_check else 0), []
         else:
-            material = self._material()
+            material = self.material()
             if material >= beta:
                 return beta, []
             alpha = max(alpha, material)
@@ -101,12 +108,27 @@ class _Searcher:
                 break
         return alpha, best_line
 
+    def _wins_without_moving(self, depth: int, beta: int, ply: int) -> bool:
+        """Whether even passing is good enough, so that no move need be tried ("null-move pruning").
+
+        With few pieces, having to move can be what loses, so this is not asked then.
+        """
+        board = self._board
+        pieces = board.occupied_co[board.turn] & ~board.pawns
+        if depth < _PASSING_SAVES or pieces.bit_count() < _FEWEST_PIECES_TO_PASS or self.material() < beta:
+            return False
+        board.push(chess.Move.null())
+        opponents_value, _ = self.best(max(depth - _PASSING_SAVES, 1), -beta, 1 - beta, ply + 1)
+        board.pop()
+        return -opponents_value >= beta
+
     def _count_position(self) -> None:
         self._positions += 1
         if self._positions > MOST_POSITIONS or time.monotonic() > self._deadline:
             raise _OutOfEffort
 
-    def _material(self) -> int:
+    def material(self) -> int:
+        """Return how far the side to move is ahead, in hundredths of a pawn."""
         board = self._board
         balance = 0
         for kind, value in _VALUES.items():

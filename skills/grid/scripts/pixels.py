@@ -136,8 +136,11 @@ def _marks_beside_axis(is_dark: Pixels) -> list[float]:
     long_lines = numpy.flatnonzero(is_dark.mean(axis=0) > 0.5)
     if not long_lines.size or long_lines[0] < _TICK_PIXELS:
         return []
-    beside = is_dark[:, long_lines[0] - _TICK_PIXELS + 1 : long_lines[0] + 1]
-    return _middles(beside.all(axis=1))
+    column = long_lines[0]
+    pieces, _ = ndimage.label(is_dark[:, column])
+    longest_piece = numpy.bincount(pieces)[1:].argmax() + 1  # the others are parts of labels
+    beside = is_dark[:, column - _TICK_PIXELS + 1 : column]
+    return _middles(beside.all(axis=1) & (pieces == longest_piece))
 
 
 def _grid_lines(grey: Pixels) -> list[float]:

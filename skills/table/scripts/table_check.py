@@ -86,7 +86,7 @@ def _sums_of_rows_above(amounts: list[tuple[Any, Any]]) -> list[Any]:
     This finds totals in any language, and those with no label. In 1, 2, 3 the sum is chance, so a sum of two
     counts only if it ends the table.
     """
-    found = []
+    found: list[Any] = []
     group: list[float] = []
     everything = 0.0
     for place, (index, value) in enumerate(amounts, 1):

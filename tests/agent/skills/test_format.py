@@ -31,6 +31,7 @@ def read(content):
         PLAIN,
         PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
         PLAIN.encode("utf-16"),
+        PLAIN.replace(" ", "\u00a0"),
         "\n" + PLAIN.replace("---\nname", "--- \nname"),
         PLAIN.replace("name: tides\n", ""),
         PLAIN.replace("name: tides", "name: Tides"),
