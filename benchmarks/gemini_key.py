@@ -62,7 +62,7 @@ class Gemini:
             self.counts["strong requests lost"] += int(model in free_tier.STRONG)
             return error("google", 503, "This model is currently experiencing high demand.", "UNAVAILABLE")
 
-        source = next_code(*_text_and_steps(body))
+        source = next_code(*text_and_steps(body))
         if "tools" in body:
             return [source]
         if self._chance.random() < MALFORMED_SHARE:
@@ -80,7 +80,7 @@ class Gemini:
         return model in self._overloaded and time.monotonic() < self._overload_ends_at
 
 
-def _text_and_steps(body: dict[str, Any]) -> tuple[str, int]:
+def text_and_steps(body: dict[str, Any]) -> tuple[str, int]:
     """Return a request's conversation as text, with "Observation:" above each result, and its steps."""
     texts = []
     steps = 0

@@ -6,7 +6,7 @@ from agent import GaiaAgent
 from agent.models.router import Router
 from agent.runtime.limits import Limits, Spending
 from agent.runtime.replay import Recording
-from agent.task import Question
+from agent.task import Question, Result
 from settings import Settings
 from tests.fakes.model import code, error, final, text_of
 
@@ -77,6 +77,40 @@ def test_a_judge_with_tools_can_overrule_the_majority(model, solve):
     ) and "the vote was split (1/3)" in result.doubts
     assert all(f"Answer: {name}" in text_of(fake.bodies[-1]) for name in ("Bergen", "Oslo", "Moss"))
     assert replayed(solve.events, Question("What is it?")).answer == "Oslo"
+
+
+def test_the_judge_of_a_vote_can_search_the_voters_outputs_but_not_in_an_older_recording(model, solve):
+    ports = ["Oslo", "Moss"]
+
+    def reply(body):
+        text = text_of(body)
+        if "Colleagues gave different answers" not in text:
+            if "Observation" in text:
+                return code("final_answer(port)")
+            return code(f"port = {ports.pop()!r}\nprint('Timetable:', port.upper())")
+        if "Observation" in text:
+            return code("final_answer('Oslo' if logs else 'Moss')")
+        return code("import glob\nlogs = glob.glob('attempt-*')\nprint([open(log).read() for log in logs])")
+
+    fake = model(reply)
+    result = solve(fake.settings(stages_on="vote", vote_runs=2, stages_off="verify"))
+    assert "Timetable: OSLO" in fake.last_message() and "Timetable: MOSS" in fake.last_message()
+    assert result.work == () and replayed(solve.events, Question("What is it?")).answer == "Oslo"
+    older = [event for event in solve.events if event["type"] != "attempt_logs"]
+    assert replayed(older, Question("What is it?")).answer == "Moss"
+
+
+def test_an_answer_with_no_doubts_outlasts_a_judge_that_fails(model):
+    fake = model(code("final_answer('Mo' + str('ss'))"), error("openai", 400, "Flagged"))
+    question = Question("Which port?", earlier=("Oslo",), earlier_results=(Result("final", "Oslo"),))
+    assert GaiaAgent(fake.settings()).solve(question).answer == "Oslo"
+
+
+def test_the_strong_requests_of_a_second_try_go_to_the_judge(model):
+    fake = model(code("final_answer('Mo' + str('ss'))"), final("Oslo"), models=[LITE, *STRONG])
+    question = Question("Which port?", earlier=("Oslo",), earlier_results=(Result("final", "Oslo"),))
+    assert GaiaAgent(fake.settings("google")).solve(question).answer == "Oslo"
+    assert asked(fake) == ["lite", "strong"]
 
 
 @pytest.mark.parametrize(
