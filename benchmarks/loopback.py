@@ -1,6 +1,10 @@
 """Keeps a benchmark's requests on this machine."""
 
+import contextlib
+import socket
+from collections.abc import Iterator
 from typing import Any
+from unittest import mock
 
 from tests.fakes.server import Server
 
@@ -14,3 +18,17 @@ def settings_for(site: Server) -> dict[str, Any]:
         "scoring_api_url": site.url,
         "hf_endpoint": site.url,
     }
+
+
+@contextlib.contextmanager
+def only_loopback() -> Iterator[None]:
+    """Let no other host be found, since a real model makes up addresses of its own."""
+    resolve = socket.getaddrinfo
+
+    def resolve_loopback(host: Any, *args: Any, **kwargs: Any) -> Any:
+        if host not in (None, "localhost", "127.0.0.1", "::1"):
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return resolve(host, *args, **kwargs)
+
+    with mock.patch("socket.getaddrinfo", resolve_loopback):
+        yield
