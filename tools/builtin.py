@@ -83,15 +83,18 @@ def look(
     question: str = "",
     page: int | None = None,
     box: list[float] | None = None,
-    seconds: float | list[float] | None = None,
+    seconds: float | list[float] | str | None = None,
     listen_from: float | None = None,
+    grid: int | list | None = None,
 ) -> str:
-    """See an image (file, URL or your saved plot), a PDF's page, or a video's frames at those seconds;
-    or ask about a YouTube URL. box=[left, top, right, bottom], each 0 to 1, zooms in."""
+    """See an image, PDF page or video (file or URL, YouTube too). box=[left, top, right, bottom], 0 to 1,
+    zooms in. grid=[rows, columns] enlarges each cell."""
     from tools.media.media_file import LookRequest
     from tools.support.look import look_at
 
-    request = LookRequest(question=question, page=page, box=box, seconds=seconds, listen_from=listen_from)
+    request = LookRequest(
+        question=question, page=page, box=box, grid=grid, seconds=seconds, listen_from=listen_from
+    )
     return look_at(context, source, request)
 
 

@@ -191,24 +191,40 @@ def schema_tokens(tools: Sequence[Json]) -> int:
 
 
 def with_newest_images(messages: Sequence[Message], most: int) -> list[Message]:
-    """Keep only the newest images that a request can hold. A message that loses some says so."""
-    images_left = most
-    bytes_left = _MOST_IMAGE_BYTES
-    result: list[Message] = []
-    for message in reversed(messages):
-        kept: list[bytes] = []
-        for image in reversed(message.images):
-            if images_left > 0 and bytes_left > 0:
-                kept.insert(0, image)
-                images_left -= 1
-                bytes_left -= len(image)
-        dropped = len(message.images) - len(kept)
+    """Keep only the newest images that a request can hold, each once. A message that loses some says so.
+
+    An image that comes again stays where it first stood, so that the provider's cache still matches.
+    """
+    wanted = _newest_images(messages, most)
+    sent: set[bytes] = set()
+    result = []
+    for message in messages:
+        images = list(dict.fromkeys(message.images))
+        kept = [image for image in images if image in wanted and image not in sent]
+        repeated = sum(image in sent for image in images)
+        dropped = sum(image not in wanted for image in images)
+        sent.update(kept)
+
+        lines = [message.text]
+        if repeated:
+            lines.append(render("history.same_images", count=repeated))
         if dropped:
-            note = render("history.older_images", count=dropped)
-            message = replace(message, text=f"{message.text}\n{note}", images=kept)
+            lines.append(render("history.older_images", count=dropped))
+        if len(kept) < len(message.images):
+            message = replace(message, text="\n".join(lines), images=kept)
         result.append(message)
-    result.reverse()
     return result
+
+
+def _newest_images(messages: Sequence[Message], most: int) -> set[bytes]:
+    newest: set[bytes] = set()
+    bytes_left = _MOST_IMAGE_BYTES
+    for message in reversed(messages):
+        for image in reversed(message.images):
+            if image not in newest and len(newest) < most and bytes_left > 0:
+                newest.add(image)
+                bytes_left -= len(image)
+    return newest
 
 
 def tokens(text: str) -> int:

@@ -26,14 +26,21 @@ class MediaModels:
         self._shown: list[bytes] = []
 
     def show(self, image: bytes) -> bool:
-        if not self._can_show:
-            return False
-        route = self._router.main()
-        affordable = max(route.prompt_budget() // _PROMPT_TOKENS_PER_PICTURE, 1)
-        if not route.sees or len(self._shown) >= min(affordable, route.facts.most_images):
+        if image in self._shown:
+            return True
+        if len(self._shown) >= self.most_pictures():
             return False
         self._shown.append(image)
         return True
+
+    def most_pictures(self) -> int:
+        if not self._can_show:
+            return 0
+        route = self._router.main()
+        if not route.sees:
+            return 0
+        affordable = max(route.prompt_budget() // _PROMPT_TOKENS_PER_PICTURE, 1)
+        return min(affordable, route.facts.most_images)
 
     def take_shown(self) -> tuple[bytes, ...]:
         """Return the pictures for the agent's next message, and start a new collection."""

@@ -3,7 +3,9 @@
 import pytest
 from PIL import Image
 
+from agent import history
 from agent.models.messages import Message, with_newest_images
+from agent.runtime.observation import Observation
 from settings import Settings
 from tests.fakes.model import code, error, final, text_of
 
@@ -62,5 +64,34 @@ def test_past_a_providers_limit_the_newest_pictures_are_seen(model, solve):
 
 
 def test_old_pictures_do_not_pile_up():
-    messages = [Message("user", str(number), [bytes(3 * 2**20)]) for number in range(9)]
+    messages = [Message("user", str(number), [bytes([number]) * 3 * 2**20]) for number in range(9)]
     assert [len(message.images) for message in with_newest_images(messages, 10)] == [0] * 6 + [1] * 3
+
+
+def test_a_picture_is_sent_once_however_often_it_is_asked_for(model, solve, picture):
+    program = "print(read('flag.png'), look('flag.png'))"
+    fake = model(code(program), code("print(look('flag.png', 'Which red?'))"), final("red"))
+    solve(Settings(providers={"openai": fake.provider(vision=True)}), "Colour?", picture)
+    assert [len(images_in(body)) for body in fake.bodies[:3]] == [1, 1, 1]
+    assert fake.bodies[2]["messages"][:2] == fake.bodies[0]["messages"]
+    assert text_of(fake.bodies[2]).count("1 of the pictures here you can see above") == 2
+
+
+def test_a_picture_that_is_asked_for_again_counts_as_new():
+    def sent(*images):
+        messages = with_newest_images([Message("user", "", [image]) for image in images], 2)
+        return [b"".join(message.images) for message in messages]
+
+    assert sent(b"a", b"b", b"c") == [b"", b"b", b"c"]
+    assert sent(b"a", b"b", b"c", b"a") == [b"a", b"", b"c", b""]
+
+
+def test_a_picture_whose_step_was_shortened_is_sent_again():
+    def step(output, *pictures):
+        return [Message("assistant", "Look."), Observation(output, "", "output.txt", "?", 4000, pictures)]
+
+    turns = [Message("system", ""), Message("user", "?"), *step("Seen.", b"a")]
+    turns += [*step("word " * 700), *step("more " * 700), *step("Seen again.", b"a")]
+    messages = with_newest_images(history.fit(turns, 3000), 10)
+    assert [list(message.images) for message in messages if message.images] == [[b"a"]]
+    assert messages[-1].images and "above" not in messages[-1].text

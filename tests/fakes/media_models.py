@@ -4,11 +4,15 @@ class FakeMediaModels:
     def __init__(self):
         self.sees, self.description, self.transcript = False, None, None
         self.shown, self.asked, self.heard = [], [], []
+        self.picture_limit = 10
 
     def show(self, image):
-        if self.sees:
+        if self.sees and image not in self.shown:
             self.shown.append(image)
         return self.sees
+
+    def most_pictures(self):
+        return self.picture_limit if self.sees else 0
 
     def describe(self, images, question):
         self.asked.append((images, question))

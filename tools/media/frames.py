@@ -1,16 +1,17 @@
 """Open an image, a PDF page or a video as upright, cropped frames. Runs in the worker."""
 
 import contextlib
-import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from PIL import Image, ImageChops, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, UnidentifiedImageError
 
 from tools.media import streams
+from tools.media.choice import FrameChoice
 from tools.media.exif import exif_details
 from tools.media.rgb import to_rgb
+from tools.media.sampling import Shot, sample
 from tools.media.zoom import MAX_ZOOM, region_of, zoom_in
 from tools.support.context import ToolError
 
@@ -21,17 +22,16 @@ _HEIC_SIGNATURES = (b"ftypheic", b"ftypheix", b"ftypmif1")
 _HEIC_SIGNATURE_OFFSET = 4
 _PDF_PAGE_SIDE = 2000  # in pixels
 
-_SAMPLED_FRAMES = 16  # of an animation or a video, when none are asked for
-_MAX_SAMPLES_PER_SECOND = 2
+_SAMPLED_FRAMES = 16  # of an animation, when none is asked for
 _END_TOLERANCE_SECONDS = 0.05  # the model is told a length that is rounded to tenths
-_COMPARISON_SIZE = (160, 120)
-_CODEC_NOISE = 16  # two frames are the same if no colour differs by more
 
 
 class Frame(NamedTuple):
     label: str
     """Such as "frame 3" or "2.5 s". It is empty for a still picture."""
     image: Image.Image
+    is_alone: bool = False
+    """It is not to share a picture with other frames."""
 
 
 class ChosenFrames(NamedTuple):
@@ -39,31 +39,28 @@ class ChosenFrames(NamedTuple):
     """A line about the file, for the model."""
     frames: Iterable[Frame]
     """Each is decoded only when it is reached."""
+    shots: Sequence[Shot] = ()
+    """What a scan of a video chose."""
 
 
-def open_frames(
-    name: str,
-    page: int | None = None,
-    box: list[float] | None = None,
-    seconds: list[float] | None = None,
-) -> ChosenFrames:
-    """Return the frames of a file that the look tool's `page`, `box` and `seconds` choose."""
+def open_frames(name: str, choice: FrameChoice) -> ChosenFrames:
+    """Return the chosen frames of a file."""
     with Path(name).open("rb") as file:
         start = file.read(_SIGNATURE_BYTES)
     if not start:
         raise ToolError(f"{name} is empty.")
     try:
-        return _image_frames(name, page, box)
+        return _image_frames(name, choice.page, choice.box)
     except UnidentifiedImageError:
         pass
     except Image.DecompressionBombError:
         raise _too_large_error(name) from None
 
     if b"%PDF-" in start:
-        return _pdf_page(name, page, box)
+        return _pdf_page(name, choice.page, choice.box)
     if start.startswith(_HEIC_SIGNATURES, _HEIC_SIGNATURE_OFFSET) or b"<svg" in start:
         raise ToolError(f"{name} is HEIC or SVG, which cannot be shown. Use a PNG or JPEG of it.")
-    return _video_frames(name, seconds, box)
+    return _video_frames(name, choice)
 
 
 def _image_frames(name: str, page: int | None, box: list[float] | None) -> ChosenFrames:
@@ -164,56 +161,50 @@ def _render(page: Any, box: list[float] | None) -> Image.Image:
     return image.convert("RGB")
 
 
-def _video_frames(name: str, seconds: list[float] | None, box: list[float] | None) -> ChosenFrames:
-    """Open a video at the given seconds, or else at even intervals."""
+def _video_frames(name: str, choice: FrameChoice) -> ChosenFrames:
+    """Open a video at the given seconds, or else where it changes."""
     facts = streams.probe(name)
     if not facts["video"]:
         raise ToolError(f"{name} has sound but no picture. Use read({name!r}).")
     length = facts["seconds"]
     about = f"Video, {facts['about']}."
+    if choice.grid is not None and len(choice.moments) != 1:
+        raise ToolError("grid cuts one frame of a video. Choose it with seconds=N.")
 
-    if seconds:
-        _check_moments(seconds, length)
-        times = ", ".join(f"{moment:g}" for moment in seconds)
-        return ChosenFrames(f"{about} Frames at {times} s.", _frames_at(name, seconds, box))
+    if choice.moments:
+        _check_moments(choice.moments, length)
+        times = ", ".join(f"{moment:g}" for moment in choice.moments)
+        shots = [Shot(moment) for moment in choice.moments]
+        return ChosenFrames(f"{about} Frames at {times} s.", _frames_of(name, shots, choice.box))
 
-    moments = _sampled_moments(length)
-    about += f" One frame every {length / len(moments):.1f} s, repeats left out."
-    about += f" look({name!r}, seconds=[…]) gives others."
-    return ChosenFrames(about, _without_repeats(_frames_at(name, moments, box)))
+    if choice.shots:
+        shots = [Shot(*shot) for shot in choice.shots]
+        return ChosenFrames(about, _frames_of(name, shots, choice.box))
+
+    start, end = choice.stretch or (0, length)
+    _check_moments([start], length)
+    region = region_of(choice.box, *streams.picture_at(name, start).size)
+    found = sample(name, start, min(end, length), region, choice.most_pictures, choice.scan_seconds)
+    about += (
+        f" {found.about} For more, look({name!r}, seconds='START-END'), or seconds=N for one large frame."
+    )
+    return ChosenFrames(about, _frames_of(name, found.shots, choice.box), found.shots)
 
 
-def _check_moments(moments: list[float], length: float) -> None:
+def _check_moments(moments: Sequence[float], length: float) -> None:
     if len(moments) > MAX_FRAMES:
         raise ToolError(f"At most {MAX_FRAMES} frames can be looked at in one call.")
     if not all(0 <= moment <= length + _END_TOLERANCE_SECONDS for moment in moments):
         raise ToolError(f"seconds must lie between 0 and {length:.1f}, the video's length.")
 
 
-def _sampled_moments(length: float) -> list[float]:
-    """Cut a video's length into equal stretches, and return the middle of each."""
-    count = math.ceil(length * _MAX_SAMPLES_PER_SECOND) or 1
-    count = min(count, _SAMPLED_FRAMES)
-    return [round((stretch + 0.5) * length / count, 2) for stretch in range(count)]
-
-
-def _frames_at(name: str, moments: list[float], box: list[float] | None) -> Iterator[Frame]:
-    for moment in moments:
-        image = streams.picture_at(name, moment)
-        yield Frame(f"{moment:g} s", zoom_in(image, box))
-
-
-def _without_repeats(frames: Iterable[Frame]) -> Iterator[Frame]:
-    last_kept = None
-    for frame in frames:
-        thumbnail = frame.image.resize(_COMPARISON_SIZE, Image.Resampling.BOX)
-        if last_kept is None or _largest_difference(thumbnail, last_kept) > _CODEC_NOISE:
-            last_kept = thumbnail
-            yield frame
-
-
-def _largest_difference(image: Image.Image, other: Image.Image) -> int:
-    return max(ImageChops.difference(image, other).tobytes())
+def _frames_of(name: str, shots: list[Shot], box: list[float] | None) -> Iterator[Frame]:
+    for shot in shots:
+        image = streams.picture_at(name, shot.seconds)
+        label = f"{shot.seconds:g} s"
+        if shot.close_up:
+            label += ", close-up"
+        yield Frame(label, zoom_in(image, shot.close_up or box), shot.is_alone)
 
 
 def _check_page(number: int, page_count: int) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -13,6 +14,9 @@ from tools.support.context import ToolError
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+    from tools.media.changes import Pixels
+    from tools.media.zoom import PictureRegion
+
 MAX_HOURS = 6
 MAX_FRAME_PIXELS = 8192 * 4320
 SAMPLE_RATE = 16_000
@@ -22,6 +26,10 @@ _TAG_NAMES = ("title", "artist", "album", "date")
 _TAG_CHARS = 200
 _TIME_TOLERANCE_SECONDS = 0.001
 _SECOND_SEEK_LEAD_SECONDS = 15
+_THUMBNAIL_SIZE = (64, 36)
+_LARGEST_BEFORE_CROPPING = 1920
+_FRAMES_WORTH_SKIPPING = 5  # between two thumbnails
+_DECODER_THREADS = 2
 _WARM_UP_SECONDS = 1  # decoding starts this much early, as a codec needs the sound before a moment too
 _SHORTEST_LAST_PIECE_SECONDS = 1  # providers refuse a very short one
 _PAUSE_SEARCH_SECONDS = 10
@@ -97,6 +105,55 @@ def picture_at(name: str, moment: float) -> Image:
             raise ToolError(f"{name} has no picture at {moment:g} s, and may be damaged.")
         image: Image = on_screen.to_image()
         return image.rotate(on_screen.rotation, expand=True)
+
+
+def thumbnails(
+    name: str, start: float, end: float, interval: float, region: PictureRegion
+) -> Iterator[Pixels]:
+    """Yield a very small, upright picture of a region of the screen, every `interval` seconds."""
+    from av.video.reformatter import VideoReformatter
+
+    reformatter = VideoReformatter()  # a frame's own would be set up anew each time
+    count = max(math.ceil((end - start) / interval), 1)
+    with _open(name) as container:
+        stream = _picture_stream(container)
+        stream.thread_type = "AUTO"
+        stream.codec_context.thread_count = _DECODER_THREADS
+        if (stream.average_rate or 0) * interval >= _FRAMES_WORTH_SKIPPING:
+            stream.codec_context.skip_frame = "NONREF"  # the frames that no other one is built on
+
+        frames = _decode_from(container, stream, start)
+        upcoming = next(frames, None)
+        if upcoming is None:
+            raise ToolError(f"{name} has no picture at {start:g} s, and may be damaged.")
+        on_screen = upcoming.frame
+        thumbnail = None
+        for number in range(count):
+            while upcoming and upcoming.seconds <= start + number * interval + _TIME_TOLERANCE_SECONDS:
+                on_screen = upcoming.frame
+                thumbnail = None
+                upcoming = next(frames, None)
+            if thumbnail is None:
+                thumbnail = _thumbnail(on_screen, region, reformatter)
+            yield thumbnail
+
+
+def _thumbnail(frame: Any, region: PictureRegion, reformatter: Any) -> Pixels:
+    import numpy as np
+
+    wanted_width, wanted_height = _THUMBNAIL_SIZE
+    width = min(round(wanted_width / (region.right - region.left)), _LARGEST_BEFORE_CROPPING)
+    height = min(round(wanted_height / (region.bottom - region.top)), _LARGEST_BEFORE_CROPPING)
+    quarter_turns = round(frame.rotation / 90)
+    size = (width, height)
+    if quarter_turns % 2:
+        size = (height, width)
+    small = reformatter.reformat(frame, *size, format="rgb24", interpolation="AREA")
+    upright = np.rot90(small.to_ndarray(), quarter_turns)
+
+    rows = slice(int(region.top * height), math.ceil(region.bottom * height))
+    columns = slice(int(region.left * width), math.ceil(region.right * width))
+    return upright[rows, columns].copy()
 
 
 def sound(name: str, start: float, seconds: float) -> dict[str, Any]:

@@ -47,6 +47,9 @@ class ToolModels(Protocol):
     def show(self, image: bytes) -> bool:
         """Put a PNG or JPEG in front of the main model, with this step's observation."""
 
+    def most_pictures(self) -> int:
+        """How many pictures one step can show the main model, which is 0 if it cannot see."""
+
     def ask(self, prompt: str) -> str | None:
         """Ask the cheapest model about a text. Keep the prompt within `ToolContext.page_chars()`."""
 

@@ -18,7 +18,7 @@ def look_at(context: ToolContext, source: str, request: LookRequest) -> str:
     url = source.strip()
     answer_keys.refuse(context, url)
     video_id = youtube.video_id(url)
-    if not video_id:
+    if not video_id or request.grid is not None:  # a model that watches cannot cut a frame
         return _download_and_look(context, url, request)
 
     _check_times(request)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from tools import ToolContext, ToolError, files
+from tools.media.vision import show_again
 from tools.support import paging, passages, phrase_search
 from tools.support.links import MENUS_FILE, links_in
 from tools.web import is_url
@@ -39,6 +40,10 @@ def read_one(context: ToolContext, source: str, request: ReadRequest, source_cou
 
     Where `source_count` sources are read in one call, they share the observation and the model's requests.
     """
+    return show_again(context, _piece(context, source, request, source_count))
+
+
+def _piece(context: ToolContext, source: str, request: ReadRequest, source_count: int) -> str:
     text = whole_text(context, source)
     size = page_size(context.page_chars() // source_count)
     if request.find is not None:

@@ -146,8 +146,8 @@ def test_a_video_gives_its_sound_and_its_distinct_frames(context, shown, record)
 def test_a_silent_video_is_read_by_ocr_with_times(context, record):
     path = record(context.workspace / "clip.mp4", [card([(t,)], (640, 640)) for t in ("Gate 14", "Gate 62")])
     text = media_text(context, path, "video")
-    assert "[0.25 s]\nGate 14\n" in text
-    assert "[1.25 s]\nGate 62\n" in text
+    assert "[0.5 s]\nGate 14\n" in text
+    assert "[1.5 s]\nGate 62\n" in text
     assert text.endswith("The video has no sound.")
 
 
