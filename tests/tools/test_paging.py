@@ -100,3 +100,24 @@ def test_a_long_outline_keeps_its_last_file():
     text = "".join(f"# file{n}.csv\n## Sheet\n{FILLER[:860]}" for n in range(90)) + f"# notes.txt\n{FILLER}"
     outline = re.search("Outline: .*", paging.overview(text, 3000, 2300, "a", ""))[0]
     assert "file0.csv" in outline and "notes.txt" in outline and "Sheet" not in outline
+
+
+def article(paragraph_count):
+    paragraphs = [
+        f"The harbour board met on day {number}, and spoke of dues. " * 3 for number in range(paragraph_count)
+    ]
+    paragraphs[3] = "The Tern lost her crates near the harbour. " * 4
+    paragraphs[12] += "Its keeper was Ida Marsh."
+    paragraphs[24] += "A lantern was bought."
+    return "\n\n".join(paragraphs)
+
+
+@pytest.mark.parametrize("paragraph_count", [30, 600])
+@pytest.mark.parametrize(
+    "keywords",
+    ["Tern crates keeper lantern", "Tern, lost crates, keeper, lantern, zebra", "Tern|keeper|lantern"],
+)
+def test_several_keywords_give_a_passage_for_each(paragraph_count, keywords):
+    found = paging.find(article(paragraph_count), keywords, 1, 20_000, "article.txt")
+    assert all(fact in found for fact in ("lost her crates", "Ida Marsh", "lantern was bought"))
+    assert len(found) < 1800

@@ -31,6 +31,9 @@ _FIXED_BEFORE = 250
 _NEAREST_AFTER = 200
 _FURTHEST_AFTER = 700
 _FIXED_AFTER = 400
+# In place of matches, a third of the text at most is shown, unless the text is very short.
+_CLOSEST_SHARE = 3
+_FEWEST_CLOSEST_CHARS = 1200
 
 _OVERVIEW_LABEL_CHARS = 60
 _SHORTEST_OVERVIEW_CHARS = 200
@@ -156,12 +159,21 @@ def _passage_around(text: str, match: Span) -> Span:
 
 def _instead_of_matches(text: str, phrase: str, char_budget: int, size: int, source: str) -> str:
     """Return something useful to show when a phrase is not found, so that the step is not wasted."""
+    if len(text) > min(char_budget, _FEWEST_CLOSEST_CHARS):
+        chars = min(char_budget, max(len(text) // _CLOSEST_SHARE, _FEWEST_CLOSEST_CHARS))
+        closest = _closest(text, phrase, chars, size)
+        if closest:
+            return f"Closest passages:\n{closest}"
     if len(text) <= char_budget:
         return f"The whole text:\n{text}"
-    similar = relevant(text, phrase, char_budget, page_size=size)
-    if similar:
-        return f"Closest passages:\n{similar}"
     return f"It starts:\n{overview(text, char_budget // 2, size, source, phrase)}"
+
+
+def _closest(text: str, keywords: str, char_budget: int, page_size: int) -> str:
+    """Return a passage for each keyword that the text has, and as many more good ones as fit."""
+    passages = list(split(text, _passage_chars(char_budget // 2)))  # short, so that several fit
+    wanted = ranking.best_for_each_word(text, passages, keywords) + _best_passages(text, passages, keywords)
+    return _format_spans(text, _that_fit(text, list(dict.fromkeys(wanted)), char_budget), page_size)
 
 
 def relevant(text: str, query: str, char_budget: int, page_size: int | None = None, start: int = 0) -> str:
@@ -169,18 +181,27 @@ def relevant(text: str, query: str, char_budget: int, page_size: int | None = No
 
     With a `page_size`, each is labelled with its page.
     """
-    passage_chars = min(PASSAGE_CHARS, max(char_budget // 3, _SHORTEST_PASSAGE_CHARS))
-    passages = [span for span in split(text, passage_chars) if span.end > start]
+    passages = [span for span in split(text, _passage_chars(char_budget)) if span.end > start]
+    chosen = _that_fit(text, _best_passages(text, passages, query), char_budget)
+    return _format_spans(text, chosen, page_size)
+
+
+def _passage_chars(char_budget: int) -> int:
+    return min(PASSAGE_CHARS, max(char_budget // 3, _SHORTEST_PASSAGE_CHARS))
+
+
+def _that_fit(text: str, best_first: list[Span], char_budget: int) -> list[Span]:
+    """Return as many of the passages as fit, with their labels, in the text's order."""
     chosen = []
     chars_left = char_budget
-    for passage in _best_passages(text, passages, query):
+    for passage in best_first:
         cost = len(headings_above(text, passage.start)) + passage.length + LABEL_CHARS
         if is_within_table(text, passage.end):
             cost += len(_TABLE_GOES_ON)
         if cost <= chars_left:
             chosen.append(passage)
             chars_left -= cost
-    return _format_spans(text, sorted(chosen), page_size)
+    return sorted(chosen)
 
 
 def _best_passages(text: str, passages: list[Span], query: str) -> list[Span]:

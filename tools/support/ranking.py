@@ -31,6 +31,21 @@ def scores(text: str, spans: list[Span], query: str) -> list[float]:
     return [_score(counts, rarity) for counts in counts_by_span]
 
 
+def best_for_each_word(text: str, spans: list[Span], query: str) -> list[Span]:
+    """Return the best span, and then the best one that adds a word of the query, for as long as one does."""
+    missing = set(_words(query))
+    ranked = sorted(zip(scores(text, spans, query), spans, strict=True), key=lambda scored: -scored[0])
+    chosen = []
+    for score, span in ranked:
+        if score == 0 or not missing:
+            break
+        added = missing.intersection(_words(text[span.start : span.end]))
+        if added:
+            chosen.append(span)
+            missing -= added
+    return chosen
+
+
 def _score(counts: Counter[str], rarity: dict[str, float]) -> float:
     return sum(rarity[word] * count / (count + _SATURATION) for word, count in counts.items())
 
