@@ -1,7 +1,10 @@
 """Grades an answer (`course_match`, `gaia_match`), and cleans one up for grading (`normalize_answer`).
 
 The public functions come first. Three parts follow, for `normalize_answer`: taking off what surrounds an
-answer, rewriting its numbers and lists, and reading from the question which `Form` is wanted.
+answer, rewriting its numbers, dates and lists, and reading from the question which `Form` is wanted.
+
+Clean-up does only what cannot change a meaning. Anything else is left as it was written, and
+agent/stages/answer_form.py has the model look at it.
 """
 
 from __future__ import annotations
@@ -13,12 +16,12 @@ import re
 import string
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Literal
 
-__all__ = ["Form", "course_match", "gaia_match", "normalize_answer", "same_answer"]
+__all__ = ["Form", "course_match", "gaia_match", "normalize_answer", "same_answer", "unwrap_answer"]
 
 _MAX_CHARS = 20_000  # a longer text is only searched for its final answer
 _MAX_DIGITS_WRITTEN_OUT = 400  # a larger or smaller number keeps its exponent
+_UNREADABLE_QUESTION = "?"  # it is not English, so it may ask for any form
 _BLANKS = string.whitespace + "\u200b\ufeff\u00a0"
 _ITEM_SEPARATOR = re.compile("[,;]")
 _MEANINGFUL_SYMBOL = re.compile(r"[+#*/=<>^]|-(?=\d)")  # as in C++, C# or -3
@@ -58,6 +61,11 @@ def normalize_answer(answer: object, question: str = "") -> str:
         seen.add(text)
         text = _clean_once(text, form)
     return text
+
+
+def unwrap_answer(answer: str) -> str:
+    """Take off only what surrounds an answer, such as a label or Markdown. Units and commas stay."""
+    return normalize_answer(answer, _UNREADABLE_QUESTION)
 
 
 def _clean_once(text: str, form: Form) -> str:
@@ -123,7 +131,12 @@ _MARKER = re.compile(
     r"|(?m:^)[*# ]{0,9}answer\*{0,2}:"  # Answer:
     r"|(?m:^)[*# ]{0,9}final answer\*{0,2} *\n"  # a heading
 )
-_THE_ANSWER_IS = re.compile(r"(?:^[Tt]|[.,;:!\n] ?[Tt]|\b[Ss]o t)he (?:correct )?answer is\b:?(?=\s)")
+_THE_ANSWER_IS = re.compile(  # but not "the answer is that ...", which is a part of the answer
+    r"(?:^[Tt]|[.,;:!\n] ?[Tt]|\b[Ss]o t)he (?:correct )?answer is\b:?(?=\s)(?! (?:that|not|in|because) )"
+)
+_STARTS_WITH_A_VERDICT = re.compile(r"(?i)(?:yes|no|true|false)[.,;:!]")
+_SECOND_THOUGHT = re.compile(r"(?i)\b(?:not?|never|neither|but|or|than|least|most|wrong|instead)\b|n['’]t\b")
+"""A sentence with such a word may not mean the name or the number that it holds."""
 _BOX = re.compile(r"\\boxed\{((?:[^{}]|\{[^{}]*\})+)\}|<\|begin_of_box\|>(.+?)<\|end_of_box\|>")
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\{(\w+)\}\{(\w+)\}")  # \frac{3}{8}
 _LATEX_MARKUP = re.compile(r"\\(?:text|textbf|mathrm)\{([^{}]*)\}|\{(,)\}|\\([%$ ])|\\[,!]")  # \text{km}, \%
@@ -153,17 +166,18 @@ _IN_BRACKETS = re.compile(r"\[[^\[\]]+\]")  # ['fig', 'kiwi']
 _BULLET = re.compile(r"^\s*(?:[-*•]|\d{1,2}[.)])\s+")  # "- " or "1. "
 _BOLD = re.compile(r"(?<![\w*)])\*\*([^*\s][^*\n]*)\*\*(?![\w*(])")  # **58**, but not 2**3**2
 _NUMBER_IN_A_SENTENCE = re.compile(  # There are 58 crates.
-    r"(?!.*\bnot\b)\D+ (?:is|are|was|were|equals) ([-−$€£]?\d[\d,.]*%?(?: [a-z]+)?)\.?"
+    r"\D+ (?:is|are|was|were|equals) ([-−$€£]?\d[\d,.]*%?(?: [a-z]+)?)\.?"
 )
 _HEDGED_NUMBER = re.compile(  # about 58 (estimated)
     r"(?i)(?:about |approximately |roughly |around |[~≈] ?)?(-?\d[\d,.]*)"
     r"(?: \((?:approx\w*\.?|estimated?|(?:my )?best guess|rounded)\))?"
 )
 _FULL_STOP = re.compile(r"[^.\s]\.$")
-_ABBREVIATION = re.compile(  # Acme Inc., U.S., Smith, J.
-    r"(?:\b(?i:inc|ltd|corp|co|bros|jr|sr|esq|etc|et al|st|ave|blvd|dept|spp?|ph\.d)|"
-    r"\b(?:[^\W\d]\. ?)+[^\W\d]|[a-z]{2}, [A-Z]|\.)\.$"
+_STOP_AFTER_LETTER = re.compile(r"[^\W\d]\.$")
+_OWN_FULL_STOP = re.compile(  # Gov., DAMN., U.S., Acme Corp.
+    r"(?:^[a-z]{3}|\b(?:[A-Z][a-z]{0,2}|[A-Z]+|\w+\.[^\W\d]+|[a-z]|(?i:inc|ltd|corp|bros|blvd|dept|prof|etc|al|spp?)))\.$"
 )
+_TWO_SENTENCES = re.compile(r"\w[.!?] [A-Z]\w* [a-z]")
 _MAX_ABBREVIATION_CHARS = 40
 _MAX_WORDS_ON_ANSWER_LINE = 4
 
@@ -193,7 +207,9 @@ def _unwrap(text: str, form: Form) -> str:
 
 def _after_marker(text: str) -> str:
     """Return what follows the last "Final answer:" or "The answer is", or "" if there is neither."""
-    markers = list(_MARKER.finditer(text)) or list(_THE_ANSWER_IS.finditer(text))
+    markers = list(_MARKER.finditer(text))
+    if not markers and not _STARTS_WITH_A_VERDICT.match(text):
+        markers = list(_THE_ANSWER_IS.finditer(text))
     if not markers:
         return ""
     rest = text[markers[-1].end() :].strip()
@@ -202,7 +218,7 @@ def _after_marker(text: str) -> str:
     return rest.split("\n")[0]
 
 
-def _without_markup(text: str, _form: Form) -> str | None:
+def _without_markup(text: str, form: Form) -> str | None:
     boxes = _BOX.findall(text)
     if boxes:
         return _without_latex("".join(boxes[-1]))
@@ -210,6 +226,8 @@ def _without_markup(text: str, _form: Form) -> str | None:
         wrapped = wrapper.fullmatch(text)
         if wrapped:
             return wrapped[1]
+    if _LATEX_FRACTION.fullmatch(text) and not form.is_text:
+        return _without_latex(text)
     return None
 
 
@@ -229,7 +247,7 @@ def _without_quotes(text: str, form: Form) -> str | None:
 def _without_link_brackets(text: str, form: Form) -> str | None:
     if _NUMBERED_LINK.search(text):
         return _NUMBERED_LINK.sub(r"\1", text)
-    if form.question_words and not form.keeps_brackets and _LINK_AS_ITEM.search(text):
+    if form.request and not form.keeps_brackets and _LINK_AS_ITEM.search(text):
         return _LINK_AS_ITEM.sub(r"\1", text)
     return None
 
@@ -266,7 +284,8 @@ def _without_bold(text: str, form: Form) -> str | None:
     if not bold_phrases:
         return None
     other_words = _BOLD.sub("", text)
-    if len(set(bold_phrases)) == 1 and not form.is_list and _is_prose(other_words, min_words=2):
+    is_one_phrase = len(set(bold_phrases)) == 1 and not form.is_list
+    if is_one_phrase and _is_prose(other_words, min_words=2) and _only_affirms(other_words, form):
         return bold_phrases[0]
     return _BOLD.sub(r"\1", text)
 
@@ -281,7 +300,7 @@ def _without_other_lines(text: str, form: Form) -> str | None:
         line = candidates[0]
         is_first_or_last = line in (lines[0], lines[-1])
         is_short = len(line.split(" ")) <= _MAX_WORDS_ON_ANSWER_LINE
-        if is_first_or_last and (is_short or form.is_list):
+        if is_first_or_last and (is_short or form.is_list) and _only_affirms(text.replace(line, ""), form):
             return line
     if form.is_list and candidates == lines:
         return ", ".join(line.rstrip(",") for line in lines)
@@ -289,7 +308,7 @@ def _without_other_lines(text: str, form: Form) -> str | None:
 
 
 def _without_words_around_number(text: str, form: Form) -> str | None:
-    if not form.is_number:
+    if not form.is_number or not _only_affirms(text, form):
         return None
     found = _NUMBER_IN_A_SENTENCE.fullmatch(text) or _HEDGED_NUMBER.fullmatch(text)
     if found and found[1] != text:
@@ -298,11 +317,19 @@ def _without_words_around_number(text: str, form: Form) -> str | None:
 
 
 def _without_full_stop(text: str, form: Form) -> str | None:
-    if form.keeps_punctuation or not _FULL_STOP.search(text):
+    """Remove a sentence's full stop. One that may belong to an abbreviation, a title or a quotation stays."""
+    if form.keeps_punctuation or not _FULL_STOP.search(text) or _TWO_SENTENCES.search(text):
         return None
-    if _ABBREVIATION.search(text[-_MAX_ABBREVIATION_CHARS:]):
+    end = text[-_MAX_ABBREVIATION_CHARS:]
+    may_belong = _OWN_FULL_STOP.search(end) or (_STOP_AFTER_LETTER.search(end) and not form.is_english)
+    if may_belong and not _STARTS_WITH_A_VERDICT.fullmatch(text):
         return None
     return text[:-1]
+
+
+def _only_affirms(words: str, form: Form) -> bool:
+    """Whether the words around an answer can go. That can be told only in English."""
+    return form.is_english and not _SECOND_THOUGHT.search(words)
 
 
 def _lines(text: str) -> list[str]:
@@ -317,26 +344,30 @@ def _is_prose(text: str, min_words: int) -> bool:
     return text.endswith((".", "!")) and len(text.split()) >= min_words
 
 
-# Part 2: write numbers and lists in the form that was asked for.
+# Part 2: write numbers, dates and lists in the form that was asked for.
 
-_UNITS = (
-    r"%|°[CF]?|[kcmnµ]?m(?:[²³]|\^?[23])?|[km]?g|m[lL]|km/h|m/s|mph|ft|lbs?|kWh?|[kMG]?Hz|[kKMGT]B|"
-    r"USD|EUR|GBP|Å|percent|"
-    r"(?:square |cubic )?(?:(?:kilo|centi|milli)?(?:met(?:er|re)|gram|lit(?:er|re))s?|miles?|feet|inches)|"
-    r"(?:second|minute|hour|day|week|month|year|dollar|euro|pound|degree|tonne)s?"
+_UNIT_SPELLINGS = (
+    *(r"%|percent(?:age)?", r"(?:US)?\$|USD|dollars?", r"€|EUR|euros?", r"£|GBP", r"¥|yen", r"°|degrees?"),
+    *(r"km|kilomet(?:er|re)s?", r"m|met(?:er|re)s?", r"cm|centimet(?:er|re)s?", r"mm|millimet(?:er|re)s?"),
+    *(r"kg|kilograms?", r"g|grams?", r"mg|milligrams?", r"lbs?|pounds?", r"tonnes?", r"Å|angstroms?"),
+    *(r"L|lit(?:er|re)s?", r"mL|millilit(?:er|re)s?", r"miles?", r"ft|feet", r"inch(?:es)?", r"°C|celsius"),
+    *(r"seconds?", r"minutes?", r"hours?", r"days?", r"weeks?", r"months?", r"years?", r"°F|fahrenheit"),
+    *(r"km/h", r"m/s", r"mph", r"nm", r"µm", r"kWh", r"kW", r"Hz", r"kHz", r"MHz", r"GHz", r"kB", r"MB"),
+    *(r"GB", r"TB", r"m\^?[2²]|square met(?:er|re)s?", r"m\^?[3³]|cubic met(?:er|re)s?"),
+    *(r"km\^?[2²]|square kilomet(?:er|re)s?", r"square miles?", r"square feet"),
 )
+"""A pattern for each unit, with all its spellings."""
+_UNITS = "|".join(_UNIT_SPELLINGS)
 _ZEROS_OF_SCALE = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _QUANTITY = re.compile(  # -$1,200.5 million, 17 km or 58 crates
     r"(?P<sign>[-−–]?)(?P<currency>(?:US)?[$€£¥] ?|(?:USD|EUR|GBP) )?(?P<late_sign>[-−]?)"
-    r"(?P<whole>[1-9]\d{0,2}(?:[,\u00a0\u2009\u202f]\d{3})+|\d+)(?P<fraction>\.\d+)?"
-    rf"(?: (?P<scale>{'|'.join(_ZEROS_OF_SCALE)}))?(?P<unit>\s?(?:{_UNITS})|(?P<noun>(?: [a-z]+){{1,3}}))?"
+    r"(?P<whole>[1-9]\d{0,2}(?:(?:,\d{3})+|(?:[ \u00a0\u2009\u202f]\d{3})+)|\d+)(?P<fraction>\.\d+)?"
+    rf"(?: (?P<scale>{'|'.join(_ZEROS_OF_SCALE)}))?(?:\s?(?P<unit>{_UNITS}|ml)| (?P<noun>[a-z][a-z ]+))?"
 )
+_ONLY_ONE_NUMBER = re.compile(r".*,0\d\d.*|\d\d?(?:,\d{3}){2,}")  # 1,058 or 1,234,567, but not 100,200
 _LETTER = re.compile(r"[^\W\d]")
 _LEADING_ZERO = re.compile(r"0\d")  # 007 is a code, not an amount
-_GROUPS_OF_THREE = re.compile(r"\d{3}(?:,\d{3})+")  # 101,205: one number, or two
-_COMMA_BETWEEN_DIGITS = re.compile(r"\d,\d")
-_GROUP_WITH_LEADING_ZERO = re.compile(r",0\d")  # 1,058 can only be one number
-_DECIMAL_COMMA = re.compile(r"-?(?:\d{1,3}(?:\.\d{3})+|\d+), ?-?\d+")  # 1.200,5
+_COMMA_BETWEEN_DIGITS = re.compile(r"\d,-?\d")
 _MORE_THAN_TIGHT_NUMBERS = re.compile(r", |[^\d,.\s-]")  # which 1,200,35 is not
 _WITH_THOUSANDS = r"\b[1-9]\d{0,2}(?:,\d{3})+\b"  # 1,200
 _WITH_INNER_COMMAS = (
@@ -344,35 +375,60 @@ _WITH_INNER_COMMAS = (
     r"|\w+://\S+"  # a URL
     r"|\b(?:\d+|[NOS])'?(?:,(?:\d+|[NOS])'?)+-(?=[^\W\d]|\()"  # 1,2-dichloroethane
 )
+_PYTHON_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)(?:[ T]00:00:00)?")  # a date, or a Timestamp at midnight
+_YES_OR_NO = {"True": "yes", "False": "no"}
 _FLOAT_DIGIT_COUNTS = (15, 16, 17)
 _FLOAT_NOISE = re.compile(r"(0{5}|9{5})\d{1,3}$")  # the end of 0.30000000000000004
 _MAX_PLACES_WITHOUT_NOISE = 8  # a question that asks for more may want those very digits
 
 
 def _reformat(text: str, form: Form) -> str:
-    """Rewrite a number or a list in the form that was asked for. Other text is returned as it is."""
+    """Rewrite a number, a date, a truth value or a list. Other text is returned as it is."""
     if "\n" in text:
         return text
-    expects_list = _expects_list(text, form)
-    commas_may_separate = _COMMA_BETWEEN_DIGITS.search(text) and not _GROUP_WITH_LEADING_ZERO.search(text)
-    if _QUANTITY.fullmatch(text) and not (expects_list and commas_may_separate):
+    if form.is_yes_or_no and text in _YES_OR_NO:
+        return _YES_OR_NO[text]
+    if form.date_layout and _PYTHON_DATE.fullmatch(text):
+        return _format_date(text, form.date_layout)
+    quantity = _QUANTITY.fullmatch(text)
+    if quantity and _is_one_number(quantity, form):
         return _format_number(text, form)
-    if not expects_list and (form.is_text or _DECIMAL_COMMA.fullmatch(text)):
-        return text
+    if form.is_list:
+        return _format_list(text, form)
+    if form.is_text or not form.is_english or _COMMA_BETWEEN_DIGITS.search(text):
+        return text  # 100,200 may be a number, two numbers or a decimal fraction
     return _format_list(text, form)
 
 
-def _expects_list(text: str, form: Form) -> bool:
-    if form.is_list:
+def _is_one_number(quantity: re.Match[str], form: Form) -> bool:
+    """Whether any commas or spaces between its digits can only separate thousands."""
+    whole = quantity["whole"]
+    if whole.isdigit():
         return True
-    return form.is_plural and not form.keeps_separators and bool(_GROUPS_OF_THREE.fullmatch(text))
+    if not form.is_english:  # 1,250 is one and a quarter in much of the world
+        return bool(quantity["fraction"]) and not form.is_list
+    if form.is_list:
+        return ",0" in whole
+    if form.is_number or not form.request:
+        return True
+    is_amount = quantity["currency"] or quantity["unit"]
+    return "," in whole and bool(is_amount or _ONLY_ONE_NUMBER.fullmatch(whole))
+
+
+def _format_date(text: str, layout: str) -> str:
+    """Write a date as Python prints it in a layout such as `mm/dd/yy`."""
+    year, month, day = _PYTHON_DATE.findall(text)[0]
+    if layout == "yyyy-dd-mm":  # the model may have written it that way already
+        return text
+    parts = {"yyyy": year, "yy": year[2:], "mm": month, "m": month.lstrip("0"), "dd": day}
+    parts["d"] = day.lstrip("0")
+    return re.sub("[a-z]+", lambda letters: parts[letters[0]], layout)
 
 
 def _format_list(text: str, form: Form) -> str:
     """Return a list with the separator that was asked for. Text with one item is returned as it is."""
     wants_semicolons = ";" in form.item_separator
-    wants_commas = form.is_list and "comma" in form.question_words and not wants_semicolons
-    if wants_commas and "," not in text:
+    if form.is_list and "comma" in form.request and not wants_semicolons and "," not in text:
         text = text.replace(";", ",")
     if wants_semicolons and ";" in text:
         return text  # the commas lie within its items
@@ -409,48 +465,49 @@ def _split_list(text: str) -> list[str]:
 def _format_number(text: str, form: Form) -> str:
     """Return a quantity without unwanted separators and units. Any other text is returned as it is."""
     quantity = _QUANTITY.fullmatch(text)
-    if not quantity or (form.is_text and not form.is_list) or _unit_may_be_part_of_answer(quantity, form):
+    if not quantity or (form.is_text and not form.is_list):
+        return text
+    if quantity["noun"] and f"how many {quantity['noun']}" not in form.request:
+        return text
+    units = [unit.strip() for unit in quantity.group("currency", "unit") if unit]
+    if not all(_goes_without_saying(unit, form) for unit in units):
         return text
 
-    digits, scale = _digits_and_scale(quantity, form)
-    number = f"{digits} {scale}" if scale else digits
-    if form.keeps_units:
-        number = (quantity["currency"] or "") + number + (quantity["unit"] or "")
+    number = _digits_and_scale(quantity, form)
     is_negative = quantity["sign"] or quantity["late_sign"]
-    is_zero = not digits.strip("0.")
-    if is_negative and not is_zero:
+    if is_negative and number.strip("0."):
         return f"-{number}"
     return number
 
 
-def _unit_may_be_part_of_answer(quantity: re.Match[str], form: Form) -> bool:
-    """Whether what follows a number must stay, as it may in "the 100m", "a 35mm film" or "3 months"."""
-    if not quantity["unit"]:
+def _goes_without_saying(unit: str, form: Form) -> bool:
+    """Whether a unit can be left out. It cannot from "90 minutes" if hours are wanted, or from "the 100m"."""
+    if not form.request:
+        return True
+    if form.keeps_units or not form.is_english:
         return False
-    if quantity["noun"]:
-        nouns = {word.removesuffix("s") for word in quantity["noun"].split()}
-        asked_about = form.question_words - {"am", "pm"}
-        if not (form.is_number and nouns <= asked_about):
-            return True
-    if form.unit_is_known:
-        return False
-    return form.is_choice or bool(_LETTER.search(quantity["unit"]))
+    if form.units:
+        spellings = next(each for each in _UNIT_SPELLINGS if re.fullmatch(each, unit, re.IGNORECASE))
+        return all(re.fullmatch(spellings, wanted, re.IGNORECASE) for wanted in form.units)
+    return form.is_number or not (form.is_choice or _LETTER.search(unit))
 
 
-def _digits_and_scale(quantity: re.Match[str], form: Form) -> tuple[str, str]:
-    """Return a quantity's digits as they should be written, and any word such as "million" that stays."""
-    fraction = quantity["fraction"] or ""
-    scale = quantity["scale"] or ""
-    if form.keeps_separators:
-        return quantity["whole"] + fraction, scale
-    digits = re.sub(r"\D", "", quantity["whole"]) + fraction
-    if _LEADING_ZERO.match(digits):
-        return digits, scale
-    if scale and form.is_number and not form.keeps_units:
-        zeros = 0 if scale == form.scale else _ZEROS_OF_SCALE[scale]
+def _digits_and_scale(quantity: re.Match[str], form: Form) -> str:
+    """Return a quantity's digits as they should be written, with any word such as "million" that stays."""
+    scale = quantity["scale"]
+    whole = quantity["whole"]
+    if not form.keeps_separators:
+        whole = re.sub(r"\D", "", whole)
+    digits = whole + (quantity["fraction"] or "")
+    is_plain_amount = whole.isdigit() and not _LEADING_ZERO.match(whole)
+    if scale and is_plain_amount and form.is_number and form.scale in ("", scale):
+        zeros = 0 if form.scale else _ZEROS_OF_SCALE[scale]
         digits = format(Decimal(f"{digits}e{zeros}"), "f")
-        scale = ""
-    return _fix_decimals(digits, form), scale
+    elif scale:
+        return f"{digits} {scale}"
+    if not is_plain_amount:
+        return digits
+    return _fix_decimals(digits, form)
 
 
 def _fix_decimals(digits: str, form: Form) -> str:
@@ -462,7 +519,7 @@ def _fix_decimals(digits: str, form: Form) -> str:
     whole, _, fraction = digits.partition(".")
     if form.decimals is not None and not form.is_list:
         fraction = fraction.rstrip("0").ljust(form.decimals, "0")
-    elif not form.question_words and not fraction.strip("0"):  # with no question, nothing can call for them
+    elif not form.request and not fraction.strip("0"):  # with no question, nothing can call for them
         fraction = ""
     if not fraction:
         return whole
@@ -477,32 +534,33 @@ def _has_float_noise(digits: str) -> bool:
 
 # Part 3: read from the question which form it asks for. The patterns are matched against lower case.
 
-Order = Literal["alphabetical", "ascending", "descending"]
-
 
 @dataclass(frozen=True)
 class Form:
-    """The form of answer that a question asks for. Get one with `Form.of(question)`."""
+    """What a question plainly says of its answer's form. Get one with `Form.of(question)`."""
+
+    request: str
+    """The sentences that ask or instruct, in lower case. Those that set the scene say nothing of the form."""
+    is_english: bool
+    """In any other language, nothing below can be read, so clean-up does less."""
 
     is_list: bool
     is_number: bool
-    is_plural: bool
-    """It asks for several things, so a list is likely."""
-    is_text: bool
-    """It asks for a name or a quotation, whose digits are only spelling."""
     is_choice: bool
     """It asks which or who."""
+    is_text: bool
+    """It speaks of a name or a quotation, whose digits are only spelling."""
+    is_yes_or_no: bool
 
     decimals: int | None
     """The number of decimal places, if it names exactly one."""
-    is_precise: bool
-    """It speaks of decimals, cents or significant figures."""
+    units: frozenset[str]
+    """The "hours" of "in hours" or "how many hours"."""
     scale: str
     """The "million" of "in millions", or else empty."""
-    order: Order | None
+    date_layout: str
+    """Such as `mm/dd/yy`, or else empty."""
     item_separator: str
-    unit_is_known: bool
-    """The question implies the unit, so that the answer need not name it."""
 
     keeps_units: bool
     keeps_separators: bool
@@ -511,13 +569,10 @@ class Form:
     keeps_brackets: bool
     keeps_quotes: bool
 
-    question_words: frozenset[str]
-    """Every word of the question, in lower case and without a final s."""
-
     @property
     def keeps_zeros(self) -> bool:
         """Whether the `.0` of a whole number may be wanted."""
-        return self.is_precise or self.is_text or bool(self.decimals)
+        return self.is_text or bool(self.decimals or re.search(_PRECISE, self.request))
 
     @staticmethod
     @functools.lru_cache(maxsize=64)
@@ -525,162 +580,117 @@ class Form:
         return _read_form(question)
 
 
+_ENGLISH = r"\b(?:the|what|which|who|how|when|where|with|and|of|it|give|list|answer|many|much)\b"
 _SENTENCE_BREAK = re.compile(r"(?<=[.?!])(?<!e\.g\.)(?<!\b\w\.) |(?<=[.?!][\"”]) ")  # not after an initial
-_CLAUSE_BREAK = re.compile(r"[.?!;] |\(|, (?=and |but |with|includ|using )")
-_WORD = re.compile(r"[^\W\d]+")
-_INSTRUCTION = re.compile(  # please give the ...
-    r"^\W*(?:(?:please|just|only|also|then|but|and|do not|don't) )*(?:give|express|round|report|write|"
-    r"provide|format|respond|reply|return|use|includ|list|separat|sort|order|keep|omit|state|with|no|"
-    r"put|arrange|rank|calculate|compute|find|count|tell|determine|specify)\w*\b|"
-    r"\b(?:answer|response|result|format|e\.g)\b"
-)
-_WANTS = (  # include the ...
-    r"\b(?:includ\w+|with|us(?:e|ing)|keep\w*|retain\w*|preserv\w+|add|followed by|preceded by|specify|"
-    r"and(?= its| the unit))\b"
-)
-_REFUSES = r"\b(?:no|not|without|omit\w*|exclud\w+|never|drop|remove|ignor\w+|leave out)\b|n't\b"
-# Words about form that describe the data, or a form that is not wanted.
-_NOT_ABOUT_THE_ANSWER = (
-    r"[\w-]+[ -](?:separated|delimited) (?:values? |text )?(?:file|data|table|csv|sheet|attachment|export)|"
-    r"\b(?:file|data|table|csv|attachment) (?:is|are|uses) [\w-]+(?: separated| delimited)?|"
-    r"\b(?:no|not|n't|without|rather than|instead of)(?: use| with| by)? semi-?colons?|"
-    r"\b(?:have|has|having|contains?|containing) (?:no (?:white ?)?spaces?|(?:\w+ ){1,3}decimal places?)"
-    r"(?=[^.]*\?)|\b(?:first|last) \w+ decimal (?:digit|place)s?|"
-    r"\b(?:first|last|earliest|next) (?:alphabetically|in alphabetical order)|alphabetically (?:first|last)\b"
-)
-_SEPARATED = (  # comma-separated
-    r"(?:comma|semi-?colon)[ -]?(?:separated|delimited)|"
-    r"(?:separat|delimit)\w* (?:\w+ ){0,3}(?:by|with) (?:a )?(?:comma|semi)"
-)
-_THOUSANDS = (  # separate thousands with commas
-    r"separat\w+ (?:the )?thousands (?:by|with) (?:a )?commas?|comma[ -]separated (?:number|thousands)\b"
-)
-_LISTED = (  # give a list
-    r"(?:^|[.?!:,] |please |and )list (?!price)|"
-    r"\b(?:as|in|give|provide|return) (?:an?|the(?= list in))(?: \w+)? list\b|"
-    r"\b(?:what|which) (?:are|were|\w+s)\b.* in (?:\w+ing|alphabetical|numerical|chronological) order"
+_INSTRUCTION = r"^(?:please )?(?:give|express|round|write|use|list|put)\b|\b(?:answer|format)\b"
+_LIST = (  # comma-separated
+    r"(?<!file is )(?:comma|semi-?colon)[ -]?(?:separated|delimited)(?! (?:file|values|number))|"
+    r"separated (?:by|with) (?:comma|semi)|(?:^|[.?!:,] |\ba |please |and )list\b(?! price)|"
+    r"\bare\b.* in (?:\w+ing|\w+ical) order"
 )
 _NUMBER = (  # how many
-    r"\bhow (?:many|much|old|far|tall|heavy)\b|"
-    r"\bwhat (?:percent|(?:is|was|are|were) the (?:\w+ )?(?:total|sum|average|mean|median|number of|count|"
-    r"difference|percentage))|\btheir (?:sum|total|product|average|mean)\b|"
-    r"\b(?:as|with|just|only) (?:an?|the) (?:[\w']+ )?(?:number|integer)\b|in digits|decimal places?|"
-    r"to the nearest (?:\$?\.?\d|whole|integer|ten|hundred|thousand|million|cent\b|dollar)"
-)
-_PLURAL = (  # which towns
-    r"\b(?:what|which) (?!(?:is|was|has|does)\b)(?:\w+ )?\w+[^\Wsui]s (?!is|was|of|in\b)|"
-    r"\b(?:what are|which|give|state) (?:the )?(?:two|three|four|five|six)\b"
+    r"\bhow (?:many|much|old|far|tall|heavy)\b|\bwhat percent|\bnumber only|in digits|decimal places?|"
+    r"\b(?:is|was|are|were) (?:the|their) (?:\w+ )?(?:total|sum|average|mean|median|number of|difference)|"
+    r"\bwhat (?:is|was) the population|"
+    r"\b(?:as|with|just|only) (?:an?|the) (?:[\w']+ )?(?:number|integer)\b|to the nearest (?:\W|\d|whole|ten)"
 )
 _CHOICE = r"(?:^|[.,?] )(?:\w+ )?(?:which|who)\b|^name "
 _TEXT = (  # what is the title
-    r"\b(?:what|which|give|list|provide|state)(?: (?:is|was|are|were))?(?: (?:the|its|their))?"
-    r"(?: [\w']+){0,2} (?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|"
-    r"text)s?\b|\b(?:called|titled|say|said|says)\b[^.?]*\?|verbatim|exactly as|"
-    r"\boutput (?:of|from)\b[^.?]*\b(?:code|script|program)\b"
+    r"\b(?:title|name|version|release|string|phrase|sentence|line|lyric|quot\w+|word|text|output)s?\b|"
+    r"\b(?:called|titled|says?|said|verbatim|exactly as|latex)\b"
 )
-_UNIT = r"(?:units?|(?:dollar|euro|pound|percent\w*|currency|degree|[$%€£°]) (?:sign|symbol)|[$%€£°])"
-# "with the unit", but not "with the unit price" or "with $5"
-_UNIT_ITSELF = rf"{_UNIT}(?=$|\W(?!\d|\w+\b(?<!\bin)(?<!\bof)(?<!\bas)))"
-# "in the format $x.xx"
-_UNIT_EXAMPLE = r"(?:format\w*|form|e\.g\.|for example|like|such as)\W{1,4}(?:as )?(?:[$€£][\dx]|[\dx.]+ ?%)"
+_ASKED_UNIT = (  # in km, how many crates, "in furlongs?"
+    rf"(?i)\b(?:how many|in) ({_UNITS})(?![\w/^])|"
+    rf"\b(?:how many |, in )(?!{'|'.join(_ZEROS_OF_SCALE)})(\w+s)\b"
+)
+_ASKED_SCALE = rf"\b(?:in|how many) ({'|'.join(_ZEROS_OF_SCALE)})"
+_DATE_LAYOUT = r"\b(?:yyyy|yy|mm?|dd?)([-/. ])(?:mm?|dd?)\1(?:yyyy|yy|mm?|dd?)\b(?![ t]hh)"  # mm/dd/yy
+_NO_SPACES = r"\b(?:no|without|n't use|not use|don't \w+)(?: any)? (?:white ?)?spaces?\b(?! in)|\bx,y\b"
+_PRECISE = r"and cents|decimal|significant|nearest (?:tenth|hundredth|cent\b)|x\.x"
+
+# What an instruction can ask to keep.
+_UNIT = r"(?:units?|\S+ (?:sign|symbol)|[$%€£°])(?=$|[.,?)]| in| of)"  # but not "the unit price"
+_UNIT_EXAMPLE = r"(?:format|form|e\.g\.|example|like|such as)\W{1,4}(?:[$€£][\dx]|[\dx.]+ ?%)"
 _SEPARATORS = r"(?:thousands?[ -])?separators?|commas\b"
-_NO_SPACES = (  # without spaces
-    r"\b(?:no|without|(?:not?|don't) (?:use|include|add|put))(?: any)? "
-    r"(?:spaces|white ?space|space(?: after| between|$|\.))"
-)
+_PUNCTUATION = r"punctuation|full stop|period"
+_QUOTES = r"quotes|quotation marks"
+_OWN_PUNCTUATION = r"abbreviat(?:ed|ion)\b|\btitle|\bverbatim|exactly as"
 _BRACKETS = (  # as a python list
     r"bracket|interval|\barray|\bjson\b(?! file)|python list|\bvector|\bmatrix|\[\w+, ?\w|"
     r"\bregex|regular expression|\boutput of|\bprint(?:s|ed)?\b|\bipa\b|phonetic|exactly as"
 )
-_SEMICOLON = r"semi-?colon"
-_PRECISE = r"and cents|decimal|significant|nearest (?:tenth|hundredth|cent\b)|x\.x"
-_IN_A_UNIT = rf"(?i)\bin (?:{_UNITS})(?!\w)"  # in km
-_IN_A_SCALE = r"\b(?:in|how many) (thousand|million|billion|trillion)"
-_PUNCTUATION = r"punctuation|full stop|(?:final|trailing|ending) period"
-_QUOTES = r"quotes|quotation marks"
 
 _COUNTS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_PLACES_OF_FRACTION = {"tenth": 1, "hundredth": 2, "cent": 2, "thousandth": 3}
-_PLACE_COUNT = rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal|digits? after the|d\.?p\b)"  # two decimals
-_NEAREST_DECIMAL = r"nearest \$?0?\.(0*1)\b"  # nearest 0.01
-_PLACES_ARE_OPTIONAL = r"at most|up to|if (?:necessary|needed)|trailing zero"
-_ROUNDING_OF_THE_DATA = (  # in what year was the rate, rounded to one decimal, highest?
-    r"(?:^|(?<=[.?] ))(?:in )?(?:what year|who|which)\b[^?]*?(?:when|,) rounded[^?]*\?"
-)
-
-_ORDERS: dict[Order, str] = {
-    "alphabetical": r"alphabeti(?:cally|[sz]e|cal order)",
-    "ascending": r"\b(?:ascending|increasing order|smallest to largest)",
-    "descending": r"\b(?:descending|decreasing order|largest to smallest)",
+_PLACES_OF_FRACTION = {
+    "tenth": 1,
+    "hundredth": 2,
+    "cent": 2,
+    "thousandth": 3,
+    "0.1": 1,
+    "0.01": 2,
+    "0.001": 3,
 }
-_OTHER_ORDER = (  # sorted by date
-    r"(?:order|sorted|alphabeti\w+|ascending|descending) (?:by|of|on)\b|\b(?:ties?|reverse)\b"
+_PLACE_COUNT = rf"\b(\d\d?|{'|'.join(_COUNTS)})[ -](?:decimal(?! digits of)|digits? after the|d\.?p\b)"
+_PLACES_ARE_UNCLEAR = (
+    r"at most|up to|if (?:necessary|needed)|trailing zero|\bha(?:ve|s) \w+ decimal|, rounded.*,"
 )
-
-
-class _Request:
-    """The sentences of a question that ask or instruct. Those that set the scene say nothing of the form."""
-
-    def __init__(self, question: str) -> None:
-        all_sentences = _SENTENCE_BREAK.split(question)
-        self.sentences: list[str] = []
-        for sentence in all_sentences:
-            stands_for_question = "?" not in question and sentence == all_sentences[-1]
-            if "?" in sentence or stands_for_question or _INSTRUCTION.search(sentence):
-                self.sentences.append(re.sub(_NOT_ABOUT_THE_ANSWER, "", sentence))
-        self.text = " ".join(self.sentences)
-
-    def has(self, pattern: str) -> bool:
-        return bool(re.search(pattern, self.text))
-
-    def wants(self, thing: str) -> bool:
-        """Whether an instruction says to include the thing, with no "not" or "without" before that."""
-        for clause in _CLAUSE_BREAK.split(self.text):
-            if not _INSTRUCTION.search(clause):
-                continue
-            found = re.search(rf"{_WANTS}(?: \S+){{0,3}}? (?:{thing})", clause)
-            if found and not re.search(_REFUSES, clause[: found.end()]):
-                return True
-        return False
 
 
 def _read_form(question: str) -> Form:
     question = " ".join(question.lower().replace("’", "'").split())
-    request = _Request(question)
-    is_list = _asks_for_list(request)
-    is_number = not is_list and _asks_for_number(request)
-    keeps_units = request.wants(_UNIT_ITSELF) or request.has(_UNIT_EXAMPLE)
-    scale = re.search(_IN_A_SCALE, request.text)
+    sentences = _asking_sentences(question)
+    request = " ".join(sentences)
+
+    def says(pattern: str) -> bool:
+        return bool(re.search(pattern, request))
+
+    def wants(thing: str) -> bool:
+        """Whether a sentence says to include the thing, with no "not" or "without" before that."""
+        refusal = r"\b(?:no|not|without|never)\b|n't\b"
+        verb = r"\b(?:includ\w+|with|us(?:e|ing)|keep|specify|and its)\b"
+        return says(rf"(?:^|[.?!;(] ?)(?:(?!{refusal})[^.?!;(])*?{verb}(?: \S+){{0,3}}? (?:{thing})")
+
+    is_number = _asks_for_number(sentences)
+    is_list = says(_LIST) and not (is_number and "separated" not in request)
+    scale = re.search(_ASKED_SCALE, request)
+    is_number = (is_number or bool(scale)) and not is_list
+    separator = ";" if says(r"(?<!not )semi-?colon(?!-delimited file)") else ","
+    units = frozenset(known or other for known, other in re.findall(_ASKED_UNIT, request))
+    date_layout = re.search(_DATE_LAYOUT, request)
     return Form(
+        request=request,
+        is_english=not question or bool(re.search(_ENGLISH, question)),
         is_list=is_list,
         is_number=is_number,
-        is_plural=not is_number and request.has(_PLURAL),
-        is_text=not is_number and request.has(_TEXT),
-        is_choice=not is_number and request.has(_CHOICE),
+        is_choice=not is_number and says(_CHOICE),
+        is_text=not is_number and not units and says(_TEXT),
+        is_yes_or_no=says(r"\byes\W*(?:or\W*)?no\b"),
         decimals=_decimals(request),
-        is_precise=request.has(_PRECISE),
+        units=units,
         scale=scale[1] if scale else "",
-        order=_order(request),
-        item_separator=_item_separator(request),
-        unit_is_known=is_number or keeps_units or not question or request.has(_IN_A_UNIT),
-        keeps_units=keeps_units,
-        keeps_separators=not is_list and (request.has(_THOUSANDS) or request.wants(_SEPARATORS)),
-        keeps_punctuation=request.wants(_PUNCTUATION),
-        keeps_brackets=request.has(_BRACKETS),
-        keeps_quotes=request.wants(_QUOTES),
-        question_words=frozenset(word.removesuffix("s") for word in _WORD.findall(question)),
+        date_layout=date_layout[0] if date_layout else "",
+        item_separator=separator if says(_NO_SPACES) else f"{separator} ",
+        keeps_units=wants(_UNIT) or says(_UNIT_EXAMPLE),
+        keeps_separators=not is_list and wants(_SEPARATORS),
+        keeps_punctuation=wants(_PUNCTUATION) or (says(_OWN_PUNCTUATION) and not is_number),
+        keeps_brackets=says(_BRACKETS),
+        keeps_quotes=wants(_QUOTES),
     )
 
 
-def _asks_for_list(request: _Request) -> bool:
-    if request.has(_SEPARATED) and not request.has(_THOUSANDS):
-        return True
-    return request.has(_LISTED) and not request.has(_NUMBER)
+def _asking_sentences(question: str) -> list[str]:
+    """Return the sentences from the first question mark on, and any instructions before them."""
+    sentences = _SENTENCE_BREAK.split(question)
+    for position, sentence in enumerate(sentences):
+        if "?" in sentence or position == len(sentences) - 1:
+            instructions = [each for each in sentences[:position] if re.search(_INSTRUCTION, each)]
+            return instructions + sentences[position:]
+    return []
 
 
-def _asks_for_number(request: _Request) -> bool:
+def _asks_for_number(sentences: list[str]) -> bool:
     """Whether a number is wanted. Of the sentences that ask "how many" or "which", the last one decides."""
-    for sentence in reversed(request.sentences):
+    for sentence in reversed(sentences):
         if re.search(_CHOICE, sentence):
             return False
         if re.search(_NUMBER, sentence):
@@ -688,34 +698,14 @@ def _asks_for_number(request: _Request) -> bool:
     return False
 
 
-def _item_separator(request: _Request) -> str:
-    sign = ";" if request.has(_SEMICOLON) else ","
-    if request.has(_NO_SPACES):
-        return sign
-    return f"{sign} "
-
-
-def _decimals(request: _Request) -> int | None:
+def _decimals(request: str) -> int | None:
     """Return the number of decimal places asked for, unless there are several or it is only a maximum."""
-    text = re.sub(_ROUNDING_OF_THE_DATA, "", request.text)
     places = set()
-    for count in re.findall(_PLACE_COUNT, text):
+    for count in re.findall(_PLACE_COUNT, request):
         places.add(int(count) if count.isdigit() else _COUNTS.index(count))
     for fraction, place_count in _PLACES_OF_FRACTION.items():
-        if re.search(rf"nearest {fraction}\b", text):
+        if re.search(rf"nearest \$?{re.escape(fraction)}\b", request):
             places.add(place_count)
-    for digits in re.findall(_NEAREST_DECIMAL, text):
-        places.add(len(digits))
-    if len(places) != 1 or re.search(_PLACES_ARE_OPTIONAL, text):
+    if len(places) != 1 or re.search(_PLACES_ARE_UNCLEAR, request):
         return None
     return places.pop()
-
-
-def _order(request: _Request) -> Order | None:
-    """Return the order asked for, if it is an order of the items themselves."""
-    if request.has(_OTHER_ORDER):
-        return None
-    for order, pattern in _ORDERS.items():
-        if request.has(pattern):
-            return order
-    return None

@@ -123,7 +123,11 @@ class GaiaCodeAgent(BaseAgent):
         refusal = self.checker.run_own_checks(step.answer)  # your final_answer_checks
         if refusal:
             return refusal
-        objections = self.checker.review(self.result("final"))  # the CHECKS in checks.py
+        result = self.result("final")
+        skipped_step = self.checker.run_evidence_check(result)  # a guess goes back once
+        if skipped_step:
+            return skipped_step
+        objections = self.checker.review(result)  # the CHECKS in checks.py
         if objections:
             return render("retry", answer=self.checker.best.answer[:500], problems=objections)
         return None

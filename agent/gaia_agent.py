@@ -178,6 +178,7 @@ class GaiaAgent(Solver):
         tools = self.all_tools()
         with open_folder(question, attempt, self.model.router) as folder:
             attempt.keep_workspace(folder.path)
+            reviewers = Reviewers(question, attempt, tools, self.model)
             assignment = Assignment(  # all that the CodeAgent is built from
                 question=question,
                 attempt=attempt,
@@ -190,7 +191,8 @@ class GaiaAgent(Solver):
                 step_callbacks=self.step_callbacks,
                 final_answer_checks=self.final_answer_checks,
                 planning_interval=self._planning_interval(),
-                ask_critic=Reviewers(question, attempt, tools, self.model).ask_critic,
+                ask_critic=reviewers.ask_critic,
+                has_critic=reviewers.has_critic,
             )
             # The small embedded model needs a shorter prompt. For any other, the class stays as it is.
             agent_class = small_model.adapt(self.agent_class, self.model, attempt)

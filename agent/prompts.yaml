@@ -248,18 +248,71 @@ refused_by_check: |
   It was refused by the check {{ name }}{% if reason %}: {{ reason }}{% else %}.{% endif +%}
   Put that right, then call final_answer again.
 
+# When an answer has no evidence (stages/evidence.py). Each names the step that was skipped.
+evidence:
+  file: |
+    You answered without opening the attachment. Read it first: print(read({{ files[0] }}))
+  search: |
+    Do not guess. You have looked nothing up.
+    {% if can_search %}
+    Search first, with keywords from the task as the query: print(web_search(query))
+    {% else %}
+    Read a source first, with the functions that you have.
+    {% endif %}
+    Only if the task itself gives every fact, work the answer out in code.
+  source: |
+    Your answer is in nothing that you have read so far.
+    {% if files %}
+    Work it out from the attachment in code, or print the passage that gives it.
+    {% elif can_search %}
+    Search with other words, print(web_search(query)), or read the page that should give it.
+    {% else %}
+    Read the page that should give it, and print the passage.
+    {% endif %}
+    If it follows from what you read, show how in code.
+
+# To a cheap model, which sees nothing else (stages/form_reviewer.py)
+form_review: |
+  An answer will be compared with the right one as an exact string. Judge only its form, and assume that its facts are right.
+
+  <question>
+  {{ question }}
+  </question>
+  <answer>{{ answer }}</answer>
+
+  What the question says of the form comes first: which part of a name, unit, scale, rounding, date layout, order, separator. Where it says nothing: a number is digits alone, with no unit or thousands separator; words have no sentence, note or abbreviation around them; a list is written a, b, c. A name or title keeps its own spelling.
+  Reply with one line: OK, or WRONG: and what to change.
+
+form_objection: |
+  A reviewer who saw only the task and your answer doubts its form: {{ reason or "it is not the one asked for." }}
+
+# What code can tell of an answer's form (stages/answer_form.py)
 form:
+  nothing: Is that word really the answer, and not an empty result of your code? If not, give your best guess.
   unusable: That is not a usable answer. Give the answer alone, even if it is only your best guess.
   unknown: A best guess can be right, and this cannot.
   lines: Is all of that the answer? Give the bare answer on a single line, with no explanation.
   long: Is that too long? Give the bare answer, with no explanation.
   number: Does the task ask for a number? If so, give digits only, with no words or units.
-  extra_unit: Does the task need the unit? If the number alone answers it, leave the unit out.
   decimals: Does the task ask for {{ places }} decimal places? If so, pass a string, so that zeros are kept.
   whole: Does the task ask for a whole number?
   zero: Are the zeros after the point meant? Keep them only if the task or the source writes the number that way.
   unit: Does the task ask for the unit or sign to be included?
   order: Does the task ask for the answer in {{ order }} order? If it asks for another order, keep that.
+
+# About a shape that is often wrong, where no model can be asked
+suspicion:
+  unit: Is that the unit that the task asks for? If the number alone answers it, give digits only, as in 1234.5.
+  separators: Is that one number, or several? Write a number as 1234.5 and a list as 1, 2, unless the task says otherwise.
+  words: Does the number alone answer the task? If so, leave the rest out.
+  brackets: Is the label, or the part in brackets, asked for? Give only the part that is.
+  markup: Is that markup, or how Python prints a value? Write the answer in plain text, in the form that the task asks for.
+  sentence: Is that a sentence? Give the bare answer, with a full stop only if it belongs to the name.
+  list: Is that a list? If so, write it as a, b, c, unless the task says otherwise.
+  rounding: Does the task ask for that many decimal places?
+  truth: That is how Python prints it. Does the task ask for a word such as yes or no?
+  part_of_name: Does the task ask for only one word, or one part of the name?
+  abbreviation: Does the task allow that abbreviation? If not, write it out.
 
 # In place of what does not fit
 history:
@@ -289,7 +342,7 @@ critic: |
 
   {{ work }}
 
-  Check their answer. List each condition in the task, and whether the steps meet it. Then, in one step, read the facts that the answer rests on from their sources, and redo its calculation; you do not have their variables or downloads. Finish with final_answer("SUPPORTED"), or with final_answer("UNSUPPORTED: ...") and the condition that is missed, or what you saw instead. If the steps already show a fault, finish at once. A source that you cannot reach is no fault.
+  Check their answer. List each condition in the task, and whether the steps meet it. The answer's form is one: it is compared as an exact string, so it must have the unit, rounding, order and part of a name that are asked for, and no other words. Then, in one step, read the facts that the answer rests on from their sources, and redo its calculation; you do not have their variables or downloads. Finish with final_answer("SUPPORTED"), or with final_answer("UNSUPPORTED: ...") and the condition that is missed, or what you saw instead. If the steps already show a fault, finish at once. A source that you cannot reach is no fault.
 
 judge: |
   Colleagues gave different answers to this task.

@@ -102,6 +102,8 @@ class Terminal(Listener):
                 self.say(event["observation"][:_OBSERVATION_CHARS], "dim")
         elif event["type"] == "review" and event["objections"]:
             self.say(f"The answer is sent back: {' '.join(event['objections'])}", "yellow")
+        elif event["type"] == "evidence":
+            self.say(f"The answer is sent back: {event['value']}", "yellow")
 
     def _advance_bar(self, task: Task, row: Row | None) -> None:
         was_interrupted = row is not None and row.stop_reason in INTERRUPTED

@@ -90,6 +90,12 @@ def _run_again(record: TaskRecord, row: Row, own: Settings) -> tuple[str, str]:
     recording = Recording(recorded, offline=True)
     result = agent.solve(question, on_event=replayed.append, number=row.attempt, recording=recording)
 
+    # Releases clean an answer up differently, so the same words from the model count as the same answer.
+    answer = result.answer
+    for event in recorded:
+        if event["type"] == "answer" and result.raw_answer and event["raw"] == result.raw_answer:
+            answer = event["text"]
+
     reasons = []
     difference = _first_difference(recorded, replayed) or result.error
     if difference:
@@ -97,9 +103,9 @@ def _run_again(record: TaskRecord, row: Row, own: Settings) -> tuple[str, str]:
         limits = " and ".join(lowered_limits(own, start.get("settings", {})))
         if limits:
             reasons.append(f"It was recorded with {limits}, and a replay keeps to your limits.")
-    if needs_agent_file and not own.my_agent and result.answer != row.prediction:
+    if needs_agent_file and not own.my_agent and answer != row.prediction:
         reasons.append(_NAME_THE_FILE)
-    return result.answer, "\n".join(reasons)
+    return answer, "\n".join(reasons)
 
 
 def _agent_for(start: StartEvent, own: Settings, needs_agent_file: bool) -> GaiaAgent:

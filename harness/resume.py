@@ -10,8 +10,8 @@ from agent.task import Question
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 
-_DECISIONS = ("attempt_logs", "critic", "small_model", "search_first", "check")
-_NEEDED_TO_RESUME = ("start", "model", "intent", "tool", *_DECISIONS)
+_DECISIONS = ("attempt_logs", "check", "critic", "evidence", "form_review", "search_first", "small_model")
+_NEEDED_TO_RESUME = ("start", "model", "intent", "tool", "review", *_DECISIONS)
 """A `limit` is left out, so that the new attempt is not stopped where the earlier one was."""
 
 

@@ -197,13 +197,15 @@ def _of_note(event: Any) -> Iterator[Passage]:
     """Yield the passage for any of the smaller events, unless it would tell a reader nothing."""
     agent = event["agent"]
     match event["type"]:
-        case "start" | "answer" | "attempt_logs" | "critic" | "search_first":
+        case "start" | "answer" | "attempt_logs" | "critic" | "form_review" | "search_first":
             return
         case "small_model":
             yield Passage(agent, "note", "Small model")
         case "check":
             if event.get("value"):
                 yield Passage(agent, "problem", "The answer fails a check", _as_text(event["value"]))
+        case "evidence":
+            yield Passage(agent, "problem", "The answer has no evidence", _as_text(event.get("value", "")))
         case "aside":
             question = shortened(_as_text(event.get("question", "")), _MOST_DETAIL_CHARS)
             yield Passage(agent, "note", f"Aside: {question}", _as_text(event.get("text", "")))

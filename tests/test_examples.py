@@ -30,7 +30,7 @@ def test_my_agent_runs_as_a_script_and_shows_a_score(model):
     def reply(body):
         return code("final_answer(add_days('2023-11-02', 155))") if "cheese" in text_of(body) else final("x")
 
-    fake = model(reply)
+    fake = model(reply, approves_form=True)
     environment = os.environ | fake.environment() | {"PYTHON_DOTENV_DISABLED": "1"}
     done = subprocess.run(
         [sys.executable, MINE], env=environment, capture_output=True, text=True, errors="replace", check=True

@@ -1,3 +1,5 @@
+from datetime import date, datetime
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -77,14 +79,24 @@ CLEANED = [
     ("1,234,567", "The file is comma-separated; what is the total revenue?", "1234567"),
     ("1,234,567", "What were the sales in 2020?", "1234567"),
     ("1,234,567", "What is the number of visitors in total?", "1234567"),
-    ("101,202,303", "Which rooms were empty?", "101, 202, 303"),
-    ("101,202,303", "Give the three room numbers in order.", "101, 202, 303"),
     ("a, b", "Give the letters comma-separated, don't use spaces.", "a,b"),
     (3.0, "What is the sum, rounded to the nearest 0.01?", "3.00"),
     (-0.0, "", "0"),
     ("**Final Answer**\nOslo", "", "Oslo"),
     ("58 (approximately)", COUNT, "58"),
     ("About 1,058", COUNT, "1058"),
+    (True, "Did it sail? Answer yes or no.", "yes"),
+    ("False", "Did it sail (yes/no)?", "no"),
+    (datetime(2021, 3, 4), "When did it sail? Give it as YYYY-MM-DD.", "2021-03-04"),
+    (date(2021, 3, 4), "When did it sail? Use MM/DD/YY.", "03/04/21"),
+    ("2021-03-04T00:00:00", "When, as D.M.YYYY?", "4.3.2021"),
+    ("450 L", "How many litres does it hold?", "450"),
+    ("90 minutes", "How long is it, in minutes?", "90"),
+    ("1 204 331", "How many people live there?", "1204331"),
+    (r"\frac{3}{8}", "What share is left?", "3/8"),
+    ("No.", "Did it sail?", "No"),
+    ("3.5.", "Wie lang ist es?", "3.5"),
+    ("1,200.5", "Wie lang ist es?", "1200.5"),
 ]
 KEPT = [
     *[(answer, "") for answer in ("St. Louis", "Acme Inc.", "007", "Nf3+", "O-O-O", "e8=Q#", "3.10", "1/2")],
@@ -133,6 +145,33 @@ KEPT = [
     ("50 mg", "What was the dose? Give the value and its unit."),
     ("3.00, 4.50", "Give the prices as a comma-separated list."),
     ("Smith, J.", "Who is the author, as cited?"),
+    # Each of these could mean something else once it was cleaned.
+    ("100,200", "Where is it? Give the coordinates x,y."),
+    ("100,200", "Where is the dot?"),
+    ("101,202,303", "Which rooms were empty?"),
+    ("1,250", "Wie viel Kilogramm wiegt es?"),
+    ("113 511", "What is the postcode?"),
+    ("90 minutes", "How long did it take, in hours?"),
+    ("90 minutes", "How many hours did it take?"),
+    ("4200 m", "How far is it, in furlongs?"),
+    ("$120", "How much is that in euros?"),
+    ("24 eggs", "How many dozen eggs are there?"),
+    ("2.5 million", "How many people, in thousands?"),
+    ("$120", "¿Cuánto costó? Incluye el símbolo."),
+    ("a,b", "Nenne die Buchstaben ohne Leerzeichen."),
+    ("Gov.", "What was her office? Give its abbreviation."),
+    ("Calif.", "How is the state abbreviated?"),
+    ("Avda.", "¿Cuál es la abreviatura?"),
+    ("DAMN.", "Which album won?"),
+    ("Enough.", "What is the poem's title?"),
+    ("No. The answer is that gas costs less.", "Is the heat pump cheaper?"),
+    ("No. The answer is gas.", "Is the heat pump cheaper?"),
+    ("There are not 58", COUNT),
+    ("It is not the one below.\nOslo", "Which port?"),
+    ("True", "What does the script print?"),
+    ("2021-04-03", "When? Use YYYY-DD-MM."),
+    ("2021-03-04 09:30:00", "When? Use YYYY-MM-DD."),
+    (r"\frac{3}{8}", "Give the fraction in LaTeX."),
 ]
 
 

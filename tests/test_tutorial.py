@@ -26,7 +26,7 @@ def replies_shown_in(output):
 
 def test_each_part_prints_what_the_page_shows(model, monkeypatch, capsys):
     script = [reply for output in blocks("text") for reply in replies_shown_in(output)]
-    fake = model(*script, "FINAL ANSWER: 0")
+    fake = model(*script, "FINAL ANSWER: 0", approves_form=True)
     for name, value in fake.environment().items():
         monkeypatch.setenv(name, value)
     variables = {"__name__": "tutorial"}

@@ -39,6 +39,8 @@ class Assignment:
     planning_interval: int | None = None
     ask_critic: Callable[[str, Sequence[Step]], str | None] = _no_critic
     """Takes an answer and the steps that led to it, and returns the critic's objection, if it has one."""
+    has_critic: Callable[[], bool] = lambda: False
+    """Whether `ask_critic` would find a model to ask."""
 
     @property
     def gives_exact_answer(self) -> bool:

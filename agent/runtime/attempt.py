@@ -109,6 +109,17 @@ class Attempt:
             self.trace.note(name, value=value)
         return value
 
+    def recorded_review(self, answer: str, objections: list[str]) -> list[str]:
+        """Trace the objections to an answer, and return them, or else those of the earlier attempt.
+
+        Its release may have had other checks, and what it did next followed from theirs.
+        """
+        earlier = self._recording.objections(self.trace.agent)
+        if earlier is not None:
+            objections = earlier
+        self.trace.note("review", answer=answer, objections=objections)
+        return objections
+
     @property
     def recorded_tool_names(self) -> set[str]:
         """The tools that need not exist, because the earlier attempt has every result of theirs."""

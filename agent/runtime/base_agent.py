@@ -84,6 +84,8 @@ class BaseAgent(CodeAgent):
         self.settings = assignment.attempt.settings
         self.question = assignment.question.text
         self.steps: list[Step] = []
+        self.pictures_shown: tuple[str, ...] = ()
+        """The attachments that came with the task as pictures, or as a vision model's description."""
         self._plan = ""
         self._told: list[str] = []
         self._is_at_a_limit = False
@@ -145,6 +147,7 @@ class BaseAgent(CodeAgent):
         seen = {}
         if not assignment.is_sub_agent:
             seen = self.python_executor.look_at(assignment.folder.files)
+        self.pictures_shown = tuple(seen)
         task = render(
             "task",
             question=assignment.question.with_context,
@@ -188,6 +191,12 @@ class BaseAgent(CodeAgent):
     def tool_calls(self) -> list[ToolCall]:
         """Every call that the code has made to a tool or to the web."""
         return self.python_executor.tool_calls
+
+    @property
+    def attachment_names(self) -> list[str]:
+        """The files that came with this question, as they are named in the folder."""
+        names = list(self.assignment.folder.files)  # a conversation's earlier files come after them
+        return names[: len(self.assignment.question.attachments)]
 
     def result(self, reason: StopReason) -> Result:
         """Return the last value that was given to final_answer, in the form that the question asks for."""

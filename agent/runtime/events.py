@@ -121,8 +121,7 @@ class NoteEvent(_Header, total=False):
         "plan", "notice", "wait", "fault", "limit", "review", "vote", "judge", "verify", "decline",
         "bad_plan", "output", "progress", "search_failed", "answer_key_skipped", "answer_key_check_failed",
         "video_without_sound", "page_fallback_failed", "small_model", "search_first",
-        "critic", "check", "aside",
-        "attempt_logs",
+        "critic", "check", "aside", "attempt_logs", "evidence", "form_review",
     ]  # fmt: skip
     text: str
     reason: str

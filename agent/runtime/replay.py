@@ -16,7 +16,7 @@ from agent.runtime.recorded_calls import Call, RecordedCalls, Redo
 from agent.sandbox import INSTALL, REQUEST
 from agent.task import Reply, Usage
 
-_CHOICES = ("attempt_logs", "critic", "check", "small_model", "search_first")
+_CHOICES = ("attempt_logs", "check", "critic", "evidence", "form_review", "search_first", "small_model")
 """The notes that `Attempt.recorded_choice` writes."""
 
 
@@ -25,7 +25,7 @@ class _Track:
     """What one agent did in the earlier attempt, and how far this attempt has followed it."""
 
     turns: deque[Any] = field(default_factory=deque)
-    """Its replies, the limits that it reached and its choices, in order. Each is played once."""
+    """Its replies, the limits that it reached, its reviews and its choices, in order. Each is played once."""
     calls: RecordedCalls = field(default_factory=RecordedCalls)
     turns_played: int = 0
     playing: ModelEvent | None = None
@@ -54,7 +54,7 @@ class Recording:
         self._tracks: dict[str, _Track] = defaultdict(_Track)
         for event in events:
             track = self._tracks[event["agent"]]
-            if event["type"] in ("model", "limit", *_CHOICES):
+            if event["type"] in ("model", "limit", "review", *_CHOICES):
                 track.turns.append(event)
             elif event["type"] == "tool" or event["type"] == "intent":
                 track.calls.add(event, reply_number=len(track.turns))
@@ -90,6 +90,13 @@ class Recording:
         track = self._tracks[agent]
         if track.turns and track.turns[0]["type"] == name:
             return track.next_turn()["value"]
+        return None
+
+    def objections(self, agent: str) -> list[str] | None:
+        """Return the objections of the agent's review at this point, or None if it had no review here."""
+        track = self._tracks[agent]
+        if track.turns and track.turns[0]["type"] == "review":
+            return list(track.next_turn()["objections"])
         return None
 
     def outcome(self, call: Call, trace: Trace, redo: Redo) -> ToolEvent | None:

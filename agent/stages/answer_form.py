@@ -1,6 +1,8 @@
 """Checks an answer's form against the question, with no model call.
 
-The question's wording can be misread, so a check only asks. The model may reply with the same answer.
+`form_problems` has what code can tell, such as a count of decimals. A model is better at the rest
+(form_reviewer.py), and `form_suspicions` stands in where none can be asked. The question's wording can be
+misread, so a check only asks. The solver may reply with the same answer.
 """
 
 import re
@@ -13,6 +15,7 @@ from scoring import Form, normalize_answer
 _MAX_ANSWER_CHARS = 2000
 _MAX_WORDS = 12
 _MAX_QUOTATION_WORDS = 30
+_MAX_ITEM_WORDS = 7
 _MAX_SENTENCES = 2
 _SHORT_WORD_CHARS = 3  # "the" or "of", which says little about a text
 
@@ -36,7 +39,6 @@ _STOCK_PHRASE = re.compile(r"(?i)unable|insufficient|not enough|no answer|cannot
 
 # What an answer can look like.
 _NUMBER = re.compile(r"-?\d+(?:\.(?P<fraction>\d+))?")
-_NUMBER_WITH_UNIT = re.compile(r"[\d,.]+ ?[a-z/]+")  # 17 km
 _WHOLE_FLOAT = re.compile(r"-?\d+\.0")  # as Python writes it
 _WHOLE_WITH_ZEROS = re.compile(r"-?\d+\.0+")  # 58.00
 _TWO_LETTERS = re.compile(r"[^\W\d]{2}")
@@ -49,6 +51,30 @@ _ASKS_FOR_RAW_VALUE = re.compile(r"(?i)\b(?:prints?|output|returns?|cell|field)\
 _ASKS_FOR_ERROR = re.compile(r"(?i)\b(?:exception|error message|raises?|output)\b")
 _ASKS_FOR_LETTERS = re.compile("words|spell|roman")
 _ASKS_FOR_WHOLE_NUMBER = re.compile(r"nearest (?:whole|integer)|as an? (?:integer|whole number)")
+_ASKS_FOR_ORDER = re.compile(  # but not "first alphabetically", or "in ascending order by mass"
+    r"(?<!first )(?<!last )(?:alphabeti(?:cal(?:ly| order)|[sz]e)|"
+    r"(?:a|de)scending(?: order)?+)\b(?! by| of| on)"
+)
+_OTHER_ORDER = re.compile(r"\b(?:ties?|reverse)\b")
+
+_SUSPICIOUS_SHAPES = (
+    # The prompt under `suspicion`, a pattern for the answer, and one for the request ("" matches any).
+    (
+        "unit",
+        r"^[-−]?[$€£¥] ?\d|^[-−]?\d[\d.,\s]*(?:[%°$€£¥]|[^\W\d]\S*(?<!\dst|\dnd|\drd|\dth)(?<!0s)$)",
+        "",
+    ),
+    ("separators", r"^-?\d{1,3}(?:[,\s'’]\d{3})+(?:[.,]\d+)?$|^\d{1,3}(?:\.\d{3}){2,}|^-?\d+(?:,\d+)+$", ""),
+    ("words", r"^(?:[^\W\d]{1,2}\.?|(?i:about|around|circa|since|year)) \d{3,}$|^[~≈]", ""),  # In 1820
+    ("brackets", r"\w \(.+\)$|\w\[\d+\]$|^[\w-]+: \w", ""),  # Malta (MLT), Tromsø[3], Winner: Ann
+    ("markup", r"\\[a-z]+\b|\*\*\w|^(?:np\.\w+|Timestamp|Decimal)\(|^\{.*\}$| 00:00:00$|dtype: ", ""),
+    ("sentence", r"^\w+\.$|\w{4}\.$|。$|\b(?:is|are|was|were) \S", ""),
+    ("list", r"^(?:\S+ ){1,6}(?:and|und|et|y|e|og|и|&) (?:\S+ ?){1,2}$|[^\W\d][,;、，][^\W\d]", ""),
+    ("rounding", r"^-?\d+\.\d{5,}$", r"^(?!.*decimal place)"),
+    ("truth", r"^(?:True|False)$", r"^(?!.*\b(?:true|false|prints?|output|returns?)\b)"),
+    ("part_of_name", r"^[^,]+ [^,]+$", r"\b(?:first|given|last|family) name|surname|\b(?:one|single) word"),
+    ("abbreviation", r"\b[A-Z][a-z]{0,3}\.|\b[A-Z]{2,3}\b", r"(?:no|without|not|n't)(?: \w+){0,2} abbreviat"),
+)
 
 
 def is_usable(answer: str, question: str) -> bool:
@@ -91,9 +117,7 @@ def form_faults(answer: str, question: str) -> int:
     """Return 2 for no answer at all, 1 for one that is wrong for nearly any question, and otherwise 0."""
     if not is_usable(answer, question):
         return 2
-    form = Form.of(question)
-    may_be_list = form.is_list or form.is_plural
-    is_essay = len(answer.split()) > _MAX_QUOTATION_WORDS and not may_be_list
+    is_essay = _longest_phrase(answer) > _MAX_QUOTATION_WORDS
     if is_essay or "\n" in answer or answer.lower() == "unknown":
         return 1
     return 0
@@ -102,7 +126,7 @@ def form_faults(answer: str, question: str) -> int:
 def form_problems(answer: str, question: str) -> list[str]:
     """Return what may be wrong with the answer's form, in words for the model."""
     if not is_usable(answer, question):
-        return [render("form.unusable")]
+        return [render("form.nothing" if means_nothing(answer) else "form.unusable")]
     form = Form.of(question)
     question = question.lower()
     problems = [
@@ -114,6 +138,29 @@ def form_problems(answer: str, question: str) -> list[str]:
         _check_order(answer, form),
     ]
     return [problem for problem in problems if problem]
+
+
+def form_suspicions(answer: str, question: str) -> list[str]:
+    """Return a question for the model if the answer has a shape that is often wrong, as `Malta (MLT)` has."""
+    form = Form.of(question)
+    if answer in question:  # one of the question's own options
+        return []
+    has_tight_commas = " " not in form.item_separator
+    wanted = {
+        "unit": form.keeps_units,
+        "separators": form.keeps_separators or has_tight_commas,
+        "list": has_tight_commas,
+        "sentence": form.keeps_punctuation,
+    }
+    for name, shape, request in _SUSPICIOUS_SHAPES:
+        if not wanted.get(name) and re.search(shape, answer) and re.search(request, form.request):
+            return [render(f"suspicion.{name}")]
+    return []
+
+
+def means_nothing(answer: str) -> bool:
+    """Whether it is "None", "Null" or "N/A". That is mostly a slip of the code, but can be the answer."""
+    return bool(_NOTHING.fullmatch(answer))
 
 
 def _is_offered(answer: str, question: str) -> bool:
@@ -146,6 +193,14 @@ def _items(answer: str) -> list[str]:
     return [item.strip() for item in re.split("[,;]", answer)]
 
 
+def _longest_phrase(answer: str) -> int:
+    """Return the most words in one item of a list. Text whose items are not all short counts as one."""
+    longest = max(len(item.split()) for item in _items(answer))
+    if longest > _MAX_ITEM_WORDS:
+        return len(answer.split())
+    return longest
+
+
 # Each check returns what to tell the model, or None if it has nothing to say.
 
 
@@ -155,11 +210,9 @@ def _check_brevity(answer: str, question: str, form: Form) -> str | None:
         return render("form.unknown")
     if "\n" in answer:
         return render("form.lines")
-    phrases = _items(answer) if form.is_list or form.is_plural else [answer]
-    word_count = max(len(phrase.split()) for phrase in phrases)
     max_words = _MAX_QUOTATION_WORDS if form.is_text else _MAX_WORDS
     sentence_count = len(_SENTENCE_BREAK.findall(answer)) + 1
-    if word_count > max_words or sentence_count > _MAX_SENTENCES:
+    if _longest_phrase(answer) > max_words or sentence_count > _MAX_SENTENCES:
         return render("form.long")
     return None
 
@@ -170,8 +223,6 @@ def _check_words_beside_number(answer: str, question: str, form: Form) -> str | 
     # Digits with signs between them, such as 3/4 or 02:15, are a form that the model chose.
     if form.is_number and _TWO_LETTERS.search(answer) and not _ASKS_FOR_LETTERS.search(question):
         return render("form.number")
-    if not form.is_text and _NUMBER_WITH_UNIT.fullmatch(answer) and normalize_answer(answer) != answer:
-        return render("form.extra_unit")
     return None
 
 
@@ -204,17 +255,21 @@ def _check_needless_zeros(answer: str, form: Form) -> str | None:
 
 
 def _check_order(answer: str, form: Form) -> str | None:
+    asked = _ASKS_FOR_ORDER.search(form.request)
+    if not asked or _OTHER_ORDER.search(form.request):
+        return None
+    order = "alphabetical" if asked[0].startswith("alpha") else asked[0].split()[0]
     items = _items(answer)
     are_numbers = all(_NUMBER.fullmatch(item) for item in items)
     in_order = True
-    if are_numbers and form.order in ("ascending", "descending"):
+    if are_numbers and order != "alphabetical":
         numbers = [float(item) for item in items]
-        in_order = numbers == sorted(numbers, reverse=form.order == "descending")
-    elif not are_numbers and form.order == "alphabetical":
+        in_order = numbers == sorted(numbers, reverse=order == "descending")
+    elif not are_numbers and order == "alphabetical":
         in_order = _is_alphabetical(items)
     if in_order:
         return None
-    return render("form.order", order=form.order)
+    return render("form.order", order=order)
 
 
 def _is_alphabetical(items: list[str]) -> bool:

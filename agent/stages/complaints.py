@@ -24,7 +24,7 @@ def unless_complaint(answering: Step, steps: Sequence[Step], question: str) -> s
         if step.is_final and not is_complaint(str(step.answer), " ".join(told), " ".join(work)):
             work.append(str(step.answer))
         if step.is_final and step.code:  # it was sent back
-            told += [TEMPLATES["retry"], *TEMPLATES["form"].values()]
+            told += [TEMPLATES["retry"], *TEMPLATES["form"].values(), *TEMPLATES["evidence"].values()]
 
     if not is_complaint(answering.answer, " ".join(told), " ".join(work)):
         return str(answering.answer)

@@ -74,7 +74,7 @@ class Reviewers:
 
     def ask_critic(self, answer: str, steps: Sequence[Step]) -> str | None:
         """Return the critic's objection to an answer. With none, or with no critic to ask, return None."""
-        if not self._attempt.recorded_choice("critic", self._has_critic):
+        if not self._attempt.recorded_choice("critic", self.has_critic):
             return None
         work = "\n".join(step.reply.as_text() for step in steps)
         most_chars = min(page_chars(self._model.router.main()), _MOST_WORK_CHARS)
@@ -103,7 +103,7 @@ class Reviewers:
             return None
         return replace(ruling, files=(), workspace=None)
 
-    def _has_critic(self) -> bool:
+    def has_critic(self) -> bool:
         """Whether answers are checked: as a stage, or because a strong model's free request is there."""
         settings = self._attempt.settings
         if "critic" in settings.stages_off:

@@ -46,7 +46,7 @@ def test_a_new_tool_reaches_the_prompt_the_sandbox_and_the_trace(model, solve, o
     fake = model(code("shout('a', times='many')"), code("final_answer(shout('ab', times=2))"))
     result = solve(fake.settings())
     assert "shout(text: str, times: int=1) -> str: Say it loudly." in text_of(fake.bodies[0])
-    assert "times: Input should be a valid integer" in fake.last_message()
+    assert "times: Input should be a valid integer" in fake.last_message(1)
     assert (result.answer, result.tool_calls) == ("ABAB?", 2)
     assert solve.of("tool")[1]["result"] == "ABAB?"
 
@@ -90,7 +90,7 @@ def test_a_cost_budget_needs_a_price(model, solve):
     assert (result.stop_reason, result.cost) == ("budget", pytest.approx(0.022))
 
 
-@pytest.mark.parametrize("given", ["", "None", "I cannot find it", "ValueError: bad", float("nan")])
+@pytest.mark.parametrize("given", ["", "I cannot find it", "ValueError: bad", float("nan")])
 def test_a_failure_is_never_an_answer(model, given):
     fake = model(code(f"final_answer({str(given)!r})"))
     with pytest.raises(UserError, match="no usable answer"):

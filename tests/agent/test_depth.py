@@ -8,7 +8,7 @@ from tests.fakes.model import code, error, final, text_of
 
 COUNT = "How many crates are there?"
 EXCUSES = (
-    *("None", "Unable to retrieve the page", "I cannot watch videos", "I couldn’t find it", "Let me search"),
+    *("Unable to retrieve the page", "I cannot watch videos", "I couldn’t find it", "Let me search"),
     *("The attachment is missing", "Insufficient information", "requests.exceptions.HTTPError: 404"),
 )
 
@@ -21,6 +21,7 @@ EXCUSES = (
         ("I don't know", "What is the name of the ship?", "not a usable"),
         ("Unable to identify the ship", "What is the name of the ship?", "not a usable"),
         ("Unable To Determine", "Who?", "not a usable"),
+        ("None", "None of them won. Who lost?", "really the answer"),
         ("Unknown", "Who?", "best guess"),
         ("a\nb", "Who?", "single line"),
         ("word " * 40, "Who?", "too long"),
@@ -198,7 +199,7 @@ def test_hints_carry_the_strategy_and_never_the_answer(model, solve, tmp_path):
     settings = fake.settings(self_evolve=True, retriever_enabled=True)
     assert solve(settings, question, tmp_path / "zanzibar.txt").answer == "Zanzibar"
     solve(settings, "Which island is named in the harbour ledger?")
-    assert "What worked on similar tasks" in fake.last_message() and ": read" in fake.last_message()
+    assert "What worked on similar tasks" in fake.last_message(2) and ": read" in fake.last_message(2)
     assert (
         "zanzibar" not in (text_of(fake.bodies[-1]) + (settings.runs_dir / "hints.jsonl").read_text()).lower()
     )

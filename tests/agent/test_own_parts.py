@@ -195,7 +195,7 @@ print('x' * 1000)
     assert [(file.parent.name, file.name, file.read_text()) for file in result.files] == [
         ("plots", "n.txt", "3")
     ]
-    assert (result.steps, result.doubts) == (2, ("the answer appears in nothing that was read or computed",))
+    assert (result.steps, result.doubts) == (3, ("the answer does not follow from anything that was read",))
     by_type = {event["type"]: event for event in result.events}
     assert by_type["step"]["code"] == "final_answer('Oban')" and "KEEP_FILES_MB" in by_type["notice"]["text"]
 

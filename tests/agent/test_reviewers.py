@@ -32,7 +32,7 @@ def replayed(events, question):
 def test_the_critic_starts_fresh_and_checks_with_the_tools(model, solve, tmp_path):
     (file := tmp_path / "log.txt").write_text("The ferry sailed in 1904.")
     fake = model(
-        code("print('sailed in ' + str(1900 + 5))"),
+        code("print('sailed in', int(open('log.txt').read()[-5:-1]) + 1)"),
         code("final_answer(1905)", "The log gives the year."),
         code("print(read('log.txt'))"),
         final("UNSUPPORTED: the log says 1904"),

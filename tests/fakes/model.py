@@ -58,10 +58,11 @@ def text_of(body):
 class FakeModel:
     """Each item of the script is a reply's text, a whole response, or a function of the request's body.
 
-    The last item repeats.
+    The last item repeats. With `approves_form`, a request about an answer's form gets "OK", and is not kept.
     """
 
-    def __init__(self, serve, *script, models=("fake",)):
+    def __init__(self, serve, *script, models=("fake",), approves_form=False):
+        self.approves_form = approves_form
         self.script, self.models, self.bodies = list(script), models, []
         self._lock = threading.Lock()
         self.server = serve(self._handle)
@@ -72,6 +73,8 @@ class FakeModel:
             return {"data": [model if isinstance(model, dict) else {"id": model} for model in self.models]}
         if request.path == "/v1/audio/transcriptions":
             return {"text": "spoken words"}
+        if self.approves_form and "Judge only its form" in text_of(request.json):
+            return completion("OK")
         with self._lock:
             self.bodies.append(request.json)
             item = self.script.pop(0) if len(self.script) > 1 else self.script[0]

@@ -56,6 +56,13 @@ def test_a_limit_strikes_at_the_same_step(record):
     assert (row.prediction, row.stop_reason, cli.main(["replay", "run"])) == ("2", "budget", 0)
 
 
+def test_an_answer_that_an_earlier_release_cleaned_up_differently_is_the_same(record, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("agent.runtime.base_agent.normalize_answer", lambda value, _: value.rstrip("."))
+        assert record(final("Gov.")).prediction == "Gov"
+    assert cli.main(["replay", "run"]) == 0
+
+
 def test_a_vote_replays(record):
     row = record(final("a"), final("b"), final("b"), STAGES_ON="vote")
     assert (row.prediction, cli.main(["replay", "run"])) == ("b", 0)
