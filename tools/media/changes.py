@@ -47,11 +47,11 @@ class Still(NamedTuple):
     """Thumbnails in a row that are all the same."""
 
     first: int
-    count: int
+    length: int
 
     @property
     def middle(self) -> int:
-        return self.first + self.count // 2
+        return self.first + self.length // 2
 
 
 def are_same(thumbnail: Pixels, other: Pixels) -> bool:
@@ -95,7 +95,7 @@ def typical_positions(thumbnails: Pixels, all_stills: list[Still], count: int, s
 def _candidates(all_stills: list[Still]) -> tuple[list[int], NDArray[np.float64]]:
     """Return the positions that are worth comparing, and how much of the video each one stands for."""
     weights = np.sqrt(
-        [still.count for still in all_stills]
+        [still.length for still in all_stills]
     )  # a long still counts more, but not in proportion
     if len(all_stills) <= _MOST_CANDIDATES:
         return [still.middle for still in all_stills], weights
@@ -122,7 +122,7 @@ def brief_events(thumbnails: Pixels, interval: float) -> list[BriefEvent]:
     moves = fleeting > _CLEAR_DIFFERENCE
     new_among_moving = _in_new_colour(thumbnails, moves, reach, block)
     new_among_all = _in_new_colour(thumbnails, np.ones_like(moves), reach, block) & (fleeting > _CODEC_NOISE)
-    found = []
+    found: list[BriefEvent] = []
     for sign in (in_quiet_place, new_among_moving, new_among_all):
         found += _events_by(sign, block, per_second=round(1 / interval))
 

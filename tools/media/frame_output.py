@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
 from tools.media import grid, ocr
@@ -82,8 +83,7 @@ def _frames_with_text(name: str, choice: FrameChoice) -> Iterator[Frame]:
     _, cells = _open_grid(name, choice)
     for cell in itertools.chain.from_iterable(cells.rows):
         inside = ImageOps.crop(cell.image, int(min(cell.image.size) * _CELL_BORDER_SHARE))
-        darkest, lightest = inside.convert("L").getextrema()
-        if lightest - darkest > _FAINTEST_INK:
+        if np.ptp(np.asarray(inside.convert("L"))) > _FAINTEST_INK:
             yield Frame(cell.label, inside)
 
 

@@ -83,8 +83,7 @@ def _edges(pixels: NDArray[np.uint8]) -> Edges:
     contrast = np.maximum.reduce(around) - np.minimum.reduce(around)
     is_edge = contrast.max(axis=2) > _EDGE_CONTRAST
     runs = np.lib.stride_tricks.sliding_window_view(is_edge, _SHORTEST_LINE_PIXELS, axis=0)
-    edges: Edges = runs.all(axis=2)
-    return edges
+    return np.asarray(runs.all(axis=2))
 
 
 def _best_lines(edges: Edges, cell_count: int, ends: list[int]) -> Lines | None:

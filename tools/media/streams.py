@@ -149,7 +149,7 @@ def _thumbnail(frame: Any, region: PictureRegion, reformatter: Any) -> Pixels:
     if quarter_turns % 2:
         size = (height, width)
     small = reformatter.reformat(frame, *size, format="rgb24", interpolation="AREA")
-    upright = np.rot90(small.to_ndarray(), quarter_turns)
+    upright: Pixels = np.rot90(small.to_ndarray(), quarter_turns)
 
     rows = slice(int(region.top * height), math.ceil(region.bottom * height))
     columns = slice(int(region.left * width), math.ceil(region.right * width))

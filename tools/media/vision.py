@@ -21,7 +21,7 @@ def describe(call: MediaCall, question: str, choice: FrameChoice) -> str:
     choice = replace(choice, most_pictures=call.context.models.most_pictures() or _IMAGES_PER_REQUEST)
     prepared = _prepared(call, choice)
     choice = replace(choice, shots=prepared["shots"])
-    about = prepared["about"]
+    about: str = prepared["about"]
     images = prepared["images"]
 
     shown_count = _show_to_main_model(call.context, images)
