@@ -23,7 +23,7 @@ def dataset(suffix="parquet"):
         "validation": [_row("a", "1", "a"), _row("b", "2", "1200", "b.txt"), _row("c", "2", "other")],
         "test": [_row("0-0-0-0-0", "0", "?"), _row("d", "1", "?"), _row("e", "3", "leaked")],
     }
-    files = {"2023/validation/b.txt": b"1,200"}
+    files = {"2023/validation/b.txt": b"**1200**"}
     for split, rows in splits.items():
         pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), table := io.BytesIO())
         lines = "\n".join(map(json.dumps, rows)).encode()

@@ -61,7 +61,7 @@ def test_show_lists_verdicts_and_prints_steps_as_text(run, capsys, monkeypatch):
     header, right, wrong, _, headline = shown(capsys, "run").splitlines()
     assert header.split() == ["Task", "Verdict", "Failure", "Answer", "Reference", "Doubts"]
     assert right.split() == ["t0", "right", "42", "42"] and "1 of 2" in headline
-    assert re.match(r"t1 +wrong +wrong answer +42 +41 +the answer appears in nothing", wrong)
+    assert re.match(r"t1 +wrong +wrong answer +42 +41 +nothing was looked up", wrong)
     steps = shown(capsys, "run", "t0")
     assert re.search(
         r"(?s)Step 1.*print\(calc.*\ncalculate\('6 \* 7'\)\nOutput\n  42.*Step 2.*Verdict: right", steps
@@ -76,7 +76,7 @@ def test_show_lists_verdicts_and_prints_steps_as_text(run, capsys, monkeypatch):
     assert "\x1b[32m" in coloured and "\x1b[2J" not in coloured and ":smile:" in coloured
     assert main(["show", "run", "t"]) == 1 and "2 tasks start with t" in capsys.readouterr().err
     page = reports.as_html(RunFolder(Path("run")))
-    assert "<script>" not in page and '<span class="nb">print</span>' in page and "Doubts: the answer" in page
+    assert "<script>" not in page and '<span class="nb">print</span>' in page and "Doubts: nothing" in page
 
 
 def test_show_names_sub_agents_voters_and_critics(run, capsys):
