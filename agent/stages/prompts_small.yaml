@@ -1,5 +1,5 @@
 # What the embedded model is told in place of prompts.yaml's system prompt (small_model.py).
-# On two cores it reads about eight tokens a second, so every word here is time that a question loses.
+# On two cores, every word that it reads or writes is time that a question loses.
 
 # Each [user] and [assistant] line starts a message of its own. A small model follows earlier turns more
 # closely than it follows instructions.
