@@ -212,11 +212,11 @@ def test_a_call_that_the_server_wrote_is_read_and_goes_back(server, protocol, mo
         ("llamacpp", "chat"): at_once,
         ("llamacpp", "responses"): at_once,
     }[server[0], protocol]
-    client = Client(*server, protocol, longest_reply=60, action_format="tool", llm_extra_body=forced)
+    client = Client(*server, protocol, longest_reply=100, action_format="tool", llm_extra_body=forced)
     client.router.main().correct_facts(window=128_000)  # in a small one, no reply goes back as it came
 
     reply = client.step(*TASK)
-    assert [(call.name, call.code) for call in reply.native_calls] == [("python", CODE)], client.events
+    assert [(call.name, call.code) for call in reply.native_calls] == [("python", CODE)], reply.text
     assert reply.original
     assert client.step(*TASK, *taken(reply, "42")).code == CODE
     assert not client.of("fault")
