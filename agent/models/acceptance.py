@@ -44,15 +44,13 @@ def learn_about_format(fault: Fault, exchange: Exchange) -> None:
     if fault.kind == "format":
         exchange.route.formats.note_refused(exchange.action_format)
     elif fault.kind in ("malformed", "empty"):
-        exchange.route.formats.note_malformed(exchange.action_format)
+        failures_needed = 1 if exchange.route.scarce else _FAILURES_BEFORE_ANOTHER_FORMAT
+        exchange.route.formats.note_malformed(exchange.action_format, failures_needed)
 
 
 def _note_success(reply: Reply, exchange: Exchange) -> None:
-    if not (exchange.action_format and reply.code):
-        return
-    route = exchange.route
-    failures_needed = 1 if route.scarce else _FAILURES_BEFORE_ANOTHER_FORMAT
-    route.formats.note_success(exchange.action_format, failures_needed)
+    if exchange.action_format and reply.code:
+        exchange.route.formats.note_success(exchange.action_format)
 
 
 def _remedy_cut_off(pending: PendingRequest, exchange: Exchange) -> str | None:

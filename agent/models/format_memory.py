@@ -29,6 +29,7 @@ class FormatMemory:
         self._formats = list(formats)
         self._path = path
         self._refused: set[ActionFormat] = set()
+        self._failing: set[ActionFormat] = set()
         self._successes: Counter[ActionFormat] = Counter()
         self._failures: Counter[ActionFormat] = Counter()
         self.current = self._stored() or self._formats[0]
@@ -38,6 +39,8 @@ class FormatMemory:
         start = self._formats.index(self.current)
         in_turn = self._formats[start:] + self._formats[:start]
         possible = [each for each in in_turn if each not in self._refused]
+        if possible[0] in self._failing:  # another request has just found that out
+            failed_tries = max(failed_tries, 1)
         return possible[failed_tries % len(possible)]
 
     def can_give_up(self, action_format: ActionFormat) -> bool:
@@ -49,18 +52,20 @@ class FormatMemory:
         if self.can_give_up(action_format):
             self._refused.add(action_format)
 
-    def note_malformed(self, action_format: ActionFormat) -> None:
-        """Record that the model spoiled a reply in this format."""
+    def note_malformed(self, action_format: ActionFormat, failures_needed: int) -> None:
+        """Record that the model spoiled a reply. After that many, a format that often fails is left."""
         self._failures[action_format] += 1
+        failures = self._failures[action_format]
+        fails_often = failures * _SUCCESSES_PER_FAILURE > self._successes[action_format]
+        if fails_often and failures >= failures_needed:
+            self._failing.add(action_format)
 
-    def note_success(self, action_format: ActionFormat, failures_needed: int) -> None:
+    def note_success(self, action_format: ActionFormat) -> None:
         """Record a good reply. Its format takes over if the one in use is refused, or keeps failing."""
         self._successes[action_format] += 1
-        failures = self._failures[self.current]
-        fails_often = failures * _SUCCESSES_PER_FAILURE > self._successes[self.current]
-        is_bad = self.current in self._refused or (fails_often and failures >= failures_needed)
-        if is_bad and action_format != self.current:
+        if action_format != self.current and self.current in self._refused | self._failing:
             self.keep(action_format)
+        self._failing.discard(action_format)
 
     def keep(self, action_format: ActionFormat) -> None:
         """Use this format from now on, in other runs too."""

@@ -125,7 +125,7 @@ def test_any_model_gets_reply_repair_and_the_step_limit():
     result = GaiaAgent(Settings(), model=scripted, max_steps=1).run("How many?")
     assert (result.answer, result.stop_reason, result.models) == ("42", "max_steps", ("custom/scripted",))
     assert result.cost is None and result.doubts == ("the step limit was reached",)
-    assert "Observation:\n42" in [message.content[0]["text"] for message in scripted.seen[1]]
+    assert scripted.seen[1][-1].content[0]["text"].startswith("Observation:\n42\n")
 
 
 def test_a_models_own_failure_is_named():

@@ -7,6 +7,7 @@ import pytest
 from smolagents import OpenAIModel
 
 from agent import GaiaAgent
+from agent.models.format_memory import FormatMemory
 from agent.runtime.replay import Recording
 from settings import Settings
 from tests.fakes.model import KEY, code, completion, error, final, python, text_of
@@ -118,6 +119,16 @@ def test_no_strong_request_finds_out_twice_even_with_questions_side_by_side(mode
         assert set(pool.map(agent, ["How many?"] * 4)) == {"42"}
     strong = [format_of(body) for body in fake.bodies if body["model"] == STRONG]
     assert strong.count("tool") == 1 and len(strong) > 3
+
+
+def test_a_request_that_comes_before_the_retry_already_passes_over_the_failing_format():
+    memory = FormatMemory(["tool", "json", "text"])
+    memory.note_malformed("tool", failures_needed=1)
+    assert (memory.pick(), memory.pick(failed_tries=1), memory.pick(failed_tries=2)) == (
+        "json",
+        "json",
+        "text",
+    )
 
 
 def test_a_fixed_format_that_is_refused_names_the_setting(model, solve):
