@@ -37,13 +37,15 @@ def ask(tab, question):
 def test_a_follow_up_has_the_earlier_turns_and_files(provider):
     provider.model.script[:] = [
         code("open('made.txt', 'w').write('second')\nfinal_answer('Port Ellen')"),
+        final("Port Ellen"),  # it is in no file, so it is sent back once
+        "OK",  # its form
         code("import glob\nfinal_answer(sorted(open(name).read() for name in glob.glob('*.txt')))"),
     ]
     tab = opened("ask", key=RIGHT_KEY)
     tab.press("Attach files", files=[tab.upload(".notes.txt", b"first")])
     assert "Answer: Port Ellen" in ask(tab, "Which port?") and "made.txt" in tab.sees()
     assert "Answer: first, second" in ask(tab, "What is in the files?")
-    assert all(text in text_of(provider.model.bodies[-1]) for text in ("Which port?", "Port Ellen"))
+    assert all(text in text_of(provider.model.bodies[3]) for text in ("Which port?", "Port Ellen"))
 
 
 def test_the_folder_is_shown_with_what_could_not_be_kept(provider, monkeypatch):
