@@ -14,12 +14,13 @@ and replay go on working.
 
 from dataclasses import replace
 
-from agent import checks, history
+from agent import history
 from agent.models.messages import Purpose
 from agent.runtime.assignment import Assignment
 from agent.runtime.base_agent import BaseAgent
 from agent.runtime.prompts import render
 from agent.stages.answer_form import form_problems
+from agent.stages.checker import AnswerChecker
 from agent.task import Reply, Result, Step, StopReason
 from scoring import normalize_answer
 
@@ -36,7 +37,7 @@ class GaiaCodeAgent(BaseAgent):
         self.settings       the Settings of this run
         self.steps          each Step so far (task.py), oldest first
         self.max_steps      how many steps it may take
-        self.checker.best   the best answer that has been checked, as a Result (checks.py)
+        self.checker.best   the best answer that has been checked, as a Result
         self.result(why)    the newest answer, unchecked, as a Result; `why` is its stop_reason
         self.tell(text)     add a message to the conversation; the model reads it with its next request
         self.ask(text)      ask the model now, for words and no code; returns its reply, and keeps both in
@@ -48,7 +49,7 @@ class GaiaCodeAgent(BaseAgent):
 
     def __init__(self, assignment: Assignment) -> None:
         super().__init__(assignment)
-        self.checker = checks.AnswerChecker(self)
+        self.checker = AnswerChecker(self)
 
     def loop(self) -> Result:
         """Take steps until an answer passes the checks, or no step is left.

@@ -1,6 +1,7 @@
 """Keeps a benchmark's requests on this machine."""
 
 import contextlib
+import os
 import socket
 from collections.abc import Iterator
 from typing import Any
@@ -21,14 +22,14 @@ def settings_for(site: Server) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def only_loopback() -> Iterator[None]:
-    """Let no other host be found, since a real model makes up addresses of its own."""
+def only_loopback(*other_hosts: str | None) -> Iterator[None]:
+    """Let no host be found but this machine and those named, since a real model makes up addresses."""
     resolve = socket.getaddrinfo
 
-    def resolve_loopback(host: Any, *args: Any, **kwargs: Any) -> Any:
-        if host not in (None, "localhost", "127.0.0.1", "::1"):
+    def resolve_if_allowed(host: Any, *args: Any, **kwargs: Any) -> Any:
+        if host not in (None, "localhost", "127.0.0.1", "::1", *other_hosts):
             raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
         return resolve(host, *args, **kwargs)
 
-    with mock.patch("socket.getaddrinfo", resolve_loopback):
+    with mock.patch("socket.getaddrinfo", resolve_if_allowed), mock.patch.dict(os.environ, no_proxy="*"):
         yield

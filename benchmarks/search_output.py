@@ -17,6 +17,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from agent.runtime.tool_context import standalone_context
+from benchmarks.loopback import only_loopback
 from benchmarks.roundabout import site
 from settings import Settings
 from tools import ToolContext
@@ -87,7 +88,7 @@ def main(folder: Path) -> None:
         allowed_private_hosts=(server.host,),
         browser_enabled=False,
     )
-    with site.only_hosts("127.0.0.1"), standalone_context(settings) as context:
+    with only_loopback(), standalone_context(settings) as context:
         for query in facts:
             search(context, [query], "web")  # fills the cache, so that the times leave the search out
         for write in (all_in_full, as_printed, with_fetched_passages):

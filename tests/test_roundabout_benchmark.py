@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 import requests
 
+from benchmarks.loopback import only_loopback
 from benchmarks.roundabout import __main__ as command
 from benchmarks.roundabout import corpus, questions, results, search, site
 from benchmarks.roundabout.questions import LabelledQuestion
@@ -66,10 +67,10 @@ def test_a_result_has_a_snippet_around_the_match_and_leads_to_its_page(folder):
 
 
 def test_no_other_host_is_found():
-    with site.only_hosts("127.0.0.1"):
+    with only_loopback():
         assert socket.getaddrinfo("127.0.0.1", 80)
         with pytest.raises(socket.gaierror):
-            socket.getaddrinfo("localhost", 80)
+            socket.getaddrinfo("127.0.0.2", 80)
 
 
 def test_a_pinned_commit_is_fetched_and_its_news_pages_are_named_by_their_address(tmp_path):

@@ -94,10 +94,10 @@ def find_gap(answer: str, work: Work) -> Gap | None:
 def can_be_looked_up(question: str) -> bool:
     """Whether a question gives a search anything to go on. "Which is it?" does not."""
     is_long = len(question.split()) >= _FEWEST_SEARCH_WORDS or NO_SPACES_BETWEEN_WORDS.search(question)
-    return bool(is_long) or _names_something(question)
+    return bool(is_long) or names_something(question)
 
 
-def _names_something(question: str) -> bool:
+def names_something(question: str) -> bool:
     """Whether it has a name, a year or an address, and so may be about something outside itself."""
     return bool(_YEAR.search(question) or _ADDRESS.search(question) or _names_in(question))
 
@@ -137,7 +137,7 @@ class _Trail:
         self._facts = Facts()
         self._facts.add(work.given)
         self._facts.add(work.question[::-1])  # a puzzle may be written backwards
-        self._is_about_the_world = _names_something(work.question)
+        self._is_about_the_world = names_something(work.question)
         self._states_premises = bool(_STATEMENT_FIRST.search(work.question.strip()))
         if _ADDRESS.search(work.question):
             self._states_premises = False

@@ -18,7 +18,7 @@ from agent.runtime.observation import Observation
 from agent.runtime.prompts import render
 from agent.runtime.router_model import RouterModel
 from agent.skills.tool import own_skills_only
-from agent.stages import small_search
+from agent.stages import evidence, small_search
 from agent.stages.small_passages import Page, best_passages
 from agent.task import Reply, Step
 from tools import ToolContext, builtin
@@ -166,7 +166,7 @@ class SmallCodeAgent(GaiaCodeAgent):
 
     def _with_search_results(self, task: str) -> str:
         """Search for a question that names something, as the model would sooner guess than search."""
-        is_worth_it = "web_search" in self.tools and small_search.names_something(self.question)
+        is_worth_it = "web_search" in self.tools and evidence.names_something(self.question)
         if not self.attempt.recorded_choice("search_first", lambda: is_worth_it):
             return task
         code = f"print(web_search({small_search.as_query(self.question)!r}))"

@@ -3,7 +3,6 @@
 A small model does not follow a result to its page, and on a CPU it has no time to read one.
 """
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 from smolagents import Tool
@@ -18,12 +17,6 @@ PASSAGES_CHARS = 900
 _PAGES_READ = 3
 _MOST_PAGE_CHARS = 300_000
 _MOST_QUERY_WORDS = 32  # search engines ignore the rest, or refuse the query
-_NAME_OR_YEAR = re.compile(r"[\w,] [A-Z]\w|\b(?:1[5-9]|20)\d\d\b|https?://")  # "of Oslo", 1987 or an address
-
-
-def names_something(question: str) -> bool:
-    """Whether a question has a name, a year or an address in it. A sum or a riddle seldom has."""
-    return bool(_NAME_OR_YEAR.search(question))
 
 
 def as_query(question: str) -> str:

@@ -24,6 +24,7 @@ from urllib.parse import urlsplit
 from agent.models.router import Router
 from agent.models.weights import quantized_folder
 from agent.stages.small_model import WORK_SECONDS
+from benchmarks.loopback import only_loopback
 from benchmarks.roundabout import corpus, questions, results, search, site
 from benchmarks.roundabout.agents import AGENTS, CORES, ModelChoice, ModelUnavailable
 from benchmarks.roundabout.questions import LabelledQuestion
@@ -68,7 +69,7 @@ def answer_all(
     with (
         tempfile.TemporaryDirectory() as attachments,  # apart from the corpus, which is only to be searched
         contextlib.closing(site.serve(folder)) as web,
-        site.only_hosts("127.0.0.1", urlsplit(model.url).hostname),
+        only_loopback(urlsplit(model.url).hostname),
     ):
 
         def answer(question: LabelledQuestion) -> Row | None:

@@ -1,12 +1,6 @@
 """Serves the corpus and its search on loopback, and keeps the agents from every other host."""
 
-import contextlib
-import os
-import socket
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
-from unittest import mock
 from urllib.parse import quote
 
 from benchmarks.roundabout.search import search
@@ -46,20 +40,3 @@ def _search_results(index: Path, request: Request) -> object:
         url = f"http://{request.headers['Host']}/{quote(hit.path)}"
         results.append({"url": url, "title": hit.title, "content": hit.snippet})
     return {"query": query, "results": results, "answers": []}
-
-
-@contextlib.contextmanager
-def only_hosts(*hosts: str | None) -> Iterator[None]:
-    """Let this process find no other host, so that the pages' links to the live web lead nowhere."""
-    look_up = socket.getaddrinfo
-
-    def look_up_if_allowed(host: Any, *args: Any, **kwargs: Any) -> Any:
-        if host not in hosts:
-            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
-        return look_up(host, *args, **kwargs)
-
-    with (
-        mock.patch.object(socket, "getaddrinfo", look_up_if_allowed),
-        mock.patch.dict(os.environ, no_proxy="*"),
-    ):
-        yield

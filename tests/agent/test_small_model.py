@@ -6,7 +6,7 @@ from agent import GaiaAgent
 from agent.models import embedded
 from agent.models.messages import Completion
 from agent.runtime.replay import Recording
-from agent.stages import small_model, small_search
+from agent.stages import evidence, small_model
 from agent.stages.small_passages import Page, best_passages
 from settings import Settings
 from tests.fakes.model import code, final, text_of
@@ -154,7 +154,7 @@ def test_the_first_request_and_each_search_show_passages_of_the_pages_and_it_rep
 def test_a_recording_without_a_first_search_replays_without_one(play, solve, web, monkeypatch):
     play(code("final_answer(6 * 7)"))
     with monkeypatch.context() as patch:
-        patch.setattr(small_search, "names_something", lambda question: False)
+        patch.setattr(evidence, "names_something", lambda question: False)
         solve(web.settings.but(stages_off="verify"), QUESTION)
     recording = Recording(list(solve.events), offline=True)
     assert solve(web.settings.but(stages_off="verify"), QUESTION, recording=recording).answer == "42"
@@ -188,7 +188,7 @@ def test_an_attachment_is_not_searched_for_but_shows_what_bears_on_the_question(
     ],
 )
 def test_only_a_question_that_names_something_is_searched_for(question, expected):
-    assert small_search.names_something(question) is expected
+    assert evidence.names_something(question) is expected
 
 
 def test_a_short_table_stays_whole_and_a_wrapped_sentence_is_joined():
