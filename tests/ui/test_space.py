@@ -84,7 +84,8 @@ def test_nobody_spends_or_sees_what_is_not_theirs(space, tmp_path):
     for trusted in (owner, friend):
         trusted.start()
         assert "without their file" not in trusted.waits_for("2 of 2 answered")
-    assert keys_used(space.owners.server) == {KEY} and len(space.owners.bodies) == 4
+    assert keys_used(space.owners.server) == {KEY}
+    assert len(space.owners.bodies) == 6  # each has two answers, and one goes back for ignoring its file
     stored = "".join(path.read_text() for path in Path(".runs").rglob("*.json*"))
     assert not re.search(f"{KEY}|{HF_TOKEN}|hf_oauth", stored + requests.get(f"{space.url}/config").text)
 
