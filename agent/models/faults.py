@@ -331,9 +331,11 @@ def _rate_limit(error: _HttpError) -> Fault:
     if error.says(r"limit: 0\b") or error.allows_no_requests:
         return Fault("retired", f"this key has no quota for it ({error.message})")
     if _is_days_limit(complaint):
+        if not error.says("perday"):
+            return error.fault("day", wait=error.wait)
+        # Gemini states the day's limit. It often suggests a few seconds, although the day's quota is gone.
         limit = error.number(_STATED_RATE_LIMIT)
-        # Gemini often suggests a few seconds, although the day's quota is gone.
-        if error.says("perday") and (error.wait or 0) <= _TOO_SOON_FOR_A_DAY_SECONDS:
+        if (error.wait or 0) <= _TOO_SOON_FOR_A_DAY_SECONDS:
             return error.fault("day", limit=limit)
         return error.fault("day", wait=error.wait, limit=limit)
 
