@@ -5,6 +5,7 @@ import os
 import pickle
 import shutil
 import threading
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -42,7 +43,7 @@ class OtherProgram:
 @pytest.fixture
 def other(monkeypatch):
     program = OtherProgram()
-    monkeypatch.setattr(common, "time", SimpleNamespace(sleep=program.wait))
+    monkeypatch.setattr(common, "time", SimpleNamespace(sleep=program.wait, monotonic=time.monotonic))
     monkeypatch.setattr(common, "_LOCK_TRIES", 5)
 
     def refusing(operation):

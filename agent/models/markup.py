@@ -5,13 +5,13 @@ or `<|tool_call>`. So a mark is known by its shape and its words, and not by its
 What stands in code or in quotes is never a mark.
 """
 
-import json
 import re
 from collections import deque
 from dataclasses import dataclass
 from typing import Any
 
 from agent.models.code_blocks import python_spans
+from agent.models.tool_calls import object_at
 
 _BAR = "[|｜‖]"
 _SPECIAL_TOKEN = rf"</?{_BAR}[^<>\n]{{1,120}}>|<[\w/]{{1,40}}{_BAR}>|</s>|<eos>|<\w+_of_turn>"
@@ -179,8 +179,7 @@ def _split_off_json(piece: str) -> tuple[str, dict[str, Any] | None]:
     start = piece.find("{")
     if start < 0:
         return piece, None
-    try:
-        value, _ = json.JSONDecoder(strict=False).raw_decode(piece, start)
-    except (ValueError, RecursionError):
+    value = object_at(piece, start)
+    if value is None:
         return piece, None
     return piece[:start].strip("[ \n"), value

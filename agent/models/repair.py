@@ -3,9 +3,7 @@
 Thinking never runs, code is never altered, a broken-off reply is never whole, and markup is never an answer.
 """
 
-import contextlib
 import itertools
-import json
 import re
 from dataclasses import replace
 from typing import Any
@@ -13,7 +11,7 @@ from typing import Any
 from agent.models import gpt_oss, markup
 from agent.models.code_blocks import CodeBlock, block_at_end, does_something, first_block, is_python
 from agent.models.messages import Completion, tokens
-from agent.models.tool_calls import as_code, json_object, native_calls
+from agent.models.tool_calls import as_code, json_object, native_calls, object_at
 from agent.runtime.prompts import render
 from agent.task import Original, Reply
 
@@ -255,15 +253,16 @@ def _from_plain_text(text: str) -> Reply:
 def _from_json(text: str) -> Reply | None:
     """Read the first step, or tool call, that the text has as JSON."""
     for mark in itertools.islice(_BEFORE_JSON.finditer(text), _MOST_OBJECTS_TRIED):
-        with contextlib.suppress(ValueError, RecursionError):
-            fields, _ = json.JSONDecoder(strict=False).raw_decode(text, mark.end())
-            if _is_json_step(fields) and "thought" in fields:
-                return _from_json_step(fields)
-            code = _code_of(fields)
-            if code:
-                before = text[: mark.start()]
-                thought = _OPENERS_AT_THE_END.sub("", before[-_MOST_THOUGHT_CHARS:])
-                return Reply(thought, code, action_format="tool")
+        fields = object_at(text, mark.end())
+        if fields is None:
+            continue
+        if _is_json_step(fields) and "thought" in fields:
+            return _from_json_step(fields)
+        code = _code_of(fields)
+        if code:
+            before = text[: mark.start()]
+            thought = _OPENERS_AT_THE_END.sub("", before[-_MOST_THOUGHT_CHARS:])
+            return Reply(thought, code, action_format="tool")
     return None
 
 

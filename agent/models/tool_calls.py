@@ -1,5 +1,7 @@
 """Reads a model's tool calls, and writes each as the Python that does the same here."""
 
+import ast
+import contextlib
 import json
 import re
 import textwrap
@@ -69,6 +71,20 @@ def json_object(text: str) -> Json | None:
     except (ValueError, RecursionError):
         return None
     if isinstance(value, dict):
+        return value
+    return None
+
+
+def object_at(text: str, start: int) -> Json | None:
+    """Return the object that begins at a place in the text, as JSON or as a Python dict, or else None."""
+    value = None
+    try:
+        value, _ = json.JSONDecoder(strict=False).raw_decode(text, start)
+    except (ValueError, RecursionError):
+        # Small models write their calls with single quotes.
+        with contextlib.suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            value = ast.literal_eval(text[start : text.rfind("}") + 1])
+    if isinstance(value, dict) and all(isinstance(key, str) for key in value):
         return value
     return None
 

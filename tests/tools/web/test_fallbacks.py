@@ -49,7 +49,8 @@ class Provider:
     def handle(self, request):
         if request.method == "GET":
             return {"data": [{"id": name} for name in MODELS]}
-        if "tools" not in request.json:
+        is_service = any("function" not in tool for tool in request.json.get("tools", []))
+        if not is_service:
             return completion(self.script.pop(0))
         self.asked.append(request)
         return self.reply
