@@ -31,6 +31,40 @@ if WINE:
     vars(_winapi).pop("CopyFile2", None)  # Wine 8 crashes in it, and shutil does without
 
 _LONGEST_ID = 80
+_QUICK_FILES = [
+    "test_gaia_client.py",
+    "test_public.py",
+    "test_settings.py",
+    "test_tutorial.py",
+    "test_wait.py",
+    "agent/test_agent.py",
+    "agent/test_own_loop.py",
+    "agent/test_pictures.py",
+    "agent/test_step_limit.py",
+    "agent/models/test_declared_tools.py",
+    "agent/models/test_keys.py",
+    "agent/sandbox/test_sandbox.py",
+    "agent/skills/test_format.py",
+    "harness/test_replay.py",
+    "harness/test_stats.py",
+    "harness/test_task_record.py",
+    "harness/test_upgrade.py",
+    "tools/test_calculator.py",
+    "tools/test_function_tool.py",
+    "tools/test_paging.py",
+    "tools/web/test_guard.py",
+    "tools/web/test_search.py",
+]
+"""What `-m quick` runs: the loop, and a fast sample of what it stands on. Keep it under a minute."""
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the quick tests, before `-m` chooses among them."""
+    quick_files = {Path(__file__).parent / name for name in _QUICK_FILES}
+    for item in items:
+        if item.path in quick_files and not item.get_closest_marker("heavy"):
+            item.add_marker("quick")
 
 
 def pytest_make_parametrize_id(val, argname):

@@ -158,7 +158,8 @@ def test_a_vote_groups_equal_answers_and_stops_once_decided(model, solve):
         lambda: final("St. Louis"),
         lambda: final("st louis"),
     ]
-    result = solve(model(lambda _: replies[next(order)]()).settings(stages_on="vote"))
+    fake = model(lambda _: replies[next(order)](), approves_form=True)
+    result = solve(fake.settings(stages_on="vote"))
     release.set()
     assert (result.answer.lower().replace(".", ""), result.confidence) == ("st louis", "2/2")
 
