@@ -175,9 +175,9 @@ class CourseClient:
     def _request(self, method: str, url: str, retries: int = _RETRIES, **options: Any) -> requests.Response:
         """Send a request, with retries. Raise CourseUnreachable if the server stays down or busy."""
         timeout = (_CONNECT_SECONDS, _READ_SECONDS)
-        response: requests.Response
+        session: requests.Session = retrying_session(retries, _BACKOFF_SECONDS, _LONGEST_WAIT_SECONDS)
         try:
-            with retrying_session(retries, _BACKOFF_SECONDS, _LONGEST_WAIT_SECONDS) as session:
+            with session:
                 response = session.request(method, url, timeout=timeout, stream=True, **options)
         except requests.RequestException as error:
             raise self._unreachable(f"{url} cannot be reached ({type(error).__name__}).") from None

@@ -8,7 +8,7 @@ from agent.models import actions
 from agent.models.messages import Completion, Json, Message
 from agent.models.repair import Malformed, read_reply
 from agent.models.tool_calls import as_code, native_calls
-from agent.task import NativeCall
+from agent.task import ActionFormat, NativeCall
 from harness.store import upgrade
 from scoring import same_answer
 
@@ -167,6 +167,6 @@ def _reply_as_sent_back(event: dict[str, Any], position: int) -> MessageDict:
         return {}
     if not reply.code:
         return Message("assistant", reply.text, calls=reply.native_calls).as_chat()
-    action_format = event["action_format"] or "text"
+    action_format: ActionFormat = event["action_format"] or "text"
     with_own_calls = reply.original is not None
     return actions.as_message(reply, action_format, position, with_own_calls).as_chat()

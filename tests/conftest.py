@@ -58,12 +58,22 @@ _QUICK_FILES = [
 """What `-m quick` runs: the loop, and a fast sample of what it stands on. Keep it under a minute."""
 
 
+def _is_quick(path):
+    return any(path == Path(__file__).parent / name for name in _QUICK_FILES)
+
+
+def pytest_ignore_collect(collection_path, config):
+    """Under `-m quick`, do not even import the other test files, as that is slow."""
+    if config.option.markexpr == "quick" and collection_path.is_file() and not _is_quick(collection_path):
+        return True
+    return None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark the quick tests, before `-m` chooses among them."""
-    quick_files = {Path(__file__).parent / name for name in _QUICK_FILES}
     for item in items:
-        if item.path in quick_files and not item.get_closest_marker("heavy"):
+        if _is_quick(item.path) and not item.get_closest_marker("heavy"):
             item.add_marker("quick")
 
 
