@@ -131,6 +131,8 @@ hf:
 ollama:
   base_url: http://localhost:11434/v1
   local: true
+  # A small model did no better with the tool than with the fence, and read more (docs/figures.md).
+  action_formats: [text, tool, json]
   # Ollama drops what does not fit without a word, so assume its smallest default window.
   unknown_model: {window: 4096, least_effort: none}
 
