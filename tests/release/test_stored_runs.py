@@ -148,6 +148,7 @@ def test_a_replay_takes_every_step_again_and_sends_nothing(name, answers, printe
         raise ConnectionRefusedError
 
     monkeypatch.setattr(GaiaAgent, "solve", watched)
+    monkeypatch.setattr("agent.stages.vote._lead", lambda results: 0)  # or a slow voter is stopped early
     monkeypatch.setattr("urllib3.connection.HTTPConnection.connect", lambda self: refuse(self, self.host))
     monkeypatch.setattr(socket, "create_connection", lambda address, *_, **__: refuse(None, address))
     assert f"{answers} of {answers} answers are the same" in printed("replay", name)
