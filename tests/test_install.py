@@ -9,9 +9,9 @@ from tests.fakes.model import code
 
 ROOT = Path(__file__).parents[1]
 PAGE = """
-from ui import context, page
-page.build(page.Access(page.Settings()), page.JobManager())
-print(context.render("note", text="up"))
+from ui import page, templating
+page.build(page.Users(page.Settings()), page.JobManager())
+print(templating.render("note", text="up"))
 """
 pytestmark = pytest.mark.heavy
 
