@@ -93,7 +93,8 @@ def test_the_page_opens_while_the_hub_hangs_and_then_has_both_runs(tmp_path, vis
 @pytest.mark.heavy
 def test_an_answer_stands_after_its_file_is_replaced(app, visit, model, course, held):
     course(1, {"a.txt": b"one"})
-    fake = model(doubler, held, error("openai", 400, "This request is refused."))
+    refusal = error("openai", 400, "This request is refused.")
+    fake = model(doubler, doubler, held, refusal, approves_form=True)  # it is sent back for ignoring its file
     page = visit(app(HF_TOKEN=HF_TOKEN, PROVIDER_FALLBACK_ORDER="openai", **fake.environment()))
     progress = page.locator("#progress")
     steps = page.locator("#steps")
