@@ -29,6 +29,45 @@ _SHORT_QUESTION = re.compile(r"(?i)(?:what|who|when|where|which)\b(?:\s+\S+){1,1
 
 
 @dataclass(frozen=True)
+class Reading:
+    """Some text that a tool brought from a file or a page. A citation is checked against these."""
+
+    source: str
+    """The URL, or the file's name."""
+    text: str = field(repr=False)
+    saved_as: str = ""
+    """The file in the folder that a download went to."""
+    is_snippet: bool = False
+    """True for a search hit, whose page was not opened."""
+    is_picture: bool = False
+    """True if it was looked at, so that `text` is at best a description."""
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A source that a report rests on. All but `problem` is the model's text, so escape it in a page."""
+
+    number: int
+    """The report refers to it as [1], [2] and so on."""
+    source: str
+    """The URL, or the file's name."""
+    place: str = ""
+    """Where in it, such as `page 3` or `cell B7`."""
+    quote: str = ""
+    problem: str = ""
+    """Why it failed the check against what was read, such as `it was never read`."""
+
+    @property
+    def is_link(self) -> bool:
+        return self.source.lower().startswith(("http://", "https://"))
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether it was read, and has the quotation. That does not show that it supports the claim."""
+        return not self.problem
+
+
+@dataclass(frozen=True)
 class Question:
     """What the agent is told of a task."""
 
@@ -47,6 +86,10 @@ class Question:
     """The earlier turns of a conversation. They are kept out of `text`, which decides the answer's form."""
     earlier_files: Mapping[str, Path | None] = field(default_factory=dict, hash=False)
     """The folder that those turns left: a copy of each file by its path, or None for an empty sub-folder."""
+    earlier_readings: tuple[Reading, ...] = field(default=(), repr=False, hash=False)
+    """What those turns read, which may be cited without being read again."""
+    wants_report: bool = False
+    """True if a person will read the answer. It then keeps its units, and is explained, with sources."""
 
     @property
     def with_context(self) -> str:
@@ -269,6 +312,11 @@ class Result:
     """Short reasons to distrust the answer."""
     files: tuple[Path, ...] = ()
     """The files that the model's code wrote."""
+    report: str = field(default="", repr=False)
+    """If a report was asked for: the answer, the explanation and the sources, as one Markdown text."""
+    explanation: str = field(default="", repr=False)
+    """The middle of the report. It shows a chart as `![title](chart.png)`, which is one of `files`."""
+    sources: tuple[Citation, ...] = ()
     confidence: str | None = None
     """In a vote, the attempts that agreed out of those that answered, as in `2/3`."""
     plan: str = ""

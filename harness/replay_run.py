@@ -83,6 +83,7 @@ def _run_again(record: TaskRecord, row: Row, own: Settings) -> tuple[str, str]:
         earlier=row.earlier,
         earlier_results=earlier.results_for_replay(folder, row, start.get("earlier_doubts", ())),
         earlier_files=chat_folder.earlier_files(folder, task),
+        wants_report=start.get("report", False),
     )
     needs_agent_file = used_an_agent_file(folder)
     agent = _agent_for(start, own, needs_agent_file)

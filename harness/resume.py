@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from agent.runtime.events import Event
+from agent.runtime.replay import CHOICES
 from agent.task import Question
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 
-_DECISIONS = ("attempt_logs", "check", "critic", "evidence", "form_review", "search_first", "small_model")
-_NEEDED_TO_RESUME = ("start", "model", "intent", "tool", "review", *_DECISIONS)
+_NEEDED_TO_RESUME = ("start", "model", "intent", "tool", "review", *CHOICES)
 """A `limit` is left out, so that the new attempt is not stopped where the earlier one was."""
 
 
@@ -71,6 +71,8 @@ def _interrupted_attempts(events: Iterable[Event], last_row: Row | None) -> dict
 def _asked_the_same(start: Mapping[str, Any], question: Question, hashes: dict[str, str]) -> bool:
     """Whether the attempt that began with this event had the same question and the same files."""
     if start["type"] != "start" or start.get("question") != question.text:
+        return False
+    if start.get("report", False) != question.wants_report:
         return False
     if start.get("files") != [path.name for path in question.attachments]:
         return False

@@ -124,7 +124,7 @@ class _PassageWriter:
         if call.get("error"):
             yield Passage(agent, "problem", f"{title} failed", call["error"])
         elif self._whole:
-            yield Passage(agent, "call", title, _as_text(call.get("result")))
+            yield Passage(agent, "call", title, recorded_text(call.get("result")))
         else:
             yield Passage(agent, "call", title)
 
@@ -177,8 +177,8 @@ def _of_reply_without_step(reply: Any) -> Passage:
     blocks = []
     step = json_object(text)
     if reply["wants_code"] and step and "code" in step:
-        text = _as_text(step.get("thought") or "")
-        blocks.append(_as_text(step["code"]))
+        text = recorded_text(step.get("thought") or "")
+        blocks.append(recorded_text(step["code"]))
     blocks += [_as_python(call) for call in native_calls(reply.get("tool_calls") or [])]
     title = f"Reply ({reply['model']})"
     return Passage(reply["agent"], "reply", title, text, "\n".join(blocks), _reasoning_of(reply))
@@ -186,11 +186,11 @@ def _of_reply_without_step(reply: Any) -> Passage:
 
 def _as_python(call: NativeCall) -> str:
     """Return the code that a call stands for, or if it is broken, what the model wrote."""
-    return as_code(call) or f"{call.name}({_as_text(call.arguments)})"
+    return as_code(call) or f"{call.name}({recorded_text(call.arguments)})"
 
 
 def _reasoning_of(reply: Any) -> str:
-    return _as_text(reply.get("reasoning") or "").strip()
+    return recorded_text(reply.get("reasoning") or "").strip()
 
 
 def _of_note(event: Any) -> Iterator[Passage]:
@@ -203,12 +203,18 @@ def _of_note(event: Any) -> Iterator[Passage]:
             yield Passage(agent, "note", "Small model")
         case "check":
             if event.get("value"):
-                yield Passage(agent, "problem", "The answer fails a check", _as_text(event["value"]))
+                yield Passage(agent, "problem", "The answer fails a check", recorded_text(event["value"]))
         case "evidence":
-            yield Passage(agent, "problem", "The answer has no evidence", _as_text(event.get("value", "")))
+            yield Passage(
+                agent, "problem", "The answer has no evidence", recorded_text(event.get("value", ""))
+            )
+        case "steer":
+            yield Passage(agent, "note", "A message from the user", _as_lines(event.get("value")))
+        case "citations":
+            yield Passage(agent, "problem", "The sources are sent back", _as_lines(event.get("value")))
         case "aside":
-            question = shortened(_as_text(event.get("question", "")), _MOST_DETAIL_CHARS)
-            yield Passage(agent, "note", f"Aside: {question}", _as_text(event.get("text", "")))
+            question = shortened(recorded_text(event.get("question", "")), _MOST_DETAIL_CHARS)
+            yield Passage(agent, "note", f"Aside: {question}", recorded_text(event.get("text", "")))
         case "review":
             yield _of_review(event)
         case _:
@@ -228,8 +234,8 @@ def _with_all_fields(event: Any) -> Passage:
     parts = [event["type"].replace("_", " ").capitalize()]
     for name, value in event.items():
         if name not in _HEADER and name != "text":
-            parts.append(f"{name} {shortened(_as_text(value), _MOST_DETAIL_CHARS)}")
-    return Passage(event["agent"], "note", ", ".join(parts), _as_text(event.get("text", "")))
+            parts.append(f"{name} {shortened(recorded_text(value), _MOST_DETAIL_CHARS)}")
+    return Passage(event["agent"], "note", ", ".join(parts), recorded_text(event.get("text", "")))
 
 
 def _grouped_by_voter(passages: list[Passage]) -> list[Passage]:
@@ -247,7 +253,8 @@ def _grouped_by_voter(passages: list[Passage]) -> list[Passage]:
     return list(itertools.chain.from_iterable(groups))
 
 
-def _as_text(value: object) -> str:
+def recorded_text(value: object) -> str:
+    """Return a value from a trace as text. Search results are given as the model saw them."""
     if isinstance(value, str):
         return value
     match value:

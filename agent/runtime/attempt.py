@@ -17,7 +17,8 @@ from agent.runtime.events import ToolEvent, Trace
 from agent.runtime.limits import Limits, Spending
 from agent.runtime.recorded_calls import Call, Redo
 from agent.runtime.replay import Recording
-from agent.task import Reply, Step
+from agent.runtime.steering import Steering
+from agent.task import Reading, Reply, Step
 from settings import Settings
 from tools import ToolError
 
@@ -50,6 +51,9 @@ class Attempt:
     """Closed when the attempt ends, which deletes its working folders."""
     workspaces: list[Path] = field(default_factory=list)
     """The folders in which the question is being answered. In a vote there are several."""
+    steering: Steering = field(default_factory=Steering)
+    readings: list[Reading] = field(default_factory=list)
+    """What all its agents have read so far. It is only filled if citations are checked."""
 
     @classmethod
     def untraced(cls, settings: Settings) -> "Attempt":
@@ -108,6 +112,16 @@ class Attempt:
         if value:
             self.trace.note(name, value=value)
         return value
+
+    def recorded_messages(self, heard: int) -> list[str]:
+        """Return the user's messages that are new to an agent which has had `heard` of them."""
+        earlier = self._recording.messages  # an agent that begins after a resume needs these too
+
+        def waiting() -> list[str]:
+            sent_since = self.steering.take_after(max(heard - len(earlier), 0))
+            return list(self.settings.redact(earlier[heard:] + sent_since))
+
+        return self.recorded_choice("steer", waiting) or []
 
     def recorded_review(self, answer: str, objections: list[str]) -> list[str]:
         """Trace the objections to an answer, and return them, or else those of the earlier attempt.

@@ -33,6 +33,7 @@ class StartEvent(_Header):
     earlier_doubts: NotRequired[list[list[str]]]
     planning_interval: NotRequired[int]
     agent_class: NotRequired[str]
+    report: NotRequired[bool]
 
 
 class Prompt(TypedDict):
@@ -112,6 +113,7 @@ class AnswerEvent(_Header):
     raw: str
     text: str
     stop_reason: str
+    report: NotRequired[str]
 
 
 class NoteEvent(_Header, total=False):
@@ -120,8 +122,9 @@ class NoteEvent(_Header, total=False):
     type: Literal[
         "plan", "notice", "wait", "fault", "limit", "review", "vote", "judge", "verify", "decline",
         "bad_plan", "output", "progress", "search_failed", "answer_key_skipped", "answer_key_check_failed",
+        "compress", "parallel",
         "video_without_sound", "page_fallback_failed", "small_model", "search_first",
-        "critic", "check", "aside", "attempt_logs", "evidence", "form_review",
+        "critic", "check", "aside", "attempt_logs", "evidence", "form_review", "steer", "citations",
     ]  # fmt: skip
     text: str
     reason: str

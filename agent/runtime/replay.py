@@ -13,10 +13,21 @@ from agent.runtime.events import Event, ModelEvent, ToolEvent, Trace
 from agent.runtime.limits import LimitReached, Limits
 from agent.runtime.prompts import render
 from agent.runtime.recorded_calls import Call, RecordedCalls, Redo
+from agent.runtime.steering import messages_in
 from agent.sandbox import INSTALL, REQUEST
 from agent.task import Reply, Usage
 
-_CHOICES = ("attempt_logs", "check", "critic", "evidence", "form_review", "search_first", "small_model")
+CHOICES = (
+    "attempt_logs",
+    "check",
+    "citations",
+    "critic",
+    "evidence",
+    "form_review",
+    "search_first",
+    "small_model",
+    "steer",
+)
 """The notes that `Attempt.recorded_choice` writes."""
 
 
@@ -48,13 +59,16 @@ class Recording:
     """An earlier attempt's replies and calls. If `offline`, nothing is sent, and all else is an error."""
 
     def __init__(self, events: Iterable[Event] = (), offline: bool = False) -> None:
+        events = list(events)
         self._offline = offline
+        self.messages = messages_in(events)
+        """What the user sent while the earlier attempt worked."""
         self.tool_names: set[str] = set()
         """For an offline replay, the tools that were called, which may no longer exist."""
         self._tracks: dict[str, _Track] = defaultdict(_Track)
         for event in events:
             track = self._tracks[event["agent"]]
-            if event["type"] in ("model", "limit", "review", *_CHOICES):
+            if event["type"] in ("model", "limit", "review", *CHOICES):
                 track.turns.append(event)
             elif event["type"] == "tool" or event["type"] == "intent":
                 track.calls.add(event, reply_number=len(track.turns))

@@ -14,6 +14,8 @@ from agent.runtime.events import AnswerEvent, Event, StartEvent, Trace
 from agent.runtime.kept_files import keep_files
 from agent.runtime.limits import LimitReached, Limits, Paused, Spending, Stopped
 from agent.runtime.replay import Recording
+from agent.runtime.steering import Steering
+from agent.stages.readings import readings_in
 from agent.task import Question, Result, Step
 from settings import Settings, UserError
 
@@ -60,6 +62,7 @@ class Solver:
         recording: Recording | None = None,
         output_folder: Path | None = None,
         on_folder: Callable[[Path, Sequence[Path]], None] | None = None,
+        steering: Steering | None = None,
     ) -> Result:
         """Make one attempt at a question. A failure is returned as a Result, not raised.
 
@@ -72,13 +75,29 @@ class Solver:
             output_folder: Where to keep the files that the code writes. Without it they are deleted.
             on_folder: Called with the working folder and the files that were kept, however the attempt
                 ends, just before the folder is deleted.
+            steering: Messages from the user, which our own agent reads between its steps.
         """
         start = time.monotonic()
         spending = Spending(parent=self.spending)
         counter = _EventCounter(on_event)
         limits = Limits(self.settings, spending, stop or threading.Event())
-        trace = Trace(self.settings, counter.count, question.task_id, number)
-        attempt = Attempt(self.settings, limits, trace, recording or Recording(), on_step)
+        readings = list(question.earlier_readings)
+        checks_citations = question.wants_report or "citations" in self.settings.stages
+
+        def take_in(event: Event) -> None:
+            if checks_citations:
+                readings.extend(readings_in([event]))
+            counter.count(event)
+
+        attempt = Attempt(
+            self.settings,
+            limits,
+            Trace(self.settings, take_in, question.task_id, number),
+            recording or Recording(),
+            on_step,
+            steering=steering or Steering(),
+            readings=readings,
+        )
 
         with attempt.cleanup:
             result = self._answer_or_failure(question, attempt, output_folder)
@@ -130,6 +149,8 @@ class Solver:
             "files": [path.name for path in question.attachments],
             **self.describe(),
         }
+        if question.wants_report:
+            event["report"] = True
         if question.earlier:
             event["earlier"] = question.earlier
         if question.earlier_results:

@@ -15,6 +15,7 @@ from agent.runtime.events import Event
 from agent.runtime.limits import Limits, Paused, Spending, Stopped
 from agent.runtime.my_agent import skills_of
 from agent.runtime.solver import Solver
+from agent.runtime.steering import Steering
 from agent.task import Question, Result
 from common import wait
 from harness.integrations import worker_task
@@ -69,6 +70,7 @@ class ExecutorAgent(Solver):
         on_event: Callable[[Event], None] = lambda _: None,
         stop: threading.Event | None = None,
         output_folder: Path | None = None,
+        steering: Steering | None = None,  # it cannot reach a worker, so its messages stay unheard
         **options: Any,
     ) -> Result:
         """Solve it on a worker. The trace arrives with the result, so a task that is restarted leaves one."""
