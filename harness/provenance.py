@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from agent.runtime.solver import Solver
 
 _ROOT = Path(__file__).parents[1]
-_OUR_CODE = ("agent", "tools", "harness", "scoring.py", "settings.py", "common.py")
+_OUR_CODE = ("agent", "tools", "harness", "scoring", "settings.py", "common.py")
 _HASH_CHARS = 12
 
 

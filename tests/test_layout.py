@@ -21,7 +21,6 @@ OURS = {path.stem for path in ROOT.glob("*.py")} | {path.parent.name for path in
         ("redaction", set()),
         ("gaia_client", {"settings", "common", "machine"}),
         ("common", set()),
-        ("scoring", set()),
         ("start", {"machine"}),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from agent.stages.answer_form import form_problems, form_suspicions
 from scoring import course_match, gaia_match, normalize_answer
 
 LIST = "Give the lockers as a comma-separated list."
@@ -18,9 +19,6 @@ CLEANED = [
     ("maybe 11</think>\n58", "", "58"),
     ("The answer is 'Oslo'.", "", "Oslo"),
     ("I added them up, so the answer is 12.", "", "12"),
-    ("After much searching I believe it is **58** crates.", "", "58"),
-    ("I checked both of the tables.\nOslo", "", "Oslo"),
-    ("Oslo\n\nIt is the only capital in the table.", "", "Oslo"),
     ("```text\nOslo\n```", "", "Oslo"),
     ('final_answer("Oslo")', "", "Oslo"),
     (r"$\boxed{\text{Oslo}}$", "", "Oslo"),
@@ -36,10 +34,6 @@ CLEANED = [
     ("17 km", "", "17"),
     ("45%", "What percentage? Do not include the % sign.", "45"),
     ("58 crates", COUNT, "58"),
-    ("The total number of crates is 1,058.", COUNT, "1058"),
-    ("There are 58 crates.", COUNT, "58"),
-    ("2.5 million", COUNT, "2500000"),
-    ("2.5 million", "How many people, in millions?", "2.5"),
     ("−4", "", "-4"),
     ("3.0", "", "3"),
     (0.1 + 0.2, "", "0.3"),
@@ -72,7 +66,6 @@ CLEANED = [
     (["Ann", "Bob"], "Give a comma-separated list of pilots who did not fly in space.", "Ann, Bob"),
     ("101,202,303", "What are the page numbers, in ascending order?", "101, 202, 303"),
     ("1,060", "List the primes below 100. What is their sum?", "1060"),
-    ("1.2 million", "How many people moved, if the country had 5 million?", "1200000"),
     ([1, 2], "Give a semicolon-separated list.", "1; 2"),
     (None, "", ""),
     ("1,234,567", "In the attached comma-separated file, what is the total revenue?", "1234567"),
@@ -83,8 +76,6 @@ CLEANED = [
     (3.0, "What is the sum, rounded to the nearest 0.01?", "3.00"),
     (-0.0, "", "0"),
     ("**Final Answer**\nOslo", "", "Oslo"),
-    ("58 (approximately)", COUNT, "58"),
-    ("About 1,058", COUNT, "1058"),
     (True, "Did it sail? Answer yes or no.", "yes"),
     ("False", "Did it sail (yes/no)?", "no"),
     (datetime(2021, 3, 4), "When did it sail? Give it as YYYY-MM-DD.", "2021-03-04"),
@@ -173,6 +164,19 @@ KEPT = [
     ("2021-03-04 09:30:00", "When? Use YYYY-MM-DD."),
     (r"\frac{3}{8}", "Give the fraction in LaTeX."),
 ]
+# Only the model can say what these come to.
+QUERIED = [
+    ("After much searching I believe it is **58** crates.", ""),
+    ("I checked both of the tables.\nOslo", ""),
+    ("Oslo\n\nIt is the only capital in the table.", ""),
+    ("The total number of crates is 1,058.", COUNT),
+    ("There are 58 crates.", COUNT),
+    ("2.5 million", COUNT),
+    ("2.5 million", "How many people, in millions?"),
+    ("1.2 million", "How many people moved, if the country had 5 million?"),
+    ("58 (approximately)", COUNT),
+    ("About 1,058", COUNT),
+]
 
 
 @pytest.mark.parametrize(("raw", "question", "clean"), CLEANED)
@@ -183,6 +187,12 @@ def test_cleans(raw, question, clean):
 @pytest.mark.parametrize(("answer", "question"), KEPT)
 def test_a_right_answer_is_left_alone(answer, question):
     assert normalize_answer(answer, question) == answer
+
+
+@pytest.mark.parametrize(("raw", "question"), QUERIED)
+def test_what_needs_understanding_is_asked_of_the_model(raw, question):
+    answer = normalize_answer(raw, question)
+    assert form_problems(answer, question) or form_suspicions(answer, question)
 
 
 PIECES = [

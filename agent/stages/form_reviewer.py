@@ -26,6 +26,7 @@ _SHORT_QUESTION_WORDS = 12
 _FEWEST_REQUESTS_A_MINUTE = 5
 _ONE_WORD_OR_NUMBER = re.compile(r"[^\W\d_]+|-?\d+(?:\.\d{1,2})?")
 _SECOND_SENTENCE = re.compile(r"[.?!;:] +\S|[。？！].|\n")
+_SCALE = re.compile(r"(?i)\b(?:thousand|million|billion|trillion)")
 _VERDICT = re.compile(r"(?im)^\W*(?:OK\b|WRONG\b\W*(?P<reason>.*))")
 
 
@@ -36,10 +37,9 @@ def is_plainly_safe(answer: str, question: str) -> bool:
         return False
     if _SECOND_SENTENCE.search(question) or NO_SPACES_BETWEEN_WORDS.search(question):
         return False
-    form = Form.of(question)
-    if form.scale:
+    if _SCALE.search(question):
         return False
-    is_count = answer.isdigit() and form.request.startswith("how many")
+    is_count = answer.isdigit() and Form.of(question).request.startswith("how many")
     return is_count or len(question.split()) <= _SHORT_QUESTION_WORDS
 
 

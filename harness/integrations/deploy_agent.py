@@ -12,8 +12,8 @@ from agent.skills.finding import check_skills
 from settings import Settings, UserError
 from tools.files.text import decode
 
-_PACKAGES = ("agent", "agentbeats", "cli", "harness", "machine", "tools", "ui")
-_THIS_APP = (*_PACKAGES, "app", "common", "gaia_client", "redaction", "scoring", "settings", "start")
+_PACKAGES = ("agent", "agentbeats", "cli", "harness", "machine", "scoring", "tools", "ui")
+_THIS_APP = (*_PACKAGES, "app", "common", "gaia_client", "redaction", "settings", "start")
 _DEFINES_A_TOOL = re.compile(rb"(?m)^@tool\b|^class \w+\(Tool\)")
 _REQUIREMENT = re.compile(r"(?m)^[\w.-]+")  # a package's name, at the start of a line
 
