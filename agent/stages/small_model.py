@@ -66,7 +66,12 @@ class SmallCodeAgent(GaiaCodeAgent):
         return replace(super().tool_context(), page_chars=lambda: OUTPUT_CHARS)
 
     def initialize_system_prompt(self) -> str:
-        return render("small.system_prompt", tools=self._added_tools(), instructions=self.instructions)
+        return render(
+            "small.system_prompt",
+            tools=self._added_tools(),
+            can_search="web_search" in self.tools,
+            instructions=self.instructions,
+        )
 
     def write_task(self) -> str:
         """Run the opening code, and add what it shows of the first attachment, or of the web, to the task."""

@@ -198,3 +198,11 @@ def test_a_short_table_stays_whole_and_a_wrapped_sentence_is_joined():
     shown = best_passages([Page("Docks", text)], "Which port had most cargo?", 900)
     assert shown.startswith("# Docks\n") and f"weighed at each port.\n{table}".strip() in shown
     assert best_passages([Page("Docks", text)], "herons", 900) == ""
+
+
+def test_the_examples_do_not_search_where_there_is_no_search(play, solve):
+    bodies = play(final("7"))
+    solve(SETTINGS.but(search_backends=("searxng",)), "What is it?")
+    assert "web_search" not in text_of(bodies[0])
+    solve(SETTINGS, "What is it?")
+    assert "web_search" in text_of(bodies[-1])
