@@ -12,6 +12,7 @@ from agent.models.tool_calls import native_calls
 from agent.task import NativeCall
 from harness.conversations import MessageDict, ModelCall, calls_in
 from harness.store.records import Row
+from harness.transcript import recorded_text
 
 Attributes = dict[str, Any]
 
@@ -179,6 +180,4 @@ def _as_attributes(fields: Mapping[str, Any], with_content: bool) -> Attributes:
 
 def _as_text(value: object) -> str:
     """Return a value as text of limited length that is valid UTF-8."""
-    if not isinstance(value, str):
-        value = json.dumps(value, ensure_ascii=False)
-    return value[:_MAX_CHARS].encode(errors="replace").decode()
+    return recorded_text(value)[:_MAX_CHARS].encode(errors="replace").decode()

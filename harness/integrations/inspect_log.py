@@ -20,6 +20,7 @@ from harness.store.outcomes import NOT_RUN
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 from harness.store.task_record import TaskRecord, list_records
+from harness.transcript import recorded_text
 
 Json = dict[str, Any]
 _LEFT_OUT_OF_SUMMARIES = ("messages", "output", "events", "attachments", "error")
@@ -207,9 +208,6 @@ def _model_event(call: ModelCall, attachments: inspect_messages.Attachments) -> 
 
 
 def _tool_event(event: Json) -> Json:
-    result = event.get("result")
-    if not isinstance(result, str):
-        result = json.dumps(result, ensure_ascii=False)
     error = None
     if event.get("error"):
         error = {"type": "unknown", "message": event["error"]}
@@ -218,7 +216,7 @@ def _tool_event(event: Json) -> Json:
         "id": str(event["seq"]),
         "function": event["name"],
         "arguments": dict(enumerate(event["args"])) | event["kwargs"],
-        "result": result,
+        "result": recorded_text(event.get("result")),
         "error": error,
         "working_time": event["seconds"],
     }

@@ -260,3 +260,13 @@ def test_a_step_that_is_still_running_shows_as_code_and_is_small(model, solve, a
     (passage,) = transcript([event])
     assert (passage.text, passage.code[:15], passage.reasoning[:3]) == ("So.", "final_answer(1)", "Hm.")
     assert len(json.dumps(event)) < 3 * MOST_CHARS
+
+
+def test_search_results_are_exported_as_the_model_saw_them(run, serve):
+    hit = {"title": "Tide tables", "url": "https://example.org/tides", "content": "High water is at 42."}
+    engine = serve(lambda request: {"results": [hit]})
+    run("chat", ["print(web_search('tides'))"], ["final_answer(42)"], SEARXNG_URL=engine.url)
+    assert main(["export", "run", "--format", "inspect", "--out", "log.json"]) == 0
+    [sample] = json.loads(Path("log.json").read_text("utf-8"))["samples"]
+    [search] = [event for event in sample["events"] if event.get("function") == "web_search"]
+    assert "\n1. Tide tables\n" in search["result"]
