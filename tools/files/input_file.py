@@ -25,6 +25,8 @@ class InputFile:
     """The `time.monotonic()` after which slow work is left for another call."""
     url: str | None = None
     content_type: str | None = None
+    encoding: str | None = None
+    """The encoding that the model asked for, which outranks any other."""
     depth: int = 0
     """How many archives the file is inside."""
     budget: UnpackBudget = field(default_factory=UnpackBudget)

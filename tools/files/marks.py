@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from tools.files.sheets.addresses import column_letters
+from tools.files.grid.addresses import column_letters
 
 
 class Mark(NamedTuple):

@@ -4,9 +4,9 @@ import itertools
 import math
 import statistics
 
+from tools.files.grid import Grid
 from tools.files.pdf.layout import arrange, untangle_columns
 from tools.files.pdf.words import Word, lines_of
-from tools.files.table import Table
 
 __all__ = ["Word", "phrases_text"]
 
@@ -24,8 +24,8 @@ def phrases_text(phrases: list[Word]) -> str:
     words = list(itertools.chain.from_iterable(lines))
     texts = []
     for block in arrange(words):
-        if isinstance(block, Table):
-            for row in block.rows:
+        if isinstance(block, Grid):
+            for row in block.texts():
                 texts.append(f"| {' | '.join(row)} |")
         else:
             texts.append(block)

@@ -2,16 +2,16 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from tools.files.blocks import Block, Media
-from tools.files.input_file import InputFile
+from tools.files.grid import Cell
+from tools.files.grid.header import is_header
+from tools.files.grid.markup import plain, row_text
+from tools.files.grid.split_numbers import join_split_numbers
+from tools.files.grid.values import looks_like_value, typed_table
 from tools.files.size_limits import check_table_size
-from tools.files.split_numbers import join_split_numbers
-from tools.files.values import looks_like_value, typed_table
-from tools.support.links import LINK
 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")  # *a*, **a** or ***a***
 _COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")  # [a]{red}
@@ -20,16 +20,6 @@ _EMPTY_CELLS_AT_END = re.compile(r"(?<!\|)\|{4,}+$")  # the last four bars of |a
 _SHORTEST_TITLE = 11  # characters
 _ROWS_FOR_COLUMN_FILL = 3  # with fewer, a fill is written in each cell
 _SHORTEST_COUNT = 3  # fewer columns than 1, 2, 3 may well be data
-
-
-class Cell(NamedTuple):
-    """A table's cell as a file describes it. It spans `across` columns and `down` rows."""
-
-    text: str
-    across: int = 1
-    down: int = 1
-    fill: str = ""
-    """The name of its background colour."""
 
 
 @dataclass
@@ -113,7 +103,7 @@ class Table:
             texts = row[:1] if _is_title_row(row) else row
             lines.append(_row_with_fills(texts, row_fills, column_fills))
         lines += _column_fill_lines(column_fills)
-        return blocks_text(lines)
+        return "\n".join(filter(None, lines))
 
     def data(self) -> dict[str, Any]:
         """Return the table as `tables` gives it: a name, columns, rows of typed values and notes."""
@@ -144,71 +134,6 @@ class Table:
             distinct = dict.fromkeys(text for text in stack if text)
             header.append(" / ".join(distinct))
         return _Sections(titles, header, body=rows[header_count:])
-
-
-def cell_text(blocks: Iterable[Block], inner_tables: list[Block], source: InputFile) -> str:
-    """Return a cell's blocks as text. A table among them goes to `inner_tables`, to follow the outer one."""
-    kept: list[Block] = []
-    for block in blocks:
-        if not isinstance(block, Table):
-            kept.append(block)
-            continue
-        if not block.label:  # else it is from a cell further in
-            block.label = f"[Inner table {next(source.table_numbers)}]"
-            kept.append(block.label)
-        inner_tables.append(block)
-    return blocks_text(kept).strip()
-
-
-def blocks_text(blocks: Iterable[Block]) -> str:
-    """Return blocks as one text, each starting on a new line."""
-    texts = []
-    for block in blocks:
-        if isinstance(block, str):
-            text = block
-        elif isinstance(block, Media):
-            text = block.name
-        else:
-            text = block.text()
-        if text:
-            texts.append(text)
-    return "\n".join(texts)
-
-
-def row_text(cells: Iterable[str]) -> str:
-    """Return a row on one line, as `|a|b|`. Inside a cell, `|` becomes `¦` and a line break `<br>`."""
-    joined = "|".join([cell.replace("|", "¦") for cell in cells])
-    return f"|{joined}|".replace("\n", "<br>")
-
-
-def plain(markdown: str) -> str:
-    """Return a cell's text without links, bold, italics and colours. What is struck out stays marked."""
-    text = LINK.sub(r"\1", markdown)
-    text = LINK.sub(r"\1", text)  # one may have been inside another
-    text = _COLOURED.sub(r"\1", text)
-    text = _EMPHASIS.sub(r"\2", text)
-    text = _EMPHASIS.sub(r"\2", text)  # likewise
-    return text.strip()
-
-
-def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
-    """Return whether a row can name columns: its only numbers are years, dates or 1, 2, 3."""
-    values = {}
-    for column, cell in enumerate(row):
-        if looks_like_value(cell):
-            values[column] = str(cell).strip()
-    if not values:
-        return any(row)
-    texts = list(values.values())
-    are_distinct = len(set(texts)) == len(texts)
-    if are_distinct and all(_YEAR_OR_DAY.fullmatch(text) for text in texts):
-        texts_below = [str(below[column]).strip() for column in values if column < len(below)]
-        if not texts_below:
-            return len(texts) > 1
-        return not any(_YEAR_OR_DAY.fullmatch(text) for text in texts_below)
-    counting = [str(number) for number in range(1, len(texts) + 1)]
-    starts_with_value = 0 in values
-    return texts == counting and len(texts) >= _SHORTEST_COUNT and not starts_with_value
 
 
 def _plain_row(row: list[str]) -> list[str]:

@@ -8,12 +8,11 @@ import time
 from pathlib import Path
 from typing import Any
 
-from tools.files.blocks import Block, Media
-from tools.files.data.record_table import Records
+from tools.files.blocks import Block, Media, blocks_text
+from tools.files.grid import Grid
+from tools.files.grid.as_text import view
 from tools.files.input_file import InputFile
 from tools.files.kinds import read_blocks
-from tools.files.sheets.sheet import Sheet
-from tools.files.table import Table, blocks_text
 from tools.support.context import ToolError
 
 
@@ -38,12 +37,14 @@ def text(name: str, seconds: float, url: str | None, content_type: str | None) -
 def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
     """Return every table in a file. A table that runs over several pages is joined into one."""
     source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
-    whole_tables: list[Sheet | Table | Records] = []
+    whole_tables: list[Any] = []
+    views = {}
     for block in read_blocks(source):
-        if isinstance(block, Table) and block.continues:
-            block.first().extend(block)
-        elif isinstance(block, Sheet | Table | Records) and block.rows:
-            whole_tables.append(block)
+        if isinstance(block, Grid) and block.continues:
+            views[id(block.first_part())].extend(view(block))
+        elif isinstance(block, Grid) and view(block).rows:
+            views[id(block)] = view(block)
+            whole_tables.append(views[id(block)])
     if not whole_tables:
         raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
     data = [table.data() for table in whole_tables]
@@ -60,10 +61,8 @@ def cells(
     source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
     sheets = []
     for block in read_blocks(source):
-        if isinstance(block, Sheet):
-            sheets.append(block)
-        elif isinstance(block, Records):
-            sheets.append(block.sheet())
+        if isinstance(block, Grid):
+            sheets.append(view(block, as_sheet=True))
     if not sheets:
         raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")
 

@@ -2,8 +2,8 @@ from datetime import date, datetime
 
 import pytest
 
+from tools.files.grid.values import typed_table
 from tools.files.text import decode
-from tools.files.values import typed_table
 
 PLAIN = "Town,Zip,Code,Price\nZürich,00501,NA,1234.5\nNîmes,30000,FR,-2\n"
 ROWS = [["Zürich", "00501", "NA", 1234.5], ["Nîmes", "30000", "FR", -2]]

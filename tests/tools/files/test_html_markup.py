@@ -10,10 +10,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tools.files.blocks import blocks_text
+from tools.files.grid import Grid
+from tools.files.grid.as_text import view
+from tools.files.grid.markup import plain
 from tools.files.html import html_file
 from tools.files.html.elements import join_url
 from tools.files.input_file import InputFile
-from tools.files.table import Table, blocks_text, plain
 
 X_SQUARED = "<math><msup><mi>x</mi><mn>2</mn></msup></math>"
 TEX = (
@@ -123,7 +126,7 @@ def test_a_poem_keeps_its_indents_and_stanzas(poem):
 )
 def test_a_cells_value(cell, value):
     table = blocks(f"<table><tr><th>Plan<th>Has it<tr><td>Basic<td>{cell}</table>")[-1]
-    assert table.data()["rows"] == [["Basic", value]]
+    assert view(table).data()["rows"] == [["Basic", value]]
 
 
 def test_rules_colour_and_strike_cells_but_stripes_are_left_out():
@@ -145,7 +148,7 @@ def test_rules_colour_and_strike_cells_but_stripes_are_left_out():
     ],
 )
 def test_a_number_split_over_cells_is_one_number(rows, columns, values):
-    table = Table([row.split("|") for row in rows.split(";")], header_rows=1).data()
+    table = view(Grid.from_texts([row.split("|") for row in rows.split(";")], header_rows=1)).data()
     assert (table["columns"], table["rows"]) == (columns, values)
 
 
@@ -209,7 +212,7 @@ def test_a_fill_that_a_row_or_a_column_shares_is_written_once():
         "|c|5|6| {fill grey}",
         "{fill grey: column 1}",
     ]
-    assert blocks(page)[-1].data()["rows"] == [["a", 1, 2], ["b", 3, 4], ["c", 5, 6]]
+    assert view(blocks(page)[-1]).data()["rows"] == [["a", 1, 2], ["b", 3, 4], ["c", 5, 6]]
 
 
 @pytest.mark.parametrize(

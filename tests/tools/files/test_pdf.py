@@ -340,7 +340,7 @@ def test_dots_that_lead_to_a_number_make_no_columns():
             *dots,
             Word(number, 120, top * 9, 130, top * 9 + 7),
         ]
-    assert [table.rows for table in arrange(words)] == [[["Oats", "12"], ["Figs", "7"], ["Tea", "3"]]]
+    assert [table.texts() for table in arrange(words)] == [[["Oats", "12"], ["Figs", "7"], ["Tea", "3"]]]
 
 
 def test_a_thick_border_divides_cells():
@@ -356,4 +356,4 @@ def test_a_thick_border_divides_cells():
 
     page = PageContent(pypdfium2.PdfDocument(drawn(draw))[0])
     (word,) = with_tables(page.words, page.rules)
-    assert word.table.rows == [*STOCK, ["Rye", "", ""]]
+    assert word.table.texts() == [*STOCK, ["Rye", "", ""]]

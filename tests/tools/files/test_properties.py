@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
 
 from tools.files import worker
-from tools.files.sheets.addresses import address, moved_formula, position
+from tools.files.grid.addresses import address, moved_formula, position
+from tools.files.grid.values import typed_table
 from tools.files.sheets.formats import short_format, typed_value
-from tools.files.values import typed_table
 
 seeded = settings(
     derandomize=True,

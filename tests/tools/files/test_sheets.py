@@ -16,7 +16,7 @@ from openpyxl.utils import rows_from_range
 from tools import ToolError
 from tools.builtin import cells, read, tables
 from tools.files.colours import colour_name
-from tools.files.sheets.addresses import position, ranges
+from tools.files.grid.addresses import position, ranges
 from tools.files.sheets.formats import typed_value
 
 

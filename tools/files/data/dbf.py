@@ -6,7 +6,7 @@ from typing import Any
 import dbfread
 
 from tools.files.blocks import Block
-from tools.files.data.record_table import Records
+from tools.files.grid import Grid
 from tools.files.input_file import InputFile
 from tools.files.size_limits import MAX_TEXT_BYTES, check_table_size
 from tools.files.text import find_encoding
@@ -50,7 +50,7 @@ def read(source: InputFile) -> Iterator[Block]:
     rows = []
     for row in table:
         rows.append([value for _, value in row])
-    yield Records(source.path.name, table.field_names, rows, notes)
+    yield Grid.from_records(source.path.name, table.field_names, rows, notes)
 
 
 def _text_of_rows(source: InputFile, start: int) -> bytes:

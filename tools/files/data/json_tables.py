@@ -8,10 +8,10 @@ from dataclasses import replace
 from typing import Any
 
 from tools.files.blocks import Block
-from tools.files.data.record_table import Records
+from tools.files.grid import Grid
+from tools.files.grid.header import is_header
 from tools.files.input_file import InputFile
 from tools.files.size_limits import check_table_size
-from tools.files.table import is_header
 from tools.files.text import read_text, without_code_fence
 from tools.support.context import ToolError
 
@@ -26,7 +26,7 @@ def read(source: InputFile) -> Iterator[Block]:
     root = values[0] if len(values) == 1 else values
     for table in _all_tables(root):
         if encoding_warning:
-            table.notes.append(encoding_warning)
+            table.facts.append(encoding_warning)
         yield replace(table, name=table.name or source.path.name)
 
 
@@ -45,7 +45,7 @@ def _parse(text: str) -> Iterator[Any]:
         yield value
 
 
-def _all_tables(root: Any) -> list[Records]:
+def _all_tables(root: Any) -> list[Grid]:
     """Return the tables in a file's value. The first has a note with the single values that are in none."""
     tables = list(_find_tables(root, path=""))
     if not isinstance(root, dict) or _is_keyed_records(root):
@@ -57,11 +57,11 @@ def _all_tables(root: Any) -> list[Records]:
         if not isinstance(value, list):
             others[key] = value
     if others:
-        tables[0].notes.append(f"Other values in the file: {_as_text(others)[:_NOTE_CHARS]}")
+        tables[0].facts.append(f"Other values in the file: {_as_text(others)[:_NOTE_CHARS]}")
     return tables
 
 
-def _find_tables(value: Any, path: str) -> Iterator[Records]:
+def _find_tables(value: Any, path: str) -> Iterator[Grid]:
     """Yield the tables at or below a value. Each is named by the keys that lead to it."""
     if isinstance(value, list):
         yield from _tables_in_list(value, path)
@@ -69,7 +69,7 @@ def _find_tables(value: Any, path: str) -> Iterator[Records]:
         yield from _tables_in_object(value, path)
 
 
-def _tables_in_list(items: list[Any], path: str) -> Iterator[Records]:
+def _tables_in_list(items: list[Any], path: str) -> Iterator[Grid]:
     present = [item for item in items if item is not None]
     if _is_list_of(dict, present):
         yield from _from_records(present, path)
@@ -80,7 +80,7 @@ def _tables_in_list(items: list[Any], path: str) -> Iterator[Records]:
             yield from _find_tables(item, f"{path}[{index}]")
 
 
-def _tables_in_object(members: dict[str, Any], path: str) -> Iterator[Records]:
+def _tables_in_object(members: dict[str, Any], path: str) -> Iterator[Grid]:
     if _is_keyed_records(members):
         records = [{"(key)": key, **record} for key, record in members.items()]
         yield from _from_records(records, path)
@@ -128,7 +128,7 @@ def _is_columns(members: dict[str, Any]) -> bool:
     return len(lengths) == 1
 
 
-def _from_records(records: list[dict[str, Any]], path: str) -> Iterator[Records]:
+def _from_records(records: list[dict[str, Any]], path: str) -> Iterator[Grid]:
     """Yield a table with a column for every key, then a table for each key that holds lists of records."""
     flat_records = [_flatten(record) for record in records]
     all_keys = itertools.chain.from_iterable(flat_records)
@@ -153,7 +153,7 @@ def _nested_records(parents: list[dict[str, Any]], key: str) -> list[dict[str, A
     return nested
 
 
-def _from_rows(rows: list[list[Any]], path: str) -> Records:
+def _from_rows(rows: list[list[Any]], path: str) -> Grid:
     """Return a list of lists as a table. The first names the columns if it looks like a header."""
     first, *others = rows
     if others and _is_list_of(str, first) and is_header(first, others[0]):
@@ -161,17 +161,17 @@ def _from_rows(rows: list[list[Any]], path: str) -> Records:
     return _table(path, [], rows)
 
 
-def _table(path: str, names: list[str], rows: list[Any]) -> Records:
+def _table(path: str, names: list[str], rows: list[Any]) -> Grid:
     """Return a table with a name for every column. A list or an object in a cell is written as JSON."""
     width = max(len(row) for row in [names, *rows])
     check_table_size(width * len(rows))
     if width == 0:
-        return Records(path, columns=[], rows=[])
+        return Grid.from_records(path, columns=[], rows=[])
     unnamed = [f"column {number}" for number in range(len(names) + 1, width + 1)]
     flat_rows = []
     for row in rows:
         flat_rows.append([_as_text(cell) if isinstance(cell, dict | list) else cell for cell in row])
-    return Records(path, names + unnamed, flat_rows)
+    return Grid.from_records(path, names + unnamed, flat_rows)
 
 
 def _flatten(record: dict[str, Any], path: str = "") -> dict[str, Any]:

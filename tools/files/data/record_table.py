@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from tools.files.grid.markup import row_text
+from tools.files.grid.values import typed_table
 from tools.files.sheets.sheet import Sheet
-from tools.files.table import row_text
-from tools.files.values import typed_table
 
 
 @dataclass

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from tools.files.blocks import Block
-from tools.files.data.record_table import Records
+from tools.files.grid import Grid
 from tools.files.input_file import InputFile
 from tools.files.size_limits import check_table_size
 
@@ -51,4 +51,4 @@ def _read_table(database: sqlite3.Connection, name: str, definition: str, whole:
         size_note += f". The first {_ROWS_SHOWN} follow; tables() gives all."
     check_table_size(row_count * len(columns))
     rows = [list(row) for row in cursor.fetchmany(row_count)]
-    return Records(name, columns, rows, notes=[definition, size_note])
+    return Grid.from_records(name, columns, rows, facts=[definition, size_note])

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tools.files.blocks import Block
+from tools.files.grid import Grid
 from tools.files.package import Element
 from tools.files.rows import value_text
 from tools.files.sheets.formats import typed_value
-from tools.files.table import Table
 
 _Points = dict[int, str]
 """A series' values, or their categories, by position along the axis, from 0."""
@@ -81,7 +81,7 @@ def _point_text(point: Element) -> str:
     return value_text(typed_value(float(text), point_list.findtext("formatCode")))
 
 
-def _table(name: str, categories: _Points, all_series: list[_Series]) -> Table:
+def _table(name: str, categories: _Points, all_series: list[_Series]) -> Grid:
     """Return a table with a row for each category, and a column for each series."""
     header = ["Category"]
     positions: set[int] = set()
@@ -94,4 +94,4 @@ def _table(name: str, categories: _Points, all_series: list[_Series]) -> Table:
         category = categories.get(position, str(position + 1))
         values = [series.values.get(position, "") for series in all_series]
         rows.append([category, *values])
-    return Table(rows, name, header_rows=1)
+    return Grid.from_texts(rows, name, header_rows=1)

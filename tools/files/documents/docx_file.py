@@ -9,17 +9,17 @@ import re
 from collections.abc import Iterator
 from typing import IO
 
-from tools.files.blocks import Block
+from tools.files.blocks import Block, blocks_text, cell_text
 from tools.files.colours import unusual_colour
 from tools.files.documents import drawing
 from tools.files.documents.docx_lists import ListNumbering
 from tools.files.documents.docx_styles import TextProperties, WordStyles, symbol_text, text_marks
 from tools.files.documents.equations import equation_text
 from tools.files.documents.paragraphs import ParagraphItem, heading, runs_and_blocks
+from tools.files.grid import Cell, Grid
 from tools.files.input_file import InputFile
 from tools.files.marks import TextRun, styled_text
 from tools.files.package import Element, Package, is_on, value
-from tools.files.table import Cell, Table, blocks_text, cell_text
 
 CHANGES_NOTE = "[Tracked changes are shown as accepted.]"
 
@@ -190,7 +190,7 @@ class _PartReader:
             cells = self._row(row, row_above, inner_tables)
             rows.append(cells)
             row_above = cells
-        yield Table.from_cells(rows, name=value(table, "tblPr/tblCaption") or "")
+        yield Grid.from_cells(rows, name=value(table, "tblPr/tblCaption") or "")
         yield from inner_tables
 
     def _row(self, row: Element, row_above: list[Cell], inner_tables: list[Block]) -> list[Cell]:

@@ -12,10 +12,10 @@ from tools.files.documents.odf_text import (
     columns_repeated,
     own_rows,
 )
+from tools.files.grid import Area, Grid
+from tools.files.grid.addresses import Position, address
 from tools.files.package import Element
 from tools.files.rows import simplify
-from tools.files.sheets.addresses import Position, address, area
-from tools.files.sheets.sheet import Sheet
 
 _MAX_COLUMNS = 16_384
 _REFERENCE = re.compile(r"\[([^\[\]]*)\]")  # [.A1:.B2] or [$Costs.A1]
@@ -24,7 +24,7 @@ _SECONDS_IN = {"D": 86_400, "H": 3600, "M": 60, "S": 1}
 
 
 class SheetReader:
-    """Fills in a `Sheet` from a `<table>`."""
+    """Fills in a `Grid` from a `<table>`."""
 
     def __init__(self, table: Element, styles: OdfStyles, text_reader: TextReader) -> None:
         self._table = table
@@ -32,9 +32,9 @@ class SheetReader:
         self._cell_styles = styles.sheet_styles()
         self._column_style_names: dict[int, str] = {}
         """The style of the cells that name none, by column."""
-        self._sheet = Sheet(table.get("name"), hidden=styles.hides_sheet(table.get("style-name")))
+        self._sheet = Grid(table.get("name"), hidden=styles.hides_sheet(table.get("style-name")))
 
-    def read(self) -> Sheet:
+    def read(self) -> Grid:
         self._read_columns()
         top = 1
         for row in own_rows(self._table):
@@ -82,7 +82,7 @@ class SheetReader:
         across, down = cell_span(cell)
         if across * down > 1:
             last = (row + down - 1, column + across - 1)
-            self._sheet.merged.append(area(at, last))
+            self._sheet.merged.append(Area(*at, *last))
         formula = cell.get("formula")
         if formula:
             formula = _as_in_excel(formula)

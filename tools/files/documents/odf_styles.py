@@ -3,9 +3,9 @@
 import re
 
 from tools.files.colours import text_colour, unusual_colour
+from tools.files.grid import Style, font_text
 from tools.files.marks import Marks, marks_for
 from tools.files.package import Element
-from tools.files.sheets.sheet import Style, font_text
 
 StyleAttributes = dict[str, str]
 """What a style sets, such as `{"font-weight": "bold"}`."""

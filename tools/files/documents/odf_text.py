@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from tools.files.blocks import Block
+from tools.files.blocks import Block, blocks_text, cell_text
 from tools.files.documents.odf_styles import OdfStyles, StyleAttributes, text_marks
 from tools.files.documents.paragraphs import ParagraphItem, heading, runs_and_blocks
+from tools.files.grid import Cell, Grid
 from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, TextRun, numeral, styled_text
 from tools.files.package import Element, Package
-from tools.files.table import Cell, Table, blocks_text, cell_text
 
 LONGEST_BLANK_RUN = 256
 """A longer run of empty cells is a style on a whole row or column."""
@@ -161,7 +161,7 @@ class TextReader:
                 repeats = min(columns_repeated(element), LONGEST_BLANK_RUN)
                 cells += [self._cell(element, inner_tables)] * repeats
             rows.append(cells)
-        yield Table.from_cells(rows, table.get("name", ""))
+        yield Grid.from_cells(rows, table.get("name", ""))
         yield from inner_tables
 
     def _cell(self, cell: Element, inner_tables: list[Block]) -> Cell:

@@ -7,12 +7,12 @@ shape is one of the layout's placeholders, such as the title.
 from collections.abc import Iterator
 from typing import IO
 
-from tools.files.blocks import Block
+from tools.files.blocks import Block, blocks_text
 from tools.files.colours import unusual_colour
 from tools.files.documents import drawing
+from tools.files.grid import Cell, Grid
 from tools.files.input_file import InputFile
 from tools.files.package import Element, Package, value
-from tools.files.table import Cell, Table, blocks_text
 
 _TITLES = ".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]"
 _NOTES_SHAPES = ".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]"  # not the page's header, date or number
@@ -56,7 +56,7 @@ class _SlideReader:
 
         for all_shapes in slide.iter("spTree"):
             for block in self._shapes(all_shapes, _texts_by_id(all_shapes)):
-                if isinstance(block, Table):
+                if isinstance(block, Grid):
                     block.place = heading
                 yield block
         yield from self._speaker_notes()
@@ -85,11 +85,11 @@ class _SlideReader:
                 yield drawing.shape_text(self._package, self._part, shape)
                 yield from drawing.graphics(self._package, self._part, shape)
 
-    def _table(self, table: Element) -> Table:
+    def _table(self, table: Element) -> Grid:
         rows = []
         for row in table.iter("tr"):
             rows.append([self._cell(cell) for cell in row.xpath(_CELLS_NOT_COVERED)])
-        return Table.from_cells(rows)
+        return Grid.from_cells(rows)
 
     def _cell(self, cell: Element) -> Cell:
         return Cell(

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 
-from tools.files.blocks import SCRIPTS_NOTE, Block
+from tools.files.blocks import SCRIPTS_NOTE, Block, blocks_text
 from tools.files.html.clutter import remove_boilerplate, remove_invisible, remove_link_lists
 from tools.files.html.elements import collapse_spaces, join_url, parse_html, prose_size, text_size
 from tools.files.html.forms import describe_forms, find_forms
@@ -14,7 +14,6 @@ from tools.files.html.scripts import LITTLE_TEXT, PageScripts
 from tools.files.html.style import apply_style_rules
 from tools.files.input_file import InputFile
 from tools.files.package import Element
-from tools.files.table import blocks_text
 from tools.files.text import read_text
 from tools.support.links import NOTE, Links
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from tools.files.blocks import Block
+from tools.files.blocks import Block, blocks_text, cell_text
+from tools.files.grid import Cell, Grid
 from tools.files.html import tables
 from tools.files.html.elements import BLOCK_TAGS, HEADING_TAGS, collapse_spaces, int_attribute, text_size
 from tools.files.html.inline import InlineWriter
@@ -11,7 +12,6 @@ from tools.files.html.style import Appearance, appearance_of
 from tools.files.input_file import InputFile
 from tools.files.marks import STRUCK, Marks, numeral
 from tools.files.package import Element
-from tools.files.table import Cell, Table, blocks_text, cell_text
 from tools.support.links import Links
 
 _PARAGRAPH_TAGS = ("p", "div", "dd", "blockquote")
@@ -145,7 +145,7 @@ class MarkdownWriter:
         # A browser shows what is in no cell above the table.
         self._written_in_tables.update(captions, *rows)
         outside_cells = self._contents(table, marks=())
-        grid = Table.from_cells(cell_rows, name, header_rows, tables.column_fills(table))
+        grid = Grid.from_cells(cell_rows, name, header_rows, tables.column_fills(table))
         return [*outside_cells, caption, grid, *inner_tables]
 
     def _cell(self, cell: Element, row_count: int, inner_tables: list[Block]) -> Cell:

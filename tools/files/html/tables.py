@@ -2,11 +2,11 @@
 
 import re
 
+from tools.files.grid import Cell
 from tools.files.html.elements import int_attribute, is_smaller_than, text_size
 from tools.files.html.style import appearance_of, fill_of
 from tools.files.marks import BOLD, Marks
 from tools.files.package import Element
-from tools.files.table import Cell
 
 _MAX_SPAN = 100  # the most columns that one cell or <col> covers
 _SMALLEST_ICON_PIXELS = 5  # anything smaller is a spacer

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
+from tools.files.grid import Grid
 from tools.files.pdf.phrases import join_blocks, split_line, split_lines
 from tools.files.pdf.unruled_tables import text_and_tables
 from tools.files.pdf.words import (
@@ -24,7 +25,6 @@ from tools.files.pdf.words import (
     left_to_right,
     lines_of,
 )
-from tools.files.table import Table
 
 _GUTTERS_TRIED = 4
 _WIDEST_GAP_IN_COLUMNS = 3
@@ -37,7 +37,7 @@ _LINES_IN_TWO_COLUMNS = 16  # two blocks side by side with this many lines are c
 _MAX_JUMPS = 300  # a page with more is a map or a plot, and stays in the order drawn
 
 
-def arrange(words: list[Word]) -> Iterator[str | Table]:
+def arrange(words: list[Word]) -> Iterator[str | Grid]:
     """Yield a page's text and tables in reading order, given its words in the order drawn."""
     lines = group_neighbours(words, _on_one_line)
     phrase_lines = untangle_columns(split_lines(lines))

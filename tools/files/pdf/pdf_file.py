@@ -11,6 +11,8 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from tools.files.blocks import Block
+from tools.files.grid import Grid
+from tools.files.grid.header import is_header
 from tools.files.input_file import InputFile, password_error
 from tools.files.pdf.annotations import read_annotations, with_form_values
 from tools.files.pdf.characters import UNKNOWN_SIGN
@@ -18,7 +20,6 @@ from tools.files.pdf.layout import arrange
 from tools.files.pdf.page import PageContent
 from tools.files.pdf.ruled_tables import with_tables
 from tools.files.size_limits import MAX_PAGES, limit_error
-from tools.files.table import Table, is_header
 from tools.support.context import ToolError
 
 _POINTS_PER_INCH = 72
@@ -89,7 +90,7 @@ def _pages(source: InputFile, document: Any) -> Iterator[Block]:
             unread_numbers.append(number)
             continue
 
-        tables = [block for block in blocks if isinstance(block, Table)]
+        tables = [block for block in blocks if isinstance(block, Grid)]
         for table in tables:
             table.name = f"Page {number}"
         if tables and previous_table and _continues(tables[0], previous_table):
@@ -102,12 +103,12 @@ def _pages(source: InputFile, document: Any) -> Iterator[Block]:
         yield _offer_the_rest(source, unread_numbers)
 
 
-def _continues(table: Table, previous_table: Table) -> bool:
+def _continues(table: Grid, previous_table: Grid) -> bool:
     """Return whether a page's first table is the rest of the last table on the page before."""
-    top_row = table.rows[0]
-    if len(top_row) != len(previous_table.rows[0]):
+    top_row = table.texts()[0]
+    if table.width != previous_table.width:
         return False
-    repeats_header = top_row == previous_table.first().rows[0]
+    repeats_header = top_row == previous_table.first_part().texts()[0]
     return repeats_header or not is_header(top_row)
 
 
@@ -189,7 +190,7 @@ def _ocr_blocks(page: Any, look_call: str) -> Iterator[Block]:
     for index, part in enumerate(_TABLE_LINES.split(text + "\n")):
         is_table = index % 2 == 1  # split() gives text and tables in turn
         if is_table:
-            yield Table([_cells(line) for line in part.splitlines()])
+            yield Grid.from_texts([_cells(line) for line in part.splitlines()])
         else:
             yield part.strip()
 

@@ -10,6 +10,7 @@ import statistics
 from collections.abc import Iterator
 from itertools import chain, pairwise
 
+from tools.files.grid.values import looks_like_value
 from tools.files.pdf.words import (
     Line,
     Word,
@@ -19,7 +20,6 @@ from tools.files.pdf.words import (
     join_side_by_side,
     join_stacked,
 )
-from tools.files.values import looks_like_value
 
 BULLET = re.compile(r"[^\w\s]|\(?\w{1,2}\)|\w{1,3}\.|\[\w+\]")  # such as •, (a), iv. and [12]
 _CURRENCY_SIGNS = "$€£"

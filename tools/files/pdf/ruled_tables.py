@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any
 
+from tools.files.grid import Grid
+from tools.files.grid.values import looks_like_value
 from tools.files.pdf.words import Box, Word, group_neighbours, join_text, lines_of
-from tools.files.table import Table
-from tools.files.values import looks_like_value
 
 _Edge = dict[str, Any]
 """A ruled line in pdfplumber's form. It runs from `x0` and `top` to `x1` and `bottom`."""
@@ -41,7 +41,7 @@ def _table_word(cells: _WordsByCell, cell_boxes: list[Box]) -> Word:
         top=min(box.top for box in cell_boxes),
         right=max(box.right for box in cell_boxes),
         bottom=max(box.bottom for box in cell_boxes),
-        table=Table(list(_rows(cells))),
+        table=Grid.from_texts(list(_rows(cells))),
     )
 
 

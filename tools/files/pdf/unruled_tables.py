@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from tools.files.grid import Grid
+from tools.files.grid.values import looks_like_value
 from tools.files.pdf.phrases import BULLET, split_line
 from tools.files.pdf.words import Line, Word, are_mostly_long, gap_between, left_to_right
-from tools.files.table import Table
-from tools.files.values import looks_like_value
 
 _LEADER = re.compile(r"(?: ?\.){6,} ?")  # the dots between a label and its number
 
@@ -20,7 +20,7 @@ _MOST_SINGLE_CELL_ROWS = 2  # one after the other inside a table, such as the he
 _WIDEST_SPACE_IN_TEXT = 3
 
 
-def text_and_tables(rows: list[Line]) -> Iterator[str | Table]:
+def text_and_tables(rows: list[Line]) -> Iterator[str | Grid]:
     """Yield each run of rows with several cells as a table, and the other rows as text."""
     start = 0
     while start < len(rows):
@@ -87,7 +87,7 @@ def _row_text(row: Line) -> str:
     return _LEADER.sub(" … ", text)
 
 
-def _table(rows: list[Line]) -> Table:
+def _table(rows: list[Line]) -> Grid:
     """Return the rows as a table, with each cell in the column that it overlaps most."""
     columns = _columns(rows)
     grid = []
@@ -98,7 +98,7 @@ def _table(rows: list[Line]) -> Table:
             words = texts[index].split() + _LEADER.sub(" ", cell.text).split()
             texts[index] = " ".join(words)
         grid.append(texts)
-    return Table(grid)
+    return Grid.from_texts(grid)
 
 
 def _columns(rows: list[Line]) -> list[Word]:

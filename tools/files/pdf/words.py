@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
-from tools.files.table import Table
+from tools.files.grid import Grid
 
 T = TypeVar("T")
 
@@ -46,7 +46,7 @@ class Word:
     right: float
     bottom: float
     line_count: int = 1
-    table: Table | None = None
+    table: Grid | None = None
 
     @property
     def width(self) -> float:

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tools.files.blocks import Block
+from tools.files.grid import Grid
+from tools.files.grid.values import decimal_mark, looks_like_value
 from tools.files.input_file import InputFile
 from tools.files.rows import SEPARATORS, SINGLE_COLUMN, QuoteError, parse_rows
-from tools.files.sheets.sheet import Sheet
 from tools.files.size_limits import check_table_size
 from tools.files.text import read_text, without_code_fence
-from tools.files.values import decimal_mark, looks_like_value
 
 _SAMPLE_CHARS = 50_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name the separator: sep=;
@@ -50,7 +50,7 @@ def read(source: InputFile) -> Iterator[Block]:
         facts.append(quote_warning)
 
     default_mark = "," if separator == ";" else "."
-    yield Sheet(source.path.name, facts=facts, rows=_numbered(rows), default_decimal_mark=default_mark)
+    yield Grid(source.path.name, facts=facts, rows=_numbered(rows), default_decimal_mark=default_mark)
 
 
 def _numbered(rows: list[list[str]]) -> dict[int, list[str]]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+from tools.files.grid import Style
 from tools.files.rows import simplify
-from tools.files.sheets.sheet import Style
 
 # The formats that a file names by number alone.
 BUILT_IN = {

@@ -9,11 +9,11 @@ from typing import Any
 
 import formualizer
 
+from tools.files.grid import Grid
+from tools.files.grid.addresses import BookPosition, address, position
 from tools.files.input_file import InputFile
 from tools.files.sheets import formula_checks
-from tools.files.sheets.addresses import BookPosition, address, corners, position
 from tools.files.sheets.formula_checks import DefinedNames, Node
-from tools.files.sheets.sheet import Sheet
 from tools.files.size_limits import MAX_CELLS
 
 _BATCH_SIZE = 200
@@ -30,7 +30,7 @@ class _RoundingCheck:
     operand_cells: list[BookPosition]
 
 
-def calculate(source: InputFile, sheets: list[Sheet], from_1904: bool) -> dict[BookPosition, Any]:
+def calculate(source: InputFile, sheets: list[Grid], from_1904: bool) -> dict[BookPosition, Any]:
     """Return the results that can be trusted, with dates as the numbers that a file stores."""
     book = _load(source, sheets, from_1904)
     names = _defined_names(book)
@@ -49,7 +49,7 @@ def calculate(source: InputFile, sheets: list[Sheet], from_1904: bool) -> dict[B
     return {cell: result for cell, result in results.items() if cell not in untrusted}
 
 
-def _load(source: InputFile, sheets: list[Sheet], from_1904: bool) -> Any:
+def _load(source: InputFile, sheets: list[Grid], from_1904: bool) -> Any:
     """Open the workbook in the library, and tell it of the named tables."""
     evaluation = formualizer.EvaluationConfig()
     evaluation.enable_parallel = False
@@ -58,9 +58,10 @@ def _load(source: InputFile, sheets: list[Sheet], from_1904: bool) -> Any:
     book = formualizer.Workbook.from_bytes(source.path.read_bytes(), config=config)
     book.set_temporal_egress("serial")  # dates come out as numbers
     for sheet in sheets:
-        for name, table in sheet.tables.items():
-            first, last = corners(table.area)
-            book.add_table(name, sheet.name, (*first, *last), table.columns, totals_row=table.ends_in_totals)
+        for table in sheet.tables:
+            if table.has_header:
+                area = tuple(table.area)
+                book.add_table(table.name, sheet.name, area, table.columns, totals_row=table.ends_in_totals)
     return book
 
 
@@ -74,7 +75,7 @@ def _defined_names(book: Any) -> DefinedNames:
 
 
 def _parse_formulas(
-    sheets: list[Sheet], names: DefinedNames
+    sheets: list[Grid], names: DefinedNames
 ) -> tuple[dict[BookPosition, Node], set[BookPosition]]:
     """Return the parsed formulas that the library can calculate, and the places of the others."""
     has_hidden_rows = any(sheet.hidden_rows for sheet in sheets)
@@ -168,7 +169,7 @@ def _with_dependents(book: Any, cells: set[BookPosition], deadline: float) -> se
 
 
 def _reference(cell: BookPosition) -> str:
-    """Return a cell as a formula names it: `'Sheet 1'!B12`."""
+    """Return a cell as a formula names it: `'Grid 1'!B12`."""
     quoted = cell.sheet.replace("'", "''")
     return f"'{quoted}'!{address((cell.row, cell.column))}"
 

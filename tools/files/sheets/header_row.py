@@ -3,7 +3,7 @@
 import itertools
 from typing import Any
 
-from tools.files.table import is_header
+from tools.files.grid.header import is_header
 
 NO_HEADER = 0
 

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from tools.files.grid.addresses import Position, address, moved_formula, ranges
 from tools.files.rows import value_text
-from tools.files.sheets.addresses import Position, address, moved_formula, ranges
 
 if TYPE_CHECKING:
     from tools.files.sheets.sheet import Sheet

@@ -6,16 +6,17 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from tools.files.colours import colour_name, colour_text
+from tools.files.colours import colour_name
+from tools.files.grid import Style
+from tools.files.grid.addresses import Position, address, area, column_letters, corners
+from tools.files.grid.markup import row_text
+from tools.files.grid.values import typed_table
 from tools.files.rows import value_text
 from tools.files.sheets import remarks
-from tools.files.sheets.addresses import Position, address, area, column_letters, corners
 from tools.files.sheets.header_row import NO_HEADER, find_header_row
 from tools.files.size_limits import check_table_size
-from tools.files.table import row_text
-from tools.files.values import typed_table
 from tools.support.context import ToolError
 
 _MANY_ROWS = 50  # past this, the model may stop reading before it sees the list of fills
@@ -23,37 +24,6 @@ _CELLS_LIMIT = 1_000_000  # what `cells` gives at most
 _MAX_GRID_WITHOUT_GAPS = 100_000  # cells
 _BLACK = "000000"
 _LEADING_ZEROS_FORMAT = re.compile("00+")  # 00000 shows 123 as 00123
-
-
-class Style(NamedTuple):
-    """How a cell looks. None stands for the default."""
-
-    format: str | None = None
-    """The number format, such as `0.00%`."""
-    fill: str | None = None
-    """The background colour, as RRGGBB."""
-    fill_origin: str = ""
-    """Such as `theme 2, tint -0.10`."""
-    font: str | None = None
-    """Such as `bold italic FF0000 red`."""
-    borders: str | None = None
-
-    def fill_text(self) -> str | None:
-        """Return the fill as the model is shown it, such as `4472C4 blue (theme 4)`."""
-        if not self.fill:
-            return None
-        if self.fill_origin:
-            return f"{colour_text(self.fill)} ({self.fill_origin})"
-        return colour_text(self.fill)
-
-
-@dataclass(frozen=True)
-class NamedTable:
-    """A range that formulas can refer to by name, as in `Sales[Price]`."""
-
-    area: str
-    columns: list[str]
-    ends_in_totals: bool
 
 
 @dataclass
@@ -70,7 +40,7 @@ class Sheet:
     formulas: dict[Position, str] = field(default_factory=dict)
     calculated: list[Position] = field(default_factory=list)
     """The formulas whose results were not in the file, and were calculated."""
-    tables: dict[str, NamedTable] = field(default_factory=dict)
+    tables: dict[str, Any] = field(default_factory=dict)
     comments: dict[Position, str] = field(default_factory=dict)
     merged: list[str] = field(default_factory=list)
     """The ranges of merged cells, such as `A1:C1`."""
@@ -284,15 +254,6 @@ class Sheet:
             # With the empty cells listed too, code that loops over a table meets no missing key.
             places.update(itertools.product(rows, columns))
         return sorted(places)
-
-
-def font_text(*, bold: bool, italic: bool, underlined: bool, struck: bool, colour: str | None) -> str | None:
-    """Return a `Style.font`, such as `bold FF0000 red`, or None for plain black. `colour` is RRGGBB."""
-    switches = {"bold": bold, "italic": italic, "underlined": underlined, "struck out": struck}
-    words = [word for word, is_on in switches.items() if is_on]
-    if colour and colour != _BLACK:
-        words.append(colour_text(colour))
-    return " ".join(words) or None
 
 
 def _filled_columns(row: list[Any]) -> list[int]:

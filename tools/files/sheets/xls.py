@@ -1,6 +1,6 @@
 """Read Excel 97-2003 workbooks with xlrd, which gives the results of formulas but not the formulas.
 
-xlrd counts rows and columns from 0, and a `Sheet` from 1.
+xlrd counts rows and columns from 0, and a `Grid` from 1.
 """
 
 import io
@@ -11,12 +11,12 @@ from typing import Any
 import xlrd
 
 from tools.files.blocks import Block
+from tools.files.grid import Area, Grid, Style, font_text
+from tools.files.grid.addresses import address
 from tools.files.input_file import InputFile
 from tools.files.marks import TextRun, marks_for, styled_text
-from tools.files.sheets.addresses import address, area
 from tools.files.sheets.formats import BUILT_IN, UNFORMATTED, CellFormat, short_format, typed_value
 from tools.files.sheets.locked import read_locked
-from tools.files.sheets.sheet import Sheet, Style, font_text
 from tools.files.sheets.xlsb import read_values
 
 _BOLD_WEIGHT = 700
@@ -58,8 +58,8 @@ def read(source: InputFile) -> Iterator[Block]:
         yield _read_sheet(book, worksheet, formats)
 
 
-def _read_sheet(book: Any, worksheet: Any, formats: list[CellFormat]) -> Sheet:
-    sheet = Sheet(worksheet.name, hidden=bool(worksheet.visibility))
+def _read_sheet(book: Any, worksheet: Any, formats: list[CellFormat]) -> Grid:
+    sheet = Grid(worksheet.name, hidden=bool(worksheet.visibility))
     for row in range(worksheet.nrows):
         for column, cell in enumerate(worksheet.row(row)):
             cell_format = UNFORMATTED if cell.ctype == xlrd.XL_CELL_EMPTY else formats[cell.xf_index]
@@ -73,7 +73,7 @@ def _read_sheet(book: Any, worksheet: Any, formats: list[CellFormat]) -> Sheet:
             sheet.put(row + 1, column + 1, value, style)
 
     for top, bottom, left, right in worksheet.merged_cells:  # `bottom` and `right` are past the end
-        sheet.merged.append(area((top + 1, left + 1), (bottom, right)))
+        sheet.merged.append(Area(top + 1, left + 1, bottom, right))
     sheet.hidden_rows = _hidden(worksheet.rowinfo_map)
     sheet.hidden_columns = _hidden(worksheet.colinfo_map)
     for (row, column), note in worksheet.cell_note_map.items():

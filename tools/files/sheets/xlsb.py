@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from tools.files.blocks import Block
+from tools.files.grid import Area, Grid
 from tools.files.input_file import InputFile
 from tools.files.package import Package
 from tools.files.rows import simplify
-from tools.files.sheets.addresses import area
-from tools.files.sheets.sheet import Sheet
 
 _NOTE = "values only: colours, formulas, errors, comments and hidden rows are not read from this file"
 
@@ -25,17 +24,17 @@ def read_values(source: InputFile) -> Iterator[Block]:
     with source.path.open("rb") as file:
         book = CalamineWorkbook.from_filelike(file)
     for entry in book.sheets_metadata:
-        sheet = Sheet(entry.name, hidden=entry.visible != SheetVisibleEnum.Visible, facts=[_NOTE])
+        sheet = Grid(entry.name, hidden=entry.visible != SheetVisibleEnum.Visible, facts=[_NOTE])
         if entry.typ == SheetTypeEnum.WorkSheet:
             _fill(sheet, book.get_sheet_by_name(entry.name))
         yield sheet
 
 
-def _fill(sheet: Sheet, worksheet: CalamineSheet) -> None:
+def _fill(sheet: Grid, worksheet: CalamineSheet) -> None:
     """Copy a worksheet's values and merges. The library counts rows and columns from 0."""
     first_row, first_column = worksheet.start or (0, 0)
     for row, values in enumerate(worksheet.to_python(), first_row + 1):
         for column, value in enumerate(values, first_column + 1):
             sheet.put(row, column, simplify(value))
     for (top, left), (bottom, right) in worksheet.merged_cell_ranges or ():
-        sheet.merged.append(area((top + 1, left + 1), (bottom + 1, right + 1)))
+        sheet.merged.append(Area(top + 1, left + 1, bottom + 1, right + 1))

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tools.files.blocks import Block
+from tools.files.grid import Grid
+from tools.files.grid.addresses import BookPosition
 from tools.files.input_file import InputFile
 from tools.files.package import Element, Package, value
-from tools.files.sheets.addresses import BookPosition
-from tools.files.sheets.sheet import Sheet
 from tools.files.sheets.xlsx_sheet import TRUE, SheetReader, Workbook
 from tools.files.sheets.xlsx_strings import string_text
 from tools.files.sheets.xlsx_styles import Styles
@@ -31,7 +31,7 @@ def read(source: InputFile) -> Iterator[Block]:
     sheets = []
     results_by_sheet = []
     for entry in contents.iterfind("sheets/sheet"):
-        sheet = Sheet(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
+        sheet = Grid(entry.get("name"), hidden=entry.get("state", "visible") != "visible")
         sheets.append(sheet)
         part = package.target(main_part, entry.get("r_id"))
         if not part:
@@ -73,7 +73,7 @@ def _shared_strings(package: Package, main_part: str) -> list[str]:
     return strings
 
 
-def _calculate(source: InputFile, sheets: list[Sheet], from_1904: bool) -> dict[BookPosition, Any]:
+def _calculate(source: InputFile, sheets: list[Grid], from_1904: bool) -> dict[BookPosition, Any]:
     """Return the formulas' results, or none if that fails: the rest of the workbook is still of use."""
     try:
         from tools.files.sheets.formulas import calculate

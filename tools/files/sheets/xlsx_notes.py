@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-from tools.files.blocks import Block
+from tools.files.blocks import Block, blocks_text
 from tools.files.documents import drawing
+from tools.files.grid.addresses import Position, address, position
 from tools.files.package import Element, Package
-from tools.files.sheets.addresses import Position, address, position
 from tools.files.sheets.xlsx_strings import string_text
 from tools.files.sheets.xlsx_styles import Styles
-from tools.files.table import blocks_text
 
 
 def link_note(package: Package, sheet_part: str, hyperlink: Element) -> str:

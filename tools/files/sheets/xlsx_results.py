@@ -3,16 +3,16 @@
 import itertools
 from typing import Any
 
-from tools.files.sheets.addresses import BookPosition, Position
+from tools.files.grid import Grid
+from tools.files.grid.addresses import BookPosition, Position
 from tools.files.sheets.formats import typed_if_number
-from tools.files.sheets.sheet import Sheet
 from tools.files.size_limits import check_table_size
 
 
 class FormulaResults:
     """Which of one sheet's formulas have no saved result. The sheet's reader notes each that it meets."""
 
-    def __init__(self, sheet: Sheet, from_1904: bool) -> None:
+    def __init__(self, sheet: Grid, from_1904: bool) -> None:
         self._sheet = sheet
         self._from_1904 = from_1904
         # The number format of each formula that has no saved result, and of each whose saved result is 0.

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from tools.files.grid import Area, DeclaredTable, Grid
+from tools.files.grid.addresses import Position, column_letters, column_number, corners, moved_formula
 from tools.files.package import Element, Package, without_namespaces
 from tools.files.rows import simplify
 from tools.files.sheets import xlsx_notes
-from tools.files.sheets.addresses import Position, column_letters, column_number, corners, moved_formula
 from tools.files.sheets.formats import typed_if_number
-from tools.files.sheets.sheet import NamedTable, Sheet
 from tools.files.sheets.xlsx_results import FormulaResults
 from tools.files.sheets.xlsx_strings import string_text, unescaped
 from tools.files.sheets.xlsx_styles import Styles
@@ -44,9 +44,9 @@ class _SharedFormula:
 
 
 class SheetReader:
-    """Fills a `Sheet` from one worksheet part, a row at a time."""
+    """Fills a `Grid` from one worksheet part, a row at a time."""
 
-    def __init__(self, workbook: Workbook, part: str, sheet: Sheet) -> None:
+    def __init__(self, workbook: Workbook, part: str, sheet: Grid) -> None:
         self._workbook = workbook
         self._part = part
         self._sheet = sheet
@@ -147,7 +147,7 @@ class SheetReader:
             case "col":
                 self._add_columns(element)
             case "mergeCell":
-                self._sheet.merged.append(element.get("ref"))
+                self._sheet.merged.append(Area.parse(element.get("ref")))
             case "hyperlink":
                 self._sheet.notes.append(xlsx_notes.link_note(self._workbook.package, self._part, element))
             case "conditionalFormatting":
@@ -172,11 +172,11 @@ class SheetReader:
             )
 
     def _add_table(self, table: Element) -> None:
-        name = table.get("displayName")
-        self._sheet.notes.append(f"Table {name}: {table.get('ref')}")
-        if table.get("headerRowCount") != "0":
-            self._sheet.tables[name] = NamedTable(
-                area=table.get("ref"),
-                columns=[column.get("name") for column in table.iter("tableColumn")],
-                ends_in_totals=table.get("totalsRowCount") == "1",
-            )
+        declared = DeclaredTable(
+            name=table.get("displayName"),
+            area=Area.parse(table.get("ref")),
+            columns=[column.get("name") for column in table.iter("tableColumn")],
+            has_header=table.get("headerRowCount") != "0",
+            ends_in_totals=table.get("totalsRowCount") == "1",
+        )
+        self._sheet.tables.append(declared)

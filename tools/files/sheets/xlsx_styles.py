@@ -7,9 +7,9 @@ for one font or style that breaks the schema.
 from dataclasses import dataclass
 
 from tools.files.colours import tinted
+from tools.files.grid import Style, font_text
 from tools.files.package import Element, Package, is_on, value
 from tools.files.sheets.formats import BUILT_IN, UNFORMATTED, CellFormat, short_format
-from tools.files.sheets.sheet import Style, font_text
 
 # A theme's slots in the order that styles number them, with the colours of Office's default theme.
 _DEFAULT_THEME = {

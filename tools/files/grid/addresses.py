@@ -1,8 +1,9 @@
 """Convert between cell positions and addresses such as B12."""
 
 import functools
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -34,6 +35,36 @@ class BookPosition(NamedTuple):
     sheet: str
     row: int
     column: int
+
+
+class Area(NamedTuple):
+    """A rectangle of cells. Its last row and column belong to it."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def parse(cls, name: str) -> "Area":
+        """Return the area of a range such as A1:B9, or of one cell."""
+        first, last = corners(name)
+        return cls(*first, *last)
+
+    @property
+    def rows(self) -> range:
+        return range(self.top, self.bottom + 1)
+
+    @property
+    def columns(self) -> range:
+        return range(self.left, self.right + 1)
+
+    def places(self) -> Iterator[Position]:
+        """Yield each position, row by row."""
+        return itertools.product(self.rows, self.columns)
+
+    def __str__(self) -> str:
+        return area((self.top, self.left), (self.bottom, self.right))
 
 
 @dataclass(slots=True)

@@ -1,6 +1,6 @@
 """Join `$`, `(733` and `)` into one number. Accounts set them in separate cells, to line up the digits."""
 
-from tools.files.values import looks_like_value
+from tools.files.grid.values import looks_like_value
 
 _CLOSING_BRACKETS = {")", ")%", "%)"}
 _SIGNS_AFTER = {"%", *_CLOSING_BRACKETS}

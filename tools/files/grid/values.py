@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from tools.files.column_dates import looks_like_date, read_dates
-from tools.files.column_numbers import AMOUNT, detect_decimal_mark, read_numbers
+from tools.files.grid.column_dates import looks_like_date, read_dates
+from tools.files.grid.column_numbers import AMOUNT, detect_decimal_mark, read_numbers
 
 _SAMPLE_ROWS = 2000
 _TOTALS_LISTED = 20

@@ -1,0 +1,16 @@
+"""The one type that every reader gives its sheets and tables in, and the three views of it.
+
+A reader fills a `Grid` (model.py) with what the file says, and interprets nothing. The views are:
+
+- as_text.py, for `read`
+- as_tables.py, for `tables`
+- as_cells.py, for `cells`
+
+They share layout.py, which finds a grid's tables and their headers.
+"""
+
+from tools.files.grid.addresses import Area
+from tools.files.grid.model import Cell, DeclaredTable, Grid
+from tools.files.grid.style import Style, font_text
+
+__all__ = ["Area", "Cell", "DeclaredTable", "Grid", "Style", "font_text"]
