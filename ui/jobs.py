@@ -205,6 +205,10 @@ class JobManager:
             return job
         return None
 
+    def is_busy(self, user: User) -> bool:
+        """Return whether the user has a job of any kind going."""
+        return bool(self.running(user, "run") or self.running(user, "ask"))
+
     def check_idle(self, user: User, kind: JobKind) -> None:
         """Raise UserError if the user has a job of this kind going."""
         if self.running(user, kind):

@@ -15,6 +15,9 @@ from harness.store.task_record import TaskRecord, list_records
 from harness.trimming import trimmed_events
 from settings import UserError
 
+# Every run is listed, so a cache of a fixed size would be emptied by each listing of more runs than that.
+_summaries: dict[Path, tuple[object, Summary]] = {}
+
 
 def records(folder: RunFolder | None) -> list[TaskRecord]:
     """Return a run's tasks. There are none if the run does not exist, or is damaged."""
@@ -58,7 +61,12 @@ def beginning(folder: RunFolder) -> Beginning | None:
 
 
 def summary(folder: RunFolder) -> Summary:
-    return _summary(folder.path, folder.version())
+    version = folder.version()
+    kept_version, kept = _summaries.get(folder.path, (None, None))
+    if kept is None or kept_version != version:
+        kept = reports.summarize(folder)
+        _summaries[folder.path] = (version, kept)
+    return kept
 
 
 def charts(folder: RunFolder) -> str:
@@ -84,11 +92,6 @@ def _totals(path: Path, _version: object) -> str:
 @functools.lru_cache(maxsize=32)
 def _beginning(path: Path, _version: object) -> Beginning | None:
     return Beginning.of(RunFolder(path))
-
-
-@functools.lru_cache(maxsize=256)
-def _summary(path: Path, _version: object) -> Summary:
-    return reports.summarize(RunFolder(path))
 
 
 @functools.lru_cache(maxsize=16)

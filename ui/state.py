@@ -71,6 +71,8 @@ class UserState(BaseModel):
     run_filter: str = ""
 
     # These are not saved.
+    last_event: int = Field(default=0, exclude=True)
+    """When they last clicked, typed or loaded the page, in any browser tab."""
     message: str = Field(default="", exclude=True)
     """Why the last click did not do its job, or what it did."""
     full_check: str = Field(default="", exclude=True)

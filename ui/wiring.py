@@ -1,7 +1,7 @@
 """Connects the page to the server. Each part of the page registers what it shows and what it does.
 
 - A **screen** is a function from the user to HTML. It is drawn again each second and after each click, from
-  the stored runs and the user's state alone.
+  the stored runs and the user's state alone. While nothing runs, one that is slow to draw rests for longer.
 - An **action** is a function that a button in that HTML names, as in `<button data-do="stop">`. It gets the
   user and the Click. screen.js is the browser's half.
 - A **field** is one of Gradio's inputs. Every click sends what all the fields hold.
@@ -25,6 +25,8 @@ from ui.users import User, Users
 from ui.wording import explain
 
 _REFRESH_SECONDS = 1
+_REST_PER_SECOND_OF_DRAWING = 100
+_LONGEST_REST_SECONDS = 15
 
 Updates = dict[Any, Any]
 """New values or properties for some Gradio components, by component."""
@@ -37,6 +39,15 @@ class _Screen:
     tab: str | None
     draw: Callable[[User], str]
     signed_out: str
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    """What a browser tab last got of a screen."""
+
+    html_hash: int
+    last_event: int = 0
+    rests_until: float = 0
 
 
 class Wiring:
@@ -105,7 +116,11 @@ class Wiring:
         ) -> Any:
             user = self._user(profile, login)
             updates = handler(user, event, *values) or {}
-            updates[self._redraw_signal] = time.time_ns() if redraw else gr.skip()
+            updates[self._redraw_signal] = gr.skip()
+            if redraw:
+                updates[self._redraw_signal] = time.time_ns()
+            if redraw and user:
+                user.state.last_event = time.time_ns()
             return updates
 
         listen = triggers[0]  # gr.on cannot take an event's `then`
@@ -132,11 +147,11 @@ class Wiring:
             trigger_mode="multiple",
         )
         timer = gr.Timer(_REFRESH_SECONDS)
-        sent_hashes = gr.State({})
+        drawn = gr.State({})
         self.on(
             [timer.tick, self._redraw_signal.change],
             self._refresh,
-            inputs=[shown_tab, sent_hashes, self.field_hashes],
+            inputs=[shown_tab, drawn, self.field_hashes],
             outputs=[*components, self.refill_signal],
             redraw=False,
         )
@@ -181,19 +196,28 @@ class Wiring:
         user: User | None,
         _: object,
         shown_tab: str,
-        sent_hashes: dict[int, int],
+        drawn: dict[int, _Drawn],
         field_hashes: FieldHashes,
     ) -> Updates:
         """Return the HTML of those screens that have changed since this browser tab last got them."""
         updates: Updates = {}
         if user and user.state.outdated_fields(field_hashes):
             updates[self.refill_signal] = time.time_ns()
+        last_event = user.state.last_event if user else 0
+        may_rest = user is not None and not self.jobs.is_busy(user)
         for index, screen in enumerate(self._screens):
             if screen.tab not in (None, shown_tab):
                 continue
+            before = drawn.get(index, _Drawn(html_hash=-1))
+            if may_rest and before.last_event == last_event and time.monotonic() < before.rests_until:
+                continue
+            started = time.thread_time()
             html = _draw(screen, user)
-            if sent_hashes.get(index) != hash(html):
-                sent_hashes[index] = hash(html)
+            rest = 0.0
+            if may_rest:
+                rest = (time.thread_time() - started) * _REST_PER_SECOND_OF_DRAWING
+            drawn[index] = _Drawn(hash(html), last_event, time.monotonic() + min(rest, _LONGEST_REST_SECONDS))
+            if before.html_hash != hash(html):
                 updates[screen.component] = html
         return updates
 
