@@ -81,8 +81,9 @@ ProviderId = Literal[
 ]  # fmt: skip
 SearchBackend = Literal["searxng", "tavily", "serper", "brave", "ddgs", "tavily-keyless", "groq"]
 Stage = Literal[
-    "compress", "verify", "plan", "crosscheck", "citations", "critic", "correct", "vote", "subagents"
-]
+    "compress", "verify", "parallel",
+    "plan", "crosscheck", "citations", "critic", "correct", "vote", "subagents",
+]  # fmt: skip
 _Commas = BeforeValidator(_split_if_text)
 _Names = Annotated[tuple[str, ...], _Commas]
 _Url = Annotated[str, AfterValidator(_check_url)]
@@ -96,8 +97,8 @@ _ALIASES = {
 }
 """The variables that also go by the name that the provider's own documents use."""
 _DEPTHS: dict[str, set[Stage]] = {
-    "minimal": {"compress", "verify"},
-    "standard": {"compress", "verify", "plan", "crosscheck", "citations", "critic"},
+    "minimal": {"compress", "verify", "parallel"},
+    "standard": {"compress", "verify", "parallel", "plan", "crosscheck", "citations", "critic"},
     "full": set(get_args(Stage)),
 }
 _STEP_CEILING = 40
@@ -201,6 +202,9 @@ class Settings(_Frozen):
     pipeline_depth: Literal["minimal", "standard", "full"] = _setting("minimal", "Which stages run.")
     stages_on: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to add to that depth.")
     stages_off: Annotated[tuple[Stage, ...], _Commas] = _setting((), "Stages to take out of that depth.")
+    whole_outputs: PositiveInt | None = _setting(
+        None, "How many of the newest outputs `compress` leaves whole. Unset: as many as fit."
+    )
     vote_runs: Annotated[int, Field(ge=1, le=16)] = _setting(3, "Attempts in a vote.")
     second_try: Literal["auto", "on", "off"] = _setting(
         "auto", "Answer each question again at the end of a run. `auto`: only on a key known to be free."

@@ -87,12 +87,12 @@ def as_turns(step: Step, observation: Observation) -> list[Turn]:
     return [Message("assistant", step.reply.as_text(), reply=step.reply), observation]
 
 
-def as_turns_without_code(step: Step, question: str) -> list[Turn]:
+def as_turns_without_code(step: Step, reminder: str) -> list[Turn]:
     """Return a reply that had no code as two turns: its end, and our reminder to write code."""
     words = Message("assistant", prose(step))
     if words.text == step.thought:  # nothing was cut, so it can go back as it came
         words = Message("assistant", step.thought, reply=step.reply)
-    return [words, Message("user", reminder(step, question))]
+    return [words, Message("user", reminder)]
 
 
 def prose(step: Step) -> str:
@@ -100,15 +100,17 @@ def prose(step: Step) -> str:
     return step.thought[-_MOST_PROSE_CHARS:]
 
 
-def reminder(step: Step, question: str) -> str:
-    """Return what the model is told after a reply with no code. It offers to submit a bare answer."""
+def reminder(step: Step, question: str, is_exact: bool = True) -> str:
+    """Return what the model is told after a reply with no code. It offers to submit a bare, exact answer."""
     answer = bare_answer(prose(step), question)
-    if answer:
+    if answer and is_exact:
         return render("no_code", answer=repr(answer))
     return render("no_code", answer="")
 
 
-def fit(turns: Sequence[Turn], token_budget: int, compress: bool = True) -> list[Message]:
+def fit(
+    turns: Sequence[Turn], token_budget: int, compress: bool = True, whole_outputs: int | None = None
+) -> list[Message]:
     """Return the conversation as messages of at most `token_budget` tokens.
 
     The system prompt and the task are never cut. Each line below loses more than the one before it, and does
@@ -117,7 +119,7 @@ def fit(turns: Sequence[Turn], token_budget: int, compress: bool = True) -> list
     draft = Draft(turns, token_budget)
     draft.cut_newest_output()  # to the passages that bear on the question
     if compress:
-        draft.replace_old_outputs_with_notes()
+        draft.replace_old_outputs_with_notes(whole_outputs)
     draft.replace_old_outputs_with_file_names()
     draft.drop_oldest_steps()
     return draft.messages

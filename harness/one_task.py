@@ -13,13 +13,15 @@ from agent.runtime.events import Event
 from agent.runtime.limits import Paused
 from agent.runtime.replay import Recording
 from agent.runtime.solver import Solver
+from agent.runtime.steering import Steering
 from agent.task import Question, Result
 from common import FileInUse
-from harness import earlier
+from harness import earlier, earlier_turns
 from harness.attachments import Attachments, fetch_attachments
 from harness.reports.composite import with_composite
 from harness.resume import next_attempt
 from harness.sources import Source
+from harness.stages_used import stage_shown_by
 from harness.store import chat_folder
 from harness.store.hashes import file_hashes
 from harness.store.records import Row, Task, rule_of
@@ -44,6 +46,7 @@ class TaskAnswerer:
     agent: Solver
     on_event: Callable[[Event], None]
     stop: threading.Event
+    steering: Steering | None = None
 
     def answer(self, task: Task, before: Row | None, kind: AttemptKind) -> Row | None:
         """Make one attempt at a task, and return its row for the caller to save. `before` is its row so far.
@@ -90,6 +93,7 @@ class TaskAnswerer:
             tool_calls=result.tool_calls,
             tools=trace.tool_calls,
             failed_tools=trace.failed_tools(),
+            stages_used=tuple(sorted(trace.stages_used)),
             latency_seconds=round(result.seconds, 2),
             **result.usage.as_dict(),
             models=result.models,
@@ -110,6 +114,8 @@ class TaskAnswerer:
             earlier=tuple(result.answer for result in earlier_results),
             earlier_results=earlier_results,
             context=task.context,
+            earlier_readings=earlier_turns.readings(self.folder, task),
+            wants_report=task.wants_report,
         )
         earlier_files = chat_folder.earlier_files(self.folder, task)
         if self.agent.keeps_folder:
@@ -133,6 +139,7 @@ class TaskAnswerer:
             recording=Recording(self.folder.with_files(task.task_id, event) for event in replayable),
             output_folder=self.folder.outputs(task.task_id, number),
             on_folder=save_folder,
+            steering=self.steering,
         )
 
     def _files_of_answer(
@@ -159,11 +166,15 @@ class _TraceWriter:
         self._on_event = on_event
         self._last_call_failed: dict[str, bool] = {}
         self.tool_calls = Counter[str]()
+        self.stages_used: set[str] = set()
         self.has_replayed = False
         self.provider_is_down = False
 
     def add(self, event: Event) -> None:
         """Save an event. If it cannot be saved, pause the attempt, whose work would be lost."""
+        stage = stage_shown_by(event)
+        if stage:
+            self.stages_used.add(stage)
         if event["type"] == "start":
             event = cast(Event, {**event, "attachments": self._hashes})
         elif event["type"] == "tool":

@@ -24,6 +24,7 @@ from agent.runtime.observation import Observation, Turn
 from agent.runtime.prompts import render
 from agent.runtime.router_model import RouterModel, token_usage
 from agent.sandbox.level import level
+from agent.stages import report
 from agent.stages.complaints import unless_complaint
 from agent.task import Reply, Result, Step, StopReason, ToolCall
 from scoring import normalize_answer
@@ -67,6 +68,9 @@ class BaseAgent(CodeAgent):
     task: str
     needs_format_explained = True
     """Whether the system prompt leaves it to the router to say how code is given."""
+    explanation_prompt = "report.explain"
+    explanation_seconds = 180
+    """How long a report's explanation may take, if the question's own time is up."""
 
     def __init_subclass__(cls) -> None:
         """Refuse a method that would never be called, which could otherwise go unnoticed."""
@@ -84,11 +88,14 @@ class BaseAgent(CodeAgent):
         self.settings = assignment.attempt.settings
         self.question = assignment.question.text
         self.steps: list[Step] = []
+        self.messages: list[str] = []
+        """What the user has sent since the question was asked."""
         self.pictures_shown: tuple[str, ...] = ()
         """The attachments that came with the task as pictures, or as a vision model's description."""
         self._plan = ""
         self._told: list[str] = []
-        self._is_at_a_limit = False
+        self.is_at_a_limit = False
+        self._has_compressed = False
         self._step_start = time.time()
         super().__init__(
             tools=list(assignment.tools),
@@ -128,16 +135,18 @@ class BaseAgent(CodeAgent):
         """Return the system prompt of prompts.yaml, with this agent's tools and role."""
         tools = {**self.tools, **self.managed_agents}
         role = self.assignment.role
-        if self.assignment.gives_exact_answer:
+        if self.assignment.answers_the_question:
             role = ""
         values = {
             "tools": [describe_tool(tool) for name, tool in tools.items() if name != "final_answer"],
             "instructions": self.instructions,
             "role": role,
+            "report": self.assignment.writes_report,
             "web": self.settings.sandbox_web,
             "packages": self.settings.sandbox_packages,
             "restricted": level().restricts(self.settings),
             "cite": "citations" in self.settings.stages,
+            "parallel": "parallel" in self.settings.stages,
         }
         return prompts.fill("system_prompt", self.prompt_templates["system_prompt"], values)
 
@@ -180,12 +189,12 @@ class BaseAgent(CodeAgent):
 
     def stop_at(self, limit: LimitReached) -> None:
         """Record that time or the budget has run out."""
-        self._is_at_a_limit = True
+        self.is_at_a_limit = True
         self.attempt.trace.note("limit", reason=limit.reason)
 
     def can_take_a_step(self) -> bool:
         """Whether a step is left, with the time and the budget for it."""
-        return self.steps_left() > 0 and not self._is_at_a_limit
+        return self.steps_left() > 0 and not self.is_at_a_limit
 
     @property
     def tool_calls(self) -> list[ToolCall]:
@@ -207,6 +216,8 @@ class BaseAgent(CodeAgent):
         answer = raw_answer
         if self.assignment.gives_exact_answer:
             answer = normalize_answer(value, self.question)
+        elif self.assignment.writes_report:
+            answer = report.as_given(value)
         successful_calls = [call.text for call in self.tool_calls if not call.failed]
         return Result(
             stop_reason=reason,
@@ -232,6 +243,17 @@ class BaseAgent(CodeAgent):
         """Add a message to the conversation. The model reads it with its next request."""
         self.memory.steps.append(TaskStep(text))
         self._told.append(text)
+
+    def take_messages(self) -> str:
+        """Return what to tell the model of the user's new messages, which join the question. Usually ""."""
+        if self.assignment.is_sub_agent:
+            return ""
+        new = self.attempt.recorded_messages(heard=len(self.messages))
+        if not new:
+            return ""
+        self.messages += new
+        self.question = "\n".join([self.question, *new])
+        return render("user_messages", messages=new)
 
     def told_since_last_step(self) -> tuple[str, ...]:
         """Return the plans and messages that were added to the conversation since this was last called."""
@@ -273,6 +295,12 @@ class BaseAgent(CodeAgent):
             purpose = self.purpose()
         return self._send(self.conversation(instruction), wants_code=True, purpose=purpose)
 
+    def send_for_explanation(self, **values: object) -> str:
+        """Send the conversation, outside the limits, for the words that go under a report's answer."""
+        limits = self.attempt.limits
+        with limits.overtime(until=max(limits.seconds, limits.elapsed + self.explanation_seconds)):
+            return self.send(render(self.explanation_prompt, **values), render("report.writer")).text
+
     def conversation(self, instruction: str = "") -> list[Turn]:
         """Return the system prompt and the memory as turns, with an instruction at the end."""
         turns: list[Turn] = [Message("system", self.system_prompt)]
@@ -280,7 +308,7 @@ class BaseAgent(CodeAgent):
             if isinstance(entry, memory.RememberedStep) and entry.is_edited:
                 edited = self.python_executor.observe(entry.observations or "", "", entry.step.pictures)
                 entry.accept_edit(edited)
-            turns += memory.as_turns(entry, self.question)
+            turns += memory.as_turns(entry)
         if instruction:
             turns.append(Message("user", instruction))
         return turns
@@ -296,7 +324,7 @@ class BaseAgent(CodeAgent):
         """Return the model's reply. If a provider refuses the request, leave out the newest output."""
         stages = self.settings.stages
         request = Request(
-            lambda token_budget: history.fit(turns, token_budget, compress="compress" in stages),
+            lambda token_budget: self._fit(turns, token_budget),
             wants_code=wants_code,
             explains_format=self.needs_format_explained,
             think=self.should_think(),
@@ -312,6 +340,16 @@ class BaseAgent(CodeAgent):
             outputs[-1].withhold(render("withheld"))
             return self.model.ask(request)
 
+    def _fit(self, turns: Sequence[Turn], token_budget: int) -> list[Message]:
+        """Return the turns as messages that fit. The trace is told the first time that one is compressed."""
+        compress = "compress" in self.settings.stages
+        messages = history.fit(turns, token_budget, compress, self.settings.whole_outputs)
+        outputs = [turn for turn in turns if isinstance(turn, Observation)]
+        if not self._has_compressed and any(output.was_compressed for output in outputs):
+            self._has_compressed = True
+            self.attempt.trace.note("compress")
+        return messages
+
     # Remembering.
 
     def observe(self, step: Step) -> Observation:
@@ -326,7 +364,7 @@ class BaseAgent(CodeAgent):
                 type="step",
                 thought=step.thought,
                 code=step.code or None,
-                observation=entry.observations or history.reminder(step, self.question),
+                observation=entry.observations or entry.reminder,
                 digest=step.digest or None,
                 final=step.is_final,
                 seconds=round(time.time() - self._step_start, 3),
@@ -360,7 +398,10 @@ class BaseAgent(CodeAgent):
         observation = None
         shown = None
         code_calls = None
-        if step.code:
+        reminder = ""
+        if not step.code:
+            reminder = history.reminder(step, self.question, is_exact=not self.assignment.writes_report)
+        else:
             observation = self.observe(step)
             shown = observation.text
             code_calls = [CodeCall("python_interpreter", step.code, f"call_{self.step_number}")]
@@ -370,6 +411,7 @@ class BaseAgent(CodeAgent):
         return memory.RememberedStep(
             step=step,
             observation=observation,
+            reminder=reminder,
             step_number=self.step_number,
             timing=Timing(self._step_start),
             model_output=step.reply.as_text(),

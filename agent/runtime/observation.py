@@ -17,6 +17,7 @@ _SMALLEST_PAGE = 1500
 _LARGEST_PAGE = 120_000
 _MOST_REPEATS_SHOWN = 3
 _NOTES_PER_PAGE = 8
+_BRIEF_NOTE_CHARS = 1000
 
 
 def page_chars(route: Route) -> int:
@@ -88,7 +89,19 @@ class Observation:
 
         A note has an eighth of a page, and half as much for each of `halvings`.
         """
-        chars = max(self.page_chars // _NOTES_PER_PAGE // 2**halvings, SHORT_CHARS)
+        return self._note_within(self.page_chars // _NOTES_PER_PAGE // 2**halvings, next_thought)
+
+    def brief_note(self, next_thought: str) -> Message:
+        """Return a note that is short in a large window too, where an eighth of a page holds most outputs."""
+        return self._note_within(min(self.page_chars // _NOTES_PER_PAGE, _BRIEF_NOTE_CHARS), next_thought)
+
+    @property
+    def was_compressed(self) -> bool:
+        """Whether a note on it has left something out."""
+        return any(len(self.output) > chars for chars, _ in self._notes)
+
+    def _note_within(self, chars: int, next_thought: str) -> Message:
+        chars = max(chars, SHORT_CHARS)
         if (chars, next_thought) not in self._notes:
             self._notes[chars, next_thought] = self._write_note(chars, next_thought)
         return self._notes[chars, next_thought]

@@ -45,8 +45,16 @@ class Draft:
             chars = chars * 2 // 3
             self.messages[place] = newest.within(chars)
 
-    def replace_old_outputs_with_notes(self) -> None:
-        """Cut older outputs to the passages that bear on the question, oldest first."""
+    def replace_old_outputs_with_notes(self, whole_outputs: int | None) -> None:
+        """Cut older outputs to the passages that bear on the question, oldest first.
+
+        If `whole_outputs` is given, all but that many of the newest are cut, however much room there is.
+        """
+        if whole_outputs:
+            for place in self._places[:-whole_outputs]:
+                next_thought = self.messages[place + 1].text
+                self.messages[place] = self._outputs[place].brief_note(next_thought)
+
         due = 0
         if self._token_budget < _LARGE_BUDGET:
             due = self._count_due_for_notes()

@@ -11,6 +11,7 @@ from smolagents import Tool
 
 from agent.runtime import files, incoming_files, kept_files
 from agent.runtime.attempt import Attempt, Outcome
+from agent.runtime.call_gate import CallGate
 from agent.runtime.events import ToolEvent
 from agent.runtime.prompts import render
 from agent.runtime.recorded_calls import Call, Redo
@@ -33,6 +34,7 @@ class Toolbox:
         self._attempt = attempt
         self._context = context
         self._web = WebRequests(attempt, context)
+        self._gate = CallGate(attempt)
         self.installer = context.once(Installer, self._new_installer)  # sub-agents share the question's
         self.tools: dict[str, Any] = dict.fromkeys(attempt.recorded_tool_names)
         """All that the code can call, by name. A tool that exists only in a recording is None."""
@@ -44,6 +46,10 @@ class Toolbox:
 
     def call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Return a call's result as it is sent to the sandbox, or raise a ToolError for the model."""
+        with self._gate.passing():
+            return self._call(name, args, kwargs)
+
+    def _call(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> Any:
         if name != "final_answer" and _holds_a_key([args, kwargs], self._attempt.settings.redactor()):
             raise ToolError(render("holds_key"))
         if name == INSTALL:

@@ -3,8 +3,6 @@
 A small model does not follow a result to its page, and on a CPU it has no time to read one.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-
 from smolagents import Tool
 
 from agent.stages.small_passages import Page, best_passages, keywords
@@ -40,8 +38,7 @@ def web_search(context: ToolContext, query: str) -> str:
     from tools.web.search import search
 
     hits = search(context, [query], "web").hits[:_PAGES_READ]
-    with ThreadPoolExecutor(_PAGES_READ) as pool:
-        pages = list(pool.map(lambda hit: _read(context, hit), hits))
+    pages = context.map(lambda hit: _read(context, hit), hits)
     asked = query
     if query == as_query(context.question):
         asked = context.question

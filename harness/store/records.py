@@ -11,6 +11,8 @@ from scoring import course_match, gaia_match
 
 INTERRUPTED = ("paused", "stopped")
 """The stop reasons of an attempt that can be resumed."""
+TRACED_STAGES = ("compress", "plan", "critic", "parallel", "subagents", "vote")
+"""The stages whose work shows in a trace."""
 
 Rule = Literal["course", "gaia"]
 RULES: tuple[Rule, ...] = ("course", "gaia")
@@ -62,6 +64,8 @@ class Task(BaseModel):
     """The earlier turns of a conversation, which the model is shown before the question."""
     earlier_files: dict[str, str] = {}
     """A conversation's folder as the last turn left it: where in the run each file is kept, by its name."""
+    wants_report: bool = False
+    """True if a person will read the answer, which is then explained, with its sources."""
     raw: dict[str, Any] = {}
     """The row as its source gave it."""
 
@@ -132,6 +136,8 @@ class Row(BaseModel):
     """Calls by tool."""
     failed_tools: tuple[str, ...] = ()
     """Those whose last call failed."""
+    stages_used: tuple[str, ...] | None = None
+    """Those of TRACED_STAGES that did something in this attempt. None if that was not recorded."""
     latency_seconds: float = 0
     input_tokens: int = 0
     output_tokens: int = 0

@@ -5,7 +5,8 @@ from __future__ import annotations
 import itertools
 import re
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,7 +16,9 @@ if TYPE_CHECKING:  # the parser worker imports this module, and should start wit
     from settings import Settings
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 
+_THREADS = 8
 _MAX_FILES_LISTED = 30
 _MAX_STEM_BYTES = 150
 _MAX_SUFFIX_CHARS = 20
@@ -105,6 +108,14 @@ class ToolContext:
                 self._values[key] = make()
             value: T = self._values[key]
             return value
+
+    def map(self, function: Callable[[Item], T], items: Sequence[Item]) -> list[T]:
+        """Return the function's result for each item. They run at once, if the stage `parallel` is on."""
+        if len(items) < 2 or "parallel" not in self.settings.stages:
+            return [function(item) for item in items]
+        self.note("parallel")
+        with ThreadPoolExecutor(_THREADS) as pool:
+            return list(pool.map(function, items))
 
     def path(self, name: str) -> Path:
         """Return the path of a file that the model named, or raise ToolError if it is not in the workspace.

@@ -1,6 +1,5 @@
 """The code behind the read, links, tables and cells tools, for files and URLs alike."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,6 @@ from tools.support import paging, passages, phrase_search
 from tools.support.links import MENUS_FILE, links_in
 from tools.web import is_url
 
-_THREADS = 8
 _FRAME_CHARS = 700  # kept free on a page for its heading, its table header and its footer
 _SMALLEST_PAGE_CHARS = 200
 
@@ -69,8 +67,7 @@ def read_several(context: ToolContext, sources: list[str], request: ReadRequest)
             text = f"Not read: {error}"
         return f"# {source}\n{text}"
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        return "\n\n".join(pool.map(section, sources))
+    return "\n\n".join(context.map(section, sources))
 
 
 def _find(context: ToolContext, text: str, phrase: str, number: int, size: int, source: str) -> str:

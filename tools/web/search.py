@@ -4,7 +4,6 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from tools import ToolContext, ToolError
@@ -21,7 +20,6 @@ _CACHE_SECONDS = 3600
 _REST_SECONDS = 60  # for this long after a failure, an engine is asked last
 _MAX_QUERIES = 20
 _MAX_QUERY_CHARS = 1000
-_THREADS = 8
 
 
 class _CachedHits(NamedTuple):
@@ -47,8 +45,7 @@ def search(context: ToolContext, queries: list[str], where: str) -> SearchResult
         except ToolError as error:
             return error
 
-    with ThreadPoolExecutor(_THREADS) as pool:
-        outcomes = list(pool.map(hits_or_error, queries))
+    outcomes = context.map(hits_or_error, queries)
     errors = [outcome for outcome in outcomes if isinstance(outcome, ToolError)]
     if len(errors) == len(queries):
         raise errors[0]
