@@ -2,27 +2,27 @@
 
 import shutil
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 from agent.runtime.my_agent import with_agents_settings
-from agent.runtime.prompts import render
+from agent.runtime.steering import Steering
 from agent.task import Question, check_attachment
 from common import remove
+from harness import earlier_turns
 from harness.listener import Listener
 from harness.options import RunOptions
 from harness.running import Run
 from harness.solvers import open_agent
 from harness.sources import Source, own_question
-from harness.store import archive, chat_folder, run_info
+from harness.sources.local import by_unique_name
+from harness.store import archive, run_info
 from harness.store.records import Task
 from harness.store.run_folder import RunFolder
-from harness.store.task_record import TaskRecord, list_records
+from harness.store.task_record import list_records
+from harness.turns import turns_of
 from settings import Settings, UserError
 from tools.support.context import safe_name
-
-_REMEMBERED_TURNS = 10
 
 
 def saved(settings: Settings) -> dict[str, RunFolder]:
@@ -35,42 +35,50 @@ def drafts(settings: Settings) -> list[Path]:
     return sorted(_drafts_folder(settings).glob("*"))
 
 
-def add_drafts(settings: Settings, files: Mapping[str, Path], free_bytes: float) -> None:
-    """Copy files, given by name, to go with the next question. Raise UserError if they do not fit."""
+def add_drafts(settings: Settings, files: Mapping[str, Path], free_bytes: float) -> list[str]:
+    """Copy files, given by name, to go with the next question. Raise UserError if they do not fit.
+
+    A file takes the place of a draft of the same name. The names of such drafts are returned.
+    """
     for path in files.values():
         check_attachment(path, settings)
     if sum(path.stat().st_size for path in files.values()) > free_bytes:
         raise UserError("There is no room for those files. Delete a conversation or a run first.")
     folder = _drafts_folder(settings)
     folder.mkdir(parents=True, exist_ok=True)
+    names = {safe_name(name) for name in files}
+    replaced = [path for path in drafts(settings) if path.name in names]
+    remove_drafts(replaced)
     for name, path in files.items():
         shutil.copyfile(path, _unused_path(folder, name))
+    return [path.name for path in replaced]
 
 
-def clear_drafts(settings: Settings) -> None:
-    remove(_drafts_folder(settings))
+def remove_drafts(paths: Iterable[Path]) -> None:
+    for path in paths:
+        remove(path)
 
 
-def add_question(folder: RunFolder, question: str, files: Sequence[Path], settings: Settings) -> None:
-    """Add a question to a conversation. It gets the earlier turns, and the folder as the last one left it."""
-    records = []
+def add_question(
+    folder: RunFolder, question: str, files: Sequence[Path], settings: Settings, report: bool = False
+) -> None:
+    """Add a question to a conversation. It gets the earlier turns, and the folder as the last one left it.
+
+    With `report` the answer is explained, with its sources. Without, it is one exact string.
+    """
+    turns = []
     if folder.exists():
-        records = list_records(folder)
-    left_behind = chat_folder.Listing()
-    if records:
-        left_behind = chat_folder.left_by(folder, records[-1].task, records[-1].row)
-    context = ""
-    turns = _recent_turns(records)
-    if turns:
-        context = render("earlier_turns", turns=turns, not_kept=left_behind.not_kept)
+        turns = turns_of(list_records(folder))
+    earlier_files = turns[-1].left_behind.files if turns else {}
 
-    attached = {safe_name(path.name): path for path in files}
+    attached = {safe_name(name): path for name, path in by_unique_name(files).items()}
     task = Task(
-        task_id=f"question-{len(records) + 1}",
-        question=question,
+        task_id=f"question-{len(turns) + 1}",
+        question=settings.redact(question),
         file_names=tuple(attached),
-        context=context,
-        earlier_files={name: path for name, path in left_behind.files.items() if name not in attached},
+        context=earlier_turns.describe(turns),
+        earlier_files={name: path for name, path in earlier_files.items() if name not in attached},
+        wants_report=report,
     )
     with folder.writing():
         run_info.begin(folder, "ask", settings, [task])
@@ -80,7 +88,13 @@ def add_question(folder: RunFolder, question: str, files: Sequence[Path], settin
             shutil.copyfile(path, copy)
 
 
-def answer(folder: RunFolder, settings: Settings, listener: Listener, stop: threading.Event) -> str | None:
+def answer(
+    folder: RunFolder,
+    settings: Settings,
+    listener: Listener,
+    stop: threading.Event,
+    steering: Steering | None = None,
+) -> str | None:
     """Answer the conversation's last question, or go on with it. Return why it paused, if it did."""
 
     def last_question() -> list[Task]:
@@ -90,7 +104,7 @@ def answer(folder: RunFolder, settings: Settings, listener: Listener, stop: thre
         raise UserError(f"{name} is no longer here. Attach it again.")
 
     source = Source("ask", with_agents_settings(settings), last_question, fetch)
-    return _answer_once(folder, source, listener, stop)
+    return _answer_once(folder, source, listener, stop, steering)
 
 
 def ask(
@@ -100,27 +114,24 @@ def ask(
     settings: Settings,
     listener: Listener,
     stop: threading.Event,
+    report: bool = False,
 ) -> str | None:
     """Answer one question into a new folder. Return why it paused, if it did."""
     settings = with_agents_settings(settings)
     Question(question, tuple(files)).check(settings)
-    return _answer_once(folder, own_question(question, files, settings), listener, stop)
+    return _answer_once(folder, own_question(question, files, settings, report), listener, stop)
 
 
-def _answer_once(folder: RunFolder, source: Source, listener: Listener, stop: threading.Event) -> str | None:
-    run = Run(folder, RunOptions(double_check=False), listener, stop)
+def _answer_once(
+    folder: RunFolder,
+    source: Source,
+    listener: Listener,
+    stop: threading.Event,
+    steering: Steering | None = None,
+) -> str | None:
+    run = Run(folder, RunOptions(double_check=False), listener, stop, steering)
     with open_agent(source.settings) as agent:
         return run.answer(source, agent)
-
-
-def _recent_turns(records: list[TaskRecord]) -> list[dict[str, Any]]:
-    """Return the last few questions, each with its answer and the agent's notes."""
-    turns = []
-    for record in records[-_REMEMBERED_TURNS:]:
-        if record.row:
-            turn = {"question": record.task.question, "answer": record.row.prediction}
-            turns.append(turn | record.folder.notes(record.task.task_id))
-    return turns
 
 
 def _drafts_folder(settings: Settings) -> Path:

@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from agent.runtime.limits import Allowance, Halt
 from agent.runtime.my_agent import with_agents_settings
 from agent.runtime.solver import Solver
+from agent.runtime.steering import Steering
 from agent.task import check_attachment
 from common import wait
 from harness import free_quota, provenance, same_settings, second_try
@@ -54,7 +55,10 @@ class _Repeat:
 
 
 class Run:
-    """One go at a run folder, which starts a run or carries it on. Setting `stop` ends it early."""
+    """One go at a run folder, which starts a run or carries it on. Setting `stop` ends it early.
+
+    `steering` is for a run of one question, and carries the user's messages to the agent.
+    """
 
     def __init__(
         self,
@@ -62,11 +66,13 @@ class Run:
         options: RunOptions | None = None,
         listener: Listener | None = None,
         stop: threading.Event | None = None,
+        steering: Steering | None = None,
     ) -> None:
         self._folder = folder
         self._options = options or RunOptions()
         self._listener = listener or Listener()
         self._stop = stop or threading.Event()
+        self._steering = steering
         self._scorer: Scorer | None = None  # without one, the source's own rule scores the answers
         self._notice_of_changes = ""
         self._paused: str | None = None  # why the run cannot go on, and what to do about it
@@ -115,7 +121,7 @@ class Run:
     def _set_aside(self, settings: Settings) -> None:
         """Move the folder's earlier run away. The options are tried first, as a slip must not move it."""
         options = self._options
-        with open_source(options.source, settings, options.split) as source:
+        with open_source(options.source, settings, options.split, None, options.without_course) as source:
             options.filter(source.tasks())
         if options.scorer:
             self._open_scorer(settings)
@@ -290,7 +296,9 @@ class Run:
         self, repeat: _Repeat, todo: list[Task], kind: AttemptKind, at_once: Callable[[], int]
     ) -> None:
         """Answer as many tasks at a time as `at_once` says. Only the calling thread writes rows."""
-        answerer = TaskAnswerer(repeat.folder, repeat.source, repeat.agent, self._listener.event, self._stop)
+        answerer = TaskAnswerer(
+            repeat.folder, repeat.source, repeat.agent, self._listener.event, self._stop, self._steering
+        )
         waiting = deque(todo)
         running: dict[Future[Row | None], Task] = {}
         ended: queue.Queue[Future[Row | None]] = queue.Queue()
@@ -432,7 +440,9 @@ def open_source_like(
     """Open the options' source with the split, commit and columns of a run, unless the user names others."""
     remembered = remembered_data(folder)
     settings = settings.but(dataset_columns=settings.dataset_columns or remembered.columns)
-    return open_source(options.source, settings, options.split or remembered.split, remembered.revision)
+    split = options.split or remembered.split
+    without_course = options.without_course or remembered.without_course
+    return open_source(options.source, settings, split, remembered.revision, without_course)
 
 
 def _available_tasks(folder: RunFolder, source: Source) -> dict[str, Task]:

@@ -73,7 +73,7 @@ class AskTab:
         self._jobs.admit(user)
 
         chats.add_question(folder, click.text, files, settings)
-        chats.clear_drafts(settings)
+        chats.remove_drafts(files)
         user.state.chat = folder.path.name
         self.ask_again(user, click)
         return {self._wiring.fields["text"]: ""}

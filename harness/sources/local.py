@@ -49,10 +49,12 @@ def question_file(path: Path, settings: Settings, columns: Iterable[str] = ()) -
     )
 
 
-def own_question(question: str, files: Sequence[Path], settings: Settings) -> Source:
+def own_question(question: str, files: Sequence[Path], settings: Settings, report: bool = False) -> Source:
     """Return a source whose one task is this question."""
     attachments = by_unique_name(files)
-    only_task = Task(task_id="question", question=question, file_names=tuple(attachments))
+    only_task = Task(
+        task_id="question", question=question, file_names=tuple(attachments), wants_report=report
+    )
 
     def fetch(task: Task, name: str, destination: Path) -> None:
         _copy(attachments[name], destination)

@@ -14,7 +14,7 @@ from pydantic import BaseModel
 
 from agent.runtime.clean_files import without_keys
 from agent.runtime.files import folder_contents
-from common import read_whole, write_whole
+from common import MEGABYTE, read_whole, write_whole
 from harness.store import upgrade
 from harness.store.hashes import file_hash
 from harness.store.records import Row, Task, written_name
@@ -34,6 +34,12 @@ class Listing(BaseModel):
     files: dict[str, str] = {}
     """Each file's path in the run, by its path in the working folder. An empty sub-folder has ""."""
     not_kept: list[str] = []
+    reasons: dict[str, str] = {}
+    """Why each of those was not kept, by its name."""
+
+
+class _NotKept(Exception):
+    """A file cannot be kept. The message says why."""
 
 
 def left_by(run: RunFolder, task: Task, row: Row | None) -> Listing:
@@ -49,6 +55,13 @@ def left_by(run: RunFolder, task: Task, row: Row | None) -> Listing:
         for path in row.files:
             files[written_name(path)] = path
     return Listing(files=files)
+
+
+def changed_by(run: RunFolder, task: Task, left_behind: Listing) -> dict[str, str]:
+    """Return the files in a turn's listing that are new, or are not as it found them."""
+    given = _given(run, task)
+    kept = left_behind.files.items()
+    return {name: path for name, path in kept if path != _EMPTY_FOLDER and path != given.get(name)}
 
 
 def attached_by_user(run: RunFolder, task: Task, before: Listing) -> list[str]:
@@ -109,18 +122,14 @@ def _keep_all(
     # If a limit is reached, the earlier files and the small ones have had their turn.
     for name in sorted(contents, key=lambda name: (name not in given, _size(contents[name]))):
         file = contents[name]
-        if len(listing.files) >= MAX_FILES:
-            kept = None
-        elif file is None:
-            kept = _EMPTY_FOLDER
-        else:
-            kept = keeper.keep(file, replaces=given.get(name))
-        if name not in given:
-            name = settings.redact(name)
-        if kept is None:
-            listing.not_kept.append(name)
-        else:
-            listing.files[name] = kept
+        listed_name = name if name in given else settings.redact(name)
+        try:
+            if len(listing.files) >= MAX_FILES:
+                raise _NotKept(f"a folder holds up to {MAX_FILES:,} files")
+            listing.files[listed_name] = keeper.keep(file, given.get(name)) if file else _EMPTY_FOLDER
+        except _NotKept as reason:
+            listing.not_kept.append(listed_name)
+            listing.reasons[listed_name] = str(reason)
     return listing
 
 
@@ -131,7 +140,8 @@ class _FileKeeper:
         self._run = run
         self._task_id = task.task_id
         self._redactor = settings.redactor()
-        self._bytes_left = settings.keep_files_mb * 2**20
+        self._limit_mb = settings.keep_files_mb
+        self._bytes_left = settings.keep_files_mb * MEGABYTE
         self._by_hash: dict[str, Path] = {}
 
     def reuse(self, files: Iterable[Path]) -> None:
@@ -140,26 +150,27 @@ class _FileKeeper:
             with contextlib.suppress(OSError):
                 self._by_hash[file_hash(file)] = file
 
-    def keep(self, file: Path, replaces: str | None) -> str | None:
-        """Return where in the run the file is kept, or None if it cannot be. `replaces` is its last copy."""
+    def keep(self, file: Path, replaces: str | None) -> str:
+        """Return where in the run the file is kept, or raise _NotKept. `replaces` is its last copy."""
         try:
             kept = self._by_hash.get(file_hash(file)) or self._add(file, replaces)
-        except OSError:
-            return None
-        if kept is None:
-            return None
+        except OSError as error:
+            raise _NotKept(f"it could not be copied ({error.strerror})") from None
         return kept.relative_to(self._run.path).as_posix()
 
-    def _add(self, file: Path, replaces: str | None) -> Path | None:
-        """Copy a new file into the run. Return None if it is too large, or a key cannot be taken out."""
+    def _add(self, file: Path, replaces: str | None) -> Path:
+        """Copy a new file into the run, unless it is too large, or a key cannot be taken out of it."""
         growth = _size(file)
         if replaces:  # or a small change to a large attachment would lose it
             growth = max(growth - _size(self._run.file(replaces)), 0)
         if growth > self._bytes_left:
-            return None
+            raise _NotKept(
+                f"it has {_size(file) / MEGABYTE:,.1f} MB, and a question can add {self._limit_mb} MB "
+                "in all (KEEP_FILES_MB)"
+            )
         content = without_keys(file.read_bytes(), self._redactor)
         if content is None:
-            return None
+            raise _NotKept("it is compressed, and holds one of your keys or cannot be searched for them")
         digest = hashlib.sha256(content).hexdigest()
         if digest not in self._by_hash:
             copy = self._run.made(self._task_id, digest)

@@ -10,6 +10,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, cast
 
@@ -32,6 +33,8 @@ RECORDS = (
     "results.jsonl",
     "unused.jsonl",
     "verdicts.jsonl",
+    "diagnoses.jsonl",
+    "labels.jsonl",
     "tasks.jsonl",
     "summary.json",
     "submissions.jsonl",
@@ -314,8 +317,12 @@ class RunFolder:
         jsonl.append(self.file("submissions.jsonl"), {"time": timestamp(), **submission})
 
     def add_notes(self, task_id: str, result: Result) -> None:
-        """Save the plan, the evidence and the last thought behind a task's answer."""
-        notes = {"plan": result.plan, "evidence": result.evidence, "note": result.note}
+        """Save the plan, the evidence and the last thought behind a task's answer, and any report."""
+        notes: dict[str, Any] = {"plan": result.plan, "evidence": result.evidence, "note": result.note}
+        if result.report:
+            notes["report"] = result.report
+            notes["explanation"] = result.explanation
+            notes["sources"] = [asdict(source) for source in result.sources]
         _write_json(self.task_dir(task_id) / "notes.json", notes)
         write_readable(self.task_dir(task_id), result)
 
