@@ -37,7 +37,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     """Start or resume a run. The exit status is 1 if it pauses, or leaves a task with no answer."""
     options = _options(arguments)
     check_source(options.source)
-    folder = default_folder(options.source, settings, options.split)
+    folder = default_folder(options.source, settings, options.split, options.without_course)
     if options.out:
         folder = RunFolder(options.out)
 
@@ -66,6 +66,8 @@ def _options(arguments: Namespace) -> RunOptions:
     if arguments.attach:
         flags["supplied"] = dict(arguments.attach)
     options = arguments.experiment.options if arguments.experiment else RunOptions()
+    if arguments.without_course and "source" not in options.model_fields_set:
+        flags.setdefault("source", "gaia")
     return options.but(**flags)
 
 

@@ -5,6 +5,7 @@ from argparse import Namespace
 
 from cli.terminal import Terminal
 from harness import submission
+from harness.reports.advice import PRACTISE_ELSEWHERE
 from harness.store.run_folder import RunFolder
 from settings import Settings, UserError
 
@@ -18,6 +19,8 @@ def submit(arguments: Namespace, settings: Settings) -> int:
     if not (arguments.yes or confirmed("Submit?")):
         raise UserError("Nothing was sent. Answer y, or pass --yes.")
     print(submission.send(folder, ready, settings))
+    if ready.source == "course":
+        Terminal().say(PRACTISE_ELSEWHERE)
     return 0
 
 

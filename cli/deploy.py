@@ -8,6 +8,7 @@ from pathlib import Path
 from cli.course import confirmed
 from cli.text import plain
 from common import MEGABYTE
+from harness.integrations import deploy_readme
 from harness.integrations.deploy import GradioRefused, Space, settings_to_offer
 from harness.integrations.deploy_files import Upload, prepare
 from harness.integrations.deploy_static import as_static
@@ -23,6 +24,10 @@ def deploy(arguments: Namespace, settings: Settings) -> int:
     space = Space(settings)
     upload = prepare(Path.cwd(), settings, arguments.include)
     _describe(upload)
+    section = ""
+    if arguments.describe:
+        section = deploy_readme.describe(Path.cwd(), settings)
+        _say(f"The Space's README will start with:\n\n{section}\n")
     megabytes = sum(len(content) for content in upload.files.values()) / MEGABYTE
     question = f"Upload {len(upload.files)} files ({megabytes:.1f} MB) to {space.url}?"
     if not (arguments.yes or confirmed(question)):
@@ -31,7 +36,7 @@ def deploy(arguments: Namespace, settings: Settings) -> int:
     is_static = _create(space, arguments) == "static"
     if arguments.private:  # one that exists already keeps its visibility otherwise
         space.make_private()
-    files = upload.files
+    files = upload.files | {"README.md": deploy_readme.with_section(upload.files["README.md"], section)}
     if is_static:
         files = as_static(files, settings.space_id, code_link(settings))
     ignored = space.publish(files)

@@ -24,6 +24,7 @@ def build_parser() -> ArgumentParser:
     _add_run(commands)
     _add_sweep_and_rescore(commands)
     _add_commands_that_read_a_run(commands)
+    _add_diagnose_and_label(commands)
     _add_download_and_submit(commands)
     _add_read_and_doctor(commands)
     _add_deploy_and_ui(commands)
@@ -63,10 +64,17 @@ def _add_run(commands: Any) -> None:
         metavar="S",
         help="course (default), practice, gaia, arithmetic, a question file, or hf:OWNER/NAME",
     )
+    run.add_argument(
+        "--without-course", action="store_true", help="answer GAIA's questions, but not those of the course"
+    )
     run.add_argument("--out", type=Path, metavar="DIR", help="the run folder; default: one in .runs/")
     run.add_argument(
         "--config", type=Path, metavar="FILE", help="an experiment's options and settings, in YAML"
     )
+    run.add_argument(
+        "--like", type=Path, metavar="DIR", help="run that run's questions afresh, with its settings"
+    )
+    run.add_argument("--skills", dest="skills_dir", type=Path, metavar="DIR", help="a folder of skills")
     run.add_argument("--concurrency", type=_positive, metavar="N", help="questions at once")
     run.add_argument("--limit", type=_positive, metavar="N", help="only the first N questions")
     run.add_argument("--split", help="of GAIA or a Hub dataset; default: validation, if it has one")
@@ -104,12 +112,17 @@ def _add_run(commands: Any) -> None:
 
 def _add_sweep_and_rescore(commands: Any) -> None:
     sweep = _add_command(
-        commands, "study:sweep", "run a grid of models and settings, or resume it, and compare the results"
+        commands, "study:sweep", "run the same questions with several settings, and compare the results"
     )
     sweep.add_argument("file", type=Path, metavar="FILE")
     sweep.add_argument(
         "--out", type=Path, metavar="DIR", help="the folder for its runs; default: one in .runs/"
     )
+    sweep.add_argument("--source", metavar="S", help="as for run, in place of the file's questions")
+    _add_level_flag(sweep)
+    _add_id_flag(sweep)
+    sweep.add_argument("--limit", type=_positive, metavar="N", help="only the first N questions")
+    sweep.add_argument("--repeats", type=_positive, metavar="K", help="answer every task K times")
 
     rescore = _add_command(
         commands, "study:rescore", "score a run with another scorer, or correct one task's verdict"
@@ -127,6 +140,13 @@ def _add_sweep_and_rescore(commands: Any) -> None:
 def _add_commands_that_read_a_run(commands: Any) -> None:
     report = _add_command(commands, "workbench:report", "a run's score, cost and failures")
     report.add_argument("folder", type=Path, metavar="DIR")
+    report.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="also score by label, fault or any column of the questions' file; repeatable",
+    )
     report.add_argument("--json", action="store_true", help="print JSON")
     report.add_argument("--html", type=Path, metavar="FILE", help="also write a self-contained page")
 
@@ -138,11 +158,11 @@ def _add_commands_that_read_a_run(commands: Any) -> None:
     )
 
     compare = _add_command(
-        commands, "workbench:compare", "what changed from run A to run B, and whether it is more than noise"
+        commands, "workbench:compare", "what changed from the older run to the newer, and if it is noise"
     )
     compare.add_argument("a", type=Path, metavar="A")
     compare.add_argument("b", type=Path, metavar="B")
-    compare.add_argument("--json", action="store_true", help="print JSON")
+    compare.add_argument("--json", action="store_true", help="print JSON, with the runs in the order given")
 
     replay = _add_command(
         commands, "workbench:replay", "run a recorded run's code again, offline, and check its answers"
@@ -151,17 +171,32 @@ def _add_commands_that_read_a_run(commands: Any) -> None:
     _add_my_agent_flag(replay)
 
     export = _add_command(
-        commands, "export:export", "write a run for the leaderboard, a spreadsheet, fine-tuning or Inspect"
+        commands, "export:export", "write a run for the leaderboard or another program, or a sweep's table"
     )
     export.add_argument("folder", type=Path, metavar="DIR")
     export.add_argument(
         "--format",
-        choices=("jsonl", "csv", "messages", "inspect", "otlp"),
-        help="default: by FILE's ending, or jsonl; otlp sends traces",
+        choices=("jsonl", "csv", "messages", "inspect", "otlp", "markdown"),
+        help="default: by FILE's ending, or jsonl; otlp sends traces; a sweep takes csv or markdown",
     )
     export.add_argument("--out", type=Path, metavar="FILE", help="default: a file in the run folder")
     export.add_argument("--partial", action="store_true", help="write jsonl even if answers are missing")
     export.add_argument("--correct-only", action="store_true", help="write only the right answers' messages")
+
+
+def _add_diagnose_and_label(commands: Any) -> None:
+    diagnose = _add_command(
+        commands, "misses:diagnose", "have a model read each failed task, and say what went wrong"
+    )
+    diagnose.add_argument("folder", type=Path, metavar="DIR")
+    diagnose.add_argument("--model", dest="llm_model", metavar="M", help="the first provider's model")
+    diagnose.add_argument("--again", action="store_true", help="also those that have a diagnosis")
+
+    label = _add_command(commands, "misses:label", "give a task labels of your own, which reports group by")
+    label.add_argument("folder", type=Path, metavar="DIR")
+    label.add_argument("task", metavar="TASK", help="a task's id, or the start of it")
+    label.add_argument("labels", nargs="+", metavar="LABEL")
+    label.add_argument("--remove", action="store_true", help="take these labels off")
 
 
 def _add_download_and_submit(commands: Any) -> None:
@@ -208,6 +243,9 @@ def _add_deploy_and_ui(commands: Any) -> None:
         default=[],
         metavar="PATH",
         help="also upload this file or folder; repeatable",
+    )
+    deploy.add_argument(
+        "--describe", action="store_true", help="add what your agent changes, and its score, to the README"
     )
     deploy.add_argument("--yes", action="store_true", help="do not ask first")
 

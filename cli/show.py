@@ -14,13 +14,12 @@ from harness.reports import summarize
 from harness.reports.formatting import aligned, shortened
 from harness.reports.text import cautions, headline, task_facts
 from harness.store.run_folder import RunFolder
-from harness.store.task_record import TaskRecord, list_records
+from harness.store.task_record import TaskRecord, find_task_id, list_records
 from harness.transcript import Passage, transcript
-from settings import Settings, UserError
+from settings import Settings
 
 _MAX_PASSAGE_CHARS = 4000
 _MAX_ANSWER_CHARS = 40
-_MAX_IDS_SUGGESTED = 5
 _COLUMNS = ("Task", "Repeat", "Verdict", "Failure", "Answer", "Reference", "Doubts")
 _VERDICT_STYLES = {"right": "green", "wrong": "red", "failed": "red", "unscored": "", "not run": "dim"}
 _PASSAGE_STYLES = {
@@ -44,27 +43,11 @@ def show(arguments: Namespace, settings: Settings) -> int:
         _print_score(console, folder)
         return 0
 
-    task_id = _find_task_id(records, arguments.task)
+    task_id = find_task_id(folder, arguments.task)
     for record in records:
         if record.task.task_id == task_id:
             _print_task(console, record, has_repeats, arguments.full)
     return 0
-
-
-def _find_task_id(records: list[TaskRecord], name: str) -> str:
-    """Return `name` if it is a task's id, or else the only id that starts with it."""
-    task_ids = [record.task.task_id for record in records if record.repeat == 1]
-    if name in task_ids:
-        return name
-    matches = [task_id for task_id in task_ids if task_id.startswith(name)]
-    if len(matches) == 1:
-        return matches[0]
-
-    problem = f"There is no task {name}"
-    if matches:
-        problem = f"{len(matches)} tasks start with {name}"
-    suggestions = (matches or task_ids)[:_MAX_IDS_SUGGESTED]
-    raise UserError(f"{problem}. Give one such as {', '.join(suggestions)}.")
 
 
 def _print_table(console: Console, records: list[TaskRecord], has_repeats: bool) -> None:

@@ -15,14 +15,14 @@ from settings import Settings
 def report(arguments: Namespace, settings: Settings) -> int:
     """Print a run's score, cost and failures, and with --html save them as a page."""
     folder = RunFolder(arguments.folder)
-    summary = reports.summarize(folder)
+    summary = reports.summarize(folder, arguments.by)
     if arguments.json:
         print(summary.model_dump_json(indent=2))
     else:
         print(plain(reports.as_text(summary)))
     if arguments.html:
         with saving(arguments.html) as file:
-            file.write(reports.as_html(folder).encode(errors="replace"))
+            file.write(reports.as_html(folder, arguments.by).encode(errors="replace"))
         print(f"Saved {arguments.html}", file=sys.stderr)
     return 0
 

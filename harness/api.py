@@ -21,6 +21,7 @@ __all__ = ["Row", "Task", "load_tasks", "run"]
 class Filters(TypedDict, total=False):
     """The fields of RunOptions that a program can give."""
 
+    without_course: bool
     split: str | None
     levels: Collection[int]
     indexes: Collection[int]
@@ -40,7 +41,8 @@ def load_tasks(
 ) -> list[Task]:
     """Return a source's tasks: those of course, practice, gaia, arithmetic or a question file."""
     options = _options(source, filters)
-    with open_source(options.source, settings or Settings.load(), options.split) as opened:
+    settings = settings or Settings.load()
+    with open_source(options.source, settings, options.split, None, options.without_course) as opened:
         return options.filter(opened.tasks())
 
 

@@ -3,16 +3,17 @@
 import difflib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import yaml
 
 from harness.options import RunOptions, parse_numbers
-from settings import Settings, UserError, split_commas
+from settings import Settings, Stage, UserError, split_commas
 
 OPTIONS = {
     "source": "source",
     "out": "out",
+    "without_course": "without_course",
     "split": "split",
     "level": "levels",
     "index": "indexes",
@@ -37,7 +38,9 @@ SHORT_NAMES = {
 }
 """The flags that stand for settings. A file can use these names too."""
 
+_SWEEP_ENTRIES = ("grid", "runs")
 _YAML_NULLS = ("", "~", "null")
+_YAML_MERGE = "<<"
 
 
 @dataclass(frozen=True)
@@ -52,9 +55,9 @@ class Experiment:
     def read(cls, path: Path) -> Self:
         """Read the file that --config names."""
         entries = read_entries(path)
-        if "grid" in entries:
-            raise UserError(f"{path} has a grid, so it is a sweep. Run: gaia-agent sweep {path}")
-        return cls.from_texts(as_texts(entries, path), path)
+        if any(key.lower() in _SWEEP_ENTRIES for key in entries):
+            raise UserError(f"{path} has a grid or runs, so it is a sweep. Run: gaia-agent sweep {path}")
+        return cls.from_texts(as_texts(entries, str(path)), path)
 
     @classmethod
     def from_texts(cls, texts: dict[str, str], path: Path) -> Self:
@@ -72,11 +75,28 @@ class Experiment:
             raise UserError(f"{path}: {str(error).removesuffix('.')}.") from None
 
 
+class _TextLoader(yaml.BaseLoader):
+    """Keeps every value as text, as in the environment. YAML would make `on` true, and the id 007 seven."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """Refuse a name that is there twice, as one would be lost. `<<: *other` copies another's entries."""
+        entries = super().construct_mapping(node, deep)
+        names = set()
+        for key, _value in node.value:
+            if key.value in names:
+                raise yaml.MarkedYAMLError(f"it has {key.value} twice. Rename one, or delete it", key.start_mark)
+            names.add(key.value)
+        if isinstance(entries.get(_YAML_MERGE), dict):
+            copied: dict[Any, Any] = entries.pop(_YAML_MERGE)
+            return copied | entries
+        return entries
+
+
 def read_entries(path: Path) -> dict[str, Any]:
     """Return the names and values in a YAML file."""
     try:
-        # Every value stays text, as in the environment: otherwise YAML makes `on` true, and the id 007 seven.
-        entries = yaml.load(path.read_bytes(), yaml.BaseLoader) or {}
+        with path.open("rb") as file:  # given a file, the errors quote no line, which might hold a key
+            entries = yaml.load(file, _TextLoader) or {}
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}). Check its path.") from None
     except yaml.YAMLError as error:
@@ -86,10 +106,10 @@ def read_entries(path: Path) -> dict[str, Any]:
     return entries
 
 
-def as_texts(entries: dict[str, Any], path: Path) -> dict[str, str]:
+def as_texts(entries: dict[str, Any], place: str) -> dict[str, str]:
     """Return the entries with their names in lower case, and each list joined by commas.
 
-    Raise UserError for a name that is neither an option nor a setting.
+    Raise UserError for a name that is neither an option nor a setting. `place` says where they stand.
     """
     known = [*OPTIONS, *SHORT_NAMES]
     known += [variable.lower() for variable in Settings.variables()]
@@ -97,15 +117,24 @@ def as_texts(entries: dict[str, Any], path: Path) -> dict[str, str]:
     for key, value in entries.items():
         name = key.lower().replace("-", "_")
         if name not in known:
-            problem = f"{path}: {key} is neither a setting nor an option of run."
-            for similar in difflib.get_close_matches(name, known, n=1):
-                problem += f" Did you mean {similar}?"
-            raise UserError(problem)
+            raise UserError(f"{place}: {key} is neither a setting nor an option of run.{_advice(name, known)}")
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
-            raise UserError(f"{path}: {key} must be one value, or a list of them.")
+            raise UserError(f"{place}: {key} must be one value, or a list of them.")
         texts[name] = ",".join(item for item in items if item not in _YAML_NULLS)
     return texts
+
+
+def _advice(unknown_name: str, known: list[str]) -> str:
+    """Return what was probably meant, with a space before it, or nothing."""
+    if unknown_name in get_args(Stage):
+        return f" It is a stage: write stages_on: [{unknown_name}] or stages_off: [{unknown_name}]."
+    if unknown_name in _SWEEP_ENTRIES:
+        return " It belongs at the top of the file, with no spaces before it."
+    similar = difflib.get_close_matches(unknown_name, [*known, *_SWEEP_ENTRIES], n=1)
+    if similar:
+        return f" Did you mean {similar[0]}?"
+    return " docs/settings.md lists the settings. If it is a run's name, indent it under runs."
 
 
 def _parse_option(name: str, text: str) -> object:

@@ -16,9 +16,14 @@ from tools.support.context import safe_name
 _DIGEST_CHARS = 6
 
 
-def default_folder(source: str, settings: Settings, split: str | None = None) -> RunFolder:
+def default_folder(
+    source: str, settings: Settings, split: str | None = None, without_course: bool = False
+) -> RunFolder:
     """Return the folder of a source's run. It is the same each time, so that the run resumes."""
-    return RunFolder(settings.runs_dir / safe_name(_folder_name(source, split)))
+    name = _folder_name(source, split)
+    if without_course:
+        name += "-without-course"
+    return RunFolder(settings.runs_dir / safe_name(name))
 
 
 def new_folder(settings: Settings, group: str = "asked") -> RunFolder:

@@ -6,10 +6,9 @@ import threading
 
 from agent.models import catalogue
 from agent.models.faults import ModelError
-from agent.models.messages import Message, Request
-from agent.models.router import Router
-from agent.runtime.events import Trace
-from agent.runtime.limits import Limits, Spending
+from agent.models.messages import Message
+from agent.runtime.limits import Spending
+from harness.one_model import OneModel
 from harness.store.records import JUDGE, Row, Verdict
 from harness.store.verdicts import verdict_on
 from settings import Settings, UserError
@@ -30,7 +29,6 @@ _VERDICT = re.compile(r"(?i)(?:\A|\n|verdict\W*:)\W*(correct|incorrect)\W*\Z")
 """The end of a reply, such as `VERDICT: CORRECT`, or `**Incorrect**` on a line of its own."""
 _MAX_REASON_CHARS = 500
 _VERDICTS_AT_ONCE = 8
-_NO_TIME_LIMIT = 1e9
 
 
 class Judge:
@@ -44,19 +42,9 @@ class Judge:
             settings = _with_earlier_judge(settings, named_model, str(earlier_judge))
         if named_model:
             settings = settings.but(llm_model=(named_model,))
-        settings = settings.but(
-            provider_fallback_enabled=False,
-            question_timeout_seconds=_NO_TIME_LIMIT,
-            question_token_budget=None,
-            question_cost_budget=None,
-            run_cost_budget=None,
-        )
-        route = Router(settings).main()
-        self._settings = settings.but(llm_provider=route.provider.id, llm_model=(route.model,))
-        self._router = Router(self._settings)
-        self._stop = stop
-        self.model = f"{route.provider.id}/{route.model}"
-        self.at_once = 1 if route.provider.local else _VERDICTS_AT_ONCE
+        self._model = OneModel(settings, stop)
+        self.model = self._model.name
+        self.at_once = 1 if self._model.is_local else _VERDICTS_AT_ONCE
 
     def decide(self, row: Row) -> Verdict:
         """Return the verdict. Raise UserError if the model gives none, or Paused if its quota is used up."""
@@ -70,7 +58,7 @@ class Judge:
             raise UserError(f"The judge gave no verdict on {row.task_id}. Try another --judge-model.")
         is_correct = ending[1].lower() == "correct"
         reason = reply[: ending.start()].strip("* \n")
-        reason = self._settings.redact(reason)[:_MAX_REASON_CHARS]
+        reason = self._model.settings.redact(reason)[:_MAX_REASON_CHARS]
         return verdict_on(row, JUDGE, is_correct, reason=reason, model=self.model, **spending.usage.as_dict())
 
     def _ask_about(self, row: Row, spending: Spending) -> str:
@@ -85,13 +73,10 @@ class Judge:
         return self._ask(messages, spending)
 
     def _ask(self, messages: list[Message], spending: Spending) -> str:
-        request = Request(messages=lambda _token_budget: list(messages))
-        limits = Limits(self._settings, spending, self._stop)
         try:
-            reply = self._router.ask(request, limits, Trace(self._settings))
+            return self._model.ask(lambda _token_budget: list(messages), spending)
         except ModelError as error:
-            raise UserError(self._settings.redact(f"The judge failed: {error}")) from None
-        return reply.text
+            raise UserError(self._model.settings.redact(f"The judge failed: {error}")) from None
 
 
 def _with_earlier_judge(settings: Settings, named_model: str | None, earlier_judge: str) -> Settings:

@@ -35,6 +35,8 @@ class RunOptions(BaseModel):
     """Set aside the run that the folder holds, and start over."""
 
     # The filters, in the order in which they apply.
+    without_course: bool = Field(default=False, description="true or false")
+    """Leave the course's questions out of GAIA. run.json remembers it."""
     split: str | None = Field(default=None, description="a name")
     levels: tuple[int, ...] = Field(default=(), description=_NUMBERS)
     indexes: tuple[int, ...] = Field(default=(), description=_NUMBERS)
@@ -60,6 +62,8 @@ class RunOptions(BaseModel):
 
     double_check: bool = True
     """Whether the run may end with a second try at each task. The setting SECOND_TRY then decides."""
+    sweep_file: str = ""
+    """The text of the sweep's file that asks for this run, without keys. The run keeps it."""
     send_traces: bool = True
     """Send each task's trace to the OpenTelemetry collector, if the settings name one."""
 

@@ -97,6 +97,12 @@ def untracked(root: Path) -> set[str]:
     return _git_others(root) or set()
 
 
+def edited(root: Path) -> set[str]:
+    """Return the files that are new or changed since the clone was made or pulled, as far as git can say."""
+    changed = _git_names(root, "diff", "-z", "--name-only", "--merge-base", "@{upstream}") or set()
+    return changed | untracked(root)
+
+
 def _children(folder: Path) -> list[Path]:
     """Return what a folder holds, without caches and virtual environments."""
     children = [path for path in folder.iterdir() if not _MADE_BY_TOOLS.fullmatch(path.name)]
@@ -158,12 +164,16 @@ class _Gitignore:
 
 
 def _git_others(root: Path, *options: str) -> set[str] | None:
-    """Return the files that git does not track, or None if this is no repository or git cannot run."""
+    """Return the files that git does not track, or None if git cannot say."""
+    return _git_names(root, "ls-files", "-z", "--others", "--exclude-standard", *options)
+
+
+def _git_names(root: Path, *arguments: str) -> set[str] | None:
+    """Return the files that a git command lists, or None if this is no repository or the command fails."""
     if not (root / ".git").exists():
         return None
-    command = ["git", "ls-files", "-z", "--others", "--exclude-standard", *options]
     try:
-        listed = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout
+        listed = subprocess.run(["git", *arguments], cwd=root, capture_output=True, check=True).stdout
     except (OSError, subprocess.SubprocessError):
         return None
     return set(os.fsdecode(listed).split("\0"))

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.reports import text
+from harness.reports.advice import advice
 from harness.reports.formatting import number
 from harness.reports.summary import summarize
 from harness.store.outcomes import NOT_RUN, RIGHT, UNSCORED
@@ -31,9 +32,9 @@ def charts_html(folder: RunFolder) -> str:
     return render_template("charts.html", **_chart_values(list_records(folder)))
 
 
-def as_html(folder: RunFolder) -> str:
+def as_html(folder: RunFolder, by: Iterable[str] = ()) -> str:
     """Return the whole report: the summary, the charts, and each task with its steps."""
-    summary = summarize(folder)
+    summary = summarize(folder, by)
     records = list_records(folder)
     with_steps = _most_interesting(records)
 
@@ -49,6 +50,7 @@ def as_html(folder: RunFolder) -> str:
         headline=text.headline(summary),
         facts=text.facts(summary),
         tables=text.tables(summary),
+        advice=advice(summary),
         settings=folder.info()["settings"],
         records=records,
         repeated=summary.repeats > 1,

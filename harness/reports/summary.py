@@ -9,9 +9,11 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from agent.task import Usage
+from harness.reports.groups import LABEL, Group, Grouping
 from harness.reports.score_sheet import ScoreSheet
 from harness.reports.stats import Score, Spread
 from harness.reports.totals import Totals
+from harness.store.labels import read_labels
 from harness.store.records import Rule, Task, Verdict
 from harness.store.run_folder import RunFolder
 from harness.store.starts import changed_midway
@@ -98,6 +100,14 @@ class Summary(BaseModel):
     tools: dict[str, int]
     stop_reasons: dict[str, int]
     failures: dict[str, int]
+    diagnosed: dict[str, int] = {}
+    """The kinds of fault that a model saw in the failures that it read."""
+    diagnosed_by: list[str] = []
+    diagnosis_cost: float | None = 0
+    faults: dict[str, int] = {}
+    """Every failure's kind, the commonest first: as diagnosed, or else as in `failures`."""
+    groups: dict[str, list[Group]] = {}
+    """The scores by the user's labels, and by whatever else was asked for."""
     changed: list[str]
     """What was changed while the run was under way."""
     warnings: list[str]
@@ -107,16 +117,29 @@ class Summary(BaseModel):
         """The input and output tokens of the whole run."""
         return self.input_tokens.total + self.output_tokens.total
 
+    def per_task(self, total: float) -> float:
+        """Divide one of the run's totals by the number of tasks that it has run, in all its repeats."""
+        tasks_run = sum(self.stop_reasons.values())
+        return total / max(tasks_run, 1)
 
-def summarize(folder: RunFolder) -> Summary:
-    """Return the summary of a run with all its repeats. Raise UserError if the folder is no run."""
+
+def summarize(folder: RunFolder, by: Iterable[str] = ()) -> Summary:
+    """Return the summary of a run with all its repeats. Raise UserError if the folder is no run.
+
+    `by` names what to group its tasks by, such as a column of their file.
+    """
     info = folder.info()
     verdicts = folder.verdicts()
     totals = Totals()
     sheet = ScoreSheet()
+    if any(read_labels(folder).values()):
+        by = [*by, LABEL]
+    groupings = [Grouping(name) for name in dict.fromkeys(by)]
     for record in stream_records(folder):
         totals.add(record)
         sheet.add(record)
+        for grouping in groupings:
+            grouping.add(record)
 
     return Summary(
         source=str(info["source"]),
@@ -159,6 +182,11 @@ def summarize(folder: RunFolder) -> Summary:
         tools=_commonest_first(totals.tools),
         stop_reasons=_commonest_first(totals.stop_reasons),
         failures=_commonest_first(sheet.failures()),
+        diagnosed=_commonest_first(Counter(diagnosis.fault for diagnosis in totals.diagnoses)),
+        diagnosed_by=sorted({diagnosis.model for diagnosis in totals.diagnoses}),
+        diagnosis_cost=sum((diagnosis.usage for diagnosis in totals.diagnoses), Usage()).cost,
+        faults=_commonest_first(totals.faults),
+        groups={grouping.by: grouping.groups() for grouping in groupings},
         changed=changed_midway(folder),
         warnings=reference_warnings(folder.each_task(), verdicts.scorer),
     )

@@ -1,6 +1,8 @@
 """Puts a run's summary, or one task's record, into words and small tables, for the terminal and for HTML."""
 
+from harness.reports.advice import advice
 from harness.reports.formatting import TextTable, aligned, counted, dollars, number, percent, without_empty
+from harness.reports.groups import Group
 from harness.reports.stats import Score, Spread
 from harness.reports.summary import Summary
 from harness.store.records import RULES, Row, scorer_name
@@ -24,6 +26,8 @@ def as_text(summary: Summary) -> str:
     sections = [headline(summary), aligned(labelled_facts)]
     for table in tables(summary):
         sections.append(aligned(table))
+    if advice(summary):
+        sections.append(advice(summary))
     return "\n\n".join(sections)
 
 
@@ -127,6 +131,9 @@ def facts(summary: Summary) -> dict[str, str]:
         found["Second try"] = f"{tasks}; the cost and the tokens count both tries"
     if summary.judge:
         found["Judge"] = f"the model {summary.judge}; its own cost is {dollars(summary.judge_cost)}"
+    if summary.diagnosed_by:
+        models = ", ".join(summary.diagnosed_by)
+        found["Diagnosed"] = f"by the model {models}; its own cost is {dollars(summary.diagnosis_cost)}"
     if summary.composite is not None:
         found["Composite"] = f"{summary.composite:.3f} (partial credit; not the score)"
     return _without_blanks(found) | cautions(summary)
@@ -137,6 +144,7 @@ def task_facts(record: TaskRecord) -> dict[str, str]:
     found = {
         "Level": str(record.task.level or ""),
         "Files": ", ".join(record.task.file_names),
+        "Labels": ", ".join(record.labels),
         "Reference": " or ".join(record.references),
     }
     row = record.row
@@ -145,6 +153,7 @@ def task_facts(record: TaskRecord) -> dict[str, str]:
         if row.raw_answer != row.prediction:
             found["Before cleaning"] = row.raw_answer
         found["Scored by"] = record.scoring
+        found["Diagnosis"] = str(record.diagnosis or "")
         found["Doubts"] = "; ".join(row.doubts)
         found["Error"] = " ".join(error for error in (row.error, row.attachment_error) if error)
         found["Vote"] = row.confidence or ""
@@ -173,10 +182,12 @@ def tables(summary: Summary) -> list[TextTable]:
     return without_empty(
         [
             _accuracy_table(summary),
+            *[_groups_table(by, groups) for by, groups in summary.groups.items()],
             _repeats_table(summary),
             _corrections_table(summary),
             _usage_table(summary),
             _counts_table(["Failure", "Tasks"], summary.failures),
+            _counts_table(["Fault, in a model's opinion", "Tasks"], summary.diagnosed),
             _counts_table(["Stop reason", "Tasks"], summary.stop_reasons),
             _counts_table(["Tool", "Calls"], summary.tools),
         ]
@@ -203,6 +214,18 @@ def _accuracy_table(summary: Summary) -> TextTable:
         if score:
             right = f"{score.right} of {score.total}"
             table.append([label, percent(score.accuracy), right, score.interval_text()])
+    return table
+
+
+def _groups_table(by: str, groups: list[Group]) -> TextTable:
+    table = [[f"By {by}", "Tasks", "Score", "95% interval", "Commonest fault"]]
+    for group in groups:
+        accuracy = ""
+        interval = ""
+        if group.score:
+            accuracy = percent(group.score.accuracy)
+            interval = group.score.interval_text()
+        table.append([group.name, f"{group.tasks:,}", accuracy, interval, group.commonest_fault])
     return table
 
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from harness.reports.stats import Spread
+from harness.store.labels import Diagnosis
 from harness.store.records import Row, Verdict
 from harness.store.task_record import AMOUNTS, STEP_AMOUNTS, TOKEN_AMOUNTS, TaskRecord
 
@@ -18,6 +19,8 @@ class Totals:
         self.double_checked_ids: set[str] = set()
         self.corrections: dict[tuple[str, str], Verdict] = {}
         """The verdicts that the user gave, by task id and answer."""
+        self.faults = Counter[str]()
+        self.diagnoses: list[Diagnosis] = []
         self.unfinished = 0
         self.unscored = 0
         self.unpriced = 0
@@ -31,6 +34,10 @@ class Totals:
         """Count one task in one repeat."""
         if not (record.row and record.row.finished):
             self.unfinished += 1
+        if record.fault:
+            self.faults[record.fault] += 1
+        if record.diagnosis:
+            self.diagnoses.append(record.diagnosis)
         if record.row:
             self._add_usage(record)
             self._add_ending(record, record.row)

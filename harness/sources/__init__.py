@@ -1,7 +1,7 @@
 """Where tasks and their attachments come from. `open_source` is the way in.
 
 course.py, gaia.py, hub.py and local.py each make one kind of Source. A file of questions is read in three
-steps: tables.py finds its rows, columns.py says which column holds what, and rows.py makes the tasks.
+steps: tables.py finds its rows, ../columns.py says which column holds what, and rows.py makes the tasks.
 """
 
 import contextlib
@@ -14,6 +14,7 @@ from harness.sources.gaia import open_gaia
 from harness.sources.hub import HUB_PREFIX, open_hub
 from harness.sources.local import own_question, question_file
 from harness.sources.source import Source
+from harness.sources.without_course import leave_course_out
 from settings import Settings, UserError
 
 __all__ = ["NAMED", "Source", "check_source", "open_source", "own_question"]
@@ -24,13 +25,21 @@ _ARITHMETIC_FILE = Path(__file__).with_name("arithmetic.jsonl")
 
 @contextlib.contextmanager
 def open_source(
-    name: str, settings: Settings, split: str | None = None, revision: str | None = None
+    name: str,
+    settings: Settings,
+    split: str | None = None,
+    revision: str | None = None,
+    without_course: bool = False,
 ) -> Iterator[Source]:
     """Open one of NAMED, a Hub dataset or a question file.
 
     `name` can be any path on this machine, so it must never come from a stranger.
     """
-    if name == "course":
+    if without_course and name != "gaia":
+        raise UserError(f"--without-course is for GAIA, and not for {name}. Use --source gaia.")
+    if without_course:
+        yield leave_course_out(open_gaia(settings, split, revision))
+    elif name == "course":
         yield open_course(settings)
     elif name == "practice":
         with open_practice(settings) as source:

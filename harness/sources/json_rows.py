@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from harness.sources.columns import Columns
+from harness.columns import Columns
 from harness.sources.question_row import QuestionRow
 from settings import UserError
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.sources.columns import Columns, column_key
+from harness.columns import Columns, column_key
 from harness.sources.question_row import QuestionRow
 from harness.sources.tables import read_rows
 from harness.store.records import Task

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from harness.sources.columns import Columns
+from harness.columns import Columns
 from harness.sources.question_row import QuestionRow
 from settings import UserError
 from tools.files.rows import SEPARATORS, SINGLE_COLUMN, QuoteError, parse_rows, simplify, value_text

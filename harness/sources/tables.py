@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import MEGABYTE
-from harness.sources.columns import Columns
+from harness.columns import Columns
 from harness.sources.json_rows import json_rows, starts_as_json
 from harness.sources.question_row import QuestionRow
 from harness.sources.spreadsheet_rows import csv_rows, sheet_rows, visible_sheets

@@ -9,7 +9,15 @@ from harness.store import jsonl
 from harness.store.run_folder import RunFolder
 from settings import UserError
 
-_LOGS = ("results.jsonl", "unused.jsonl", "verdicts.jsonl", "submissions.jsonl", "tasks/*/trace.jsonl")
+_LOGS = (
+    "results.jsonl",
+    "unused.jsonl",
+    "verdicts.jsonl",
+    "diagnoses.jsonl",
+    "labels.jsonl",
+    "submissions.jsonl",
+    "tasks/*/trace.jsonl",
+)
 
 
 class _LogSoFar(NamedTuple):

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from harness.store.run_folder import RunFolder
 from harness.store.starts import starts_of
-from settings import Settings, UserError
+from settings import Settings, Stage, UserError
 
 _STEPS = ("agent_max_steps", "step_ceiling", "pipeline_depth", "stages_on", "stages_off", "vote_runs")
 """The settings that decide which steps the agent takes."""
@@ -25,6 +25,7 @@ class RememberedData(BaseModel):
     split: str | None = None
     revision: Annotated[str, Field(pattern=r"^[0-9a-f]{40}$")] | None = None
     columns: tuple[str, ...] = ()
+    without_course: bool = False
 
 
 def remembered_data(folder: RunFolder) -> RememberedData:
@@ -36,6 +37,7 @@ def remembered_data(folder: RunFolder) -> RememberedData:
         return RememberedData(
             split=dataset.get("split"),
             revision=dataset.get("revision"),
+            without_course=dataset.get("without_course", False),
             columns=starts_of(folder)[-1].settings.get("dataset_columns", ()),
         )
     except ValidationError:
@@ -45,6 +47,15 @@ def remembered_data(folder: RunFolder) -> RememberedData:
 def used_an_agent_file(repeat: RunFolder) -> bool:
     """Whether MY_AGENT was ever set for this repeat. The file that it named must never be loaded."""
     return any(start.settings.get("my_agent") for start in starts_of(repeat))
+
+
+def recorded_stages(folder: RunFolder) -> set[Stage]:
+    """Return the stages that were on when the run last started."""
+    recorded = starts_of(folder)[-1].settings
+    try:
+        return Settings().but(**{name: recorded[name] for name in _STEPS if name in recorded}).stages
+    except (UserError, TypeError):
+        raise folder.damaged("run.json") from None
 
 
 def replay_settings(own: Settings, recorded: dict[str, Any]) -> Settings:

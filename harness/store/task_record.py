@@ -7,14 +7,17 @@ from typing import Any
 from agent.task import Usage
 from harness.store import jsonl, outcomes
 from harness.store.attempts import before_second_try, distinct_attempts, first_and_reruns, paid_attempts
+from harness.store.labels import Diagnosis, read_diagnoses, read_labels
 from harness.store.records import Row, Task, scorer_name
 from harness.store.run_folder import RunFolder
 from harness.store.verdicts import Verdicts
+from settings import UserError
 
 TOKEN_AMOUNTS = ("input_tokens", "output_tokens", "cached_tokens", "reasoning_tokens")
 STEP_AMOUNTS = ("steps", "tool_calls")
 AMOUNTS = (*TOKEN_AMOUNTS, "latency_seconds", *STEP_AMOUNTS)
 """The fields of a row that reports add up."""
+_MAX_IDS_SUGGESTED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,6 +39,10 @@ class TaskRecord:
     reruns: int = 0
     attempts: Sequence[Row] = ()
     """Each attempt that was paid for. One that a later attempt replayed is part of that one."""
+    labels: tuple[str, ...] = ()
+    """The user's own."""
+    diagnosis: Diagnosis | None = None
+    """A model's opinion of why the attempt that stands is a failure."""
 
     @property
     def answer(self) -> str:
@@ -76,6 +83,13 @@ class TaskRecord:
         if outcome in (outcomes.RIGHT, outcomes.UNSCORED, outcomes.NOT_RUN):
             return ""
         return outcome
+
+    @property
+    def fault(self) -> str:
+        """The kind of failure as a model diagnosed it, or else as the run recorded it."""
+        if self.diagnosis:
+            return self.diagnosis.fault
+        return self.failure
 
     @property
     def corrected(self) -> bool:
@@ -149,12 +163,37 @@ def list_records(run: RunFolder) -> list[TaskRecord]:
     return sorted(records, key=lambda record: (record.position, record.repeat))
 
 
+def find_task_id(run: RunFolder, name: str) -> str:
+    """Return `name` if it is a task's id, or else the only id that starts with it."""
+    task_ids = [record.task.task_id for record in stream_repeat(run)]
+    if name in task_ids:
+        return name
+    matches = [task_id for task_id in task_ids if task_id.startswith(name)]
+    if len(matches) == 1:
+        return matches[0]
+
+    problem = f"There is no task {name}"
+    if matches:
+        problem = f"{len(matches)} tasks start with {name}"
+    suggestions = (matches or task_ids)[:_MAX_IDS_SUGGESTED]
+    raise UserError(f"{problem}. Give one such as {', '.join(suggestions)}.")
+
+
 def _stream(repeats: list[RunFolder]) -> Iterator[TaskRecord]:
     first_repeat = repeats[0]
     with jsonl.open_by_key(first_repeat.file("tasks.jsonl"), "task_id") as lines:
         tasks = _RunTasks(first_repeat, lines)
+        labels = read_labels(first_repeat)
         for number, repeat in enumerate(repeats, 1):
-            yield from _records_of_repeat(repeat, number, tasks)
+            diagnoses = read_diagnoses(repeat)
+            for record in _records_of_repeat(repeat, number, tasks):
+                if record.task.task_id in labels:
+                    record = replace(record, labels=labels[record.task.task_id])
+                if diagnoses and record.row and record.failure:
+                    record = replace(
+                        record, diagnosis=diagnoses.get((record.task.task_id, record.row.attempt))
+                    )
+                yield record
 
 
 class _RunTasks:

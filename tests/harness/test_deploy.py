@@ -15,6 +15,9 @@ import yaml
 
 import cli
 from harness.integrations.deploy_files import prepare
+from harness.store import run_info
+from harness.store.records import Task
+from harness.store.run_folder import RunFolder
 from harness.submission import code_link
 from settings import Settings
 from tests.command import ROOT
@@ -438,3 +441,30 @@ def test_another_space_id_is_left_as_it_is(hub, capsys):
     write({".env": f"HF_TOKEN={HF_TOKEN}\nSPACE_ID=me/first"})
     assert cli.main(DEPLOY) == 0 and Settings.load().space_id == "me/first"
     assert "set SPACE_ID=me/agent in .env" in capsys.readouterr().err
+
+
+def test_the_readme_can_say_what_the_agent_changes_and_scored(hub, monkeypatch):
+    agent = """
+from agent import GaiaAgent
+def tide(port: str) -> str:
+    'Give a tide.'
+agent = GaiaAgent(tools=[tide], instructions="Keep it private.", max_steps=20)
+"""
+    write({"mine.py": agent, "README.md": "---\nsdk: gradio\n---\n\n# Title\n"})
+    monkeypatch.setenv("MY_AGENT", "mine.py")
+    for name, user, score in [("course", "Me", 55), ("course-2", "other", 95), ("course-3", "me", 40)]:
+        run = RunFolder(Settings.load().runs_dir / name)
+        run.path.mkdir(parents=True)
+        run_info.begin(run, "course", Settings(), [Task(task_id="t", question="Which port?")])
+        sent = {"source": "course", "username": user, "agent_code": "x", "answers": {"t": "Ayr"}}
+        run.add_submission(sent | {"score": score, "correct_count": score // 5})
+
+    assert cli.main([*DEPLOY, "--describe"]) == 0
+    readme = hub.files["README.md"].decode()
+    assert readme.startswith("---\nsdk: gradio\n---\n") and readme.endswith("\n\n# Title\n")
+    assert all(said in readme for said in ("`tide`", "`AGENT_MAX_STEPS=20`", "**55%** (11 right)"))
+    assert not any(unsaid in readme for unsaid in ("private", "Ayr", "Which port"))
+
+    write({"README.md": readme})  # as in a clone of that Space
+    assert cli.main(DEPLOY) == 0
+    assert hub.files["README.md"] == b"---\nsdk: gradio\n---\n\n# Title\n"

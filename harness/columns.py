@@ -67,9 +67,9 @@ class Columns:
 
     def cells(self, row: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
         """Return, for each field, the row's cells that may hold it: best first, and by `column_key`."""
-        values = {column_key(name): value for name, value in row.items()}
         if self.chosen:
-            values |= _nested_values(values)
+            row = with_nested_values(row)
+        values = {column_key(name): value for name, value in row.items()}
         cells = {}
         for field, keys in self._keys_by_field.items():
             cells[field] = {key: values[key] for key in keys if key in values}
@@ -102,11 +102,11 @@ def _parse_choices(choices: Iterable[str]) -> dict[str, str]:
     return chosen
 
 
-def _nested_values(values: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the parts of each cell that is an object, by names such as `answer.text`."""
-    nested = {}
-    for key, value in values.items():
+def with_nested_values(row: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the row's cells, and the parts of each that is an object, by names such as `answer.text`."""
+    values = dict(row)
+    for name, value in row.items():
         if isinstance(value, dict):
             for inner_name, inner_value in value.items():
-                nested[f"{key}.{column_key(inner_name)}"] = inner_value
-    return nested
+                values[f"{name}.{inner_name}"] = inner_value
+    return values
