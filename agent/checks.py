@@ -20,15 +20,16 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from agent.runtime.prompts import render
-from agent.stages import evidence, form_reviewer
+from agent.stages import evidence, form_reviewer, report
 from agent.stages.answer_form import form_faults, form_problems, form_suspicions, is_usable, means_nothing
-from agent.task import Result
+from agent.stages.citations import Sources
+from agent.stages.links import urls_in
+from agent.task import Citation, Result
 
 if TYPE_CHECKING:
     from agent.code_agent import GaiaCodeAgent
 
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?")
-_URL = re.compile(r"https?://[^\s<>\"'\]`*]+")
 _LIMIT_NAMES = {"max_steps": "step", "timeout": "time", "budget": "budget"}
 _GAPS_IN_WORDS = {
     "file": "the attachment was never opened",
@@ -44,6 +45,8 @@ Objections = str | list[str] | None
 def check_form(result: Result, agent: GaiaCodeAgent) -> Objections:
     """Object if the answer is empty or an apology, or may not have the form that the question asks for."""
     if "verify" not in agent.settings.stages:
+        return None
+    if agent.assignment.writes_report and result.answer:  # a person reads it, so any form will do
         return None
     problems = form_problems(result.answer, agent.question)
     if problems:
@@ -61,18 +64,24 @@ def check_number_again(result: Result, agent: GaiaCodeAgent) -> Objections:
     """Have a number worked out a second way."""
     if "crosscheck" not in agent.settings.stages or not _can_be_reworked(result, agent):
         return None
-    if agent.checker.rounds > 1 or not _PLAIN_NUMBER.fullmatch(result.answer):
+    number = result.answer
+    if agent.assignment.writes_report:
+        number, _, _unit = result.answer.replace(",", "").partition(" ")
+    if agent.checker.rounds > 1 or not _PLAIN_NUMBER.fullmatch(number):
         return None
     return render("crosscheck")
 
 
 def check_citations(result: Result, agent: GaiaCodeAgent) -> Objections:
-    """Object if the model's last thought cites a URL that was never passed to a tool."""
-    if "citations" not in agent.settings.stages or not _can_be_reworked(result, agent):
+    """Object if the answer, or with the stage `citations` the last thought, cites a URL that was not read."""
+    is_stage_on = "citations" in agent.settings.stages
+    if not (is_stage_on or agent.assignment.writes_report) or not _can_be_reworked(result, agent):
         return None
-    calls = " ".join(result.evidence)
-    cited = [url.rstrip(".,;:)") for url in _URL.findall(result.note)]
-    unread = [url for url in cited if _page_address(url) not in calls]
+    sources = Sources(agent)
+    urls = sources.links_cited_in(result.raw_answer)
+    if is_stage_on:
+        urls += urls_in(result.note)
+    unread = [url for url in dict.fromkeys(urls) if sources.check(Citation(1, url)).problem]
     if not unread:
         return None
     return render("unread_citations", urls=unread)
@@ -124,7 +133,7 @@ def ask_for_evidence(result: Result, agent: GaiaCodeAgent) -> str | None:
 
 
 def _find_gap(result: Result, agent: GaiaCodeAgent) -> evidence.Gap | None:
-    given = [agent.task, agent.instructions or "", *agent.checker.disputed.values()]
+    given = [agent.task, *agent.messages, agent.instructions or "", *agent.checker.disputed.values()]
     work = evidence.Work(
         question=agent.question,
         given="\n".join(given),
@@ -133,14 +142,9 @@ def _find_gap(result: Result, agent: GaiaCodeAgent) -> evidence.Gap | None:
         attachments=agent.attachment_names,
         pictures_shown=agent.pictures_shown,
     )
+    if agent.assignment.writes_report:
+        return report.find_gap(result.answer, work, has_read=bool(agent.attempt.readings))
     return evidence.find_gap(result.answer, work)
-
-
-def _page_address(url: str) -> str:
-    """Return `example.org/page` for `https://example.org/page/#part`."""
-    _, _, address = url.partition("://")
-    address, _, _ = address.partition("#")
-    return address.rstrip("/")
 
 
 # When the loop has ended.
@@ -152,6 +156,8 @@ def has_answer(result: Result, agent: GaiaCodeAgent) -> bool:
     But those words can be the answer, as when the question asks what a page says. So they count if a tool
     returned them, and the model kept to them when it was sent back. "None" counts if it kept to that.
     """
+    if agent.assignment.writes_report:
+        return bool(result.answer)
     if is_usable(result.answer, agent.question):
         return True
     if not (result.answer and agent.checker.is_insisted_on):
@@ -163,7 +169,7 @@ def has_answer(result: Result, agent: GaiaCodeAgent) -> bool:
 
 def find_doubts(result: Result, agent: GaiaCodeAgent) -> tuple[str, ...]:
     """Return short reasons to distrust an answer. It makes no model call."""
-    doubts = []
+    doubts = list(result.doubts)
     for name in agent.assignment.question.missing:
         doubts.append(f"the attachment {name} is missing")
     if result.stop_reason in _LIMIT_NAMES:
@@ -174,7 +180,7 @@ def find_doubts(result: Result, agent: GaiaCodeAgent) -> tuple[str, ...]:
         doubts.append("one of your checks refused it")
     if result.answer in agent.checker.disputed:
         doubts.append("the critic disputes it")
-    if _has_doubtful_form(result, agent):
+    if agent.assignment.gives_exact_answer and _has_doubtful_form(result, agent):
         doubts.append("the answer may be in the wrong form")
     gap = _find_gap(result, agent)
     if gap:

@@ -26,6 +26,8 @@ from scoring import normalize_answer
 
 PATIENCE = 3
 """After this many steps in a row that printed nothing new, the agent is going in circles."""
+STEPS_AFTER_A_MESSAGE = 5
+"""When the user sends a message, the agent has at least this many steps left to act on it."""
 
 
 class GaiaCodeAgent(BaseAgent):
@@ -93,6 +95,7 @@ class GaiaCodeAgent(BaseAgent):
 
     def ask_model(self) -> Reply:
         """Send the conversation so far, and return the model's next thought and code."""
+        self.listen()
         advice = ""
         if self.steps and self.steps_left() == 1:
             advice = render("last_step")
@@ -121,6 +124,8 @@ class GaiaCodeAgent(BaseAgent):
 
     def check_answer(self, step: Step) -> str | None:
         """Return what to tell the model about the step's answer, or None if the answer passes."""
+        if self.listen():
+            return render("answer_is_outdated")
         refusal = self.checker.run_own_checks(step.answer)  # your final_answer_checks
         if refusal:
             return refusal
@@ -132,6 +137,15 @@ class GaiaCodeAgent(BaseAgent):
         if objections:
             return render("retry", answer=self.checker.best.answer[:500], problems=objections)
         return None
+
+    def listen(self) -> bool:
+        """Tell the model what the user has sent while it worked. Return whether there was anything."""
+        messages = self.take_messages()
+        if messages:
+            self.tell(messages)
+            self.max_steps = max(self.max_steps, len(self.steps) + STEPS_AFTER_A_MESSAGE)
+            self.checker = AnswerChecker(self)  # any answer so far was to another question
+        return bool(messages)
 
     def give_best_answer(self, reason: StopReason) -> Result:
         """Ask for the best answer from what was found, once no step is left or a limit is reached.

@@ -116,15 +116,28 @@ class GaiaAgent(Solver):
         task_id: str | None = None,
         *,
         stream: Literal[False] = False,
+        report: bool = False,
     ) -> Result: ...
 
     @overload
     def run(
-        self, question: str, file_path: FilePaths = None, task_id: str | None = None, *, stream: Literal[True]
+        self,
+        question: str,
+        file_path: FilePaths = None,
+        task_id: str | None = None,
+        *,
+        stream: Literal[True],
+        report: bool = False,
     ) -> Generator[Step | Result]: ...
 
     def run(
-        self, question: str, file_path: FilePaths = None, task_id: str | None = None, *, stream: bool = False
+        self,
+        question: str,
+        file_path: FilePaths = None,
+        task_id: str | None = None,
+        *,
+        stream: bool = False,
+        report: bool = False,
     ) -> Result | Generator[Step | Result]:
         """Answer a question, and return a Result with the answer, its cost, its doubts and its files.
 
@@ -134,8 +147,10 @@ class GaiaAgent(Solver):
             file_path: An attachment, or a list of them.
             task_id: Marks a course or GAIA task, for which published answers are skipped on the web.
             stream: Yield each Step as it ends, and then the Result. Leaving the loop stops the agent.
+            report: Answer for a person. The answer keeps its units, and `Result.report` explains it in
+                Markdown. `Result.sources` are its citations, each checked against what was read.
         """
-        asked = arguments.question(question, file_path, task_id)
+        asked = arguments.question(question, file_path, task_id, report)
         if stream:
             return live_steps.stream(self, asked)
         return live_steps.run(self, asked)

@@ -1,10 +1,12 @@
 """The gaia-agent command. parser.py lists the commands, and each one's module loads when it is called."""
 
 import io
+import os
 import pkgutil
 import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from cli.parser import build_parser
@@ -34,6 +36,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     status_on_error = _WRONG_USAGE
     try:
+        arguments.started_in = Path.cwd()
+        if getattr(arguments, "home", None):
+            os.chdir(arguments.home)
         if getattr(arguments, "config", None):
             from harness.experiment import Experiment
 

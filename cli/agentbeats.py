@@ -1,4 +1,4 @@
-"""The commands serve and assess."""
+"""The commands assess, serve green and serve purple."""
 
 import contextlib
 import json
@@ -17,7 +17,7 @@ from harness.store.run_folder import RunFolder
 from settings import Settings
 
 
-def serve(arguments: Namespace, settings: Settings) -> int:
+def serve_a2a(arguments: Namespace, settings: Settings) -> int:
     """Serve the assessor or the agent over A2A, until the user ends it."""
     where = (arguments.host, arguments.port, arguments.card_url)
     if arguments.role == "green":

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from cli.terminal import Terminal, open_terminal
 from cli.text import plain
-from harness import chats, status
-from harness.folders import default_folder, new_folder
+from harness import chats, like, status, turns
+from harness.folders import default_folder, folder_like, new_folder
 from harness.options import RunOptions
 from harness.running import Run
 from harness.sources import check_source
@@ -15,11 +15,12 @@ from settings import Settings, UserError
 
 
 def ask(arguments: Namespace, settings: Settings) -> int:
-    """Answer the user's own question, and print the answer."""
+    """Answer the user's own question, and print the answer, or with --report all of the report."""
     folder = new_folder(settings)
     with open_terminal(settings, show_steps=True) as terminal:
-        chats.ask(arguments.question, arguments.file, folder, settings, terminal, terminal.stop)
-    _print_answer(folder, terminal)
+        stop = terminal.stop
+        chats.ask(arguments.question, arguments.file, folder, settings, terminal, stop, arguments.report)
+    _print_answer(folder, terminal, arguments.report)
     return 0
 
 
@@ -37,12 +38,20 @@ def run(arguments: Namespace, settings: Settings) -> int:
     """Start or resume a run. The exit status is 1 if it pauses, or leaves a task with no answer."""
     options = _options(arguments)
     check_source(options.source)
-    folder = default_folder(options.source, settings, options.split, options.without_course)
+    original = None
+    folder = default_folder(options.source, settings, options.split)
+    if arguments.like:
+        original = like.read_original(RunFolder(arguments.like))
+        folder = folder_like(original.folder, settings)
+        settings = like.settings_like(original, settings)
     if options.out:
         folder = RunFolder(options.out)
 
     with open_terminal(settings) as terminal:
-        paused = Run(folder, options, terminal, terminal.stop).execute(settings)
+        if original:
+            paused = like.RunLike(original, folder, options, terminal, terminal.stop).execute(settings)
+        else:
+            paused = Run(folder, options, terminal, terminal.stop).execute(settings)
 
     if not (terminal.had_work or paused or terminal.stop.is_set()):
         terminal.say(status.of_nothing_run(options), "yellow")
@@ -52,7 +61,12 @@ def run(arguments: Namespace, settings: Settings) -> int:
             terminal.say(paused, "yellow")
         terminal.say("The same command keeps every answer, and tries the rest again.", "yellow")
         return 1
-    next_command = "submit" if options.source in ("course", "practice") else "report"
+
+    next_command = "report"
+    if original:
+        next_command = f"compare {original.folder.path}"
+    elif options.source in ("course", "practice"):
+        next_command = "submit"
     terminal.say(f"Next: gaia-agent {next_command} {folder.path}   (or start over with --fresh)")
     return 0
 
@@ -81,7 +95,7 @@ def _all_answered(folder: RunFolder, tasks: list[Task]) -> bool:
     return True
 
 
-def _print_answer(folder: RunFolder, terminal: Terminal) -> None:
+def _print_answer(folder: RunFolder, terminal: Terminal, as_report: bool = False) -> None:
     """Print the answer of a run with one question, or raise a UserError that says why there is none."""
     rows = list(folder.rows().values())
     terminal.say(f"Saved in {folder.path}", "dim")
@@ -94,4 +108,7 @@ def _print_answer(folder: RunFolder, terminal: Terminal) -> None:
         terminal.say(f"Doubts: {'; '.join(row.doubts)}.", "yellow")
     if not row.prediction:
         raise UserError(row.error)
-    print(plain(row.prediction))
+    if as_report:
+        print(plain(turns.last_answer(folder)["report"]))
+    else:
+        print(plain(row.prediction))

@@ -50,6 +50,9 @@ def _add_ask_and_random(commands: Any) -> None:
     ask.add_argument(
         "--file", type=Path, action="append", default=[], metavar="PATH", help="an attachment; repeatable"
     )
+    ask.add_argument(
+        "--report", action="store_true", help="answer with units, an explanation and sources, in Markdown"
+    )
 
     random = _add_command(commands, "answer:random", "answer one random course question")
     _add_agent_flags(random)
@@ -266,13 +269,29 @@ def _add_deploy_and_ui(commands: Any) -> None:
 
 def _add_serve_and_assess(commands: Any) -> None:
     serve = _add_command(
-        commands, "agentbeats:serve", "serve the assessor (green) or the agent (purple) over A2A"
+        commands,
+        "serve:serve",
+        "serve the assessor (green) or the agent (purple) over A2A, or the agent over MCP",
     )
     _add_agent_flags(serve)
-    serve.add_argument("role", choices=("green", "purple"))
+    serve.add_argument("role", choices=("green", "purple", "mcp"))
     serve.add_argument("--host", default="127.0.0.1", help="default: 127.0.0.1")
     serve.add_argument("--port", type=_positive, default=9009, help="default: 9009")
     serve.add_argument("--card-url", metavar="URL", help="the address to advertise in the agent card")
+    serve.add_argument(
+        "--home", type=_full_path, metavar="DIR", help="the folder with .env and .runs; default: this one"
+    )
+    serve.add_argument(
+        "--allow",
+        type=_full_path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="mcp: a folder whose files the client may have read; repeatable",
+    )
+    serve.add_argument(
+        "--print-config", action="store_true", help="mcp: print the lines for a client's config"
+    )
 
     assess = _add_command(
         commands, "agentbeats:assess", "send questions to an A2A agent, and score its answers"
@@ -389,6 +408,10 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
     return int(text)
+
+
+def _full_path(text: str) -> Path:
+    return Path(text).expanduser().absolute()  # no shell expands a client's arguments
 
 
 def _commas(text: str) -> tuple[str, ...]:

@@ -104,6 +104,8 @@ class Terminal(Listener):
             self.say(f"The answer is sent back: {' '.join(event['objections'])}", "yellow")
         elif event["type"] == "evidence":
             self.say(f"The answer is sent back: {event['value']}", "yellow")
+        elif event["type"] == "citations":
+            self.say(f"The sources are sent back: {' '.join(event['value'])}", "yellow")
 
     def _advance_bar(self, task: Task, row: Row | None) -> None:
         was_interrupted = row is not None and row.stop_reason in INTERRUPTED

@@ -209,9 +209,9 @@ def _of_note(event: Any) -> Iterator[Passage]:
                 agent, "problem", "The answer has no evidence", recorded_text(event.get("value", ""))
             )
         case "steer":
-            yield Passage(agent, "note", "A message from the user", _as_lines(event.get("value")))
+            yield Passage(agent, "note", "A message from the user", _as_lines(event["value"]))
         case "citations":
-            yield Passage(agent, "problem", "The sources are sent back", _as_lines(event.get("value")))
+            yield Passage(agent, "problem", "The sources are sent back", _as_lines(event["value"]))
         case "aside":
             question = shortened(recorded_text(event.get("question", "")), _MOST_DETAIL_CHARS)
             yield Passage(agent, "note", f"Aside: {question}", recorded_text(event.get("text", "")))
@@ -219,6 +219,10 @@ def _of_note(event: Any) -> Iterator[Passage]:
             yield _of_review(event)
         case _:
             yield _with_all_fields(event)
+
+
+def _as_lines(values: list[object]) -> str:
+    return "\n".join(map(recorded_text, values))
 
 
 def _of_review(review: Any) -> Passage:

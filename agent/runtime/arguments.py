@@ -133,9 +133,11 @@ def skill_folders(given: FilePaths) -> tuple[Path, ...]:
     return tuple(Path(folder).expanduser().absolute() for folder in folders)
 
 
-def question(text: str, file_path: FilePaths, task_id: str | None) -> Question:
+def question(text: str, file_path: FilePaths, task_id: str | None, report: bool = False) -> Question:
     attachments = [Path(path) for path in _as_list(file_path) if path]
-    return Question(text, tuple(attachments), task_id=task_id or "", graded=bool(task_id))
+    return Question(
+        text, tuple(attachments), task_id=task_id or "", graded=bool(task_id), wants_report=report
+    )
 
 
 def _as_list(given: Any) -> list[Any]:

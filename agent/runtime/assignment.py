@@ -43,9 +43,19 @@ class Assignment:
     """Whether `ask_critic` would find a model to ask."""
 
     @property
-    def gives_exact_answer(self) -> bool:
-        """Whether the agent answers the question itself. The others write a verdict or a report."""
+    def answers_the_question(self) -> bool:
+        """Whether the agent answers the question itself. The others give a verdict or their findings."""
         return self.role in ("solver", "judge")
+
+    @property
+    def gives_exact_answer(self) -> bool:
+        """Whether its answer will be compared as a string, and so is cleaned up and checked for its form."""
+        return self.answers_the_question and not self.question.wants_report
+
+    @property
+    def writes_report(self) -> bool:
+        """Whether its answer is for a person, and so is left as it is given, and then explained."""
+        return self.answers_the_question and self.question.wants_report
 
     @property
     def is_sub_agent(self) -> bool:

@@ -21,6 +21,8 @@ class RememberedStep(ActionStep):
     step: Step = field(repr=False)
     observation: Observation | None = field(repr=False)
     """The whole output, of which `observations` is one page. None if the reply had no code."""
+    reminder: str = field(default="", repr=False)
+    """What the model is told in place of an output, if the reply had no code."""
 
     def __post_init__(self) -> None:
         self._observations_as_written = self.observations
@@ -51,11 +53,11 @@ class Aside(MemoryStep):
     reply: str
 
 
-def as_turns(entry: MemoryStep, question: str) -> list[Turn]:
+def as_turns(entry: MemoryStep) -> list[Turn]:
     """Return one entry of the memory as turns of the conversation."""
     match entry:
         case RememberedStep(observation=None):
-            return history.as_turns_without_code(entry.step, question)
+            return history.as_turns_without_code(entry.step, entry.reminder)
         case RememberedStep(observation=Observation() as observation):
             turns = history.as_turns(entry.step, observation)
             if entry.observations_images:  # a callback added them

@@ -8,6 +8,8 @@ from agent.code_agent import GaiaCodeAgent
 from agent.models.faults import ModelError
 from agent.runtime.assignment import Assignment
 from agent.runtime.limits import LimitReached, Paused
+from agent.runtime.prompts import render
+from agent.stages import report
 from agent.stages.answer_form import form_problems
 from agent.task import Result
 from settings import UserError
@@ -24,7 +26,7 @@ def run_agent(agent_class: type[GaiaCodeAgent], assignment: Assignment) -> tuple
 def _loop_or_earlier_answer(agent: GaiaCodeAgent) -> Result:
     """Run the loop. If the model fails while it corrects an answer, that answer stands."""
     try:
-        return _loop_or_best_answer(agent)
+        return _answer_with_every_message(agent)
     except ModelError:
         if not agent.checker.reviewed:
             raise
@@ -52,12 +54,34 @@ def _with_place_in_own_code(error: Exception, agent: GaiaCodeAgent) -> Exception
     return error
 
 
+def _answer_with_every_message(agent: GaiaCodeAgent) -> Result:
+    """Run the loop, and explain its answer if a report is wanted. A late message from the user reopens it."""
+    while True:
+        result = _loop_or_best_answer(agent)
+        if _is_reopened(agent):
+            continue
+        if not (agent.assignment.writes_report and result.answer):
+            return result
+        result = report.explain(result, agent)
+        if report.NOT_EXPLAINED in result.doubts or not _is_reopened(agent):
+            return result
+
+
+def _is_reopened(agent: GaiaCodeAgent) -> bool:
+    """Whether a new message has come. Once time or the budget is spent, it is left for the next question."""
+    if agent.is_at_a_limit or not agent.listen():
+        return False
+    agent.tell(render("answer_is_outdated"))
+    return True
+
+
 def _loop_or_best_answer(agent: GaiaCodeAgent) -> Result:
     """Run the loop. If time or the budget runs out, ask for the best answer so far."""
     try:
         result = agent.loop()
     except LimitReached as limit:
         agent.stop_at(limit)
+        agent.listen()
         result = agent.give_best_answer(limit.reason)
     if not isinstance(result, Result):
         raise UserError(

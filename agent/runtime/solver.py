@@ -4,7 +4,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
@@ -15,8 +15,9 @@ from agent.runtime.kept_files import keep_files
 from agent.runtime.limits import LimitReached, Limits, Paused, Spending, Stopped
 from agent.runtime.replay import Recording
 from agent.runtime.steering import Steering
+from agent.stages import report
 from agent.stages.readings import readings_in
-from agent.task import Question, Result, Step
+from agent.task import Citation, Question, Result, Step
 from settings import Settings, UserError
 
 
@@ -135,11 +136,14 @@ class Solver:
         attempt.trace.add(self._start_event(question))
         result = self.answer(question, attempt)
         kept_files = keep_files(result.files, output_folder, attempt.trace)
-        attempt.trace.add(
-            AnswerEvent(
-                type="answer", raw=result.raw_answer, text=result.answer, stop_reason=result.stop_reason
-            )
+        event = AnswerEvent(
+            type="answer", raw=result.raw_answer, text=result.answer, stop_reason=result.stop_reason
         )
+        if question.wants_report and result.answer:
+            names = [path.relative_to(output_folder or "").as_posix() for path in kept_files]
+            result = report.with_report(_without_keys(result, self.settings), names)
+            event["report"] = result.report
+        attempt.trace.add(event)
         return replace(result, files=kept_files)
 
     def _start_event(self, question: Question) -> StartEvent:
@@ -186,4 +190,6 @@ def _without_keys(result: Result, settings: Settings) -> Result:
         plan=settings.redact(result.plan),
         evidence=tuple(settings.redact(result.evidence)),
         note=settings.redact(result.note),
+        explanation=settings.redact(result.explanation),
+        sources=tuple(Citation(**settings.redact(asdict(source))) for source in result.sources),
     )

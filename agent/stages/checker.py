@@ -117,6 +117,8 @@ class AnswerChecker:
         question = self._agent.question
         if new.raw_answer in self.refused and is_usable(self.best.answer, question):
             return False
+        if self._agent.assignment.writes_report:  # to a person, "I found nothing" is better than a guess
+            return bool(new.answer)
         is_an_answer = is_usable(new.answer, question) and new.answer.lower() != "unknown"
         if self.best is self.guess and is_an_answer:  # its form can still be put right
             return True

@@ -101,3 +101,8 @@ best_answer: |
   {{ problems | join(" ") }}
   {% endif %}
   Call final_answer now, with your best answer.
+
+# Under a report's answer. The source is then found by code (citations.py), as this model cannot quote.
+explain: |
+  The answer is: {{ answer }}
+  In one or two sentences, say how that follows from the above. Write no code{{ " and no link" if problems }}.

@@ -102,7 +102,7 @@ def _of_request(call: Mapping[str, Any]) -> Iterator[Reading]:
 
 
 def _of_own_tool(call: Mapping[str, Any]) -> Iterator[Reading]:
-    """Yield a result under the tool's name and any URL that it was given. A URL in it is like a search hit."""
+    """Yield a result under the tool's name, and any URL that it was given. A URL in it is a snippet."""
     text = _text_of(call)
     arguments = _as_text([call["args"], list(call["kwargs"].values())])
     for address in (call["name"], *urls_in(arguments)):

@@ -78,7 +78,7 @@ class Reviewers:
             return None
         work = "\n".join(step.reply.as_text() for step in steps)
         most_chars = min(page_chars(self._model.router.main()), _MOST_WORK_CHARS)
-        request = render("critic", answer=answer, work=work[-most_chars:])
+        request = render("critic", answer=answer, work=work[-most_chars:], report=self._question.wants_report)
         name = f"critic-{next(self._critic_numbers)}"
         try:
             with self._assignment("critic", name, CRITIC_STEPS) as assignment:
@@ -99,7 +99,8 @@ class Reviewers:
         with self._assignment("judge", "judge", JUDGE_STEPS) as assignment:
             request = render("judge", candidates=in_order, logs=_save_logs(in_order, assignment))
             _, ruling = run_agent(Reviewer, replace(assignment, request=request))
-        if not is_usable(ruling.answer, self._question.text):
+        is_for_a_person = self._question.wants_report and ruling.answer
+        if not (is_for_a_person or is_usable(ruling.answer, self._question.text)):
             return None
         return replace(ruling, files=(), workspace=None)
 

@@ -53,6 +53,8 @@ class SmallCodeAgent(GaiaCodeAgent):
     """A GaiaCodeAgent that asks less of its model."""
 
     needs_format_explained = False  # its examples show that
+    explanation_prompt = "small.explain"
+    explanation_seconds = BEST_ANSWER_SECONDS
 
     def __init__(self, assignment: Assignment) -> None:
         tools = small_search.with_reading_search(own_skills_only(assignment.tools))

@@ -4,6 +4,7 @@ Throughout, `size` is the number of characters on a page, and `source` is what t
 """
 
 import bisect
+import itertools
 import re
 from dataclasses import dataclass
 
@@ -75,6 +76,14 @@ def page(text: str, number: int, size: int, source: str) -> str:
         last = headings[-1]["number"]
         raise ToolError(f"There is no page {number}: {source} has pages {first} to {last}.")
     return "".join(pages).rstrip()
+
+
+def pages(text: str) -> list[tuple[str, str]]:
+    """Return the pages of a PDF, or the slides of a presentation, each as `("Page 3", its text)`."""
+    headings = list(_PAGE_HEADING.finditer(text))
+    bounds = itertools.pairwise([*(heading.start() for heading in headings), len(text)])
+    names = [heading[0].removeprefix("## ") for heading in headings]
+    return [(name, text[start:end]) for name, (start, end) in zip(names, bounds, strict=True)]
 
 
 def part(text: str, number: int, size: int, source: str) -> str:

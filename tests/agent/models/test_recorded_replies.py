@@ -89,7 +89,7 @@ def next_request(exchange):
     if step.reply.code:
         turns = history.as_turns(step, Observation("It ran.", "", "output1.txt", "", 1000))
     else:
-        turns = history.as_turns_without_code(step, "")
+        turns = history.as_turns_without_code(step, history.reminder(step, ""))
     turns = [Message("user", "The task"), *turns]
     request = Request(lambda budget: history.fit(turns, budget), wants_code=True)
     payload = prepare(PendingRequest(request), route, Settings()).payload
