@@ -46,6 +46,9 @@ class LiveChat:
             if self._has_ended:
                 return False
             earlier = sent_messages.read(self._folder, self._task_id)
+            last_sent = earlier[-1] if earlier else SentMessage(text=self._question)
+            if message == last_sent:  # Enter was pressed twice
+                return True
             sent_messages.write(self._folder, self._task_id, [*earlier, message])
             if not message.files:
                 self._steering.send(message.text)
@@ -55,32 +58,37 @@ class LiveChat:
         """Turn to the last question. If it was begun before, the messages that it got then still count."""
         record = list_records(self._folder)[-1]
         self._task_id = record.task.task_id
+        self._question = record.task.question.strip()
         self._steering = Steering()
-        messages = sent_messages.read(self._folder, self._task_id)
-        for message in sent_messages.not_among(messages, _replayed_messages(record)):
+        _, unread = self._read_and_unread(_replayed_messages(record))
+        for message in unread:
             if not message.files:
                 self._steering.send(message.text)
 
     def _ask_late_messages(self) -> bool:
         """Make one question of the messages that the last answer missed. Return whether there were any."""
         record = list_records(self._folder)[-1]
-        messages = sent_messages.read(self._folder, self._task_id)
-        if not (record.answer and messages):  # without an answer, they wait for another try
+        if not record.answer:  # they wait for another try, or go with the next question
             return False
-        heard = messages_in(record.events())
-        late = sent_messages.not_among(messages, heard)
+        in_time, late = self._read_and_unread(messages_in(record.events()))
         if not late:
             return False
 
         question = "\n\n".join(message.text for message in late)
         files = [path for path in chats.drafts(self._settings) if _any_has(late, path.name)]
-        late_ids = set(map(id, late))  # two messages can be equal
-        in_time = [message for message in messages if id(message) not in late_ids]
         chats.add_question(self._folder, question, files, self._settings, record.task.wants_report)
         sent_messages.write(self._folder, self._task_id, in_time)
         chats.remove_drafts(files)
         self._begin_turn()
         return True
+
+    def _read_and_unread(self, read_texts: list[str]) -> tuple[list[SentMessage], list[SentMessage]]:
+        """Divide the turn's messages in two, given the texts that the agent got."""
+        messages = sent_messages.read(self._folder, self._task_id)
+        pairs = list(zip(messages, sent_messages.were_read(messages, read_texts), strict=True))
+        read = [message for message, was_read in pairs if was_read]
+        unread = [message for message, was_read in pairs if not was_read]
+        return read, unread
 
 
 def _replayed_messages(record: TaskRecord) -> list[str]:

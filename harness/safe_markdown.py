@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 import mdformat.plugins
 from markdown_it import MarkdownIt
+from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.common.utils import escapeHtml
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
@@ -78,6 +79,11 @@ def escaped(text: str) -> str:
             if child.type == "softbreak":
                 child.type = "hardbreak"
     return _write_markdown(tokens)
+
+
+def web_link(url: str) -> str:
+    """Return Markdown for a link that shows its own http or https address."""
+    return f"<{normalizeLink(url)}>"
 
 
 def _safe_parser(files: OwnFiles) -> MarkdownIt:

@@ -1,52 +1,43 @@
 """The Ask tab: conversations about the user's own questions and files."""
 
-from dataclasses import dataclass
+import functools
+from pathlib import Path
 
 import gradio as gr
 
-from agent.task import Question
 from common import remove
 from harness import chats
 from harness.folders import new_folder
-from harness.store import chat_folder
 from harness.store.moving import set_aside
 from harness.store.run_folder import RunFolder
-from harness.store.task_record import TaskRecord
+from harness.turns import Turn, turns_of
 from settings import UserError
 from ui import run_cache
+from ui.asking import Asker
 from ui.clicks import Click
 from ui.file_links import FileLink, file_link
-from ui.jobs import Job
-from ui.question_card import QuestionCard, card_of
-from ui.templating import render
+from ui.shown_turn import Addresses, shown_turn
+from ui.templating import read_asset, render
 from ui.users import User
 from ui.wiring import Updates, Wiring
 from ui.wording import explain
 
 _MOST_LINKS = 100
 _TITLE_CHARS = 120
+_REMEMBERED_UPLOADS = 20
 _PRESS_ASK = "() => document.querySelector('[data-do=ask]')?.click()"
-
-
-@dataclass(frozen=True)
-class _ShownTurn:
-    """One question of a conversation, and its answer."""
-
-    card: QuestionCard
-    attached: list[FileLink]
-    """The files that the user added with this question."""
-    left_behind: chat_folder.Listing
-    """The working folder as this turn left it."""
+_NO_ACCOUNT = '<div data-account=""></div>'  # ask.js then forgets what the last account typed
 
 
 class AskTab:
     """Shows the list of conversations, the open one, and the box for the next question."""
 
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Wiring, asker: Asker) -> None:
         self._wiring = wiring
+        self._asker = asker
         self._jobs = wiring.jobs
         wiring.add_actions(self.ask, self.ask_again, self.stop_asking, self.attach, self.detach)
-        wiring.add_actions(self.open_chat, self.delete_chat)
+        wiring.add_actions(self.open_chat, self.delete_chat, self.set_exact)
 
     def lay_out(self) -> None:
         wiring = self._wiring
@@ -56,7 +47,8 @@ class AskTab:
             with gr.Column(elem_id="chat-column"):
                 wiring.add_screen("chat", self._draw_conversation, tab="ask", signed_out=sign_in)
                 box = gr.Textbox(label="Your question", lines=1, max_lines=10, elem_id="question-box")
-                wiring.add_screen("composer", self._draw_composer, tab="ask")
+                script = read_asset("ask.js")
+                wiring.add_screen("composer", self._draw_composer, "ask", _NO_ACCOUNT, script)
         wiring.add_field("text", box)
         wiring.let_actions_update(box)
         box.submit(None, js=_PRESS_ASK)  # the Enter key
@@ -64,18 +56,15 @@ class AskTab:
     # Actions
 
     def ask(self, user: User, click: Click) -> Updates:
-        """Add the question in the box to the open conversation, or to a new one, and start answering it."""
-        settings = user.run_settings()
-        folder = _open_chat(user) or new_folder(user.settings)
-        files = chats.drafts(settings)
-        Question(click.text, tuple(files)).check(settings)
-        self._jobs.check_idle(user, "ask")
-        self._jobs.admit(user)
-
-        chats.add_question(folder, click.text, files, settings)
-        chats.remove_drafts(files)
-        user.state.chat = folder.path.name
-        self.ask_again(user, click)
+        """Send what is in the box: as a question, or as a message if the conversation is being answered."""
+        with self._asker.one_at_a_time(user):
+            folder = _open_chat(user) or new_folder(user.settings)
+            files = chats.drafts(user.settings)
+            if not self._asker.steer(user, folder, click.text, files):
+                self._asker.ask(user, folder, click.text, files, report=not user.state.exact)
+                chats.remove_drafts(files)
+                user.state.chat = folder.path.name
+        user.state.replaced_drafts = []
         return {self._wiring.fields["text"]: ""}
 
     def ask_again(self, user: User, _: Click) -> None:
@@ -83,26 +72,29 @@ class AskTab:
         folder = _open_chat(user)
         if not folder:
             raise UserError("That conversation is no longer here.")
-        settings = user.run_settings()
+        self._asker.answer_last_question(user, folder)
 
-        def work(job: Job) -> str | None:
-            return chats.answer(folder, settings, job, job.stop)
-
-        self._jobs.start("ask", Job(user, folder, work))
+    def set_exact(self, user: User, click: Click) -> None:
+        user.state.exact = bool(click.value)
 
     def stop_asking(self, user: User, _: Click) -> None:
         self._jobs.stop(user, "ask")
 
     def attach(self, user: User, click: Click) -> None:
-        """Keep the uploaded files for the next question."""
-        files = {upload.name: upload.checked_path() for upload in click.files}
-        bytes_left = self._jobs.admit(user)
-        chats.add_drafts(user.settings, files, bytes_left)
+        """Keep the uploaded files for the next question, and let ask.js know how that ended."""
+        was_kept = False
+        try:
+            files = {upload.name: upload.checked_path() for upload in click.files}
+            bytes_left = self._jobs.admit(user)
+            user.state.replaced_drafts += chats.add_drafts(user.settings, files, bytes_left)
+            was_kept = True
+        finally:
+            earlier_uploads = list(user.state.uploads.items())[-_REMEMBERED_UPLOADS:]
+            user.state.uploads = dict([*earlier_uploads, (click.value, was_kept)])
 
     def detach(self, user: User, click: Click) -> None:
-        for path in chats.drafts(user.settings):
-            if path.name == click.value:
-                remove(path)
+        chats.remove_drafts(path for path in chats.drafts(user.settings) if path.name == click.value)
+        user.state.replaced_drafts = [name for name in user.state.replaced_drafts if name != click.value]
 
     def open_chat(self, user: User, click: Click) -> None:
         """Open the conversation of that name, or with none a new one."""
@@ -127,27 +119,38 @@ class AskTab:
         job = None
         if folder:
             job = self._jobs.latest(user, "ask", folder)
-        turns = _turns(user, run_cache.records(folder), job)
+        running = bool(job and job.running)  # before the turns are read, or a new answer could be missed
+        turns = turns_of(run_cache.records(folder))
+        address = functools.partial(_address, user)
+        shown = [shown_turn(user, turn, job, Addresses(address, address)) for turn in turns]
 
         problem = ""
-        if job and turns and not turns[-1].card.problems:  # or the turn itself says what went wrong
+        if job and shown and not shown[-1].card.problems:  # or the turn itself says what went wrong
             problem = explain(user, job.problem)
         return render(
             "chat",
             name=user.state.chat,
-            turns=turns,
+            turns=shown,
             follow_up_files=_follow_up_files(user, turns),
-            running=bool(job and job.running),
+            running=running,
             notice=job.notice if job else "",
             problem=problem,
             is_damaged=bool(run_cache.damage(folder)),
-            is_embedded=user.has_only_embedded(),
         )
 
     def _draw_composer(self, user: User) -> str:
-        files = [file_link(user, path, path.name) for path in chats.drafts(user.settings)]
-        running = bool(self._jobs.running(user, "ask"))
-        return render("composer", files=files, running=running)
+        job = self._jobs.running(user, "ask")
+        return render(
+            "composer",
+            account=user.name,
+            files=[file_link(user, path, path.name) for path in chats.drafts(user.settings)],
+            replaced=user.state.replaced_drafts,
+            uploads=user.state.uploads,
+            exact=user.state.exact,
+            running=bool(job),
+            is_steering=bool(job and job.folder.path.name == user.state.chat),
+            is_embedded=not job and user.has_only_embedded(),
+        )
 
 
 def _open_chat(user: User) -> RunFolder | None:
@@ -155,25 +158,16 @@ def _open_chat(user: User) -> RunFolder | None:
     return chats.saved(user.settings).get(user.state.chat)
 
 
-def _turns(user: User, records: list[TaskRecord], job: Job | None) -> list[_ShownTurn]:
-    turns = []
-    working_folder = chat_folder.Listing()
-    for record in records:
-        card = card_of(user, record, job)
-        added = chat_folder.attached_by_user(record.folder, record.task, working_folder)
-        attached = [link for link in card.attached if link.name in added]
-        working_folder = chat_folder.left_by(record.folder, record.task, record.row)
-        turns.append(_ShownTurn(card, attached, working_folder))
-    return turns
+def _address(user: User, path: Path, name: str) -> str:
+    return file_link(user, path, name).url
 
 
-def _follow_up_files(user: User, turns: list[_ShownTurn]) -> list[FileLink]:
+def _follow_up_files(user: User, turns: list[Turn]) -> list[FileLink]:
     """Return a link to each of the first files that a follow-up would find in its folder."""
     if not turns:
         return []
-    last_turn = turns[-1]
-    folder = last_turn.card.record.folder
-    paths = last_turn.left_behind.files
+    folder = turns[-1].record.folder
+    paths = turns[-1].left_behind.files
     names = sorted(name for name, path in paths.items() if path)  # an empty folder has no path
     return [file_link(user, folder.file(paths[name]), name) for name in names[:_MOST_LINKS]]
 

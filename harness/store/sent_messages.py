@@ -35,13 +35,13 @@ def write(run: RunFolder, task_id: str, messages: Sequence[SentMessage]) -> None
     write_whole(run.task_file(task_id, _FILE), lines)
 
 
-def not_among(messages: Sequence[SentMessage], texts: Sequence[str]) -> list[SentMessage]:
-    """Return the messages that are left when each of these texts has accounted for one of them."""
-    unmatched_texts = list(texts)
-    left = []
+def were_read(messages: Sequence[SentMessage], read_texts: Sequence[str]) -> list[bool]:
+    """Return for each message whether the agent got it. A text that it got once counts for one message."""
+    unmatched_texts = list(read_texts)
+    flags = []
     for message in messages:
-        if message.text in unmatched_texts and not message.files:
+        was_read = message.text in unmatched_texts and not message.files
+        if was_read:
             unmatched_texts.remove(message.text)
-        else:
-            left.append(message)
-    return left
+        flags.append(was_read)
+    return flags

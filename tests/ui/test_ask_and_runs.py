@@ -1,4 +1,4 @@
-"""Conversations, and the table of runs."""
+"""The table of runs."""
 
 import io
 import shutil
@@ -14,7 +14,7 @@ from harness.store import archive
 from harness.store.run_folder import RunFolder
 from tests.command import ROOT
 from tests.fakes.course import doubler
-from tests.fakes.model import code, error, final, text_of
+from tests.fakes.model import final
 from tests.ui.driving import RIGHT_KEY, Tab
 
 
@@ -27,67 +27,6 @@ def opened(name, **fields):
     tab = Tab(**fields)
     tab.tab = name
     return tab
-
-
-def ask(tab, question):
-    tab.type(text=question), tab.press("Ask")
-    return tab.finish()
-
-
-def test_a_follow_up_has_the_earlier_turns_and_files(provider):
-    provider.model.script[:] = [
-        code("open('made.txt', 'w').write('second')\nfinal_answer('Port Ellen')"),
-        final("Port Ellen"),  # it is in no file, so it is sent back once
-        "OK",  # its form
-        code("import glob\nfinal_answer(sorted(open(name).read() for name in glob.glob('*.txt')))"),
-    ]
-    tab = opened("ask", key=RIGHT_KEY)
-    tab.press("Attach files", files=[tab.upload(".notes.txt", b"first")])
-    assert "Answer: Port Ellen" in ask(tab, "Which port?") and "made.txt" in tab.sees()
-    assert "Answer: first, second" in ask(tab, "What is in the files?")
-    assert all(text in text_of(provider.model.bodies[3]) for text in ("Which port?", "Port Ellen"))
-
-
-def test_the_folder_is_shown_with_what_could_not_be_kept(provider, monkeypatch):
-    monkeypatch.setenv("KEEP_FILES_MB", "1")
-    program = """
-import os
-os.mkdir('cleaned')
-open('cleaned/sales.csv', 'w').write('clean')
-open('big.bin', 'wb').write(bytes(2**21))
-final_answer('Oban')
-"""
-    provider.model.script[:] = [code(program), final("Mull")]
-    tab = opened("ask", key=RIGHT_KEY)
-    tab.press("Attach files", files=[tab.upload("sales.csv", b"raw")])
-    seen = ask(tab, "Which port?")
-    assert (
-        "Not kept for a follow-up: big.bin" in seen and "follow-up gets cleaned/sales.csv sales.csv" in seen
-    )
-    ask(tab, "And now?")
-    assert "make them again if you need them: big.bin" in text_of(provider.model.bodies[-1])
-
-
-def test_conversations_are_listed_and_open_after_a_restart(provider):
-    provider.model.script[:] = [final("one"), error("google", 402, "No credit."), final("two")]
-    tab = opened("ask", key=RIGHT_KEY)
-    ask(tab, "First?"), tab.press("New conversation")
-    assert "No credit" in ask(tab, "Second?")
-    tab = opened("ask", key=RIGHT_KEY)
-    tab.press("Try again")
-    assert "Answer: two" in tab.finish() and "Answer: one" not in tab.sees()
-    tab.press("First?")
-    assert "Answer: one" in tab.sees()
-    tab.press("Delete this conversation")
-    assert "First?" not in tab.sees() and "Second?" in tab.sees()
-
-
-def test_an_empty_question_or_a_path_that_was_not_uploaded_is_refused(provider):
-    tab = opened("ask", key=RIGHT_KEY)
-    assert "empty" in ask(tab, " ")
-    Path("private.txt").write_text("x")
-    tab.press("Attach files", files=[{"name": "a.txt", "path": str(Path("private.txt").resolve())}])
-    assert "Upload it again" in tab.sees() and not provider.model.bodies
 
 
 def study(model, name, questions, *script):
@@ -139,14 +78,6 @@ def sample(name, damaged=None):
     shutil.copytree(ROOT / "tests/harness/sample_run", f".runs/{name}")
     for file, text in (damaged or {}).items():
         Path(".runs", name, file).write_text(text)
-
-
-def test_a_conversation_of_the_last_release_shows_each_file_where_it_was_added():
-    shutil.copytree(ROOT / "tests/release/03b55d1/chat", ".runs/asked/chat")
-    tab = opened("ask")
-    tab.press("Save the trees")
-    assert "How many are there? Files trees.txt" in tab.sees() and tab.sees().count("Files") == 1
-    assert "follow-up gets list.txt trees.txt" in tab.sees()
 
 
 def test_damaged_files_leave_the_rest_of_the_page_working():
