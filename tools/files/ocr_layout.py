@@ -6,6 +6,7 @@ import statistics
 
 from tools.files.grid import Grid
 from tools.files.pdf.layout import arrange, untangle_columns
+from tools.files.pdf.leaders import split_at_leader
 from tools.files.pdf.words import Word, lines_of
 
 __all__ = ["Word", "phrases_text"]
@@ -20,7 +21,8 @@ def phrases_text(phrases: list[Word]) -> str:
     """Return the phrases that OCR found as lines in reading order, with table rows as `| a | b |`."""
     if not phrases:
         return ""
-    lines = untangle_columns(lines_of(_like_pdf_words(phrases)))
+    parts = itertools.chain.from_iterable(map(split_at_leader, _like_pdf_words(phrases)))
+    lines = untangle_columns(lines_of(parts))
     words = list(itertools.chain.from_iterable(lines))
     texts = []
     for block in arrange(words):

@@ -8,45 +8,14 @@ import pypdf
 import pypdfium2
 import pytest
 from reportlab.lib.utils import ImageReader
-from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import SimpleDocTemplate, Table
+from reportlab.platypus import Table
 
+from tests.tools.files.pdfs import GRID, STOCK, drawn, flowed, stock_by_column, text_in_process
 from tools import ToolError
 from tools.builtin import tables
 from tools.files import worker
-from tools.files.pdf.layout import arrange
 from tools.files.pdf.page import PageContent
 from tools.files.pdf.ruled_tables import with_tables
-from tools.files.pdf.words import Word
-
-STOCK = [
-    ["Item", "Count", "Price"],
-    ["Green tea", "0", "146,982.50"],
-    ["Figs", "", "7.25"],
-    ["Oats", "12", "3"],
-]
-GRID = [("GRID", (0, 0), (-1, -1), 0.5, "black")]
-
-
-def drawn(*pages):
-    canvas = Canvas(saved := io.BytesIO())
-    for draw in pages:
-        draw(canvas)
-        canvas.showPage()
-    canvas.save()
-    return saved.getvalue()
-
-
-def flowed(table):
-    SimpleDocTemplate(saved := io.BytesIO()).build([table])
-    return saved.getvalue()
-
-
-def stock_by_column(canvas):
-    for column in range(3):
-        for index, row in enumerate(STOCK):
-            draw = canvas.drawRightString if column else canvas.drawString
-            draw(72 + 130 * column, 500 - 18 * index, row[column])
 
 
 def scan_of(pdf):
@@ -188,12 +157,6 @@ def test_a_password_is_needed_only_when_it_locks_the_text(text_of):
         text_of("shut.pdf", protected("sesame"))
 
 
-def text_in_process(pdf):
-    Path("a.pdf").write_bytes(pdf)
-    (text,) = worker.text("a.pdf", 60, None, None)
-    return text.split("\n", 2)[2]
-
-
 def some_words(chance, count):
     return ["".join(chance.choices("aeimnorstw", k=chance.randint(3, 7))) for _ in range(count)]
 
@@ -287,60 +250,12 @@ def test_a_lowered_digit_is_not_part_of_the_number():
     assert text_in_process(drawn(draw)) == "10_2"
 
 
-def test_a_sign_that_its_font_does_not_name_is_said_to_be_unread():
-    text = text_in_process(
-        drawn(lambda canvas: canvas.addLiteral(r"BT /F1 12 Tf 72 700 Td (\0030.93 V) Tj ET"))
-    )
-    assert text.splitlines() == [
-        "[Each \ufffd is a sign that could not be read: look('a.pdf', question, page=1)]",
-        "\ufffd0.93 V",
-    ]
-
-
-def test_words_that_a_line_runs_through_are_struck_out():
-    def draw(canvas):
-        canvas.drawString(72, 700, "Meet on next Monday Friday at noon")
-        for before, words, rise in (
-            ("Meet on ", "next Monday", 3.5),
-            ("Meet on next Monday ", "Friday", -1.5),
-        ):
-            left = 72 + canvas.stringWidth(before)
-            canvas.line(left, 700 + rise, left + canvas.stringWidth(words), 700 + rise)
-        canvas.drawString(72, 600, "3060 days")
-        canvas.line(72, 603.5, 72 + canvas.stringWidth("30"), 603.5)
-        canvas.drawString(200, 500, "A label on a chart")
-        canvas.line(72, 503.5, 500, 503.5)
-        canvas.drawString(72, 400, "Highlighted")
-        canvas.setLineWidth(12)
-        canvas.line(72, 403.5, 72 + canvas.stringWidth("Highlighted"), 403.5)
-
-    assert text_in_process(drawn(draw)).splitlines() == [
-        "Meet on ~~next Monday~~ Friday at noon",
-        "~~30~~60 days",
-        "A label on a chart",
-        "Highlighted",
-    ]
-
-
 def test_a_raised_letter_inside_a_word_and_letters_spaced_into_columns():
     def draw(canvas):
         canvas.addLiteral("BT /F1 12 Tf 72 700 Td (ab) Tj /F1 7 Tf 5 Ts (n) Tj /F1 12 Tf 0 Ts (cd) Tj ET")
         canvas.addLiteral("BT /F1 12 Tf 72 600 Td 60 Tc (YNY) Tj ET")
 
     assert re.findall(r"[\w^]+", text_in_process(drawn(draw))) == ["ab^n", "cd", "Y", "N", "Y"]
-
-
-def test_dots_that_lead_to_a_number_make_no_columns():
-    """PDFium gives each dot a tiny box if the font states no height."""
-    words = []
-    for top, (label, number) in enumerate([("Oats", "12"), ("Figs", "7"), ("Tea", "3")]):
-        dots = [Word(".", left, top * 9 + 5, left + 1.6, top * 9 + 6) for left in range(22, 90, 4)]
-        words += [
-            Word(label, 0, top * 9, 20, top * 9 + 7),
-            *dots,
-            Word(number, 120, top * 9, 130, top * 9 + 7),
-        ]
-    assert [table.texts() for table in arrange(words)] == [[["Oats", "12"], ["Figs", "7"], ["Tea", "3"]]]
 
 
 def test_a_thick_border_divides_cells():

@@ -1,23 +1,17 @@
-"""Build a PDF page's words from the characters that PDFium finds, turned so that the text is upright.
+"""Build a PDF page's words from its characters, turned so that the text is upright.
 
-PDFium knows each character by its index on the page. Distances are in heights of the text.
+Distances are in heights of the text.
 """
 
-import ctypes
-import math
 import re
-import statistics
-import sys
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-import pypdfium2.raw as raw
-
+from tools.files.pdf.glyphs import shown_text
+from tools.files.pdf.leaders import Leader, find_leaders
+from tools.files.pdf.runs import Characters, Run
 from tools.files.pdf.words import Box, Word
-
-UNKNOWN_SIGN = "\ufffd"
 
 # Each accent that can be drawn on its own, with the form that combines with a letter
 _ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[1] for accent in "´¨¯¸˘˙˚˛˜˝"}
@@ -25,16 +19,12 @@ _ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "ˇ": "\u030c"}
 _ACCENT_REACH = 100  # PDFium may list an accent this many characters from its letter
 _DOTLESS_I = "\u0131"
 
-_UNNAMED_CODES = [*range(32), 0xFFFE]  # signs whose font does not say what they are
 _LIGATURE_CODES = range(0xFB00, 0xFB07)  # such as the one sign for "fi"
-_SPELLING = dict.fromkeys(_UNNAMED_CODES, UNKNOWN_SIGN)
-_SPELLING |= {code: unicodedata.normalize("NFKC", chr(code)) for code in _LIGATURE_CODES}
-_HYPHEN_STAND_INS = "\x02\ufffe"  # what PDFium gives for a hyphen at the end of a line
+_SPELLING = {code: unicodedata.normalize("NFKC", chr(code)) for code in _LIGATURE_CODES}
 
 _ONE_CHARACTER = re.compile(r"\S")
-_LETTERS_OR_ONE_CHARACTER = re.compile(r"[A-Za-z][A-Za-z,.]+|\S")
+_WORD_OR_ONE_CHARACTER = re.compile(r"[A-Za-z(][A-Za-zÀ-ÿ,.;:)'’/-]+|[0-9][0-9,.]+|\S")
 _WIDEST_AVERAGE_LETTER = 0.6
-_DIRECTION_SAMPLES = 100
 
 _WIDEST_GAP_IN_WORD = 0.25
 _WIDEST_GAP_IN_SIDEWAYS_LABEL = 0.6
@@ -50,10 +40,12 @@ _SUBSCRIPT_DROP = 0.1
 
 @dataclass(slots=True)
 class _Piece:
-    """One character, or several letters that were drawn at one go."""
+    """One character, or several letters or digits that were drawn at one go."""
 
     text: str
     box: Box
+    turns: int
+    last_index: int
 
 
 @dataclass(slots=True)
@@ -69,52 +61,62 @@ class _OpenWord:
     first_index: int
     last_index: int
 
-    def add(self, index: int, separator: str, text: str, box: Box) -> None:
-        self.text += separator + text
+    def add(self, separator: str, piece: _Piece, box: Box) -> None:
+        self.text += separator + piece.text
         if box.left < self.left:
             self.left = box.left
         if box.right > self.right:
             self.right = box.right
-        self.last_index = _last_index(index, text)
+        self.last_index = piece.last_index
 
 
 class PageText:
-    """One page's characters. `turns` is how many quarter turns, clockwise, most of them are from upright."""
+    """One page's text, as a person sees it."""
 
-    def __init__(self, text_page: Any) -> None:
-        self._handle = text_page.raw
-        self._count: int = text_page.count_chars()
-        self._text: str = text_page.get_text_range()
-        self._rectangle = raw.FS_RECTF()  # PDFium writes each character's box here
-        self.turns = self._usual_turns()
+    def __init__(self, characters: Characters) -> None:
+        self._characters = characters
+        self._turns = characters.turns
+        text = shown_text(characters)
+        leaders = find_leaders(text, characters)
+        self._text = _blanked(text, leaders)
+        self._after_leaders = {_next_character(self._text, leader.end) for leader in leaders}
+        self._leaders_after = {_previous_character(text, leader.start): leader for leader in leaders}
 
-    def words(self) -> Iterator[Word]:
+    def text_of(self, runs: list[Run]) -> str:
+        """Return the text of some runs that follow each other."""
+        # PDFium starts a line wherever slanted letters are drawn one by one.
+        text = self._text[runs[0].start : runs[-1].end].replace("\r\n", "")
+        return _usual_spelling(" ".join(text.split()))
+
+    def slanted_label(self, runs: list[Run]) -> Word:
+        """Return slanted text as a small square where it starts, which is over a heading's column."""
+        start = runs[0].start
+        box = self._characters.box(start).turned_back(self._turns)
+        x = (box.left + box.right) / 2
+        y = (box.top + box.bottom) / 2
+        half = max(self._characters.font_size(start), 1) / 2
+        return Word(self.text_of(runs), x - half, y - half, x + half, y + half, index=start)
+
+    def words(self, runs: list[Run]) -> Iterator[Word]:
         """Yield the words. `^` marks raised letters, and `_` lowered ones that would lengthen a number."""
-        pieces = self._pieces()
+        pieces = self._pieces(runs)
         accent_indexes = _attach_accents(pieces)
         word = None
         for index, piece in pieces.items():
             if word is None:
-                word = self._word_on_new_line(index, piece)
+                word = _open_word(index, piece)
                 continue
             box = piece.box
             if word.turns:
                 box = box.turned_back(word.turns)
             separator = self._separator(word, index, piece.text, box, accent_indexes)
-            if self._goes_on(word, index, box, separator):
-                word.add(index, separator, piece.text, box)
+            if piece.turns == word.turns and self._goes_on(word, index, box, separator):
+                word.add(separator, piece, box)
                 continue
             yield self._finished(word)
-            if box.top == word.top and box.bottom == word.bottom:  # on the same line, so turned the same way
-                word = _open_word(index, piece.text, box, word.turns)
-            else:
-                word = self._word_on_new_line(index, piece)
+            word = _open_word(index, piece)
         if word is not None:
             yield self._finished(word)
-
-    def _word_on_new_line(self, index: int, piece: _Piece) -> _OpenWord:
-        turns = self._turns_of(index)
-        return _open_word(index, piece.text, piece.box.turned_back(turns), turns)
 
     def _separator(self, word: _OpenWord, index: int, text: str, box: Box, accent_indexes: set[int]) -> str:
         """Return what stands between a word and the next piece: a space, `^`, `_` or nothing."""
@@ -143,7 +145,7 @@ class PageText:
 
     def _goes_on(self, word: _OpenWord, index: int, box: Box, separator: str) -> bool:
         """Return whether the piece in `box` is part of the word. A sideways label counts as one word."""
-        if word.turns != self.turns:
+        if word.turns != self._turns:
             widest_gap = _WIDEST_GAP_IN_SIDEWAYS_LABEL
         elif separator == " ":
             return False
@@ -159,109 +161,99 @@ class PageText:
 
     def _finished(self, word: _OpenWord) -> Word:
         """Return a word in its usual spelling, and in its place on the upright page."""
-        text = word.text
-        if not (text.isascii() and text.isprintable()):
-            halves = text.encode("utf-16", "surrogatepass")  # PDFium splits emoji and the like in two
-            text = halves.decode("utf-16", "replace").translate(_SPELLING)
-        if word.turns == self.turns:
-            return Word(text, word.left, word.top, word.right, word.bottom)
+        text = _usual_spelling(word.text)
+        index = word.first_index
+        if word.turns == self._turns:
+            right = word.right
+            leader = self._leaders_after.get(word.last_index)
+            if leader and word.top < leader.last_dot.bottom and leader.last_dot.top < word.bottom:
+                right = max(right, leader.last_dot.left)  # the dots show how wide the label's column is
+            return Word(text, word.left, word.top, right, word.bottom, 1, index, index in self._after_leaders)
 
         # A sideways label becomes a small square, where its centre is.
         x = (word.left + word.right) / 2
         y = (word.top + word.bottom) / 2
-        centre = Box(x, y, x, y).turned_back((self.turns - word.turns) % 4)
+        x, y, _, _ = Box(x, y, x, y).turned_back((self._turns - word.turns) % 4)
         half = (word.bottom - word.top) / 2
-        return Word(text, centre.left - half, centre.top - half, centre.left + half, centre.top + half)
+        return Word(text, x - half, y - half, x + half, y + half, index=index)
 
-    def _pieces(self) -> dict[int, _Piece]:
+    def _pieces(self, runs: list[Run]) -> dict[int, _Piece]:
         """Return all but the spaces, by index. Asking for every letter's box would take most of the time."""
-        text = self._characters()
-        pattern = _LETTERS_OR_ONE_CHARACTER
+        text = self._text
+        box_at = self._characters.box
+        pattern = _WORD_OR_ONE_CHARACTER
         if any(accent in text for accent in _ACCENTS):  # each needs the box of its own letter
             pattern = _ONE_CHARACTER
 
         pieces = {}
-        for match in pattern.finditer(text):
-            start, end = match.span()
-            characters = match[0]
-            if len(characters) == 1:
-                if characters in _HYPHEN_STAND_INS and raw.FPDFText_IsHyphen(self._handle, start):
-                    characters = "-"
-                pieces[start] = _Piece(characters, self._box(start))
-            elif box := self._shared_box(start, end):
-                pieces[start] = _Piece(characters, box)
-            else:
-                for index in range(start, end):
-                    pieces[index] = _Piece(text[index], self._box(index))
+        for run in runs:
+            for match in pattern.finditer(text, run.start, run.end):
+                start, end = match.span()
+                first = run.first_box if start == run.start else box_at(start)
+                if end - start == 1:
+                    pieces[start] = _Piece(match[0], first, run.turns, start)
+                elif box := _shared_box(match[0], first, box_at(end - 1)):
+                    pieces[start] = _Piece(match[0], box, run.turns, end - 1)
+                else:
+                    for index in range(start, end):
+                        pieces[index] = _Piece(text[index], box_at(index), run.turns, index)
         return pieces
-
-    def _characters(self) -> str:
-        """Return the page's text, with exactly one character for each of PDFium's indexes."""
-        if len(self._text) == self._count:
-            return self._text
-        # The whole text lacks the signs that have no name.
-        characters = []
-        for index in range(self._count):
-            code = raw.FPDFText_GetUnicode(self._handle, index)
-            if code <= sys.maxunicode:
-                characters.append(chr(code))
-            else:
-                characters.append(UNKNOWN_SIGN)
-        return "".join(characters)
-
-    def _shared_box(self, start: int, end: int) -> Box | None:
-        """Return the box around some letters, or None unless they were drawn at one go and close together."""
-        first = self._box(start)
-        last = self._box(end - 1)
-        count = end - start
-        furthest_right = first.left + _WIDEST_AVERAGE_LETTER * count * (first.bottom - first.top)
-        are_close = last.bottom == first.bottom and first.right < last.right < furthest_right
-        if are_close and raw.FPDFText_CountRects(self._handle, start, count) == 1:
-            return Box(first.left, first.top, last.right, first.bottom)
-        return None
-
-    def _box(self, index: int) -> Box:
-        raw.FPDFText_GetLooseCharBox(self._handle, index, self._rectangle)
-        return box_of(self._rectangle)
-
-    def _usual_turns(self) -> int:
-        if not self._count:
-            return 0
-        step = self._count // _DIRECTION_SAMPLES + 1
-        return statistics.mode(self._turns_of(index) for index in range(0, self._count, step))
-
-    def _turns_of(self, index: int) -> int:
-        """Return how many quarter turns, clockwise, a character is from upright."""
-        radians: float = max(raw.FPDFText_GetCharAngle(self._handle, index), 0)  # -1 means unknown
-        return round(radians / (math.pi / 2)) % 4
 
     def _baseline(self, index: int, turns: int) -> float:
         """Return the y of the line that a character stands on, when it is turned upright."""
-        x = ctypes.c_double()
-        y = ctypes.c_double()
-        raw.FPDFText_GetCharOrigin(self._handle, index, x, y)
-        origin = Box(x.value, -y.value, x.value, -y.value)
-        return origin.turned_back(turns).top
+        return self._characters.origin(index).turned_back(turns).top
 
 
-def box_of(rectangle: Any) -> Box:
-    """Return one of PDFium's rectangles, in which y runs up the page, as a `Box`."""
-    return Box(rectangle.left, -rectangle.top, rectangle.right, -rectangle.bottom)
+def _blanked(text: str, leaders: list[Leader]) -> str:
+    """Return the text with spaces in the place of the leaders."""
+    if not leaders:
+        return text
+    characters = list(text)
+    for leader in leaders:
+        characters[leader.start : leader.end] = " " * (leader.end - leader.start)
+    return "".join(characters)
 
 
-def _open_word(index: int, text: str, box: Box, turns: int) -> _OpenWord:
+def _previous_character(text: str, end: int) -> int:
+    """Return the index of the last character before `end` that is not a space."""
+    index = end - 1
+    while index > 0 and text[index].isspace():
+        index -= 1
+    return index
+
+
+def _next_character(text: str, start: int) -> int:
+    """Return the index of the first character from `start` on that is not a space."""
+    match = _ONE_CHARACTER.search(text, start)
+    return match.start() if match else len(text)
+
+
+def _usual_spelling(text: str) -> str:
+    if text.isascii():
+        return text
+    halves = text.encode("utf-16", "surrogatepass")  # PDFium splits emoji and the like in two
+    return halves.decode("utf-16", "replace").translate(_SPELLING)
+
+
+def _shared_box(text: str, first: Box, last: Box) -> Box | None:
+    """Return the box around some characters, given the first and the last, or None if they are spread out."""
+    height = first.bottom - first.top
+    if text[0].isdigit():  # digits are equally wide, and a point or a comma is half as wide
+        marks = text.count(",") + text.count(".")
+        widest = (len(text) - marks / 2) * (first.right - first.left) + _NARROWEST_SPACE * height
+    else:
+        widest = _WIDEST_AVERAGE_LETTER * len(text) * height
+    if last.bottom == first.bottom and first.right < last.right < first.left + widest:
+        return Box(first.left, first.top, last.right, first.bottom)
+    return None
+
+
+def _open_word(index: int, piece: _Piece) -> _OpenWord:
     """Start a word with its first piece. It is at least a point high, since distances are divided by that."""
-    left, top, right, bottom = box
+    left, top, right, bottom = piece.box.turned_back(piece.turns) if piece.turns else piece.box
     if bottom < top + 1:
         bottom = top + 1
-    return _OpenWord(text, left, top, right, bottom, turns, index, _last_index(index, text))
-
-
-def _last_index(index: int, text: str) -> int:
-    """Return the index of the last character of the piece that starts at `index`."""
-    if text.isascii():
-        return index + len(text) - 1
-    return index  # one letter, which may have been given an accent
+    return _OpenWord(piece.text, left, top, right, bottom, piece.turns, index, piece.last_index)
 
 
 def _attach_accents(pieces: dict[int, _Piece]) -> set[int]:

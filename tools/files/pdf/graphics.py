@@ -15,6 +15,7 @@ _Point = tuple[float, float]
 
 _MAX_POINTS = 50_000  # more is a map or a plot, with no table to find in it
 _MANY_CURVES = 50
+_PALEST_INK = 200  # of 255
 
 # In points
 THIN = 2.5
@@ -28,32 +29,37 @@ class PageGraphics:
     def __init__(self, page: Any, turns: int) -> None:
         self.rules: list[Box] = []
         """Every horizontal and vertical line."""
-        self.thick_rules: set[Box] = set()
-        """Those of the rules that were drawn with a wide pen, such as a highlighter."""
+        self.lone_lines: dict[Box, Any] = {}
+        """The thin rules that are not a side of a larger shape, each with PDFium's path."""
+        self.text_groups: dict[bytes, Any] = {}
+        """For the address of each text object that is in a group, the outermost group."""
         self.picture_area = 0.0
         """In square points."""
         self._turns = turns
         self._curve_count = 0
         self._points_left = _MAX_POINTS
         for index in range(raw.FPDFPage_CountObjects(page.raw)):
-            self._add_object(raw.FPDFPage_GetObject(page.raw, index), outer_matrix=None)
+            self._add_object(raw.FPDFPage_GetObject(page.raw, index), outer_matrix=None, group=None)
 
     @property
     def has_drawings(self) -> bool:
         """Whether there are enough curves and slanted lines for a chart or a diagram."""
         return self._curve_count > _MANY_CURVES
 
-    def _add_object(self, page_object: Any, outer_matrix: Any) -> None:
+    def _add_object(self, page_object: Any, outer_matrix: Any, group: Any) -> None:
         """Add a picture, a shape, or a group of those. `outer_matrix` places the group that it is in."""
         kind = raw.FPDFPageObj_GetType(page_object)
-        if kind == raw.FPDF_PAGEOBJ_IMAGE:
+        if kind == raw.FPDF_PAGEOBJ_TEXT:
+            if group:
+                self.text_groups[bytes(page_object)] = group
+        elif kind == raw.FPDF_PAGEOBJ_IMAGE:
             matrix = _placement(page_object, outer_matrix)
             # A picture is a square of side 1, so its area is the matrix's determinant.
             self.picture_area += abs(matrix.a * matrix.d - matrix.b * matrix.c)
         elif kind == raw.FPDF_PAGEOBJ_FORM:  # PDF's name for a group
             matrix = _placement(page_object, outer_matrix)
             for index in range(raw.FPDFFormObj_CountObjects(page_object)):
-                self._add_object(raw.FPDFFormObj_GetObject(page_object, index), matrix)
+                self._add_object(raw.FPDFFormObj_GetObject(page_object, index), matrix, group or page_object)
         elif kind == raw.FPDF_PAGEOBJ_PATH and self._points_left > 0:
             self._add_path(page_object, _placement(page_object, outer_matrix))
 
@@ -61,10 +67,15 @@ class PageGraphics:
         """Add a shape's rules: the straight sides of an outline, or the whole of a thin filled shape."""
         is_stroked = _is_stroked(path)
         for points in self._outlines(path, matrix, is_stroked):
+            rule_count = len(self.rules)
             if is_stroked:
-                self._add_strokes(points, _pen_width(path, matrix))
+                self._add_strokes(points)
+                is_lone = len(points) == 2 and _pen_width(path, matrix) <= THIN  # a highlighter is wider
             else:
                 self._add_filled_shape(points)
+                is_lone = True
+            if is_lone and len(self.rules) > rule_count:
+                self.lone_lines[self.rules[-1]] = path
 
     def _outlines(self, path: Any, matrix: Any, is_stroked: bool) -> list[list[_Point]]:
         """Return the points of each connected part of a path, and count its curves."""
@@ -85,15 +96,12 @@ class PageGraphics:
             self._points_left -= 1
         return outlines
 
-    def _add_strokes(self, points: list[_Point], pen_width: float) -> None:
+    def _add_strokes(self, points: list[_Point]) -> None:
         """Add the horizontal and vertical lines between the points. A slanted one counts as a curve."""
         for start, end in pairwise(points):
             thickness, length = _thickness_and_length(start, end)
             if thickness < THIN < length:
-                rule = self._box_between(start, end)
-                self.rules.append(rule)
-                if pen_width > THIN:
-                    self.thick_rules.add(rule)
+                self.rules.append(self._box_between(start, end))
             elif thickness > _SLIGHTEST_SLANT:
                 self._curve_count += 1
 
@@ -129,6 +137,18 @@ def _placement(page_object: Any, outer_matrix: Any) -> Any:
     if outer_matrix is None:
         return matrix
     return matrix.multiply(outer_matrix)
+
+
+def is_solid_ink(path: Any) -> bool:
+    """Return whether a line is unbroken, and darker than a chart's grid."""
+    get_colour = raw.FPDFPageObj_GetFillColor
+    if _is_stroked(path):
+        if raw.FPDFPageObj_GetDashCount(path) > 0:
+            return False
+        get_colour = raw.FPDFPageObj_GetStrokeColor
+    red, green, blue, opacity = (ctypes.c_uint() for _ in range(4))
+    get_colour(path, red, green, blue, opacity)
+    return opacity.value > 0 and min(red.value, green.value, blue.value) < _PALEST_INK
 
 
 def _is_stroked(path: Any) -> bool:

@@ -15,10 +15,11 @@ from tools.files.grid import Grid
 from tools.files.grid.header import is_header
 from tools.files.input_file import InputFile, password_error
 from tools.files.pdf.annotations import read_annotations, with_form_values
-from tools.files.pdf.characters import UNKNOWN_SIGN
+from tools.files.pdf.glyphs import point_to_look
 from tools.files.pdf.layout import arrange
 from tools.files.pdf.page import PageContent
 from tools.files.pdf.ruled_tables import with_tables
+from tools.files.pdf.runs import UNKNOWN_SIGN
 from tools.files.size_limits import MAX_PAGES, limit_error
 from tools.support.context import ToolError
 
@@ -30,7 +31,6 @@ _STAMP_CHARS = 100  # a scan may carry this much real text, such as a stamp or a
 _SCAN_SHARE = 0.5
 _NOTABLE_PICTURE_SHARE = 0.02
 
-_UNREADABLE = re.compile("[\x7f-\x9f\ue000-\uf8ff\ufffd\U000f0000-\U0010ffff]")  # control and private signs
 _TABLE_LINES = re.compile(r"((?:^\|.*\|\n)+)", re.MULTILINE)  # as OCR writes them: | a | b |
 # What is left when time runs out is offered as a copy of the file, whose name says where to go on.
 _RESUMED_NAME = re.compile(r"from-page-(\d+)\.pdf")
@@ -141,7 +141,7 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
     content = PageContent(page)
     words = content.words
     text = "".join(word.text for word in words)
-    is_garbled = len(_UNREADABLE.findall(text)) > len(text) / 3
+    is_garbled = text.count(UNKNOWN_SIGN) > len(text) / 3
 
     blocks: list[Block] = []
     if is_garbled or _is_scan(content, text):
@@ -157,6 +157,9 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
         words = []
     elif UNKNOWN_SIGN in text:
         blocks.append(f"[Each {UNKNOWN_SIGN} is a sign that could not be read: {look_call}]")
+        point_to_look(words)
+    if any(content.watermarks):
+        blocks.append(f"[Watermark] {' / '.join(content.watermarks)}")
 
     annotations = read_annotations(page, content, form, shown_text=" ".join(word.text for word in words))
     words = with_form_values(words, annotations.form_values)

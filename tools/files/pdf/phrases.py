@@ -29,7 +29,6 @@ _NARROW_SPACE = 0.4  # between two numbers, anything wider starts another cell
 _ORDINARY_SPACE = 0.75
 _SPACE_AFTER_BULLET = 3
 _SPACE_AFTER_CURRENCY = 9  # accounts set the sign at the left of a cell, and the amount at its right
-_DOT_SPACING = 3  # in a row of dots, in widths of a dot
 
 # Justified prose has wide spaces, which must not be taken for the gaps between cells.
 _WIDEST_JUSTIFIED_SPACE = 4
@@ -65,12 +64,12 @@ def split_line(line: Line, widest_space: float = 0) -> Line:
     """Return a line's phrases. Words less than `widest_space` points apart are in one phrase in any case."""
 
     def in_one_phrase(word: Word, following: Word) -> bool:
+        if following.follows_leader:
+            return False
         gap = following.left - word.right
         single_lines = word.line_count == 1 and following.line_count == 1
         # This settles most words, and is quick.
         if single_lines and gap < _NARROW_SPACE * following.height and word.left < following.right:
-            return True
-        if following.text == "." and word.text.endswith(".") and gap < _DOT_SPACING * following.width:
             return True
         if not single_lines:
             return False

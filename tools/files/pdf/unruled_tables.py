@@ -3,7 +3,6 @@
 Distances are in heights of the text.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -11,8 +10,6 @@ from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.phrases import BULLET, split_line
 from tools.files.pdf.words import Line, Word, are_mostly_long, gap_between, left_to_right
-
-_LEADER = re.compile(r"(?: ?\.){6,} ?")  # the dots between a label and its number
 
 _WIDEST_GAP_BETWEEN_ROWS = 2
 _WIDEST_GAP_BETWEEN_EQUAL_ROWS = 7  # if they have the same number of cells
@@ -83,8 +80,7 @@ def _row_text(row: Line) -> str:
     separator = " | "
     if any(block.line_count > 1 for block in row):
         separator = "\n"
-    text = separator.join(block.text for block in split_line(row, widest_space))
-    return _LEADER.sub(" … ", text)
+    return separator.join(block.text for block in split_line(row, widest_space))
 
 
 def _table(rows: list[Line]) -> Grid:
@@ -95,7 +91,7 @@ def _table(rows: list[Line]) -> Grid:
         texts = [""] * len(columns)
         for cell in row:
             index = columns.index(max(columns, key=cell.overlap))
-            words = texts[index].split() + _LEADER.sub(" ", cell.text).split()
+            words = texts[index].split() + cell.text.split()
             texts[index] = " ".join(words)
         grid.append(texts)
     return Grid.from_texts(grid)

@@ -46,6 +46,10 @@ class Word:
     right: float
     bottom: float
     line_count: int = 1
+    index: int = -1
+    """PDFium's index of its first character, if it has one."""
+    follows_leader: bool = False
+    """Whether a row of dots leads up to it, so that it starts a cell."""
     table: Grid | None = None
 
     @property
@@ -129,7 +133,8 @@ def _joined(words: list[Word], separator: str, top: float, bottom: float) -> Wor
     text = join_text(words, separator)
     left = min(word.left for word in words)
     right = max(word.right for word in words)
-    return Word(text, left, top, right, bottom, line_count=text.count("\n") + 1)
+    line_count = text.count("\n") + 1
+    return Word(text, left, top, right, bottom, line_count, follows_leader=words[0].follows_leader)
 
 
 def join_text(words: Iterable[Word], separator: str = " ") -> str:
