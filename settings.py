@@ -366,6 +366,12 @@ class Settings(_Frozen):
         values = {name: getattr(self, name) for name in self.model_fields_set}
         return self._checked(values | changes, from_environment=self._from_environment - _fields_of(changes))
 
+    def without(self, names: Iterable[str]) -> Self:
+        """Return a copy in which these settings were never set."""
+        kept = self.model_fields_set - set(names)
+        values = {name: getattr(self, name) for name in kept}
+        return self._checked(values, from_environment=self._from_environment & kept)
+
     def chosen(self) -> dict[str, Any]:
         """Return the settings that were chosen: by a flag, an experiment file, the page or code.
 

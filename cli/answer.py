@@ -39,7 +39,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     options = _options(arguments)
     check_source(options.source)
     original = None
-    folder = default_folder(options.source, settings, options.split)
+    folder = default_folder(options.source, settings, options.split, options.without_course)
     if arguments.like:
         original = like.read_original(RunFolder(arguments.like))
         folder = folder_like(original.folder, settings)

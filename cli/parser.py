@@ -122,6 +122,7 @@ def _add_sweep_and_rescore(commands: Any) -> None:
         "--out", type=Path, metavar="DIR", help="the folder for its runs; default: one in .runs/"
     )
     sweep.add_argument("--source", metavar="S", help="as for run, in place of the file's questions")
+    sweep.add_argument("--without-course", action="store_true", help="GAIA without the course's questions")
     _add_level_flag(sweep)
     _add_id_flag(sweep)
     sweep.add_argument("--limit", type=_positive, metavar="N", help="only the first N questions")

@@ -17,15 +17,30 @@ def sweep(arguments: Namespace, settings: Settings) -> int:
     from harness.sweep import run_sweep
     from harness.sweep_file import read_sweep
 
-    planned = read_sweep(arguments.file, arguments.out)
+    planned = read_sweep(arguments.file, arguments.out, _sweep_flags(arguments))
     with open_terminal() as terminal:
         runs = run_sweep(planned, terminal, terminal.stop)
     print(plain(sweep_report.as_text(runs)))
-    terminal.say(f"The table and the chart are in {planned.out / 'sweep.html'}, beside each run's folder.")
+    terminal.say(f"The table, a chart and every question's results are in {planned.out / 'sweep.html'}.")
     if all(run.done for run in runs):
+        terminal.say(f"Next: gaia-agent export {planned.out} --format markdown   (or csv)")
         return 0
     terminal.say("The same command keeps every answer, and goes on with the rest.", "yellow")
     return 1
+
+
+def _sweep_flags(arguments: Namespace) -> dict[str, str]:
+    """Return the flags that were given, as a sweep's file would have them."""
+    given = {
+        "source": arguments.source,
+        "level": ",".join(str(level) for level in arguments.levels or ()),
+        "id": ",".join(arguments.ids or ()),
+        "limit": arguments.limit,
+        "repeats": arguments.repeats,
+    }
+    if arguments.without_course:
+        given |= {"source": arguments.source or "gaia", "without_course": "true"}
+    return {name: str(value) for name, value in given.items() if value}
 
 
 def rescore(arguments: Namespace, settings: Settings) -> int:

@@ -28,12 +28,16 @@ def report(arguments: Namespace, settings: Settings) -> int:
 
 
 def compare(arguments: Namespace, settings: Settings) -> int:
-    """Print what changed from one run to another."""
-    found = comparison.compare(RunFolder(arguments.a), RunFolder(arguments.b))
+    """Print what changed from the older run to the newer. For a program, JSON keeps the order given."""
+    first = RunFolder(arguments.a)
+    second = RunFolder(arguments.b)
     if arguments.json:
-        print(found.model_dump_json(indent=2))
-    else:
-        print(plain(compare_text.as_text(found)))
+        print(comparison.compare(first, second).model_dump_json(indent=2))
+        return 0
+    older, newer = comparison.older_first(first, second)
+    if older is second:
+        print(plain(f"{older.path} is the older run, so it is A."), file=sys.stderr)
+    print(plain(compare_text.as_text(comparison.compare(older, newer))))
     return 0
 
 

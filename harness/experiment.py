@@ -84,7 +84,9 @@ class _TextLoader(yaml.BaseLoader):
         names = set()
         for key, _value in node.value:
             if key.value in names:
-                raise yaml.MarkedYAMLError(f"it has {key.value} twice. Rename one, or delete it", key.start_mark)
+                raise yaml.MarkedYAMLError(
+                    f"it has {key.value} twice. Rename one, or delete it", key.start_mark
+                )
             names.add(key.value)
         if isinstance(entries.get(_YAML_MERGE), dict):
             copied: dict[Any, Any] = entries.pop(_YAML_MERGE)
@@ -117,7 +119,9 @@ def as_texts(entries: dict[str, Any], place: str) -> dict[str, str]:
     for key, value in entries.items():
         name = key.lower().replace("-", "_")
         if name not in known:
-            raise UserError(f"{place}: {key} is neither a setting nor an option of run.{_advice(name, known)}")
+            raise UserError(
+                f"{place}: {key} is neither a setting nor an option of run.{_advice(name, known)}"
+            )
         items = value if isinstance(value, list) else [value]
         if not all(isinstance(item, str) for item in items):
             raise UserError(f"{place}: {key} must be one value, or a list of them.")

@@ -10,10 +10,11 @@ from harness.sources import NAMED
 from harness.sources.gaia import DEFAULT_SPLIT
 from harness.sources.hub import HUB_PREFIX
 from harness.store.run_folder import RunFolder
+from harness.store.upgrade import name_without_marks
 from settings import Settings
-from tools.support.context import safe_name
 
 _DIGEST_CHARS = 6
+_NAME_CHARS = 60
 
 
 def default_folder(
@@ -23,7 +24,16 @@ def default_folder(
     name = _folder_name(source, split)
     if without_course:
         name += "-without-course"
-    return RunFolder(settings.runs_dir / safe_name(name))
+    return RunFolder(settings.runs_dir / name_without_marks(name))
+
+
+def folder_like(original: RunFolder, settings: Settings) -> RunFolder:
+    """Return the folder of a run that is made like another. It is the same each time, so that it resumes."""
+    path = original.path.resolve()
+    identity = f"{path} {original.info()['started']}"  # another run may take the same place later
+    digest = hashlib.sha256(os.fsencode(identity)).hexdigest()
+    name = f"like-{path.name[:_NAME_CHARS]}-{digest[:_DIGEST_CHARS]}"
+    return RunFolder(settings.runs_dir / name_without_marks(name))
 
 
 def new_folder(settings: Settings, group: str = "asked") -> RunFolder:

@@ -62,6 +62,8 @@ class RunOptions(BaseModel):
 
     double_check: bool = True
     """Whether the run may end with a second try at each task. The setting SECOND_TRY then decides."""
+    keep_agent: bool = True
+    """Keep a copy of the agent's file and skills in the run, for `run --like`."""
     sweep_file: str = ""
     """The text of the sweep's file that asks for this run, without keys. The run keeps it."""
     send_traces: bool = True

@@ -4,10 +4,12 @@ import functools
 import hashlib
 import inspect
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.scorers import module_file
+from agent.skills.skill import Skill
+from harness.made_with import agent_file
 from harness.store.starts import Hashes
 from settings import Settings
 
@@ -25,7 +27,8 @@ def hashes_of(solver: "Solver") -> Hashes:
     settings = solver.settings
     hashes: Hashes = {"code": _our_code_hashes() | _agent_file_hash(settings)}
     if settings.solver == "agent":
-        hashes["skills"] = _skill_hashes(solver)
+        # A GaiaAgent has skills, and so has what sends them to workers.
+        hashes["skills"] = skill_hashes(getattr(solver, "skills", ()))
     agent = _as_gaia_agent(solver)
     if agent is None or settings.solver == "arithmetic":
         return hashes
@@ -58,10 +61,10 @@ def _tool_hashes(agent: "GaiaAgent") -> dict[str, str]:
     return {tool.name: _hash([tool.description, tool.inputs]) for tool in agent.all_tools()}
 
 
-def _skill_hashes(solver: "Solver") -> dict[str, str]:
+def skill_hashes(skills: Iterable[Skill]) -> dict[str, str]:
     """Return a hash of each skill's files. Git on Windows changes line ends, so those do not count."""
     hashes = {}
-    for skill in getattr(solver, "skills", ()):  # a GaiaAgent has them, and so has what sends them to workers
+    for skill in skills:
         files = {}
         for name, content in skill.files.items():
             files[name] = hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()
@@ -101,13 +104,10 @@ def _definition(code: Any) -> str:
 
 def _agent_file_hash(settings: Settings) -> dict[str, str]:
     """Return the hash of the file that EXTERNAL_AGENT or MY_AGENT names, or nothing if there is none."""
-    module, _, _variable = settings.external_agent.rpartition(":")
-    if not module:
-        stem, suffix, _variable = settings.my_agent.rpartition(".py")
-        module = stem + suffix
-    if not module or not module_file(module).is_file():
+    file = agent_file(settings)
+    if not file:
         return {}
-    return {"your agent's file": _hash(_read(module_file(module)))}
+    return {"your agent's file": _hash(_read(file))}
 
 
 @functools.cache

@@ -19,7 +19,7 @@ from agent.runtime.solver import Solver
 from agent.runtime.steering import Steering
 from agent.task import check_attachment
 from common import wait
-from harness import free_quota, provenance, same_settings, second_try
+from harness import free_quota, made_with, provenance, same_settings, second_try
 from harness.attachments import with_attachments_of
 from harness.edits import apply_edits
 from harness.integrations import otlp
@@ -28,6 +28,7 @@ from harness.one_task import AttemptKind, TaskAnswerer, cannot_write
 from harness.options import RunOptions
 from harness.reports.summary import reference_warnings, save_summary
 from harness.rescore import score_answers
+from harness.same_settings import Beginning
 from harness.scorers import Scorer, open_scorer
 from harness.solvers import open_agent
 from harness.sources import Source, open_source
@@ -75,6 +76,7 @@ class Run:
         self._steering = steering
         self._scorer: Scorer | None = None  # without one, the source's own rule scores the answers
         self._notice_of_changes = ""
+        self._keeps_files = False  # only if `execute` made the agent, from the files that the settings name
         self._paused: str | None = None  # why the run cannot go on, and what to do about it
         self._has_news = False  # whether a task has got an answer, or has come to its first end
 
@@ -102,6 +104,7 @@ class Run:
         folder = self._folder
         options = self._options
         settings = with_agents_settings(settings)
+        self._keeps_files = options.keep_agent
         if options.fresh and folder.exists():
             self._set_aside(settings)
 
@@ -113,15 +116,24 @@ class Run:
 
         if like is None or folder.exists():
             like = folder
-        with open_source_like(like, options, settings) as source:
+        with self._open_source(settings, like) as source:
             self._scorer = scorer or self._open_scorer(settings)
             with open_agent(source.settings, executor) as agent:
                 return self.answer(source, agent)
 
+    def _open_source(
+        self, settings: Settings, like: RunFolder | None
+    ) -> contextlib.AbstractContextManager[Source]:
+        """Open the options' source: on the version of the data that `like` has, or else on the newest."""
+        options = self._options
+        if like:
+            return open_source_like(like, options, settings)
+        return open_source(options.source, settings, options.split, None, options.without_course)
+
     def _set_aside(self, settings: Settings) -> None:
         """Move the folder's earlier run away. The options are tried first, as a slip must not move it."""
         options = self._options
-        with open_source(options.source, settings, options.split, None, options.without_course) as source:
+        with self._open_source(settings, like=None) as source:
             options.filter(source.tasks())
         if options.scorer:
             self._open_scorer(settings)
@@ -290,6 +302,9 @@ class Run:
         capacity = repeat.agent.prepare()
         free_quota.share_between(repeat.agent, questions)
         run_info.add_settings(repeat.folder, settings, provenance.hashes_of(repeat.agent))
+        # Until there is an answer, the files may still be corrected.
+        if self._keeps_files and not Beginning.of(self._folder):
+            made_with.keep(self._folder, settings, self._options.sweep_file)
         return lambda: settings.concurrency or repeat.agent.capacity_now() or capacity
 
     def _answer_in_threads(

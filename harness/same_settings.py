@@ -1,7 +1,7 @@
 """Finds how the user's settings differ from those that a run's answers began with.
 
 Repeats are pooled and a sweep's runs are compared, so for them a difference is a reason to stop. The stored
-values are only compared and shown, never used, because a run may have come from anyone.
+values are only compared and shown here, because a run may have come from anyone.
 """
 
 from collections.abc import Iterable
@@ -17,7 +17,7 @@ from harness.store import run_info
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
 from harness.store.starts import Start, starts_of
-from settings import Settings, UserError
+from settings import ProviderId, Settings, UserError
 
 NOTICE_START = "The answers so far"
 TRUST_WARNING = (
@@ -107,6 +107,19 @@ class Beginning:
                 return cls(repeat.info()["source"], before_any_answer[-1], _models_of(answered))
         return None
 
+    def providers(self) -> list[ProviderId]:
+        """Return the providers that it had, in the order of use."""
+        providers = _provider_ids(self.start.settings)
+        if providers:
+            return providers
+        # With no provider set up, whichever local server was running answered.
+        used = [_provider_of(model) for model in self.models[:1]]
+        return [provider for provider in catalogue.providers() if provider in used]
+
+    def of_provider(self, provider: str) -> dict[str, Any]:
+        """Return the settings that it recorded for one provider."""
+        return _stored_fields(self.start.settings, provider)
+
     def changes(self, settings: Settings, ask_local_server: bool = True) -> list[Change]:
         """Return how the settings differ in what shapes an answer. Keys and the pace do not count.
 
@@ -157,8 +170,7 @@ class Beginning:
     def _model_changes(self, settings: Settings, now: dict[str, Any], ask_local_server: bool) -> list[Change]:
         """Return the changes to the providers, their models and their addresses."""
         before = self.start.settings
-        # With no provider set up, whichever local server is running answers.
-        providers_before = _provider_ids(before) or [_provider_of(model) for model in self.models[:1]]
+        providers_before = self.providers()
         if not providers_before:
             return []
         providers_now = _provider_ids(now)
@@ -289,7 +301,7 @@ def _differing(before: dict[str, Any], now: dict[str, Any], names: Iterable[str]
     return changes
 
 
-def _provider_ids(stored: dict[str, Any]) -> list[str]:
+def _provider_ids(stored: dict[str, Any]) -> list[ProviderId]:
     """Return the providers that stored settings set up, in the order of use. No address of theirs is used."""
     try:
         settings = Settings(detect_local_servers=False).but(
@@ -318,11 +330,14 @@ def _with_placeholders(stored: dict[str, Any], provider: str) -> dict[str, Any]:
 
 def _of_provider(stored: dict[str, Any], provider: str) -> dict[str, Any]:
     """Return one provider's part of stored settings. A field that it lacks is unset."""
-    fields: dict[str, Any] = dict.fromkeys(_OF_A_PROVIDER, ())
+    return dict.fromkeys(_OF_A_PROVIDER, ()) | _stored_fields(stored, provider)
+
+
+def _stored_fields(stored: dict[str, Any], provider: str) -> dict[str, Any]:
     providers = stored.get("providers")
     if isinstance(providers, dict) and isinstance(providers.get(provider), dict):
-        fields |= providers[provider]
-    return fields
+        return dict(providers[provider])
+    return {}
 
 
 def _named_model(stored: dict[str, Any], provider: str) -> str:

@@ -1,46 +1,126 @@
-"""Runs a grid of settings over the same tasks. Each combination is an ordinary run, so a sweep resumes."""
+"""Answers the same tasks with each of several settings. Each is an ordinary run, so a sweep resumes."""
 
 import contextlib
 import threading
 
-from agent.runtime.my_agent import with_agents_settings
+from agent.models import catalogue
+from agent.runtime import my_agent
+from harness import made_with
 from harness.listener import Listener
 from harness.options import RunOptions
-from harness.reports.summary import summarize
-from harness.reports.sweep_report import SweepRun, save_report
+from harness.reports.sweep_report import save_report
+from harness.reports.sweep_summary import SweepRun, summarize_sweep
 from harness.running import Run, count_repeats, open_source_like
 from harness.same_settings import Beginning
-from harness.scorers import open_scorer
+from harness.scorers import Scorer, open_scorer
 from harness.store import run_info
 from harness.store.run_folder import RunFolder
+from harness.store.sweep_folder import SweepEntry, SweepFolder
 from harness.sweep_file import Sweep
 from settings import Settings, UserError
+from tools.web import search
 
 
 def run_sweep(sweep: Sweep, listener: Listener, stop: threading.Event) -> list[SweepRun]:
-    """Run or resume each combination, and write the report. One that pauses does not hold up the others."""
+    """Run or resume each of the runs, and write the report. One that pauses does not hold up the others."""
     for label in sweep.runs:
+        _check_can_start(sweep, label)
         _check_unchanged(sweep, label)
-    options = sweep.options
+    _check_tasks(sweep)
+    _warn_of_equal_runs(sweep, listener)
+    options = sweep.options.but(sweep_file=made_with.sweep_file(sweep.file, list(sweep.runs.values())))
     scored_like = sweep.first_begun() or RunFolder(sweep.out)
     scorer = open_scorer(options.scorer, options.judge_model, scored_like, sweep.shared, stop)
 
-    results = []
-    for number, (label, settings) in enumerate(sweep.runs.items(), 1):
-        folder = sweep.folder(label)
-        problem: str | None = None
+    folder = SweepFolder(sweep.out)
+    entries = [_entry(sweep, label) for label in sweep.runs]
+    folder.write_entries(summarize_sweep(folder, entries))  # for the page, and in case the sweep is killed
+
+    problems = {}
+    for number, label in enumerate(sweep.runs, 1):
         if not stop.is_set():
             listener.announce(f"Run {number} of {len(sweep.runs)}: {label}")
-            # A second try that depends on spare quota would favour the first run.
-            run = Run(folder, options.but(double_check=settings.second_try == "on"), listener, stop)
-            try:
-                problem = run.execute(settings, scorer=scorer, like=sweep.begun_on_same_data(label))
-            except UserError as error:
-                problem = str(error)
-        summary = summarize(folder) if folder.exists() else None
-        results.append(SweepRun(label=label, folder=folder.path.name, summary=summary, problem=problem))
-    save_report(results, sweep.out)
-    return results
+            problems[label] = _run_one(sweep, label, options, scorer, listener, stop)
+
+    entries = [_entry(sweep, label, problems.get(label)) for label in sweep.runs]
+    runs = summarize_sweep(folder, entries)
+    save_report(folder, runs)
+    return runs
+
+
+def _entry(sweep: Sweep, label: str, problem: str | None = None) -> SweepEntry:
+    folder_name = sweep.folder(label).path.name
+    return SweepEntry(label=label, folder=folder_name, baseline=sweep.baselines[label], problem=problem)
+
+
+def _run_one(
+    sweep: Sweep,
+    label: str,
+    options: RunOptions,
+    scorer: Scorer | None,
+    listener: Listener,
+    stop: threading.Event,
+) -> str | None:
+    """Run or resume one of the runs. Return why it paused or could not start, if so."""
+    settings = sweep.runs[label]
+    search.forget()  # or a later run would save time on the searches of those before it
+    # A second try that depends on spare quota would favour the first run.
+    run = Run(sweep.folder(label), options.but(double_check=settings.second_try == "on"), listener, stop)
+    try:
+        return run.execute(settings, scorer=scorer, like=sweep.begun_on_same_data(label))
+    except UserError as error:
+        return str(error)
+
+
+def _check_can_start(sweep: Sweep, label: str) -> None:
+    """Raise UserError if a new run names a file, a folder or a provider that cannot be used.
+
+    Otherwise a slip in the last run would show only after the others had been paid for.
+    """
+    if sweep.folder(label).exists():
+        return
+    try:
+        _check_what_it_names(my_agent.with_agents_settings(sweep.runs[label]))
+    except UserError as error:
+        raise UserError(f"{sweep.file}, in the run {label}: {error} Nothing was run.") from None
+
+
+def _check_what_it_names(settings: Settings) -> None:
+    if settings.external_agent:
+        module, _, _callable = settings.external_agent.rpartition(":")
+        if not module or (module.endswith(".py") and not made_with.agent_file(settings)):
+            raise UserError(f"There is no agent {settings.external_agent}. Write it as FILE.py:CALLABLE.")
+        return
+    my_agent.skills_of(settings)
+    if settings.mcp_config and not settings.dask_scheduler:
+        from tools.support.mcp_servers import read_config
+
+        read_config(settings.mcp_config)
+    needs_our_keys = not (settings.dask_scheduler or my_agent.brings_a_model(settings))
+    if needs_our_keys and settings.solver != "arithmetic":
+        catalogue.chosen_providers(settings)
+
+
+def _check_tasks(sweep: Sweep) -> None:
+    """Raise UserError if a new sweep's source cannot be read, or its filters match no task."""
+    if sweep.first_begun():
+        return
+    first_settings = next(iter(sweep.runs.values()))
+    with open_source_like(RunFolder(sweep.out), sweep.options, first_settings) as source:
+        sweep.options.filter(source.tasks())
+
+
+def _warn_of_equal_runs(sweep: Sweep, listener: Listener) -> None:
+    """Say which runs have the same settings as an earlier one, which is usually a slip in the file."""
+    labels_by_settings: dict[str, str] = {}
+    for label, settings in sweep.runs.items():
+        values = settings.model_dump(exclude={"stages_on", "stages_off", "pipeline_depth"})
+        effective = repr(
+            [values, sorted(settings.stages), "critic" in settings.stages_off, settings.most_steps]
+        )
+        earlier = labels_by_settings.setdefault(effective, label)
+        if earlier != label:
+            listener.warn(f"{label} has the same settings as {earlier}, so they can differ only by chance.")
 
 
 def _check_unchanged(sweep: Sweep, label: str) -> None:
@@ -49,7 +129,7 @@ def _check_unchanged(sweep: Sweep, label: str) -> None:
     beginning = Beginning.of(folder)
     if not beginning:
         return
-    settings = with_agents_settings(sweep.runs[label])
+    settings = my_agent.with_agents_settings(sweep.runs[label])
     needed = [change.as_yaml() for change in beginning.changes(settings)]
     if count_repeats(folder, sweep.options) > (sweep.options.repeats or 1):
         needed.append(f"repeats: {len(folder.repeats())}, or more")

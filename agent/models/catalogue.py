@@ -73,7 +73,7 @@ def setup_problem(provider: Provider, provider_settings: ProviderSettings) -> st
 
 def any_set_up(settings: Settings) -> bool:
     """Whether the settings switch on any provider."""
-    return any(_is_set_up(provider, settings) for provider in providers().values())
+    return any(is_set_up(provider, settings) for provider in providers().values())
 
 
 def chosen_providers(settings: Settings) -> list[Provider]:
@@ -81,7 +81,7 @@ def chosen_providers(settings: Settings) -> list[Provider]:
     chosen = []
     if settings.llm_provider:
         first = providers()[settings.llm_provider]
-        if not first.local and not _is_set_up(first, settings):
+        if not first.local and not is_set_up(first, settings):
             raise UserError(f"LLM_PROVIDER is {first.id}, but it has no key. Set {key_setting(first)}.")
         if first.id == "embedded" or not settings.provider_fallback_enabled:
             return [first]
@@ -131,7 +131,7 @@ def _routes_of(provider: Provider, settings: Settings, is_first: bool) -> list[R
 def _in_the_users_order(settings: Settings) -> list[Provider]:
     """Return those providers of PROVIDER_FALLBACK_ORDER that have a key, or need none."""
     named = [providers()[name] for name in settings.provider_fallback_order]
-    usable = [provider for provider in named if provider.local or _is_set_up(provider, settings)]
+    usable = [provider for provider in named if provider.local or is_set_up(provider, settings)]
     if not usable and not settings.llm_provider:
         keys = " or ".join(key_setting(provider) for provider in named)
         raise UserError(f"No provider in PROVIDER_FALLBACK_ORDER has a key. Set {keys}.")
@@ -142,7 +142,7 @@ def _in_the_usual_order(settings: Settings) -> list[Provider]:
     """Return the providers that are set up and, if those are of little use, the local servers that run."""
     usable = []
     for provider in providers().values():
-        if provider.id != "embedded" and _is_set_up(provider, settings):
+        if provider.id != "embedded" and is_set_up(provider, settings):
             usable.append(provider)
 
     # HF_TOKEN is often there only for the attachments, and a free account has little or no credit.
@@ -154,7 +154,7 @@ def _in_the_usual_order(settings: Settings) -> list[Provider]:
     return usable
 
 
-def _is_set_up(provider: Provider, settings: Settings) -> bool:
+def is_set_up(provider: Provider, settings: Settings) -> bool:
     provider_settings = settings.provider(provider.id)
     if provider_settings.api_key:
         return True

@@ -55,7 +55,7 @@ def own_agent(root: Path, settings: Settings) -> OwnAgent:
         agent.add(_mcp_servers(root, settings.mcp_config))
     for file in root.glob("tools/**/*.py"):
         if file != root / "tools/builtin.py" and _DEFINES_A_TOOL.search(file.read_bytes()):
-            agent.add(_program(root, file))
+            agent.add(program(root, file))
     return agent
 
 
@@ -73,10 +73,10 @@ def _named_agent(root: Path, variable: str, target: str) -> OwnAgent:
     agent = OwnAgent(variables={variable: target})
     for file in files:
         agent.code.update(file.parent.glob("*.py"))
-        program = _program(root, file)
-        for module in sorted(program.code):
+        its_code = program(root, file)
+        for module in sorted(its_code.code):
             _check_requirements(root, module)
-        agent.add(program)
+        agent.add(its_code)
     return agent
 
 
@@ -103,7 +103,7 @@ def _mcp_servers(root: Path, config: Path) -> OwnAgent:
         for argument in arguments:
             script = folder / argument
             if argument.endswith(".py") and script.is_file() and script.resolve().is_relative_to(root):
-                servers.add(_program(root, script.resolve()))
+                servers.add(program(root, script.resolve()))
     return servers
 
 
@@ -113,7 +113,7 @@ def _without_option(argument: str) -> str:
     return value
 
 
-def _program(root: Path, file: Path) -> OwnAgent:
+def program(root: Path, file: Path) -> OwnAgent:
     """Return a Python file, and the user's modules that it imports however indirectly."""
     modules = [file]
     mentions = []

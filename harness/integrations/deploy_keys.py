@@ -72,14 +72,14 @@ def refuse_keys(files: Mapping[str, bytes], settings: Settings) -> None:
     redactor = settings.redactor()
     problems = []
     for name, content in files.items():
-        problem = _problem(content, redactor)
+        problem = key_problem(content, redactor)
         if problem:
             problems.append(f"{name} {problem}")
     if problems:
         raise UserError(redactor.text("\n".join(["Nothing was uploaded.", *problems])))
 
 
-def _problem(content: bytes, redactor: Redactor) -> str:
+def key_problem(content: bytes, redactor: Redactor) -> str:
     """Return what is wrong with a file and how to fix it, or nothing if it holds no key."""
     if written_secrets(_mcp_servers(content)):
         return (
@@ -112,10 +112,15 @@ def _has_key_form(text: str) -> bool:
     """Whether text holds a key that is not among the user's, judging by how it begins or is named."""
     if any(not _EXAMPLE.search(key) for key in _WHOLE_KEY.findall(text)):
         return True
+    return bool(suspected_keys(text))
+
+
+def suspected_keys(text: str) -> list[str]:
+    """Return the words that begin as a key does, or are random and have a key's name."""
     text = _PICTURE_DATA.sub(" ", text)
     keys = _keys_by_beginning(text)
     keys += [key for key in _NAMED_KEY.findall(text) if looks_random(key)]
-    return any(not _EXAMPLE.search(key) for key in keys)
+    return [key for key in keys if not _EXAMPLE.search(key)]
 
 
 def _keys_by_beginning(text: str) -> list[str]:

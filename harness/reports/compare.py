@@ -32,9 +32,14 @@ _MAX_VALUE_CHARS = 48
 
 
 class Flip(BaseModel):
-    """A task that went differently in runs A and B. With repeats, `a` and `b` are the majority's answers."""
+    """A task that went differently in runs A and B.
+
+    With repeats, `a` and `b` are the answers that made the difference: the commonest right one of the run
+    that did better, and the commonest wrong one of the other.
+    """
 
     task_id: str
+    question: str
     reference_answer: str | None
     a: str
     b: str
@@ -114,6 +119,23 @@ def compare(a: RunFolder, b: RunFolder) -> Comparison:
     )
 
 
+def older_first(first: RunFolder, second: RunFolder) -> tuple[RunFolder, RunFolder]:
+    """Return two runs in the order in which they began, so that a gain over time reads as a gain."""
+    if _beginning_time(second) < _beginning_time(first):
+        return second, first
+    return first, second
+
+
+def _beginning_time(run: RunFolder) -> tuple[str, float]:
+    """Return when a run began. That is kept to the second, so its first event's time settles a tie."""
+    started = str(run.info()["started"])
+    for task in run.each_task():
+        for event in run.events(task.task_id):
+            time = event.get("time")
+            return started, time if isinstance(time, float) else 0
+    return started, 0
+
+
 def brief(value: Any) -> str:
     """Return an answer, or a setting's value, on one short line."""
     if not isinstance(value, str):
@@ -152,7 +174,7 @@ class _Changes:
             self.b_verdicts.append(b_verdicts)
             self.accuracy_changes.append(change)
 
-        flip = _flip(a_rows, b_rows)
+        flip = _flip(a_rows, b_rows, change)
         if change > 0:
             self.gained.append(flip)
         elif change < 0:
@@ -167,27 +189,34 @@ class _Changes:
         return paired_difference(self.accuracy_changes)
 
 
-def _flip(a_rows: list[Row], b_rows: list[Row]) -> Flip:
-    a_answer, a_outcome = _answer_and_outcome(a_rows)
-    b_answer, b_outcome = _answer_and_outcome(b_rows)
+def _flip(a_rows: list[Row], b_rows: list[Row], change: float) -> Flip:
+    """Describe a task whose share of right repeats is higher in B by `change`."""
+    a_row = _typical_row(a_rows, is_right=change < 0)
+    b_row = _typical_row(b_rows, is_right=change > 0)
     return Flip(
-        task_id=b_rows[0].task_id,
-        reference_answer=b_rows[0].reference_answer,
-        a=a_answer,
-        b=b_answer,
-        a_outcome=a_outcome,
-        b_outcome=b_outcome,
+        task_id=b_row.task_id,
+        question=b_row.question,
+        reference_answer=b_row.reference_answer,
+        a=a_row.prediction,
+        b=b_row.prediction,
+        a_outcome=_outcome_of_repeats(a_rows, a_row),
+        b_outcome=_outcome_of_repeats(b_rows, b_row),
     )
 
 
-def _answer_and_outcome(rows: list[Row]) -> tuple[str, str]:
-    """Return the most common answer in a task's repeats, and a label such as `right` or `2 of 3 right`."""
-    answers = [row.prediction for row in rows]
-    typical = rows[majority_index(answers)]
+def _typical_row(rows: list[Row], is_right: bool) -> Row:
+    """Return the row with the commonest answer among those that are right, or among those that are not."""
+    candidates = [row for row in rows if bool(row.correct) == is_right] or rows
+    answers = [row.prediction for row in candidates]
+    return candidates[majority_index(answers)]
+
+
+def _outcome_of_repeats(rows: list[Row], typical: Row) -> str:
+    """Return a label such as `right` or `2 of 3 right`."""
     if len(rows) > 1 and typical.references:
         right = sum(bool(row.correct) for row in rows)
-        return typical.prediction, f"{right} of {len(rows)} right"
-    return typical.prediction, outcome(typical)
+        return f"{right} of {len(rows)} right"
+    return outcome(typical)
 
 
 def _difference_fields(difference: Difference | None) -> dict[str, Any]:

@@ -1,29 +1,67 @@
 """Puts the comparison of two runs into words and small tables, for the terminal and for the page."""
 
 from harness.reports.compare import Comparison, Flip, brief
-from harness.reports.formatting import TextTable, aligned, dollars, number, without_empty
+from harness.reports.formatting import (
+    TextTable,
+    aligned,
+    dollars,
+    first_few,
+    number,
+    points,
+    shortened,
+    without_empty,
+)
 from harness.reports.stats import Score
 from harness.reports.summary import Summary
 from harness.store.records import scorer_name
 
-_MAX_FLIPS = 40
-_MAX_PART_NAMES = 8
+MAX_FLIPS = 40
+_MAX_LINE_CHARS = 200
 _SMALLEST_P_SHOWN = 0.001
-_ROUNDS_TO_ZERO = 0.0005
-"""A change in accuracy up to this size would be shown as 0.0 points."""
 
 
 def as_text(comparison: Comparison) -> str:
     """Return all that `gaia-agent compare` prints."""
-    scores_table, *other_tables = tables(comparison)
-    _header, _, scores = aligned(scores_table).partition("\n")
+    _header, _, scores = aligned(scores_table(comparison)).partition("\n")
     sections = [scores, verdict(comparison)]
-    for table in other_tables:
+    for title, flips in flips_by_title(comparison).items():
+        sections.append(_flips_text(title, flips))
+    for table in tables(comparison):
         sections.append(aligned(table))
     if not comparison.settings:
         sections.append("The settings are the same.")
     sections.append(what_differs(comparison))
     return "\n\n".join(sections)
+
+
+def flips_by_title(comparison: Comparison) -> dict[str, list[Flip]]:
+    """Return the tasks that were gained, lost and changed. A kind that has none is left out."""
+    kinds = {"Gained": comparison.gained, "Lost": comparison.lost, "Changed": comparison.changed}
+    return {title: flips for title, flips in kinds.items() if flips}
+
+
+def _flips_text(title: str, flips: list[Flip]) -> str:
+    """Return each task's question, with both runs' answers below it."""
+    lines = [f"{title}: {len(flips)}"]
+    for flip in flips[:MAX_FLIPS]:
+        lines.append(f"  {one_line(flip.question)}  [{flip.task_id}]")
+        lines.append(f"    A: {answer_text(flip.a, flip.a_outcome)}")
+        lines.append(f"    B: {answer_text(flip.b, flip.b_outcome)}")
+        if flip.reference_answer is not None and flip.reference_answer not in (flip.a, flip.b):
+            lines.append(f"    Reference: {one_line(flip.reference_answer)}")
+    if len(flips) > MAX_FLIPS:
+        lines.append(f"  … and {len(flips) - MAX_FLIPS} more")
+    return "\n".join(lines)
+
+
+def answer_text(answer: str, outcome: str) -> str:
+    """Return an answer with how it went, as in `17 (wrong answer)`."""
+    return f"{one_line(answer)} ({outcome})".lstrip()
+
+
+def one_line(text: str) -> str:
+    """Return a question or an answer without line breaks, and cut short if it is long."""
+    return shortened(" ".join(text.split()), _MAX_LINE_CHARS)
 
 
 def verdict(comparison: Comparison) -> str:
@@ -43,19 +81,11 @@ def verdict(comparison: Comparison) -> str:
     scorer = scorer_name(comparison.scorer, comparison.judge)
     flips = f"B gained {len(comparison.gained)} and lost {len(comparison.lost)}"
     low, high = comparison.interval
-    interval = f"95% interval {_interval_end(low)} to {_interval_end(high)}"
+    interval = f"95% interval {points(low)} to {points(high)}"
     return (
         f"{paired}. By {scorer}, {flips}: {100 * comparison.difference:+.1f} points.\n"
         f"{finding} ({interval}, {_p_value_text(comparison.p_value)})."
     )
-
-
-def _interval_end(change: float) -> str:
-    """Return a change in accuracy as points, with enough digits to show which side of zero it is on."""
-    points = 100 * change
-    if abs(change) > _ROUNDS_TO_ZERO:
-        return f"{points:+.1f}"
-    return f"{points:+.3f}"
 
 
 def _p_value_text(p_value: float) -> str:
@@ -68,10 +98,7 @@ def what_differs(comparison: Comparison) -> str:
     """Return which prompts, tools, code and attachments differ, with a line for each kind."""
     lines = []
     for kind, names in comparison.differs.items():
-        listed = ", ".join(names[:_MAX_PART_NAMES])
-        if len(names) > _MAX_PART_NAMES:
-            listed += f" and {len(names) - _MAX_PART_NAMES} more"
-        lines.append(f"Different {kind}: {listed}.")
+        lines.append(f"Different {kind}: {first_few(names)}.")
     if not comparison.hashes_recorded:
         lines.append("One run did not record its prompts, tools and code, so they may differ.")
     if not lines:
@@ -80,20 +107,12 @@ def what_differs(comparison: Comparison) -> str:
 
 
 def tables(comparison: Comparison) -> list[TextTable]:
-    """Return the two runs' scores, the settings that differ, the answers that changed, and the totals."""
-    return without_empty(
-        [
-            _scores_table(comparison),
-            _settings_table(comparison),
-            _flips_table("Gained", comparison.gained),
-            _flips_table("Lost", comparison.lost),
-            _flips_table("Changed", comparison.changed),
-            _totals_table(comparison),
-        ]
-    )
+    """Return the settings that differ, if any do, and the totals."""
+    return without_empty([_settings_table(comparison), _totals_table(comparison)])
 
 
-def _scores_table(comparison: Comparison) -> TextTable:
+def scores_table(comparison: Comparison) -> TextTable:
+    """Return each run's score on the paired tasks."""
     a_summary, b_summary = comparison.summaries
     return [
         ["Run", "Score"],
@@ -130,21 +149,6 @@ def _settings_table(comparison: Comparison) -> TextTable:
     for name, (a_value, b_value) in comparison.settings.items():
         table.append([name, brief(a_value), brief(b_value)])
     return table
-
-
-def _flips_table(title: str, flips: list[Flip]) -> TextTable:
-    table = [[title, "A", "B", "Reference"]]
-    for flip in flips[:_MAX_FLIPS]:
-        a_cell = _answer_cell(flip.a, flip.a_outcome)
-        b_cell = _answer_cell(flip.b, flip.b_outcome)
-        table.append([flip.task_id, a_cell, b_cell, brief(flip.reference_answer or "")])
-    if len(flips) > _MAX_FLIPS:
-        table.append([f"… and {len(flips) - _MAX_FLIPS} more", "", "", ""])
-    return table
-
-
-def _answer_cell(answer: str, outcome: str) -> str:
-    return f"{brief(answer)} ({outcome})".lstrip()
 
 
 def _totals_table(comparison: Comparison) -> TextTable:

@@ -15,6 +15,8 @@ from harness.integrations import inspect_log
 from harness.reports.fine_tuning import chat_lines
 from harness.store import jsonl
 from harness.store.run_folder import RECORDS, RunFolder
+from harness.store.run_paths import path_in
+from harness.store.sweep_folder import INDEX, SweepFolder
 from harness.store.task_record import TaskRecord, list_records, stream_repeat
 from settings import UserError
 
@@ -79,6 +81,10 @@ def saving(path: Path) -> Iterator[IO[bytes]]:
         if path.name in RECORDS:
             raise UserError(f"{path} is part of a run, and would be lost. Choose another name.")
         path = run.file(path.name)  # the run may have come with a link of that name
+    elif SweepFolder(path.parent).exists():
+        if path.name == INDEX:
+            raise UserError(f"{path} is part of a sweep, and would be lost. Choose another name.")
+        path = path_in(path.parent, path.name)
     with tempfile.TemporaryFile() as file:
         yield file
         file.seek(0)
@@ -161,7 +167,7 @@ def spreadsheet(folder: RunFolder) -> bytes:
     writer.writeheader()
     for record in list_records(folder):
         cells = _cells(record)
-        writer.writerow({column: _escape_formula(cell) for column, cell in cells.items()})
+        writer.writerow({column: escape_formula(cell) for column, cell in cells.items()})
     return text.getvalue().encode("utf-8-sig", errors="replace")
 
 
@@ -178,7 +184,7 @@ def _cells(record: TaskRecord) -> dict[str, object]:
     return cells
 
 
-def _escape_formula(cell: object) -> object:
+def escape_formula(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if isinstance(cell, str) and _FORMULA_START.match(cell) and not _NEGATIVE_NUMBER.fullmatch(cell):
         return f"'{cell}"

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 
 TextTable = Sequence[Sequence[str]]
 """Lines of cells. The first line is the header."""
+_MOST_NAMES_LISTED = 8
+_ROUNDS_TO_ZERO = 0.0005
+"""A change in accuracy up to this size would be shown as 0.0 points."""
 
 
 def aligned(table: TextTable) -> str:
@@ -30,6 +33,13 @@ def percent(share: float | None) -> str:
     return f"{share:.1%}"
 
 
+def points(change: float) -> str:
+    """Return a change in accuracy, such as 0.125, as `+12.5`. A tiny one keeps enough digits for its sign."""
+    if 0 < abs(change) <= _ROUNDS_TO_ZERO:
+        return f"{100 * change:+.3f}"
+    return f"{100 * change:+.1f}"
+
+
 def number(value: float) -> str:
     """Return a large number without decimals, as in `1,234`, and a small one with up to two."""
     if abs(value) >= 100:
@@ -51,6 +61,14 @@ def counted(count: int, noun: str) -> str:
     if count == 1:
         return f"1 {noun}"
     return f"{count:,} {noun}s"
+
+
+def first_few(names: Sequence[str]) -> str:
+    """Return names with commas between them. A long list ends as in `g, h and 3 more`."""
+    listed = ", ".join(names[:_MOST_NAMES_LISTED])
+    if len(names) > _MOST_NAMES_LISTED:
+        listed += f" and {len(names) - _MOST_NAMES_LISTED} more"
+    return listed
 
 
 def shortened(text: str, max_chars: int) -> str:

@@ -29,6 +29,7 @@ from tools.support.context import safe_name
 
 FORMAT = 1
 MAX_REPEATS = 1000
+MADE_WITH = "made-with"
 RECORDS = (
     "results.jsonl",
     "unused.jsonl",
@@ -40,6 +41,7 @@ RECORDS = (
     "submissions.jsonl",
     "tasks",
     "repeats",
+    MADE_WITH,
     "run.json",
 )
 """The files and folders in which a run is kept."""
@@ -96,7 +98,7 @@ class RunFolder:
 
     def task_dir(self, task_id: str) -> Path:
         """Return a task's folder. It is named after the id if that is safe on every file system."""
-        name = safe_name(task_id)
+        name = upgrade.name_without_marks(task_id)
         if name != task_id or not _SAFE_EVERYWHERE.fullmatch(name):
             digest = hashlib.sha256(task_id.encode(errors="replace")).hexdigest()
             name = f"{name[:40]}~{digest[:10]}"
@@ -108,6 +110,9 @@ class RunFolder:
 
     def attachment(self, task_id: str, name: str) -> Path:
         """Return where the run's copy of an attachment is kept."""
+        older_copy = self.task_file(task_id, f"files/{upgrade.name_without_marks(name)}")
+        if older_copy.exists():
+            return older_copy
         return self.task_file(task_id, f"files/{safe_name(name)}")
 
     def outputs(self, task_id: str, attempt: int) -> Path:

@@ -14,6 +14,7 @@ from agent.models.code_blocks import first_block
 from agent.models.tool_calls import as_code, native_calls
 from harness.store.hashes import file_hashes
 from harness.store.records import INTERRUPTED, Row
+from tools.support.context import is_mark, safe_name
 
 StoredEvent = dict[str, Any]
 _EVENT_HEADER = ("task_id", "attempt", "agent", "seq", "time")
@@ -55,6 +56,16 @@ def _field(stored: dict[str, Any], name: str, default: Any) -> Any:
 def _objects(stored: dict[str, Any], name: str) -> list[dict[str, Any]]:
     """Return the JSON objects in a stored list."""
     return [item for item in _field(stored, name, []) if isinstance(item, dict)]
+
+
+def sweep_entries(stored: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Return the runs that sweep.json lists. Where it names no baseline, that is the first of them."""
+    return [{"baseline": stored[0]["label"]} | entry for entry in stored]
+
+
+def name_without_marks(name: str) -> str:
+    """Return a name as earlier releases stored it, with `_` for each vowel sign or loose accent."""
+    return safe_name("".join("_" if is_mark(character) else character for character in name))
 
 
 def has_hashes(row: Row) -> bool:

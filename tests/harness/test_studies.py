@@ -213,7 +213,7 @@ def test_course_runs_with_repeats_submit_replay_zip_and_compare(use, course, pri
     assert main(["run", "--out", "b"]) == main(["submit", "run", *who]) == main(["submit", "b", *who]) == 0
     said = printed("compare", "run", "b")
     assert "submitted: 100%" in said and "submitted: 0%" in said and "Different prompts: task." in said
-    assert re.search(r"t1 +2 .* 5 ", said) and "read" in RUN.info()["hashes"]["tools"]
+    assert re.search(r"\[t1]\n +A: 2 .*\n +B: 5 ", said) and "read" in RUN.info()["hashes"]["tools"]
 
 
 def test_a_change_in_the_middle_of_a_run_is_reported(script):

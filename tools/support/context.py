@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 import threading
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -22,7 +23,8 @@ _THREADS = 8
 _MAX_FILES_LISTED = 30
 _MAX_STEM_BYTES = 150
 _MAX_SUFFIX_CHARS = 20
-_UNSAFE_CHARACTER = re.compile(r"[^\w.,()+=@ -]")
+_UNUSUAL_CHARACTER = re.compile(r"[^\w.,()+=@ -]")
+_JOINERS = "\u200c\u200d"  # Persian and the Indic scripts spell with these
 _WINDOWS_DEVICE_NAME = re.compile(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?")
 
 
@@ -160,10 +162,19 @@ class ToolContext:
         return ", ".join(visible[:_MAX_FILES_LISTED])
 
 
+def is_mark(character: str) -> bool:
+    """Whether a character is a part of a word though it is no letter, as an accent or Hindi's vowel signs."""
+    return unicodedata.category(character).startswith("M") or character in _JOINERS
+
+
+def _kept_or_replaced(unusual: re.Match[str]) -> str:
+    return unusual[0] if is_mark(unusual[0]) else "_"
+
+
 def safe_name(name: str) -> str:
     """Return someone else's file name as one path component that every platform accepts."""
     last_component = re.split(r"[/\\]", name)[-1]
-    cleaned = _UNSAFE_CHARACTER.sub("_", last_component).strip(". -")
+    cleaned = _UNUSUAL_CHARACTER.sub(_kept_or_replaced, last_component).strip(". -")
     path = Path(cleaned or "file")
     stem = path.stem.encode()[:_MAX_STEM_BYTES].decode(errors="ignore")
     if _WINDOWS_DEVICE_NAME.fullmatch(stem):
