@@ -63,10 +63,10 @@ def links(context: ToolContext, source: str) -> dict:
 
 
 @tool
-def tables(context: ToolContext, source: str) -> list:
+def tables(context: ToolContext, source: str, header: int | None = None, encoding: str | None = None) -> list:
     """Each table or sheet in a file or URL (JSON and SQLite too) as {name, columns, rows, notes},
     with numbers and dates typed."""
-    return reader.tables(context, source)
+    return reader.tables(context, source, header, encoding)
 
 
 @tool

@@ -4,7 +4,8 @@
     document.text(), document.tables(), document.cells()
 
 Each of those calls worker.py in the sandbox, where kinds.py chooses one reader for the file. The readers have
-a folder for each family: sheets/, documents/, pdf/, html/ and data/.
+a folder for each family: sheets/, documents/, pdf/, html/ and data/. They give sheets and tables as the one
+type in grid/.
 
 Other packages import only this module and these four:
 
@@ -16,7 +17,7 @@ Other packages import only this module and these four:
 
 from tools.files.blocks import SCRIPTS_NOTE
 from tools.files.names import file_kind
-from tools.files.reading import Document, read
+from tools.files.reading import Document, TableOptions, read
 from tools.files.size_limits import check_file_size
 
-__all__ = ["SCRIPTS_NOTE", "Document", "check_file_size", "file_kind", "read"]
+__all__ = ["SCRIPTS_NOTE", "Document", "TableOptions", "check_file_size", "file_kind", "read"]

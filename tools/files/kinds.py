@@ -9,6 +9,8 @@ import re
 import zipfile
 
 from tools.files.blocks import Block, Media
+from tools.files.grid import Grid
+from tools.files.grid.as_text import sheet_list
 from tools.files.input_file import InputFile, check_in_workspace
 from tools.files.names import file_kind
 from tools.files.size_limits import check_file_size
@@ -117,7 +119,7 @@ def read_blocks(source: InputFile) -> list[Block]:
         if source.for_tables:
             reader = _reader_for_tables(source, reader)
         read = pkgutil.resolve_name(f"tools.files.{reader}")
-        return [block for block in read(source) if block != ""]
+        return _with_sheet_list([block for block in read(source) if block != ""])
     except ImportError as error:
         advice = "The user can run `gaia-agent doctor` to learn more."
         raise ToolError(f"A library for this kind of file did not load ({error}). {advice}") from None
@@ -128,10 +130,20 @@ def read_blocks(source: InputFile) -> list[Block]:
         raise ToolError(f"The file is damaged or incomplete, and could not be read ({cause}).") from None
 
 
+def _with_sheet_list(blocks: list[Block]) -> list[Block]:
+    """Return a file's blocks, after a list of its sheets if it is a workbook with several."""
+    sheets = [block for block in blocks if isinstance(block, Grid) and block.kind == "sheet"]
+    if len(sheets) > 1 and blocks[0] is sheets[0]:  # an archive starts with its own listing
+        return [sheet_list(sheets), *blocks]
+    return blocks
+
+
 def _reader_for_tables(source: InputFile, reader: str) -> str:
-    """Return the reader that finds a file's tables. Plain text outside an archive is taken for CSV."""
+    """Return the reader that finds a file's tables. In an archive, plain text is passed over."""
     if reader == _PLAIN and source.depth == 0:
-        return _CSV
+        return "data.text_tables:read"
+    if reader == _XML and source.depth == 0:
+        return "data.text_tables:refuse_xml"
     if reader == _JSON:
         return "data.json_tables:read"
     return reader

@@ -1,6 +1,6 @@
 """Read a file in the sandbox's worker, so that a hostile or broken file cannot harm the app."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,6 +8,24 @@ from tools.support.context import ToolContext, ToolError
 
 _MEDIA_READ_AT_ONCE = 6  # from one archive; each costs a model call or seconds of work
 _SLOW_WORK_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What the model knows better than the file or the reader. Raises ToolError for what cannot be meant."""
+
+    header: int | None = None
+    """The number of the header's last row, from 1, or 0 if there is no header."""
+    encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.header is not None and (type(self.header) is not int or self.header < 0):
+            raise ToolError("header is the number of the header's last row, from 1, or 0 for no header.")
+        try:
+            b"a".decode(self.encoding or "utf-8", "replace")
+        except (LookupError, TypeError, ValueError):
+            examples = "cp1252, cp1250, cp1251, utf-8 or shift_jis"
+            raise ToolError(f"There is no encoding {self.encoding!r}. Give one such as {examples}.") from None
 
 
 @dataclass(frozen=True)
@@ -43,13 +61,13 @@ class Document:
                 texts.append(f"Not read: {error}")
         return "\n".join(texts)
 
-    def tables(self) -> list[dict[str, Any]]:
-        """Return every table, each with its `name`, `columns`, `rows` of typed values and `notes`."""
-        tables: list[dict[str, Any]] = self._parse("tables")
+    def tables(self, options: TableOptions | None = None) -> list[dict[str, Any]]:
+        """Return every table, each with its `name`, `columns`, `rows` of typed values, `notes` and `area`."""
+        tables: list[dict[str, Any]] = self._parse("tables", **asdict(options or TableOptions()))
         return tables
 
     def cells(self, sheet: str | int | None = None) -> dict[str, dict[str, Any]]:
-        """Return the value and formatting of a spreadsheet's cells, by address.
+        """Return the value and formatting of the cells of a sheet or a table, by address.
 
         `sheet` is a name or an index from 0. Without it, the first sheet that is not blank is used.
         """

@@ -10,10 +10,14 @@ from typing import Any
 
 from tools.files.blocks import Block, Media, blocks_text
 from tools.files.grid import Grid
-from tools.files.grid.as_text import view
+from tools.files.grid.as_cells import grid_cells
+from tools.files.grid.as_tables import grid_tables
+from tools.files.grid.continued import joined
 from tools.files.input_file import InputFile
 from tools.files.kinds import read_blocks
 from tools.support.context import ToolError
+
+_NAMES_LISTED = 20
 
 
 def text(name: str, seconds: float, url: str | None, content_type: str | None) -> list[str | dict[str, str]]:
@@ -34,46 +38,60 @@ def text(name: str, seconds: float, url: str | None, content_type: str | None) -
     return parts or ["[The file holds no text.]"]
 
 
-def tables(name: str, seconds: float, url: str | None, content_type: str | None) -> list[dict[str, Any]]:
-    """Return every table in a file. A table that runs over several pages is joined into one."""
-    source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
-    whole_tables: list[Any] = []
-    views = {}
-    for block in read_blocks(source):
-        if isinstance(block, Grid) and block.continues:
-            views[id(block.first_part())].extend(view(block))
-        elif isinstance(block, Grid) and view(block).rows:
-            views[id(block)] = view(block)
-            whole_tables.append(views[id(block)])
-    if not whole_tables:
+def tables(
+    name: str,
+    seconds: float,
+    url: str | None,
+    content_type: str | None,
+    header: int | None = None,
+    encoding: str | None = None,
+) -> list[dict[str, Any]]:
+    """Return every table in a file. `header` and `encoding` overrule what the file says or was guessed."""
+    source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, encoding, for_tables=True)
+    found = []
+    prose_sheets = []
+    for grid in _grids(source):
+        own_tables = grid_tables(grid, header)
+        found += own_tables
+        if grid.rows and not own_tables:
+            prose_sheets.append(grid.name)
+    if not found:
         raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
-    data = [table.data() for table in whole_tables]
+    if prose_sheets:
+        names = ", ".join(prose_sheets[:_NAMES_LISTED])
+        found[0]["notes"].append(f"Sheets that hold text and no table, which read() gives: {names}")
     if time.monotonic() > source.deadline:
         warning = "Time ran short, so later tables may be missing: read() says where to go on."
-        data[-1]["notes"].append(warning)
-    return data
+        found[-1]["notes"].append(warning)
+    return found
 
 
 def cells(
     name: str, seconds: float, url: str | None, content_type: str | None, sheet: str | int | None
 ) -> dict[str, dict[str, Any]]:
-    """Return the cells of one sheet, chosen by name or index, or else of the first that is not blank."""
+    """Return the cells of one sheet or table, by name or index, or else of the first that is not blank."""
     source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, for_tables=True)
-    sheets = []
-    for block in read_blocks(source):
-        if isinstance(block, Grid):
-            sheets.append(view(block, as_sheet=True))
-    if not sheets:
-        raise ToolError(f"{name} is not a spreadsheet. Use tables() or read().")
+    grids = _grids(source)
+    if not grids:
+        raise ToolError(f"{name} is not a spreadsheet, and has no table. Use read().")
 
     if sheet is None:
-        for candidate in sheets:
-            if candidate.rows or candidate.has_fills():
-                return candidate.cells()
+        for grid in grids:
+            if grid.rows or grid.shows_fills():
+                return grid_cells(grid)
         return {}
     wanted_name = str(sheet).strip().lower()
-    for index, candidate in enumerate(sheets):
-        if index == sheet or candidate.name.strip().lower() == wanted_name:
-            return candidate.cells()
-    names = ", ".join(candidate.name for candidate in sheets)
+    for index, grid in enumerate(grids):
+        if index == sheet or wanted_name in (grid.name.strip().lower(), grid.full_name().lower()):
+            return grid_cells(grid)
+    for grid in grids:  # `tables` names one of a sheet's several tables as `Sheet1 / A3:C9`
+        if wanted_name.startswith(f"{grid.full_name().lower()} / "):
+            return grid_cells(grid)
+    names = ", ".join(grid.full_name() or str(index) for index, grid in enumerate(grids))
     raise ToolError(f"There is no sheet {sheet!r}. {name} has: {names}.")
+
+
+def _grids(source: InputFile) -> list[Grid]:
+    """Return a file's sheets and tables. A document's empty tables are left out, as `tables` gives none."""
+    grids = [block for block in read_blocks(source) if isinstance(block, Grid)]
+    return [grid for grid in joined(grids) if grid.rows or grid.kind != "table"]

@@ -90,13 +90,16 @@ def links(context: ToolContext, source: str) -> dict[str, str]:
     return links_in(text, read=lambda file_name: whole_text(context, file_name))
 
 
-def tables(context: ToolContext, source: str) -> list[dict[str, Any]]:
+def tables(
+    context: ToolContext, source: str, header: int | None = None, encoding: str | None = None
+) -> list[dict[str, Any]]:
     """Return each table in a file or at a URL."""
+    options = files.TableOptions(header, encoding)
     if is_url(source):
         from tools.web.pages import url_tables
 
-        return url_tables(context, source.strip())
-    return files.read(context, context.path(source)).tables()
+        return url_tables(context, source.strip(), options)
+    return files.read(context, context.path(source)).tables(options)
 
 
 def cells(context: ToolContext, source: str, sheet: str | int | None) -> dict[str, Any]:

@@ -90,16 +90,16 @@ def _with_advice(context: ToolContext, download: Download, content: str) -> str:
     return content
 
 
-def tables(context: ToolContext, visit: Visit) -> Tables:
+def tables(context: ToolContext, visit: Visit, options: files.TableOptions) -> Tables:
     """Return the page's tables. It is rendered if it has scripts, and a table is missing or there is none."""
     download = visit.download
     if not download.is_html:
-        return _parse_tables(context, download)
+        return _parse_tables(context, download, options)
 
     static_tables: Tables = []
     why_no_tables = ""
     try:
-        static_tables = _parse_tables(context, download)
+        static_tables = _parse_tables(context, download, options)
     except ToolError as error:
         problem = page_problem(context, download.url, _parse_text(context, download))
         if problem:
@@ -110,7 +110,7 @@ def tables(context: ToolContext, visit: Visit) -> Tables:
     has_no_rows = _row_count(static_tables) == 0
     if files.read(context, download.path).needs_scripts(any_script=has_no_rows):
         try:
-            return max(_rendered_tables(context, visit), static_tables, key=_row_count)
+            return max(_rendered_tables(context, visit, options), static_tables, key=_row_count)
         except ToolError as error:
             answer_keys.refuse(context, download.url)  # if that is why it failed, show none of the page
             if not visit.was_rendered:
@@ -123,18 +123,18 @@ def tables(context: ToolContext, visit: Visit) -> Tables:
     return static_tables
 
 
-def _rendered_tables(context: ToolContext, visit: Visit) -> Tables:
+def _rendered_tables(context: ToolContext, visit: Visit, options: files.TableOptions) -> Tables:
     if not has_browser(context.settings):
         raise ToolError("There is no browser here.")
-    return _parse_tables(context, visit.rendered(context))
+    return _parse_tables(context, visit.rendered(context), options)
 
 
 def _row_count(page_tables: Tables) -> int:
     return sum(len(table["rows"]) for table in page_tables)
 
 
-def _parse_tables(context: ToolContext, download: Download) -> Tables:
-    return files.read(context, download.path, download.url, download.content_type).tables()
+def _parse_tables(context: ToolContext, download: Download, options: files.TableOptions) -> Tables:
+    return files.read(context, download.path, download.url, download.content_type).tables(options)
 
 
 def _parse_text(context: ToolContext, download: Download) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tools import ToolContext
+from tools.files import TableOptions
 from tools.web import (
     answer_keys,
     blocked,
@@ -73,11 +74,11 @@ def _page_text(context: ToolContext, url: str) -> str:
     return text
 
 
-def url_tables(context: ToolContext, url: str) -> list[dict[str, Any]]:
+def url_tables(context: ToolContext, url: str, options: TableOptions) -> list[dict[str, Any]]:
     """Return each table in the page or the file at a URL."""
     answer_keys.refuse(context, url)
     page = detours.reach(context, raw_address(url))
-    tables = page_content.tables(context, page.visit)
+    tables = page_content.tables(context, page.visit, options)
     if page.note:
         for table in tables:
             table["notes"].append(page.note)

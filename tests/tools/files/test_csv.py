@@ -2,7 +2,8 @@ from datetime import date, datetime
 
 import pytest
 
-from tools.files.grid.values import typed_table
+from tools.files.grid import Grid
+from tools.files.grid.as_tables import grid_tables
 from tools.files.text import decode
 
 PLAIN = "Town,Zip,Code,Price\nZürich,00501,NA,1234.5\nNîmes,30000,FR,-2\n"
@@ -31,7 +32,8 @@ def test_variants_give_the_same_table(table_of, content):
 
 def test_the_text_is_literal_and_says_what_was_inferred(text_of):
     assert text_of("a.csv", 'Année;Prix\n2020;"1,50"\n'.encode("cp1252")).splitlines() == [
-        "## a.csv (A1:B2; separator ';'; decimal comma; the encoding, cp1250, is a guess)",
+        "## a.csv (A1:B2; separator ';'; decimal comma; the encoding, cp1252, is a guess: "
+        "tables(source, encoding=...) takes another)",
         "|1|A:Année|B:Prix|",
         "|2|2020|1,50|",
     ]
@@ -72,12 +74,18 @@ def test_shapes(table_of, content, columns, rows):
     [
         (["$1,200.50", "($3)", "-$4"], [1200.5, -3, -4], "in $"),
         (["12,5 %", "7 %"], [12.5, 7], "in %"),
-        (["1 234", "−5", "1e3", "12,34,567", "7[a]"], [1234, -5, 1000, 1234567, 7], ""),
+        (["1 234", "−5", "1e3", "12,34,567", "7[a]"], [1234, -5, 1000, 1234567, 7], "7[a] was read as 7"),
         (["$1", "€2"], ["$1", "€2"], "units differ"),
-        (["12E3", "7"], [12000, 7], "12E3 was read as 12000"),
-        (["(3)", "7"], [-3, 7], "(3) was read as -3"),
-        (["1.1", "1.10", "1.9"], [1.1, 1.1, 1.9], "1.1 and 1.10 were both read as 1.1"),
-        (["1,234", "5"], [1234, 5], "ambiguous"),
+        (["12E3", "7"], ["12E3", 7], "may be a code, or 12000"),
+        (["12E3", "1.5E-2"], [12000, 0.015], ""),
+        (["(3)", "7"], ["(3)", 7], "may mean -3, or 3"),
+        (["2019-", "2004"], ["2019-", 2004], "left as written"),
+        (["12\n150", "7"], ["12\n150", 7], "left as text"),
+        (["5%", "7"], [5, 7], "only values such as 5% are in %"),
+        (["5%", 0.07], ["5%", 0.07], "left as written"),
+        (["1.1", "1.10"], [1.1, 1.1], ""),
+        (["1.1", "1.10", "1.9"], ["1.1", "1.10", "1.9"], "may be versions"),
+        (["1,234", "5"], [1234, 5], "read as 1234, and may mean 1.234"),
         (["1.5", "NA", " "], [1.5, "NA", None], "left as text"),
         (["1984", "Emma", "Dune", "Ulysses", "Kim"], ["1984", "Emma", "Dune", "Ulysses", "Kim"], ""),
         (["13/02/2024", "01/03/2024"], [date(2024, 2, 13), date(2024, 3, 1)], ""),
@@ -87,7 +95,7 @@ def test_shapes(table_of, content, columns, rows):
     ],
 )
 def test_columns_are_typed_or_the_doubt_is_noted(texts, values, note):
-    table = typed_table("", ["x"], [[text] for text in texts], [])
+    (table,) = grid_tables(Grid.from_records("", ["x"], [[text] for text in texts]))
     assert [row[0] for row in table["rows"]] == values
     assert note in "".join(table["notes"])
     assert bool(note) == bool(table["notes"])
@@ -97,6 +105,9 @@ def test_columns_are_typed_or_the_doubt_is_noted(texts, values, note):
     ("text", "encoding"),
     [
         ("Müller’s café, 5 €", "cp1252"),
+        ("Item,Price\nBread,£1.20\nMilk,£0.95", "cp1252"),
+        ("Town,Count\nTromsø,4", "cp1252"),
+        ("Name,Count\nPeña,4", "cp1252"),
         ("São Paulo, Bogotá, España", "cp1252"),
         ("Łódź, Kraków, Gdańsk, Wrocław", "cp1250"),
         ("Přerov, České Budějovice", "cp1250"),
@@ -116,6 +127,19 @@ def test_old_encodings_are_guessed_and_said_to_be(text, encoding):
     decoded, note = decode(text.encode(encoding))
     assert decoded == text
     assert "is a guess" in note
+
+
+def test_the_site_or_the_machine_says_which_region_a_file_is_from(monkeypatch):
+    data = "Name,Count\nPeńa,4".encode("cp1250")
+    assert "Peńa" in decode(data, url="https://example.pl/a.csv")[0]
+    monkeypatch.setattr("locale.getencoding", lambda: "cp1250")
+    assert "Peńa" in decode(data)[0]
+    assert "Peña" in decode(data, url="https://example.org/a.csv")[0]
+
+
+def test_a_chosen_encoding_outranks_a_declared_one():
+    assert decode("ř".encode("cp1250"), "text/html; charset=cp1252", chosen="cp1250") == ("ř", "")
+    assert "not valid in utf-8" in decode(b"a\xf8", chosen="utf-8")[1]
 
 
 @pytest.mark.parametrize("text", ["BMI,Größe\n", "MZ,Moçambique\n", "a,b\n" * 100_000 + "Zürich\n"], ids=len)

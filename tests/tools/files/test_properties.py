@@ -12,8 +12,9 @@ from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
 
 from tools.files import worker
+from tools.files.grid import Grid
 from tools.files.grid.addresses import address, moved_formula, position
-from tools.files.grid.values import typed_table
+from tools.files.grid.as_tables import grid_tables
 from tools.files.sheets.formats import short_format, typed_value
 
 seeded = settings(
@@ -102,7 +103,7 @@ def test_formulas_move_as_in_openpyxl(parts, end):
     st.lists(st.text("0123456789.,-+()$%eE/: T[]", max_size=12) | st.just("1" + ",000" * 2000), max_size=4)
 )
 def test_typing_a_column_never_fails_or_empties_a_cell(texts):
-    rows = typed_table("", ["x"], [[text] for text in texts], [])["rows"]
+    rows = grid_tables(Grid.from_records("", ["x"], [[text] for text in texts]))[0]["rows"]
     assert [row[0] is None for row in rows] == [not text.strip() for text in texts]
 
 

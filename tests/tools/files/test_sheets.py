@@ -135,7 +135,7 @@ def test_a_label_merged_down_belongs_to_each_row(table_of):
     book.active.merge_cells("A2:A3")
     table = table_of("shops.xlsx", book)
     assert table["rows"] == [["North", 1], ["North", 2], ["Total", 3]]
-    assert "rows[2] may be totals" in table["notes"][-1]
+    assert "rows[2] are totals" in table["notes"][-1]
 
 
 def test_merged_headings_name_the_columns_under_them(table_of):

@@ -36,11 +36,15 @@ def read(source: InputFile) -> Iterator[Block]:
     )
     check_table_size(len(table) * len(table.fields))
     notes = [f"Rows: {len(table)}"]
-    if table.encoding == "ascii":  # the file names none
+    if source.encoding:
+        table.encoding = source.encoding
+    elif table.encoding == "ascii":  # the file names none
         sample = _text_of_rows(source, start=table.header.headerlen)
-        table.encoding = find_encoding(sample)
+        table.encoding = find_encoding(sample, url=source.url)
         if not table.encoding.startswith("utf") and not sample.isascii():
-            notes.append(f"The encoding, {table.encoding}, is a guess.")
+            notes.append(
+                f"The encoding, {table.encoding}, is a guess: tables(source, encoding=...) takes another."
+            )
     if deleted := len(table.deleted):
         notes.append(f"Rows that are marked as deleted, and left out: {deleted}")
     memo_fields = [field.name for field in table.fields if field.type == _MEMO]

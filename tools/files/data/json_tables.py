@@ -11,6 +11,7 @@ from tools.files.blocks import Block
 from tools.files.grid import Grid
 from tools.files.grid.header import is_header
 from tools.files.input_file import InputFile
+from tools.files.sheets.csv_file import encoding_facts
 from tools.files.size_limits import check_table_size
 from tools.files.text import read_text, without_code_fence
 from tools.support.context import ToolError
@@ -25,8 +26,7 @@ def read(source: InputFile) -> Iterator[Block]:
     values = list(_parse(without_code_fence(text)))
     root = values[0] if len(values) == 1 else values
     for table in _all_tables(root):
-        if encoding_warning:
-            table.facts.append(encoding_warning)
+        table.facts += encoding_facts(encoding_warning)
         yield replace(table, name=table.name or source.path.name)
 
 

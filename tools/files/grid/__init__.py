@@ -6,7 +6,8 @@ A reader fills a `Grid` (model.py) with what the file says, and interprets nothi
 - as_tables.py, for `tables`
 - as_cells.py, for `cells`
 
-They share layout.py, which finds a grid's tables and their headers.
+They share content.py, which has the rule for merged cells, and layout.py and header.py, which find the
+tables. Only `tables` reads texts as values: columns.py does it, with the evidence from totals.py.
 """
 
 from tools.files.grid.addresses import Area

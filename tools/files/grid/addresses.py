@@ -12,6 +12,7 @@ Position = tuple[int, int]
 
 _ALPHABET_SIZE = 26
 _RANGES_SHOWN = 400
+_BLOCKS_SHOWN = 20
 # Finds the references in a formula. Quotes and brackets are matched too, so that their insides are not.
 _FORMULA_PART = re.compile(
     r"""
@@ -130,6 +131,35 @@ def ranges(places: Iterable[Position]) -> str:
     if len(rectangles) > _RANGES_SHOWN:
         names.append("and more: see cells()")
     return " ".join(names)
+
+
+def row_ranges(rows: Iterable[int]) -> str:
+    """Return row numbers as a short list, such as `3:5 9`."""
+    return ranges((row, 1) for row in rows).replace("A", "")
+
+
+def column_ranges(columns: Iterable[int]) -> str:
+    """Return column numbers as a short list, such as `C:E I`."""
+    return ranges((1, column) for column in columns).replace("1", "")
+
+
+def block_ranges(rows: list[int], columns: list[int]) -> str:
+    """Return the ranges in which some rows cross some columns, such as `A2:C9 A11:C20`. Both are in order."""
+    blocks = itertools.product(_runs(rows), _runs(columns))
+    names = []
+    for (top, bottom), (left, right) in itertools.islice(blocks, _BLOCKS_SHOWN + 1):
+        names.append(str(Area(top, left, bottom, right)))
+    if len(names) > _BLOCKS_SHOWN:
+        return f"{Area(rows[0], columns[0], rows[-1], columns[-1])}, with gaps"
+    return " ".join(names)
+
+
+def _runs(numbers: list[int]) -> list[tuple[int, int]]:
+    """Return the first and last of each run of consecutive numbers."""
+    breaks = [pair for pair in itertools.pairwise(numbers) if pair[1] > pair[0] + 1]
+    firsts = numbers[:1] + [first for _, first in breaks]
+    lasts = [last for last, _ in breaks] + numbers[-1:]
+    return list(zip(firsts, lasts, strict=True))
 
 
 def moved_formula(formula: str, start: Position, end: Position) -> str:

@@ -2,13 +2,18 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 _LONGEST_NUMBER = 400  # characters
+_LONGEST_EXAMPLE = 60
+_CURRENCY = r"[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF)\b"
 _UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|%|USD|EUR|GBP|CHF)"
+_GROUP_MARKS = "'’ \xa0\u2009\u202f"  # apostrophes and spaces; a line break stands between two numbers
 
 AMOUNT = re.compile(
     rf"""
-    (?P<open>\()?                   # accounts put a negative amount in brackets
+    (?P<open>\()?                   # brackets, which accounts put around a negative amount
     (?P<sign>[-+−–])?
     (?P<before>{_UNIT})? \s?
     (?P<inner>[-−(])?               # a sign after the unit, as in $-3 and $(3)
@@ -33,7 +38,7 @@ def _digits_pattern(mark: str, group: str) -> re.Pattern[str]:
           | [1-9]\d*
           | [1-9]\d{{0,2}}
             (?: (?:[{group}]\d\d)* [{group}]                  # in pairs, as in India: 12,34,567
-              | (?:[{group}'’\s]\d{{3}})* [{group}'’\s]       # in threes: 1,234,567 or 1 234 567
+              | (?:[{group}{_GROUP_MARKS}]\d{{3}})* [{group}{_GROUP_MARKS}]  # in threes: 1,234,567
             )
             \d{{3}}
         )?
@@ -46,8 +51,10 @@ def _digits_pattern(mark: str, group: str) -> re.Pattern[str]:
 
 _DIGITS = {".": _digits_pattern(".", group=","), ",": _digits_pattern(",", group=".")}
 _CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")  # a postcode, a telephone number or a long id
-_NUMBER_OR_LABEL = re.compile(r"\d+E\d+|\(\d+\)")  # 12E3 or (4)
-_DECIMAL_OR_VERSION = re.compile(r"\d+\.\d+")  # 1.10
+_POWER_OR_CODE = re.compile(r"\d+E\d+")  # 12E3
+_CLEAR_POWER = re.compile(r"\.\d+[eE]|\d[eE][-+]")  # 1.2E4 or 12E+3
+# What shows that a table is an account: a currency, or a label such as `Profit (loss)`.
+_OF_AN_ACCOUNT = re.compile(rf"{_CURRENCY}|(?i:\((?:loss|deficit|decrease|expense|used in)\w*\))")
 _FOOTNOTES = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\]){1,20}$")  # as in `12 [a][3]`
 _FULL_WIDTH_OFFSET = 0xFEE0  # from an ASCII character to its East Asian form, such as ５
 _FROM_FULL_WIDTH = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)}
@@ -70,48 +77,146 @@ def detect_decimal_mark(texts: Iterable[str]) -> str | None:
     return max(votes, key=lambda mark: votes[mark])
 
 
-def read_numbers(texts: set[str], table_mark: str | None, default_mark: str) -> tuple[dict[str, float], str]:
-    """Return the number for each text of a column that is one, and a note on units and doubts.
+class Convention(NamedTuple):
+    """How a table writes its numbers, where a column does not show it."""
 
-    The decimal mark is the one that the column shows, or else the whole table's, or else the default.
-    """
+    decimal_mark: str
+    mark_is_certain: bool = False
+    bracket_sign: int | None = None
+    """-1 if `(5)` and `5-` are negative, 1 if they are not, and None if that is unknown."""
+
+
+@dataclass
+class ColumnNumbers:
+    """The number for each text of a column that is one."""
+
+    numbers: dict[str, float] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
+    """Units and doubts."""
+    has_brackets: bool = False
+    has_ambiguous_mark: bool = False
+
+
+def is_of_an_account(text: str) -> bool:
+    """Return whether a title or a label shows that brackets mean minus, as they do in accounts."""
+    return bool(_OF_AN_ACCOUNT.search(text))
+
+
+def read_numbers(
+    texts: set[str], convention: Convention, in_account: bool, has_stored: bool
+) -> ColumnNumbers:
+    """Read a column's texts. `has_stored` says that its other cells hold numbers that the file typed."""
     if any(map(_CODE.fullmatch, texts)):
-        return {}, ""
-    detected_mark = detect_decimal_mark(texts) or table_mark
-    mark = detected_mark or default_mark
+        return ColumnNumbers()
+    own_mark = detect_decimal_mark(texts)
+    mark = own_mark or convention.decimal_mark
     numbers = {}
-    units = set()
+    bracketed = []
+    by_unit: dict[str, list[str]] = {}
     for text in texts:
         amount = _match_amount(text, mark)
         if not amount:
             continue
         numbers[text] = _to_number(amount, mark)
+        if (amount["close"] or amount["trailing"]) and numbers[text] > 0:
+            bracketed.append(text)
         if unit := amount["before"] or amount["after"]:
-            units.add(unit)
+            by_unit.setdefault(unit, []).append(text)
     if not numbers:
-        return {}, ""
-    if len(units) > 1:
-        return {}, "left as text, because its units differ"
+        return ColumnNumbers()
+    if len(by_unit) > 1:
+        return ColumnNumbers(remarks=["left as text, because its units differ"])
+    if has_stored and "%" in by_unit:  # the file stores 12% as 0.12
+        return ColumnNumbers(remarks=[f"texts such as {min(by_unit['%'])} are left as written"])
+    if versions := _versions(numbers):
+        return ColumnNumbers(remarks=[f"left as text, because {versions} may be versions, or one number"])
 
-    remarks = [f"in {unit}" for unit in units]
-    if warning := _label_warning(numbers):
-        remarks.append(warning)
-    if not detected_mark:
-        ambiguous = [text for text in numbers if "." in text or "," in text]
-        if ambiguous:
-            example = min(ambiguous)
-            remarks.append(f"{example} is ambiguous, and was read as {numbers[example]}")
-    if len(numbers) < len(texts):
-        example = min(texts - numbers.keys())
-        remarks.append(f"values such as {example} are left as text")
-    return numbers, "; ".join(remarks)
+    column = ColumnNumbers(numbers, has_brackets=bool(bracketed))
+    words = texts - numbers.keys()
+    for unit, with_unit in by_unit.items():
+        is_for_some = unit == "%" and len(with_unit) < len(numbers)
+        column.remarks.append(
+            f"only values such as {min(with_unit)} are in %" if is_for_some else f"in {unit}"
+        )
+    if bracketed:
+        # Accounts that put negative amounts in brackets have no use for a minus sign.
+        has_minus_signs = any(number < 0 for number in numbers.values())
+        has_currency = any(map(is_of_an_account, by_unit))
+        is_money = any(map(is_of_an_account, bracketed)) or (
+            (in_account or has_currency) and not has_minus_signs
+        )
+        _settle_brackets(column, bracketed, convention.bracket_sign, is_money)
+    _leave_codes(column)
+    if not own_mark and not convention.mark_is_certain:
+        _note_ambiguous_mark(column, mark)
+    if footnoted := [text for text in numbers if text.endswith("]")]:
+        column.remarks.append(f"{min(footnoted)} was read as {numbers[min(footnoted)]}")
+    if words:
+        column.remarks.append(f"values such as {min(words)[:_LONGEST_EXAMPLE]} are left as text")
+    return column
+
+
+def _settle_brackets(column: ColumnNumbers, bracketed: list[str], sign: int | None, is_money: bool) -> None:
+    """Make `(5)` and `5-` negative on evidence. They may also mark an estimate, or a range with no end."""
+    numbers = column.numbers
+    example = min(bracketed)
+    if sign is not None:
+        reason = "as the totals add up so"
+    elif is_money:
+        sign = -1
+        reason = "as in accounts"
+    else:
+        number = numbers[example]
+        column.remarks.append(
+            f"values such as {example} are left as written: it may mean -{number}, or {number}"
+        )
+        for text in bracketed:
+            del numbers[text]
+        return
+    for text in bracketed:
+        numbers[text] *= sign
+    column.remarks.append(f"{example} was read as {numbers[example]}, {reason}")
+
+
+def _leave_codes(column: ColumnNumbers) -> None:
+    """Leave `12E3` as written, unless the column has powers of ten that cannot be codes."""
+    codes = [text for text in column.numbers if "E" in text and _POWER_OR_CODE.fullmatch(text)]
+    if not codes or any(map(_CLEAR_POWER.search, column.numbers)):
+        return
+    example = min(codes)
+    column.remarks.append(f"{example} is left as written: it may be a code, or {column.numbers[example]:g}")
+    for text in codes:
+        del column.numbers[text]
+
+
+def _note_ambiguous_mark(column: ColumnNumbers, mark: str) -> None:
+    ambiguous = [text for text in column.numbers if "." in text or "," in text]
+    if not ambiguous:
+        return
+    example = min(ambiguous)
+    other = _match_amount(example, other_mark(mark))
+    if other:
+        number = column.numbers[example]
+        other_number = abs(_to_number(other, other_mark(mark)))
+        column.remarks.append(f"{example} is ambiguous: it was read as {number}, and may mean {other_number}")
+        column.has_ambiguous_mark = True
+
+
+def other_mark(mark: str) -> str:
+    """Return the decimal mark that is not this one."""
+    return "," if mark == "." else "."
+
+
+def without_footnotes(text: str) -> str:
+    """Return `12` for `12 [a][3]`."""
+    if text.endswith("]"):
+        return _FOOTNOTES.sub("", text)
+    return text
 
 
 def _match_amount(text: str, mark: str) -> re.Match[str] | None:
     """Return the parts of a text that is a well-formed number with this decimal mark, or else None."""
-    bare = text
-    if bare[-1] == "]":
-        bare = _FOOTNOTES.sub("", bare)
+    bare = without_footnotes(text)
     if not bare.isascii():
         bare = bare.translate(_FROM_FULL_WIDTH)
     amount = AMOUNT.fullmatch(bare)
@@ -128,24 +233,15 @@ def _to_number(amount: re.Match[str], mark: str) -> float:
     without_groups = re.sub(rf"[^\deE+{mark}-]", "", amount["digits"])
     digits = without_groups.replace(",", ".")
     number = int(digits) if digits.isdigit() else float(digits)
-    has_minus = amount["sign"] not in (None, "+")
-    if has_minus or amount["inner"] or amount["trailing"] or amount["close"]:
+    if amount["sign"] not in (None, "+") or amount["inner"] not in (None, "("):
         return -number
     return number
 
 
-def _label_warning(numbers: dict[str, float]) -> str:
-    """Return a warning if a text that was read as a number may be a code, a version or a reference."""
-    first_spellings: dict[float, str] = {}
-    doubts = []
-    for text, number in numbers.items():
-        if _NUMBER_OR_LABEL.fullmatch(text):
-            doubts.append(f"{text} was read as {number}")
-        elif _DECIMAL_OR_VERSION.fullmatch(text):
-            other = first_spellings.setdefault(number, text)
-            if other != text:  # such as 1.1 and 1.10
-                both = " and ".join(sorted([other, text]))
-                doubts.append(f"{both} were both read as {number}")
-    if not doubts:
-        return ""
-    return f"{min(doubts)}; read() shows the text"
+def _versions(numbers: dict[str, float]) -> str:
+    """Return two texts such as `1.1 and 1.10`, if a column has them and counts through `1.9` between them."""
+    for text in sorted(text for text in numbers if text.endswith(".10")):
+        major = text.removesuffix(".10")
+        if f"{major}.1" in numbers and f"{major}.9" in numbers:
+            return f"{major}.1 and {text}"
+    return ""

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from tools.files.grid.addresses import Area, Position
+from tools.files.grid.markup import plain
 from tools.files.grid.style import Style
 from tools.files.size_limits import check_table_size
 
 _LEADING_ZEROS_FORMAT = re.compile("00+")  # 00000 shows 123 as 00123
+_UNSTYLED = Style()
 
 
 class Cell(NamedTuple):
@@ -71,12 +73,16 @@ class Grid:
     column_styles: dict[int, Style] = field(default_factory=dict)
     overlays: dict[Position, Style] = field(default_factory=dict)
     """What is painted over a cell's own style, as by a conditional format."""
+    unsure_looks: set[Position] = field(default_factory=set)
+    """The cells under a conditional format that could not be worked out."""
     hidden_rows: list[int] = field(default_factory=list)
     hidden_columns: list[int] = field(default_factory=list)
 
     # The file's own word on where its tables and headers are
     header_rows: int | None = None
     """The number of the header's last row, or None if the file does not say."""
+    footer_rows: int = 0
+    """How many rows at the end the file sets apart. They may be totals, or a note."""
     tables: list[DeclaredTable] = field(default_factory=list)
     filter_area: Area | None = None
     frozen_rows: int = 0
@@ -92,6 +98,7 @@ class Grid:
     _cell_count: int = 0
     _characters: int = 0
     _width: int = 0
+    _height: int = 0
 
     @classmethod
     def from_places(
@@ -151,6 +158,16 @@ class Grid:
         """The number of the last column that has a value, or in a document's table, a cell."""
         return max(self._width, max(map(len, self.rows.values()), default=0))
 
+    @property
+    def height(self) -> int:
+        """The number of the last row that has a value, or in a document's table, a cell."""
+        return max(self._height, max(self.rows, default=0))
+
+    def full_name(self) -> str:
+        """Return the name as `tables` gives it, such as `Slide 2 / Prices`."""
+        parts = [self.place, plain(self.name) if self.kind == "table" else self.name]
+        return " / ".join(part for part in parts if part)
+
     def put(self, row: int, column: int, value: Any, style: Style | None = None) -> None:
         """Set one cell. Without a style, it looks like its row or column. Raise ToolError past the limit."""
         if style and (any(style) or row in self.row_styles or column in self.column_styles):
@@ -181,6 +198,23 @@ class Grid:
             return None
         return cells[column - 1]
 
+    def styles_by_place(self) -> dict[Position, Style]:
+        """Return the style of each cell that has its own."""
+        style_at: dict[Position, Style] = {}
+        for style, places in self.styles.items():
+            style_at.update(dict.fromkeys(places, style))
+        return style_at
+
+    def inherited_style(self, at: Position) -> Style:
+        """Return the style of a cell that has none of its own."""
+        row, column = at
+        return self.row_styles.get(row) or self.column_styles.get(column, _UNSTYLED)
+
+    def shows_fills(self) -> bool:
+        """Return whether any cell has a background other than white."""
+        inherited = {*self.row_styles.values(), *self.column_styles.values()}
+        return any(style.shows_fill() for style in {*self.styles, *inherited, *self.overlays.values()})
+
     def texts(self) -> list[list[str]]:
         """Return a document's table as rows of equal length. What a merged cell covers is empty."""
         columns = range(1, self.width + 1)
@@ -199,6 +233,7 @@ class Grid:
     def _place(self, row: int, column: int, cell: Cell) -> None:
         right = column + cell.across - 1
         self._width = max(self._width, right)
+        self._height = max(self._height, row + cell.down - 1)
         covered_count = cell.across * cell.down - 1
         if covered_count > 0:
             self.merged.append(Area(row, column, row + cell.down - 1, right))

@@ -1,73 +1,66 @@
 """Join `$`, `(733` and `)` into one number. Accounts set them in separate cells, to line up the digits."""
 
+import itertools
+from collections.abc import Callable
+
+from tools.files.grid.columns import Column
 from tools.files.grid.values import looks_like_value
 
 _CLOSING_BRACKETS = {")", ")%", "%)"}
 _SIGNS_AFTER = {"%", *_CLOSING_BRACKETS}
 _SIGNS_BEFORE = {"$", "€", "£", "¥", "(", "$("}
 
+AreMerged = Callable[[int, Column, Column], bool]
+"""Tells whether two columns share one cell in the row with this index."""
 
-def join_split_numbers(grid: list[list[str]]) -> list[list[str]]:
-    """Return the grid with each sign in its number's cell, and without the columns that held only signs.
 
-    The first row is the header, and all rows have the same length.
-    """
-    grid = [list(row) for row in grid]
-    width = len(grid[0])
-    steps = [(column, column - 1, _SIGNS_AFTER) for column in range(1, width)]
-    steps += [(column, column + 1, _SIGNS_BEFORE) for column in range(width - 1)]
+def join_split_numbers(columns: list[Column], are_merged: AreMerged) -> list[Column]:
+    """Move each sign into its number's cell. Return the columns without those that held only signs."""
+    steps = [(right, left, _SIGNS_AFTER) for left, right in itertools.pairwise(columns)]
+    steps += [(left, right, _SIGNS_BEFORE) for left, right in itertools.pairwise(columns)]
     dropped = set()
     for column, target, signs in steps:
-        only_signs = not _has_other_content(grid, column, target, signs)
+        if column.number in dropped or target.number in dropped or signs.isdisjoint(column.cells):
+            continue
+        only_signs = not _has_other_content(column, target, signs, are_merged)
         # A column with a name or values of its own, such as a currency's, gives up only a bracket.
         movable = signs if only_signs else signs & _CLOSING_BRACKETS
-        any_moved = _move_signs(grid, column, target, movable)
+        any_moved = _move_signs(column, target, movable)
         if any_moved and only_signs:
-            dropped.add(column)
-        if column in dropped:
-            _move_the_rest(grid, column, target)
-    kept = [column for column in range(width) if column not in dropped]
-    return [_pick(row, kept) for row in grid]
+            _move_the_rest(column, target)
+            dropped.add(column.number)
+    return [column for column in columns if column.number not in dropped]
 
 
-def _move_signs(grid: list[list[str]], column: int, target: int, signs: set[str]) -> bool:
+def _move_signs(column: Column, target: Column, signs: set[str]) -> bool:
     """Move a column's signs to the numbers in the `target` column. Return whether any was moved."""
     any_moved = False
-    for row in grid[1:]:
-        if row[column] not in signs:
+    for index, sign in enumerate(column.cells):
+        number = target.cells[index]
+        if sign not in signs or not isinstance(number, str):
             continue
-        joined = _with_sign(row[target], row[column])
+        joined = sign + number if sign in _SIGNS_BEFORE else number + sign.replace(")%", "%)")
         if looks_like_value(joined):
-            row[column] = ""
-            row[target] = joined
+            column.cells[index] = None
+            target.cells[index] = joined
+            target.has_hanging_brackets |= sign in _CLOSING_BRACKETS
             any_moved = True
     return any_moved
 
 
-def _move_the_rest(grid: list[list[str]], column: int, target: int) -> None:
-    """Empty a column. What is left in it, such as its name, fills the blank cells of the `target` column."""
-    for row in grid:
-        row[target] = row[target] or row[column]
-        row[column] = ""
+def _move_the_rest(column: Column, target: Column) -> None:
+    """Fill the empty cells of the `target` column with what is left in a column of signs."""
+    target.name = target.name or column.name
+    for index, cell in enumerate(column.cells):
+        if target.cells[index] is None:
+            target.cells[index] = cell
 
 
-def _with_sign(number: str, sign: str) -> str:
-    if sign in _SIGNS_BEFORE:
-        return sign + number
-    return number + sign.replace(")%", "%)")
-
-
-def _has_other_content(grid: list[list[str]], column: int, target: int, signs: set[str]) -> bool:
-    """Return whether a column is named by a sign, or has text that is no sign and is not in `target` too."""
-    header = grid[0]
-    if header[column] in signs:
+def _has_other_content(column: Column, target: Column, signs: set[str], are_merged: AreMerged) -> bool:
+    """Return whether a column has a name of its own, or a cell that is no sign and is not `target`'s too."""
+    if column.name not in ("", target.name):
         return True
-    for row in grid:
-        cell = row[column]
-        if cell and cell != row[target] and cell not in signs:
+    for index, cell in enumerate(column.cells):
+        if cell is not None and cell not in signs and not are_merged(index, column, target):
             return True
     return False
-
-
-def _pick(row: list[str], columns: list[int]) -> list[str]:
-    return [row[column] for column in columns]

@@ -2,10 +2,12 @@
 
 import itertools
 import re
+import statistics
 from collections import Counter
 from collections.abc import Iterator
 
 from tools.files.blocks import Block
+from tools.files.data.aligned_text import aligned_rows
 from tools.files.grid import Grid
 from tools.files.grid.values import decimal_mark, looks_like_value
 from tools.files.input_file import InputFile
@@ -17,6 +19,11 @@ _SAMPLE_CHARS = 50_000
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\n')  # Excel's way to name the separator: sep=;
 _QUOTED_CELL = re.compile(r'"[^"]*"')
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")  # as in -3,5
+_PADDED_COMMA = re.compile(r",  | ,")
+_STAND_IN = "\ufdd0"  # Unicode keeps this for a program's own use
+_LONGEST_NAME_WORDS = 4
+_ROWS_MEASURED = 200
+_ROWS_LISTED = 10
 # These are shares of a file's lines.
 _SOME_LINES = 0.3
 _MOST_LINES = 2 / 3
@@ -25,7 +32,14 @@ _LEAD_OVER_COMMA = 0.15
 
 def read(source: InputFile) -> Iterator[Block]:
     """Yield the file as one sheet. Its values stay text."""
-    text, encoding_warning = read_text(source)
+    sheet = text_sheet(source.path.name, *read_text(source), may_be_aligned=source.for_tables)
+    if sheet.width == 1 and _is_name(sheet.value((1, 1))):
+        sheet.header_rows = 1  # a CSV file is a table, even if its one column holds sentences
+    yield sheet
+
+
+def text_sheet(name: str, text: str, encoding_warning: str, may_be_aligned: bool = True) -> Grid:
+    """Return a text as a sheet, cut at its separator, or else where its columns line up."""
     text = without_code_fence(text)
     if declared := _SEPARATOR_LINE.match(text):
         separator = declared[1]
@@ -34,26 +48,37 @@ def read(source: InputFile) -> Iterator[Block]:
         separator = _detect_separator(text[:_SAMPLE_CHARS])
     cell_count = text.count(separator) + text.count("\n")
     check_table_size(cell_count, len(text))
-    quote = _detect_quote(text, separator)
-    rows, quote_warning = _parse_leniently(text, separator, quote)
 
     facts = []
-    if separator not in (",", SINGLE_COLUMN):
-        facts.append(f"separator {separator!r}")
-    if separator == SINGLE_COLUMN and ";" in text:
-        facts.append("one column, though it holds semicolons")
+    warnings = encoding_facts(encoding_warning)
+    if may_be_aligned and not declared and (rows := _rows_if_aligned(text, separator)):
+        facts.append("columns lined up with spaces")
+    else:
+        rows, quote_warning = _parse_leniently(text, separator, _detect_quote(text, separator))
+        if f"\\{separator}" in text and not quote_warning:
+            rows = min(rows, _parse_escaped(text, separator), key=_count_uneven)
+        warnings += [quote_warning or _long_rows_warning(rows)]
+        if separator not in (",", SINGLE_COLUMN):
+            facts.append(f"separator {separator!r}")
+        if separator == SINGLE_COLUMN and ";" in text:
+            facts.append("one column, though it holds semicolons")
     if decimal_mark(rows) == ",":
         facts.append("decimal comma")
-    if encoding_warning:
-        facts.append(encoding_warning.strip("[.]").replace("The", "the"))
-    if quote_warning:
-        facts.append(quote_warning)
+    facts += filter(None, warnings)
 
     default_mark = "," if separator == ";" else "."
-    yield Grid(source.path.name, facts=facts, rows=_numbered(rows), default_decimal_mark=default_mark)
+    return Grid(name, facts=facts, rows=numbered_rows(rows), default_decimal_mark=default_mark)
 
 
-def _numbered(rows: list[list[str]]) -> dict[int, list[str]]:
+def encoding_facts(warning: str) -> list[str]:
+    """Return a warning about a text's encoding, if there is one, with how to choose another."""
+    if not warning:
+        return []
+    fact = warning.strip("[.]")
+    return [f"{fact[0].lower()}{fact[1:]}: tables(source, encoding=...) takes another"]
+
+
+def numbered_rows(rows: list[list[str]]) -> dict[int, list[str]]:
     """Return the rows by number, without the empty ones. The blank cells at their ends are removed."""
     by_number = {}
     for number, row in enumerate(rows, 1):
@@ -62,6 +87,56 @@ def _numbered(rows: list[list[str]]) -> dict[int, list[str]]:
         if row:
             by_number[number] = row
     return by_number
+
+
+def _is_name(cell: str | None) -> bool:
+    return bool(cell) and not looks_like_value(cell) and len(str(cell).split()) <= _LONGEST_NAME_WORDS
+
+
+def _rows_if_aligned(text: str, separator: str) -> list[list[str]] | None:
+    """Return the rows of a text with aligned columns, whose only commas are in its numbers or its labels."""
+    sample = text[:_SAMPLE_CHARS]
+    if "  " not in sample or separator not in (",", SINGLE_COLUMN):
+        return None
+    if separator == ",":
+        first_with_gap = next(line for line in sample.split("\n") if "  " in line)
+        if _PADDED_COMMA.search(sample) or "," in first_with_gap:
+            return None
+    return aligned_rows(text)
+
+
+def _parse_escaped(text: str, separator: str) -> list[list[str]]:
+    r"""Return the rows of a text that writes `Salt\, Sand` for a separator in a cell. Other `\` stay."""
+    hidden = text.replace(f"\\{separator}", _STAND_IN)
+    rows, _ = _parse_leniently(hidden, separator, _detect_quote(hidden, separator))
+    for row in rows:
+        row[:] = [cell.replace(_STAND_IN, separator) for cell in row]
+    return rows
+
+
+def _count_uneven(rows: list[list[str]]) -> int:
+    width = _table_width(rows)
+    return sum(len(row) != width for row in rows if row)
+
+
+def _table_width(rows: list[list[str]]) -> int:
+    """Return how many cells the first row has, or if that is a title, how many most rows have."""
+    widths = [len(row) for row in rows[:_ROWS_MEASURED] if row]
+    if not widths:
+        return 0
+    usual = statistics.mode(widths)
+    is_title = widths[0] <= usual / 2 or not all(rows[:2])
+    return usual if is_title else widths[0]
+
+
+def _long_rows_warning(rows: list[list[str]]) -> str:
+    """Return a warning if a few rows run past the header, as when a separator in a cell was not quoted."""
+    width = _table_width(rows)
+    long_rows = [number for number, row in enumerate(rows, 1) if len(row) > width and any(row[width:])]
+    if not long_rows or width == 1:
+        return ""
+    listed = " ".join(map(str, long_rows[:_ROWS_LISTED]))
+    return f"{len(long_rows)} row(s) have more than {width} cells, and their columns may be shifted: {listed}"
 
 
 def _parse_leniently(text: str, separator: str, quote: str) -> tuple[list[list[str]], str]:

@@ -1,0 +1,388 @@
+"""What `read`, `tables` and `cells` make of a grid, whichever format it came from. They run in this process."""
+
+import io
+from pathlib import Path
+
+import openpyxl
+import pytest
+from openpyxl.styles import Font, PatternFill
+from openpyxl.worksheet.table import Table
+
+from tools import ToolError, builtin
+from tools.files import worker
+from tools.files.grid import Area, Cell, DeclaredTable, Grid, Style
+from tools.files.grid.as_cells import grid_cells
+from tools.files.grid.as_tables import grid_tables
+from tools.files.grid.as_text import grid_text
+from tools.files.grid.continued import joined
+
+SENTENCE = "These figures were collected by the harbour office in the spring."
+FRUIT = [["Figs", 4], ["Pears", 7]]
+
+
+@pytest.fixture
+def parse(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(view, name, content, *more):
+        if hasattr(content, "save"):
+            content.save(saved := io.BytesIO())
+            content = saved.getvalue()
+        Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return view(name, 60, None, None, *more)
+
+    return run
+
+
+def grid_of(text, *merged, kind="sheet", **declared):
+    """Return a grid for `a|b;c|d`. In a sheet, whole numbers are stored as such."""
+    rows = [line.split("|") for line in text.split(";")]
+    grid = Grid.from_texts(rows) if kind == "table" else Grid("Sheet")
+    for number, row in enumerate(rows if kind == "sheet" else [], 1):
+        for column, cell in enumerate(row, 1):
+            grid.put(number, column, int(cell) if cell.isdecimal() else cell)
+    grid.merged += map(Area.parse, merged)
+    vars(grid).update(declared)
+    return grid
+
+
+def only_table(text, *merged, **options):
+    (table,) = grid_tables(grid_of(text, *merged, **options))
+    return table
+
+
+def notes(table):
+    return "\n".join(table["notes"])
+
+
+def column(table, index=-1):
+    return [row[index] for row in table["rows"]]
+
+
+def workbook(*rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    return book
+
+
+both_kinds = pytest.mark.parametrize("kind", ["sheet", "table"])
+
+
+@both_kinds
+@pytest.mark.parametrize("amount", ["8", "8 kg", "$8"])
+def test_a_merged_number_counts_once_in_every_view(kind, amount):
+    grid = grid_of(f"Port|Ship|Crew;Ask|Ida|{amount};|Uma|;Elm|Una|{amount}", "A2:A3", "C2:C3", kind=kind)
+    (table,) = grid_tables(grid)
+    assert table["rows"][1] == ["Ask", "Uma", None]
+    assert "rows[1] are None" in notes(table)
+    assert grid_text(grid).count("8") == 2
+    cells = grid_cells(grid)
+    assert (cells["A3"]["value"], cells["C3"]["value"], cells["C3"]["merged"]) == ("Ask", None, "C2:C3")
+
+
+def test_a_pages_merged_numbers_are_marked(parse):
+    page = "<table><tr><th>Ship<th>a<th>b<tr><td>Ida<td rowspan=2>8<td>1<tr><td>Uma<td>2<tr><td>Una<td colspan=2>5"
+    assert parse(worker.text, "a.html", page)[0].splitlines()[1:4] == ["|Ida|8|1|", "|Uma|↑|2|", "|Una|5|←|"]
+    assert parse(worker.tables, "a.html", page)[0]["rows"] == [
+        ["Ida", 8, 1],
+        ["Uma", None, 2],
+        ["Una", 5, None],
+    ]
+    assert parse(worker.cells, "a.html", page, 0)["B2"]["value"] == "8"
+
+
+@both_kinds
+def test_merged_years_and_titles_are_labels(kind):
+    table = only_table(
+        "Year|Film|Role;1957|12 Angry Men|a;||b;1960|Psycho|c;1963|Hud|d", "A2:A3", "B2:B3", kind=kind
+    )
+    assert table["rows"][1] == [1957, "12 Angry Men", "b"]
+
+
+def test_values_under_a_merged_cell_are_not_summed():
+    table = only_table("Ship|Crew;Ida|8;Uma|8;Una|3", "B2:B4")
+    assert column(table) == [8, None, None]
+    assert "Hidden under merged cells, and left out: B4: 3" in table["notes"]
+
+
+def test_a_merge_of_a_whole_sheet_costs_nothing():
+    assert only_table("a|b;1|2", "C1:XFD1048576")["rows"] == [[1, 2]]
+
+
+def test_a_sign_joins_a_number_that_is_merged_over_its_column():
+    table = only_table("Item|2020||;a|$|(1,733|);b|12||", "B1:D1", "B3:C3", kind="table", header_rows=1)
+    assert (table["columns"], table["rows"]) == (["Item", "2020"], [["a", -1733], ["b", 12]])
+
+
+@pytest.mark.parametrize(
+    ("text", "values", "note"),
+    [
+        ("Area|Share;a|75.5;b|(82.1)", [75.5, "(82.1)"], "may mean -82.1, or 82.1"),
+        ("Area|Share;a|75.5%;b|(82.1%)", [75.5, "(82.1%)"], "left as written"),
+        ("Item|Net;a|100;b|(30);Total|70", [100, -30, 70], "as the totals add up so"),
+        ("Item|Net;a|100;b|(30);Total|130", [100, 30, 130], "(30) was read as 30"),
+        ("Item|Net;Sales|1234;Costs|(800);Profit|434", [1234, -800, 434], "as the totals add up so"),
+        ("Item|Net (£m);a|100;b|(30)", [100, -30], "as in accounts"),
+        ("Item|Net;Gain (loss)|(30);b|5", [-30, 5], "as in accounts"),
+        ("Item|Net (£m);a|-100;b|(30)", [-100, "(30)"], "left as written"),
+        ("Ort|Zahl;a|1.234;b|900;Summe|2.134", [1234, 900, 2134], "read as 1234"),
+    ],
+)
+def test_a_number_is_interpreted_only_on_evidence(text, values, note):
+    table = only_table(text, kind="table")
+    assert column(table) == values
+    assert note in notes(table)
+
+
+@both_kinds
+@pytest.mark.parametrize(
+    ("body", "totals", "doubted"),
+    [
+        ("Ask Ltd|30;Total Catering Ltd|70;Elm Ltd|55", None, None),
+        ("Ask Ltd|90;Elm Ltd|55;Total Catering Ltd|70", None, None),
+        ("Ask Ltd|30;Total Catering Ltd|70;Total|100", [2], None),
+        ("a|1;b|2;c|3;d|6", None, None),
+        ("a|1;b|2;Subtotal|3;c|4;d|5;Subtotal|9;Total sales|12", [2, 5, 6], None),
+        ("North|;a|1;b|2;Total north|3;South|;c|4;d|5;Total south|9", [3, 7], None),
+        ("Total|12;a|5;b|7", [0], None),
+        ("Norway|5421;a|2210;b|3211", [0], None),
+        ("a|120;b|353;Yhteenveto|473", [2], None),
+        ("a|5;b|7;|12", [2], None),
+        ("a|33.3;b|33.3;c|33.3;Total|100.0", [3], None),
+        ("a|5;b|7;Total|20", None, [2]),
+        (";".join(["a|3"] * 900 + ["Total|2700"]), [900], None),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_a_total_is_what_adds_up(kind, body, totals, doubted):
+    found = [note.partition(",")[0] for note in only_table(f"Name|Sum;{body}", kind=kind)["notes"]]
+    expected = [f"rows{totals} are totals"] * bool(totals) + [f"rows{doubted} are shown as totals"] * bool(
+        doubted
+    )
+    assert found == [note.partition(",")[0] for note in expected]
+
+
+@both_kinds
+@pytest.mark.parametrize(
+    ("text", "merged", "columns"),
+    [
+        ("|Fruit prices;|Name|Price;|Figs|4;|Pears|7", [], ["Name", "Price"]),
+        ("||Fruit prices;|Name|Price;|Figs|4;|Pears|7", [], ["Name", "Price"]),
+        ("Prices|;Name|Price;Figs|4;Pears|7", ["A1:B1"], ["Name", "Price"]),
+        ("Prices||;Name|Kind|Price;Figs|dry|4;Pears|ripe|7", [], ["Name", "Kind", "Price"]),
+        ("|Sold|;Name|May|June;Figs|1|4;Pears|2|7", ["B1:C1"], ["Name", "Sold / May", "Sold / June"]),
+        (
+            "Name|Sold|;|2020|2021;Figs|1|4;Pears|2|7",
+            ["A1:A2", "B1:C1"],
+            ["Name", "Sold / 2020", "Sold / 2021"],
+        ),
+        ("Name|A||B|;|x|y|x|y;Figs|1|1|1|4;Pears|2|2|2|7", [], ["Name", "A / x", "A / y", "B / x", "B / y"]),
+        ("Name|Mass|Price;|kg|cents;Figs|1|4;Pears|2|7", [], ["Name", "Mass / kg", "Price / cents"]),
+        ("Name|Price;Figs|4;Pears|7;Source: the office|", ["A4:B4"], ["Name", "Price"]),
+        ("Name|Price;Figs|4;Name|Price;Pears|7", [], ["Name", "Price"]),
+    ],
+)
+def test_titles_groups_and_notes_are_told_from_the_table(kind, text, merged, columns):
+    table = only_table(text, *merged, kind=kind)
+    assert (table["columns"], column(table)) == (columns, [4, 7])
+
+
+def test_a_footer_counts_as_a_label_of_totals():
+    table = only_table("Name|Tons;a|5;b|7;Both|12", kind="table", footer_rows=1)
+    assert "rows[2] are totals" in notes(table)
+
+
+def test_a_first_row_without_values_stays_a_row():
+    assert column(only_table("|x|y;Figs|NA|-;Pears|2|7;Plums|3|8")) == ["-", 7, 8]
+
+
+@pytest.mark.parametrize(
+    "declared", [{"frozen_rows": 2}, {"header_rows": 2}, {"filter_area": Area.parse("A2:C4")}]
+)
+def test_a_sheets_own_word_on_its_header_comes_first(declared):
+    table = only_table("Made by|Ann;Name|Town|Ship;Bo|Ask|Ida;Cy|Elm|Uma".replace("Ann", "Ann|"), **declared)
+    assert table["columns"] == ["Name", "Town", "Ship"]
+    sizes = only_table("Sizes;Name|10|25;Bo|1|2;Cy|3|4", **declared)
+    assert sizes["columns"] == ["Name", "10", "25"]
+
+
+@pytest.mark.parametrize("frozen_rows", [1, 3])
+def test_a_frozen_title_or_row_of_data_is_no_header(frozen_rows):
+    assert only_table("Prices;Name|Price;Figs|4;Pears|7", frozen_rows=frozen_rows)["rows"] == FRUIT
+
+
+def test_a_note_above_a_declared_table(parse):
+    book = workbook(["Checked by", "Ann"], ["Name", "Price"], *FRUIT, ["Mean", 5.5], ["Plums", 9])
+    book.active.add_table(Table(displayName="Fruit", ref="A2:B5", totalsRowCount=1))
+    (table,) = parse(worker.tables, "a.xlsx", book)
+    assert (table["columns"], table["rows"], table["area"]) == (
+        ["Name", "Price"],
+        [*FRUIT, ["Mean", 5.5]],
+        "A3:B5",
+    )
+    assert table["notes"] == [
+        "A1: Checked by | B1: Ann",
+        "Outside the table: A6: Plums | B6: 9",
+        "rows[2] are totals, as the file declares: leave them out of sums",
+    ]
+    assert "|2|A:Name|B:Price|" in parse(worker.text, "a.xlsx", book)[0]
+
+
+def test_a_table_beside_a_declared_one_is_not_lost():
+    declared = [DeclaredTable("Fruit", Area.parse("A1:B3"), ["Name", "Price"])]
+    found = grid_tables(grid_of("Name|Price||Port|Tons;Figs|4||Ask|1;Pears|7||Elm|2", tables=declared))
+    assert [(table["name"], column(table)) for table in found] == [
+        ("Sheet / Fruit", [4, 7]),
+        ("Sheet / D1:E3", [1, 2]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "areas"),
+    [
+        ("Name|Price;Figs|4;Pears|7;;Ports;Port|Tons|Ships;Ask|1|2", ["A2:B3", "A7:C7"]),
+        ("2020 sales;Name|Price;Figs|4;;2021 sales;Name|Price;Figs|5", ["A3:B3", "A7:B7"]),
+        ("Name|Price||Port|Tons;Figs|4||Ask|1;Pears|7||Elm|2;Plums|9", ["A2:B4", "D2:E3"]),
+        ("Name|Price;Figs|4;;Stone fruit;Plums|9;Dates|2", ["A2:B2 A4:B6"]),
+        ("Name|Price;Figs|4;Pears|7;;Rent|2000;Plums|9", ["A2:B3 A5:B6"]),
+        ("Name|Price;Figs|4;;Name|Price;Pears|7", ["A2:B2 A5:B5"]),
+        ("Name|May||June|July;Figs|4||1|2;Pears|7||3|4", ["A2:B3 D2:E3"]),
+        ("Account|Savings;From|2024-01-01;;Day|Payee|Sum;1|Ask|4", ["A5:C5"]),
+    ],
+)
+def test_a_sheet_is_cut_only_where_a_new_table_starts(text, areas):
+    found = grid_tables(grid_of(text))
+    assert [table["area"] for table in found] == areas
+    assert all(("holds 2 tables" in notes(table)) == (len(areas) == 2) for table in found)
+
+
+def test_each_table_of_a_sheet_has_its_own_header_line():
+    lines = grid_text(grid_of("Name|Price;Figs|4;;Ports;Port|Tons;Ask|1")).splitlines()
+    assert lines[-4:] == ["Table at A5:B6:", "A4: Ports", "|5|A:Port|B:Tons|", "|6|Ask|1|"]
+
+
+def test_a_sheet_of_prose_is_text_and_a_workbook_lists_its_sheets(parse):
+    book = workbook(["About"], [SENTENCE], [], [SENTENCE])
+    with pytest.raises(ToolError, match=r"No table.*read\(\)"):
+        parse(worker.tables, "a.xlsx", book)
+    data = book.create_sheet("Data")
+    for row in [["Name", "Price"], *FRUIT]:
+        data.append(row)
+    lines = parse(worker.text, "a.xlsx", book)[0].splitlines()
+    assert lines[:4] == [
+        "[2 sheets: Sheet (A1:A4); Data (A1:B3)]",
+        "## Sheet (A1:A4)",
+        "A1: About",
+        f"A2: {SENTENCE}",
+    ]
+    (table,) = parse(worker.tables, "a.xlsx", book)
+    assert table["rows"] == FRUIT and notes(table).endswith("read() gives: Sheet")
+    assert parse(worker.tables, "a.csv", f"Review\n{SENTENCE}\n")[0]["rows"] == [[SENTENCE]]
+
+
+def test_white_rows_print_nothing(parse):
+    book = workbook(["Name", "Price"], *FRUIT)
+    plain = parse(worker.text, "a.xlsx", book)
+    for row in range(1, 251):
+        book.active.row_dimensions[row].fill = book.active.cell(row, 1).fill = PatternFill("solid", "FFFFFF")
+    assert parse(worker.text, "a.xlsx", book) == plain
+
+
+def test_a_cell_looks_like_its_row_unless_something_is_painted_over_it():
+    red = Style(fill="FF0000")
+    grid = grid_of("a|b;1|2", row_styles={2: red, 3: red}, overlays={(2, 2): Style(fill="00FF00")})
+    colours = {at: cell["colour"] for at, cell in grid_cells(grid).items() if cell["colour"]}
+    assert colours == {"A2": "red", "B2": "green", "A3": "red", "B3": "red"}
+    assert "Fill 00FF00 green: B2\nFill FF0000 red: rows 2:3" in grid_text(grid)
+
+
+def test_a_bold_row_of_numbers_is_a_header(parse):
+    book = workbook(["Age", 5, 10], ["Figs", 1, 4], ["Pears", 2, 7])
+    for cell in book.active[1]:
+        cell.font = Font(bold=True)
+    assert parse(worker.tables, "a.xlsx", book)[0]["columns"] == ["Age", "5", "10"]
+
+
+def test_the_pages_of_a_table_are_joined_and_only_the_header_is_dropped():
+    first = Grid.from_texts([["Name", "Price"], ["Figs", "4"]])
+    second = Grid.from_cells(
+        [[Cell("Name"), Cell("Price")], [Cell("Figs"), Cell("4", down=2)], [Cell("Pears")]]
+    )
+    second.continues = first
+    second.facts.append("Read by OCR")
+    (whole,) = joined([first, second])
+    (table,) = grid_tables(whole)
+    assert (table["rows"], table["notes"][0]) == ([["Figs", 4], ["Figs", 4], ["Pears", None]], "Read by OCR")
+
+
+def test_the_model_overrules_the_header_and_the_encoding(context, put):
+    name = put("a.csv", "Größe;10;25\nS;1;2\n".encode("cp850"))
+    guessed = builtin.tables(context, name)[0]
+    assert "tables(source, header=N)" in notes(guessed) and "tables(source, encoding=" in notes(guessed)
+    table = builtin.tables(context, name, header=1, encoding="cp850")[0]
+    assert (table["columns"], table["rows"], table["notes"]) == (
+        ["Größe", "10", "25"],
+        [["S", 1, 2]],
+        ["separator ';'"],
+    )
+    for options in [{"header": -1}, {"header": "1"}, {"encoding": "klingon"}, {"encoding": "zip"}]:
+        with pytest.raises(ToolError, match=next(iter(options))):
+            builtin.tables(context, name, **options)
+
+
+def test_header_0_keeps_every_row():
+    (table,) = grid_tables(grid_of("Ann|Ask;Bo|Elm"), header_row=0)
+    assert table["rows"] == [["Ann", "Ask"], ["Bo", "Elm"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Town        Size  Ships\nNew York   1,200      4\nSan Jose      35\n",
+        "Harbours of the coast\n\nTown      Size  Ships\n--------  ----  -----\nNew York  1200  4\nSan Jose  35\n",
+        f"{SENTENCE}\n\n| Town | Size | Ships |\n|:--|--:|---|\n| New York | 1200 | 4 |\n| San Jose | 35 | |\n\nEnd",
+        "+----+\n| Town | Size | Ships |\n+====+\n| New York | 1200 | 4 |\n+----+\n| San Jose | 35 | |\n+----+",
+        "Town,     Size, Ships\nNew York, 1200,  4\nSan Jose,   35,\n",
+    ],
+    ids=["aligned", "ruled", "markdown", "boxed", "padded"],
+)
+def test_tables_in_plain_text(parse, text):
+    (table,) = parse(worker.tables, "a.txt", text)
+    assert table["columns"] == ["Town", "Size", "Ships"]
+    assert table["rows"] == [["New York", 1200, 4], ["San Jose", 35, None]]
+
+
+def test_numbers_with_one_space_between_them(parse):
+    assert parse(worker.tables, "a.txt", "x y\n1 2.5\n3 4\n")[0]["rows"] == [[1, 2.5], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "advice"),
+    [
+        ("a.xml", "<r><a>1</a></r>", "read_xml"),
+        ("a.txt", "<r>\n<a>1, 2</a>\n<a>3, 4</a>\n</r>", "read_xml"),
+        ("a.txt", f"{SENTENCE}\n{SENTENCE}\n", r"read\(\)"),
+        ("a.txt", f"{SENTENCE} So, it ends.\n{SENTENCE} Then, it rains.\n", r"read\(\)"),
+        ("a.txt", "Town  Size  Ships\nNew York  1200\nElm  3  4\n", "read_fwf"),
+        ("a.py", "a, b = 1, 2\nc, d = 3, 4\n", r"read\(\)"),
+    ],
+)
+def test_what_is_no_table_is_refused(parse, name, text, advice):
+    with pytest.raises(ToolError, match=advice):
+        parse(worker.tables, name, text)
+
+
+@pytest.mark.parametrize(
+    ("body", "rows", "note"),
+    [
+        ("Salt\\, Sand,4\nC:\\x,7", [["Salt, Sand", 4], ["C:\\x", 7]], ""),
+        ("Salt\\, Sand,4", [["Salt, Sand", 4]], ""),
+        ("C:\\,4\nD:\\,7", [["C:\\", 4], ["D:\\", 7]], ""),
+        ("Figs,7\nSalt, Sand,4", [["Figs", 7, None], ["Salt", "Sand", 4]], "may be shifted: 3"),
+    ],
+)
+def test_a_separator_inside_a_cell(parse, body, rows, note):
+    (table,) = parse(worker.tables, "a.csv", f"Name,Tons\n{body}\n")
+    assert table["rows"] == rows
+    assert note in notes(table)

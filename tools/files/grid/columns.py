@@ -1,0 +1,109 @@
+"""Type a table's texts a column at a time. Where they can be read in several ways, the totals decide."""
+
+import itertools
+from dataclasses import dataclass, field
+from typing import Any
+
+from tools.files.grid.column_dates import read_dates
+from tools.files.grid.column_numbers import (
+    ColumnNumbers,
+    Convention,
+    detect_decimal_mark,
+    is_of_an_account,
+    other_mark,
+    read_numbers,
+)
+from tools.files.grid.totals import Totals, find_totals
+from tools.files.grid.values import is_amount
+
+_SAMPLE_ROWS = 2000  # a longer table is also read in only one way
+_FEW_WORDS = 3  # different ones, such as `NA` and `-`, that a column of numbers may be full of
+
+
+@dataclass
+class Column:
+    """One column of a table's body."""
+
+    number: int
+    """Which of the grid's columns it is."""
+    name: str
+    cells: list[Any]
+    """Stored values, trimmed texts, and None for what is empty."""
+    has_hanging_brackets: bool = False
+    """Whether closing brackets stood in cells of their own, as accounts set them."""
+
+
+@dataclass
+class Reading:
+    """A table's values as one convention reads them."""
+
+    columns: list[list[Any]] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    """One for each column, which is empty if there is nothing to say."""
+    totals: Totals = field(default_factory=Totals)
+    has_brackets: bool = False
+    has_ambiguous_mark: bool = False
+
+
+def read_columns(columns: list[Column], titles: list[str], default_mark: str, footer: set[int]) -> Reading:
+    """Return the reading in which most totals add up.
+
+    `titles` may show that the table is an account. `footer` has the rows that the file sets apart.
+    """
+    sample: set[str] = set()
+    for column in columns:
+        sample.update(cell for cell in column.cells[:_SAMPLE_ROWS] if isinstance(cell, str))
+    shown_mark = detect_decimal_mark(sample)
+    usual = Convention(shown_mark or default_mark, mark_is_certain=bool(shown_mark))
+    labels = columns[0].cells[:_SAMPLE_ROWS] if columns else []
+    is_account = any(is_of_an_account(text) for text in [*titles, *labels] if isinstance(text, str))
+
+    best = _read(columns, usual, is_account, footer)
+    if not columns or len(columns[0].cells) > _SAMPLE_ROWS:
+        return best
+    marks = [usual.decimal_mark]
+    if best.has_ambiguous_mark:
+        marks.append(other_mark(usual.decimal_mark))
+    signs = [None, -1, 1] if best.has_brackets else [None]
+    for mark, sign in itertools.product(marks, signs):
+        convention = usual._replace(decimal_mark=mark, bracket_sign=sign)
+        if convention == usual:
+            continue
+        reading = _read(columns, convention, is_account, footer)
+        if reading.totals.evidence > best.totals.evidence:
+            best = reading
+    return best
+
+
+def _read(columns: list[Column], convention: Convention, is_account: bool, footer: set[int]) -> Reading:
+    reading = Reading()
+    for column in columns:
+        texts = {cell for cell in column.cells if isinstance(cell, str)}
+        found = ColumnNumbers()
+        if texts:
+            in_account = is_account or column.has_hanging_brackets or is_of_an_account(column.name)
+            has_stored = not {int, float}.isdisjoint(map(type, column.cells))
+            found = read_numbers(texts, convention, in_account, has_stored)
+        values: dict[str, Any] = found.numbers
+        remark = "; ".join(found.remarks)
+        if not values and not remark:
+            values, remark = read_dates(texts)
+        if values and _is_mostly_words(column.cells, words=texts - values.keys()):
+            values = {}
+            remark = ""
+        reading.columns.append([values.get(cell, cell) for cell in column.cells] if values else column.cells)
+        reading.remarks.append(remark)
+        reading.has_brackets |= found.has_brackets
+        reading.has_ambiguous_mark |= found.has_ambiguous_mark
+    reading.totals = find_totals(reading.columns, footer)
+    return reading
+
+
+def _is_mostly_words(cells: list[Any], words: set[str]) -> bool:
+    """Return whether a column's few numbers stand among many different words, as the novel 1984 would."""
+    if len(words) <= _FEW_WORDS:
+        return False
+    words = {word for word in words if not is_amount(word)}  # such as (5), left as written
+    filled_count = sum(cell is not None for cell in cells)
+    word_count = sum(cell in words for cell in cells)
+    return len(words) > _FEW_WORDS and word_count > filled_count / 2
