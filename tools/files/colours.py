@@ -69,6 +69,7 @@ def text_colour(colour: str | None) -> str:
     return unusual_colour(colour, "black", "dark grey")
 
 
+@functools.lru_cache(4096)
 def tinted(colour: str, tint: float) -> str:
     """Return the colour made darker (tint below 0) or lighter, as Office does it."""
     hue, lightness, saturation = _to_hls(colour)

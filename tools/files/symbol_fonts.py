@@ -71,6 +71,7 @@ _OTHER_NAMES = {"monotypesorts": "zapfdingbats", "itczapfdingbats": "zapfdingbat
 _LOOK_ALIKES = {"☐": "🞎🞏□❑❒⬜", "☑": "🗹", "☒": "🗷🗵⮽⌧", "✓": "🗸✔", "✗": "🗶🗴🗙✘"}
 
 _PRIVATE_USE = 0xF000  # Office may add this to a glyph's code
+_PRIVATE_CODES = range(_PRIVATE_USE, _PRIVATE_USE + 0x100)
 _AROUND_THE_FAMILY = re.compile(r"^[a-z]{6}\+|(mt)?([-,].*)?$|[ '\"]")  # as in abcdef+symbolmt-bold
 
 
@@ -79,11 +80,32 @@ def is_symbol_font(font: str | None) -> bool:
     return bool(font and _translation(font))
 
 
+def is_symbol_code(character: str) -> bool:
+    """Return whether a character is one of the private ones that stand for a glyph of some symbol font."""
+    return ord(character) in _PRIVATE_CODES
+
+
 def as_seen(text: str, font: str | None) -> str:
     """Return the characters that a person sees when the text is set in that font."""
     if font and (translation := _translation(font)):
         return text.translate(translation)
     return text
+
+
+def symbol_text(code: int, font: str) -> str:
+    """Return a symbol that a file gives by its code. If its font's glyphs are not known, say so in words."""
+    seen = as_seen(chr(code), font)
+    if is_symbol_code(seen):
+        return f"[symbol {code - _PRIVATE_USE} of the font {font}]"
+    return seen
+
+
+def bullet_label(bullet: str | None, font: str | None) -> str:
+    """Return `-` for a list's bullet, or `- ☑` and the like for a box or a tick, which may be an answer."""
+    seen = _usual_form(as_seen(bullet or "-", font))
+    if seen in _LOOK_ALIKES:
+        return f"- {seen}"
+    return "-"
 
 
 @functools.lru_cache(1024)

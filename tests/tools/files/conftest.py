@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from tools.builtin import read, tables
+from tools.files import worker
 
 
 @pytest.fixture
@@ -30,6 +31,36 @@ def text_of(context, put):
 @pytest.fixture
 def table_of(context, put):
     return lambda name, content: tables(context, put(name, content))[0]
+
+
+class Views:
+    """A file in the current folder, read in this process, which is much quicker than in a sandbox."""
+
+    def __init__(self, name):
+        self.arguments = {"name": name, "seconds": 600, "url": None, "content_type": None}
+
+    def text(self):
+        return "\n".join(worker.text(**self.arguments))
+
+    def table(self):
+        return worker.tables(**self.arguments)[0]
+
+    def cells(self):
+        return worker.cells(**self.arguments, sheet=None)
+
+
+@pytest.fixture
+def views(tmp_path):
+    """`views(name, content)` writes text, bytes, or anything with `save`, and returns its `Views`."""
+
+    def write(name, content):
+        if hasattr(content, "save"):
+            content.save(str(tmp_path / name))
+        else:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return Views(name)
+
+    return write
 
 
 @pytest.fixture

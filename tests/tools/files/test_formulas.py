@@ -1,6 +1,9 @@
 """Formulas that were saved without a result."""
 
 import io
+import threading
+import time
+from collections import Counter
 from datetime import date
 
 import openpyxl
@@ -13,6 +16,7 @@ from openpyxl.worksheet.table import Table
 
 from tools.builtin import cells, read, tables
 from tools.files import worker
+from tools.files.sheets import formulas
 
 RESULTS = {
     '=SUMIF(Data!A2:A4,"Ask",Data!B2:B4)': 14,
@@ -62,10 +66,10 @@ NOT_CALCULATED = [
 ]
 
 
-def workbook(formulas):
+def workbook(texts):
     book = openpyxl.Workbook()
     book.active.title = "Bo's sums"
-    for formula in formulas:
+    for formula in texts:
         book.active.append([formula])
     data = book.create_sheet("Data")
     data.append(["port", "tons", "day"])
@@ -119,6 +123,41 @@ def test_a_saved_result_is_kept(context, put):
         book.add_worksheet().write_formula("A1", "=1+1", value=5)
     cell = cells(context, put("a.xlsx", saved.getvalue()))["A1"]
     assert cell["value"] == 5 and "calculated" not in cell
+
+
+def test_the_library_is_asked_once_however_many_formulas_there_are(views, monkeypatch):
+    class CountingBook:
+        def __init__(self, book):
+            self.book = book
+
+        def __getattr__(self, name):
+            calls[name] += 1
+            return getattr(self.book, name)
+
+    calls = Counter()
+    trusted_results = formulas.trusted_results
+    monkeypatch.setattr(
+        formulas, "trusted_results", lambda book, *rest: trusted_results(CountingBook(book), *rest)
+    )
+    book = workbook([])
+    for row in range(1, 501):
+        book.active.append([row, f"=A{row}*2", "=NOSUCH(1)", f"=C{row}/SUM(C:C)"])
+    assert "|500|500|1000|=NOSUCH(1)|=C500/SUM(C:C)|" in views("a.xlsx", book).text()
+    costly = [count for name, count in calls.items() if name.startswith(("evaluate", "set_value"))]
+    assert 0 < sum(costly) < 10  # each of these goes through the whole workbook
+
+
+def test_a_calculation_that_outlasts_the_deadline_is_not_waited_for():
+    class StuckBook:
+        cancelled = threading.Event()
+        evaluate_all = cancelled.wait
+        cancel = cancelled.set
+
+        def get_eval_plan(self, cells):
+            return None
+
+    with pytest.raises(TimeoutError):
+        formulas.trusted_results(StuckBook(), {}, set(), {}, deadline=time.monotonic() + 0.05)
 
 
 def test_the_values_are_still_read_when_time_runs_out(tmp_path):

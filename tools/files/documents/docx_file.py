@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from typing import IO
 
 from tools.files.blocks import Block, blocks_text, cell_text
-from tools.files.colours import unusual_colour
 from tools.files.documents import drawing
 from tools.files.documents.docx_lists import ListNumbering
-from tools.files.documents.docx_styles import TextProperties, WordStyles, symbol_text, text_marks
+from tools.files.documents.docx_styles import TextProperties, WordStyles, text_marks, visible_text
+from tools.files.documents.docx_tables import read_table
 from tools.files.documents.equations import equation_text
 from tools.files.documents.paragraphs import ParagraphItem, heading, runs_and_blocks
-from tools.files.grid import Cell, Grid
 from tools.files.input_file import InputFile
 from tools.files.marks import TextRun, styled_text
-from tools.files.package import Element, Package, is_on, value
+from tools.files.package import Element, Package, is_on
+from tools.files.symbol_fonts import symbol_text
 
 CHANGES_NOTE = "[Tracked changes are shown as accepted.]"
 
@@ -31,11 +31,7 @@ _NOTE_REFERENCES = {f"{kind}Reference": prefix for kind, prefix in _NOTE_PREFIXE
 _SKIPPED_TAGS = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
 _DRAWING_TAGS = ("drawing", "pict", "object")
 _LINK_FIELD = re.compile(r'HYPERLINK +"(.+?)"')  # HYPERLINK "https://example.org"
-
-# A row or a cell may be wrapped in a content control (`sdt`), or in an application's own tag.
-_ROWS_NOT_DELETED = "(tr | sdt/sdtContent/tr | customXml/tr)[not(trPr/del)]"
-_CELLS = "tc | sdt/sdtContent/tc | customXml/tc"
-_MAX_SPAN = 64  # columns
+_SYMBOL_FIELD = re.compile(r'SYMBOL +(\d{1,5}) +\\f +"(.+?)"')  # SYMBOL 109 \f "Symbol"
 
 
 def read(source: InputFile, converted: IO[bytes] | None = None) -> Iterator[Block]:
@@ -141,15 +137,16 @@ class _PartReader:
             if tag == "r":
                 yield from self._items(element, properties | self._styles.of_run(element))
             elif tag == "t":
-                yield TextRun(element.text or "", text_marks(properties))
+                yield TextRun(visible_text(element.text or "", properties), text_marks(properties))
             elif tag in _CHARACTERS:
                 yield TextRun(_CHARACTERS[tag], text_marks(properties))
-            elif tag == "sym":
-                yield TextRun(symbol_text(element), text_marks(properties))
+            elif tag in ("sym", "symEx"):
+                symbol = symbol_text(int(element.get("char", "FFFD"), 16), element.get("font", ""))
+                yield TextRun(symbol, text_marks(properties))
             elif tag == "hyperlink":
                 yield from self._hyperlink(element, properties)
             elif tag == "instrText":
-                yield TextRun(_field_link(element))
+                yield TextRun(_field_text(element.text or ""))
             elif tag in _NOTE_REFERENCES:
                 yield TextRun(f"[{_NOTE_REFERENCES[tag]}{element.get('id')}]")
             elif tag == "oMath":
@@ -184,39 +181,21 @@ class _PartReader:
     def _table(self, table: Element) -> Iterator[Block]:
         """Yield a table, and then the tables that are in its cells."""
         inner_tables: list[Block] = []
-        rows = []
-        row_above: list[Cell] = []
-        for row in table.xpath(_ROWS_NOT_DELETED):
-            cells = self._row(row, row_above, inner_tables)
-            rows.append(cells)
-            row_above = cells
-        yield Grid.from_cells(rows, name=value(table, "tblPr/tblCaption") or "")
+
+        def text_of(cell: Element) -> str:
+            return cell_text(self.blocks(cell), inner_tables, self._package.source)
+
+        yield read_table(table, self._styles, text_of)
         yield from inner_tables
 
-    def _row(self, row: Element, row_above: list[Cell], inner_tables: list[Block]) -> list[Cell]:
-        """Return a cell for each column of a row. A merged cell is repeated in each place that it covers."""
-        skipped_columns = int(value(row, "trPr/gridBefore") or 0)
-        cells = [Cell("")] * min(skipped_columns, _MAX_SPAN)
-        for element in row.xpath(_CELLS):
-            text = cell_text(self.blocks(element), inner_tables, self._package.source)
-            fill = unusual_colour(value(element, "tcPr/shd", "fill"), "white")
-            cell = Cell(text, fill=fill)
 
-            column = len(cells)
-            is_merged_upwards = element.xpath("tcPr/vMerge[not(@val='restart')]")
-            if is_merged_upwards and column < len(row_above):
-                cell = row_above[column]
-            span = int(value(element, "tcPr/gridSpan") or 1)
-            cells += [cell] * min(span, _MAX_SPAN)
-        return cells
-
-
-def _field_link(instruction: Element) -> str:
-    """Return the address in a field's instruction, to stand before the field's text, if it is a link."""
-    link = _LINK_FIELD.search(instruction.text or "")
-    if not link:
-        return ""
-    return f"<{link[1]}> "
+def _field_text(instruction: str) -> str:
+    """Return what a field's instruction adds to the text: a link's address, or a symbol."""
+    if link := _LINK_FIELD.search(instruction):
+        return f"<{link[1]}> "
+    if symbol := _SYMBOL_FIELD.search(instruction):
+        return symbol_text(int(symbol[1]), symbol[2])
+    return ""
 
 
 def _check_box(box: Element) -> str:

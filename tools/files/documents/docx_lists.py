@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 
 from tools.files.marks import numeral
 from tools.files.package import Element, value
+from tools.files.symbol_fonts import bullet_label
 
 _LEVEL_COUNT = 9
 _PLACEHOLDER = re.compile(r"%(\d)")  # in a pattern such as "%1.%2)", the number of the first or second level
@@ -37,7 +38,9 @@ class ListNumbering:
         indent = "  " * level
         formats = _by_level(template, "lvl") | _by_level(word_list, "lvl")
         if value(formats.get(level), "numFmt") in ("bullet", None):
-            return f"{indent}- "
+            bullet = value(formats.get(level), "lvlText")
+            font = value(formats.get(level), "rPr/rFonts", "ascii")
+            return f"{indent}{bullet_label(bullet, font)} "
 
         # Lists with one template go on from each other's numbers, unless one overrides a level.
         overrides = _by_level(word_list, "lvlOverride")

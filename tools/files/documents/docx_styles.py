@@ -5,18 +5,17 @@ import re
 from tools.files.colours import text_colour, unusual_colour
 from tools.files.marks import Marks, marks_for
 from tools.files.package import OFF, Element, value
+from tools.files.symbol_fonts import as_seen, is_symbol_font
 
 TextProperties = dict[str, str]
 """How text is set, by tag: `{"b": "1", "color": "FF0000"}` is bold and red."""
 
 # Of a paragraph's style, only these reach its text. The bold or the colour of a heading's style says nothing.
-_FROM_PARAGRAPH = ("strike", "dstrike", "vanish")
+_FROM_PARAGRAPH = ("strike", "dstrike", "vanish", "ascii", "hAnsi")
+_FONT_SLOTS = {"ascii": "asciiTheme", "hAnsi": "hAnsiTheme"}  # a theme's font outranks a named one
+_TABLE_LOOK_BITS = {"firstRow": 0x20, "lastRow": 0x40}  # as Word 2007 writes the switches
 _HEADING_STYLE = re.compile(r"heading ([1-9])")
 _BODY_TEXT = 9  # the outline level of a paragraph that is no heading; the headings have 0 to 8
-
-_SYMBOL_OFFSET = 0xF000  # Word may add this to the code of a character in a font of symbols
-_WINGDINGS = {"F0FC": "✓", "F0FB": "✗", "F0FE": "☑", "F0FD": "☒", "F0A8": "☐", "F06F": "☐"}
-_GREEK = dict(zip("abgdezhqiklmnxprstufcywDSWP", "αβγδεζηθικλμνξπρστυφχψωΔΣΩΠ", strict=True))
 
 
 class WordStyles:
@@ -31,8 +30,21 @@ class WordStyles:
     def of_run(self, run: Element) -> TextProperties:
         return _text_properties(self._chain(run, value(run, "rPr/rStyle")))
 
+    def sets_apart(self, table: Element, row: str) -> bool:
+        """Return whether a table's style gives its `firstRow`, or its `lastRow`, a look of its own.
+
+        Word turns `firstRow` on in every new table, so the switch says nothing unless the style uses it.
+        """
+        switch = value(table, "tblPr/tblLook", row)
+        if switch is None:
+            is_on = bool(int(value(table, "tblPr/tblLook") or "0", 16) & _TABLE_LOOK_BITS[row])
+        else:
+            is_on = switch not in OFF
+        styles = self._chain(table, value(table, "tblPr/tblStyle"))
+        return is_on and any(style.find(f"tblStylePr[@type='{row}']") is not None for style in styles)
+
     def _chain(self, element: Element, style_id: str | None) -> list[Element]:
-        """Return a paragraph or a run, then its style, then the style that this is based on, and so on."""
+        """Return an element, then its style, then the style that this is based on, and so on."""
         chain = [element]
         while style_id:
             style = self._by_id.get(style_id)
@@ -65,6 +77,9 @@ class ParagraphStyle:
         if 0 <= outline_level < _BODY_TEXT:
             return outline_level + 1
         return 0
+
+    def is_caption(self) -> bool:
+        return (self._property("name") or "").lower() == "caption"
 
     def list_id(self) -> str | None:
         """Return the id of the list that the paragraph is an item of, if any."""
@@ -100,13 +115,13 @@ def text_marks(properties: TextProperties) -> Marks:
     )
 
 
-def symbol_text(symbol: Element) -> str:
-    """Return the Unicode form of a character in the Symbol or Wingdings font."""
-    code = symbol.get("char", "FFFD").upper()
-    letter = chr(int(code, 16) % _SYMBOL_OFFSET)
-    if symbol.get("font") == "Symbol":
-        return _GREEK.get(letter, letter)
-    return _WINGDINGS.get(code, letter)
+def visible_text(text: str, properties: TextProperties) -> str:
+    """Return a text as its fonts show it. Word has one font for ASCII, and another for the rest."""
+    ascii_font = properties.get("ascii")
+    other_font = properties.get("hAnsi", ascii_font)
+    if not is_symbol_font(ascii_font) and not is_symbol_font(other_font):
+        return text
+    return "".join(as_seen(letter, ascii_font if letter.isascii() else other_font) for letter in text)
 
 
 def _text_properties(chain: list[Element]) -> TextProperties:
@@ -114,5 +129,10 @@ def _text_properties(chain: list[Element]) -> TextProperties:
     properties = {}
     for element in reversed(chain):
         for setting in element.iterfind("rPr/*"):
-            properties[setting.tag] = setting.get("fill") or setting.get("val", "1")
+            if setting.tag != "rFonts":
+                properties[setting.tag] = setting.get("fill") or setting.get("val", "1")
+                continue
+            for slot, from_theme in _FONT_SLOTS.items():
+                if font := setting.get(from_theme) or setting.get(slot):
+                    properties[slot] = font
     return properties

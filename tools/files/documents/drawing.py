@@ -10,6 +10,7 @@ from tools.files.documents.equations import equation_text
 from tools.files.documents.smartart import smartart_text
 from tools.files.marks import Mark, Marks, TextRun, marks_for, numeral, styled_text
 from tools.files.package import OFF, Element, Package, value
+from tools.files.symbol_fonts import as_seen, bullet_label, is_symbol_code
 
 _PICTURE_TAGS = ("blip", "imagedata")
 _CHART_TAG = "chart"
@@ -27,6 +28,7 @@ class _Bullet(NamedTuple):
     """`buAutoNum` for a number, `buChar` for a sign, or `buNone`."""
     number_style: str = ""
     first_number: str = "1"
+    sign: str = "-"
 
 
 class _ListLabels:
@@ -49,7 +51,7 @@ class _ListLabels:
             self._latest[level] = (bullet, number)
             return f"{numeral(number, bullet.number_style)}. "
         if level or bullet.tag == "buChar":
-            return "- "
+            return f"{bullet.sign} "
         return ""
 
 
@@ -96,7 +98,8 @@ def _bullet_of(paragraph: Element, level: int) -> _Bullet:
     if not bullets:
         return _Bullet()
     bullet = bullets[0]
-    return _Bullet(bullet.tag, bullet.get("type", ""), bullet.get("startAt", "1"))
+    sign = bullet_label(bullet.get("char"), value(bullet, "../buFont", "typeface"))
+    return _Bullet(bullet.tag, bullet.get("type", ""), bullet.get("startAt", "1"), sign)
 
 
 def _run_text(run: Element) -> str:
@@ -104,7 +107,12 @@ def _run_text(run: Element) -> str:
         return " ".join(equation_text(equation) for equation in equations)
     if run.tag == "br":
         return "\n"
-    return "".join(piece.text or "" for piece in run.iter("t"))
+    text = "".join(piece.text or "" for piece in run.iter("t"))
+    text_font = value(run, "rPr/latin", "typeface")
+    if text.isascii():
+        return as_seen(text, text_font)
+    symbol_font = value(run, "rPr/sym", "typeface") or text_font  # for what Insert Symbol writes
+    return "".join(as_seen(letter, symbol_font if is_symbol_code(letter) else text_font) for letter in text)
 
 
 def _run_marks(package: Package, part: str, run: Element) -> Marks:

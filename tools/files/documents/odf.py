@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from tools.files.blocks import Block
-from tools.files.documents.odf_sheet import SheetReader
 from tools.files.documents.odf_styles import OdfStyles
 from tools.files.documents.odf_text import TextReader
+from tools.files.documents.odf_workbook import read_sheets
 from tools.files.input_file import InputFile, password_error
 from tools.files.package import Package
 
@@ -28,8 +28,7 @@ def read(source: InputFile) -> Iterator[Block]:
 
     spreadsheet = content.find("body/spreadsheet")
     if spreadsheet is not None:
-        for table in spreadsheet.iterfind("table"):
-            yield SheetReader(table, styles, text_reader).read()
+        yield from read_sheets(spreadsheet, package, styles, text_reader)
         return
     for margin in layout.xpath(_HEADERS_AND_FOOTERS):
         if text := text_reader.text(margin):

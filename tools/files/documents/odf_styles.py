@@ -3,12 +3,16 @@
 import re
 
 from tools.files.colours import text_colour, unusual_colour
-from tools.files.grid import Style, font_text
+from tools.files.grid import Style
 from tools.files.marks import Marks, marks_for
 from tools.files.package import Element
+from tools.files.sheets.fonts import Font
+from tools.files.sheets.formats import UNFORMATTED, CellFormat
 
 StyleAttributes = dict[str, str]
 """What a style sets, such as `{"font-weight": "bold"}`."""
+
+FONT_FAMILY = "font-family"
 
 _OFF = ("none", "normal")
 _BOLD = "font-weight"
@@ -29,18 +33,31 @@ class OdfStyles:
     def __init__(self, roots: list[Element]) -> None:
         """Collect the styles in these parts. Of two with one name, the later wins."""
         self._by_name: dict[str, Element] = {}
+        self._families: dict[str, str] = {}  # by the name that styles have for a font
+        self._attributes: dict[str | None, StyleAttributes] = {}
+        self._cell_formats: dict[str, CellFormat] = {}
         for root in roots:
+            for face in root.iterfind("font-face-decls/font-face"):
+                self._families[face.get("name")] = face.get(FONT_FAMILY)
             for style in root.xpath("styles/*[@name] | automatic-styles/*[@name]"):
                 self._by_name[style.get("name")] = style
 
     def attributes(self, name: str | None) -> StyleAttributes:
         """Return what a style sets, with what it inherits. An unknown style sets nothing."""
+        if name not in self._attributes:
+            self._attributes[name] = self._inherit(name)
+        return self._attributes[name]
+
+    def _inherit(self, name: str | None) -> StyleAttributes:
         attributes: StyleAttributes = {}
         seen = set()
         while name and name in self._by_name and name not in seen:
             seen.add(name)
             style = self._by_name[name]
-            attributes = _own_attributes(style) | attributes
+            own = _own_attributes(style)
+            if font_name := own.get("font-name"):
+                own[FONT_FAMILY] = self._families.get(font_name) or font_name
+            attributes = own | attributes
             name = style.get("parent-style-name")
         return attributes
 
@@ -63,46 +80,80 @@ class OdfStyles:
             colour = attributes.get("fill-color")
         return unusual_colour(colour, "white")
 
-    def sheet_styles(self) -> dict[str, Style]:
-        """Return how each style makes a spreadsheet's cell look, by its name."""
-        return {name: self._sheet_style(name) for name in self._by_name}
+    def font_family(self, properties: Element) -> str | None:
+        """Return the font that a `<text-properties>` names. The element may be None."""
+        if properties is None:
+            return None
+        family: str | None = self._families.get(properties.get("font-name")) or properties.get(FONT_FAMILY)
+        return family
 
-    def _sheet_style(self, name: str) -> Style:
-        on = _switched_on(self.attributes(name))
-        number_style = self._by_name.get(on.get("data-style-name", ""))
-        font = font_text(
-            bold=bool(on.get(_BOLD)),
-            italic=bool(on.get(_ITALIC)),
-            underlined=bool(on.get(_UNDERLINED)),
-            struck=bool(on.get(_STRUCK)),
-            colour=_hex_digits(on.get("color", "")),
-        )
-        return Style(
-            format=_number_format(number_style),
+    def cell_format(self, name: str) -> CellFormat:
+        """Return how a style makes a spreadsheet's cell look."""
+        if name not in self._by_name:
+            return UNFORMATTED
+        if name not in self._cell_formats:
+            self._cell_formats[name] = self._read_cell_format(name)
+        return self._cell_formats[name]
+
+    def shown_as(self, display_name: str) -> Style:
+        """Return the cell style that has this name in the program's menus, or else in the file."""
+        for name, style in self._by_name.items():
+            if style.get("display-name") == display_name:
+                return self.cell_format(name).style
+        return self.cell_format(display_name).style
+
+    def conditions(self) -> dict[str, list[Element]]:
+        """Return the `<map>` elements of each cell style that changes with a cell's value, by its name."""
+        styles = self._by_name.items()
+        maps = {name: style.findall("map") for name, style in styles if style.get("family") == "table-cell"}
+        return {name: elements for name, elements in maps.items() if elements}
+
+    def _read_cell_format(self, name: str) -> CellFormat:
+        attributes = self.attributes(name)
+        on = _switched_on(attributes)
+        font = font_of(attributes)
+        style = Style(
+            format=_number_format(self._by_name.get(on.get("data-style-name", ""))),
             fill=_hex_digits(on.get("background-color", "")) or None,
-            font=font,
+            font=font.description(),
             borders=_borders(on),
         )
+        return CellFormat(style, font=font)
+
+
+def font_of(attributes: StyleAttributes) -> Font:
+    """Return the font of text that has these attributes."""
+    on = _switched_on(attributes)
+    struck = on.get(_STRUCK)
+    if _STRUCK not in attributes:
+        struck = on.get("text-line-through-type")
+    position = attributes.get("text-position", "")
+    return Font(
+        name=attributes.get(FONT_FAMILY),
+        bold=_BOLD in on,
+        italic=_ITALIC in on,
+        underlined=_UNDERLINED in on,
+        struck=bool(struck),
+        raised=bool(_RAISED.match(position)),
+        lowered=bool(_LOWERED.match(position)),
+        colour=_hex_digits(on.get("color", "")) or None,
+    )
 
 
 def text_marks(attributes: StyleAttributes) -> Marks:
     """Return the marks for text that has these attributes."""
     if not attributes:
         return ()
-    on = _switched_on(attributes)
-    struck = on.get(_STRUCK)
-    if _STRUCK not in attributes:
-        struck = on.get("text-line-through-type")
-    position = attributes.get("text-position", "")
+    font = font_of(attributes)
     return marks_for(
-        raised=bool(_RAISED.match(position)),
-        lowered=bool(_LOWERED.match(position)),
-        struck=bool(struck),
-        italic=bool(on.get(_ITALIC)),
-        bold=bool(on.get(_BOLD)),
+        raised=font.raised,
+        lowered=font.lowered,
+        struck=font.struck,
+        italic=font.italic,
+        bold=font.bold,
         hidden=attributes.get("display") == "none",
-        underlined=bool(on.get(_UNDERLINED)),
-        colour=text_colour(attributes.get("color")),
+        underlined=font.underlined,
+        colour=text_colour(font.colour),
         highlight=unusual_colour(attributes.get("background-color"), "white"),
     )
 

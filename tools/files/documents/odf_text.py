@@ -4,11 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from tools.files.blocks import Block, blocks_text, cell_text
-from tools.files.documents.odf_styles import OdfStyles, StyleAttributes, text_marks
+from tools.files.documents.odf_styles import FONT_FAMILY, OdfStyles, StyleAttributes, font_of, text_marks
 from tools.files.documents.paragraphs import ParagraphItem, heading, runs_and_blocks
+from tools.files.documents.table_headers import marked_header, styled_header
 from tools.files.grid import Cell, Grid
-from tools.files.marks import LOWERED, RAISED, STRUCK, Marks, TextRun, numeral, styled_text
+from tools.files.grid.addresses import Position
+from tools.files.marks import Marks, TextRun, numeral, styled_text
 from tools.files.package import Element, Package
+from tools.files.sheets.fonts import Run
+from tools.files.size_limits import check_table_size
+from tools.files.symbol_fonts import as_seen, bullet_label
 
 LONGEST_BLANK_RUN = 256
 """A longer run of empty cells is a style on a whole row or column."""
@@ -19,7 +24,6 @@ _SKIPPED_TAGS = _SKIPPED_IN_PARAGRAPH | {"title", "date"}
 _SHAPE_TAGS = ("frame", "custom-shape", "g", "rect")
 _CHARACTERS = {"tab": "\t", "line-break": "\n"}
 _MOST_SPACES = 200
-_MARKS_IN_SHEET = (RAISED, LOWERED, STRUCK)  # only these change what a cell means
 _PREVIEW_FOLDER = "./ObjectReplacements"  # it has a picture of each embedded object, which is read itself
 
 
@@ -36,14 +40,23 @@ class TextReader:
         """Return what an element holds, as one text."""
         return blocks_text(self.blocks(parent))
 
-    def text_in_sheet(self, paragraph: Element) -> str:
-        """Return a paragraph of a spreadsheet's cell. Bold and the like are left to the cell's style."""
-        runs, _ = runs_and_blocks(self._items(paragraph, inherited={}))
-        kept_runs = []
-        for text, marks in runs:
-            kept_marks = tuple(mark for mark in marks if mark in _MARKS_IN_SHEET)
-            kept_runs.append(TextRun(text, kept_marks))
-        return styled_text(kept_runs)
+    def runs_in_sheet(self, parent: Element, inherited: StyleAttributes) -> Iterator[Run]:
+        """Yield a paragraph of a spreadsheet's cell, or a piece of one. `inherited` is the cell's style."""
+        attributes = inherited
+        font = None
+        if style_name := parent.get("style-name"):
+            attributes = inherited | self._styles.attributes(style_name)
+            font = font_of(attributes)
+        yield Run(parent.text or "", font)
+        for element in parent:
+            if element.tag == "a":
+                yield Run(f"[{''.join(element.itertext())}]({element.get('href')})", font)
+            elif character := _character(element):
+                yield Run(character, font)
+            elif element.tag not in _SKIPPED_IN_PARAGRAPH:
+                for run in self.runs_in_sheet(element, attributes):
+                    yield Run(run.text, run.font or font)
+            yield Run(element.tail or "", font)
 
     def blocks(self, parent: Element, list_depth: int = 0) -> Iterator[Block]:
         """Yield what an element holds. `list_depth` is how many lists it is in."""
@@ -100,15 +113,13 @@ class TextReader:
         if parent.tag != "h":  # the bold or the colour of a heading's style says nothing
             attributes = inherited | self._styles.attributes(parent.get("style-name"))
         marks = text_marks(attributes)
+        font = attributes.get(FONT_FAMILY)
 
-        yield TextRun(parent.text or "", marks)
+        yield TextRun(as_seen(parent.text or "", font), marks)
         for element in parent:
             tag = element.tag
-            if tag == "s":
-                space_count = min(int(element.get("c", 1)), _MOST_SPACES)
-                yield TextRun(" " * space_count, marks)
-            elif tag in _CHARACTERS:
-                yield TextRun(_CHARACTERS[tag], marks)
+            if character := _character(element):
+                yield TextRun(character, marks)
             elif tag == "a":
                 yield from self._link(element, marks)
             elif tag == "note":
@@ -121,7 +132,7 @@ class TextReader:
                 yield from self.blocks(element)
             elif tag not in _SKIPPED_IN_PARAGRAPH:
                 yield from self._items(element, attributes)
-            yield TextRun(element.tail or "", marks)
+            yield TextRun(as_seen(element.tail or "", font), marks)
 
     def _link(self, link: Element, marks: Marks) -> Iterator[ParagraphItem]:
         """Yield a link as `[text](address)`. It has the `marks` of the text around it, and none inside."""
@@ -143,7 +154,7 @@ class TextReader:
             blocks = self.blocks(item, depth + 1)
             if item.tag == "list-item" and len(item) > 0 and item[0].tag in ("p", "h"):
                 numbers[:] = _next_numbers(numbers, item, depth, levels)
-                label = _list_label(numbers, levels)
+                label = _list_number(numbers, levels) or self._bullet(levels.get(depth))
                 text = str(next(blocks))
                 if item[0].tag == "h":
                     yield text.replace("# ", f"# {label} ", 1)
@@ -151,23 +162,49 @@ class TextReader:
                     yield f"{'  ' * depth}{label} {text}"
             yield from blocks
 
+    def _bullet(self, level: Element) -> str:
+        if level is None:
+            return "-"
+        return bullet_label(level.get("bullet-char"), self._styles.font_family(level.find("text-properties")))
+
     def _table(self, table: Element) -> Iterator[Block]:
         """Yield a table, and then the tables that are in its cells."""
         inner_tables: list[Block] = []
-        rows = []
+        cells: dict[Position, Cell] = {}
+        top = 1
+        marked_rows = 0
         for row in own_rows(table):
-            cells = []
-            for element in row.iterfind("table-cell"):
-                repeats = min(columns_repeated(element), LONGEST_BLANK_RUN)
-                cells += [self._cell(element, inner_tables)] * repeats
-            rows.append(cells)
-        yield Grid.from_cells(rows, table.get("name", ""))
+            row_fill = self._styles.cell_fill(row.get("style-name"))
+            by_column = self._row(row, row_fill, inner_tables)
+            repeats = min(int(row.get("number-rows-repeated", 1)), LONGEST_BLANK_RUN)
+            check_table_size(len(cells) + repeats * len(by_column))
+            for number in range(top, top + repeats):
+                cells.update({(number, column): cell for column, cell in by_column.items()})
+            top += repeats
+            if row.getparent().tag == "table-header-rows":
+                marked_rows = top - 1
+        header_rows = marked_header(cells, marked_rows)
+        if header_rows is None and table.get("use-first-row-styles") == "true":  # as on a slide
+            header_rows = styled_header(cells)
+        grid = Grid.from_places(cells, table.get("name", ""), header_rows)
+        if table.get("use-last-row-styles") == "true":
+            grid.footer_rows = 1
+        yield grid
         yield from inner_tables
 
-    def _cell(self, cell: Element, inner_tables: list[Block]) -> Cell:
-        text = cell_text(self.blocks(cell), inner_tables, self._package.source)
-        across, down = cell_span(cell)
-        return Cell(text, across, down, self._styles.cell_fill(cell.get("style-name")))
+    def _row(self, row: Element, row_fill: str, inner_tables: list[Block]) -> dict[int, Cell]:
+        """Return a row's cells by column, without those that a merged cell covers."""
+        cells = {}
+        left = 1
+        for element in row.iterchildren("table-cell", "covered-table-cell"):
+            repeats = min(columns_repeated(element), LONGEST_BLANK_RUN)
+            if element.tag == "table-cell":
+                text = cell_text(self.blocks(element), inner_tables, self._package.source)
+                style_name = element.get("style-name") or row.get("default-cell-style-name")
+                cell = Cell(text, *cell_span(element), self._styles.cell_fill(style_name) or row_fill)
+                cells.update(dict.fromkeys(range(left, left + repeats), cell))
+            left += repeats
+        return cells
 
 
 def own_rows(table: Element) -> list[Element]:
@@ -185,6 +222,13 @@ def cell_span(cell: Element) -> tuple[int, int]:
 def columns_repeated(element: Element) -> int:
     """Return how many equal neighbours a cell or a column stands for, counting itself."""
     return int(element.get("number-columns-repeated", 1))
+
+
+def _character(element: Element) -> str:
+    """Return the spaces, the tab or the line break that an element stands for, if any."""
+    if element.tag == "s":
+        return " " * min(int(element.get("c", 1)), _MOST_SPACES)
+    return _CHARACTERS.get(element.tag, "")
 
 
 def _is_aside(element: Element) -> bool:
@@ -214,11 +258,11 @@ def _next_numbers(latest: list[int], item: Element, depth: int, levels: dict[int
     return [*outer_numbers, number]
 
 
-def _list_label(numbers: list[int], levels: dict[int, Element]) -> str:
-    """Return what stands before the item with these numbers, such as `2.a)`, or `-` for a bullet."""
+def _list_number(numbers: list[int], levels: dict[int, Element]) -> str:
+    """Return what stands before the item with these numbers, such as `2.a)`, or nothing for a bullet."""
     own_level = levels.get(len(numbers) - 1, {})
     if not own_level.get("num-format"):
-        return "-"
+        return ""
     numerals = []
     for depth, number in enumerate(numbers):
         style = levels.get(depth, {}).get("num-format", "")

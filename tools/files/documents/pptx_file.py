@@ -10,6 +10,7 @@ from typing import IO
 from tools.files.blocks import Block, blocks_text
 from tools.files.colours import unusual_colour
 from tools.files.documents import drawing
+from tools.files.documents.table_headers import styled_header
 from tools.files.grid import Cell, Grid
 from tools.files.input_file import InputFile
 from tools.files.package import Element, Package, value
@@ -17,7 +18,7 @@ from tools.files.package import Element, Package, value
 _TITLES = ".//sp[nvSpPr/nvPr/ph[@type='title' or @type='ctrTitle']]"
 _NOTES_SHAPES = ".//sp[not(nvSpPr/nvPr/ph[@type!='body'])]"  # not the page's header, date or number
 _WHITE_RUNS = ".//r[translate(rPr/solidFill/srgbClr/@val, 'f', 'F') = 'FFFFFF']"
-_CELLS_NOT_COVERED = "tc[not(@hMerge='1' or @vMerge='1')]"  # by a merged cell
+_TRUE = ("1", "true")
 _GROUP_TAGS = ("grpSp", "AlternateContent", "Choice")
 _BACKGROUND = "bg1"  # among the theme's colours
 _BAND_HEIGHT = 200_000  # about 5 mm, in Office's units; shapes that start in one band are side by side
@@ -86,10 +87,19 @@ class _SlideReader:
                 yield from drawing.graphics(self._package, self._part, shape)
 
     def _table(self, table: Element) -> Grid:
-        rows = []
-        for row in table.iter("tr"):
-            rows.append([self._cell(cell) for cell in row.xpath(_CELLS_NOT_COVERED)])
-        return Grid.from_cells(rows)
+        cells = {}
+        for row_number, row in enumerate(table.iter("tr"), 1):
+            for column, cell in enumerate(row.iterfind("tc"), 1):
+                is_covered = cell.get("hMerge") in _TRUE or cell.get("vMerge") in _TRUE
+                if not is_covered:
+                    cells[row_number, column] = self._cell(cell)
+        header_rows = None
+        if value(table, "tblPr", "firstRow") in _TRUE:
+            header_rows = styled_header(cells)
+        grid = Grid.from_places(cells, header_rows=header_rows)
+        if value(table, "tblPr", "lastRow") in _TRUE:
+            grid.footer_rows = 1
+        return grid
 
     def _cell(self, cell: Element) -> Cell:
         return Cell(

@@ -12,6 +12,7 @@ from tools.files.html.markdown import MarkdownWriter
 from tools.files.html.math import replace_formulas
 from tools.files.html.scripts import LITTLE_TEXT, PageScripts
 from tools.files.html.style import apply_style_rules
+from tools.files.html.symbols import replace_symbols
 from tools.files.input_file import InputFile
 from tools.files.package import Element
 from tools.files.text import read_text
@@ -98,6 +99,7 @@ def _clean(root: Element, style_sheet: Callable[[str], str]) -> None:
     addresses = root.xpath("//link[@rel='stylesheet']/@href")
     apply_style_rules(root, "".join(style_sheet(address) for address in addresses))
     remove_invisible(root)
+    replace_symbols(root)
 
 
 def _is_article(root: Element) -> bool:

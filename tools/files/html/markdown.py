@@ -139,21 +139,22 @@ class MarkdownWriter:
         inner_tables: list[Block] = []
         cell_rows = []
         for row in rows:
-            cell_rows.append([self._cell(cell, len(rows), inner_tables) for cell in row])
-        header_rows = tables.count_header_rows(table, rows)
+            cell_rows.append([self._cell(cell, row.rows_left, inner_tables) for cell in row.cells])
+        header_rows = tables.count_header_rows(rows)
 
         # A browser shows what is in no cell above the table.
-        self._written_in_tables.update(captions, *rows)
+        self._written_in_tables.update(captions, *(row.cells for row in rows))
         outside_cells = self._contents(table, marks=())
         grid = Grid.from_cells(cell_rows, name, header_rows, tables.column_fills(table))
+        grid.footer_rows = sum(row.section == "tfoot" and bool(row.cells) for row in rows)
         return [*outside_cells, caption, grid, *inner_tables]
 
-    def _cell(self, cell: Element, row_count: int, inner_tables: list[Block]) -> Cell:
+    def _cell(self, cell: Element, rows_left: int, inner_tables: list[Block]) -> Cell:
         if not text_size(cell):
             tables.name_icons(cell)
         blocks = self._contents(cell, tables.marks_of_cell(cell))
         text = cell_text(blocks, inner_tables, self._source)
-        return tables.make_cell(cell, text, row_count)
+        return tables.make_cell(cell, text, rows_left)
 
 
 def _is_block(element: Element) -> bool:

@@ -1,6 +1,8 @@
 """Find the rows, the header, the colours and the icons of a web page's table."""
 
+import itertools
 import re
+from typing import NamedTuple
 
 from tools.files.grid import Cell
 from tools.files.html.elements import int_attribute, is_smaller_than, text_size
@@ -8,6 +10,7 @@ from tools.files.html.style import appearance_of, fill_of
 from tools.files.marks import BOLD, Marks
 from tools.files.package import Element
 
+_OWN_ROWS = "tr | *[not(self::table)]/tr | tbody/form/tr"
 _MAX_SPAN = 100  # the most columns that one cell or <col> covers
 _SMALLEST_ICON_PIXELS = 5  # anything smaller is a spacer
 _ICON_CLASS = re.compile(
@@ -23,30 +26,84 @@ _ICON_CLASS = re.compile(
 def is_layout(table: Element) -> bool:
     """Return whether a table is used for page layout and not for data."""
     has_second_column = table.xpath("(tr | */tr | thead)/*[2]")
-    if table.get("role") == "presentation" or not has_second_column:
+    if table.get("role") == "presentation":
         return True
+    if not has_second_column:
+        return not table.xpath("thead/tr/th")
     holds_whole_sections = table.xpath(".//table | .//h1 | .//h2")
     return bool(holds_whole_sections) and not table.xpath("(tr | */tr)/th")
 
 
-def rows_of(table: Element) -> list[list[Element]]:
-    """Return the cells of each of a table's own rows. Cells that are in no row come first, as one."""
-    rows = [table.xpath("td | th | thead/td | thead/th")]
-    for row in table.xpath("tr | *[not(self::table)]/tr"):
-        rows.append(list(row.iterchildren("td", "th")))
-    return [cells for cells in rows if cells]
+class Row(NamedTuple):
+    """One of a table's own rows."""
+
+    cells: list[Element]
+    section: str
+    """`thead`, `tbody` or `tfoot`."""
+    rows_left: int
+    """How many rows a cell may span from here, as none reaches out of its section."""
 
 
-def count_header_rows(table: Element, rows: list[list[Element]]) -> int | None:
+def rows_of(table: Element) -> list[Row]:
+    """Return a table's rows as a browser shows them: the first `<thead>` on top and the first `<tfoot>` last.
+
+    A row without cells is kept, as it counts in a `rowspan`. Cells that are in no row come first, as one.
+    """
+    head = table.find("thead")
+    foot = table.find("tfoot")
+    sections: dict[str, list[Row]] = {"thead": [], "tbody": [], "tfoot": []}
+    if loose_cells := table.xpath("thead/td | thead/th"):
+        sections["thead"].append(Row(loose_cells, "thead", 1))
+    if loose_cells := table.xpath("td | th"):
+        sections["tbody"].append(Row(loose_cells, "tbody", 1))
+    for group, in_group in itertools.groupby(table.xpath(_OWN_ROWS), key=_row_group):
+        section = group.tag if group is not None and group in (head, foot) else "tbody"
+        rows = list(in_group)
+        for index, row in enumerate(rows):
+            sections[section].append(Row(list(row.iterchildren("td", "th")), section, len(rows) - index))
+    return [*sections["thead"], *sections["tbody"], *sections["tfoot"]]
+
+
+def _row_group(row: Element) -> Element:
+    """Return the `<thead>`, `<tbody>` or `<tfoot>` that a row is in, or None."""
+    parent = row.getparent()
+    if parent.tag in ("thead", "tbody", "tfoot"):
+        return parent
+    return None
+
+
+def count_header_rows(rows: list[Row]) -> int | None:
     """Return how many rows the header has, or None if the table does not say. The last row is never one."""
-    count = 0
-    for cells in rows[:-1]:
-        if not all(cell.tag == "th" or _is_blank(cell) for cell in cells):
-            break
-        count += 1
-    if count == 0 and table.find(".//th") is None:
-        return None
-    return count
+    in_head = [row for row in rows if row.section == "thead"]
+    if len(in_head) < len(rows) and any(row.cells for row in in_head):
+        return len(in_head)
+
+    headings = list(itertools.takewhile(_names_columns, rows[:-1]))
+    while len(headings) > 1 and _names_a_group(headings[-1], rows_above=headings[:-1]):
+        headings.pop()
+    if any(cell.tag == "th" for row in headings for cell in row.cells):
+        return len(headings)
+    first_row = next((row for row in rows if len(row.cells) > 1), None)
+    if first_row and first_row.cells[0].tag == "th" and not _names_columns(first_row):
+        return 0  # the heading names its row, as in a list of facts
+    return None
+
+
+def _names_columns(row: Row) -> bool:
+    """Return whether a row has only headings. Some pages make the corner an ordinary cell."""
+    filled = [cell for cell in row.cells if cell.tag == "th" or not _is_blank(cell)]
+    if len(filled) > 1 and filled[0] is row.cells[0]:
+        del filled[0]
+    return all(cell.tag == "th" and cell.get("scope") != "row" for cell in filled)
+
+
+def _names_a_group(row: Row, rows_above: list[Row]) -> bool:
+    """Return whether a row of headings has one only, at the left edge, for the rows below it."""
+    if any(int_attribute(above.cells[0], "rowspan") > 1 for above in rows_above if above.cells):
+        return False
+    if all(len(above.cells) < 2 for above in rows_above):  # they are titles
+        return False
+    return all(_is_blank(cell) for cell in row.cells[1:])
 
 
 def _is_blank(cell: Element) -> bool:
@@ -72,7 +129,7 @@ def marks_of_cell(cell: Element) -> Marks:
     return tuple(sorted(marks))
 
 
-def make_cell(cell: Element, text: str, row_count: int) -> Cell:
+def make_cell(cell: Element, text: str, rows_left: int) -> Cell:
     """Return a cell with that text, without indents or blank lines, and with its spans and its fill."""
     lines = [line.strip() for line in text.split("\n")]
     text = "\n".join(line for line in lines if line)
@@ -82,8 +139,8 @@ def make_cell(cell: Element, text: str, row_count: int) -> Cell:
     if row.find("td") is not None:  # the colour of a row of headings says nothing
         fill = fill_of(cell) or fill_of(row)
     across = min(int_attribute(cell, "colspan"), _MAX_SPAN) or 1
-    down = int_attribute(cell, "rowspan") or row_count  # 0 means to the end of the table
-    return Cell(text, across, down, fill)
+    down = int_attribute(cell, "rowspan") or rows_left  # 0 means all of them
+    return Cell(text, across, min(down, rows_left), fill)
 
 
 def name_icons(cell: Element) -> None:

@@ -2,12 +2,14 @@
 
 import functools
 import re
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, field
+from datetime import date, datetime, time, timedelta
 from typing import Any, Literal
 
 from tools.files.grid import Style
 from tools.files.rows import simplify
+from tools.files.sheets.fonts import Font, RichText
+from tools.files.symbol_fonts import as_seen
 
 # The formats that a file names by number alone.
 BUILT_IN = {
@@ -66,6 +68,7 @@ _ESCAPE_OR_PADDING = re.compile(r'(?P<quoted>"[^"]*")|\\(?P<escaped>.)|[_*].')
 # A date is stored as a number of days.
 _LAST_DAY = 2_958_465  # 9999-12-31
 _FALSE_LEAP_DAY = 60  # Excel counts 29 February 1900, a day that never was
+_DAY = timedelta(days=1)
 _DAYS_IN_A_YEAR = 366
 _MILLISECONDS_IN_A_DAY = 86_400_000
 
@@ -76,6 +79,24 @@ class CellFormat:
 
     style: Style
     number_format: str | None = None
+    font: Font = field(default_factory=Font)
+
+    def shown(self, stored: Any, from_1904: bool = False) -> tuple[Any, Style]:
+        """Return the value that a person sees for a stored one, and its look."""
+        stored_type = type(stored)
+        if stored_type is str:
+            return as_seen(stored, self.font.name), self.style
+        if stored_type is int or stored_type is float:
+            return typed_value(stored, self.number_format, from_1904), self.style
+        if stored_type is RichText:
+            return stored.shown(self.font), self.style._replace(font=stored.font_description(self.font))
+        return stored, self.style
+
+    def fill_alone(self) -> Style:
+        """Return the look of an empty cell, as in a row or column that has this format."""
+        if not self.style.shows_fill():
+            return Style()
+        return Style(fill=self.style.fill, fill_origin=self.style.fill_origin)
 
 
 UNFORMATTED = CellFormat(Style())
@@ -112,11 +133,18 @@ def typed_value(number: float, code: str | None, from_1904: bool = False) -> Any
     return moment
 
 
-def typed_if_number(stored: Any, code: str | None, from_1904: bool) -> Any:
-    """Return a number as `typed_value` does, and a text, a truth value or a date as it is."""
-    if type(stored) in (int, float):
-        return typed_value(stored, code, from_1904)
-    return stored
+def stored_number(value: Any, from_1904: bool) -> Any:
+    """Return a date, a time or a duration as the number of days that a file stores. Leave other values."""
+    if isinstance(value, timedelta):
+        return value / _DAY
+    if isinstance(value, time):
+        return (datetime.combine(date.min, value.replace(tzinfo=None)) - datetime.min) / _DAY
+    if isinstance(value, date):
+        day_count = value.toordinal() - _day_zero(_FALSE_LEAP_DAY, from_1904).toordinal()
+        if isinstance(value, datetime):
+            return day_count + stored_number(value.time(), from_1904)
+        return day_count
+    return value
 
 
 def _day_zero(number: float, from_1904: bool) -> datetime:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 from collections.abc import Container, Iterator
 from typing import Any
 
@@ -41,6 +42,7 @@ _GIVE_RANGES = (
     "INDIRECT",
 )
 _RANGE_OPERATORS = (":", "#")
+_OTHER_WORKBOOK = re.compile(r"(?<![\w\[\],:])\[[^\[\]]+\][^\[\]]*!")  # [1]Costs!A1, but not Sales[Price]
 
 # The operations whose result can depend on digits past the 15th.
 _COMPARISONS = ("=", "<>", "<", ">", "<=", ">=")
@@ -62,6 +64,11 @@ def is_supported(formula: Node, names: DefinedNames) -> bool:
     return not _is_range(formula, names)
 
 
+def uses_another_workbook(text: str) -> bool:
+    """Return whether a formula's text seems to refer to a cell or a name in another file."""
+    return bool(_OTHER_WORKBOOK.search(text))
+
+
 def has_hidden_inputs(formula: Node) -> bool:
     """Return whether a formula uses cells that it does not give by their addresses."""
     for node in _walk(formula):
@@ -79,6 +86,8 @@ def sensitive_parts(formula: Node, names: DefinedNames) -> Iterator[tuple[str, l
     """
     for node in _walk(formula):
         operation = node.get_operator() or _function(node)
+        if operation in _COMPARISONS and any(_is_text(child) for child in node.children()):
+            continue
         if operation in _SENSITIVE_OPERATIONS:
             operands = [child for child in node.children() if not _is_range(child, names)]
             yield operation, [operand.to_formula() for operand in operands]
@@ -99,6 +108,10 @@ def depends_on_rounding(operation: str, operands: list[Any]) -> bool:
         multiples = first / second
         return _barely_differ(multiples, round(multiples))
     return _barely_differ(first, second)
+
+
+def _is_text(node: Node) -> bool:
+    return node.node_type() == "Literal" and isinstance(node.get_literal_value(), str)
 
 
 def _barely_differ(first: float, second: float) -> bool:

@@ -1,9 +1,11 @@
-"""Calculate a workbook's formulas with formualizer. This is loaded only if some have no saved result."""
+"""Calculate a workbook's formulas with formualizer. This is loaded only if there are some to calculate."""
 
 import itertools
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,8 +18,10 @@ from tools.files.sheets import formula_checks
 from tools.files.sheets.formula_checks import DefinedNames, Node
 from tools.files.size_limits import MAX_CELLS
 
-_BATCH_SIZE = 200
-_FIRST_SPARE_COLUMN = 8_000
+FIRST_SPARE_COLUMN = 8_000
+"""From here on, a sheet's columns are used to work out the parts of its formulas."""
+
+_MANY_DEPENDENTS = 100
 _ERRORS = {"Div": "#DIV/0!", "Na": "#N/A"}  # any other error may be the library's and not the workbook's
 
 
@@ -32,37 +36,77 @@ class _RoundingCheck:
 
 def calculate(source: InputFile, sheets: list[Grid], from_1904: bool) -> dict[BookPosition, Any]:
     """Return the results that can be trusted, with dates as the numbers that a file stores."""
-    book = _load(source, sheets, from_1904)
+    book = formualizer.Workbook.from_bytes(source.path.read_bytes(), config=configuration(from_1904))
+    book.set_temporal_egress("serial")  # dates come out as numbers
     names = _defined_names(book)
-    supported, untrusted = _parse_formulas(sheets, names)
-    for cell in untrusted:  # one that refers to another workbook would stop all the others
-        book.set_value(*cell, 0)
+    has_hidden_rows = any(sheet.hidden_rows for sheet in sheets)
+    supported = {}
+    unsupported = set()
+    for sheet in sheets:
+        _add_tables(book, sheet)
+        for at, text in sheet.formulas.items():
+            cell = BookPosition(sheet.name, *at)
+            if formula := parse(text, names, has_hidden_rows):
+                supported[cell] = formula
+                continue
+            unsupported.add(cell)
+            if formula_checks.uses_another_workbook(text):  # it would stop all the others
+                check_time(source.deadline)
+                book.set_value(*cell, 0)
+    return trusted_results(book, supported, unsupported, names, source.deadline)
 
-    results = _evaluate(book, list(supported), source.deadline)
-    untrusted.update(cell for cell, result in results.items() if result is None)
-    untrusted.update(_changed_by_rounding(book, supported, names, source.deadline))
-    if untrusted:
-        for cell, formula in supported.items():
-            if formula_checks.has_hidden_inputs(formula):  # it may use an untrusted cell
-                untrusted.add(cell)
-        untrusted = _with_dependents(book, untrusted, source.deadline)
-    return {cell: result for cell, result in results.items() if cell not in untrusted}
 
-
-def _load(source: InputFile, sheets: list[Grid], from_1904: bool) -> Any:
-    """Open the workbook in the library, and tell it of the named tables."""
+def configuration(from_1904: bool = False) -> Any:
+    """Return the settings for a workbook of the library."""
     evaluation = formualizer.EvaluationConfig()
     evaluation.enable_parallel = False
     evaluation.date_system = "1904" if from_1904 else "1900"
-    config = formualizer.WorkbookConfig(eval_config=evaluation)
-    book = formualizer.Workbook.from_bytes(source.path.read_bytes(), config=config)
-    book.set_temporal_egress("serial")  # dates come out as numbers
-    for sheet in sheets:
-        for table in sheet.tables:
-            if table.has_header:
-                area = tuple(table.area)
-                book.add_table(table.name, sheet.name, area, table.columns, totals_row=table.ends_in_totals)
-    return book
+    return formualizer.WorkbookConfig(eval_config=evaluation)
+
+
+def parse(text: str, names: DefinedNames, has_hidden_rows: bool) -> Node:
+    """Return the parsed formula, or None if it is not valid or the library cannot be trusted with it."""
+    if has_hidden_rows and "SUBTOTAL(" in text.upper():
+        return None
+    try:
+        formula = formualizer.parse(text)
+        if formula_checks.is_supported(formula, names):
+            return formula
+    except Exception:  # the library's errors have no common class
+        return None
+    return None
+
+
+def trusted_results(
+    book: Any,
+    formulas: dict[BookPosition, Node],
+    unknown: set[BookPosition],
+    names: DefinedNames,
+    deadline: float,
+) -> dict[BookPosition, Any]:
+    """Return the results of the `formulas` in a book, without the doubtful ones and all that follow from
+    those or from an `unknown` cell. Raise TimeoutError after the `deadline`."""
+    # Until the library has built its graph of dependents, each change to a cell goes through all formulas.
+    book.get_eval_plan([])
+    _set_to_zero(book, unknown, deadline)
+
+    results = _evaluate(book, formulas, deadline)
+    untrusted = set(unknown)
+    untrusted.update(cell for cell, result in results.items() if result is None)
+    untrusted.update(_changed_by_rounding(book, formulas, names, deadline))
+    if untrusted:
+        for cell, formula in formulas.items():
+            if formula_checks.has_hidden_inputs(formula):  # it may use an untrusted cell
+                untrusted.add(cell)
+        untrusted = _with_dependents(book, untrusted, deadline)
+    return {cell: result for cell, result in results.items() if cell not in untrusted}
+
+
+def _add_tables(book: Any, sheet: Grid) -> None:
+    for table in sheet.tables:
+        if table.has_header:
+            area = tuple(table.area)
+            book.add_table(table.name, sheet.name, area, table.columns, totals_row=table.ends_in_totals)
 
 
 def _defined_names(book: Any) -> DefinedNames:
@@ -74,45 +118,31 @@ def _defined_names(book: Any) -> DefinedNames:
     return is_range
 
 
-def _parse_formulas(
-    sheets: list[Grid], names: DefinedNames
-) -> tuple[dict[BookPosition, Node], set[BookPosition]]:
-    """Return the parsed formulas that the library can calculate, and the places of the others."""
-    has_hidden_rows = any(sheet.hidden_rows for sheet in sheets)
-    supported = {}
-    unsupported = set()
-    for sheet in sheets:
-        for (row, column), text in sheet.formulas.items():
-            cell = BookPosition(sheet.name, row, column)
-            formula = _parse(text, names)
-            if formula is None or (has_hidden_rows and "SUBTOTAL(" in formula.to_formula()):
-                unsupported.add(cell)
-            else:
-                supported[cell] = formula
-    return supported, unsupported
+def _evaluate(book: Any, cells: Iterable[BookPosition], deadline: float) -> dict[BookPosition, Any]:
+    """Calculate the whole book, and return these cells' values."""
+    check_time(deadline)
+    outcome: Future[None] = Future()
 
+    def evaluate() -> None:
+        try:
+            outcome.set_result(book.evaluate_all())
+        except BaseException as error:  # a panic in the library's Rust code is not an Exception
+            outcome.set_exception(error)
 
-def _parse(text: str, names: DefinedNames) -> Node:
-    """Return the parsed formula, or None if it is not valid or not supported."""
+    # The library heeds `cancel` only between layers of formulas, so nothing waits for it to stop.
+    threading.Thread(target=evaluate, daemon=True).start()
     try:
-        formula = formualizer.parse(text)
-        if formula_checks.is_supported(formula, names):
-            return formula
-    except Exception:  # the library's errors have no common class
-        return None
-    return None
+        outcome.result(timeout=deadline - time.monotonic())
+    except TimeoutError:
+        book.cancel()
+        raise
+    return {cell: _cell_value(book.get_value(*cell)) for cell in cells}
 
 
-def _evaluate(book: Any, cells: list[BookPosition], deadline: float) -> dict[BookPosition, Any]:
-    """Return the cells' values. They are calculated in batches, as the library cannot be interrupted."""
-    values = {}
-    for start in range(0, len(cells), _BATCH_SIZE):
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        batch = cells[start : start + _BATCH_SIZE]
-        for cell, result in zip(batch, book.evaluate_cells(batch), strict=True):
-            values[cell] = _cell_value(result)
-    return values
+def check_time(deadline: float) -> None:
+    """Raise TimeoutError if the deadline has passed."""
+    if time.monotonic() > deadline:
+        raise TimeoutError
 
 
 def _cell_value(result: Any) -> Any:
@@ -129,10 +159,11 @@ def _changed_by_rounding(
 ) -> set[BookPosition]:
     """Return the cells that Excel's rounding would change. Operands are worked out in spare columns."""
     spare_columns: dict[tuple[str, int], Iterator[int]]  # by sheet and row
-    spare_columns = defaultdict(lambda: itertools.count(_FIRST_SPARE_COLUMN))
+    spare_columns = defaultdict(lambda: itertools.count(FIRST_SPARE_COLUMN))
     checks = []
     spare_cells = []
     for cell, formula in formulas.items():
+        check_time(deadline)
         for operation, operands in formula_checks.sensitive_parts(formula, names):
             operand_cells = []
             for operand in operands:
@@ -153,23 +184,33 @@ def _changed_by_rounding(
 
 def _with_dependents(book: Any, cells: set[BookPosition], deadline: float) -> set[BookPosition]:
     """Return the cells and all that use them. COUNT or IFERROR would give those a value that looks right."""
-    book.evaluate_all()  # nothing is left to calculate, but only this completes the graph of dependents
     reached = set(cells)
     waiting = list(cells)
     while waiting:
+        check_time(deadline)
         report = book.dependents(_reference(waiting.pop()), max_results=MAX_CELLS, max_work=MAX_CELLS)
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        for dependent in report.dependents:
-            cell = _from_reference(dependent.cell)
-            if cell not in reached:
-                reached.add(cell)
-                waiting.append(cell)
+        dependents = {_from_reference(dependent.cell) for dependent in report.dependents}
+        waiting += dependents - reached
+        reached |= dependents
+        if len(dependents) > _MANY_DEPENDENTS:  # or else each cell of a range that they sum lists them again
+            _set_to_zero(book, dependents, deadline)
     return reached
 
 
+def _set_to_zero(book: Any, cells: set[BookPosition], deadline: float) -> None:
+    """Replace formulas with 0. Each change visits all dependents, so it takes a whole strip of cells."""
+    for cell in cells:
+        if cell._replace(row=cell.row - 1) in cells:
+            continue
+        check_time(deadline)
+        height = 1
+        while cell._replace(row=cell.row + height) in cells:
+            height += 1
+        book.set_values_batch(*cell, [[0]] * height)
+
+
 def _reference(cell: BookPosition) -> str:
-    """Return a cell as a formula names it: `'Grid 1'!B12`."""
+    """Return a cell as a formula names it: `'Sheet 1'!B12`."""
     quoted = cell.sheet.replace("'", "''")
     return f"'{quoted}'!{address((cell.row, cell.column))}"
 

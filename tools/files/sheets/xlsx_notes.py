@@ -1,4 +1,4 @@
-"""Read what an Excel worksheet has beside its cells: links, conditional formats, comments and drawings."""
+"""Read what an Excel worksheet has beside its cells: links, comments and drawings."""
 
 from collections.abc import Iterator
 
@@ -6,7 +6,8 @@ from tools.files.blocks import Block, blocks_text
 from tools.files.documents import drawing
 from tools.files.grid.addresses import Position, address, position
 from tools.files.package import Element, Package
-from tools.files.sheets.xlsx_strings import string_text
+from tools.files.sheets.formats import UNFORMATTED
+from tools.files.sheets.xlsx_strings import read_string
 from tools.files.sheets.xlsx_styles import Styles
 
 
@@ -17,34 +18,14 @@ def link_note(package: Package, sheet_part: str, hyperlink: Element) -> str:
     return f"Link on {hyperlink.get('ref')}: {target}"
 
 
-def conditional_format_notes(formatting: Element, styles: Styles) -> Iterator[str]:
-    """Yield a line such as `Conditional format on A1:A9: greaterThan 5 -> font bold` for each rule."""
-    where = formatting.get("sqref") or formatting.findtext("sqref")
-    for rule in formatting.iterfind("cfRule"):
-        operator = rule.get("operator") or rule.get("type")
-        terms = [operator, rule.get("rank"), *rule.xpath("formula/text()")]
-        condition = " ".join(term for term in terms if term)
-
-        style = styles.of_rule(rule.get("dxfId"))
-        effects = []
-        if style.fill:
-            effects.append(f"fill {style.fill_text()}")
-        if style.font:
-            effects.append(f"font {style.font}")
-
-        note = f"Conditional format on {where}: {condition}"
-        if effects:
-            note += f" -> {', '.join(effects)}"
-        yield note
-
-
-def read_comments(package: Package, sheet_part: str) -> dict[Position, str]:
+def read_comments(package: Package, sheet_part: str, styles: Styles) -> dict[Position, str]:
     """Return a worksheet's comments. A thread of replies replaces the copy that is kept for old programs."""
     comments = {}
     for part in package.linked(sheet_part, "comments"):
         for comment in package.xml(part).iter("comment"):
             at = position(comment.get("ref"))
-            comments[at] = " ".join(string_text(comment).split())
+            text, _ = UNFORMATTED.shown(read_string(comment, styles))
+            comments[at] = " ".join(text.split())
     threads: dict[Position, list[str]] = {}
     for part in package.linked(sheet_part, "threadedComment"):
         for comment in package.xml(part).iter("threadedComment"):

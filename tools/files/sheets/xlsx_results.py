@@ -5,7 +5,7 @@ from typing import Any
 
 from tools.files.grid import Grid
 from tools.files.grid.addresses import BookPosition, Position
-from tools.files.sheets.formats import typed_if_number
+from tools.files.sheets.formats import CellFormat
 from tools.files.size_limits import check_table_size
 
 
@@ -15,10 +15,12 @@ class FormulaResults:
     def __init__(self, sheet: Grid, from_1904: bool) -> None:
         self._sheet = sheet
         self._from_1904 = from_1904
-        # The number format of each formula that has no saved result, and of each whose saved result is 0.
-        self._missing: dict[Position, str | None] = {}
-        self._zeros: dict[Position, str | None] = {}
+        # The format of each formula that has no saved result, and of each whose saved result is 0.
+        self._missing: dict[Position, CellFormat] = {}
+        self._zeros: dict[Position, CellFormat] = {}
         self._arrays: list[tuple[Position, Position]] = []  # the corners of each array formula's range
+        self.stored_texts: dict[Position, str] = {}
+        """The calculated texts that a symbol font shows otherwise."""
         self.any_nonzero = False
         """Whether any formula has a saved result other than 0."""
 
@@ -27,12 +29,12 @@ class FormulaResults:
         """Whether any formula needs to be calculated."""
         return bool(self._missing)
 
-    def note(self, at: Position, saved: Any, number_format: str | None) -> None:
+    def note(self, at: Position, saved: Any, cell_format: CellFormat) -> None:
         """Note a formula's saved result, which is None if it has none."""
         if saved is None:
-            self._missing[at] = number_format
+            self._missing[at] = cell_format
         elif saved == 0 and saved is not False:
-            self._zeros[at] = number_format
+            self._zeros[at] = cell_format
         else:
             self.any_nonzero = True
 
@@ -60,12 +62,15 @@ class FormulaResults:
 
     def fill_in(self, calculated: dict[BookPosition, Any]) -> None:
         """Give each formula whose result is missing its calculated one, or else its own text."""
-        for at, number_format in self._missing.items():
+        for at, cell_format in self._missing.items():
             result = calculated.get(BookPosition(self._sheet.name, *at))
             if result is None:
                 self._sheet.put(*at, self._sheet.formulas[at])
                 continue
             if result == "" and at in self._zeros:
                 self._sheet.clear(*at)
-            self._sheet.put(*at, typed_if_number(result, number_format, self._from_1904))
+            value, _ = cell_format.shown(result, self._from_1904)
+            if isinstance(result, str) and value != result:
+                self.stored_texts[at] = result
+            self._sheet.put(*at, value)
             self._sheet.calculated.append(at)

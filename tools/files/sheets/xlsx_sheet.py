@@ -1,26 +1,27 @@
 """Read one worksheet of an Excel workbook."""
 
-import re
+import contextlib
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from tools.files.grid import Area, DeclaredTable, Grid
-from tools.files.grid.addresses import Position, column_letters, column_number, corners, moved_formula
+from tools.files.grid.addresses import Position, column_number, corners, moved_formula, position
 from tools.files.package import Element, Package, without_namespaces
 from tools.files.rows import simplify
 from tools.files.sheets import xlsx_notes
-from tools.files.sheets.formats import typed_if_number
+from tools.files.sheets.conditional.from_xlsx import read_rules
+from tools.files.sheets.conditional.rule import Rule, SheetRules
+from tools.files.sheets.fonts import RichText
 from tools.files.sheets.xlsx_results import FormulaResults
-from tools.files.sheets.xlsx_strings import string_text, unescaped
+from tools.files.sheets.xlsx_strings import as_excel_shows, read_string, unescaped
 from tools.files.sheets.xlsx_styles import Styles
 
 TRUE = ("1", "true")
 """How an attribute says yes."""
 
 _MAX_COLUMNS = 16_384
-_STREAMED_TAGS = ("row", "col", "mergeCell", "hyperlink", "conditionalFormatting")
-_HIDDEN_PREFIX = re.compile(r"_xl(fn|ws|pm)\.")  # what a file puts before the names of newer functions
+_STREAMED_TAGS = ("row", "col", "mergeCell", "hyperlink", "conditionalFormatting", "sheetView", "autoFilter")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Workbook:
 
     package: Package
     styles: Styles
-    strings: list[str]
+    strings: list[str | RichText]
     """The texts that cells refer to by index."""
     from_1904: bool
     """Whether dates count from 1904, and not from 1900."""
@@ -52,6 +53,8 @@ class SheetReader:
         self._sheet = sheet
         self._last_row = 0
         self._shared_formulas: dict[str, _SharedFormula] = {}
+        self._rules: list[tuple[int, Rule]] = []  # each after its priority
+        self._stored_texts: dict[Position, str] = {}
         self.results = FormulaResults(sheet, workbook.from_1904)
 
     def read(self) -> None:
@@ -62,25 +65,34 @@ class SheetReader:
                 self._add_setting(without_namespaces(element))
             elif element.getparent().tag.endswith("sheetData"):  # the anchor of a control has a `row` too
                 self._add_row(element)
-        self._sheet.comments.update(xlsx_notes.read_comments(package, self._part))
+        self._sheet.comments.update(xlsx_notes.read_comments(package, self._part, self._workbook.styles))
         self._sheet.notes.extend(xlsx_notes.drawing_notes(package, self._part))
         for part in package.linked(self._part, "table"):
             self._add_table(package.xml(part))
+
+    def rules(self) -> SheetRules:
+        """Return the conditional formats that were read."""
+        by_priority = sorted(self._rules, key=lambda entry: entry[0])
+        stored_texts = self._stored_texts | self.results.stored_texts
+        return SheetRules(self._sheet, [rule for _, rule in by_priority], stored_texts)
 
     def _add_row(self, row: Element) -> None:
         """Add a row's cells. This loop takes most of a large file's time, so it makes few calls."""
         number = int(float(row.get("r") or self._last_row + 1))
         self._last_row = number
+        styles = self._workbook.styles
         if row.get("hidden") in TRUE:
             self._sheet.hidden_rows.append(number)
         if row.get("customFormat") in TRUE:
-            self._add_default_fill(f"row {number}", row.get("s"))
+            look = styles.of_cell(row.get("s")).fill_alone()
+            if look.fill or self._sheet.column_styles:  # a plain row hides the columns' fills
+                self._sheet.row_styles[number] = look
 
         namespace = row.tag.removesuffix("row")
         value_tag = f"{namespace}v"
         inline_string_tag = f"{namespace}is"
         formula_tag = f"{namespace}f"
-        styles = self._workbook.styles
+        from_1904 = self._workbook.from_1904
         column = 0
         for cell in row.iterchildren(f"{namespace}c"):
             if cell_address := cell.get("r"):
@@ -88,14 +100,14 @@ class SheetReader:
             else:
                 column += 1
             cell_type = cell.get("t")
-            text = None
+            text: Any = None
             formula = None
             for child in cell[:]:  # a slice is quicker than lxml's iterator
                 tag = child.tag
                 if tag == value_tag:
                     text = text or child.text
                 elif tag == inline_string_tag:
-                    text = string_text(child)
+                    text = read_string(child, styles)
                     cell_type = "inlineStr"
                 elif tag == formula_tag:
                     formula = self._formula(child, (number, column))
@@ -105,9 +117,11 @@ class SheetReader:
                 self._sheet.formulas[number, column] = formula
                 if stored is None and cell_type == "str":  # the result is an empty text
                     stored = ""
-                self.results.note((number, column), stored, cell_format.number_format)
-            value = typed_if_number(stored, cell_format.number_format, self._workbook.from_1904)
-            self._sheet.put(number, column, value, cell_format.style)
+                self.results.note((number, column), stored, cell_format)
+            value, style = cell_format.shown(stored, from_1904)
+            if value is not stored and isinstance(value, str):
+                self._stored_texts[number, column] = str(stored)
+            self._sheet.put(number, column, value, style)
 
     def _stored_value(self, text: str, cell_type: str | None) -> Any:
         """Return the value that a cell's text stands for, by the cell's type."""
@@ -127,7 +141,7 @@ class SheetReader:
 
     def _formula(self, element: Element, at: Position) -> str | None:
         """Return a cell's formula as Excel shows it, or None if it is only a part of an array."""
-        text = _HIDDEN_PREFIX.sub("", element.text or "")
+        text = as_excel_shows(element.text or "")
         formula_type = element.get("t")
         if formula_type == "array" and element.get("ref"):
             self.results.note_array(*corners(element.get("ref")))
@@ -151,25 +165,21 @@ class SheetReader:
             case "hyperlink":
                 self._sheet.notes.append(xlsx_notes.link_note(self._workbook.package, self._part, element))
             case "conditionalFormatting":
-                self._sheet.notes.extend(xlsx_notes.conditional_format_notes(element, self._workbook.styles))
+                self._rules.extend(read_rules(element, self._workbook.styles))
+            case "sheetView":
+                self._sheet.frozen_rows = _frozen_rows(element)
+            case "autoFilter" if element.getparent().tag.endswith("worksheet"):  # not a custom view's
+                with contextlib.suppress(ValueError):
+                    self._sheet.filter_area = Area.parse(element.get("ref", "").replace("$", ""))
 
     def _add_columns(self, element: Element) -> None:
         first = int(element.get("min", 1))
         last = min(int(element.get("max", 1)), _MAX_COLUMNS)
         if element.get("hidden") in TRUE:
             self._sheet.hidden_columns.extend(range(first, last + 1))
-        where = f"columns {column_letters(first)}:{column_letters(last)}"
-        self._add_default_fill(where, element.get("style"))
-
-    def _add_default_fill(self, where: str, style_id: str | None) -> None:
-        """Note the fill of whole rows or columns, if they have one."""
-        if not style_id:
-            return
-        style = self._workbook.styles.of_cell(style_id).style
-        if style.fill:
-            self._sheet.notes.append(
-                f"Fill {style.fill_text()}: {where}, where a cell has no style of its own"
-            )
+        look = self._workbook.styles.of_cell(element.get("style")).fill_alone()
+        if look.fill:
+            self._sheet.column_styles.update(dict.fromkeys(range(first, last + 1), look))
 
     def _add_table(self, table: Element) -> None:
         declared = DeclaredTable(
@@ -180,3 +190,15 @@ class SheetReader:
             ends_in_totals=table.get("totalsRowCount") == "1",
         )
         self._sheet.tables.append(declared)
+
+
+def _frozen_rows(view: Element) -> int:
+    """Return the number of the last row that stays in sight as the sheet is scrolled, or 0."""
+    pane = view.find("pane")
+    if pane is None or not pane.get("state", "").startswith("frozen"):
+        return 0
+    row_count = int(float(pane.get("ySplit", 0)))
+    if not row_count:
+        return 0
+    first_in_sight, _ = position(view.get("topLeftCell", "A1"))
+    return first_in_sight + row_count - 1

@@ -4,11 +4,13 @@ openpyxl's stylesheet is not used. It does not turn theme colours into RGB, and 
 for one font or style that breaks the schema.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tools.files.colours import tinted
-from tools.files.grid import Style, font_text
-from tools.files.package import Element, Package, is_on, value
+from tools.files.grid import Style
+from tools.files.package import OFF, Element, Package, value
+from tools.files.sheets.fonts import Font
 from tools.files.sheets.formats import BUILT_IN, UNFORMATTED, CellFormat, short_format
 
 # A theme's slots in the order that styles number them, with the colours of Office's default theme.
@@ -49,47 +51,70 @@ class Styles:
         self._theme = _read_theme(package, workbook_part)
         self._palette: list[str] = []
         self._of_cells: dict[str, CellFormat] = {}
-        self._of_rules: dict[str, Style] = {}
+        self._rule_looks: dict[str, Element] = {}
         for part in package.linked(workbook_part, "styles"):
             stylesheet = package.xml(part)
             self._palette = stylesheet.xpath("colors/indexedColors/rgbColor/@rgb")
             self._load_cell_formats(stylesheet)
-            self._load_rule_styles(stylesheet)
+            self._rule_looks = {str(index): look for index, look in enumerate(stylesheet.findall("dxfs/dxf"))}
 
     def of_cell(self, style_id: str | None) -> CellFormat:
         """Return the format with this id. A cell that names none has the first."""
         return self._of_cells.get(style_id or "0", UNFORMATTED)
 
-    def of_rule(self, style_id: str) -> Style:
-        """Return the style that a conditional format applies."""
-        return self._of_rules.get(style_id, Style())
+    def of_rule(self, rule: Element) -> Style:
+        """Return the style that a conditional format's rule applies, which it holds or refers to."""
+        look = self._rule_looks.get(rule.get("dxfId"), rule.find("dxf"))
+        if look is None:
+            return Style()
+        fill = _NO_COLOUR
+        if value(look, "fill/patternFill", "patternType") != "none":
+            # Here a solid fill is the background colour. Some programs write the other, as for a cell.
+            colours = [self._colour(look.find(f"fill//{tag}")) for tag in ("bgColor", "fgColor", "color")]
+            fill = next((colour for colour in colours if colour.rgb), _NO_COLOUR)
+        font = self.font(look.findall("font/*"))
+        return Style(fill=fill.rgb, fill_origin=fill.origin, font=font.description())
+
+    def font(self, settings: Iterable[Element]) -> Font:
+        """Return the font of a style, or of a run of text, from the elements that it holds."""
+        by_tag = {setting.tag.rpartition("}")[2]: setting for setting in settings}
+        on = {tag: setting.get("val") for tag, setting in by_tag.items() if setting.get("val") not in OFF}
+        return Font(
+            name=on.get("name") or on.get("rFont"),
+            bold="b" in on,
+            italic="i" in on,
+            underlined="u" in on,
+            struck="strike" in on,
+            raised=on.get("vertAlign") == "superscript",
+            lowered=on.get("vertAlign") == "subscript",
+            colour=self.rgb(by_tag.get("color")),
+        )
+
+    def rgb(self, colour: Element) -> str | None:
+        """Return a `<color>` as RRGGBB."""
+        return self._colour(colour).rgb
 
     def _load_cell_formats(self, stylesheet: Element) -> None:
         number_formats = dict(BUILT_IN)
         for custom in stylesheet.findall("numFmts/numFmt"):
             number_formats[int(custom.get("numFmtId"))] = custom.get("formatCode")
         fills = {index: self._fill(fill) for index, fill in enumerate(stylesheet.xpath("fills//fill"))}
-        fonts = {index: self._font(font) for index, font in enumerate(stylesheet.xpath("fonts//font"))}
-        fonts[0] = None  # the workbook's ordinary font is not worth a mention
+        fonts = {index: self.font(font) for index, font in enumerate(stylesheet.xpath("fonts//font"))}
+        fonts[0] = Font(fonts.get(0, Font()).name)  # the look of the ordinary font is not worth a mention
         borders = {index: _borders(sides) for index, sides in enumerate(stylesheet.xpath("borders//border"))}
 
         for index, entry in enumerate(stylesheet.xpath("cellXfs//xf")):
             number_format = number_formats.get(int(entry.get("numFmtId", 0)))
             fill = fills.get(int(entry.get("fillId", 0)), _NO_COLOUR)
+            font = fonts.get(int(entry.get("fontId", 0)), Font())
             style = Style(
                 format=short_format(number_format),
                 fill=fill.rgb,
                 fill_origin=fill.origin,
-                font=fonts.get(int(entry.get("fontId", 0))),
+                font=font.description(),
                 borders=borders.get(int(entry.get("borderId", 0))),
             )
-            self._of_cells[str(index)] = CellFormat(style, number_format)
-
-    def _load_rule_styles(self, stylesheet: Element) -> None:
-        for index, entry in enumerate(stylesheet.findall("dxfs/dxf")):
-            fill = self._colour(entry.find("fill/patternFill/bgColor"))
-            font = self._font(entry.find("font"))
-            self._of_rules[str(index)] = Style(fill=fill.rgb, fill_origin=fill.origin, font=font)
+            self._of_cells[str(index)] = CellFormat(style, number_format, font)
 
     def _fill(self, fill: Element) -> _Colour:
         pattern = value(fill, "patternFill", "patternType") or "gradient"
@@ -102,17 +127,6 @@ class Styles:
         if colour.origin:
             return _Colour(colour.rgb, f"{colour.origin}, {pattern}")
         return _Colour(colour.rgb, pattern)
-
-    def _font(self, font: Element) -> str | None:
-        if font is None:
-            return None
-        return font_text(
-            bold=is_on(font, "b"),
-            italic=is_on(font, "i"),
-            underlined=is_on(font, "u"),
-            struck=is_on(font, "strike"),
-            colour=self._colour(font.find("color")).rgb,
-        )
 
     def _colour(self, element: Element) -> _Colour:
         """Resolve a colour, which is given by a slot of the theme, as RGB, or by an index in the palette."""
