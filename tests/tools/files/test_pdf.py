@@ -2,6 +2,7 @@ import io
 import random
 import re
 import time
+from itertools import chain
 from pathlib import Path
 
 import pypdf
@@ -10,12 +11,20 @@ import pytest
 from reportlab.lib.utils import ImageReader
 from reportlab.platypus import Table
 
-from tests.tools.files.pdfs import GRID, STOCK, drawn, flowed, stock_by_column, text_in_process
+from tests.tools.files.pdfs import (
+    GRID,
+    STOCK,
+    STOCK_LINES,
+    drawn,
+    flowed,
+    stock_by_column,
+    tables_in_process,
+    text_in_process,
+)
 from tools import ToolError
-from tools.builtin import tables
 from tools.files import worker
-from tools.files.pdf.page import PageContent
-from tools.files.pdf.ruled_tables import with_tables
+from tools.files.input_file import InputFile
+from tools.files.pdf import pdf_file
 
 
 def scan_of(pdf):
@@ -39,14 +48,14 @@ def sideways(canvas):
     ],
     ids=["drawn column by column", "sideways", "unruled", "ruled"],
 )
-def test_table_rows_stay_rows(text_of, make):
-    assert text_of("a.pdf", make()).splitlines()[-4:] == [f"|{'|'.join(row)}|" for row in STOCK]
+def test_table_rows_stay_rows(make):
+    assert text_in_process(make()).splitlines() == STOCK_LINES
 
 
-def test_wrapped_and_spanning_cells(table_of):
+def test_wrapped_and_spanning_cells():
     rows = [["Shop", "Sold", ""], ["", "May", "June"], ["North\nEnd", "1", "2"], ["South", "3", "4"]]
-    table = table_of(
-        "a.pdf", flowed(Table(rows, style=[*GRID, ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 0), (0, 1))]))
+    (table,) = tables_in_process(
+        flowed(Table(rows, style=[*GRID, ("SPAN", (1, 0), (2, 0)), ("SPAN", (0, 0), (0, 1))]))
     )
     assert table["columns"] == ["Shop", "Sold / May", "Sold / June"]
     assert table["rows"] == [["North End", 1, 2], ["South", 3, 4]]
@@ -54,15 +63,13 @@ def test_wrapped_and_spanning_cells(table_of):
 
 @pytest.mark.parametrize("repeat", [0, 1])
 @pytest.mark.parametrize("style", [[], GRID])
-def test_a_table_over_several_pages_is_one_table(context, put, repeat, style):
+def test_a_table_over_several_pages_is_one_table(repeat, style):
     rows = [[f"part {n}", n] for n in range(100)]
-    (table,) = tables(
-        context, put("a.pdf", flowed(Table([["Name", "N"], *rows], style=style, repeatRows=repeat)))
-    )
+    (table,) = tables_in_process(flowed(Table([["Name", "N"], *rows], style=style, repeatRows=repeat)))
     assert table["rows"] == rows
 
 
-def test_columns_are_read_one_after_the_other(text_of):
+def test_columns_are_read_one_after_the_other():
     lines = [f"this is line number {n} of the running story" for n in range(12)]
 
     def draw(canvas):
@@ -70,13 +77,13 @@ def test_columns_are_read_one_after_the_other(text_of):
             canvas.drawString(60 + 250 * (index // 6), 700 - 14 * (index % 6), line)
         canvas.drawCentredString(300, 730, "A title that runs across both of the columns")
 
-    assert text_of("a.pdf", drawn(draw)).splitlines()[2:] == [
+    assert text_in_process(drawn(draw)).splitlines() == [
         "A title that runs across both of the columns",
         *lines,
     ]
 
 
-def test_a_raised_digit_is_not_part_of_the_number(text_of):
+def test_a_raised_digit_is_not_part_of_the_number():
     def draw(canvas):
         text = canvas.beginText(72, 700)
         text.textOut("Area 120")
@@ -85,16 +92,16 @@ def test_a_raised_digit_is_not_part_of_the_number(text_of):
         text.textOut("3")
         canvas.drawText(text)
 
-    assert text_of("a.pdf", drawn(draw)).endswith("Area 120^3")
+    assert text_in_process(drawn(draw)) == "Area 120^3"
 
 
-def test_an_accent_that_is_drawn_over_a_letter_belongs_to_it(text_of):
+def test_an_accent_that_is_drawn_over_a_letter_belongs_to_it():
     def draw(canvas):
         canvas.drawString(72, 700, "Herr Strom and Emile type ` alone")
         for accent, before in (("¨", "Herr Str"), ("´", "Herr Strom and ")):
             canvas.drawString(73 + canvas.stringWidth(before), 700 + 2 * (accent == "´"), accent)
 
-    assert text_of("a.pdf", drawn(draw)).endswith("\nHerr Ström and Émile type ` alone")
+    assert text_in_process(drawn(draw)) == "Herr Ström and Émile type ` alone"
 
 
 def test_forms_comments_links_pictures_and_attachments(context, text_of, png):
@@ -220,9 +227,10 @@ def test_every_word_drawn_is_read_once_whatever_the_layout(seed):
             xs, ys = (sorted(chance.sample(range(size), 4)) for size in (9, 26))
             canvas.grid([50 + 60 * x for x in xs], [710 - 14 * y for y in ys])
 
-    found = re.findall(r"[A-Za-z]*\d+", text_in_process(drawn(draw)))
-    # Where two grids cross, a cell can span several places, and is repeated in each.
-    assert set(found) == set(words) if seed % 3 == 2 else sorted(found) == sorted(words)
+    Path("a.pdf").write_bytes(drawn(draw))
+    _, _, *blocks = pdf_file.read(InputFile(Path("a.pdf"), time.monotonic() + 60))
+    texts = [block if isinstance(block, str) else " ".join(chain(*block.texts())) for block in blocks]
+    assert sorted(re.findall(r"[A-Za-z]*\d+", " ".join(texts))) == sorted(words)
 
 
 @pytest.mark.parametrize("style", [[], GRID, [("INNERGRID", (0, 0), (-1, -1), 0.5, "black")]])
@@ -269,6 +277,4 @@ def test_a_thick_border_divides_cells():
         canvas.rect(140, 495, 0.5, 18, stroke=0, fill=1)
         canvas.rect(138.75, 423, 3, 72, stroke=0, fill=1)
 
-    page = PageContent(pypdfium2.PdfDocument(drawn(draw))[0])
-    (word,) = with_tables(page.words, page.rules)
-    assert word.table.texts() == [*STOCK, ["Rye", "", ""]]
+    assert text_in_process(drawn(draw)).splitlines() == [*STOCK_LINES, "|Rye|||"]

@@ -105,6 +105,7 @@ def test_a_number_with_an_unread_sign_stays_text_and_the_table_says_why():
 
     (table,) = tables_in_process(drawn(draw))
     assert table["rows"] == [["Ask", f"{MARK}5.4"], ["Bro", -3.5]]
+    assert any("look('a.pdf', question, page=1)" in note for note in table["notes"])
 
 
 def test_a_sign_that_its_font_does_not_name_is_said_to_be_unread():

@@ -8,7 +8,7 @@ liteparse and pdf-inspector do this too, but keep fewer words and cells of the b
 """
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -16,6 +16,7 @@ from tools.files.grid import Grid
 from tools.files.pdf.phrases import join_blocks, split_line, split_lines
 from tools.files.pdf.unruled_tables import text_and_tables
 from tools.files.pdf.words import (
+    Box,
     Line,
     Word,
     are_mostly_long,
@@ -37,13 +38,13 @@ _LINES_IN_TWO_COLUMNS = 16  # two blocks side by side with this many lines are c
 _MAX_JUMPS = 300  # a page with more is a map or a plot, and stays in the order drawn
 
 
-def arrange(words: list[Word]) -> Iterator[str | Grid]:
+def arrange(words: list[Word], rules: Sequence[Box] = ()) -> Iterator[str | Grid]:
     """Yield a page's text and tables in reading order, given its words in the order drawn."""
     lines = group_neighbours(words, _on_one_line)
     phrase_lines = untangle_columns(split_lines(lines))
     blocks = list(join_blocks(phrase_lines))
     for region in _regions(blocks):
-        yield from text_and_tables(_rows(region))
+        yield from text_and_tables(_rows(region), rules)
 
 
 def _on_one_line(word: Word, following: Word) -> bool:

@@ -1,7 +1,11 @@
 """Collect a PDF page's words, ruled lines and pictures from PDFium, turned so that the text is upright."""
 
 import math
+from bisect import bisect
+from collections import defaultdict
 from typing import Any
+
+import pypdfium2.raw as raw
 
 from tools.files.pdf.characters import PageText
 from tools.files.pdf.graphics import PageGraphics
@@ -20,6 +24,7 @@ class PageContent:
         self._turns = characters.turns
         graphics = PageGraphics(page, self._turns)
         runs = sort_runs(characters, graphics.text_groups)
+        self._runs = characters.runs
         text = PageText(characters)
 
         self.words: list[Word] = list(text.words(runs.ordinary))
@@ -35,6 +40,15 @@ class PageContent:
         """How much of the page is covered by pictures, where 1 is all of it."""
 
         mark_struck_words(self.words, graphics, characters)
+
+    def words_by_content_id(self) -> dict[int, list[Word]]:
+        """Return the words by the id with which the page's tags point to them."""
+        starts = [run.start for run in self._runs]
+        content_ids = [raw.FPDFPageObj_GetMarkedContentID(run.drawn) for run in self._runs]
+        words = defaultdict(list)
+        for word in self.words:
+            words[content_ids[bisect(starts, word.index) - 1]].append(word)
+        return words
 
     def upright_box(self, rectangle: Any) -> Box:
         """Return one of PDFium's rectangles, in which y runs up the page, as a box among the words."""

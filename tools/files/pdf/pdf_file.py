@@ -12,14 +12,14 @@ import pypdfium2.raw as raw
 
 from tools.files.blocks import Block
 from tools.files.grid import Grid
-from tools.files.grid.header import is_header
 from tools.files.input_file import InputFile, password_error
 from tools.files.pdf.annotations import read_annotations, with_form_values
 from tools.files.pdf.glyphs import point_to_look
 from tools.files.pdf.layout import arrange
 from tools.files.pdf.page import PageContent
-from tools.files.pdf.ruled_tables import with_tables
+from tools.files.pdf.page_tables import with_tables
 from tools.files.pdf.runs import UNKNOWN_SIGN
+from tools.files.pdf.table_context import add_captions, join_if_continued
 from tools.files.size_limits import MAX_PAGES, limit_error
 from tools.support.context import ToolError
 
@@ -92,24 +92,15 @@ def _pages(source: InputFile, document: Any) -> Iterator[Block]:
 
         tables = [block for block in blocks if isinstance(block, Grid)]
         for table in tables:
-            table.name = f"Page {number}"
-        if tables and previous_table and _continues(tables[0], previous_table):
-            tables[0].continues = previous_table
+            table.place = f"Page {number}"
+        if tables and previous_table:
+            join_if_continued(previous_table, tables[0])
         previous_table = tables[-1] if tables else None
         yield _page_heading(document, number)
         yield from blocks
 
     if unread_numbers:
         yield _offer_the_rest(source, unread_numbers)
-
-
-def _continues(table: Grid, previous_table: Grid) -> bool:
-    """Return whether a page's first table is the rest of the last table on the page before."""
-    top_row = table.texts()[0]
-    if table.width != previous_table.width:
-        return False
-    repeats_header = top_row == previous_table.first_part().texts()[0]
-    return repeats_header or not is_header(top_row)
 
 
 def _page_heading(document: Any, number: int) -> str:
@@ -163,10 +154,21 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
 
     annotations = read_annotations(page, content, form, shown_text=" ".join(word.text for word in words))
     words = with_form_values(words, annotations.form_values)
-    words = with_tables(words, content.rules)
-    blocks += arrange(words)
+    words = with_tables(words, page, content)
+    blocks += arrange(words, content.rules)
+    add_captions(blocks)
+    for block in blocks:
+        if isinstance(block, Grid):
+            _send_doubts_to_look(block, look_call)
     blocks += annotations.notes
     return blocks
+
+
+def _send_doubts_to_look(table: Grid, look_call: str) -> None:
+    """Make each doubt about a table say how to see it. `tables` gives none of the text around it."""
+    if any(UNKNOWN_SIGN in "".join(row) for row in table.texts()):
+        table.facts.append(f"A cell with {UNKNOWN_SIGN} has a sign that could not be read")
+    table.facts = [f"{doubt}: {look_call}" for doubt in table.facts]
 
 
 def _is_scan(content: PageContent, text: str) -> bool:
@@ -193,7 +195,9 @@ def _ocr_blocks(page: Any, look_call: str) -> Iterator[Block]:
     for index, part in enumerate(_TABLE_LINES.split(text + "\n")):
         is_table = index % 2 == 1  # split() gives text and tables in turn
         if is_table:
-            yield Grid.from_texts([_cells(line) for line in part.splitlines()])
+            table = Grid.from_texts([_cells(line) for line in part.splitlines()])
+            table.facts.append("OCR may have misread this table")
+            yield table
         else:
             yield part.strip()
 

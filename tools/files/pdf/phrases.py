@@ -142,8 +142,7 @@ def _is_lined_up(phrases: Line, neighbours: list[Word]) -> bool:
 
 def _alignments(phrase: Word) -> set[tuple[str, int]]:
     """Return the three places at which a phrase can line up with another, to the nearest point."""
-    centre = (phrase.left + phrase.right) / 2
-    return {("left", round(phrase.left)), ("centre", round(centre)), ("right", round(phrase.right))}
+    return {("left", round(phrase.left)), ("centre", round(phrase.centre)), ("right", round(phrase.right))}
 
 
 def join_blocks(lines: list[Line]) -> Iterator[Word]:

@@ -1,13 +1,20 @@
 """Find the tables on a PDF page that are drawn with ruled lines. pdfplumber finds their cells."""
 
-from bisect import bisect
+from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import Any
 
-from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
+from tools.files.pdf.cells import (
+    Cells,
+    FoundTable,
+    WordCell,
+    are_two_numbers,
+    has_stacked_values,
+    hides_columns,
+)
 from tools.files.pdf.words import Box, Word, group_neighbours, join_text, lines_of
 
 _Edge = dict[str, Any]
@@ -17,45 +24,21 @@ _WordsByCell = dict[Box, list[Word]]
 _NEAR = 3  # points; lines that are this close count as touching
 _MAX_CROSSINGS = 3000  # pdfplumber's time grows with their square; a larger grid is read as if unruled
 _MAX_PAIRS_OF_EDGES = 20 * _MAX_CROSSINGS
-_LABEL_WORDS = 12  # a cell that spans several rows is repeated in each, unless it is longer than this
+_INSIDE = 1  # points from a cell's side, where the next cell starts
 
 
-def with_tables(words: list[Word], rules: list[Box]) -> list[Word]:
-    """Return the words, with those of each ruled table replaced by one `Word` that holds the table."""
+def ruled_tables(words: list[Word], rules: list[Box]) -> Iterator[FoundTable]:
+    """Yield the tables that the rules make of the words. No word is in two."""
     if not words:
-        return words
+        return
     for cell_boxes in _grids(rules):
         cells = _words_by_cell(words, cell_boxes)
         if _is_table(cells):
-            table = _table_word(cells, cell_boxes)
-            table_words = set(chain.from_iterable(cells.values()))
-            words = _replaced(words, table_words, table)
-    return words
-
-
-def _table_word(cells: _WordsByCell, cell_boxes: list[Box]) -> Word:
-    """Return the `Word` that holds a table, and covers its whole grid."""
-    return Word(
-        text="",
-        left=min(box.left for box in cell_boxes),
-        top=min(box.top for box in cell_boxes),
-        right=max(box.right for box in cell_boxes),
-        bottom=max(box.bottom for box in cell_boxes),
-        table=Grid.from_texts(list(_rows(cells))),
-    )
-
-
-def _replaced(words: list[Word], table_words: set[Word], table: Word) -> list[Word]:
-    """Return the words without the table's own, and with the table where the first of those was."""
-    kept = []
-    table_is_placed = False
-    for word in words:
-        if word not in table_words:
-            kept.append(word)
-        elif not table_is_placed:
-            kept.append(table)
-            table_is_placed = True
-    return kept
+            lefts, tops, rights, bottoms = zip(*cell_boxes, strict=True)
+            table = FoundTable(_placed(cells), Box(min(lefts), min(tops), max(rights), max(bottoms)))
+            yield table
+            own_words = table.words()
+            words = [word for word in words if word not in own_words]
 
 
 def _grids(rules: list[Box]) -> list[list[Box]]:
@@ -156,7 +139,7 @@ def _words_by_cell(words: list[Word], cell_boxes: list[Box]) -> _WordsByCell:
     cells = defaultdict(list)
     for word in words:
         row = bisect(ys, word.middle)
-        column = bisect(xs, (word.left + word.right) / 2)
+        column = bisect(xs, word.centre)
         if (row, column) in cell_at and word.text:
             cells[cell_at[row, column]].append(word)
     return cells
@@ -165,69 +148,72 @@ def _words_by_cell(words: list[Word], cell_boxes: list[Box]) -> _WordsByCell:
 def _is_table(cells: _WordsByCell) -> bool:
     """Return whether the cells are a table, and not a frame or a table with only some columns ruled."""
     row_count = len({box.top for box in cells})
-    if row_count < 2 or len(cells) < row_count + 2:
-        return False
-
-    # A value after a wide gap inside a cell belongs to a column that has no rule.
-    line_count = 0
-    unruled_values = 0
-    for words in cells.values():
-        for line in group_neighbours(words, Word.is_level):
-            line_count += 1
-            for word, following in pairwise(line):
-                if following.left - word.right > following.height and looks_like_value(following.text):
-                    unruled_values += 1
-    return unruled_values < line_count / 10
+    return row_count >= 2 and len(cells) >= row_count + 2 and not hides_columns(cells.values())
 
 
-def _rows(cells: _WordsByCell) -> Iterator[list[str]]:
-    """Yield a table's rows of text. A cell that spans several columns is repeated in each."""
-    column_lefts = sorted({box.left for box in cells})
-    row_tops = sorted({box.top for box in cells})
-    labels = _labels(cells, column_lefts)
-    for top in row_tops:
-        labels_from_above = {box: words for box, words in labels.items() if box.top < top < box.bottom}
-        band = {box: words for box, words in cells.items() if box.top == top}
-        for row_cells in _split_band(band):
-            yield _row(labels_from_above | row_cells, column_lefts)
-
-
-def _labels(cells: _WordsByCell, column_lefts: list[float]) -> _WordsByCell:
-    """Return the cells to repeat in each row that they span: the short ones, except a table's title."""
-    labels = {}
+def _placed(cells: _WordsByCell) -> Cells:
+    """Return the cells by row and column. One that covers several of those is given once, with its span."""
+    cells = _with_a_row_per_line(cells)
+    lefts = sorted({box.left for box in cells})
+    tops = sorted({box.top for box in cells})
+    placed: Cells = {}
     for box, words in cells.items():
-        is_title = box.left == column_lefts[0] and box.right > column_lefts[-1]
-        if len(words) <= _LABEL_WORDS and not is_title:
-            labels[box] = words
-    return labels
+        row = bisect(tops, box.top)
+        column = bisect(lefts, box.left)
+        down = max(bisect_left(tops, box.bottom) - row + 1, 1)
+        across = max(bisect(lefts, box.right - _INSIDE) - column + 1, 1)
+        parts = {(row, column): WordCell(words, across, down)}
+        if across * down > 1:
+            parts = _unmerged(words, lefts, tops) or parts
+        for at, part in parts.items():
+            if at in placed:  # where two grids cross
+                part = WordCell(placed[at].words + part.words)
+            placed[at] = part
+    return placed
 
 
-def _split_band(band: _WordsByCell) -> Iterator[_WordsByCell]:
-    """Yield the cells between two rules as one row or, if most hold stacked numbers, as a row a line."""
-    stacked_count = sum(_has_stacked_values(words) for words in band.values())
-    if stacked_count < len(band) / 2:
-        yield band
-        return
-    for line in lines_of(chain.from_iterable(band.values())):
-        on_line = set(line)
-        row_cells = {}
+def _with_a_row_per_line(cells: _WordsByCell) -> _WordsByCell:
+    """Where most cells between two rules hold stacked numbers, give each line of theirs its own cells."""
+    bands: dict[float, _WordsByCell] = defaultdict(dict)
+    for box, words in cells.items():
+        bands[box.top][box] = words
+    split: _WordsByCell = {}
+    for top, band in bands.items():
+        if sum(map(has_stacked_values, band.values())) < len(band) / 2:
+            split |= band
+            continue
+        lines = lines_of(chain.from_iterable(band.values()))
+        tops = [top]
+        for upper, lower in pairwise(lines):
+            between = (upper[0].middle + lower[0].middle) / 2
+            # A tall cell's line may be in a row that the rules make further down.
+            ruled_tops = [y for y in bands if upper[0].middle < y < lower[0].middle]
+            tops.append(max(ruled_tops, default=between))
+        top_of = {}
+        for line, line_top in zip(lines, tops, strict=True):
+            top_of |= dict.fromkeys(line, line_top)
         for box, words in band.items():
-            row_cells[box] = [word for word in words if word in on_line]
-        yield row_cells
+            for word in words:
+                split.setdefault(box._replace(top=top_of[word], bottom=top_of[word]), []).append(word)
+    return split
 
 
-def _has_stacked_values(words: list[Word]) -> bool:
-    """Return whether several lines of a cell are each a value."""
-    lines = group_neighbours(words, Word.is_level)
-    return sum(looks_like_value(join_text(line)) for line in lines) > 1
+def _unmerged(words: list[Word], lefts: list[float], tops: list[float]) -> Cells:
+    """Return the several cells that a wide or tall box holds, if it has numbers in several rows or columns.
+
+    Such a box is no merged cell. Only the rules inside it were left out.
+    """
+    parts: Cells = {}
+    for line in group_neighbours(words, Word.is_level):
+        for phrase in group_neighbours(line, _in_one_phrase):
+            centre = (phrase[0].left + phrase[-1].right) / 2
+            x = centre if looks_like_value(join_text(phrase)) else phrase[0].centre
+            at = (bisect(tops, phrase[0].middle), bisect(lefts, x))
+            parts.setdefault(at, WordCell([])).words.extend(phrase)
+    texts = [join_text(part.words) for part in parts.values()]
+    numbers = [text for text in texts if looks_like_value(text) and not text.startswith("(")]
+    return parts if len(numbers) > 1 else {}
 
 
-def _row(cells: _WordsByCell, column_lefts: list[float]) -> list[str]:
-    row = [""] * len(column_lefts)
-    for box, words in cells.items():
-        text = join_text(words)
-        first_column = column_lefts.index(box.left)
-        end_column = bisect(column_lefts, box.right - 1)  # the next column starts at the box's right side
-        for column in range(first_column, end_column):
-            row[column] = text
-    return row
+def _in_one_phrase(word: Word, following: Word) -> bool:
+    return following.left - word.right < following.height and not are_two_numbers(word, following)

@@ -76,7 +76,7 @@ def _letters_under(line: Word, word: Word, characters: Characters) -> range:
         return range(length)
     indexes = range(word.index, min(word.index + length, len(characters.text)))
     boxes = [characters.box(index).turned_back(characters.turns) for index in indexes]
-    covered = [position for position, box in enumerate(boxes) if line.left < _centre(box) < line.right]
+    covered = [position for position, box in enumerate(boxes) if line.left < box.centre < line.right]
     if not covered:
         return range(0)
     tolerance = _OFF_EDGE * word.height
@@ -87,17 +87,14 @@ def _letters_under(line: Word, word: Word, characters: Characters) -> range:
     return range(0)
 
 
-def _centre(box: Box) -> float:
-    return (box.left + box.right) / 2
-
-
 def _meets_upright(line: Word, rules: list[Box]) -> bool:
     """Return whether a line ends on a vertical one, as a tick does on its axis."""
     for rule in rules:
-        if rule.bottom - rule.top >= THIN and rule.top - _TOUCHING < line.top < rule.bottom + _TOUCHING:
-            x = _centre(rule)
-            if min(abs(x - line.left), abs(x - line.right)) < _TOUCHING:
-                return True
+        is_beside = (
+            rule.bottom - rule.top >= THIN and rule.top - _TOUCHING < line.top < rule.bottom + _TOUCHING
+        )
+        if is_beside and min(abs(rule.centre - line.left), abs(rule.centre - line.right)) < _TOUCHING:
+            return True
     return False
 
 

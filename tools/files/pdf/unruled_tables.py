@@ -3,13 +3,14 @@
 Distances are in heights of the text.
 """
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.phrases import BULLET, split_line
-from tools.files.pdf.words import Line, Word, are_mostly_long, gap_between, left_to_right
+from tools.files.pdf.top_rows import title_count
+from tools.files.pdf.unruled_cells import unruled_grid
+from tools.files.pdf.words import Box, Line, are_mostly_long, gap_between
 
 _WIDEST_GAP_BETWEEN_ROWS = 2
 _WIDEST_GAP_BETWEEN_EQUAL_ROWS = 7  # if they have the same number of cells
@@ -17,7 +18,7 @@ _MOST_SINGLE_CELL_ROWS = 2  # one after the other inside a table, such as the he
 _WIDEST_SPACE_IN_TEXT = 3
 
 
-def text_and_tables(rows: list[Line]) -> Iterator[str | Grid]:
+def text_and_tables(rows: list[Line], rules: Sequence[Box]) -> Iterator[str | Grid]:
     """Yield each run of rows with several cells as a table, and the other rows as text."""
     start = 0
     while start < len(rows):
@@ -28,7 +29,9 @@ def text_and_tables(rows: list[Line]) -> Iterator[str | Grid]:
             for bullet, item in table_rows:
                 yield f"{bullet.text} {item.text}"
         elif len(table_rows) > 1:
-            yield _table(table_rows)
+            titles = title_count(table_rows)
+            yield from map(_row_text, table_rows[:titles])
+            yield unruled_grid(table_rows[titles:], rules)
         elif first_block.table:
             yield first_block.table
         else:
@@ -81,40 +84,3 @@ def _row_text(row: Line) -> str:
     if any(block.line_count > 1 for block in row):
         separator = "\n"
     return separator.join(block.text for block in split_line(row, widest_space))
-
-
-def _table(rows: list[Line]) -> Grid:
-    """Return the rows as a table, with each cell in the column that it overlaps most."""
-    columns = _columns(rows)
-    grid = []
-    for row in rows:
-        texts = [""] * len(columns)
-        for cell in row:
-            index = columns.index(max(columns, key=cell.overlap))
-            words = texts[index].split() + cell.text.split()
-            texts[index] = " ".join(words)
-        grid.append(texts)
-    return Grid.from_texts(grid)
-
-
-def _columns(rows: list[Line]) -> list[Word]:
-    """Return a `Word` as wide as each column, from left to right.
-
-    The fullest rows come first and set the columns, so that a wide heading does not merge two of them.
-    """
-    columns: list[Word] = []
-    for row in sorted(rows, key=len, reverse=True):
-        overlapped_by_cell = [_overlapped_columns(cell, columns) for cell in row]
-        for cell, overlapped in zip(row, overlapped_by_cell, strict=True):
-            if not overlapped:
-                columns.append(replace(cell, text=""))
-            elif len(overlapped) == 1 and overlapped_by_cell.count(overlapped) == 1:
-                # The cell is in one column, and has that column to itself, so it may widen it.
-                column = columns[overlapped[0]]
-                column.left = min(column.left, cell.left)
-                column.right = max(column.right, cell.right)
-    return left_to_right(columns)
-
-
-def _overlapped_columns(cell: Word, columns: list[Word]) -> list[int]:
-    return [index for index, column in enumerate(columns) if cell.overlap(column) > 0]

@@ -120,8 +120,7 @@ class _Content:
         """Return whether the centre of one of some slanted letters is on a line of text."""
         for index in letters:
             ink = self._upright(self._characters.ink(index))
-            centre = (ink.left + ink.right) / 2
-            if any(line.left < centre < line.right for line in self._lines_between(ink.top, ink.bottom)):
+            if any(line.left < ink.centre < line.right for line in self._lines_between(ink.top, ink.bottom)):
                 return True
         return False
 

@@ -6,6 +6,7 @@ Positions are in points, with x running to the right and y running down the page
 import statistics
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, TypeVar
 
 from tools.files.grid import Grid
@@ -23,6 +24,11 @@ class Box(NamedTuple):
     top: float
     right: float
     bottom: float
+
+    @property
+    def centre(self) -> float:
+        """The x that is halfway between the sides."""
+        return (self.left + self.right) / 2
 
     def turned_back(self, quarter_turns: int) -> "Box":
         """Return the box turned anticlockwise about the origin, with its sides in the right order."""
@@ -50,6 +56,10 @@ class Word:
     """PDFium's index of its first character, if it has one."""
     follows_leader: bool = False
     """Whether a row of dots leads up to it, so that it starts a cell."""
+    is_heading: bool = False
+    """Whether the file's tags put it in the heading of a table's row or column."""
+    parts: "list[Word] | None" = None
+    """What it was joined from."""
     table: Grid | None = None
 
     @property
@@ -65,6 +75,17 @@ class Word:
     def middle(self) -> float:
         """The y that is halfway between the top and the bottom."""
         return (self.top + self.bottom) / 2
+
+    @property
+    def centre(self) -> float:
+        """The x that is halfway between the sides."""
+        return (self.left + self.right) / 2
+
+    def single_words(self) -> "list[Word]":
+        """Return the words that this one was joined from, in reading order."""
+        if not self.parts:
+            return [self]
+        return list(chain.from_iterable(part.single_words() for part in self.parts))
 
     def overlap(self, other: "Word") -> float:
         """Return the width that the two share, which is negative if there is a gap between them."""
@@ -112,6 +133,22 @@ def left_to_right(words: Iterable[Word]) -> Line:
     return sorted(words, key=lambda word: word.left)
 
 
+def overlapped_columns(word: Word, columns: list[Word]) -> list[int]:
+    """Return the indexes of the columns that share some of a word's width."""
+    return [
+        index for index, column in enumerate(columns) if column.left < word.right and word.left < column.right
+    ]
+
+
+def box_around(words: list[Word]) -> Box:
+    return Box(
+        left=min([word.left for word in words]),
+        top=min([word.top for word in words]),
+        right=max([word.right for word in words]),
+        bottom=max([word.bottom for word in words]),
+    )
+
+
 def join_side_by_side(words: Line) -> Word:
     """Return the words of one line as one `Word`. It is as tall as the longest of them."""
     if len(words) == 1:
@@ -134,7 +171,9 @@ def _joined(words: list[Word], separator: str, top: float, bottom: float) -> Wor
     left = min(word.left for word in words)
     right = max(word.right for word in words)
     line_count = text.count("\n") + 1
-    return Word(text, left, top, right, bottom, line_count, follows_leader=words[0].follows_leader)
+    return Word(
+        text, left, top, right, bottom, line_count, follows_leader=words[0].follows_leader, parts=words
+    )
 
 
 def join_text(words: Iterable[Word], separator: str = " ") -> str:
