@@ -14,6 +14,7 @@ from agent.runtime.my_agent import brings_a_model, make_agent, with_agents_setti
 from agent.runtime.tool_context import standalone_context
 from agent.sandbox.level import level
 from gaia_client import CourseClient
+from harness.reports.formatting import counted
 from machine import features
 from settings import Settings, UserError
 from tools.builtin import web_search
@@ -213,7 +214,7 @@ def _check_course(settings: Settings) -> Iterator[Finding]:
     try:
         questions = course.questions(cache=False)
         file_names = [question.file_name for question in questions if question.file_name]
-        yield Finding("Scoring API", "ok", f"{len(questions)} questions.")
+        yield Finding("Scoring API", "ok", f"{counted(len(questions), 'question')}.")
     except UserError as error:
         yield Finding("Scoring API", "problem", f"{error} Check SCORING_API_URL.")
     try:

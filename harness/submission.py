@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from gaia_client import CourseClient, Score
 from harness.sources import open_source
@@ -36,12 +35,6 @@ def code_link(settings: Settings) -> str:
     if not settings.space_id:
         return ""
     return f"https://huggingface.co/spaces/{settings.space_id}/tree/main"
-
-
-def has_passed(submissions: list[dict[str, Any]]) -> bool:
-    """Return whether any submission earned the certificate. Uploaded records may be malformed."""
-    scores = [submission.get("score") for submission in submissions if submission.get("source") == "course"]
-    return any(isinstance(score, int | float) and score >= CERTIFICATE_PERCENT for score in scores)
 
 
 def identity(source: str, username: str, agent_code: str) -> tuple[str, str]:

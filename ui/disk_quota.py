@@ -27,6 +27,7 @@ class DiskQuota:
     def __init__(self) -> None:
         self._folders: dict[str, Path] = {}  # by the visitor's name, with the latest visit last
         self._uploaded: dict[int, Counter[str]] = {}  # bytes by period, and then by the visitor's name
+        self._evicted: set[str] = set()  # until they store something again
         self._lock = threading.Lock()
 
     def bytes_left(self, user: User) -> float:
@@ -52,7 +53,13 @@ class DiskQuota:
             evicted = [name for name in self._all_but_latest(VISITORS_KEPT) if name not in busy_visitors]
             for name in evicted:
                 shutil.rmtree(self._folders.pop(name), ignore_errors=True)
+            self._evicted.discard(user.name)
+            self._evicted.update(evicted)
         return evicted
+
+    def was_evicted(self, user: User) -> bool:
+        """Return whether this visitor's runs were deleted, and they have stored nothing since."""
+        return user.name in self._evicted
 
     def is_nearly_evicted(self, user: User) -> bool:
         """Return whether a few more visitors would have this one's runs deleted."""

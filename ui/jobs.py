@@ -30,6 +30,14 @@ _QUOTA_CHECK_SECONDS = 0.5
 _STOP_SECONDS = 5
 
 
+class Busy(UserError):
+    """A refusal that is true only for a while."""
+
+    def __init__(self, text: str, still_holds: Callable[[], bool]) -> None:
+        super().__init__(text)
+        self.still_holds = still_holds
+
+
 class Job(Listener):
     """A run or a single question in the background. It listens to the run, and keeps what the page shows.
 
@@ -69,7 +77,12 @@ class Job(Listener):
         """The last thing that the run said of itself."""
         self.problem = ""
         """Why it ended early."""
+        self.pause = ""
+        """The same, if the work itself gave that as its reason to pause."""
         self.course_is_down = False
+        self.filled_the_disk = False
+        self.is_cut_off = False
+        """Whether it was stopped because the server is closing."""
 
     # What the run tells its listener
 
@@ -162,15 +175,21 @@ class Job(Listener):
                 quota.bytes_left(self.user)
             except UserError as error:
                 quota_problem = str(error)
+                self.filled_the_disk = True
                 self.stop.set()
         try:
-            self.problem = future.result() or quota_problem
+            self.pause = future.result() or ""
+            self.problem = self.pause or quota_problem
         except (UserError, OSError) as error:
             self.problem = str(error)
             self.course_is_down = isinstance(error, CourseUnreachable) and not self.folder.exists()
         except Exception:
             logging.getLogger(__name__).exception("A background job failed")
             self.problem = UNEXPECTED_ERROR
+
+    def cut_off(self) -> None:
+        self.is_cut_off = not self.stop.is_set()
+        self.stop.set()
 
     def mark_ended(self) -> None:
         self.notice = ""
@@ -193,16 +212,18 @@ class JobManager:
 
     def latest(self, user: User, kind: JobKind, folder: RunFolder) -> Job | None:
         """Return the user's most recent job of this kind, running or not, if it was in this folder."""
-        job = self._jobs.get((user.name, kind))
+        with self._lock:  # under which a queued job takes the last one's place
+            job = self._jobs.get((user.name, kind))
         if job and job.folder.path == folder.path:
             return job
         return None
 
     def running(self, user: User, kind: JobKind) -> Job | None:
         """Return the job of this kind that the user has going, if any."""
-        job = self._jobs.get((user.name, kind))
-        if job and job.running:
-            return job
+        with self._lock:
+            job = self._jobs.get((user.name, kind))
+            if job and job.running:
+                return job
         return None
 
     def is_busy(self, user: User) -> bool:
@@ -211,8 +232,17 @@ class JobManager:
 
     def check_idle(self, user: User, kind: JobKind) -> None:
         """Raise UserError if the user has a job of this kind going."""
-        if self.running(user, kind):
-            raise UserError(_STILL_GOING[kind])
+        job = self.running(user, kind)
+        if job:
+            raise Busy(_STILL_GOING[kind], still_holds=lambda: job.running)
+
+    def check_unused(self, user: User, folder: RunFolder) -> None:
+        """Raise UserError if the user's run is being answered or submitted, and so cannot be moved."""
+        if self.latest(user, "run", folder):
+            self.check_idle(user, "run")
+        name = user.name_of(folder)
+        if name in user.state.sending:
+            raise Busy("That run is being submitted. Wait for its score.", lambda: name in user.state.sending)
 
     def start(self, kind: JobKind, job: Job, queue: bool = False) -> None:
         """Start a job. If the user has one going, then with `queue` start it after that, or else refuse."""
@@ -232,21 +262,18 @@ class JobManager:
         Raise UserError if that is none, or if the Space is busy.
         """
         with self._lock:
-            busy_visitors = [
-                job.user.name for job in self._jobs.values() if job.running and not job.user.trusted
-            ]
-            if not user.trusted and len(busy_visitors) >= MAX_VISITOR_JOBS:
-                raise UserError("This Space is busy. Try again in a few minutes, or duplicate it.")
+            if not user.trusted and self._is_full():
+                raise Busy("This Space is busy. Try again in a few minutes, or duplicate it.", self._is_full)
             bytes_left = self.quota.bytes_left(user)
-            for name in self.quota.evict_oldest(user, busy_visitors):
+            for name in self.quota.evict_oldest(user, self._busy_visitors()):
                 self._jobs.pop((name, "run"), None)
                 self._jobs.pop((name, "ask"), None)
         user.settings.runs_dir.mkdir(parents=True, exist_ok=True)
-        user.state.had_runs = True
         return bytes_left
 
     def forget(self, user: User, folder: RunFolder) -> None:
         """Forget the finished job of a run that was deleted or replaced, and so its messages."""
+        user.state.forget_run(user.name_of(folder))
         with self._lock:
             job = self.latest(user, "run", folder)
             if job and not job.running:
@@ -262,8 +289,15 @@ class JobManager:
         """Stop every job, and give them a few seconds to record how far they got."""
         jobs = list(self._jobs.values())
         for job in jobs:
-            job.stop.set()
+            job.cut_off()
         wait(lambda: not any(job.running for job in jobs), seconds=_STOP_SECONDS)
+
+    def _busy_visitors(self) -> list[str]:
+        with self._lock:
+            return [job.user.name for job in self._jobs.values() if job.running and not job.user.trusted]
+
+    def _is_full(self) -> bool:
+        return len(self._busy_visitors()) >= MAX_VISITOR_JOBS
 
     def _run(self, kind: JobKind, job: Job) -> None:
         job.run_to_end(self.quota)

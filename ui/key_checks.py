@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass
+from typing import Literal
 
 from agent.models import catalogue, client
 from agent.models.faults import Fault
@@ -13,6 +14,7 @@ from ui.users import User
 
 ATTACHMENTS = "Course attachments"
 """The subject of the finding about a token."""
+KeyVerdict = Literal["accepted", "refused", "unchecked"]
 
 
 @dataclass(frozen=True)
@@ -26,18 +28,17 @@ class KeyChecks:
 
     def __init__(self) -> None:
         # Both are by the user's name.
-        self._refused_keys: dict[str, set[int]] = {}
+        self._keys: dict[str, dict[int, KeyVerdict]] = {}
         self._tokens: dict[str, _CheckedToken] = {}
 
     def check_keys(self, user: User) -> None:
-        """Send each of the user's keys to its provider, and remember those that are refused."""
+        """Send each of the user's keys to its provider, and remember what it says."""
         with contextlib.suppress(UserError):  # the set-up panel reports it
             settings = user.run_settings()
-            refused = set()
+            verdicts = {}
             for provider in catalogue.chosen_providers(settings):
-                if _refuses_key(provider, settings):
-                    refused.add(_key_hash(provider, settings))
-            self._refused_keys[user.name] = refused
+                verdicts[_key_hash(provider, settings)] = _ask_provider(provider, settings)
+            self._keys[user.name] = verdicts
 
     def check_token(self, user: User) -> None:
         """Check the user's token. If it is a Space's secret and does not work, turn to the login's."""
@@ -55,9 +56,9 @@ class KeyChecks:
                 user.state.use_login = True
         self._tokens[user.name] = _CheckedToken(hash(settings.hf_token), finding)
 
-    def was_refused(self, user: User, provider: Provider, settings: Settings) -> bool:
-        """Return whether the provider refused this key at the user's last check."""
-        return _key_hash(provider, settings) in self._refused_keys.get(user.name, ())
+    def verdict(self, user: User, provider: Provider, settings: Settings) -> KeyVerdict:
+        """Return what the provider said of this key at the user's last check."""
+        return self._keys.get(user.name, {}).get(_key_hash(provider, settings), "unchecked")
 
     def token_finding(self, user: User) -> Finding | None:
         """Return what was found of the user's present token, or None if it has not been checked."""
@@ -72,13 +73,13 @@ def _key_hash(provider: Provider, settings: Settings) -> int:
     return hash((provider.id, settings.provider(provider.id).api_key))
 
 
-def _refuses_key(provider: Provider, settings: Settings) -> bool:
-    """Send the provider its key, and return whether it says that the key is wrong."""
+def _ask_provider(provider: Provider, settings: Settings) -> KeyVerdict:
+    """Send the provider its key, if it needs one."""
     provider_settings = settings.provider(provider.id)
     if not provider_settings.api_key:
-        return False
+        return "accepted"
     if catalogue.setup_problem(provider, provider_settings):
-        return True
+        return "refused"
     try:
         if provider.key_check and not provider_settings.base_url:
             client.check_key(provider.key_check, provider_settings.api_key)
@@ -87,5 +88,7 @@ def _refuses_key(provider: Provider, settings: Settings) -> bool:
     except Fault as fault:
         # A key that may not list models may still be allowed to use them.
         is_only_forbidden = fault.message.startswith("403")
-        return fault.kind == "key" and not is_only_forbidden
-    return False
+        if fault.kind == "key" and not is_only_forbidden:
+            return "refused"
+        return "unchecked"
+    return "accepted"

@@ -9,11 +9,14 @@ from starlette.middleware import Middleware
 from harness.integrations.backup import Backup
 from harness.own_site import OwnSite
 from settings import Settings, UserError
-from ui import submit_panel
+from ui import ask_api, submit_panel
 from ui.ask_tab import AskTab
+from ui.asking import Asker
+from ui.card.gathering import Gatherer
 from ui.clicks import Click
 from ui.disk_quota import UPLOAD_LIFE_SECONDS
 from ui.jobs import JobManager
+from ui.key_checks import KeyChecks
 from ui.routes import PrivateRoutes
 from ui.run_tab import RunTab
 from ui.runs_tab import RunsTab
@@ -38,9 +41,10 @@ def build(users: Users, jobs: JobManager, backup: Backup | None = None) -> gr.Bl
     )
 
     def draw_messages(user: User) -> str:
+        message = user.state.standing_refusal()
         if not (backup and user.trusted):
-            return render("messages", message=user.state.message)
-        return render("messages", message=user.state.message, backup=backup)
+            return render("messages", message=message)
+        return render("messages", message=message, backup=backup)
 
     with page:
         wiring = Wiring(users, jobs)
@@ -52,18 +56,23 @@ def build(users: Users, jobs: JobManager, backup: Backup | None = None) -> gr.Bl
                 gr.LoginButton(icon=None, size="md", scale=0, min_width=260)  # an icon needs the file route
         wiring.add_screen("messages", draw_messages, tab=None)
 
-        setup = SetupPanel(wiring)
+        checks = KeyChecks()
+        gatherer = Gatherer(jobs, checks, backup)
+        setup = SetupPanel(wiring, checks, gatherer)
+        asker = Asker(jobs)
         tab_bar = TabBar(wiring)
         with tab_bar.tabs:
             with gr.Tab("Run", id="run"):
-                RunTab(wiring, setup).lay_out()
+                RunTab(wiring, setup, gatherer).lay_out()
             with gr.Tab("Ask", id="ask"):
-                AskTab(wiring).lay_out()
+                AskTab(wiring, asker).lay_out()
             with gr.Tab("Runs", id="runs"):
                 RunsTab(wiring, tab_bar).lay_out()
         setup.connect(page)
         tab_bar.connect(page)
         wiring.connect(tab_bar.shown)
+        if not users.on_space:
+            ask_api.add_endpoint(users, jobs, asker)
     page.queue(default_concurrency_limit=16, max_size=1000)  # on ZeroGPU the default is one waiting event
     return page
 
@@ -110,7 +119,7 @@ def launch(
                 inbrowser=open_browser,
                 inline=in_notebook,  # a notebook on one's own machine would get a frame that is refused
                 theme=_theme(),
-                css=read_asset("style.css"),
+                css=read_asset("style.css") + read_asset("ask.css"),
                 head=head,
                 footer_links=[],
                 run_history=False,

@@ -52,19 +52,19 @@ def draw(
         badges=[_badge(record, job, queued_ids) for record in records],
         selected=selected,
         has_repeats=any(record.repeat > 1 for record in records),
-        numbers=_numbers(records),
+        numbers=numbers(records),
         key_of=key_of,
         action=action,
         steps_id=steps_id,
     )
 
 
-def _numbers(records: list[TaskRecord]) -> dict[str, int]:
+def numbers(records: list[TaskRecord]) -> dict[str, int]:
     """Number the tasks from 1 as they are listed, by their ids. A task's repeats share its number."""
-    numbers: dict[str, int] = {}
+    by_id: dict[str, int] = {}
     for record in records:
-        numbers.setdefault(record.task.task_id, len(numbers) + 1)
-    return numbers
+        by_id.setdefault(record.task.task_id, len(by_id) + 1)
+    return by_id
 
 
 def _badge(record: TaskRecord, job: Job | None, queued_ids: set[str]) -> _Badge:

@@ -1,21 +1,35 @@
 """Handles the HTTP routes that move files: downloads, uploads and Gradio's own file addresses."""
 
+import logging
 import os
 import re
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, PlainTextResponse, RedirectResponse, Response, StreamingResponse
+from starlette.responses import (
+    FileResponse,
+    HTMLResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+    StreamingResponse,
+)
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from common import MEGABYTE
+from harness.reports import sweep_export
+from harness.reports.sweep_summary import read_sweep_summary
 from harness.store import archive
 from harness.store.run_folder import RunFolder
+from harness.store.sweep_folder import SweepFolder
 from settings import UserError
+from ui import chat_download
 from ui.disk_quota import DiskQuota
+from ui.templating import render
 from ui.users import User, Users
 
 # Gradio serves these to anyone who has the address. The page needs none of them.
@@ -43,19 +57,33 @@ class PrivateRoutes:
                 if path.rstrip("/").endswith("/upload"):
                     receive = self._limit_upload(request, receive)
                 elif path == "/download":
-                    app = self._download(request)
-                elif path == "/login/callback" and "error" in request.query_params:
-                    app = RedirectResponse("/")  # the user cancelled, which Gradio would answer with a 500
+                    app = await run_in_threadpool(self._download, request)
+                elif path == "/login/callback" and request.query_params.get("error") == "access_denied":
+                    app = RedirectResponse("/")  # the user cancelled
+                elif path.startswith("/login/"):
+                    app = self._sign_in
             except UserError as error:
                 app = PlainTextResponse(str(error), 403)
         await app(scope, receive, send)
 
+    async def _sign_in(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Let Gradio take a step of the sign-in. If the provider fails, it would only say that it had."""
+        try:
+            await self._app(scope, receive, send)
+        except Exception as error:
+            logging.getLogger(__name__).warning("A sign-in failed with %s.", type(error).__name__)
+            await HTMLResponse(render("sign_in_failed"), 503)(scope, receive, send)
+
     def _download(self, request: Request) -> Response:
-        """Answer `/download?file=PATH&name=NAME` or `/download?run=NAME`."""
+        """Answer `/download?file=PATH&name=NAME`, `?run=NAME`, `?chat=NAME&as=html` or `?sweep=NAME`."""
         user = self._users.of_request(request)
         query = request.query_params
         if "file" in query:
             return _file_response(user, query["file"], query.get("name", "file"))
+        if "chat" in query:
+            return _chat_response(user, query["chat"], query.get("as", "html"))
+        if "sweep" in query:
+            return _sweep_response(user.find_sweep(query["sweep"]), query.get("as", "csv"))
         folder = user.find_run(query.get("run", ""))
         return _zip_response(folder)
 
@@ -103,10 +131,31 @@ def _served_file(runs_dir: Path, relative_path: str) -> Path | None:
     return path
 
 
+def _chat_response(user: User, name: str, ending: str) -> Response:
+    """Return a response that sends a conversation as one file."""
+    content = chat_download.conversation_file(user, name, ending).encode(errors="replace")
+    headers = _download_headers(f"conversation-{name}.{ending}") | {"Content-Security-Policy": "sandbox"}
+    return Response(content, media_type=chat_download.MEDIA_TYPES[ending], headers=headers)
+
+
+def _sweep_response(sweep: SweepFolder, kind: str) -> Response:
+    """Return a response that sends a sweep's table."""
+    table_format = sweep_export.FORMATS.get(kind)
+    if not table_format:
+        raise UserError("A sweep's table comes as csv or as markdown.")
+    headers = _download_headers(sweep.path.name + Path(table_format.file_name).suffix)
+    content = table_format.write(read_sweep_summary(sweep))
+    return Response(content, media_type="application/octet-stream", headers=headers)
+
+
+def _download_headers(file_name: str) -> dict[str, str]:
+    plain_name = re.sub(r"[^A-Za-z0-9.-]", "_", file_name)
+    return {"Content-Disposition": f'attachment; filename="{plain_name}"', "Cache-Control": "no-store"}
+
+
 def _zip_response(folder: RunFolder) -> Response:
     """Return a response that sends the run as a ZIP file."""
-    name = re.sub(r"[^A-Za-z0-9.-]", "_", folder.path.name)
-    headers = {"Content-Disposition": f'attachment; filename="{name}.zip"', "Cache-Control": "no-store"}
+    headers = _download_headers(f"{folder.path.name}.zip")
     return StreamingResponse(_zip_chunks(folder), media_type="application/zip", headers=headers)
 
 

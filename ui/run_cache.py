@@ -7,16 +7,17 @@ import functools
 from pathlib import Path
 from typing import Any
 
-from harness import reports, status
+from harness import reports, same_settings, status
 from harness.reports.summary import Summary
 from harness.same_settings import Beginning
 from harness.store.run_folder import RunFolder
 from harness.store.task_record import TaskRecord, list_records
 from harness.trimming import trimmed_events
-from settings import UserError
+from settings import Settings, UserError
 
 # Every run is listed, so a cache of a fixed size would be emptied by each listing of more runs than that.
 _summaries: dict[Path, tuple[object, Summary]] = {}
+_answerers: dict[Path, tuple[object, str]] = {}
 
 
 def records(folder: RunFolder | None) -> list[TaskRecord]:
@@ -58,6 +59,20 @@ def totals(folder: RunFolder) -> str:
 def beginning(folder: RunFolder) -> Beginning | None:
     """Return the settings with which a run began, if it has."""
     return _beginning(folder.path, folder.version())
+
+
+def other_answerer(folder: RunFolder, settings: Settings) -> str:
+    """Return why these settings' agent or model may not add to a run, or "" if it may."""
+    version = (folder.version(), settings.public())
+    kept_version, reason = _answerers.get(folder.path, (None, ""))
+    if kept_version != version:
+        reason = ""
+        try:
+            same_settings.check_answerer(folder, settings)
+        except UserError as error:
+            reason = str(error)
+        _answerers[folder.path] = (version, reason)
+    return reason
 
 
 def summary(folder: RunFolder) -> Summary:

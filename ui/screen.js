@@ -35,7 +35,7 @@ function rememberFold(event) {
 
 function pressButton(event) {
   const button = event.target.closest("[data-do]");
-  if (!button) return;
+  if (!button || button.ariaDisabled) return;
   if (event.detail > 1) return; // by a double click's second half, another button may have taken this one's place
   const click = { ...button.dataset };
   if (click.confirm && !confirm(click.confirm)) return;
@@ -45,22 +45,36 @@ function pressButton(event) {
   } else {
     send(click);
   }
+  if (click.focus) focusWhenShown(click.focus);
   if (click.show) {
     document.getElementById(click.show)?.scrollIntoView({ behavior: "smooth", block: "nearest" });
   }
+}
+
+// The field is under Set-up, which the server has yet to unfold.
+function focusWhenShown(id, triesLeft = 50) {
+  const input = document.querySelector(`#${id} input`);
+  if (input?.offsetParent) {
+    input.focus();
+  } else if (triesLeft) {
+    setTimeout(focusWhenShown, 100, id, triesLeft - 1);
+  }
+}
+
+// A restart wipes a Space's disk, so only the browser can tell the new server what was there (card/losses.py).
+function rememberRuns({ user, server, glimpse }) {
+  const key = `gaia-agent-glimpse-${user}`;
+  const before = JSON.parse(localStorage.getItem(key));
+  localStorage.setItem(key, JSON.stringify({ server, glimpse }));
+  if (before && before.server !== server) trigger("submit", { glimpse: before.glimpse });
 }
 
 function afterDrawing() {
   for (const details of element.querySelectorAll("[data-fold]")) {
     details.open = folds.get(details.dataset.fold) ?? details.open;
   }
-  // Only the browser can know that a restart has wiped the runs which it saw here before.
-  for (const mark of element.querySelectorAll("[data-had-runs]")) {
-    localStorage.setItem(mark.dataset.hadRuns, "1");
-  }
-  for (const note of element.querySelectorAll("[data-if-lost]")) {
-    note.hidden = !localStorage.getItem(note.dataset.ifLost);
-  }
+  const glimpse = element.querySelector("[data-glimpse]");
+  if (glimpse) rememberRuns(glimpse.dataset);
 }
 
 element.addEventListener("click", rememberFold);

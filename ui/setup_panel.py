@@ -10,16 +10,19 @@ from harness.doctor import examine
 from harness.live_check import check_live
 from settings import UserError
 from ui import readiness
+from ui.card.contents import card_for
+from ui.card.gathering import Gatherer
+from ui.card.problems import standing_problem
 from ui.clicks import Click
 from ui.key_checks import KeyChecks
-from ui.state import SECRET_FIELDS, Choices, FieldHashes
+from ui.state import SECRET_FIELDS, Choices, FieldHashes, Refusal
 from ui.templating import render
 from ui.users import User
 from ui.wiring import Updates, Wiring
 
 _KEY_HELP = "Free from [Google](https://aistudio.google.com/apikey) or [Groq](https://console.groq.com/keys)."
 _TOKEN_HELP = (
-    "A [read token](https://huggingface.co/settings/tokens), once you have accepted "
+    "Optional. A [read token](https://huggingface.co/settings/tokens), once you have accepted "
     "[GAIA's terms](https://huggingface.co/datasets/gaia-benchmark/GAIA)."
 )
 _DEPTHS = ("minimal", "standard", "full")
@@ -28,10 +31,11 @@ _DEPTHS = ("minimal", "standard", "full")
 class SetupPanel:
     """The fields for keys, names and options, and under them what is found of those."""
 
-    def __init__(self, wiring: Wiring) -> None:
+    def __init__(self, wiring: Wiring, checks: KeyChecks, gatherer: Gatherer) -> None:
         self._wiring = wiring
-        self._checks = KeyChecks()
-        wiring.add_actions(self.forget_keys, self.check_everything)
+        self._checks = checks
+        self._gatherer = gatherer
+        wiring.add_actions(self.open_setup, self.forget_keys, self.check_everything)
 
     def lay_out(self) -> None:
         """Put the panel at this place in the page. On a Space it is hidden until someone signs in."""
@@ -40,12 +44,13 @@ class SetupPanel:
         self._accordion = gr.Accordion("Set-up", open=False, visible=is_local, elem_id="setup")
         with self._accordion:
             with gr.Row():
-                wiring.add_field("key", _wide_box("API key", info=_KEY_HELP, type="password"))
+                wiring.add_field("key", _wide_box("API key", info=_KEY_HELP, type="password", elem_id="key"))
                 wiring.add_field("provider", _provider_dropdown())
                 wiring.add_field("token", _wide_box("Hugging Face token", info=_TOKEN_HELP, type="password"))
             with gr.Row(visible=is_local):
-                wiring.add_field("username", _wide_box("Hugging Face username"))
-                wiring.add_field("code_link", _wide_box("Link to your code", placeholder="https://…"))
+                wiring.add_field("username", _wide_box("Hugging Face username", elem_id="username"))
+                link_box = _wide_box("Link to your code", placeholder="https://…", elem_id="code_link")
+                wiring.add_field("code_link", link_box)
             with gr.Accordion("Model and options", open=False), gr.Row():
                 model_box = gr.Textbox(label="Model", placeholder="The best one offered", max_lines=1)
                 wiring.add_field("model", model_box)
@@ -73,10 +78,6 @@ class SetupPanel:
         wiring.on([kept.then], self._check)
         wiring.on([unfolded.then], self._check)  # the login may just have taken a broken secret's place
 
-    def next_step(self, user: User, source: str) -> str:
-        """Return the first thing that the user must still give for a submitted run, or ""."""
-        return readiness.next_step(user, source, self._checks)
-
     def opened(self) -> Updates:
         """Return the update that unfolds the panel."""
         return {self._accordion: gr.update(open=True)}
@@ -86,6 +87,9 @@ class SetupPanel:
         return {self._accordion: gr.update(open=False)}
 
     # Actions
+
+    def open_setup(self, user: User, _: Click) -> Updates:
+        return self.opened()
 
     def forget_keys(self, user: User, _: Click) -> Updates:
         user.state.forget_keys()
@@ -111,7 +115,7 @@ class SetupPanel:
         """Show the panel of a page that has just loaded, with the user's choices in its fields."""
         if not user:
             return {}
-        user.state.message = ""
+        user.state.refusal = None
         updates = self._catch_up(user, event, field_hashes)
         updates[self._accordion] = gr.update(visible=True)
         return updates
@@ -137,9 +141,9 @@ class SetupPanel:
         if not user:
             return
         try:
-            user.state.choose(self._wiring.by_field_name(values), field_hashes)
+            user.choose(self._wiring.by_field_name(values), field_hashes)
         except UserError as error:
-            user.state.message = str(error)
+            user.state.refusal = Refusal(str(error))
         user.state.full_check = ""
         self._wiring.users.save_state(user)
 
@@ -157,15 +161,15 @@ class SetupPanel:
             return {}
         self._checks.check_keys(user)
         self._checks.check_token(user)
-        step = self.next_step(user, user.state.source or "course")
-        if step and not self._wiring.jobs.running(user, "run"):
+        if card_for(self._gatherer.facts(user)).offers(self.open_setup.__name__):
             return self.opened()
         return {}
 
     # What is shown
 
     def _draw_findings(self, user: User) -> str:
-        findings = readiness.findings(user, self._checks)
+        problem = standing_problem(user, user.current_run(), self._wiring.jobs)
+        findings = readiness.findings(user, self._checks, problem)
         choices = user.state.choices
         can_forget = bool(choices.key or choices.token or user.state.had_key)
         return render("setup", findings=findings, can_forget=can_forget) + user.state.full_check

@@ -6,7 +6,8 @@ Keys stay in memory. The rest is also saved beside the user's runs, and so outla
 import contextlib
 import threading
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,8 @@ from settings import UserError
 
 KEY_LIFE_SECONDS = 24 * 3600
 """How long after a user's last visit their keys are forgotten."""
+SOURCES = {"course": "Course", "practice": "Practice"}
+"""What the Run tab can run, each with its label."""
 SECRET_FIELDS = ("key", "token")
 _STATE_FILE = ".page.json"
 
@@ -42,19 +45,45 @@ class Choices(BaseModel):
     concurrency: int = Field(default=0, ge=0)
 
 
+class Glimpse(BaseModel):
+    """What a browser remembers of a user's runs on a Space, so that a restart's losses can be told."""
+
+    has_runs: bool = False
+    started: str = ""
+    """When the run on the card began, which tells it from any other."""
+    answered: int = 0
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a click did not do its job. It is shown until the user's next move, or until its cause has gone."""
+
+    text: str
+    still_holds: Callable[[], bool] = lambda: True
+
+
+@dataclass(frozen=True)
+class FailedSend:
+    """A submission that did not arrive. It is shown while the same would be sent, and nothing else was."""
+
+    reason: str
+    digest: str
+    submissions_before: int
+
+
 class UserState(BaseModel):
     """One user's choices, and what they have selected in each tab."""
 
     choices: Choices = Field(default_factory=Choices)
     had_key: bool = False
     """A key was pasted. If it is gone, after a restart, no other model may take its place unasked."""
-    had_runs: bool = False
-    """They have stored something here. If only the browser remembers so, the disk was wiped."""
     tab: str = "run"
 
     # The Run tab
     source: str = ""
     """course or practice. Until the user chooses, it follows from whether they have a key."""
+    limit_source: str = ""
+    """The source that was shown when the limit was typed. The limit applies to no other."""
     task: str = ""
     """The selected question, as `question_list.key_of` gives it."""
     preview: str = ""
@@ -62,9 +91,17 @@ class UserState(BaseModel):
 
     # The Ask tab
     chat: str = ""
+    exact: bool = False
+    """The next question gets one exact string, and no explanation."""
+    uploads: dict[str, bool] = Field(default={}, exclude=True)
+    """Whether each of the last few uploads was kept, by the id that ask.js gave it."""
+    replaced_drafts: list[str] = Field(default=[], exclude=True)
+    """The next question's files that took the place of one of the same name."""
 
     # The Runs tab
     run: str = ""
+    sweep: str = ""
+    """The sweep that is open. `run` is then the one of its runs whose steps are shown."""
     other_run: str = ""
     """The run that the open one is compared with."""
     run_task: str = ""
@@ -73,26 +110,34 @@ class UserState(BaseModel):
     # These are not saved.
     last_event: int = Field(default=0, exclude=True)
     """When they last clicked, typed or loaded the page, in any browser tab."""
-    message: str = Field(default="", exclude=True)
-    """Why the last click did not do its job, or what it did."""
+    refusal: Refusal | None = Field(default=None, exclude=True)
+    sending: set[str] = Field(default_factory=set, exclude=True)
+    """The runs whose submission is under way."""
+    failed_sends: dict[str, FailedSend] = Field(default_factory=dict, exclude=True)
+    """By the run's name."""
+    before_restart: Glimpse | None = Field(default=None, exclude=True)
+    """What their browser saw on the server before this one."""
     full_check: str = Field(default="", exclude=True)
     """The HTML of what Check everything found."""
     use_login: bool = Field(default=False, exclude=True)
     """The Space's HF_TOKEN does not work, so the login's token takes its place."""
 
-    def choose(self, fields: Mapping[str, Any], field_hashes: FieldHashes) -> None:
-        """Take as choices the fields that were edited in a browser tab, and update its `field_hashes`."""
+    def choose(self, fields: Mapping[str, Any], field_hashes: FieldHashes) -> set[str]:
+        """Take the fields that were edited in a browser tab, note them in its hashes, and name them."""
         edited = {}
         for name, declared in Choices.model_fields.items():
             if not _holds(field_hashes, name, fields[name]):
                 field_hashes[name] = _hash(fields[name])
                 edited[name] = fields[name] or declared.default
+        if edited:
+            self.refusal = None
         try:
             self.choices = Choices.model_validate(dict(self.choices) | edited)
         except ValidationError:
             raise UserError("The numbers under Set-up must be whole, and 0 or more.") from None
         if "key" in edited:
             self.had_key = bool(self.choices.key)
+        return set(edited)
 
     def outdated_fields(self, field_hashes: FieldHashes) -> dict[str, Any]:
         """Return new values for a browser tab's fields that differ from the choices. No key is sent back."""
@@ -118,6 +163,33 @@ class UserState(BaseModel):
         self.choices.provider = ""
         self.had_key = False
 
+    def standing_refusal(self) -> str:
+        """Return why the last click was refused, or "". A refusal whose cause has gone is dropped."""
+        refusal = self.refusal
+        if refusal and refusal.still_holds():
+            return refusal.text
+        if self.refusal is refusal:
+            self.refusal = None
+        return ""
+
+    def begin_sending(self, run: str) -> None:
+        self.sending.add(run)
+        if self.preview == run:
+            self.preview = ""
+
+    def end_sending(self, run: str, failure: FailedSend | None) -> None:
+        self.failed_sends.pop(run, None)
+        if failure:
+            self.failed_sends[run] = failure
+        self.sending.discard(run)
+
+    def forget_run(self, run: str) -> None:
+        """Drop what is known of a run that was deleted or replaced."""
+        self.failed_sends.pop(run, None)
+        self.before_restart = None
+        if self.preview == run:
+            self.preview = ""
+
     def show_source(self, source: str) -> None:
         """Have the Run tab show this source's run, with no question selected and no preview open."""
         self.source = source
@@ -127,6 +199,7 @@ class UserState(BaseModel):
     def open_run(self, name: str) -> None:
         """Have the Runs tab show this run, with no comparison, filter or selected question."""
         self.run = name
+        self.sweep = ""
         self.other_run = ""
         self.run_filter = ""
         self.run_task = ""

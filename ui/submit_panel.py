@@ -1,57 +1,64 @@
-"""Shows a run's score, previews a submission, and sends exactly what was shown."""
+"""Previews a submission, and sends exactly what was shown. submitted.py words how it stands."""
 
-import contextlib
 import hashlib
-from dataclasses import dataclass
+from dataclasses import replace
 
+from common import wait
 from harness import submission
 from harness.store.run_folder import RunFolder
 from harness.submission import Submission
 from settings import UserError
+from ui import question_list, run_cache
 from ui.clicks import Click
+from ui.state import FailedSend
+from ui.submitted import Preview, Submitted, compared
 from ui.users import User
+from ui.wording import explain
 
 _DIGEST_CHARS = 16
 
 
-@dataclass(frozen=True)
-class SubmitPanel:
-    """What templates/submit.html shows."""
+def panel_of(user: User, folder: RunFolder) -> Submitted:
+    """Return how the run's submission stands, for templates/submit.html."""
+    name = user.name_of(folder)
+    is_sending = name in user.state.sending  # before the submissions are read, which it adds to as it ends
+    records = run_cache.records(folder)
+    answers = {}
+    for record in records:
+        if record.repeat == 1 and record.row and record.row.prediction:
+            answers[record.task.task_id] = record.row.prediction
+    lines = folder.submissions() if records else []
+    panel = replace(compared(lines, answers, user.username, user.code_link), is_sending=is_sending)
 
-    last_result: str
-    """What the course said of the run's last submission."""
-    has_passed: bool
-    preview: Submission | None
-    """What would be sent, while the preview is open."""
-
-    @property
-    def digest(self) -> str:
-        """A hash of the preview. The Send button holds it, so that only what was shown can be sent."""
-        return _digest(self.preview)
-
-
-def panel_of(user: User, folder: RunFolder) -> SubmitPanel:
-    sent = folder.submissions()
-    last_result = ""
-    if sent:
-        last_result = str(sent[-1].get("result", ""))
-    prepared = None
-    if user.state.preview == folder.path.name:
-        with contextlib.suppress(UserError):  # the user is changing their name or link
-            prepared = prepare(user, folder)
-    return SubmitPanel(last_result, submission.has_passed(sent), prepared)
+    failed = user.state.failed_sends.get(name)
+    is_previewed = user.state.preview == name
+    prepared = _prepared_if_possible(user, folder) if failed or is_previewed else None
+    if not prepared:
+        return panel
+    digest = _digest(prepared)
+    if failed and failed.digest == digest and failed.submissions_before == len(lines):
+        panel = replace(panel, failure=failed.reason)
+    if is_previewed:
+        panel = replace(panel, preview=Preview(prepared, digest, question_list.numbers(records)))
+    return panel
 
 
-def prepare(user: User, folder: RunFolder) -> Submission:
-    """Return what this user would send of a run, or raise a UserError that says what is missing."""
-    return submission.prepare(folder, user.username, user.code_link)
+def send_unless_sent(user: User, folder: RunFolder, submissions_before: int) -> None:
+    """Submit a run that has just ended, unless the user has sent the very same answers while it ran."""
+    wait(lambda: user.name_of(folder) not in user.state.sending)
+    prepared = _prepared_if_possible(user, folder)
+    if not prepared:  # the card says what is missing
+        return
+    lines = folder.submissions()[submissions_before:]
+    if compared(lines, prepared.answers, user.username, user.code_link).stage != "scored":
+        _send(user, folder, prepared)
 
 
 # Actions
 
 
 def preview(user: User, click: Click) -> None:
-    prepare(user, user.find_run(click.run))  # this says what is missing, if anything
+    _prepare(user, user.find_run(click.run))  # this says what is missing, if anything
     user.state.preview = click.run
 
 
@@ -61,15 +68,39 @@ def close_preview(user: User, _: Click) -> None:
 
 def send(user: User, click: Click) -> None:
     """Send the submission whose digest the button holds. If it has changed since, only say so."""
+    if user.state.preview != click.run:  # it was sent or closed in another browser tab, as the page now shows
+        return
     folder = user.find_run(click.run)
-    prepared = prepare(user, folder)
-    if user.state.preview != click.run:
-        raise UserError("Those answers have been sent already, or their preview was closed.")
+    prepared = _prepare(user, folder)
     if _digest(prepared) != click.value:
         raise UserError("The answers or your name have changed. Look at them again, and then send.")
-    user.state.preview = ""
-    submission.send(folder, prepared, user.settings)
+    _send(user, folder, prepared)
 
 
-def _digest(prepared: Submission | None) -> str:
+def _send(user: User, folder: RunFolder, prepared: Submission) -> None:
+    """Send a submission, and keep in the user's state that it is under way, and then any failure."""
+    name = user.name_of(folder)
+    state = user.state
+    state.begin_sending(name)
+    failure = None
+    try:
+        submission.send(folder, prepared, user.settings)
+    except (UserError, OSError) as error:
+        failure = FailedSend(explain(user, str(error)), _digest(prepared), len(folder.submissions()))
+    finally:
+        state.end_sending(name, failure)
+
+
+def _prepare(user: User, folder: RunFolder) -> Submission:
+    return submission.prepare(folder, user.username, user.code_link)
+
+
+def _prepared_if_possible(user: User, folder: RunFolder) -> Submission | None:
+    try:
+        return _prepare(user, folder)
+    except UserError:
+        return None
+
+
+def _digest(prepared: Submission) -> str:
     return hashlib.sha256(ascii(prepared).encode()).hexdigest()[:_DIGEST_CHARS]

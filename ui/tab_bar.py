@@ -30,7 +30,7 @@ class TabBar:
         name = str(event.value).lower()
         if user:
             user.state.tab = name
-            user.state.message = ""
+            user.state.refusal = None
             self._wiring.users.save_state(user)
         return {self.shown: name}
 

@@ -6,17 +6,10 @@ from typing import Any
 
 import jinja2
 
+from harness.reports.formatting import counted
 from harness.reports.html_report import highlighted
 
 _HERE = Path(__file__).parent
-
-
-def _counted(number: int, noun: str) -> str:
-    """Return `1 step` or `2 steps`."""
-    if number == 1:
-        return f"1 {noun}"
-    return f"{number} {noun}s"
-
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
@@ -25,7 +18,7 @@ _TEMPLATES = jinja2.Environment(
     lstrip_blocks=True,
 )
 # Every template can call these.
-_TEMPLATES.globals["counted"] = _counted
+_TEMPLATES.globals["counted"] = counted
 _TEMPLATES.globals["highlighted"] = functools.lru_cache(maxsize=512)(highlighted)
 
 

@@ -1,9 +1,11 @@
 """Decides who the user is, which keys they may spend, and where their runs are kept."""
 
+import contextlib
 import math
 import os
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +15,13 @@ from agent.models import catalogue
 from agent.runtime.my_agent import brings_a_model, with_agents_settings
 from agent.sandbox.level import level
 from harness import submission
+from harness.folders import default_folder
 from harness.store import archive
 from harness.store.run_folder import RunFolder
+from harness.store.sweep_folder import SweepFolder, sweeps_in
 from settings import Settings, UserError, clean_key
 from tools.support.context import safe_name
-from ui.state import Choices, UserState, UserStates
+from ui.state import SOURCES, Choices, FieldHashes, UserState, UserStates
 
 # What a visitor's run may take of a Space that ten people share.
 _VISITOR_LIMITS = {"sandbox_memory_mb": 2048, "sandbox_disk_mb": 256, "keep_files_mb": 5, "vote_runs": 3}
@@ -73,6 +77,7 @@ class User:
     """Whether they are the owner or one of ALLOWED_USERS. Anyone else is a visitor."""
     settings: Settings
     state: UserState
+    login_token: str | None = field(default=None, repr=False)
 
     @property
     def is_trusted_on_space(self) -> bool:
@@ -94,8 +99,23 @@ class User:
         return submission.code_link(self.settings)
 
     def runs(self) -> dict[str, RunFolder]:
-        """Return this user's runs by name, the newest first."""
-        return archive.runs_in(self.settings.runs_dir)
+        """Return this user's runs by name, the newest first. Those of sweeps follow, as `sweep/run`."""
+        runs = archive.runs_in(self.settings.runs_dir)
+        for sweep in self.sweeps().values():
+            with contextlib.suppress(UserError):  # the Runs tab says that it is damaged
+                runs |= {self.name_of(folder): folder for folder in sweep.begun_runs().values()}
+        return runs
+
+    def sweeps(self) -> dict[str, SweepFolder]:
+        """Return this user's sweeps by name, the newest first."""
+        return sweeps_in(self.settings.runs_dir)
+
+    def find_sweep(self, name: str) -> SweepFolder:
+        """Return this user's sweep of that name, which is looked up as a run's is."""
+        sweep = self.sweeps().get(name)
+        if not sweep:
+            raise UserError("That sweep is no longer here. Choose another under Runs.")
+        return sweep
 
     def find_run(self, name: str) -> RunFolder:
         """Return this user's run of that name. The name is looked up, so it can never act as a path."""
@@ -103,6 +123,45 @@ class User:
         if not folder:
             raise UserError("That run is no longer here. Choose another under Runs.")
         return folder
+
+    def name_of(self, folder: RunFolder) -> str:
+        """Return the name by which `find_run` finds one of this user's runs."""
+        return folder.path.relative_to(self.settings.runs_dir).as_posix()
+
+    def source(self) -> str:
+        """Return the source that the Run tab shows: the chosen one, or else the one that suits the model."""
+        if self.state.source in SOURCES:
+            return self.state.source
+        has_course_run = default_folder("course", self.settings).exists()
+        if not has_course_run and self.has_only_embedded():
+            return "practice"
+        return "course"
+
+    def current_run(self) -> RunFolder:
+        """Return the folder that the Run tab works on. It is named after its source."""
+        return default_folder(self.source(), self.settings)
+
+    def choose(self, fields: Mapping[str, Any], field_hashes: FieldHashes) -> None:
+        """Take as choices the fields that were edited in a browser tab."""
+        edited = self.state.choose(fields, field_hashes)
+        if "limit" in edited:
+            self.state.limit_source = self.source()
+        self.settle_limit()
+        if edited and self.trusted:  # so that they can be saved. A visitor's folder counts towards a quota.
+            with contextlib.suppress(OSError):
+                self.settings.runs_dir.mkdir(parents=True, exist_ok=True)
+
+    def settle_limit(self) -> None:
+        """Drop a limit that was typed for the other source, or a practice one would cut the course short."""
+        if self.state.choices.limit and self.state.limit_source != self.source():
+            self.state.choices.limit = 0
+
+    def pays_with_login(self, settings: Settings) -> bool:
+        """Return whether a run with these settings has the user's sign-in as its model's key."""
+        key = settings.provider("hf").api_key
+        if settings.llm_provider != "hf" or not key:
+            return False
+        return key.get_secret_value() == self.login_token
 
     def run_settings(self) -> Settings:
         """Return the settings for a run: this user's own, with the page's choices applied."""
@@ -192,10 +251,13 @@ class Users:
     def find(self, name: str | None = None, oauth_token: str | None = None) -> User:
         """Return the user for a login. Take both arguments from the login cookie, never from a field."""
         if not self.on_space:
-            return self._local_user()
-        if not name:
+            user = self._local_user()
+        elif name:
+            user = self._signed_in_user(name, oauth_token)
+        else:
             raise UserError("Sign in with Hugging Face first.")
-        return self._signed_in_user(name, oauth_token)
+        user.settle_limit()
+        return user
 
     def of_request(self, request: Request) -> User:
         """Return the user who made a request. Raise UserError if they must sign in first."""
@@ -241,7 +303,7 @@ class Users:
             endpoint = self.settings.provider("hf").model_dump(include={"base_url", "protocol"})
             changes["providers"] = {"hf": {"api_key": oauth_token, **endpoint}}
             changes["llm_provider"] = "hf"
-        return User(name, trusted, settings.but(**changes), state)
+        return User(name, trusted, settings.but(**changes), state, oauth_token)
 
 
 def _without_hf_secret(settings: Settings) -> Settings:

@@ -18,8 +18,8 @@ import gradio as gr
 
 from settings import UserError
 from ui.clicks import Click
-from ui.jobs import UNEXPECTED_ERROR, JobManager
-from ui.state import FieldHashes
+from ui.jobs import UNEXPECTED_ERROR, Busy, JobManager
+from ui.state import FieldHashes, Refusal
 from ui.templating import read_asset, render
 from ui.users import User, Users
 from ui.wording import explain
@@ -69,19 +69,21 @@ class Wiring:
         self._redraw_signal = gr.State(0)  # a new value has the screens drawn at once
 
     def add_screen(
-        self, name: str, draw: Callable[[User], str], tab: str | None, signed_out: str = ""
-    ) -> None:
-        """Put a screen at this place in the page.
+        self, name: str, draw: Callable[[User], str], tab: str | None, signed_out: str = "", script: str = ""
+    ) -> gr.HTML:
+        """Put a screen at this place in the page, and return its component.
 
         Args:
             name: Its id in the HTML.
             draw: Returns its HTML for a user.
             tab: It is drawn only while this tab is shown, or always if this is None.
             signed_out: Its HTML while nobody is signed in.
+            script: JavaScript of its own, which runs after screen.js.
         """
-        script = read_asset("screen.js")
+        script = read_asset("screen.js") + script
         component = gr.HTML(elem_id=name, elem_classes="screen", js_on_load=script, apply_default_css=False)
         self._screens.append(_Screen(component, tab, draw, signed_out))
+        return component
 
     def add_field(self, name: str, component: Any) -> None:
         self.fields[name] = component
@@ -171,22 +173,24 @@ class Wiring:
     def _act(
         self, user: User | None, event: gr.EventData, field_hashes: FieldHashes, *values: Any
     ) -> Updates | None:
-        """Call the action that a click names. If it fails, the reason becomes the user's message."""
+        """Call the action that a click names. If it fails, the reason is shown as a toast."""
         if not user:
             raise gr.Error("Sign in with Hugging Face first.", print_exception=False)
-        user.state.message = ""
+        user.state.refusal = None
         try:
             fields = self.by_field_name(values)
-            user.state.choose(fields, field_hashes)
+            user.choose(fields, field_hashes)
             question = str(fields["text"] or "")
             click = Click.model_validate({**event.click, "text": question})
             action = self._actions[click.do]
             return action(user, click)
+        except Busy as error:
+            user.state.refusal = Refusal(str(error), error.still_holds)
         except (UserError, OSError) as error:
-            user.state.message = explain(user, str(error))
+            user.state.refusal = Refusal(explain(user, str(error)))
         except Exception:
             logging.getLogger(__name__).exception("An action failed")
-            user.state.message = UNEXPECTED_ERROR
+            user.state.refusal = Refusal(UNEXPECTED_ERROR)
         finally:
             self.users.save_state(user)
         return None

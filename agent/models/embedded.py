@@ -20,10 +20,10 @@ from agent.task import Usage
 from common import wait
 from settings import Settings
 
+COST = "Its first use downloads 6.2 GB and needs 8 GB of memory."
 NOTICE = (
     "The embedded model is for trying the flow. It is far too weak to earn the certificate: "
-    "add a free key, such as GOOGLE_API_KEY or GROQ_API_KEY. "
-    "Its first use downloads 6.2 GB and needs 8 GB of memory."
+    f"add a free key, such as GOOGLE_API_KEY or GROQ_API_KEY. {COST}"
 )
 MAX_GROWTH_MB = 1500
 """The model is loaded again once the process has grown by this much."""

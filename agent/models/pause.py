@@ -1,10 +1,15 @@
-"""Words the message of a run that pauses because no model is left."""
+"""Words the message of a run that pauses because no model is left, and reads a stored one."""
 
 import math
+import re
 import time
 from datetime import datetime
+from typing import Literal
 
 from agent.models.route import Route
+
+_RETURN_TIME = re.compile(r"(?P<minute>\d{4}-\d\d-\d\d \d\d:\d\d) (?P<zone>[^(\n]*) \(a wait of [^)]*\)")
+"""As in `2026-03-14 09:00 CET (a wait of 2 h 5 min)`."""
 
 
 def message(routes: list[Route]) -> str:
@@ -18,6 +23,31 @@ def message(routes: list[Route]) -> str:
         lines.append(f"{_names(group, routes)}: {reason}.")
     lines.append(_advice(routes))
     return "\n".join(lines)
+
+
+def as_of_now(text: str) -> str:
+    """Return a pause's message with the wait that is left, or "" if that wait is over."""
+    found = _RETURN_TIME.search(text)
+    if not found:
+        return text
+    try:
+        moment = datetime.fromisoformat(found["minute"]).astimezone()
+    except (ValueError, OSError):  # the run may have come from anyone
+        return text
+    if moment.tzname() != found["zone"]:  # it paused on a machine with another clock
+        return text
+    if moment.timestamp() <= time.time():
+        return ""
+    return text.replace(found[0], _time_and_wait(moment.timestamp()))
+
+
+def cause_of(text: str) -> Literal["quota", "key", "paused"]:
+    """Return whether a pause's message blames a quota or a refused key. Any other cause is `paused`."""
+    if "its quota is used up" in text or "spending cap is used up" in text:
+        return "quota"
+    if "the key was refused" in text:
+        return "key"
+    return "paused"
 
 
 def _names(group: list[Route], routes: list[Route]) -> str:

@@ -16,6 +16,8 @@ def token_of(name):
 class FakeOpenId:
     def __init__(self, serve):
         self.next_user, self._logins = "", {}
+        self.failing = ""
+        """A path that answers 503."""
         self._key = RSAKey.generate_key(2048, {"kid": "1"})
         self.url = serve(self._handle).url
 
@@ -33,6 +35,8 @@ class FakeOpenId:
 
     def _handle(self, request):
         query = request.query
+        if request.path == self.failing:
+            return Reply("<h1>Service Unavailable</h1>", 503)
         if request.path == "/authorize":
             self._logins[query["state"]] = self.next_user, query["nonce"]
             back = urlencode({"code": query["state"], "state": query["state"]})

@@ -3,6 +3,7 @@ import functools
 import os
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -11,6 +12,7 @@ from agent.models import catalogue
 from tests.fakes.course import doubler
 from tests.fakes.model import error
 from tests.ui.driving import WRONG_KEY, forked_app, running_app
+from tests.ui.played import World
 
 QUIET = (
     "--disable-background-networking --disable-component-update --disable-sync --disable-quic --disable-gpu"
@@ -71,6 +73,26 @@ def provider(serve, model, monkeypatch):
         monkeypatch.setitem(rows, name, row.model_copy(update=own))
     monkeypatch.setenv("FAKE_PROVIDERS_URL", server.base_url)
     return server
+
+
+@pytest.fixture
+def world(serve, monkeypatch, provider):
+    """`world(count, files, name, **fields)` makes a World. With a name, it is a Space that `owner` owns."""
+    worlds = []
+
+    def start(*arguments, name=None, **fields):
+        if name:
+            monkeypatch.setenv("SYSTEM", "spaces")
+            monkeypatch.setenv("SPACE_ID", "owner/agent")
+            monkeypatch.setattr("gradio.LoginButton", lambda **_: None)
+            monkeypatch.setattr("ui.users.level", lambda: SimpleNamespace(full=True))  # no code is run
+        worlds.append(World(serve, monkeypatch, *arguments, name=name, **fields))
+        return worlds[-1]
+
+    yield start
+    for one in worlds:
+        one.course.may_answer.set()
+        one.tab.jobs.stop_all()
 
 
 @pytest.fixture

@@ -86,6 +86,17 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
 
 
+def sign_in(url, openid, name):
+    """Go through a Space's sign-in as `name`. Return the cookies, and the last response."""
+    openid.next_user = name
+    address, cookies = f"{url}/login/huggingface", {}
+    for _ in range(3):  # the app, the provider, and the app's callback
+        response = requests.get(address, cookies=cookies, allow_redirects=False)
+        cookies |= response.cookies.get_dict()
+        address = response.headers.get("Location")
+    return cookies, response
+
+
 class Reader:
     """Reads the screens' HTML and presses its buttons. `fields` holds what is typed in the page's fields."""
 
@@ -125,7 +136,7 @@ class Tab(Reader):
 
         self.users = Users(settings or Settings.load())
         self.jobs = JobManager()
-        self.name = name
+        self.name, self.token = name, "oauth"
         with mock.patch("gradio.routes.App.create_app"):  # it takes most of the time, and nothing is served
             built = page.build(self.users, self.jobs)
         events = {one.api_name: one for one in built.fns.values()}
@@ -135,7 +146,7 @@ class Tab(Reader):
         self.type(**fields)
 
     def call(self, event, *values, **data):
-        login = SimpleNamespace(username=self.name, token="oauth") if self.name else None
+        login = SimpleNamespace(username=self.name, token=self.token) if self.name else None
         return self.events[event](login, login, SimpleNamespace(**data), *values)
 
     def reload(self):
@@ -190,15 +201,7 @@ class Caller(Reader):
         self.headers, self.fields = {"X-Tab-Account": name or ""}, {}
         self.events = [event["api_name"] for event in requests.get(f"{url}/config").json()["dependencies"]]
         if name:
-            self._sign_in(openid, name)
-
-    def _sign_in(self, openid, name):
-        openid.next_user = name
-        address = f"{self.url}/login/huggingface"
-        for _ in range(3):  # the app, the provider, and the app's callback
-            response = requests.get(address, cookies=self.cookies, allow_redirects=False)
-            self.cookies |= response.cookies.get_dict()
-            address = response.headers["Location"]
+            self.cookies, _ = sign_in(url, openid, name)
 
     def get(self, path):
         return requests.get(self.url + path, cookies=self.cookies)

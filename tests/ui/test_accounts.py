@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from agent.sandbox.level import level
 from tests.fakes.model import code
 from tests.fakes.openid import FakeOpenId
-from tests.ui.driving import Caller, forked_app, press
+from tests.ui.driving import Caller, forked_app, press, sign_in
 
 pytestmark = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
 
@@ -49,6 +49,7 @@ def space(tmp_path, serve, model, course):
 
 def fill_in(page):
     Path("diary.txt").write_text(CONTENT)
+    page.get_by_role("tab", name="Run", exact=True).click()
     page.get_by_label("API key").fill(KEY)
     page.get_by_role("tab", name="Ask").click()
     page.get_by_label("Your question").fill(QUESTION)
@@ -59,11 +60,8 @@ def fill_in(page):
 
 
 def ask(page):
-    """Press Ask, wait for the answer, and return the request that the press sent."""
-    with page.expect_request(lambda sent: "queue/join" in sent.url and QUESTION in sent.post_data) as asked:
-        press(page, "Ask")
+    press(page, "Ask")
     expect(page.locator("#chat")).to_contain_text(f"Answer: {CONTENT}")
-    return asked.value
 
 
 def expect_cleared(page, login_button):
@@ -74,7 +72,7 @@ def expect_cleared(page, login_button):
     assert "diary" not in page.content() and CONTENT not in page.content()
 
 
-def test_a_tab_is_cleared_when_another_tab_signs_out_or_in(space, visit):
+def test_a_tab_is_cleared_when_its_login_changes(space, visit):
     first = visit(space.url)
     space.sign_in(first, "alice")
     fill_in(first)
@@ -89,25 +87,22 @@ def test_a_tab_is_cleared_when_another_tab_signs_out_or_in(space, visit):
     space.sign_in(second, "bob")
     expect_cleared(first, "Logout (bob)")
 
+    # The login changes with no other tab to tell this one.
+    second.close()
+    fill_in(first)
+    (cookie,) = [cookie for cookie in first.context.cookies() if cookie["name"] == "session"]
+    cookies, _ = sign_in(space.url, space.openid, "carol")
+    first.context.add_cookies([cookie | {"value": cookies["session"]}])
+    expect_cleared(first, "Logout (carol)")
 
-def test_a_tab_is_cleared_when_the_login_changes_with_no_other_tab_to_tell_it(space, visit):
-    page = visit(space.url)
-    space.sign_in(page, "alice")
-    fill_in(page)
-    (cookie,) = [cookie for cookie in page.context.cookies() if cookie["name"] == "session"]
-    page.context.add_cookies([cookie | {"value": Caller(space.url, space.openid, "bob").cookies["session"]}])
-    expect_cleared(page, "Logout (bob)")
 
-
-def test_a_tab_that_was_not_cleared_is_refused_even_after_a_restart(space, visit):
-    page = visit(space.url)
-    space.sign_in(page, "alice")
-    fill_in(page)
-    asked = ask(page)
-    path, headers, body = urlsplit(asked.url).path, asked.headers, asked.post_data_json
-    page.close()
-    bob, spent = Caller(space.url, space.openid, "bob"), len(space.provider.server.requests)
-    assert KEY in json.dumps(body)
+def test_a_tab_that_was_not_cleared_is_refused_even_after_a_restart(space):
+    alice, bob = (Caller(space.url, space.openid, name) for name in ("alice", "bob"))
+    alice.fields = {"key": KEY, "text": QUESTION}
+    asked = alice.join("act", None, *alice.values(), click={"do": "dismiss"})
+    assert asked.ok
+    path, headers, body = urlsplit(asked.url).path, alice.headers, json.loads(asked.request.body)
+    body["event_data"]["click"]["do"] = "ask"
 
     def statuses():
         return {
@@ -118,7 +113,7 @@ def test_a_tab_that_was_not_cleared_is_refused_even_after_a_restart(space, visit
     assert statuses() == {409}
     space.restart()
     assert statuses() == {409}
-    assert len(space.provider.server.requests) == spent and not Path(".runs/users/bob").exists()
+    assert not space.provider.server.requests and not Path(".runs/users/bob").exists()
 
 
 def test_uploads_and_sessions_are_closed_to_other_accounts(space):

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pytest
 
-from harness import submission
 from settings import Settings
 from tests.fakes.course import HF_TOKEN
 from tests.fakes.model import error
@@ -25,7 +24,7 @@ def test_the_next_step_follows_what_is_given(provider):
         ({"key": WRONG_KEY}, "google refused its key"),
         ({"key": f' "{RIGHT_KEY}" '}, "Give your Hugging Face username"),
         ({"username": "me"}, "Give the public link"),
-        ({"code_link": "https://example.org/code"}, "Some questions come with a file"),
+        ({"code_link": "https://example.org/code"}, "Press Run and submit."),
         ({"token": HF_TOKEN}, "Press Run and submit."),
     ):
         tab.type(**typed)
@@ -41,8 +40,8 @@ def test_the_next_step_follows_what_is_given(provider):
 
 def test_another_providers_key_is_named_and_sent_nowhere(provider):
     tab = Tab(provider="groq", key=RIGHT_KEY)
-    tab.press("Run only")
-    assert "google" in tab.finish().lower() and "groq" in tab.sees() and "Model: from" not in tab.sees()
+    tab.click(do="run")
+    assert "google" in tab.finish().lower() and "groq" in tab.sees() and "✗ Model" in tab.sees()
     assert not provider.requests
 
 
@@ -80,12 +79,6 @@ def test_the_page_names_the_users_agent_and_asks_no_key_for_its_own_model():
     shown = Tab(Settings.load().but(my_agent="mine.py")).sees()
     assert "mine.py answers" in shown and "Next:" in shown and "Paste a free" not in shown
     assert "which is not a file" in Tab(Settings.load().but(my_agent="gone.py")).sees()
-
-
-def test_only_a_course_score_passes():
-    assert submission.has_passed([{"source": "course", "score": 30}])
-    others = [{"source": "practice", "score": 90}, {"source": "course", "score": "x"}, {}]
-    assert not submission.has_passed(others)
 
 
 def test_an_older_tab_follows_a_newer_choice(api, provider):

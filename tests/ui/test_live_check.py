@@ -2,13 +2,13 @@
 
 import re
 
+import lxml.html
 import pytest
-from playwright.sync_api import expect
 
 from agent.sandbox.level import level
 from settings import Settings
 from tests.fakes.model import KEY, python
-from tests.ui.driving import RIGHT_KEY, Tab, press
+from tests.ui.driving import RIGHT_KEY, Tab
 
 
 def obedient(body):
@@ -54,15 +54,8 @@ def test_a_visitor_is_checked_with_their_own_key_and_not_the_owners_format(
     assert [sent.headers["Authorization"] for sent in posts] == ["Bearer gsk_0123456789abcdef"] * 2
 
 
-def test_reasoning_opens_on_a_click(app, visit, model, course):
-    course(1)
-    page = visit(app(**model(obedient).environment()))
-    press(page, "Run only")
-    expect(page.locator("#progress")).to_contain_text("1 of 1 answered")
-    page.locator("#questions button").first.click()
-    reasoning = page.get_by_text("Six sevens")
-    expect(reasoning).to_have_count(1)
-    expect(reasoning).to_be_hidden()
-    page.locator("#steps summary", has_text="Reasoning").first.click()
-    expect(reasoning).to_be_visible()
-    visit.shot(page, "reasoning")
+def test_reasoning_is_folded_away(only_the_model):
+    tab = Tab(key=RIGHT_KEY)
+    tab.press("Run only"), tab.finish()
+    (fold,) = lxml.html.fromstring(tab.html()).xpath("//details[contains(., 'Six sevens')]")
+    assert "Reasoning" in fold.find("summary").text and "open" not in fold.attrib

@@ -73,7 +73,7 @@ def test_the_longest_absent_visitor_makes_way():
 def test_a_visitor_is_told_what_they_can_change():
     problem = "The step took too long. Raise STEP_TIMEOUT_SECONDS."
     assert "duplicate this Space" in explain(user(), problem)
-    assert explain(user(trusted=True), problem) == problem
+    assert "variables in this Space's settings" in explain(user(trusted=True), problem)
     assert explain(user(), "Check GROQ_API_KEY.") == "Check “API key” under Set-up."
 
 

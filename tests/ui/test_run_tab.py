@@ -1,18 +1,14 @@
 """The Run tab shows, and acts on, what the user last chose."""
 
-import threading
 from pathlib import Path
 
 import pytest
 
 from harness.store.records import Row
 from harness.store.run_folder import RunFolder
-from tests.fakes.course import doubler
-from tests.fakes.model import code, error, final
+from tests.fakes.model import code, final
 from tests.ui.driving import RIGHT_KEY, Tab
-
-READY = {"key": RIGHT_KEY, "username": "me", "code_link": "https://example.org/code", "concurrency": 1}
-OUT_OF_CREDIT = error("google", 402, "No credit.")
+from tests.ui.played import READY
 
 
 @pytest.fixture
@@ -24,56 +20,49 @@ def answers():
     return [row.prediction for row in RunFolder(Path(".runs/course")).rows().values()]
 
 
-def test_a_paused_run_keeps_its_key_or_asks_for_it(api, provider):
-    provider.model.script[:] = [doubler, OUT_OF_CREDIT, doubler, OUT_OF_CREDIT, doubler]
-    tab = Tab(**READY)
-    tab.press("Run only")
-    assert "Paused. 1 of 3 answered" in tab.finish()
-    tab.reload()
-    tab.press("Run only")
-    assert "Paused. 2 of 3 answered" in tab.finish()
+def test_a_paused_run_keeps_its_key_or_asks_for_it(world):
+    played = world(3, **READY)
+    played.press("Run only"), played.play("right", "quota")
+    assert "Paused. 1 of 3 answered" in played.says()
+    played.tab.reload()
+    played.press("Run only"), played.play("right", "quota")
+    assert "Paused. 2 of 3 answered" in played.says()
 
-    restarted = Tab()
-    restarted.press("Run only")
-    assert "Next: Paste your key again" in restarted.finish() and answers()[:2] == ["2", "4"]
-    restarted.type(key=RIGHT_KEY)
-    restarted.press("Run and submit")
-    assert "Score: 100%" in restarted.finish()
-    assert "Score: 100%" in Tab().sees() and "What is double 3?" in Tab().sees()
+    played.restart(), played.click(do="run")
+    assert "Next: Paste your key again" in played.says() and not played.job
+    played.tab.type(key=RIGHT_KEY), played.press("Run and submit"), played.play("right")
+    played.restart()
+    assert "Score: 100%" in played.says() and "What is double 3?" in played.tab.sees()
 
 
-def test_neither_a_failed_rerun_nor_a_random_question_replaces_an_answer(api, provider):
-    tab = Tab(**READY)
-    tab.press("Run only"), tab.finish()
-    provider.model.script[:] = [final("other")]
-    tab.press("Random question")
-    assert "has an answer already, which is kept" in tab.finish()
-    provider.model.script[:] = [error("google", 400, "Bad request.")]
-    tab.press("What is double 2?"), tab.press("Answer this again")
-    assert "The rerun gave no answer, so this one stands." in tab.finish() and "Bad request" in tab.sees()
-    assert answers() == ["2", "4", "6"]
+def test_neither_a_failed_rerun_nor_a_random_question_replaces_an_answer(world):
+    played = world(2, **READY)
+    played.press("Run only"), played.play("right", "right"), played.press("Random question")
+    assert "has an answer already, which is kept" in played.says()
+    played.press("What is double 2?", "Answer this again"), played.play("fail")
+    assert "The rerun gave no answer, so this one stands. The model gave up." in played.tab.sees()
+    assert played.answers() == {"t1": "2", "t2": "4"}
 
 
-def test_one_click_redoes_the_doubtful_answers(api, provider):
-    provider.model.script[:] = [doubler, final("Atlantis"), doubler]
-    tab = Tab(**READY)
-    tab.press("Run only"), tab.finish()
-    tab.press("What is double 2?")
-    assert "Doubts:" in tab.sees()
-    tab.press("doubtful answer"), tab.finish()
-    assert answers() == ["2", "4", "6"]
+def test_one_click_redoes_the_doubtful_answers(world):
+    played = world(2, **READY)
+    played.press("Run only"), played.play("right", "doubtful"), played.press("What is double 2?")
+    assert "Doubts:" in played.tab.sees()
+    played.press("doubtful answer"), played.play("right")
+    assert played.answers() == {"t1": "2", "t2": "4"} and not played.job
 
 
-def test_a_practice_limit_does_not_cut_the_course_short(api):
-    tab = Tab(**READY)
-    tab.press("Practice"), tab.type(limit=1)
-    tab.press("Course"), tab.press("Run and submit"), tab.finish()
-    assert len(api.submissions[0]["answers"]) == 3
+def test_a_practice_limit_does_not_cut_the_course_short(world):
+    played = world(2, **READY)
+    played.press("Practice"), played.tab.type(limit=1)
+    played.press("Course", "Run and submit"), played.play("right", "right")
+    assert len(played.course.submissions[0]["answers"]) == 2
 
 
-def test_what_the_preview_shows_is_what_is_sent(api):
-    tab = Tab(**READY)
-    tab.press("Run and submit"), tab.finish()
+def test_what_the_preview_shows_is_what_is_sent(world):
+    played = world(3, **READY)
+    tab, sent = played.tab, played.course.submissions
+    played.press("Run and submit"), played.play("right", "right", "right")
     tab.press("Submit")
     assert "Score: 100%" in tab.sees() and "3 course answers, as me" in tab.sees()
     stale = tab.button("Send these answers")
@@ -84,22 +73,20 @@ def test_what_the_preview_shows_is_what_is_sent(api):
     stale = tab.button("Send these answers")
     RunFolder(Path(".runs/course")).add_row(Row(task_id="t3", prediction="9", stop_reason="final"))
     tab.click(**stale)
-    assert len(api.submissions) == 1
+    assert len(sent) == 1
     send = tab.button("Send these answers")
     tab.click(**send), tab.click(**send)
-    assert [one["username"] for one in api.submissions] == ["me", "other"]
-    assert api.submissions[1]["answers"][2]["submitted_answer"] == "9"
+    assert [one["username"] for one in sent] == ["me", "other"]
+    assert sent[1]["answers"][2]["submitted_answer"] == "9"
 
 
-def test_run_and_submit_during_a_run_submits_when_it_ends(api, provider):
-    release = threading.Event()
-    provider.model.script[:] = [lambda body: release.wait(120) and doubler(body)]
-    tab = Tab(**READY)
-    tab.press("Run only"), tab.press("Run and submit")
-    assert "which is submitted when it ends" in tab.sees()
-    release.set()
-    tab.waits_for("Score: 100%")
-    assert len(api.submissions) == 1 and len(provider.model.bodies) == 3
+def test_a_run_that_is_going_can_be_submitted_when_it_ends_under_a_corrected_name(world):
+    played = world(2, **READY)
+    played.press("Run only", "Submit when it ends")
+    assert "which is submitted when it ends" in played.says()
+    played.tab.type(username="corrected"), played.play("right", "right")
+    assert "Score: 100%" in played.says()
+    assert [one["username"] for one in played.course.submissions] == ["corrected"]
 
 
 def test_a_missing_file_can_be_supplied_and_replacing_it_asks_first(course, provider):
@@ -128,15 +115,6 @@ def test_hundreds_of_calls_in_one_step_take_a_few_lines(api, provider):
     tab = Tab(**READY, limit=1)
     tab.press("Run only")
     assert "138 more calls" in tab.finish() and tab.html().count("call-line") < 20
-
-
-def test_a_name_corrected_during_the_run_is_the_one_sent(api, provider):
-    release = threading.Event()
-    provider.model.script[:] = [lambda body: release.wait(120) and doubler(body)]
-    tab = Tab(**READY, limit=1)
-    tab.press("Run and submit"), tab.type(username="corrected")
-    release.set(), tab.finish()
-    assert api.submissions[0]["username"] == "corrected"
 
 
 def test_the_open_tab_outlasts_a_restart():

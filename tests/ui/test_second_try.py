@@ -3,11 +3,10 @@
 import threading
 
 import pytest
-from playwright.sync_api import expect
 
 from tests.fakes.course import doubler
 from tests.fakes.model import final, text_of
-from tests.ui.driving import Tab, press
+from tests.ui.driving import Tab
 
 VARIABLES = {
     "SECOND_TRY": "on",
@@ -43,28 +42,19 @@ def sent(api):
     return [[answer["submitted_answer"] for answer in each["answers"]] for each in api.submissions]
 
 
-def test_the_first_answers_can_be_sent_and_the_better_ones_follow(course, held, app, visit):
+def test_the_first_answers_can_be_sent_and_the_better_ones_follow(course, held, tab):
     api = course(2)
-    page = visit(app(**VARIABLES, **held.environment()))
-    press(page, "Run and submit")
-    progress = page.locator("#progress")
-    expect(progress).to_contain_text("0 of 2 done. Stop keeps every answer.")
-    expect(page.locator("#questions")).to_contain_text("second try, step 1")
-    expect(page.locator("#steps")).to_contain_text("Answer: 3")
-    visit.shot(page, "second-try")
-
-    press(page, "Submit now")
-    expect(progress).to_contain_text("The second try goes on.")
-    visit.shot(page, "second-try-preview")
-    press(page, "Send these answers")
-    expect(progress).to_contain_text("Score: 50%")
+    page = tab()
+    page.press("Run and submit")
+    page.waits_for("second try, step 1")
+    assert "0 of 2 done. Stop keeps every answer." in page.sees() and "Answer: 3" in page.sees()
+    page.press("Submit now"), page.press("Send these answers")
+    assert "Score: 50%" in page.sees() and "Second try…" in page.sees()
 
     held.go.set()
-    expect(progress).to_contain_text("Score: 100%")
-    expect(progress).to_contain_text("The second try is over: 1 agreed, 1 changed")
-    page.get_by_role("button", name="What is double 1?").click()
-    expect(page.locator("#steps")).to_contain_text("The second try changed the answer, which was: 3")
-    visit.shot(page, "second-try-over")
+    assert "Score: 100%" in page.finish() and "The second try is over: 1 agreed, 1 changed" in page.sees()
+    page.press("What is double 1?")
+    assert "The second try changed the answer, which was: 3" in page.sees()
     assert sent(api) == [["3", "4"], ["2", "4"]]
 
 

@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import shutil
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -19,11 +20,15 @@ from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY, text_of
 from tests.fakes.openid import FakeOpenId, token_of
-from tests.ui.driving import Caller, Tab, press
+from tests.ui.driving import Caller, Tab, press, sign_in
 from ui.state import Choices
 from ui.users import Users
 
 confined = pytest.mark.skipif(not level().full, reason="visitors are turned away without full confinement")
+AS_OF_ANOTHER_SERVER = """() => {
+  const key = "gaia-agent-glimpse-visitor";
+  localStorage.setItem(key, JSON.stringify({ ...JSON.parse(localStorage.getItem(key)), server: "earlier" }));
+}"""
 
 
 @pytest.fixture
@@ -106,41 +111,55 @@ def test_ten_visitors_at_once_each_see_their_own_work(space, serve):
         assert set(re.findall(r"by-m\d", visitor.waits_for("1 of 1 answered"))) == {f"by-m{number}"}
 
 
-@confined
-def test_signing_in_and_running_on_zerogpu(space, serve, visit):
+def test_zerogpu_is_told_of_a_gpu_function(space, serve):
     device = serve(lambda request: {})
-    space.open(new_interpreter=True, SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
+    caller = space.open(new_interpreter=True, SPACES_ZERO_GPU="true", SPACES_ZERO_DEVICE_API_URL=device.url)
     assert [request.path for request in device.requests] == ["/startup-report"]
-    page, space.openid.next_user = visit(space.url), "visitor"
-    expect(page.locator("#progress")).to_contain_text("Duplicate this Space")
-    visit.shot(page, "9-space-stranger")
-    page.get_by_role("button", name="Sign in with Hugging Face").click()
-    expect(page.locator("#findings")).to_contain_text("on your own credit")
-    expect(page.locator("#findings")).to_contain_text("The GAIA dataset refused your token")
-    expect(page.get_by_label("API key")).to_be_visible()
-    page.get_by_role("button", name="Run and submit").click()
-    expect(page.locator("#progress")).to_contain_text("Score: 100%")
-    visit.shot(page, "9-space-visitor")
+    assert "Duplicate this Space" in caller().sees()
+
+
+def test_a_sign_in_that_fails_can_be_tried_again(space):
+    caller = space.open()
+    stranger = caller()
+    for failing, path in (
+        ("/.well-known/openid-configuration", "/login/huggingface"),
+        ("", "/login/callback?error=server_error"),
+    ):
+        space.openid.failing = failing
+        response = stranger.get(path)
+        assert response.status_code == 503 and "Try again" in response.text
+    assert stranger.get("/login/callback?error=access_denied").url == f"{space.url}/"
+    space.openid.failing = "/token"
+    _, response = sign_in(space.url, space.openid, "visitor")
+    assert response.status_code == 503 and "Try again" in response.text
+    space.openid.failing = ""
+    assert "Next: Paste a free" in caller("visitor").sees()
 
 
 @confined
-def test_an_expired_or_cancelled_sign_in_leads_back_to_the_run(space, visit):
+def test_a_visitor_signs_in_again_after_an_expiry_and_is_told_of_a_wiped_disk(space, visit):
     release = threading.Event()
     space.inference.script[:] = [lambda body: release.wait(120) and doubler(body)]
-    space.open()
+    space.open(1)
     page, space.openid.next_user = visit(space.url), "visitor"
     progress = page.locator("#progress")
     press(page, "Sign in with Hugging Face")
-    press(page, "Run only")
+    expect(page.get_by_label("API key")).to_be_visible()
+    press(page, "Run and submit")
     expect(progress).to_contain_text("Running…")
     page.context.clear_cookies()
-    expect(progress).to_contain_text("your run is still here")
-    page.goto(f"{space.url}/login/callback?error=access_denied")
-    expect(progress).to_contain_text("Next: Sign in")
-    press(page, "Sign in with Hugging Face")
-    expect(progress).to_contain_text("Running…")
+    expect(progress).to_contain_text("A run goes on without you")
     release.set()
-    expect(progress).to_contain_text("2 of 2 answered")
+    press(page, "Sign in with Hugging Face")
+    expect(progress).to_contain_text("Score: 100%")
+
+    # As after a restart: the disk is empty, and what the browser remembers is of another server.
+    page.goto(f"{space.url}/account")
+    shutil.rmtree(".runs/users")
+    page.evaluate(AS_OF_ANOTHER_SERVER)
+    page.goto(space.url)
+    expect(progress).to_contain_text("The Space restarted, which wiped its disk")
+    visit.shot(page, "space-wiped")
 
 
 def test_a_broken_secret_gives_way_to_the_owners_login(course, provider, monkeypatch):
