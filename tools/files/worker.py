@@ -55,6 +55,9 @@ def tables(
         found += own_tables
         if grid.rows and not own_tables:
             prose_sheets.append(grid.name)
+    if not found and prose_sheets:
+        advice = "read() gives the text. If it is one column under a header, pass header=1."
+        raise ToolError(f"No table was found in {name}, whose cells hold sentences. {advice}")
     if not found:
         raise ToolError(f"No table was found in {name}. read() gives its text, and cells() its colours.")
     if prose_sheets:

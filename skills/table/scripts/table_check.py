@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas
 
-_TOTAL = re.compile(r"(?i)\b(sub-?totals?|totals?|sum|average|mean)\b")
+_SUMMARY_LABEL = re.compile(r"(?i)\W*((grand |sub-?)?totals?|sum|average|mean|median)\W*")  # Total: or Mean
 _MOST_LABELS = 25
 _MOST_EXAMPLES = 6
 
@@ -18,12 +18,14 @@ def check(table: dict[str, Any] | pandas.DataFrame) -> pandas.DataFrame:
     """Print what one of `tables(...)`, or a DataFrame, holds and what to beware of. Return a DataFrame."""
     if isinstance(table, dict):
         frame = pandas.DataFrame(table["rows"], columns=table["columns"])
-        print(f"{table['name']}: {len(frame)} rows. {table['notes'] or ''}")
+        print(f"{table['name']}: {len(frame)} rows.")
+        traps = list(table["notes"])  # these name the rows that add up
     else:
         frame = table
         print(f"{len(frame)} rows.")
+        traps = list(_total_traps(frame))
 
-    traps = list(_row_traps(frame))
+    traps += _row_traps(frame)
     for name, column in frame.items():
         print(f"  {name!r}: {_summary(column.dropna())}")
         traps += [f"{name!r} {trap}" for trap in _column_traps(column)]
@@ -51,10 +53,10 @@ def _row_traps(frame: pandas.DataFrame) -> Iterator[str]:
     for index, *cells in frame.itertuples(name=None):
         if [str(cell) for cell in cells] == header:
             headers.append(index)
-        elif any(isinstance(cell, str) and _TOTAL.search(cell) for cell in cells):
+        elif any(isinstance(cell, str) and _SUMMARY_LABEL.fullmatch(cell) for cell in cells):
             named_totals.append(index)
     if named_totals:
-        yield f"rows {_some(named_totals)} are named like totals"
+        yield f"rows {_some(named_totals)} are named like totals or averages"
     if headers:
         yield f"rows {_some(headers)} repeat the header"
     repeats = list(frame.index[frame.astype(str).duplicated()])
@@ -66,18 +68,24 @@ def _column_traps(column: pandas.Series) -> Iterator[str]:
     blanks = list(column.index[column.isna()])
     if blanks:
         yield f"is empty in rows {_some(blanks)}"
-    amounts = [(index, value) for index, value in column.dropna().items() if _is_number(value)]
     texts = list(dict.fromkeys(value for value in column if isinstance(value, str)))
     with_digits = [text for text in texts if re.fullmatch(r"\W*\d[\d\W]*\w{0,3}\W*", text)]
-    if amounts and texts:
+    if texts and _amounts(column):
         yield f"has text among its numbers: {_some(texts)}"
     elif len(with_digits) > len(texts) / 2:
         yield f"is text, so it cannot be summed or sorted as it is: {_some(with_digits)}"
-    sums = _sums_of_rows_above(amounts)
-    if sums:
-        yield f"in rows {_some(sums)} equals the sum of rows above, so those may be totals"
     for spellings in _spellings(texts):
         yield f"may spell one label in several ways: {spellings}"
+
+
+def _amounts(column: pandas.Series) -> list[tuple[Any, Any]]:
+    return [(index, value) for index, value in column.dropna().items() if _is_number(value)]
+
+
+def _total_traps(frame: pandas.DataFrame) -> Iterator[str]:
+    for name, column in frame.items():
+        if sums := _sums_of_rows_above(_amounts(column)):
+            yield f"{name!r} in rows {_some(sums)} equals the sum of rows above, so those may be totals"
 
 
 def _sums_of_rows_above(amounts: list[tuple[Any, Any]]) -> list[Any]:

@@ -194,7 +194,7 @@ def test_table(follow):
         "rows [4] are the same as an earlier row" in checked and "rows [6] are named like totals" in checked
     )
     assert "'Crates' has text among its numbers: ['1 200 t']" in checked and "['Oslo', 'oslo" in checked
-    assert "'Crates' in rows [5] equals the sum of rows above" in checked and frame == "7"
+    assert "CHECK: rows[5] are totals" in checked and frame == "7"
 
 
 def test_a_clean_table_has_no_traps_and_subtotals_are_found(script, capsys):

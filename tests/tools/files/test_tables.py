@@ -188,6 +188,11 @@ def test_titles_groups_and_notes_are_told_from_the_table(kind, text, merged, col
     assert (table["columns"], column(table)) == (columns, [4, 7])
 
 
+def test_a_percentage_is_no_evidence_beside_its_count():
+    table = only_table("Name|Ships|Share;a|6|0.16216;b|7|0.18919;c|13|0.35135;d|11|0.29730", kind="table")
+    assert table["notes"] == []
+
+
 def test_a_footer_counts_as_a_label_of_totals():
     table = only_table("Name|Tons;a|5;b|7;Both|12", kind="table", footer_rows=1)
     assert "rows[2] are totals" in notes(table)
@@ -204,7 +209,7 @@ def test_a_sheets_own_word_on_its_header_comes_first(declared):
     table = only_table("Made by|Ann;Name|Town|Ship;Bo|Ask|Ida;Cy|Elm|Uma".replace("Ann", "Ann|"), **declared)
     assert table["columns"] == ["Name", "Town", "Ship"]
     sizes = only_table("Sizes;Name|10|25;Bo|1|2;Cy|3|4", **declared)
-    assert sizes["columns"] == ["Name", "10", "25"]
+    assert sizes["columns"] == ["Name", "10", "25"] and "but has numbers" in notes(sizes)
 
 
 @pytest.mark.parametrize("frozen_rows", [1, 3])

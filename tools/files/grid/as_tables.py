@@ -7,7 +7,7 @@ from tools.files.grid import remarks
 from tools.files.grid.addresses import Area, block_ranges, column_letters
 from tools.files.grid.columns import Column, read_columns
 from tools.files.grid.content import Content, MergedAmounts, Part
-from tools.files.grid.header import header_cells
+from tools.files.grid.header import header_cells, is_header
 from tools.files.grid.layout import Table, find_tables
 from tools.files.grid.markup import plain
 from tools.files.grid.model import Grid
@@ -199,6 +199,11 @@ def _header_notes(table: Table) -> Iterator[str]:
     rows = table.header.rows
     grid = table.body.content.grid
     is_declared = table.declared or (grid.kind != "sheet" and grid.header_rows is not None)
+    # Office marks a table's first row by default, and people freeze a row of data.
+    names = list(table.body.cells(rows[-1]).values()) if rows and grid.kind != "records" else []
+    if names and not is_header(names, below=[""] * len(names)):
+        yield f"Row {rows[-1]} was taken as the header, but has numbers. tables(source, header=0) keeps it."
+        return
     if is_declared or (table.header.is_clear and len(rows) == 1 and not table.titles):
         return
     if not rows:
@@ -230,8 +235,8 @@ def _totals_notes(totals: Totals, declared: set[int]) -> Iterator[str]:
         reason = "as the file declares" if declared - totals.rows else "as other rows add up to them"
         yield f"{_listed(sorted(rows))} are totals, {reason}: leave them out of sums"
     if rows := totals.unconfirmed - declared:
-        problem = "do not add up" if totals.is_complete else "were not all checked"
-        yield f"{_listed(sorted(rows))} are shown as totals, but {problem}: look at them before you sum"
+        problem = "the other rows do not add up to them" if totals.is_complete else "not all were checked"
+        yield f"{_listed(sorted(rows))} are shown as totals, but {problem}: look for subtotals or rates"
 
 
 def _listed(indexes: list[int]) -> str:

@@ -8,6 +8,7 @@ from tools.files.grid import remarks
 from tools.files.grid.addresses import Area, column_letters
 from tools.files.grid.content import Content, Part
 from tools.files.grid.document_text import document_lines
+from tools.files.grid.header import header_cells
 from tools.files.grid.layout import Table, find_tables
 from tools.files.grid.markup import row_text
 from tools.files.grid.model import Grid
@@ -108,7 +109,10 @@ def _table_lines(part: Part, table: Table) -> Iterator[str]:
     columns = part.used_columns()
     if columns and not part.content.grid.merged:  # merged cells often leave many columns empty
         columns = list(range(columns[0], columns[-1] + 1))
-    names = part.cells(header_row)
+    names = {}
+    for column, places in zip(columns, header_cells(part, table.header.rows, columns), strict=True):
+        if places:  # in a stacked header, the lowest name
+            names[column] = part.content.value(places[-1])
     header = [f"{column_letters(column)}:{value_text(names.get(column))}".rstrip(":") for column in columns]
     yield row_text([str(header_row or "row"), *header])
 

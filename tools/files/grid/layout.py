@@ -60,7 +60,7 @@ def find_tables(content: Content, header_row: int | None = None) -> list[Table]:
         return [_table(whole, find_header(whole))]
     if content.grid.tables:
         return _declared_and_other_tables(whole)
-    if content.grid.header_rows is None and is_prose(whole):
+    if is_prose(whole) and not _is_column_of_texts(whole):
         return []
     return _guessed_tables(whole)
 
@@ -75,6 +75,19 @@ def is_prose(part: Part) -> bool:
         word_counts += [len(str(value).split()) for value in cells.values()]
     in_sentences = sum(count for count in word_counts if count >= _SENTENCE_WORDS)
     return in_sentences > sum(word_counts) / 2
+
+
+def _is_column_of_texts(part: Part) -> bool:
+    """Return whether sentences are a table's one column, as reviews are: under a header, and without gaps."""
+    grid = part.content.grid
+    if grid.header_rows or grid.filter_area or grid.frozen_rows:
+        return True
+    has_gaps = part.rows[-1] - part.rows[0] >= len(part.rows)
+    return len(part.rows) > _MOST_PREAMBLE_ROWS and not has_gaps and not _has_sentence(part, part.rows[0])
+
+
+def _has_sentence(part: Part, row: int) -> bool:
+    return any(len(str(value).split()) >= _SENTENCE_WORDS for value in part.cells(row).values())
 
 
 def _whole(content: Content) -> Part:
@@ -100,7 +113,10 @@ def _lines(part: Part) -> list[str]:
 
 
 def _count_footnotes(body: Part) -> int:
-    """Return how many of the last rows are notes. Each has one text, and the first is set apart or merged."""
+    """Return how many of the last rows are notes.
+
+    Each has one text. The first is merged across, or follows an empty row, or is the table's only sentence.
+    """
     rows = body.rows[-_MOST_FOOTNOTE_ROWS:]
     lone_count = len(list(itertools.takewhile(lambda row: _is_lone_label(body, row), reversed(rows))))
     if lone_count == len(rows):
@@ -109,7 +125,10 @@ def _count_footnotes(body: Part) -> int:
         row = rows[index]
         is_set_apart = row > rows[index - 1] + 1
         is_under_merge = any((row, column) in body.content.merges for column in body.columns)
-        if body.is_banner(row) or (is_set_apart and not is_under_merge):
+        is_first_sentence = _has_sentence(body, row) and not any(
+            _has_sentence(body, above) for above in rows[:index]
+        )
+        if body.is_banner(row) or ((is_set_apart or is_first_sentence) and not is_under_merge):
             has_columns = any(len(body.cells(above)) > 1 for above in rows[:index])
             return len(rows) - index if has_columns else 0
     return 0

@@ -3,25 +3,39 @@
 import math
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-_TOTAL_WORD = (
-    r"(?:grand |sub-? ?|sous-)?total[set]?|totaal|(?:zwischen)?summe|(?:ins)?gesamt|suma|razem|celkem"
-    r"|toplam|yhteensä|итого|всего|[合総总小][計计]|합계"
+_TOTAL_WORDS = (
+    *("total", "totals", "subtotal", "sum", "totale", "totalt", "totaal", "suma", "summe", "zwischensumme"),
+    *(
+        "gesamt",
+        "insgesamt",
+        "razem",
+        "celkem",
+        "toplam",
+        "yhteensä",
+        "итого",
+        "всего",
+        "合計",
+        "合计",
+        "小計",
+    ),
+    *("小计", "総計", "总计", "합계"),
 )
-_ONLY_TOTAL = re.compile(rf"\W*(?:{_TOTAL_WORD}|sum)\W*", re.IGNORECASE)  # Total: or Subtotal
-_WITH_TOTAL = re.compile(
-    rf"\b(?:{_TOTAL_WORD}|sum|all|overall)\b", re.IGNORECASE
-)  # Total sales, or Total Ltd
+_WEAK_WORDS = ("all", "overall")  # these are often ordinary labels
+_ONLY_TOTAL = re.compile(rf"\W*(?:grand |sub[- ]|sous-)?(?:{'|'.join(_TOTAL_WORDS)})\W*")  # grand total:
+_WITH_TOTAL = re.compile(rf"\b(?:{'|'.join(_TOTAL_WORDS + _WEAK_WORDS)})\b")  # total sales, or total ltd
+_NUMBER_TYPES = (int, float)
 
 _LABEL_COLUMNS = 3
 _AMOUNT_COLUMNS = 12
 _MOST_ROWS_TRIED = 500  # in a longer table, only its ends and the rows that are named like totals are tried
 _SECTIONS_TRIED = 6  # how many sections back a total may reach
 _ROUNDING_SHARE = 0.005  # the most by which rounded parts may miss their total
+_SAME_SHARE = 0.05
 _FLOAT_ERROR = 1e-12
 _LARGEST_AMOUNT = 1e100
 _DIGITS_BEYOND_CHANCE = 3  # in 1, 2, 3 or 10, 20, 30 the sum is chance
@@ -49,9 +63,10 @@ def find_totals(columns: Sequence[Sequence[Any]], footer: set[int]) -> Totals:
     last = len(columns[0]) - 1
     amounts = [column for column in columns if _holds_amounts(column)][:_AMOUNT_COLUMNS]
     label_columns = [column for column in columns if not _holds_amounts(column)][:_LABEL_COLUMNS]
-    called = _rows_labelled(label_columns, _ONLY_TOTAL.fullmatch)
+    labels = _labels_like_totals(label_columns)
+    called = {row for row, label in labels if _ONLY_TOTAL.fullmatch(label)}
     called |= {row for row in footer if any(_is_number(column[row]) for column in amounts)}
-    named = _rows_labelled(label_columns, _WITH_TOTAL.search) | called
+    named = {row for row, _ in labels} | called
     totals = Totals(is_complete=len(named) <= _MOST_ROWS_TRIED)
 
     tried: Iterable[int] = range(last + 1)
@@ -73,23 +88,27 @@ def find_totals(columns: Sequence[Sequence[Any]], footer: set[int]) -> Totals:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < _LARGEST_AMOUNT
+    return type(value) in _NUMBER_TYPES and abs(value) < _LARGEST_AMOUNT
 
 
 def _holds_amounts(column: Sequence[Any]) -> bool:
     """Return whether a column has numbers, and no `Total` among them as a column of years may."""
     sample = [*column[:_MOST_ROWS_TRIED], column[-1]]
-    texts = {cell for cell in sample if isinstance(cell, str)}
+    texts = {cell.lower() for cell in sample if isinstance(cell, str)}
     return sum(map(_is_number, sample)) > len(texts) and not any(map(_WITH_TOTAL.search, texts))
 
 
-def _rows_labelled(label_columns: list[Sequence[Any]], matches: Callable[[str], Any]) -> set[int]:
-    rows: set[int] = set()
+def _labels_like_totals(label_columns: list[Sequence[Any]]) -> list[tuple[int, str]]:
+    """Return each label that has a word for total, in lower case, with its row."""
+    found = []
     for column in label_columns:
-        labels = {cell for cell in set(column) if isinstance(cell, str) and matches(cell)}
-        if labels:
-            rows.update(row for row, cell in enumerate(column) if cell in labels)
-    return rows
+        texts = [cell for cell in set(column) if isinstance(cell, str)]
+        all_text = " ".join(texts).lower()
+        if not any(word in all_text for word in _TOTAL_WORDS + _WEAK_WORDS):  # far quicker than the pattern
+            continue
+        labels = {text for text in texts if _WITH_TOTAL.search(text.lower())}
+        found += [(row, cell.lower()) for row, cell in enumerate(column) if cell in labels]
+    return found
 
 
 def _is_largest(amounts: list[Sequence[Any]], row: int) -> bool:
@@ -148,8 +167,12 @@ class _Search:
             return sums
         added = []
         for running, column in zip(sums, self.amounts, strict=True):
-            numbers = [cell for cell in column[rows] if cell and _is_number(cell)]
-            added.append(_Sum(running.amount + math.fsum(numbers), running.count + len(numbers)))
+            numbers = [cell for cell in column[rows] if type(cell) in _NUMBER_TYPES and cell]
+            try:
+                amount = running.amount + math.fsum(numbers)
+            except (OverflowError, ValueError):
+                amount = math.nan
+            added.append(_Sum(amount, running.count + len(numbers)))
         return added
 
     def _agreeing(self, row: int, sums: list[_Sum], earlier: list[_Sum], is_end: bool) -> dict[int, bool]:
@@ -177,11 +200,25 @@ class _Search:
         digits_needed = float(_DIGITS_BEYOND_CHANCE)
         if not is_end:  # every row in between has the same chance
             digits_needed += math.log10(len(self.amounts[0]))
-        totals = {self.amounts[index][row] for index in agreeing}
-        digits = sum(len(_decimal(total).as_tuple().digits) for total in totals)
+        digits = _independent_digits([self.amounts[index] for index in agreeing], row)
         if digits >= digits_needed and len(agreeing) >= compared_count / 2:
             return agreeing
         return {}
+
+
+def _independent_digits(columns: list[Sequence[Any]], row: int) -> int:
+    """Return how many digits of a row add up. A count and its percentage always agree, so only one counts."""
+    neighbour = row - 1 if row else 1
+    digits_by_share: dict[float, int] = {}
+    for column in columns:
+        total = column[row]
+        share = column[neighbour] / total if total and _is_number(column[neighbour]) else 0
+        share = next(
+            (seen for seen in digits_by_share if math.isclose(seen, share, rel_tol=_SAME_SHARE)), share
+        )
+        digits = len(_decimal(total).as_tuple().digits)
+        digits_by_share[share] = min(digits, digits_by_share.get(share, digits))
+    return sum(digits_by_share.values())
 
 
 def _rounding(total: float, part_count: int) -> float:
