@@ -268,7 +268,7 @@ report:
 
     Write what goes under it, in the language of the task: as much as the task needs, from one sentence to a full text, with a table if that is clearer. Say only what you found, and what is uncertain. Do not tell of your steps or your code.
     {% for name in charts %}
-    You can show this chart: ![a title]({{ name | urlencode }})
+    You can show this chart: ![{{ name }}]({{ name | urlencode }})
     {% endfor %}
 
     Put [1], [2] after each claim that comes from a source. End with a line for each, and a short passage copied from it word for word:

@@ -37,6 +37,7 @@ _MOST_PASSAGE_CHARS = 300
 _MOST_SENTENCES_TRIED = 200
 _PAGE = re.compile(r"(?i)\b(?:page|slide|p\.?) ?(\d+)")
 _CELL = re.compile(r"\b[A-Z]{1,3}[1-9]\d*\b")
+_NUMBER_FORMAT = re.compile(r"[$€£¥]|(?<=\d),(?=\d{3}\b)")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?。])\s+|\n")
 _LINK = re.compile(r"\[([^\]]*)\]\(\S*\)")
 _LISTS_FILES = re.compile(r"\b(?:r?glob|iterdir|listdir|scandir|walk)\(")
@@ -122,32 +123,32 @@ class Sources:
         return list(dict.fromkeys([*texts, *(reading.text for reading in readings)]))
 
     def _check_quote(self, citation: Citation, readings: list[Reading], opened: list[Reading]) -> Citation:
-        for text in self._texts(readings):
-            if not has_quote(text, citation.quote):
-                continue
-            if any(self._is_in_another_cell(citation, name) for name in _files_of(readings)):
+        cited_cells = _CELL.findall(citation.place)
+        if len(cited_cells) == 1:
+            holders = self._cells_holding(citation.quote, _files_of(readings))
+            if cited_cells[0] in holders:
+                return citation
+            if holders:
                 return replace(citation, problem=NOT_IN_CELL)
-            return _with_right_page(citation, text)
+        for text in self._texts(readings):
+            if has_quote(text, citation.quote):
+                return _with_right_page(citation, text)
         if not opened:
             return replace(citation, problem=ONLY_IN_SEARCH)
         if all(reading.is_picture for reading in opened):
             return replace(citation, problem=ONLY_SEEN)
         return replace(citation, problem=NOT_IN_SOURCE)
 
-    def _is_in_another_cell(self, citation: Citation, file_name: str) -> bool:
-        """Whether one cell is cited for a value that other cells hold, and that it holds on no sheet."""
-        cited = _CELL.findall(citation.place)
-        if len(cited) != 1:
-            return False
-        holders: set[str] = set()
+    def _cells_holding(self, quote: str, file_names: list[str]) -> set[str]:
+        """Return the addresses, on any sheet, whose value is the quotation. 2336 may be shown as $2,336."""
+        spellings = {quote, _NUMBER_FORMAT.sub("", quote)}
+        holders = set()
         with contextlib.suppress(ToolError):  # after the last sheet
-            for sheet in range(_MOST_SHEETS):
-                for address, cell in reader.cells(self._context, file_name, sheet).items():
-                    if is_same_text(str(cell.get("value")), citation.quote):
+            for name, sheet in itertools.product(file_names, range(_MOST_SHEETS)):
+                for address, cell in reader.cells(self._context, name, sheet).items():
+                    if any(is_same_text(str(cell.get("value")), each) for each in spellings):
                         holders.add(address)
-                if cited[0] in holders:
-                    return False
-        return bool(holders)
+        return holders
 
 
 def _outside_readings(agent: GaiaCodeAgent) -> list[Reading]:

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 _URL = re.compile(r"https?://[^\s<>\"“”«»`*\[\]|。，、（）]+", re.IGNORECASE)
 _PUNCTUATION_AFTER = ".,;:!?'’"
 _SCHEME_AND_WWW = re.compile(r"^(?:https?://)?(?:www\.)?", re.IGNORECASE)
-_CODE = re.compile(r"(?ms)^ {0,3}(`{3,}|~{3,}).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`")
+_CODE = re.compile(r"(?ms)^ {0,3}(`{3,}+|~{3,}+).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`")
 """A fenced block, even an unclosed one, or `code` within a line."""
 
 

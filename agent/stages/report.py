@@ -31,7 +31,8 @@ NOT_EXPLAINED = "its explanation could not be written"
 _MOST_SOURCES_OFFERED = 20
 _MOST_CITATIONS = 40
 _CHART_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".webp")
-_PICTURE = re.compile(r"!\[(?P<title>[^\]\n]*)\]\(\s*<?(?P<target>[^)<>\"\n]*)>?[^)\n]*\)")  # ![a](b.png "c")
+_PICTURE = re.compile(r'!\[(?P<title>[^\]\n]{0,300})\]\(<?(?P<target>[^)<>"\n]{0,500}+)[^)\n]{0,500}+\)')
+"""As in `![Sales](chart.png "by year")`. The bounds keep it quick on a reply that repeats itself."""
 _FENCED_AS_A_WHOLE = re.compile(r"(?s)```(?:markdown|md)\n(.*)\n```")
 _GIVES_THE_ANSWER_AGAIN = re.compile(r"(?m)^\W*final_answer\(")
 _ANSWER_LABEL = re.compile(r"(?i)^\W*(?:final |short )?answer\W*:")
@@ -70,14 +71,14 @@ def find_gap(answer: str, work: evidence.Work, has_read: bool) -> evidence.Gap |
 def explain(result: Result, agent: GaiaCodeAgent) -> Result:
     """Return the result with an explanation and checked sources. If the model fails, the answer stands."""
     sources = Sources(agent)
-    written = _write(result.answer, agent, sources)
-    if written is None:
+    draft = _write(result.answer, agent, sources)
+    if draft is None:
         result = replace(result, doubts=(NOT_EXPLAINED,))
-        written = Explanation()
+    written = draft or Explanation()
 
     problems = agent.attempt.recorded_choice("citations", lambda: _objections(written, sources))
     if problems:
-        written = _write(result.answer, agent, sources, written, problems) or written
+        written = _write(result.answer, agent, sources, draft, problems) or written
 
     cited = list(written.citations)
     known = len(cited)

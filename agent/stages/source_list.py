@@ -12,19 +12,20 @@ from agent.stages.links import same_page_key, urls_in, with_code_blanked
 from agent.task import Citation
 
 _MOST_PLACE_CHARS = 60
+_MOST_ENTRY_CHARS = 3000  # a model that is stuck can fill a line, and the patterns below would take minutes
 _MOST_HEADING_CHARS = 30
 _NUMBERED = re.compile(r"\s*(?:[-*•]\s+)?\**\[\^?(?P<number>\d{1,2})\](?!\()\**[:.]?\s*")  # - [^1]:
 _LIST_ITEM = re.compile(r"\s*(?:(?P<number>\d{1,2})[.)]|[-*•])\s+")
 _HEADING = re.compile(r"(?i)^[#*_ ]*(?:sources?|references?|citations?)[*_ ]*(?::[*_ ]*|$)")  # **Sources:**
 _OTHER_HEADING = re.compile(r"#+ .*|[*_]*\w+[*_]*:[*_]*|[-*_]{3,}")  # Quellen: or a rule
 _CONTINUATION = re.compile(r"\s*[>\"“„«]|\s+\S")
-_FILE_NAME = re.compile(r"[\w./\\-]*\w\.[A-Za-z]\w{1,6}\b(?:/[^\s\"“,]*)?")  # or a URL with no scheme
+_FILE_NAME = re.compile(r"[\w./\\-]{0,200}\w\.[A-Za-z]\w{1,6}\b(?:/[^\s\"“,]*)?")  # or a URL with no scheme
 _QUOTATION = re.compile(r"[\"“„«「](?P<double>.+)[\"”“»」]|(?<!\w)['‘](?P<single>.+)['’](?!\w)")
 _BETWEEN_QUOTATIONS = re.compile(r"[\"”]\s*(?:[,;…]|,? ?and|\.{3})\s*[\"“]")  # "one" and "two"
 _NAMES_A_PLACE = re.compile(r"(?i)\d|\b(?:sheet|column|section|table)\b")
 _AROUND_A_PLACE = " ,:;.–—-()[]<>*_`\"“”'"
 _MARK = re.compile(r"(?<![!\\])\[\^?([1-9]\d?)\](?![(:])")  # [1]
-_PICTURE = re.compile(r"!\[[^\]\n]*\]\([^)\n]*\)")
+_PICTURE = re.compile(r"!\[[^\]\n]{0,300}\]\([^)\n]{0,1000}\)")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def _cut_out_entries(reply: str, known_names: Collection[str]) -> tuple[str, lis
     is_in_list = False
     lines = reply.split("\n")
     for line, blanked in zip(lines, with_code_blanked(reply).split("\n"), strict=True):
+        if is_in_list or _NUMBERED.match(line) or _HEADING.match(blanked):
+            line = line[:_MOST_ENTRY_CHARS]
         heading = _HEADING.match(blanked)
         if heading:
             is_in_list = True

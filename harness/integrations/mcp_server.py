@@ -104,7 +104,7 @@ class McpServer:
         """The files that its answers came with. They are in the runs' folder, which is otherwise shut."""
         self._places = anyio.Semaphore(at_once.by_memory())
         self.server: Server[Any, Any] = Server("gaia-agent", release())
-        self.server.list_tools()(self._list_tools)  # type: ignore[no-untyped-call]
+        self.server.list_tools()(self._list_tools)
         self.server.call_tool()(self._call_tool)
 
     async def serve(self, stdin: TextIO, stdout: TextIO) -> None:
@@ -146,8 +146,9 @@ class McpServer:
             paragraphs.append(f"Doubts: {'; '.join(answer['doubts'])}.")
         if not asked.exact:
             paragraphs += [f"{name} is saved as {path}" for name, path in answer["files"].items()]
-        content = [self._text("\n\n".join(paragraphs)), *_pictures(answer["files"].values())]
-        return types.CallToolResult(content=content, structuredContent=answer)
+        text = self._text("\n\n".join(paragraphs))
+        pictures = _pictures(answer["files"].values())
+        return types.CallToolResult(content=[text, *pictures], structuredContent=answer)
 
     async def _read(self, asked: ReadArguments) -> types.CallToolResult:
         source = asked.source.strip()

@@ -15,6 +15,7 @@ TEXT = """## Height
 The **tower** isn’t the [tallest one](https://a.org/List_(towers)),[12] at 1,330.5 m.
 > It “sways” by -12.5% &amp; costs $1.3 million, in <b>H<sub>2</sub>O</b>.
 | Oslo | 4210 | 10³ | 1990–1995 |
+| Bodø | 77 |
 東京の人口は多い。 किताब"""
 URL = "https://a.org/x"
 
@@ -28,6 +29,7 @@ URL = "https://a.org/x"
         "The tower … at 1,330.5m [...] costs",
         "H2O",
         "Oslo 4210.0",
+        "Oslo ... 1990",
         "1990-1995",
         "人口は多い",
         "किताब",
@@ -49,7 +51,7 @@ def test_a_quotation_may_differ_in_space_markup_and_typography(quote):
             "人口は少ない",
         ),
         *("at 1,330 m", "330.5 m", "1.330,5 m", "12.5%", "-12.5 costs", "3 million", "€1.3 million"),
-        *("421", "4210.5", "103", "1990-1996", "costs … The tower", "…", "towers"),
+        *("421", "4210.5", "103", "1990-1996", "costs … The tower", "Oslo … 77", "…", "towers"),
     ],
 )
 def test_a_quotation_may_not_differ_in_words_or_numbers(quote):

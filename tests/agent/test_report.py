@@ -35,7 +35,7 @@ def test_a_report_keeps_units_and_has_checked_sources_and_its_chart(model, site,
     )
     draft = (
         f'3.2 million km\nIt is far [1].\n\n[1] {site.url}/a "has flown 3.5 million km"\n'
-        '[2] log.xlsx, cell B2 "4210"\n[3] mine.txt "It is lost."\n[4] https://made-up.example "It is lost."'
+        '[2] log.xlsx, cell B2 "$4,210"\n[3] mine.txt "It is lost."\n[4] https://made-up.example "It is lost."'
     )
     second = draft.replace("3.5", "3.2").replace("B2", "B1").replace('[3] mine.txt "It is lost."\n', "")
     fake = model(code(work), final("3.2 million km"), draft, second)
@@ -51,7 +51,7 @@ def test_a_report_keeps_units_and_has_checked_sources_and_its_chart(model, site,
     assert result.report == (
         "3.2 million km\n\nIt is far [1].\n\n![chart.png](chart.png)\n\n**Sources**\n\n"
         f"- [1] <{site.url}/a>: “has flown 3.2 million km”\n"
-        "- [2] log.xlsx, cell B1: “4210”\n"
+        "- [2] log.xlsx, cell B1: “$4,210”\n"
         "- [4] <https://made-up.example>: “It is lost.” **Not verified: it was never read.**"
     )
     assert [source.is_verified for source in result.sources] == [True, True, False]
