@@ -161,11 +161,12 @@ def test_diagnoses_outlast_a_failing_model_and_hold_no_key(reader, cli):
 
 
 def test_long_steps_are_cut_to_fit_a_small_window(says_yes, reader, cli, monkeypatch):
-    says_yes.output = "1, 2, " * 20_000
+    says_yes.output = "1, 2, " * 10_000 + "No. " + "1, 2, " * 10_000
     fake = reader(opinion("guessed"))
     monkeypatch.setenv("CONTEXT_TOKENS", "2500")
     cli("diagnose run")
     assert tokens(text_of(fake.bodies[0])) < 2500 and "print(read('y'))" in text_of(fake.bodies[0])
+    assert '_output_of": ["Step 1", "Step 2"]' in text_of(fake.bodies[0])  # although "No." was cut
 
 
 def test_labels_are_added_removed_grouped_and_kept_in_a_zip(cli):
