@@ -46,6 +46,25 @@ def test_a_cell_counts_only_beside_its_neighbour():
         assert missed("cells", reference, text) == [("oslo", "7")]
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        "|Oslo|7|1200|",
+        "|Oslo|-7|-7|1200|",
+        "|Oslo|-7|1200|5|",
+        "|Oslo|-7|1|200|",
+        "|Oslo|-71200|",
+        "|Oslo|-7||",
+    ],
+    ids=["sign", "repeated", "added", "split", "fused", "lost"],
+)
+def test_any_change_to_a_rows_numbers_spoils_it(row):
+    reference = Reference([], [["Oslo", "\N{MINUS SIGN}7", "1,200"], ["Bodø", None, "3"]])
+    assert missed("values", reference, row) == [("-7", "1200")]
+    for right in ("| Oslo | **-7** | 1200.0 |", "|4|Oslo|-7|1200|", "A4: Oslo | B4: -7 | C4: 1200"):
+        assert missed("values", reference, right) == []
+
+
 def test_phrases_are_copied_from_the_middle_of_long_paragraphs():
     assert phrases(Reference(["too short", "a b c d, e f g h i j k l"], [])) == ["d, e f g h i"]
 

@@ -55,15 +55,15 @@ def download(entry: Entry, half: Path, source: str) -> None:
     for path, target in targets.items():
         if not target.exists():
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(_fetch(entry, path, source))
+            target.write_bytes(fetch(entry.repository, entry.commit, path, source))
 
 
-def _fetch(entry: Entry, path: str, source: str) -> bytes:
-    """Return the file at `path` in an entry's repository and commit."""
+def fetch(repository: str, commit: str, path: str, source: str) -> bytes:
+    """Return the file at `path` in a repository's commit. `source` is as for `download`."""
     if Path(source).is_dir():
-        clone = Path(source, entry.repository.replace("/", "+"))
-        return subprocess.check_output(["git", "-C", clone, "show", f"{entry.commit}:{path}"])
-    with urlopen(f"{source}/{entry.repository}/{entry.commit}/{quote(path)}", timeout=60) as reply:
+        clone = Path(source, repository.replace("/", "+"))
+        return subprocess.check_output(["git", "-C", clone, "show", f"{commit}:{path}"])
+    with urlopen(f"{source}/{repository}/{commit}/{quote(path)}", timeout=60) as reply:
         return reply.read()
 
 

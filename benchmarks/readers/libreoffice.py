@@ -15,7 +15,7 @@ _SUFFIXES_BY_FLAT_FORMAT = {
     "fodp": (".pptx", ".ppt"),
     "fods": (".xlsx", ".xls", ".xlsb", ".ods", ".dbf"),
 }
-_NOT_TEXT = {
+NOT_TEXT = {
     "tracked-changes",
     "annotation",
     "note-citation",
@@ -38,7 +38,7 @@ def references(files: list[Path]) -> Iterator[tuple[Path, Reference]]:
     """Yield each file with its reference. A file that LibreOffice cannot open is left out."""
     for flat_format, suffixes in _SUFFIXES_BY_FLAT_FORMAT.items():
         batch = [file for file in files if file.suffix in suffixes]
-        for file, xml in _converted(batch, flat_format):
+        for file, xml in convert(batch, flat_format):
             reference = flat_reference(xml)
             if file.suffix == ".dbf":
                 reference = _without_field_types(reference)
@@ -47,13 +47,13 @@ def references(files: list[Path]) -> Iterator[tuple[Path, Reference]]:
 
 def flat_reference(xml: str) -> Reference:
     """Return the paragraphs and the table rows of a flat OpenDocument file, with tracked changes accepted."""
-    root = ElementTree.fromstring(_without_deletions(xml))
+    root = ElementTree.fromstring(without_deletions(xml))
     content = _Content()
     content.add(root.find("{*}body"))
     return Reference(content.passages, content.rows)
 
 
-def _converted(files: list[Path], flat_format: str) -> Iterator[tuple[Path, str]]:
+def convert(files: list[Path], flat_format: str) -> Iterator[tuple[Path, str]]:
     """Yield each file that LibreOffice can open, with its XML. One call converts them all."""
     if not files:
         return
@@ -67,7 +67,7 @@ def _converted(files: list[Path], flat_format: str) -> Iterator[tuple[Path, str]
                 yield file, converted.read_text("utf-8")
 
 
-def _without_deletions(xml: str) -> str:
+def without_deletions(xml: str) -> str:
     """Take out the text that tracked changes delete. Its tags stay, so that the XML is still well formed."""
     for change_id in _DELETION_ID.findall(xml):
         before, start, rest = xml.partition(f'<text:change-start text:change-id="{change_id}"/>')
@@ -94,9 +94,9 @@ class _Content:
 
     def add(self, element: Element) -> str:
         """Add an element's paragraphs and rows. Return the text that it gives to a paragraph around it."""
-        tag = _without_namespace(element.tag)
+        tag = without_namespace(element.tag)
         is_copy_of_another_file = element.find("{*}table-source") is not None
-        if tag in _NOT_TEXT or is_copy_of_another_file:
+        if tag in NOT_TEXT or is_copy_of_another_file:
             return ""
         if tag in ("s", "tab", "line-break"):
             return " "
@@ -131,7 +131,7 @@ class _Content:
         text = " ".join(inner.passages)
         if not text:
             return []
-        attributes = {_without_namespace(name): value for name, value in cell.attrib.items()}
+        attributes = {without_namespace(name): value for name, value in cell.attrib.items()}
         is_text = attributes.get("value-type", "string") == "string"
         if not is_text and words(text) != words(attributes.get("value", "")):
             return [None]
@@ -142,5 +142,5 @@ class _Content:
         return [text] * repeats
 
 
-def _without_namespace(name: str) -> str:
+def without_namespace(name: str) -> str:
     return name.rpartition("}")[2]

@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+TIMED = Path("benchmarks", "readers", "timed.py")
 
 # The readers' names
 OURS = "ours"
@@ -62,10 +63,12 @@ def read_files(
     phrases: dict[Path, list[str]] | None = None,
     python: str = sys.executable,
     tree: Path = ROOT,
+    script: Path = TIMED,
 ) -> Readings:
     """Have one process read the files, and look for the `phrases` that are given for any of them.
 
-    The process runs the timed.py of the checkout at `tree`, which knows how to start that checkout's readers.
+    The process runs `script` in the checkout at `tree`. By default that is the checkout's own timed.py, which
+    knows how to start its readers.
     """
     phrases = phrases or {}
     with tempfile.TemporaryDirectory() as folder_name:
@@ -78,7 +81,7 @@ def read_files(
         job_file.write_text(json.dumps(job))
         result_file = folder / "result.json"
 
-        command = [python, "-I", Path("benchmarks", "readers", "timed.py"), reader, job_file, result_file]
+        command = [python, "-I", script, reader, job_file, result_file]
         process = subprocess.run(command, cwd=tree, capture_output=True, text=True, errors="replace")
         if process.returncode:
             sys.exit(f"{reader} could not be run:\n{process.stderr[-_ERROR_CHARS:]}")

@@ -34,13 +34,13 @@ def references(files: list[Path]) -> Iterator[tuple[Path, Reference]]:
     yield from libreoffice.references([file for file in files if libreoffice.reads(file)])
     other_files = [file for file in files if not libreoffice.reads(file)]
     if other_files:
-        with _offline_tab() as tab:
+        with offline_tab() as tab:
             for file in other_files:
                 yield file, _reference(file, tab)
 
 
 @contextlib.contextmanager
-def _offline_tab() -> Iterator[Any]:
+def offline_tab() -> Iterator[Any]:
     """Open a tab in Chromium that runs no scripts and loads nothing."""
     from playwright.sync_api import sync_playwright
 

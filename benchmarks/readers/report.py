@@ -7,8 +7,8 @@ from benchmarks.readers.corpus import Entry
 from benchmarks.readers.readings import OURS, PEERS, Reading, Readings
 from benchmarks.readers.scores import Comparison, Reference, compare, words
 
-_MEASURES = ("words", "order", "cells")
-_FEWEST_ITEMS = 5  # with fewer runs or pairs of cells than this, a file has no score for them
+_MEASURES = ("words", "order", "cells", "values")
+_FEWEST_ITEMS = 5  # with fewer runs, pairs of cells or rows than this, a file has no score for them
 _LONG_ARTICLE_WORDS = 1000
 _SAMPLE_ITEMS = 6
 _ERROR_CHARS = 200
@@ -66,7 +66,8 @@ def _scores(readings: Readings, references: dict[Entry, Reference]) -> list[File
 
 
 def _print_by_kind(scores: dict[str, list[FileScore]]) -> None:
-    print(f"{'':26}{'files':>6}{'read':>6}{'words':>8}{'order':>8}{'cells':>8}{'characters':>12}{'CPU s':>8}")
+    measures = "".join(f"{name:>8}" for name in _MEASURES)
+    print(f"{'':26}{'files':>6}{'read':>6}{measures}{'characters':>12}{'CPU s':>8}")
     kinds = dict.fromkeys(score.entry.kind for score in scores[OURS])
     for kind in kinds:
         for reader in scores:
@@ -74,7 +75,7 @@ def _print_by_kind(scores: dict[str, list[FileScore]]) -> None:
 
 
 def _print_totals(scores: dict[str, list[FileScore]], start_up: dict[str, float]) -> None:
-    print(f"\nAll that each was given{'with start-up':>73}")
+    print(f"\nAll that each was given{'with start-up':>81}")
     for reader in scores:
         _print_row("all", reader, scores[reader], start_up[reader])
 
@@ -152,7 +153,7 @@ def _print_worst(scores: list[FileScore], count: int) -> None:
         folder_and_name = "/".join(score.entry.path.split("/")[-2:])
         print(f"\n{score.entry.name} ({folder_and_name}) {score.reading.error[:_ERROR_CHARS]}")
         for name, comparison in score.measures.items():
-            separator = "|" if name == "cells" else " "
+            separator = "|" if name in ("cells", "values") else " "
             missed = [separator.join(item) for item in comparison.missed]
             step = len(missed) // _SAMPLE_ITEMS + 1
             print(f"  {name} {comparison.share_kept:.1%}", *missed[::step], sep="; ")

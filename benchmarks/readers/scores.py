@@ -1,6 +1,5 @@
 """Score a reader's text against a reference. Case, punctuation and Markdown count for nothing."""
 
-import html
 import itertools
 import re
 import unicodedata
@@ -8,19 +7,13 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from benchmarks.readers.tokens import numbers, without_markup
+
 _RUN_WORDS = 4  # words in a row that must stay together
 _MOST_CELL_WORDS = 30  # a longer cell is taken for page layout
 _PHRASE_WORDS = 6
 _PHRASES_FROM_A_PAGE = 10
 
-_LINE_BREAK = re.compile(r"<br\s*/?>")
-_ADDRESS = r"\((?:[^()\n]|\([^()\n]*\))*\)"  # in brackets, and it may hold one more pair of them
-_MARKUP = re.compile(
-    rf"!\[[^\[\]]*\]{_ADDRESS}"  # a picture
-    rf"|(?<=\]){_ADDRESS}"  # the address of a link
-    r"|https?://[^\s|<>()\[\]]+"
-    r"|</?(?:su[bp]|u|s|b|i|ins|del|mark)>"
-)
 _MARK_OR_INVISIBLE = re.compile(r"[*_~^`\\\[\]\u00ad\u200b-\u200f\u2060\ufeff]")
 _HYPHEN_IN_WORD = re.compile(r"(?<=[^\W\d])[-\u2010]\s*(?=[^\W\d])")
 _CJK = "\u3040-\u30ff\u3400-\u9fff"
@@ -32,9 +25,10 @@ _WORD = re.compile(
 _BETWEEN_CELLS = re.compile(r"(?<!\\)\||\t")
 # What pandas writes in an empty cell, and the column's letter that we write before a heading.
 _ADDED_TO_CELL = re.compile(r"^\s*(?:(?:NaN|NaT|Unnamed: \d+)\s*$|[A-Z]{1,3}:)")
+_ADDRESS_OF_CELL = re.compile(r"^\s*[A-Z]{1,3}\d+: ")  # as we write a sparse sheet: `A4: Oslo | B4: 7`
 
 Item = tuple[str, ...]
-"""What a measure counts: one word, a run of words, or two cells."""
+"""What a measure counts: one word, a run of words, two cells, or a row's numbers."""
 
 
 class Reference(NamedTuple):
@@ -57,27 +51,28 @@ class Comparison(NamedTuple):
 
 def words(text: str) -> list[str]:
     """Return a text's words and numbers, in one spelling, without markup, addresses or hyphens."""
-    text = _LINE_BREAK.sub(" ", text)
-    text = _MARKUP.sub("", text)
-    text = html.unescape(text)
-    text = unicodedata.normalize("NFKC", text)
+    text = unicodedata.normalize("NFKC", without_markup(text))
     text = _MARK_OR_INVISIBLE.sub("", text)
     text = _HYPHEN_IN_WORD.sub("", text)
     return [_plain_number(word) for word in _WORD.findall(text.casefold())]
 
 
 def compare(reference: Reference, text: str) -> dict[str, Comparison]:
-    """Compare a text with its reference by three measures.
+    """Compare a text with its reference by four measures.
 
     `words` are counted with their repeats. `order` is every run of four words within a paragraph.
     `cells` is every cell with its right neighbour, which must be neighbours in a row of the text too.
+    `values` is every row that has numbers. A row of the text must have just those, with their signs, so a
+    number that is added, repeated, altered or lost spoils its row.
     """
     passages = [words(passage) for passage in reference.passages]
     text_words = words(text)
+    text_rows = _table_rows(text)
     return {
         "words": _comparison(_runs(passages, 1), _runs([text_words], 1)),
         "order": _comparison(_runs(passages, _RUN_WORDS), _runs([text_words], _RUN_WORDS)),
-        "cells": _comparison(_neighbours(reference.rows), _neighbours(_table_rows(text))),
+        "cells": _comparison(_neighbours(reference.rows), _neighbours(text_rows)),
+        "values": _compare_values(reference.rows, text_rows),
     }
 
 
@@ -132,6 +127,28 @@ def _neighbours(rows: Iterable[Iterable[str | None]]) -> Counter[Item]:
             if left and right:
                 pairs[left, right] += 1
     return pairs
+
+
+def _compare_values(rows: list[list[str | None]], text_rows: list[list[str]]) -> Comparison:
+    """Compare rows by their numbers. A sheet's text may put a row's own number before its cells."""
+    scored_rows = [row for row in rows if None not in row and sum(map(bool, row)) > 1]
+    expected = Counter(map(_row_numbers, scored_rows))
+    del expected[()]
+    missed = expected.copy()
+    for row in text_rows:
+        filled = [cell for cell in row if cell.strip()]
+        if missed[_row_numbers(filled)]:
+            missed[_row_numbers(filled)] -= 1
+        elif filled and filled[0].isdigit() and missed[_row_numbers(filled[1:])]:
+            missed[_row_numbers(filled[1:])] -= 1
+    return Comparison(expected, +missed)
+
+
+def _row_numbers(row: Iterable[str]) -> Item:
+    found = []
+    for cell in row:
+        found += numbers(_ADDRESS_OF_CELL.sub("", _ADDED_TO_CELL.sub("", cell)))
+    return tuple(found)
 
 
 def _cell_key(cell: str | None) -> str | None:

@@ -34,13 +34,13 @@ class _NoModels:
 
 
 @contextlib.contextmanager
-def ours() -> Iterator[Read]:
+def _our_tool(name: str) -> Iterator[Callable[..., Any]]:
+    """Start the sandbox of the checkout in the current folder, and yield one of its tools."""
     sys.path.insert(0, str(Path.cwd()))
     from agent.sandbox import Sandbox
     from agent.sandbox.workspace import workspace
     from settings import Settings
-    from tools import ToolContext
-    from tools.builtin import read
+    from tools import ToolContext, builtin
 
     settings = Settings()
     with workspace() as folder, contextlib.closing(Sandbox(folder, settings)) as sandbox:
@@ -48,12 +48,40 @@ def ours() -> Iterator[Read]:
             settings, folder, isolated=sandbox.call, note=lambda kind, /, **data: None, models=_NoModels()
         )
 
-        def read_copy(file: Path, find: str | None = None) -> str:
+        def call_on_copy(file: Path, **options: str) -> Any:
             if not (folder / file.name).exists():
                 shutil.copyfile(file, folder / file.name)
-            return read(context, file.name, find=find)
+            return getattr(builtin, name)(context, file.name, **options)
 
-        yield read_copy
+        yield call_on_copy
+
+
+@contextlib.contextmanager
+def ours() -> Iterator[Read]:
+    with _our_tool("read") as read:
+        yield read
+
+
+@contextlib.contextmanager
+def our_tables() -> Iterator[Read]:
+    """The text is what `tables` returns, as JSON."""
+    with _our_tool("tables") as tables:
+        yield lambda file: json.dumps(tables(file), default=str)
+
+
+@contextlib.contextmanager
+def camelot() -> Iterator[Read]:
+    """The text is JSON, like that of `our_tables`. A table's first row is taken for its header."""
+    from camelot import read_pdf
+
+    def read(file: Path) -> str:
+        tables = []
+        for table in read_pdf(str(file), pages="all", flavor="auto"):
+            columns, *rows = table.data
+            tables.append({"columns": columns, "rows": rows, "notes": []})
+        return json.dumps(tables)
+
+    yield read
 
 
 @contextlib.contextmanager
@@ -79,7 +107,9 @@ def docling() -> Iterator[Read]:
     yield lambda file: converter.convert(file).document.export_to_markdown(image_placeholder="")
 
 
-_READERS = {"ours": ours, "markitdown": markitdown, "trafilatura": trafilatura, "docling": docling}
+_READERS = {
+    reader.__name__: reader for reader in (ours, our_tables, camelot, markitdown, trafilatura, docling)
+}
 
 
 def cpu_seconds() -> float:

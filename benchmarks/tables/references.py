@@ -1,0 +1,80 @@
+"""What each file holds, according to its publisher, or to programs that none of the compared readers uses."""
+
+import csv
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.readers import libreoffice
+from benchmarks.readers.corpus import answer_file
+from benchmarks.readers.references import offline_tab
+from benchmarks.tables import browser, corpus, poppler
+from benchmarks.tables.corpus import Entry, Label
+from benchmarks.tables.opendocument import flat_content
+from benchmarks.tables.reference import Cell, Content, Reference, Table
+
+_FLAT_FORMATS = {"sheet": "fods", "docx": "fodt"}
+
+
+def references(files: dict[Path, Entry]) -> Iterator[tuple[Path, Reference]]:
+    """Yield each file with its reference."""
+    labels = corpus.labels()
+    for kind, flat_format in _FLAT_FORMATS.items():
+        batch = [file for file, entry in files.items() if entry.kind == kind]
+        for file, xml in libreoffice.convert(batch, flat_format):
+            yield file, _labelled(flat_content(xml), labels[file.name])
+
+    other_files = {file: entry for file, entry in files.items() if entry.kind not in _FLAT_FORMATS}
+    if other_files:
+        with offline_tab() as tab:
+            for file, entry in other_files.items():
+                yield file, _reference(file, entry.kind, labels.get(file.name, []), tab)
+
+
+def _reference(file: Path, kind: str, labels: list[Label], tab: Any) -> Reference:
+    match kind:
+        case "html":
+            return _labelled(browser.web_page(file.read_text("utf-8", "replace"), tab).content, labels)
+        case "article":
+            return _article(file, tab)
+        case "csv":
+            return _csv(file)
+    words = poppler.first_page_words(file)
+    tables = [_table(poppler.labelled_cells(words, label), label) for label in labels]
+    return Reference(tables, " ".join(word.text for word in words))
+
+
+def _table(cells: list[Cell], label: Label) -> Table:
+    first, last_of_header = label.header
+    header = [cell for cell in cells if first <= cell.row <= last_of_header]
+    body = [cell for cell in cells if last_of_header < cell.row <= label.last]
+    return Table(header, body, label.minus)
+
+
+def _labelled(content: Content, labels: list[Label]) -> Reference:
+    return Reference([_table(content.grids[label.table - 1], label) for label in labels], content.text)
+
+
+def _article(file: Path, tab: Any) -> Reference:
+    """Return every table in the publisher's XML of an article. Its `thead` is the header."""
+    page = browser.article(answer_file(file).read_text("utf-8"), tab)
+    tables = []
+    for cells, head_rows in zip(page.content.grids, page.head_rows, strict=True):
+        if cells:
+            tables.append(_table(cells, Label([1, head_rows], last=cells[-1].row)))
+    return Reference(tables, f"{page.content.text} {poppler.text_of(file)}")
+
+
+def _csv(file: Path) -> Reference:
+    """Read a CSV file with the encoding, delimiter and counts of lines that the Pollock survey gives."""
+    survey = json.loads(answer_file(file).read_bytes())
+    with file.open(encoding=survey["encoding"], newline="") as lines:
+        rows = list(csv.reader(lines, delimiter=survey["delimiter"]))
+    cells = []
+    for row, texts in enumerate(rows, start=1):
+        cells += [Cell(row, column, text) for column, text in enumerate(texts, start=1) if text.strip()]
+    preamble = int(survey["preamble_lines"])
+    header = [preamble + 1, preamble + int(survey["header_lines"])]
+    label = Label(header, last=len(rows) - int(survey["footnote_lines"]))
+    return Reference([_table(cells, label)], " ".join(cell.text for cell in cells))
