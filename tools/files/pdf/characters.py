@@ -40,17 +40,7 @@ _SUBSCRIPT_DROP = 0.1
 
 @dataclass(slots=True)
 class _Piece:
-    """One character, or several letters or digits that were drawn at one go."""
-
-    text: str
-    box: Box
-    turns: int
-    last_index: int
-
-
-@dataclass(slots=True)
-class _OpenWord:
-    """The word that is being built. Its place is as seen when it is turned upright."""
+    """A word or a part of one. Its place is as seen when it is turned upright."""
 
     text: str
     left: float
@@ -61,12 +51,12 @@ class _OpenWord:
     first_index: int
     last_index: int
 
-    def add(self, separator: str, piece: _Piece, box: Box) -> None:
+    def add(self, separator: str, piece: "_Piece") -> None:
         self.text += separator + piece.text
-        if box.left < self.left:
-            self.left = box.left
-        if box.right > self.right:
-            self.right = box.right
+        if piece.left < self.left:
+            self.left = piece.left
+        if piece.right > self.right:
+            self.right = piece.right
         self.last_index = piece.last_index
 
 
@@ -91,7 +81,7 @@ class PageText:
     def slanted_label(self, runs: list[Run]) -> Word:
         """Return slanted text as a small square where it starts, which is over a heading's column."""
         start = runs[0].start
-        box = self._characters.box(start).turned_back(self._turns)
+        box = self._characters.box(start)
         x = (box.left + box.right) / 2
         y = (box.top + box.bottom) / 2
         half = max(self._characters.font_size(start), 1) / 2
@@ -102,26 +92,25 @@ class PageText:
         pieces = self._pieces(runs)
         accent_indexes = _attach_accents(pieces)
         word = None
-        for index, piece in pieces.items():
-            if word is None:
-                word = _open_word(index, piece)
-                continue
-            box = piece.box
-            if word.turns:
-                box = box.turned_back(word.turns)
-            separator = self._separator(word, index, piece.text, box, accent_indexes)
-            if piece.turns == word.turns and self._goes_on(word, index, box, separator):
-                word.add(separator, piece, box)
-                continue
-            yield self._finished(word)
-            word = _open_word(index, piece)
+        for piece in pieces.values():
+            if word is not None:
+                separator = self._separator(word, piece, accent_indexes)
+                if (separator != " " or word.turns != self._turns) and self._goes_on(word, piece):
+                    word.add(separator, piece)
+                    continue
+                yield self._finished(word)
+            word = piece
+            if word.bottom < word.top + 1:  # distances are divided by the height
+                word.bottom = word.top + 1
         if word is not None:
             yield self._finished(word)
 
-    def _separator(self, word: _OpenWord, index: int, text: str, box: Box, accent_indexes: set[int]) -> str:
+    def _separator(self, word: _Piece, piece: _Piece, accent_indexes: set[int]) -> str:
         """Return what stands between a word and the next piece: a space, `^`, `_` or nothing."""
+        index = piece.first_index
         word_height = word.bottom - word.top
-        if box.bottom - box.top < word_height * _SCRIPT_HEIGHT and text[0].isalnum():
+        is_smaller = piece.bottom - piece.top < word_height * _SCRIPT_HEIGHT
+        if is_smaller and piece.text[0].isalnum() and self._goes_on(word, piece):
             rise = self._rise(word, index) / word_height
             if rise > _SUPERSCRIPT_RISE:
                 return "^"
@@ -132,36 +121,32 @@ class PageText:
             return ""
         # PDFium adds spaces of its own around an accent, so only the gap can tell.
         after_accent = accent_indexes and not accent_indexes.isdisjoint(range(word.last_index, index))
-        if after_accent and box.left - word.right <= word_height * _NARROWEST_SPACE:
+        if after_accent and piece.left - word.right <= word_height * _NARROWEST_SPACE:
             return ""
         return " "
 
-    def _rise(self, word: _OpenWord, index: int) -> float:
+    def _rise(self, word: _Piece, index: int) -> float:
         """Return how far a character is above the word's first or last letter, whichever is more level."""
         baseline = self._baseline(index, word.turns)
         above_first = self._baseline(word.first_index, word.turns) - baseline
         above_last = self._baseline(word.last_index, word.turns) - baseline
         return min(above_first, above_last, key=abs)
 
-    def _goes_on(self, word: _OpenWord, index: int, box: Box, separator: str) -> bool:
-        """Return whether the piece in `box` is part of the word. A sideways label counts as one word."""
-        if word.turns != self._turns:
-            widest_gap = _WIDEST_GAP_IN_SIDEWAYS_LABEL
-        elif separator == " ":
-            return False
-        else:
-            widest_gap = _WIDEST_GAP_IN_WORD
+    def _goes_on(self, word: _Piece, piece: _Piece) -> bool:
+        """Return whether a piece is where the word would go on. A sideways label counts as one word."""
+        widest_gap = _WIDEST_GAP_IN_WORD if word.turns == self._turns else _WIDEST_GAP_IN_SIDEWAYS_LABEL
         widest_gap *= word.bottom - word.top
+        if piece.left - word.right >= widest_gap or word.left - piece.right >= widest_gap:
+            return False
+        middle = (piece.top + piece.bottom) / 2
+        is_level = (
+            piece.top < word.bottom and word.top - _LINE_TOLERANCE < middle < word.bottom + _LINE_TOLERANCE
+        )
+        return is_level and piece.turns == word.turns and piece.first_index - word.first_index < _LONGEST_WORD
 
-        left, top, right, bottom = box
-        is_near = left - word.right < widest_gap and word.left - right < widest_gap
-        middle = (top + bottom) / 2
-        is_level = top < word.bottom and word.top - _LINE_TOLERANCE < middle < word.bottom + _LINE_TOLERANCE
-        return is_near and is_level and index - word.first_index < _LONGEST_WORD
-
-    def _finished(self, word: _OpenWord) -> Word:
+    def _finished(self, word: _Piece) -> Word:
         """Return a word in its usual spelling, and in its place on the upright page."""
-        text = _usual_spelling(word.text)
+        text = word.text if word.text.isascii() else _usual_spelling(word.text)
         index = word.first_index
         if word.turns == self._turns:
             right = word.right
@@ -180,23 +165,27 @@ class PageText:
     def _pieces(self, runs: list[Run]) -> dict[int, _Piece]:
         """Return all but the spaces, by index. Asking for every letter's box would take most of the time."""
         text = self._text
-        box_at = self._characters.box
+        sides_of = self._characters.sides
         pattern = _WORD_OR_ONE_CHARACTER
         if any(accent in text for accent in _ACCENTS):  # each needs the box of its own letter
             pattern = _ONE_CHARACTER
 
         pieces = {}
         for run in runs:
+            turns = run.turns
             for match in pattern.finditer(text, run.start, run.end):
                 start, end = match.span()
-                first = run.first_box if start == run.start else box_at(start)
+                left, top, right, bottom = sides_of(start, turns)
+                piece = _Piece(match[0], left, top, right, bottom, turns, start, end - 1)
+                pieces[start] = piece
                 if end - start == 1:
-                    pieces[start] = _Piece(match[0], first, run.turns, start)
-                elif box := _shared_box(match[0], first, box_at(end - 1)):
-                    pieces[start] = _Piece(match[0], box, run.turns, end - 1)
-                else:
-                    for index in range(start, end):
-                        pieces[index] = _Piece(text[index], box_at(index), run.turns, index)
+                    continue
+                _, _, last_right, last_bottom = sides_of(end - 1, turns)
+                if last_bottom == bottom and right < last_right < left + _greatest_width(piece):
+                    piece.right = last_right
+                    continue
+                for index in range(start, end):  # they are spread out, perhaps over several columns
+                    pieces[index] = _Piece(text[index], *sides_of(index, turns), turns, index, index)
         return pieces
 
     def _baseline(self, index: int, turns: int) -> float:
@@ -229,31 +218,18 @@ def _next_character(text: str, start: int) -> int:
 
 
 def _usual_spelling(text: str) -> str:
-    if text.isascii():
-        return text
     halves = text.encode("utf-16", "surrogatepass")  # PDFium splits emoji and the like in two
     return halves.decode("utf-16", "replace").translate(_SPELLING)
 
 
-def _shared_box(text: str, first: Box, last: Box) -> Box | None:
-    """Return the box around some characters, given the first and the last, or None if they are spread out."""
-    height = first.bottom - first.top
-    if text[0].isdigit():  # digits are equally wide, and a point or a comma is half as wide
-        marks = text.count(",") + text.count(".")
-        widest = (len(text) - marks / 2) * (first.right - first.left) + _NARROWEST_SPACE * height
-    else:
-        widest = _WIDEST_AVERAGE_LETTER * len(text) * height
-    if last.bottom == first.bottom and first.right < last.right < first.left + widest:
-        return Box(first.left, first.top, last.right, first.bottom)
-    return None
-
-
-def _open_word(index: int, piece: _Piece) -> _OpenWord:
-    """Start a word with its first piece. It is at least a point high, since distances are divided by that."""
-    left, top, right, bottom = piece.box.turned_back(piece.turns) if piece.turns else piece.box
-    if bottom < top + 1:
-        bottom = top + 1
-    return _OpenWord(piece.text, left, top, right, bottom, piece.turns, index, piece.last_index)
+def _greatest_width(piece: _Piece) -> float:
+    """Return how wide a piece is at most if it has no gaps, given the box of its first character."""
+    height = piece.bottom - piece.top
+    if not piece.text[0].isdigit():
+        return _WIDEST_AVERAGE_LETTER * len(piece.text) * height
+    # Digits are equally wide, and a point or a comma is half as wide.
+    marks = piece.text.count(",") + piece.text.count(".")
+    return (len(piece.text) - marks / 2) * (piece.right - piece.left) + _NARROWEST_SPACE * height
 
 
 def _attach_accents(pieces: dict[int, _Piece]) -> set[int]:
@@ -272,13 +248,13 @@ def _attach_accents(pieces: dict[int, _Piece]) -> set[int]:
 
 def _letter_under(accent_index: int, pieces: dict[int, _Piece]) -> _Piece | None:
     """Return the letter whose box holds the centre of an accent, if there is one."""
-    accent = pieces[accent_index].box
+    accent = pieces[accent_index]
     x = (accent.left + accent.right) / 2
     y = (accent.top + accent.bottom) / 2
     for index in range(accent_index - _ACCENT_REACH, accent_index + _ACCENT_REACH):
         piece = pieces.get(index)
         if piece is None or not piece.text.isalpha() or piece.text in _ACCENTS:
             continue
-        if piece.box.left < x < piece.box.right and piece.box.top < y < piece.box.bottom:
+        if piece.left < x < piece.right and piece.top < y < piece.bottom:
             return piece
     return None

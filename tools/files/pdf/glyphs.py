@@ -35,6 +35,7 @@ _LONGEST_FONT_NAME = 128
 # Unnamed characters are taken for ASCII if there are this many, and this share of them are usual ones.
 _FEWEST_CODES_TO_JUDGE = 20
 _USUAL_SHARE = 0.6
+_DIGITS_OF_A_TEXT_FONT = 9
 _FITTING_PER_MISFIT = 3
 
 
@@ -149,7 +150,8 @@ def _symbols(font: _Font, name: str) -> dict[str, str]:
 
 def _may_be_font_of_signs(font: _Font) -> bool:
     """Return whether a font spells no word, and is drawn with shapes that the file itself holds."""
-    if _WORD.search(font.text) or raw.FPDFFont_GetIsEmbedded(font.handle) != 1:
+    has_nearly_all_digits = sum(map(str.isdigit, font.first_uses)) >= _DIGITS_OF_A_TEXT_FONT
+    if has_nearly_all_digits or _WORD.search(font.text) or raw.FPDFFont_GetIsEmbedded(font.handle) != 1:
         return False
     return bool(raw.FPDFTextObj_GetTextRenderMode(font.runs[0].drawn) != raw.FPDF_TEXTRENDERMODE_INVISIBLE)
 

@@ -68,23 +68,19 @@ def _even_rows(match: re.Match[str], characters: Characters) -> list[Leader]:
 
     That leaves out the points in `Inc. . . . .` and `.... .5`, and parts the cells in `..  ..  ..`.
     """
-
-    def box_at(index: int) -> Box:
-        return characters.box(index).turned_back(characters.turns)
-
     dots = [index for index, character in enumerate(match[0], match.start()) if character != " "]
-    first = box_at(dots[0])
-    last = box_at(dots[-1])
-    step = box_at(dots[1]).left - first.left
+    first = characters.box(dots[0])
+    last = characters.box(dots[-1])
+    step = characters.box(dots[1]).left - first.left
     widest_step = _WIDEST_STEP * (first.right - first.left)
     if 0 < step < widest_step and abs(last.left - first.left - step * (len(dots) - 1)) < _UNEVEN * step:
         return [Leader(dots[0], dots[-1] + 1, last, step)]
 
-    lefts = {index: box_at(index).left for index in dots}
+    lefts = {index: characters.box(index).left for index in dots}
     step = statistics.median_low(lefts[following] - lefts[dot] for dot, following in pairwise(dots))
 
     def is_in_step(dot: int, following: int) -> bool:
         return step < widest_step and abs(lefts[following] - lefts[dot] - step) < _UNEVEN * step
 
     rows = group_neighbours(dots, is_in_step)
-    return [Leader(row[0], row[-1] + 1, box_at(row[-1]), step) for row in rows if len(row) > 1]
+    return [Leader(row[0], row[-1] + 1, characters.box(row[-1]), step) for row in rows if len(row) > 1]

@@ -1,9 +1,9 @@
-"""Find the tables on a PDF page that are drawn with ruled lines. pdfplumber finds their cells."""
+"""Find the tables on a PDF page that are drawn with ruled lines. pdfplumber finds where those cross."""
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain, pairwise, product
 from typing import Any
 
 from tools.files.grid.values import looks_like_value
@@ -22,7 +22,7 @@ _Edge = dict[str, Any]
 _WordsByCell = dict[Box, list[Word]]
 
 _NEAR = 3  # points; lines that are this close count as touching
-_MAX_CROSSINGS = 3000  # pdfplumber's time grows with their square; a larger grid is read as if unruled
+_MAX_CROSSINGS = 3000  # a larger grid is read as if unruled
 _MAX_PAIRS_OF_EDGES = 20 * _MAX_CROSSINGS
 _INSIDE = 1  # points from a cell's side, where the next cell starts
 
@@ -46,7 +46,7 @@ def _grids(rules: list[Box]) -> list[list[Box]]:
     horizontal_count = sum(_is_horizontal(rule) for rule in rules)
     if horizontal_count < 2 or horizontal_count == len(rules):
         return []
-    from pdfplumber.table import cells_to_tables, edges_to_intersections, intersections_to_cells
+    from pdfplumber.table import cells_to_tables, edges_to_intersections
 
     edges = _merged([_edge(rule) for rule in rules])
     horizontals = [edge for edge in edges if edge["orientation"] == "h"]
@@ -60,9 +60,30 @@ def _grids(rules: list[Box]) -> list[list[Box]]:
     if len(crossings) >= _MAX_CROSSINGS:
         return []
     grids = []
-    for cells in cells_to_tables(intersections_to_cells(crossings)):
+    for cells in cells_to_tables(list(_cells_between(crossings))):
         grids.append([Box(*cell) for cell in cells])
     return grids
+
+
+def _cells_between(crossings: dict[tuple[float, float], Any]) -> Iterator[Box]:
+    """Yield the smallest ruled box below and to the right of each crossing. pdfplumber's own way is slower."""
+    vertical_at = {point: id(edges["v"][0]) for point, edges in crossings.items()}
+    horizontal_at = {point: id(edges["h"][0]) for point, edges in crossings.items()}
+    ys_along = defaultdict(list)
+    xs_along = defaultdict(list)
+    points = sorted(crossings)
+    for x, y in points:
+        ys_along[vertical_at[x, y]].append(y)
+        xs_along[horizontal_at[x, y]].append(x)
+
+    for left, top in points:
+        ys = ys_along[vertical_at[left, top]]
+        xs = xs_along[horizontal_at[left, top]]
+        for bottom, right in product(ys[bisect(ys, top) :], xs[bisect(xs, left) :]):
+            has_right_side = vertical_at.get((right, bottom)) == vertical_at[right, top]
+            if has_right_side and horizontal_at[right, bottom] == horizontal_at[left, bottom]:
+                yield Box(left, top, right, bottom)
+                break
 
 
 def _is_horizontal(rule: Box) -> bool:
@@ -101,7 +122,7 @@ def _merged(edges: list[_Edge]) -> list[_Edge]:
 def _frame_around(vertical: _Edge, horizontals: list[_Edge]) -> list[_Edge]:
     """Return the edges that close the open sides of the grid that a vertical edge is in.
 
-    Many tables have no frame, and pdfplumber only finds a cell that has four sides.
+    Many tables have no frame, and only a cell that has four sides is found.
     """
     x = vertical["x0"]
     top = vertical["top"]

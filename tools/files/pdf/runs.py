@@ -36,17 +36,10 @@ class Run:
     end: int
     drawn: Any
     """PDFium's text object."""
-    first_box: Box
     turns: int
     """How many quarter turns, clockwise, it is from upright."""
     is_slanted: bool
-
-    @property
-    def height(self) -> float:
-        box = self.first_box
-        if self.turns % 2:
-            return box.right - box.left
-        return box.bottom - box.top
+    height: float
 
 
 class Characters:
@@ -61,10 +54,15 @@ class Characters:
         self.turns = self._usual_turns()
 
     def box(self, index: int) -> Box:
-        """Return the place of a character, which is as high as its line."""
+        """Return a character's place on the upright page. It is as high as its line."""
+        return Box(*self.sides(index, self.turns))
+
+    def sides(self, index: int, turns: int) -> tuple[float, float, float, float]:
+        """Return the left, top, right and bottom of a character, turned back. A `Box` is slower to make."""
         rectangle = self._rectangle
         raw.FPDFText_GetLooseCharBox(self.handle, index, rectangle)
-        return Box(rectangle.left, -rectangle.top, rectangle.right, -rectangle.bottom)
+        sides = (rectangle.left, -rectangle.top, rectangle.right, -rectangle.bottom)
+        return Box(*sides).turned_back(turns) if turns else sides
 
     def ink(self, index: int) -> Box:
         """Return the smallest box around what a character draws."""
@@ -130,10 +128,11 @@ class Characters:
         address = b""
         for word in _BETWEEN_SPACES.finditer(self.text):
             word_start, word_end = word.span()
-            last_address = bytes(raw.FPDFText_GetTextObject(self.handle, word_end - 1))
+            last = raw.FPDFText_GetTextObject(self.handle, word_end - 1)
+            last_address = bytes(last)
             index = word_start
             while address != last_address:
-                following = raw.FPDFText_GetTextObject(self.handle, index)
+                following = raw.FPDFText_GetTextObject(self.handle, index) if index < word_end - 1 else last
                 if bytes(following) != address:
                     if drawn is not None:
                         yield start, end, drawn
@@ -154,7 +153,8 @@ class Characters:
             turns = round(angle / _QUARTER_TURN) % 4
             # That angle is how the letters lean, as italics do on a level line.
             is_slanted = abs(math.remainder(self.direction(start), _QUARTER_TURN)) > _SLIGHTEST_SLANT
-        return Run(start, end, drawn, self.box(start), turns, is_slanted)
+        _, top, _, bottom = self.sides(start, turns)
+        return Run(start, end, drawn, turns, is_slanted, height=bottom - top)
 
     def _usual_turns(self) -> int:
         lengths = [0, 0, 0, 0]

@@ -75,7 +75,7 @@ def _letters_under(line: Word, word: Word, characters: Characters) -> range:
     if _is_whole(line, word):
         return range(length)
     indexes = range(word.index, min(word.index + length, len(characters.text)))
-    boxes = [characters.box(index).turned_back(characters.turns) for index in indexes]
+    boxes = [characters.box(index) for index in indexes]
     covered = [position for position, box in enumerate(boxes) if line.left < box.centre < line.right]
     if not covered:
         return range(0)

@@ -72,6 +72,10 @@ def _columns(rows: list[Line], known: Sequence[Word] = ()) -> list[Word]:
 
 
 def _best_column(block: Word, columns: list[Word]) -> int:
+    """Return the index of the column that a block overlaps most, or else is nearest to."""
+    overlapped = overlapped_columns(block, columns)
+    if len(overlapped) == 1:
+        return overlapped[0]
     overlaps = [block.overlap(column) for column in columns]
     return overlaps.index(max(overlaps))
 
@@ -140,6 +144,8 @@ def _doubt(texts: list[list[str]], rows: list[Line], columns: list[Word], label_
     """Return why the numbers may not be in the right columns, or an empty string."""
     for block in chain.from_iterable(rows[label_count + 1 :]):
         if block.line_count > 1 or not block.text[-1].isdigit():
+            continue
+        if not block.parts and len(overlapped_columns(block, columns)) < 2:
             continue
         example = block.text[:_LONGEST_EXAMPLE]
         words = block.single_words()

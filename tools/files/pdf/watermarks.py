@@ -4,6 +4,7 @@ import ctypes
 import math
 import statistics
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import pypdfium2.raw as raw
@@ -76,7 +77,12 @@ class _Content:
         self._characters = characters
         self._runs = runs
         self._usual_height = usual_height
-        self._middles = [_middle(self._upright(run.first_box)) for run in runs]
+
+    @cached_property
+    def _middles(self) -> list[float]:
+        """The y of each run."""
+        sides = [self._characters.sides(run.start, self._characters.turns) for run in self._runs]
+        return [(top + bottom) / 2 for _, top, _, bottom in sides]
 
     def are_one_text(self, run: Run, following: Run) -> bool:
         """Return whether `following` goes on where `run` ends."""
@@ -106,7 +112,7 @@ class _Content:
 
     def _is_amid(self, run: Run) -> bool:
         """Return whether a run is not above or below all the content, as a header or a footer is."""
-        box = self._upright(run.first_box)
+        box = self._characters.box(run.start)
         return bool(self._middles) and min(self._middles) < box.bottom and box.top < max(self._middles)
 
     def _covers_text(self, letters: list[int]) -> bool:
@@ -129,17 +135,12 @@ class _Content:
         lines = []
         for run, middle in zip(self._runs, self._middles, strict=True):
             if top < middle < bottom:
-                last = self._upright(self._characters.box(run.end - 1))
-                lines.append(self._upright(run.first_box)._replace(right=last.right))
+                last = self._characters.box(run.end - 1)
+                lines.append(self._characters.box(run.start)._replace(right=last.right))
         return lines
 
     def _upright(self, box: Box) -> Box:
-        turns = self._characters.turns
-        return box.turned_back(turns) if turns else box
-
-
-def _middle(box: Box) -> float:
-    return (box.top + box.bottom) / 2
+        return box.turned_back(self._characters.turns)
 
 
 def _usual_height(runs: list[Run]) -> float:
