@@ -1,6 +1,8 @@
 """What `read`, `tables` and `cells` make of a grid, whichever format it came from. They run in this process."""
 
 import io
+import random
+import re
 from pathlib import Path
 
 import openpyxl
@@ -17,6 +19,7 @@ from tools.files.grid.as_text import grid_text
 from tools.files.grid.continued import joined
 
 SENTENCE = "These figures were collected by the harbour office in the spring."
+SEEDS = 100
 FRUIT = [["Figs", 4], ["Pears", 7]]
 
 
@@ -180,6 +183,7 @@ def test_a_total_is_what_adds_up(kind, body, totals, doubted):
         ("Name|A||B|;|x|y|x|y;Figs|1|1|1|4;Pears|2|2|2|7", [], ["Name", "A / x", "A / y", "B / x", "B / y"]),
         ("Name|Mass|Price;|kg|cents;Figs|1|4;Pears|2|7", [], ["Name", "Mass / kg", "Price / cents"]),
         ("Name|Price;Figs|4;Pears|7;Source: the office|", ["A4:B4"], ["Name", "Price"]),
+        ("Name|Price;Figs|4;Pears|7;Source: the harbour office|", [], ["Name", "Price"]),
         ("Name|Price;Figs|4;Name|Price;Pears|7", [], ["Name", "Price"]),
     ],
 )
@@ -196,6 +200,25 @@ def test_a_percentage_is_no_evidence_beside_its_count():
 def test_a_footer_counts_as_a_label_of_totals():
     table = only_table("Name|Tons;a|5;b|7;Both|12", kind="table", footer_rows=1)
     assert "rows[2] are totals" in notes(table)
+
+
+@pytest.mark.parametrize(
+    ("second_row", "count"), [("(1)|(2)|(3)", 2), ("1|2|3 = 2 + 1", 2), ("Plums|1|2", 3)]
+)
+def test_a_row_that_numbers_the_columns_is_no_data(second_row, count):
+    table = only_table(f"Name|May|June;{second_row};Figs|1|4;Pears|2|7", kind="table")
+    assert len(table["rows"]) == count
+    assert len(only_table("a|b|c;1|2|3;4|5|6;7|8|9")["rows"]) == 3
+
+
+def test_cells_whose_edges_do_not_meet_are_one_column():
+    table = only_table("Name|Price|;Figs|4|;Pears||**7**", "B1:C1", "B2:C2", kind="table")
+    assert (table["columns"], table["rows"], table["area"]) == (["Name", "Price"], FRUIT, "A2:C3")
+
+
+def test_bold_comes_off_a_name_of_two_lines_and_a_number_with_a_star():
+    table = only_table("Name|**Net\nprice**;Figs|4;Pears|**7***", kind="table")
+    assert (table["columns"], column(table)) == (["Name", "Net price"], [4, "7*"])
 
 
 def test_a_first_row_without_values_stays_a_row():
@@ -250,6 +273,7 @@ def test_a_table_beside_a_declared_one_is_not_lost():
         ("2020 sales;Name|Price;Figs|4;;2021 sales;Name|Price;Figs|5", ["A3:B3", "A7:B7"]),
         ("Name|Price||Port|Tons;Figs|4||Ask|1;Pears|7||Elm|2;Plums|9", ["A2:B4", "D2:E3"]),
         ("Name|Price;Figs|4;;Stone fruit;Plums|9;Dates|2", ["A2:B2 A4:B6"]),
+        ("Name|a|b|c;Figs|1|2|3;;Nuts|||in tons;Pecans|1|2|3;Almonds|4|5|6", ["A2:D2 A4:D6"]),
         ("Name|Price;Figs|4;Pears|7;;Rent|2000;Plums|9", ["A2:B3 A5:B6"]),
         ("Name|Price;Figs|4;;Name|Price;Pears|7", ["A2:B2 A5:B5"]),
         ("Name|May||June|July;Figs|4||1|2;Pears|7||3|4", ["A2:B3 D2:E3"]),
@@ -319,6 +343,45 @@ def test_the_pages_of_a_table_are_joined_and_only_the_header_is_dropped():
     (whole,) = joined([first, second])
     (table,) = grid_tables(whole)
     assert (table["rows"], table["notes"][0]) == ([["Figs", 4], ["Figs", 4], ["Pears", None]], "Read by OCR")
+
+
+def random_grid(chance, kind):
+    """Return a grid of any shape. Each of its numbers is different, and has the form 7xxx7."""
+    others = ["", "", "", "Total", "Name", "May", "2020", "$", ")", "-", " ", SENTENCE]
+    cells = {}
+    for row in range(1, chance.randint(2, 14)):
+        for column in range(1, chance.choice([1, 3, 7, 7, 7, 7]) + 1 if chance.random() < 0.8 else 0):
+            text = f"7{row:02}{column}7" if chance.random() < 0.4 and column != 4 else chance.choice(others)
+            cells[row, column] = Cell(text if column != 4 else "")
+    for row, column in list(cells):
+        if (row, column) in cells and row % 2 and column in (1, 5) and chance.random() < 0.2:
+            area = Area(row, column, row + chance.randint(0, 1), column + chance.randint(0, 2))
+            text = cells[row, column].text
+            cells = {at: cell for at, cell in cells.items() if at not in area.places()}
+            cells[row, column] = Cell(text, len(area.columns), len(area.rows))
+    grid = Grid.from_places(cells, header_rows=chance.choice([None, None, 0, 1, 2]))
+    grid.kind = kind
+    if kind == "sheet":
+        grid.frozen_rows = chance.randint(0, 3)
+        grid.tables = [DeclaredTable("T", Area(3, 1, 6, 3), [])] if chance.random() < 0.2 else []
+    return grid
+
+
+@both_kinds
+def test_no_view_of_any_grid_loses_a_number_or_has_it_in_two_rows(kind):
+    def numbers(value):
+        return sorted(re.findall(r"(?<![\d.])7\d{3}7", str(value)))
+
+    for seed in range(SEEDS):
+        chance = random.Random(seed)
+        grid = random_grid(chance, kind)
+        written = numbers(grid.rows)
+        found = grid_tables(grid, chance.choice([None, None, None, 0, 2]))
+        in_rows = numbers([table["rows"] for table in found])
+        assert len(in_rows) == len(set(in_rows)), seed
+        assert not found or set(numbers(found)) == set(written), seed
+        assert set(numbers(grid_text(grid))) == set(written), seed
+        assert set(numbers(grid_cells(grid))) == set(written), seed
 
 
 def test_the_model_overrules_the_header_and_the_encoding(context, put):

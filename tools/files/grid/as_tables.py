@@ -1,5 +1,7 @@
 """A grid as `tables` gives it: each table with its name, columns, rows of typed values, notes and area."""
 
+import functools
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +13,7 @@ from tools.files.grid.header import header_cells, is_header
 from tools.files.grid.layout import Table, find_tables
 from tools.files.grid.markup import plain
 from tools.files.grid.model import Grid
-from tools.files.grid.split_numbers import join_split_numbers
+from tools.files.grid.split_numbers import join_split_numbers, join_staggered_columns
 from tools.files.grid.totals import Totals
 from tools.files.grid.values import is_amount
 from tools.files.rows import value_text
@@ -20,6 +22,7 @@ from tools.files.size_limits import check_table_size
 _ROWS_LISTED = 20
 _LINES_NOTED = 30
 _TABLES_LISTED = 10
+_COLUMNS_LISTED = 6
 _REPEATED_NOTES_CHARS = 400
 
 
@@ -60,12 +63,13 @@ def _table_data(table: Table, is_overruled: bool) -> dict[str, Any]:
     columns = _columns(table, body)
     body = _without_blank_rows(body, columns)
     if grid.kind != "records":
-        columns = join_split_numbers(columns, lambda index, *pair: _are_merged(body, index, *pair))
+        are_merged = functools.partial(_are_merged, body)
+        columns = join_staggered_columns(join_split_numbers(columns, are_merged), are_merged)
     declared_total = _declared_total(table, body)
     footer = declared_total | _footer(body)
     reading = read_columns(columns, [grid.name, *table.titles], grid.default_decimal_mark, footer)
     names = _unique_names(columns, grid)
-    merge_notes = _spread_merged_labels(body, columns, reading.columns, names)
+    merge_remarks = _spread_merged_labels(body, columns, reading.columns)
 
     notes = [*_first_lines(table.titles), *_first_lines(table.footnotes)]
     if not is_overruled:
@@ -74,15 +78,15 @@ def _table_data(table: Table, is_overruled: bool) -> dict[str, Any]:
         notes.append("No row was taken as the header: header= counts from 1, and needs a row that has cells.")
     if repeated_count:
         notes.append(f"Rows that repeat the header, and are left out: {repeated_count}")
-    notes += [f"{name}: {remark}" for name, remark in zip(names, reading.remarks, strict=True) if remark]
-    notes += merge_notes
+    notes += _column_notes(names, reading.remarks)
+    notes += _column_notes(names, merge_remarks)
     notes += _totals_notes(reading.totals, declared_total)
     return {
         "name": grid.full_name(),
         "columns": names,
         "rows": list(map(list, zip(*reading.columns, strict=True))),
         "notes": notes,
-        "area": block_ranges(body.rows, [column.number for column in columns]),
+        "area": block_ranges(body.rows, _grid_columns(columns)),
     }
 
 
@@ -157,17 +161,22 @@ def _unique_names(columns: list[Column], grid: Grid) -> list[str]:
     return list(last_numbers)
 
 
-def _spread_merged_labels(
-    body: Part, columns: list[Column], values: list[list[Any]], names: list[str]
-) -> list[str]:
-    """Repeat each merged label in the `values` that it covers. Return notes on the merged amounts."""
+def _grid_columns(columns: list[Column]) -> list[int]:
+    numbers = []
+    for column in columns:
+        numbers += [column.number, *column.joined]
+    return sorted(numbers)
+
+
+def _spread_merged_labels(body: Part, columns: list[Column], values: list[list[Any]]) -> list[str]:
+    """Repeat each merged label in the `values` that it covers. Return a remark for each column."""
     content = body.content
     if not content.merges:
-        return []
+        return [""] * len(columns)
     amounts = MergedAmounts(body)
     labels: dict[Area, Any] = {}
-    notes = []
-    for column, cells, name in zip(columns, values, names, strict=True):
+    column_remarks = []
+    for column, cells in zip(columns, values, strict=True):
         has_amounts = any(map(is_amount, cells))
         covered_by_amounts = []
         for index, row in enumerate(body.rows):
@@ -180,12 +189,24 @@ def _spread_merged_labels(
                 covered_by_amounts.append(index)
             elif area.left == column.number or not (has_amounts or body.is_banner(row)):
                 cells[index] = labels.get(area)
-        if covered_by_amounts:
-            notes.append(
-                f"{name}: {_listed(covered_by_amounts)} are None, as they share a merged number with the "
-                "cell above or to the left, where it counts once"
-            )
-    return notes
+        reason = "they share a merged number with the cell above or to the left, where it counts once"
+        column_remarks.append(
+            f"{_listed(covered_by_amounts)} are None, as {reason}" if covered_by_amounts else ""
+        )
+    return column_remarks
+
+
+def _column_notes(names: list[str], column_remarks: list[str]) -> Iterator[str]:
+    """Yield each remark once, after the names of the columns that it is about."""
+    names_by_remark = defaultdict(list)
+    for name, remark in zip(names, column_remarks, strict=True):
+        if remark:
+            names_by_remark[remark].append(name)
+    for remark, about in names_by_remark.items():
+        listed = ", ".join(about[:_COLUMNS_LISTED])
+        if len(about) > _COLUMNS_LISTED:
+            listed += f" and {len(about) - _COLUMNS_LISTED} more columns"
+        yield f"{listed}: {remark}"
 
 
 def _first_lines(lines: list[str]) -> list[str]:
@@ -200,7 +221,7 @@ def _header_notes(table: Table) -> Iterator[str]:
     grid = table.body.content.grid
     is_declared = table.declared or (grid.kind != "sheet" and grid.header_rows is not None)
     # Office marks a table's first row by default, and people freeze a row of data.
-    names = list(table.body.cells(rows[-1]).values()) if rows and grid.kind != "records" else []
+    names = list(table.body.cells(rows[0]).values()) if len(rows) == 1 and grid.kind != "records" else []
     if names and not is_header(names, below=[""] * len(names)):
         yield f"Row {rows[-1]} was taken as the header, but has numbers. tables(source, header=0) keeps it."
         return

@@ -29,6 +29,8 @@ class Column:
     name: str
     cells: list[Any]
     """Stored values, trimmed texts, and None for what is empty."""
+    joined: list[int] = field(default_factory=list)
+    """The grid's other columns that some of its cells came from."""
     has_hanging_brackets: bool = False
     """Whether closing brackets stood in cells of their own, as accounts set them."""
 

@@ -12,6 +12,8 @@ from tools.files.grid.values import looks_like_value
 
 _YEAR_OR_DAY = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")  # 1999 or 2021-03-04
 _NO_VALUE = re.compile(r"[^\w%$€£¥]*|n[./]? ?[ad]\.?|nan|null|none|x|#.*", re.IGNORECASE)  # -, n/a or #REF!
+_COLUMN_NUMBER = re.compile(r"\(?(?P<number>\d\d?)\)?(?:$| ?=)")  # 4, (4) or 4 = 2 + 3
+_RULE = re.compile(r"[-=_–—─ ]{3,}")  # a line that is typed under a name
 _SHORTEST_COUNT = 3  # fewer columns than 1, 2, 3 may well be data
 _FEWEST_BOLD_NUMBERS = 3  # cells; a shorter bold row with a number is rather a total
 _ROWS_SEARCHED = 30
@@ -83,7 +85,7 @@ def header_cells(part: Part, header_rows: list[int], columns: Sequence[int]) -> 
             if content.value(at) is None:
                 at = (row, group_starts.get(column, column))
             names = [content.value(above) for above in stack]
-            if content.value(at) not in (None, *names):
+            if content.value(at) not in (None, *names) and not _RULE.fullmatch(str(content.value(at))):
                 stack.append(at)
     return list(stacks.values())
 
@@ -102,6 +104,11 @@ def _unmerged_groups(labels: dict[int, Any], names: dict[int, Any]) -> dict[int,
     for start in starts:
         groups.update(dict.fromkeys(range(start, start + length), start))
     return groups
+
+
+def _is_word(cell: Any) -> bool:
+    """Return whether a cell is a label, and neither a value nor the sign of a missing one."""
+    return isinstance(cell, str) and not looks_like_value(cell) and not _NO_VALUE.fullmatch(cell)
 
 
 class _TopRows:
@@ -152,6 +159,7 @@ class _TopRows:
             row -= 1
             if len(self._cells.get(row, ())) < 2 or not self._can_be_header(row):
                 return Header([])
+            return Header(self.with_rows_above([row]))
         if row == self._rows[-1] and (self._width == 1 or self._content.grid.kind == "table"):
             return Header([])
         rows = self._with_rows_below(self.with_rows_above([row]))
@@ -169,7 +177,24 @@ class _TopRows:
             if not self._continues_header(rows[-1] + 1):
                 break
             rows = [*rows, rows[-1] + 1]
+        if self._numbers_columns(rows[-1] + 1):
+            return [*rows, rows[-1] + 1]
         return rows
+
+    def _numbers_columns(self, row: int) -> bool:
+        """Return whether a row is `(1) (2) (3)`, or `1 2 3` with a number above a column of labels."""
+        cells = self._cells.get(row, {})
+        matches = [_COLUMN_NUMBER.match(str(cell)) for cell in cells.values()]
+        numbers = [int(match["number"]) for match in matches if match]
+        if len(numbers) < _SHORTEST_COUNT or numbers != list(range(1, len(cells) + 1)):
+            return False
+        if all(str(cell).startswith("(") for cell in cells.values()):
+            return True
+        for column in cells:
+            below = [self._cells[other].get(column) for other in self._rows_below(row)]
+            if len(below) > 1 and all(_is_word(cell) for cell in below):
+                return True
+        return False
 
     def _first_table_row(self) -> int | None:
         return next((row for row in self._rows[:_ROWS_SEARCHED] if not self._is_title(row)), None)
@@ -247,7 +272,7 @@ class _TopRows:
             return False
         words = [name for name in names if not looks_like_value(name)]
         if words:
-            return not all(_NO_VALUE.fullmatch(word) for word in words)
+            return any(map(_is_word, words))
         return self._is_series(row, names)
 
     def _is_series(self, row: int, years: list[Any]) -> bool:
@@ -273,7 +298,7 @@ class _TopRows:
         cells_below = self._cells.get(row + 1, {})
         for column in self._cells[row]:
             area = self._content.merges.get((row, column))
-            if area and sum(below in area.columns for below in cells_below) > 1:
+            if area and sum(below in cells_below for below in area.columns[: self._content.width]) > 1:
                 return True
         return False
 

@@ -4,6 +4,7 @@ A document's table is one table. A sheet has those that it declares, and whateve
 """
 
 import itertools
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -15,7 +16,9 @@ from tools.files.grid.header import Header, find_header, header_ending_at, is_he
 from tools.files.grid.model import DeclaredTable
 from tools.files.grid.values import is_amount, looks_like_value
 
+_FULL_STOP = re.compile(r"\b(?:[a-z]{3,}|\d+)\.$")  # not that of Ltd. or Co.
 _SENTENCE_WORDS = 8
+_SHORT_SENTENCE_WORDS = 4
 _ROWS_SAMPLED = 200
 _MOST_TITLE_ROWS = 6  # between two tables
 _MOST_FOOTNOTE_ROWS = 50
@@ -87,7 +90,12 @@ def _is_column_of_texts(part: Part) -> bool:
 
 
 def _has_sentence(part: Part, row: int) -> bool:
-    return any(len(str(value).split()) >= _SENTENCE_WORDS for value in part.cells(row).values())
+    """Return whether a cell of the row is long, or punctuated as `Source: our own survey` is."""
+    for text in map(str, part.cells(row).values()):
+        is_punctuated = ": " in text or _FULL_STOP.search(text)
+        if len(text.split()) >= (_SHORT_SENTENCE_WORDS if is_punctuated else _SENTENCE_WORDS):
+            return True
+    return False
 
 
 def _whole(content: Content) -> Part:

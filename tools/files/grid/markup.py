@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from tools.support.links import LINK
 
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})(?=\S)([^*\n]++)(?<=\S)\1(?![\w*])")  # *a*, **a** or ***a***
+_BOLD = re.compile(r"(?<![\w*])\*\*(?=\S)([^*]++)(?<=\S)\*\*(?!\w)")  # over lines, or as in **12***
 _COLOURED = re.compile(r"\[([^\[\]]*+)\]\{[A-Za-z, ]++\}")  # [a]{red}
 
 
@@ -24,4 +25,4 @@ def plain(markdown: str) -> str:
     text = _COLOURED.sub(r"\1", text)
     text = _EMPHASIS.sub(r"\2", text)
     text = _EMPHASIS.sub(r"\2", text)  # likewise
-    return text.strip()
+    return _BOLD.sub(r"\1", text).strip()

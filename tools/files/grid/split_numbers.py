@@ -1,4 +1,8 @@
-"""Join `$`, `(733` and `)` into one number. Accounts set them in separate cells, to line up the digits."""
+"""Join the columns that a file has only for its layout.
+
+Accounts set `$`, `(733` and `)` in separate cells, to line up the digits. In Word, cells whose edges do not
+quite meet make columns of their own.
+"""
 
 import itertools
 from collections.abc import Callable
@@ -32,6 +36,24 @@ def join_split_numbers(columns: list[Column], are_merged: AreMerged) -> list[Col
     return [column for column in columns if column.number not in dropped]
 
 
+def join_staggered_columns(columns: list[Column], are_merged: AreMerged) -> list[Column]:
+    """Join neighbours that have one name, share a cell in some row, and have two values in none."""
+    kept = columns[:1]
+    for previous, column in itertools.pairwise(columns):
+        target = kept[-1]
+        pairs = zip(target.cells, column.cells, strict=True)
+        is_one_column = (
+            column.name == target.name != ""
+            and all(left is None or right is None for left, right in pairs)
+            and any(are_merged(index, previous, column) for index in range(len(column.cells)))
+        )
+        if is_one_column:
+            _move_the_rest(column, target)
+        else:
+            kept.append(column)
+    return kept
+
+
 def _move_signs(column: Column, target: Column, signs: set[str]) -> bool:
     """Move a column's signs to the numbers in the `target` column. Return whether any was moved."""
     any_moved = False
@@ -49,8 +71,9 @@ def _move_signs(column: Column, target: Column, signs: set[str]) -> bool:
 
 
 def _move_the_rest(column: Column, target: Column) -> None:
-    """Fill the empty cells of the `target` column with what is left in a column of signs."""
+    """Fill the empty cells of the `target` column with those of another, which is then dropped."""
     target.name = target.name or column.name
+    target.joined += [column.number, *column.joined]
     for index, cell in enumerate(column.cells):
         if target.cells[index] is None:
             target.cells[index] = cell
@@ -58,7 +81,7 @@ def _move_the_rest(column: Column, target: Column) -> None:
 
 def _has_other_content(column: Column, target: Column, signs: set[str], are_merged: AreMerged) -> bool:
     """Return whether a column has a name of its own, or a cell that is no sign and is not `target`'s too."""
-    if column.name not in ("", target.name):
+    if column.name not in ("", target.name) and not target.name.startswith(f"{column.name} / "):
         return True
     for index, cell in enumerate(column.cells):
         if cell is not None and cell not in signs and not are_merged(index, column, target):
