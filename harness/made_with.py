@@ -186,7 +186,7 @@ def _agents_skills(settings: Settings, root: Path) -> _Files:
     """Return the skills that the agent's file names, each where that file expects it."""
     if settings.external_agent:
         return {}
-    files = {}
+    files: _Files = {}
     for folder in my_agent.load(settings.my_agent).skill_folders:
         for main_file in main_files(folder.resolve()):
             if main_file.is_relative_to(root):
@@ -198,7 +198,7 @@ def _agents_skills(settings: Settings, root: Path) -> _Files:
 def _own_skills(settings: Settings) -> _Files:
     if settings.external_agent or settings.solver != "agent":
         return {}
-    files = {}
+    files: _Files = {}
     for skill in my_agent.skills_of(settings):
         if not (skill.is_built_in and skill.name in SHIPPED_SKILLS):
             files |= _placed(skill.files, Path("skills", skill.name))

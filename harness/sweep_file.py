@@ -103,7 +103,7 @@ def read_sweep(path: Path, out: Path | None = None, flags: Mapping[str, str] | N
         raise UserError(f"{path} needs a grid or runs, as in\n{_GRID_EXAMPLE}\nor\n{_RUNS_EXAMPLE}")
 
     runs: dict[str, Settings] = {}
-    baselines = {}
+    baselines: dict[str, str] = {}
     for group in _groups(named_runs, grid, path):
         labels = []
         for planned in group:

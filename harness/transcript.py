@@ -201,6 +201,10 @@ def _of_note(event: Any) -> Iterator[Passage]:
             return
         case "small_model":
             yield Passage(agent, "note", "Small model")
+        case "compress":
+            yield Passage(agent, "note", "Older outputs are cut to notes")
+        case "parallel":
+            yield Passage(agent, "note", "Several look-ups run at once")
         case "check":
             if event.get("value"):
                 yield Passage(agent, "problem", "The answer fails a check", recorded_text(event["value"]))

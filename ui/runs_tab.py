@@ -1,7 +1,6 @@
-"""The Runs tab: a table of the user's runs, and one run's report, questions and comparison with another."""
+"""The Runs tab: a table of runs, and under it a sweep, or one run's report, questions and comparison."""
 
 import functools
-import re
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,41 +8,30 @@ from pathlib import Path
 import gradio as gr
 
 from common import remove
+from harness.folders import default_folder
 from harness.reports import compare, compare_text, formatting, text
-from harness.reports.summary import Summary
 from harness.store import archive
 from harness.store.moving import set_aside
 from harness.store.run_folder import RunFolder
 from harness.store.task_record import TaskRecord
 from settings import UserError
-from ui import question_list, run_cache, submit_panel
+from ui import question_list, run_cache, run_job, run_list, submit_panel, sweep_view
 from ui.clicks import Click
 from ui.question_card import card_of
 from ui.tab_bar import TabBar
 from ui.templating import render
 from ui.users import User
 from ui.wiring import Updates, Wiring
-from ui.wording import explain
-
-_TIME_SET_ASIDE = re.compile(r"-\d{8}-\d{6}-\d{3}$")  # as in course-20261225-221030-123
-_HASH_OF_PATH = re.compile(r"-[0-9a-f]{6}$")  # after the name of a question file
 
 
 @dataclass(frozen=True)
-class _ListedRun:
-    """A line of the table of runs."""
+class _Opened:
+    """What the tab shows under its table. With no run and no sweep, the user has nothing stored."""
 
-    name: str
-    title: str
-    summary: Summary | None = None
-    problem: str = ""
-    """Why it has no summary."""
-
-
-@dataclass(frozen=True)
-class _OpenRuns:
-    shown: RunFolder
-    compared_with: RunFolder | None
+    run: RunFolder | None = None
+    compared_with: RunFolder | None = None
+    sweep: str = ""
+    """If a sweep is open, it stands in place of the run's report."""
 
 
 class RunsTab:
@@ -53,8 +41,11 @@ class RunsTab:
         self._wiring = wiring
         self._jobs = wiring.jobs
         self._tab_bar = tab_bar
-        wiring.add_actions(self.open_run, self.compare_with, self.filter_run, self.select_in_run)
+        wiring.add_actions(
+            self.open_run, self.compare_with, self.select_compared, self.filter_run, self.select_in_run
+        )
         wiring.add_actions(self.upload_run, self.continue_run, self.delete_run)
+        wiring.add_actions(self.open_sweep, self.select_in_sweep, self.delete_sweep)
 
     def lay_out(self) -> None:
         wiring = self._wiring
@@ -72,7 +63,13 @@ class RunsTab:
 
     def compare_with(self, user: User, click: Click) -> None:
         user.state.run = click.run
+        user.state.sweep = ""
         user.state.other_run = click.value
+
+    def select_compared(self, user: User, click: Click) -> None:
+        """Select a question that the comparison lists, which the filter may have left out."""
+        user.state.run_filter = ""
+        user.state.run_task = click.value
 
     def filter_run(self, user: User, click: Click) -> None:
         user.state.run_filter = click.value
@@ -85,19 +82,45 @@ class RunsTab:
             zip_path = upload.checked_path()
             bytes_left = self._jobs.admit(user)
             folder = archive.unpack(zip_path, user.settings.runs_dir, bytes_left)
+            run_job.adopt(folder)
             user.state.open_run(folder.path.name)
 
     def continue_run(self, user: User, click: Click) -> Updates:
         """Make an earlier or uploaded run the one that the Run tab works on, and go there."""
-        folder = archive.make_current(user.find_run(click.run))
+        folder = user.find_run(click.run)
+        if _is_of_a_sweep(click.run):
+            raise UserError("A sweep's runs go on with `gaia-agent sweep`, which keeps them comparable.")
+        self._jobs.check_idle(user, "run")
+        for moved in (folder, default_folder(folder.info()["source"], user.settings)):
+            self._jobs.check_unused(user, moved)
+        folder = archive.make_current(folder)
         self._jobs.forget(user, folder)
         user.state.open_run(folder.path.name)
         user.state.show_source(folder.path.name)
         return self._tab_bar.show("run")
 
     def delete_run(self, user: User, click: Click) -> None:
-        folder = user.find_run(click.run)
-        aside = set_aside(folder)  # this raises if the run is still going
+        self._delete(user, user.find_run(click.run))
+
+    def open_sweep(self, user: User, click: Click) -> None:
+        user.state.open_run("")
+        user.state.sweep = click.run
+
+    def select_in_sweep(self, user: User, click: Click) -> None:
+        """Show the steps behind one cell of a sweep's grid, and leave the sweep open."""
+        user.state.open_run(click.run)
+        user.state.sweep, _, _ = click.run.partition("/")
+        user.state.run_task = click.value
+
+    def delete_sweep(self, user: User, click: Click) -> None:
+        sweep = user.find_sweep(click.run)
+        for folder in archive.runs_in(sweep.path).values():
+            self._delete(user, folder)
+        sweep.remove_report()
+
+    def _delete(self, user: User, folder: RunFolder) -> None:
+        self._jobs.check_unused(user, folder)
+        aside = set_aside(folder)
         if aside:
             remove(aside)
         self._jobs.forget(user, folder)
@@ -107,48 +130,47 @@ class RunsTab:
 
 
 def _draw_table(user: User) -> str:
-    open_runs = _open_runs(user)
+    opened = _opened(user)
     shown_name = ""
+    if opened.run and not opened.sweep:
+        shown_name = user.name_of(opened.run)
     other_name = ""
-    if open_runs:
-        shown_name = open_runs.shown.path.name
-        if open_runs.compared_with:
-            other_name = open_runs.compared_with.path.name
-    runs = [_listed(user, folder) for folder in user.runs().values()]
-    return render("runs", runs=runs, shown=shown_name, other=other_name, formatting=formatting)
-
-
-def _listed(user: User, folder: RunFolder) -> _ListedRun:
-    name = folder.path.name
-    try:
-        return _ListedRun(name, _title(folder), summary=run_cache.summary(folder))
-    except UserError as error:
-        return _ListedRun(name, _title(folder), problem=explain(user, str(error)))
+    if opened.compared_with:
+        other_name = user.name_of(opened.compared_with)
+    return render(
+        "runs",
+        lines=run_list.lines(user),
+        shown=shown_name,
+        other=other_name,
+        open_sweep=opened.sweep,
+        formatting=formatting,
+    )
 
 
 def _draw_report(user: User) -> str:
-    open_runs = _open_runs(user)
-    if not open_runs:
+    opened = _opened(user)
+    titles = run_list.titles(user)
+    if opened.sweep:
+        return sweep_view.draw(user, opened.sweep, titles[opened.sweep])
+    folder = opened.run
+    if not folder:
         return ""
-    folder = open_runs.shown
+
+    name = user.name_of(folder)
     summary = run_cache.summary(folder)
     records = run_cache.checked_records(folder)
     label_counts: Counter[str] = Counter()
     for record in records:
         label_counts.update(_labels(record))
-
-    other = open_runs.compared_with
-    other_title = ""
-    comparison = None
-    if other:
-        other_title = _title(other)
-        comparison = _comparison(folder.path, other.path, folder.version(), other.version())
+    comparison_html = ""
+    if opened.compared_with:
+        comparison_html = _draw_comparison(user, folder, opened.compared_with, titles)
     return render(
         "report",
-        run=folder.path.name,
-        title=_title(folder),
-        other_title=other_title,
-        comparison=comparison,
+        run=name,
+        title=titles[name],
+        can_continue=not _is_of_a_sweep(name),
+        comparison_html=comparison_html,
         summary=summary,
         charts=run_cache.charts(folder),
         total=len(records),
@@ -156,59 +178,103 @@ def _draw_report(user: User) -> str:
         chosen_label=user.state.run_filter,
         panel=submit_panel.panel_of(user, folder),
         text=text,
+    )
+
+
+def _draw_comparison(user: User, shown: RunFolder, other: RunFolder, titles: dict[str, str]) -> str:
+    """Return what changed from the older of two runs to the newer, whichever of them is open."""
+    older, newer = _older_first(shown, other)
+    a_title = titles[user.name_of(older)]
+    b_title = titles[user.name_of(newer)]
+    comparison = _comparison(older.path, newer.path, older.version(), newer.version())
+    if comparison:
+        comparison = comparison.model_copy(update={"a": a_title, "b": b_title})
+    return render(
+        "comparison",
+        a_title=a_title,
+        b_title=b_title,
+        comparison=comparison,
+        key_of=_keys_of_differences(shown, other).get,
         compare_text=compare_text,
     )
 
 
+def _keys_of_differences(shown: RunFolder, other: RunFolder) -> dict[str, str]:
+    """Return the key that opens each task, by its id. It is of a repeat whose verdicts differ, if any."""
+    other_verdicts = {question_list.key_of(record): record.verdict for record in run_cache.records(other)}
+    first_keys: dict[str, str] = {}
+    differing_keys: dict[str, str] = {}
+    for record in run_cache.records(shown):
+        key = question_list.key_of(record)
+        first_keys.setdefault(record.task.task_id, key)
+        if other_verdicts.get(key, record.verdict) != record.verdict:
+            differing_keys.setdefault(record.task.task_id, key)
+    return first_keys | differing_keys
+
+
 def _draw_questions(user: User) -> str:
-    open_runs = _open_runs(user)
-    if not open_runs:
+    folder = _opened(user).run
+    if not folder:
         return ""
-    records = _filtered_records(user, open_runs.shown)
+    records = _filtered_records(user, folder)
     selected = question_list.select(records, user.state.run_task)
     return question_list.draw(records, selected, action="select_in_run", steps_id="run-steps")
 
 
 def _draw_steps(user: User) -> str:
     """Return the selected question's card and, in a comparison, the same question's in the other run."""
-    open_runs = _open_runs(user)
-    if not open_runs:
+    opened = _opened(user)
+    shown = opened.run
+    if not shown:
         return ""
-    records = _filtered_records(user, open_runs.shown)
-    selected = question_list.select(records, user.state.run_task)
+    selected = question_list.select(_filtered_records(user, shown), user.state.run_task)
     if not selected:
         return ""
-    other = open_runs.compared_with
-    if not other:
+    other = opened.compared_with
+    if not (other or opened.sweep):
         return render("question", card=card_of(user, selected))
 
-    html = render("question", card=card_of(user, selected), side=f"A: {_title(open_runs.shown)}")
-    counterpart = _counterpart(selected, other)
-    if counterpart:
-        html += render("question", card=card_of(user, counterpart), side=f"B: {_title(other)}")
+    titles = run_list.titles(user)
+    if not other:
+        return render("question", card=card_of(user, selected), side=titles[user.name_of(shown)])
+    html = ""
+    for letter, folder in zip("AB", _older_first(shown, other), strict=True):
+        record = selected if folder is shown else _counterpart(selected, other)
+        if record:
+            side = f"{letter}: {titles[user.name_of(folder)]}"
+            html += render("question", card=card_of(user, record), side=side)
     return html
 
 
-def _open_runs(user: User) -> _OpenRuns | None:
-    """Return the run that is open, which at first is the newest, and any that it is compared with."""
+def _opened(user: User) -> _Opened:
+    """Return what the user has opened. At first, or if that is gone, it is the table's first line."""
+    state = user.state
     runs = user.runs()
-    if not runs:
-        return None
-    if user.state.run in runs:
-        return _OpenRuns(runs[user.state.run], compared_with=runs.get(user.state.other_run))
-    newest = next(iter(runs.values()))
-    return _OpenRuns(newest, compared_with=None)
+    if state.sweep in user.sweeps():
+        return _opened_sweep(state.sweep, runs, state.run)
+    if state.run in runs:
+        return _Opened(runs[state.run], compared_with=runs.get(state.other_run))
+    newest = next(iter(run_list.newest_first(user)), "")
+    if newest in user.sweeps():
+        return _opened_sweep(newest, runs, "")
+    return _Opened(runs.get(newest))
 
 
-def _title(folder: RunFolder) -> str:
-    """Return a run's name for people, such as `Course (earlier)` for `course-20261225-221030-123`."""
-    name, was_set_aside = _TIME_SET_ASIDE.subn("", folder.path.name)
-    name = _HASH_OF_PATH.sub("", name)
-    words = name.replace("gaia", "GAIA").replace("-", " ")
-    title = words[:1].upper() + words[1:]
-    if was_set_aside:
-        title += " (earlier)"
-    return title
+def _opened_sweep(sweep: str, runs: dict[str, RunFolder], chosen_run: str) -> _Opened:
+    """Return a sweep with the one of its runs that the user chose, or else its first."""
+    its_runs = {name: folder for name, folder in runs.items() if name.startswith(f"{sweep}/")}
+    first = next(iter(its_runs.values()), None)
+    return _Opened(its_runs.get(chosen_run, first), sweep=sweep)
+
+
+def _is_of_a_sweep(run_name: str) -> bool:
+    return "/" in run_name
+
+
+def _older_first(shown: RunFolder, other: RunFolder) -> tuple[RunFolder, RunFolder]:
+    """Return two runs as A and B. The order is the same whichever is open, even for a run and its copy."""
+    first, second = sorted((shown, other), key=lambda folder: folder.path)
+    return compare.older_first(first, second)
 
 
 def _labels(record: TaskRecord) -> list[str]:
@@ -240,10 +306,7 @@ def _counterpart(record: TaskRecord, other_run: RunFolder) -> TaskRecord | None:
 @functools.lru_cache(maxsize=16)
 def _comparison(path_a: Path, path_b: Path, *_versions: object) -> compare.Comparison | None:
     """Compare two runs, or return None if they have nothing in common. It is redone if a version changes."""
-    run_a = RunFolder(path_a)
-    run_b = RunFolder(path_b)
     try:
-        comparison = compare.compare(run_a, run_b)
+        return compare.compare(RunFolder(path_a), RunFolder(path_b))
     except UserError:
         return None
-    return comparison.model_copy(update={"a": _title(run_a), "b": _title(run_b)})

@@ -147,8 +147,17 @@ def _score_with_notes(score: Score | None, run: Summary, shared_scorer: str) -> 
 def _settings_table(comparison: Comparison) -> TextTable:
     table = [["Setting", "A", "B"]]
     for name, (a_value, b_value) in comparison.settings.items():
-        table.append([name, brief(a_value), brief(b_value)])
+        table.append([name, _setting_text(a_value), _setting_text(b_value)])
     return table
+
+
+def _setting_text(value: object) -> str:
+    """Return a setting's value as the user would write it, such as `plan, critic`."""
+    if isinstance(value, list):
+        value = ", ".join(str(item) for item in value)
+    if value in (None, ""):
+        return "unset"
+    return brief(value)
 
 
 def _totals_table(comparison: Comparison) -> TextTable:

@@ -91,7 +91,7 @@ def _summary_cells(summary: Summary) -> dict[str, object]:
 
 
 def _change_cells(change: Change) -> dict[str, object]:
-    cells: dict[str, object] = change.model_dump(exclude={"low", "high"})
+    cells: dict[str, object] = change.model_dump(exclude={"low", "high", "differs"})
     return cells | {"difference_low": change.low, "difference_high": change.high}
 
 

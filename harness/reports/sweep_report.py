@@ -1,7 +1,16 @@
 """Puts a sweep's figures into tables and notes, for the terminal, the page and the sweep's own folder."""
 
 from common import write_whole
-from harness.reports.formatting import TextTable, aligned, counted, dollars, number, percent, points
+from harness.reports.formatting import (
+    TextTable,
+    aligned,
+    counted,
+    dollars,
+    first_few,
+    number,
+    percent,
+    points,
+)
 from harness.reports.html_report import render_template
 from harness.reports.summary import Summary
 from harness.reports.sweep_chart import chart_svg
@@ -13,12 +22,12 @@ from harness.store.sweep_folder import SweepFolder
 _COLUMN_GROUPS = {
     "Scores": (
         "Score",
-        "Std. error",
         "95% interval",
         "Difference",
         "Its 95% interval",
         "Gained",
         "Lost",
+        "Std. error",
         "First attempt",
         "pass@k",
         "pass^k",
@@ -242,6 +251,9 @@ def _notes_on(run: SweepRun, varied: list[str]) -> list[str]:
     if run.change and run.change.paired < summary.tasks:
         paired = counted(run.change.paired, "task")
         found.append(f"The difference covers only the {paired} that the run and its baseline both finished.")
+    if run.change:
+        for kind, names in run.change.differs.items():
+            found.append(f"It also differs from its baseline in its {kind}: {first_few(names)}.")
     for stage, count in stage_counts(run, varied).items():
         if count == 0:
             found.append(f"The stage {stage} was on, but was never used, so its effect was not measured.")
@@ -256,6 +268,7 @@ def _explanations(runs: list[SweepRun]) -> list[str]:
             "A difference is in points, from the nearest baseline above, over the same tasks. "
             "It could be noise if its interval includes 0."
         )
+        found.append("Seconds include any wait for a quota, or for a local model to load.")
     varied = varied_stages(runs)
     if any(stage_counts(run, varied) for run in runs):
         found.append("Stages used counts the tasks in which a stage did something.")

@@ -29,6 +29,8 @@ class Change(BaseModel):
     low: float
     high: float
     p_value: float
+    differs: dict[str, list[str]]
+    """The prompts, tools, skills, code and attachments that are not the baseline's."""
 
 
 class SweepRun(SweepEntry):
@@ -107,6 +109,7 @@ def _change(baseline: RunFolder, folder: RunFolder) -> Change | None:
         low=low,
         high=high,
         p_value=comparison.p_value,
+        differs=comparison.differs,
     )
 
 

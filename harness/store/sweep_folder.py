@@ -1,5 +1,6 @@
 """A sweep on disk: a folder with a run folder for each of its runs, and sweep.json, which lists them."""
 
+import contextlib
 import json
 import os
 from collections.abc import Sequence
@@ -7,13 +8,14 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from common import read_whole, write_whole
+from common import read_whole, remove, write_whole
 from harness.store import jsonl, upgrade
 from harness.store.run_folder import RunFolder
 from harness.store.run_paths import path_in
 from settings import UserError
 
 INDEX = "sweep.json"
+_REPORT_FILES = ("sweep.html", "sweep.svg")
 
 
 class SweepEntry(BaseModel):
@@ -52,6 +54,18 @@ class SweepFolder:
         """Return the folder of one of its runs. Raise UserError if that would lie outside the sweep's."""
         return RunFolder(path_in(self.path, entry.folder))
 
+    def begun_runs(self) -> dict[str, RunFolder]:
+        """Return the folder of each run that has begun, by its label."""
+        folders = {entry.label: self.run(entry) for entry in self.entries()}
+        return {label: folder for label, folder in folders.items() if folder.exists()}
+
+    def remove_report(self) -> None:
+        """Delete the list of runs and the report, and the folder too unless it holds anything else."""
+        for name in (*_REPORT_FILES, INDEX):
+            remove(self.path / name)
+        with contextlib.suppress(OSError):
+            self.path.rmdir()
+
     def write_entries(self, entries: Sequence[SweepEntry]) -> None:
         self.path.mkdir(parents=True, exist_ok=True)
         stored = {"runs": [entry.model_dump() for entry in entries]}
@@ -68,6 +82,7 @@ def sweeps_in(directory: Path) -> dict[str, SweepFolder]:
     indexes = sorted(directory.glob(f"*/{INDEX}"), key=lambda path: path.lstat().st_mtime, reverse=True)
     sweeps = {}
     for index in indexes:
-        if not index.parent.name.startswith("."):
-            sweeps[index.parent.name] = SweepFolder(index.parent)
+        folder = index.parent
+        if not (folder.name.startswith(".") or RunFolder(folder).exists()):
+            sweeps[folder.name] = SweepFolder(folder)
     return sweeps

@@ -16,6 +16,7 @@ from harness.reports.compare import compare
 from harness.store.run_folder import RunFolder
 from harness.sweep_file import read_sweep
 from settings import Settings
+from tests.agent.test_small_model import play  # noqa: F401
 from tests.command import ROOT
 from tests.fakes.model import code, final, text_of
 from tests.harness.test_studies import printed, script  # noqa: F401
@@ -89,6 +90,15 @@ def test_each_rung_adds_its_mechanism_and_no_other_in_a_large_window(model, monk
     again = [text_of(body) for body in fake.bodies[requests_of_the_sweep:]]
     assert last_requests[4] in again
     assert compare(RunFolder(Path("s/v4-parallel")), RunFolder(Path("again"))).settings == {}
+
+
+def test_the_embedded_models_short_outputs_are_compressed_too(play, solve, monkeypatch):
+    monkeypatch.setenv("LLM_PROVIDER", "embedded")
+    page = code("print(*(f'Nothing happened on day {day}.' for day in range(24)), sep='\\n')")
+    bodies = play(page, code("print('Oban')"), final("Oban"))
+    solve(read_sweep(Path(LADDER)).runs["v1-compression"])
+    assert text_of(bodies[2]).count(FILLER) < text_of(bodies[1]).count(FILLER)
+    assert len(solve.of("compress")) == 1
 
 
 @pytest.mark.parametrize("stages_off", ["", "parallel"])
