@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 from markdown_it.common.normalize_url import normalizeLink
 from markdown_it.common.utils import escapeHtml
 from markdown_it.rules_core import StateCore
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdformat.renderer import MDRenderer
 
@@ -27,6 +28,10 @@ _NOT_A_PLAIN_WORD = re.compile(r"[^\w,.:;%'-]+")
 _SOURCE_MARK = re.compile(r"\[\d+(?:, ?\d+)*\]")
 """A reference to the list of sources, such as [1] or [2, 3]."""
 _NUMBER = re.compile(r"\d+")
+_TIMES_SIGN = re.compile(r"(?<=[0-9A-Za-z)])\*(?=[0-9A-Za-z(])|(?<=\d)\*\*(?=\d)")
+"""The asterisks in 2*3*4 or 2**8. As emphasis they would vanish, and leave another number."""
+_LINE_END = re.compile(r"\r\n|[\n\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+"""All that ends a line for Python. mdformat splits at these, and a new line could close a block of code."""
 _ESCAPE_OR_TAG_START = re.compile(r"\\?<(?! )|\\.")
 r"""A `<` that could open a tag, or else a pair such as `\\`, whose second half must not count again."""
 
@@ -54,7 +59,7 @@ def as_html(text: str, files: OwnFiles, source_anchors: Mapping[str, str]) -> st
 
     def render_text(_renderer: Any, tokens: Sequence[Token], index: int, *_: Any) -> str:
         html = escapeHtml(tokens[index].content)
-        if _is_in_link(tokens, index):
+        if tokens[index].meta.get("is_in_link"):
             return html
         return _SOURCE_MARK.sub(lambda mark: _NUMBER.sub(link_number, mark[0]), html)
 
@@ -63,17 +68,17 @@ def as_html(text: str, files: OwnFiles, source_anchors: Mapping[str, str]) -> st
     # A wide table scrolls by itself, and so must be able to take the keyboard's focus.
     parser.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>')
     parser.add_render_rule("table_close", lambda *_: "</table></div>")
-    return str(parser.render(text))
+    return str(parser.render(_in_whole_lines(text)))
 
 
 def as_markdown(text: str, files: OwnFiles) -> str:
     """Return Markdown that says the same, and is safe even in a viewer that allows raw HTML."""
-    return _write_markdown(_safe_parser(files).parse(text))
+    return _write_markdown(_safe_parser(files).parse(_in_whole_lines(text)))
 
 
 def escaped(text: str) -> str:
     """Return Markdown that shows plain text as it is, with its line breaks."""
-    tokens = MarkdownIt("zero").enable("newline").parse(text)
+    tokens = MarkdownIt("zero").enable("newline").parse(_in_whole_lines(text))
     for token in tokens:
         for child in token.children or ():
             if child.type == "softbreak":
@@ -99,7 +104,19 @@ def _safe_parser(files: OwnFiles) -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False}).enable("table")
     # Before `text_join`, so that text on both sides of a dropped link is escaped as one piece.
     parser.core.ruler.before("text_join", "make_safe", make_safe)
+    parser.inline.ruler.before("emphasis", "times_sign", _keep_times_sign)
     return parser
+
+
+def _keep_times_sign(state: StateInline, silent: bool) -> bool:
+    """A rule for the parser: take a sign of multiplication as text. Return whether there was one."""
+    sign = _TIMES_SIGN.match(state.src, state.pos, state.posMax)
+    if not sign:
+        return False
+    if not silent:
+        state.pending += sign[0]
+    state.pos = sign.end()
+    return True
 
 
 def _lower_heading(token: Token) -> None:
@@ -123,6 +140,7 @@ def _safe_inlines(tokens: list[Token], files: OwnFiles) -> Iterator[Token]:
         elif token.type == "image":
             yield from _safe_picture(token, files, is_in_link)
         elif token.tag != "a":
+            token.meta["is_in_link"] = is_in_link
             yield token
 
 
@@ -130,7 +148,7 @@ def _safe_picture(image: Token, files: OwnFiles, is_in_link: bool) -> list[Token
     """Return one of the conversation's pictures. For any other, return its description, as a link."""
     target = str(image.attrs["src"])
     description = _NOT_A_PLAIN_WORD.sub(" ", image.content).strip() or "Picture"
-    words = Token("text", "", 0, content=description)
+    words = Token("text", "", 0, content=description, meta={"is_in_link": True})
     picture = files.picture(_file_name(target))
     if picture:
         return [Token("image", "img", 0, attrs={"src": picture, "alt": ""}, children=[words])]
@@ -159,11 +177,9 @@ def _link_to(address: str) -> Token:
     return link
 
 
-def _is_in_link(tokens: Sequence[Token], index: int) -> bool:
-    for position in range(index, -1, -1):
-        if tokens[position].tag == "a":
-            return tokens[position].type == "link_open"
-    return False
+def _in_whole_lines(text: str) -> str:
+    """End each line with a newline. Without the last, mdformat would leave an open block of code open."""
+    return _LINE_END.sub("\n", text) + "\n"
 
 
 def _write_markdown(tokens: list[Token]) -> str:
@@ -182,4 +198,5 @@ def _with_tags_as_text(markdown: str, *_: Any) -> str:
     def as_entity(found: re.Match[str]) -> str:
         return "&lt;" if found[0].endswith("<") else found[0]
 
-    return _ESCAPE_OR_TAG_START.sub(as_entity, markdown)
+    on_one_line = _LINE_END.sub(" ", markdown)  # `&#10;` would end a table's row
+    return _ESCAPE_OR_TAG_START.sub(as_entity, on_one_line)

@@ -18,7 +18,7 @@ from ui.clicks import UploadedFile
 from ui.jobs import JobManager
 from ui.users import User, Users
 
-_NOT_UPLOADED = "`files` must be a list of this machine's files, as in files=[handle_file('sales.xlsx')]."
+_NOT_UPLOADED = "`files` must be a list, as in files=[handle_file('sales.xlsx')]."
 
 
 def add_endpoint(users: Users, jobs: JobManager, asker: Asker) -> None:
@@ -78,8 +78,9 @@ def _named_copies(files: Any, scratch: Path) -> list[Path]:
 
 
 def _upload_in(file: Any) -> UploadedFile:
-    """Return what gradio_client sent for one file. A path that was not uploaded, or a URL, is refused."""
-    if not isinstance(file, dict) or file.get("url") or not isinstance(file.get("path"), str):
+    """Return what gradio_client sent for one file. Refuse a bare path, which it has not uploaded."""
+    path = file.get("path") if isinstance(file, dict) else None
+    if not isinstance(path, str):
         raise UserError(_NOT_UPLOADED)
-    name = file.get("orig_name") or Path(file["path"]).name
-    return UploadedFile(name=str(name), path=file["path"])
+    name = file.get("orig_name") or Path(path).name
+    return UploadedFile(name=str(name), path=path)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import gradio as gr
 
+from agent.models import embedded
 from common import remove
 from harness import chats
 from harness.folders import new_folder
@@ -150,6 +151,7 @@ class AskTab:
             running=bool(job),
             is_steering=bool(job and job.folder.path.name == user.state.chat),
             is_embedded=not job and user.has_only_embedded(),
+            embedded_cost=embedded.COST,
         )
 
 

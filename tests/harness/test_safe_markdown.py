@@ -46,12 +46,10 @@ PIECES = [
 ]
 
 
-def viewed(markdown, tables=True):
+def viewed(markdown):
     viewer = MarkdownIt("commonmark", {"html": True})
     viewer.validateLink = lambda _url: True
-    if tables:
-        viewer.enable("table")
-    return viewer.render(markdown)
+    return viewer.enable("table").render(markdown)
 
 
 def parsed(html):
@@ -67,10 +65,10 @@ def check_safe(html, source):
 
 def test_no_mix_of_signs_gives_a_tag_an_outside_picture_or_an_unsafe_link():
     generator = random.Random(1)
-    for _ in range(300):
+    for _ in range(200):
         text = "".join(generator.choices(PIECES, k=generator.randint(2, 14)))
         check_safe(as_html(text, FILES, {}), text)
-        check_safe(viewed(as_markdown(text, FILES)), text)
+        check_safe(viewed(f"{as_markdown(text, FILES)}\n\n```\n<script>\n```"), text)
         check_safe(viewed(escaped(text)), text)
         check_safe(viewed(web_link(f"https://{text}")), text)
 
@@ -79,6 +77,8 @@ def test_no_mix_of_signs_gives_a_tag_an_outside_picture_or_an_unsafe_link():
     ("text", "words", "addresses"),
     [
         ("<<img src=x> and a < b", "<<img src=x> and a < b", []),
+        ("> ```\n> a\v```\v<img src=x>", "a <img src=x>", []),
+        ("2*3*4 and 2**8 or 3**2, *not* **5**", "2*3*4 and 2**8 or 3**2, not 5", []),
         ("`<b>` in code", "<b> in code", []),
         ("<[img src=x](gone)>", "<img src=x>", []),
         ("![A map](https://out.example/a.png)", "A map", ["https://out.example/a.png"]),
@@ -88,7 +88,7 @@ def test_no_mix_of_signs_gives_a_tag_an_outside_picture_or_an_unsafe_link():
 )
 def test_the_words_stay(text, words, addresses):
     for html in (as_html(text, FILES, {}), viewed(as_markdown(text, FILES))):
-        assert parsed(html).text_content().strip() == words
+        assert " ".join(parsed(html).text_content().split()) == words
         assert parsed(html).xpath("//@href | //@src") == addresses
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ import requests
 from playwright.sync_api import expect
 
 from agent.sandbox.level import level
+from tests.command import ROOT
 from tests.fakes.model import code
 from tests.fakes.openid import FakeOpenId
 from tests.ui.driving import Caller, forked_app, press, sign_in
@@ -134,6 +136,13 @@ def test_uploads_and_sessions_are_closed_to_other_accounts(space):
         assert other.get(f"/gradio_api/queue/data?session_hash={alice.session}").status_code == 409
         assert other.get(f"/gradio_api/heartbeat/{alice.session}").status_code == 409
         assert other.get(f"/gradio_api/call/ask/{alice.session}").status_code == 403
+
+    shutil.copytree(ROOT / "tests/release/03b55d1/chat", ".runs/users/alice/asked/chat")
+    assert "Save the trees" in alice.get("/download?chat=chat&as=md").text
+    for other in (bob, stranger):
+        for name in ("chat", "../../alice/asked/chat"):
+            assert other.get(f"/download?chat={name}&as=html").status_code == 403
+    assert "ask" not in alice.events
 
     bob.session = "None"  # which must not be taken for a request that has no session
     assert bob.upload("diary.txt", CONTENT) == path  # Gradio stores equal files once

@@ -9,6 +9,7 @@ import lxml.html
 import pytest
 from markdown_it import MarkdownIt
 
+from harness import chats
 from settings import UserError
 from tests.command import ROOT
 from tests.fakes.model import code, error, final, text_of
@@ -70,9 +71,9 @@ def test_an_answer_keeps_its_units_unless_the_exact_string_is_asked_for(script):
         script[:] = [final(answer), "As the table says."]
         assert f"Answer: {answer} " in ask(tab, "How far?")
     tab.press("Exact string only")
-    script[:] = [final("3.2 million km")]
-    seen = ask(tab, "How far, in km?")
-    assert "Answer: 3200000" in seen and seen.count("As the table says.") == 3
+    script[:] = [final("-12.5%")]
+    seen = ask(tab, "By how many percent?")
+    assert "Answer: -12.5 " in seen and tab.html().count('class="explanation"') == 3
     assert opened().button("Exact string only")["aria-checked"] == "true"
 
 
@@ -144,8 +145,6 @@ def test_a_message_steers_the_next_step_and_stays_in_the_conversation(script, pr
 
 
 def test_a_message_that_comes_too_late_is_asked_next(script, provider, monkeypatch):
-    from harness import chats
-
     answered = threading.Event()
     sent = threading.Event()
     answer = chats.answer

@@ -131,9 +131,8 @@ def test_a_follow_up_after_stop_has_the_folder(app, visit, model, course, held):
     expect(chat).to_contain_text("os.mkdir")
     assert held.reached.wait(120)
     press(page, "Stop")
-    chat.get_by_text("The folder that a follow-up gets").click()
     with page.expect_download() as download:
-        chat.get_by_role("link", name="cleaned/sales.csv").click()
+        chat.locator(".replied").get_by_role("link", name="cleaned/sales.csv").click()
     assert (download.value.suggested_filename, download.value.path().read_text()) == ("sales.csv", "clean")
     page.get_by_label("Your question").fill("What is in both?")
     page.keyboard.press("Enter")

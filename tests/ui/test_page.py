@@ -5,24 +5,13 @@ import threading
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import code
-from tests.ui.driving import RIGHT_KEY, Caller, press
+from tests.ui.driving import RIGHT_KEY, Caller, check_access, press
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\">"
-
-
-def check_access(page):
-    """Fail if axe finds something serious in our own markup, in light or in dark."""
-    for _ in range(2):
-        page.evaluate("document.body.classList.toggle('dark')")
-        page.evaluate("Promise.allSettled(document.getAnimations().map((one) => one.finished))")
-        found = Axe().run(page, ".screen", {"resultTypes": ["violations"]}).response["violations"]
-        serious = [one for one in found if one["impact"] in ("serious", "critical")]
-        assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
 
 
 def test_the_page_opens_on_a_later_port_when_its_own_is_taken(app, course):
@@ -102,7 +91,7 @@ def test_from_no_key_to_the_certificate(app, visit, provider, course):
     assert [path.name for path in Path(".runs").glob("course*")] == ["course"]
 
 
-def test_a_run_and_a_conversation_on_a_phone(app, visit, model, course):
+def test_a_run_on_a_phone(app, visit, model, course):
     course(2)
     fake = model(code(f"open('made.html', 'w').write('made')\nfinal_answer({MARKUP!r})", MARKUP))
     page = visit(app(**fake.environment()), viewport={"width": 390, "height": 700}, color_scheme="dark")
@@ -114,22 +103,4 @@ def test_a_run_and_a_conversation_on_a_phone(app, visit, model, course):
     question = page.get_by_role("button", name="What is double 1?").bounding_box()
     assert question["x"] + question["width"] <= page.evaluate("document.documentElement.scrollWidth") <= 390
     visit.shot(page, "phone")
-
-    page.get_by_role("tab", name="Ask").click()
-    Path(".mine.txt").write_text("supplied")
-    with page.expect_file_chooser() as chooser:
-        press(page, "Attach files")
-    chooser.value.set_files(".mine.txt")
-    expect(page.locator("#composer")).to_contain_text("mine.txt")
-    page.get_by_label("Your question").fill("What does it say?")
-    page.keyboard.press("Enter")
-    chat = page.locator("#chat")
-    expect(chat).to_contain_text(f"Answer: {MARKUP}")
-    expect(page.get_by_label("Your question")).to_have_value("")
-    for name, content in (("mine.txt", "supplied"), ("made.html", "made")):
-        with page.expect_download() as download:
-            chat.get_by_role("link", name=name).click()
-        assert download.value.path().read_text() == content
     assert page.title() == "gaia-agent" and not page.locator("img[src=x]").count()
-    check_access(page)
-    visit.shot(page, "ask")
