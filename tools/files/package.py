@@ -53,10 +53,10 @@ class Package:
         """Return a part's bytes."""
         return self._zip.read(self._members[part.lower()])
 
-    def xml(self, part: str) -> Element:
+    def xml(self, part: str, *unwanted_tags: str) -> Element:
         """Return a part's XML without namespaces, so that Strict and ordinary files read alike."""
         root = etree.fromstring(self.content(part), etree.XMLParser(**_SAFE_PARSING))
-        etree.strip_elements(root, etree.Entity, with_tail=False)
+        etree.strip_elements(root, etree.Entity, *["{*}" + tag for tag in unwanted_tags], with_tail=False)
         return without_namespaces(root)
 
     def stream(self, part: str, *tags: str) -> Iterator[Element]:

@@ -53,6 +53,7 @@ NOT_CALCULATED = [
     "=A7+1",
     "=IFERROR(A7,0)",
     "=[1]Other!A1",
+    "='[Last year.xlsx]Sums'!A1+[1]!Rate",
     "=Gone!A1",
     "=FLOOR(0.3,0.1)",
     "=COUNTA(UNIQUE(Data!A2:A4))",
@@ -91,37 +92,37 @@ def test_common_formulas_are_calculated_and_say_so(context, put):
     assert note in read(context, name) and note in tables(context, name)[0]["notes"]
 
 
-def test_a_doubtful_result_is_never_shown(context, put):
-    name = put("a.xlsx", workbook([*NOT_CALCULATED, "=Data!B2*2"]))
-    assert [cell["value"] for cell in cells(context, name).values()] == [*NOT_CALCULATED, 8]
-    assert f"could not be calculated: A1:A{len(NOT_CALCULATED)}." in read(context, name)
+def test_a_doubtful_result_is_never_shown(views):
+    file = views("a.xlsx", workbook([*NOT_CALCULATED, "=Data!B2*2"]))
+    assert [cell["value"] for cell in file.cells().values()] == [*NOT_CALCULATED, 8]
+    assert f"could not be calculated: A1:A{len(NOT_CALCULATED)}." in file.text()
 
 
-def test_what_uses_an_array_that_was_not_calculated_is_not_either(context, put):
+def test_what_uses_an_array_that_was_not_calculated_is_not_either(views):
     book = workbook([])
     book.active["A1"], book.active["B1"] = ArrayFormula("A1:A3", "=Data!B2:B4*2"), "=SUM(A2:A3)"
-    assert cells(context, put("a.xlsx", book))["B1"]["value"] == "=SUM(A2:A3)"
+    assert views("a.xlsx", book).cells()["B1"]["value"] == "=SUM(A2:A3)"
 
 
 @pytest.mark.parametrize("from_1904", [False, True])
-def test_a_calculated_date_is_a_date(context, put, from_1904):
+def test_a_calculated_date_is_a_date(views, from_1904):
     book = workbook(["=EDATE(Data!C2,1)", "=DATE(2024,2,29)"])
     book.active["A1"].number_format = book.active["A2"].number_format = "yyyy-mm-dd"
     if from_1904:
         book.epoch = CALENDAR_MAC_1904
-    assert [cell["value"] for cell in cells(context, put("a.xlsx", book)).values()] == [date(2024, 2, 29)] * 2
+    assert [cell["value"] for cell in views("a.xlsx", book).cells().values()] == [date(2024, 2, 29)] * 2
 
 
-def test_the_zeros_that_xlsxwriter_saves_are_not_results(text_of):
+def test_the_zeros_that_xlsxwriter_saves_are_not_results(views):
     with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
         book.add_worksheet().write_row("A1", [3, "=A1*2", '=IF(A1>1,"","x")', "=NOSUCH(A1)"])
-    assert "|1|3|6||=NOSUCH(A1)|" in text_of("a.xlsx", saved.getvalue())
+    assert "|1|3|6||=NOSUCH(A1)|" in views("a.xlsx", saved.getvalue()).text()
 
 
-def test_a_saved_result_is_kept(context, put):
+def test_a_saved_result_is_kept(views):
     with xlsxwriter.Workbook(saved := io.BytesIO()) as book:
         book.add_worksheet().write_formula("A1", "=1+1", value=5)
-    cell = cells(context, put("a.xlsx", saved.getvalue()))["A1"]
+    cell = views("a.xlsx", saved.getvalue()).cells()["A1"]
     assert cell["value"] == 5 and "calculated" not in cell
 
 

@@ -29,6 +29,7 @@ _NOTE_PREFIXES = {"footnote": "^", "endnote": "^end", "comment": "comment "}
 _NOTE_REFERENCES = {f"{kind}Reference": prefix for kind, prefix in _NOTE_PREFIXES.items()}
 # Text that was deleted or moved away, properties, and the pronunciation above a Japanese word
 _SKIPPED_TAGS = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "rt"}
+_UNUSED_DEFINITIONS = ("latentStyles", "tcBorders", "tblBorders", "tblCellMar")  # most of a small file
 _DRAWING_TAGS = ("drawing", "pict", "object")
 _LINK_FIELD = re.compile(r'HYPERLINK +"(.+?)"')  # HYPERLINK "https://example.org"
 _SYMBOL_FIELD = re.compile(r'SYMBOL +(\d{1,5}) +\\f +"(.+?)"')  # SYMBOL 109 \f "Symbol"
@@ -64,7 +65,7 @@ class _WordDocument:
     def _definitions(self, kind: str) -> list[Element]:
         definitions = []
         for part in self._package.linked(self._main, kind):
-            definitions.extend(self._package.xml(part))
+            definitions.extend(self._package.xml(part, *_UNUSED_DEFINITIONS))
         return definitions
 
     def _margins(self, kind: str) -> Iterator[str]:

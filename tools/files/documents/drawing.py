@@ -60,7 +60,8 @@ def shape_text(package: Package, part: str, shape: Element) -> str:
     labels = _ListLabels()
     lines = []
     for paragraph in shape.iter("p"):
-        runs = [TextRun(_run_text(run), _run_marks(package, part, run)) for run in paragraph]
+        pieces = [child for child in paragraph if child.tag not in ("pPr", "endParaRPr")]
+        runs = [TextRun(_run_text(run), _run_marks(package, part, run)) for run in pieces]
         text = styled_text(runs).strip()
         if not text:
             continue

@@ -102,6 +102,7 @@ class CellFormat:
 UNFORMATTED = CellFormat(Style())
 
 
+@functools.cache
 def short_format(code: str | None) -> str | None:
     """Return a number format without its padding and escapes, or None for General and text."""
     short = _ESCAPE_OR_PADDING.sub(r"\g<quoted>\g<escaped>", code or "")

@@ -78,7 +78,8 @@ def read(source: InputFile) -> Iterator[Block]:
 
 def _add_line_fills(sheet: Grid, worksheet: Any, formats: list[CellFormat]) -> None:
     """Add the fills of whole columns and rows. A plain row hides the columns' fills."""
-    looks = {index: cell_format.fill_alone() for index, cell_format in enumerate(formats)}
+    filled = [index for index, cell_format in enumerate(formats) if cell_format.style.fill]
+    looks = {index: formats[index].fill_alone() for index in filled}
     for column, settings in worksheet.colinfo_map.items():
         look = looks.get(settings.xf_index, Style())
         if look.fill:

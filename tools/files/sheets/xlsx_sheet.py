@@ -197,8 +197,8 @@ def _frozen_rows(view: Element) -> int:
     pane = view.find("pane")
     if pane is None or not pane.get("state", "").startswith("frozen"):
         return 0
-    row_count = int(float(pane.get("ySplit", 0)))
+    row_count = int(float(pane.get("ySplit") or 0))
     if not row_count:
         return 0
-    first_in_sight, _ = position(view.get("topLeftCell", "A1"))
+    first_in_sight, _ = position(view.get("topLeftCell") or "A1")
     return first_in_sight + row_count - 1

@@ -33,7 +33,7 @@ def read_rules(formatting: Element, styles: Styles) -> Iterator[tuple[int, Rule]
             operands.append(point.get("val") or point.findtext("f") or "0")
         style = styles.of_rule(element)
         rule = Rule(areas, kind, operands, style, scale, stops=_is_on(element, "stopIfTrue"))
-        yield int(element.get("priority", 0)), rule
+        yield int(element.get("priority") or 0), rule
 
 
 def _condition(element: Element) -> tuple[str, list[str]]:
