@@ -20,10 +20,14 @@ _ACCENT_REACH = 100  # PDFium may list an accent this many characters from its l
 _DOTLESS_I = "\u0131"
 
 _LIGATURE_CODES = range(0xFB00, 0xFB07)  # such as the one sign for "fi"
-_SPELLING = {code: unicodedata.normalize("NFKC", chr(code)) for code in _LIGATURE_CODES}
+_MATH_LETTER_CODES = range(0x1D400, 0x1D800)  # such as the italic n of a formula
+_SPELLING = {
+    code: unicodedata.normalize("NFKC", chr(code)) for code in (*_LIGATURE_CODES, *_MATH_LETTER_CODES)
+}
 
 _ONE_CHARACTER = re.compile(r"\S")
 _WORD_OR_ONE_CHARACTER = re.compile(r"[A-Za-z(][A-Za-zÀ-ÿ,.;:)'’/-]+|[0-9][0-9,.]+|\S")
+_SCRIPT = re.compile(r"[^\W_]|[-+−–]")  # what a raised or lowered piece starts with
 _WIDEST_AVERAGE_LETTER = 0.6
 
 _WIDEST_GAP_IN_WORD = 0.25
@@ -110,7 +114,7 @@ class PageText:
         index = piece.first_index
         word_height = word.bottom - word.top
         is_smaller = piece.bottom - piece.top < word_height * _SCRIPT_HEIGHT
-        if is_smaller and piece.text[0].isalnum() and self._goes_on(word, piece):
+        if is_smaller and _SCRIPT.match(piece.text) and self._goes_on(word, piece):
             rise = self._rise(word, index) / word_height
             if rise > _SUPERSCRIPT_RISE:
                 return "^"

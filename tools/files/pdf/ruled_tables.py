@@ -1,10 +1,9 @@
-"""Find the tables on a PDF page that are drawn with ruled lines. pdfplumber finds where those cross."""
+"""Find the tables on a PDF page that are drawn with ruled lines, and put their words into cells."""
 
 from bisect import bisect, bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, pairwise, product
-from typing import Any
+from itertools import chain, pairwise
 
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.cells import (
@@ -15,150 +14,77 @@ from tools.files.pdf.cells import (
     has_stacked_values,
     hides_columns,
 )
-from tools.files.pdf.words import Box, Word, group_neighbours, join_text, lines_of
+from tools.files.pdf.rows_outside_rules import boxes_above, boxes_below
+from tools.files.pdf.ruled_boxes import ruled_grids
+from tools.files.pdf.words import Box, Word, box_around, group_neighbours, join_text, lines_of
 
-_Edge = dict[str, Any]
-"""A ruled line in pdfplumber's form. It runs from `x0` and `top` to `x1` and `bottom`."""
 _WordsByCell = dict[Box, list[Word]]
 
-_NEAR = 3  # points; lines that are this close count as touching
-_MAX_CROSSINGS = 3000  # a larger grid is read as if unruled
-_MAX_PAIRS_OF_EDGES = 20 * _MAX_CROSSINGS
 _INSIDE = 1  # points from a cell's side, where the next cell starts
+_MOST_HOLES = 1 / 3  # of a grid's area; more is the page around a grid that is no rectangle
 
 
 def ruled_tables(words: list[Word], rules: list[Box]) -> Iterator[FoundTable]:
     """Yield the tables that the rules make of the words. No word is in two."""
     if not words:
         return
-    for cell_boxes in _grids(rules):
-        cells = _words_by_cell(words, cell_boxes)
+    grids = [boxes + _holes(boxes) for boxes in ruled_grids(rules)]
+    frames = [box_around(boxes) for boxes in grids]
+    for boxes, frame in zip(grids, frames, strict=True):
+        cells = _words_by_cell(words, boxes)
+        if not cells:
+            continue
+        outer_boxes = boxes_above(cells, boxes, words, frames) + boxes_below(boxes, words, frames)
+        if outer_boxes:
+            cells = _words_by_cell(words, boxes + outer_boxes)
         if _is_table(cells):
-            lefts, tops, rights, bottoms = zip(*cell_boxes, strict=True)
-            table = FoundTable(_placed(cells), Box(min(lefts), min(tops), max(rights), max(bottoms)))
+            table = FoundTable(_placed(cells), box_around([frame, *outer_boxes]))
             yield table
             own_words = table.words()
             words = [word for word in words if word not in own_words]
 
 
-def _grids(rules: list[Box]) -> list[list[Box]]:
-    """Return the cells of each grid that the rules make."""
-    horizontal_count = sum(_is_horizontal(rule) for rule in rules)
-    if horizontal_count < 2 or horizontal_count == len(rules):
+def _lines_between(boxes: list[Box]) -> tuple[list[float], list[float]]:
+    """Return the xs and the ys of the boxes' sides, in order."""
+    xs = {box.left for box in boxes} | {box.right for box in boxes}
+    ys = {box.top for box in boxes} | {box.bottom for box in boxes}
+    return sorted(xs), sorted(ys)
+
+
+def _box_at(boxes: list[Box], xs: list[float], ys: list[float]) -> dict[tuple[int, int], Box]:
+    """Return the box that covers each row and column between those lines."""
+    box_at = {}
+    for box in sorted(boxes):  # of two that overlap, the inner one comes later and wins
+        for row in range(bisect(ys, box.top), bisect(ys, box.bottom)):
+            for column in range(bisect(xs, box.left), bisect(xs, box.right)):
+                box_at[row, column] = box
+    return box_at
+
+
+def _holes(boxes: list[Box]) -> list[Box]:
+    """Return a box for each stretch of a grid's row that lacks a rule on some side."""
+    xs, ys = _lines_between(boxes)
+    whole = box_around(boxes).area
+    missing = whole - sum(box.area for box in boxes)
+    if not 1 < missing < _MOST_HOLES * whole:
         return []
-    from pdfplumber.table import cells_to_tables, edges_to_intersections
-
-    edges = _merged([_edge(rule) for rule in rules])
-    horizontals = [edge for edge in edges if edge["orientation"] == "h"]
-    verticals = [edge for edge in edges if edge["orientation"] == "v"]
-    if len(horizontals) * len(verticals) > _MAX_PAIRS_OF_EDGES:
-        return []
-    for vertical in verticals:
-        edges += _frame_around(vertical, horizontals)
-
-    crossings = edges_to_intersections(_merged(edges), _NEAR, _NEAR)
-    if len(crossings) >= _MAX_CROSSINGS:
-        return []
-    grids = []
-    for cells in cells_to_tables(list(_cells_between(crossings))):
-        grids.append([Box(*cell) for cell in cells])
-    return grids
-
-
-def _cells_between(crossings: dict[tuple[float, float], Any]) -> Iterator[Box]:
-    """Yield the smallest ruled box below and to the right of each crossing. pdfplumber's own way is slower."""
-    vertical_at = {point: id(edges["v"][0]) for point, edges in crossings.items()}
-    horizontal_at = {point: id(edges["h"][0]) for point, edges in crossings.items()}
-    ys_along = defaultdict(list)
-    xs_along = defaultdict(list)
-    points = sorted(crossings)
-    for x, y in points:
-        ys_along[vertical_at[x, y]].append(y)
-        xs_along[horizontal_at[x, y]].append(x)
-
-    for left, top in points:
-        ys = ys_along[vertical_at[left, top]]
-        xs = xs_along[horizontal_at[left, top]]
-        for bottom, right in product(ys[bisect(ys, top) :], xs[bisect(xs, left) :]):
-            has_right_side = vertical_at.get((right, bottom)) == vertical_at[right, top]
-            if has_right_side and horizontal_at[right, bottom] == horizontal_at[left, bottom]:
-                yield Box(left, top, right, bottom)
-                break
-
-
-def _is_horizontal(rule: Box) -> bool:
-    return rule.right - rule.left > rule.bottom - rule.top
-
-
-def _edge(rule: Box) -> _Edge:
-    """Return a rule in pdfplumber's form, which has no thickness."""
-    left, top, right, bottom = rule
-    if _is_horizontal(rule):
-        orientation = "h"
-        bottom = top
-    else:
-        orientation = "v"
-        right = left
-    return {
-        "orientation": orientation,
-        "x0": left,
-        "top": top,
-        "x1": right,
-        "bottom": bottom,
-        "width": right - left,
-        "height": bottom - top,
-    }
-
-
-def _merged(edges: list[_Edge]) -> list[_Edge]:
-    """Return the edges, with those that nearly continue each other joined into one."""
-    from pdfplumber.table import merge_edges
-
-    return merge_edges(
-        edges, snap_x_tolerance=_NEAR, snap_y_tolerance=_NEAR, join_x_tolerance=_NEAR, join_y_tolerance=_NEAR
-    )
-
-
-def _frame_around(vertical: _Edge, horizontals: list[_Edge]) -> list[_Edge]:
-    """Return the edges that close the open sides of the grid that a vertical edge is in.
-
-    Many tables have no frame, and only a cell that has four sides is found.
-    """
-    x = vertical["x0"]
-    top = vertical["top"]
-    bottom = vertical["bottom"]
-    crossed = []
-    for edge in horizontals:
-        if edge["x0"] - _NEAR < x < edge["x1"] + _NEAR and top - _NEAR < edge["top"] < bottom + _NEAR:
-            crossed.append(edge)
-    if not crossed:
-        return []
-
-    left = min(edge["x0"] for edge in crossed)
-    right = max(edge["x1"] for edge in crossed)
-    frame = []
-    for y in (top, bottom):
-        is_open = all(abs(edge["top"] - y) > _NEAR for edge in crossed)
-        if is_open:
-            frame.append(_edge(Box(left, y, right, y)))
-    for side in (left, right):
-        frame.append(_edge(Box(side, top, side, bottom)))
-    return frame
+    box_at = _box_at(boxes, xs, ys)
+    holes = []
+    for row in range(1, len(ys)):
+        empty_columns = [column for column in range(1, len(xs)) if (row, column) not in box_at]
+        for stretch in group_neighbours(empty_columns, lambda column, following: following == column + 1):
+            holes.append(Box(xs[stretch[0] - 1], ys[row - 1], xs[stretch[-1]], ys[row]))
+    return holes
 
 
 def _words_by_cell(words: list[Word], cell_boxes: list[Box]) -> _WordsByCell:
     """Return the words whose centres are in each cell of a grid. Empty cells are left out."""
-    xs = sorted({box.left for box in cell_boxes} | {box.right for box in cell_boxes})
-    ys = sorted({box.top for box in cell_boxes} | {box.bottom for box in cell_boxes})
-
-    cell_at = {}
-    for box in sorted(cell_boxes):  # of two that overlap, the inner one comes later and wins
-        for row in range(bisect(ys, box.top), bisect(ys, box.bottom)):
-            for column in range(bisect(xs, box.left), bisect(xs, box.right)):
-                cell_at[row, column] = box
-
+    xs, ys = _lines_between(cell_boxes)
+    cell_at = _box_at(cell_boxes, xs, ys)
     cells = defaultdict(list)
     for word in words:
+        if word.bottom < ys[0] or word.top > ys[-1]:
+            continue
         row = bisect(ys, word.middle)
         column = bisect(xs, word.centre)
         if (row, column) in cell_at and word.text:

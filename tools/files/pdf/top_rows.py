@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 
 from tools.files.grid.header import is_header
 from tools.files.pdf.table_context import CAPTION
-from tools.files.pdf.words import Line, gap_between, overlapped_columns
+from tools.files.pdf.words import Line, Word, gap_between, overlapped_columns
 
 _MOST_ROWS_ABOVE_NAMES = 5
 _ROWS_MEASURED = 6
@@ -24,11 +24,28 @@ def title_count(rows: list[Line]) -> int:
         next_row = rows[index + 1]
         is_caption = CAPTION.match(row[0].text) and not CAPTION.match(next_row[0].text)
         follows_title = index == count and len(row) == 1
-        if is_caption and index > count:
-            break
         if is_caption or follows_title or (index < names_index and _is_title(rows, index, names_index)):
             count = index + 1
     return count
+
+
+def with_labels_lifted(rows: list[Line]) -> list[Line]:
+    """Give the labels of groups a row of their own, where names of two lines have drawn them into theirs."""
+    blocks = []
+    for phrase in rows[0]:
+        parts = phrase.parts or [phrase]
+        is_one_line = all(part.is_level(parts[0]) for part in parts)
+        blocks += [phrase] if is_one_line or phrase.line_count > 1 else parts
+
+    def is_above_a_name(block: Word) -> bool:
+        lower = [other for other in blocks if other.middle > block.middle and not block.is_level(other)]
+        return any(block.overlap(other) > -block.height for other in lower)
+
+    labels = [block for block in blocks if is_above_a_name(block)]
+    names = [block for block in blocks if block not in labels]
+    if labels and len(names) > len(labels) and are_labels(rows[0]):
+        return [labels, names, *rows[1:]]
+    return rows
 
 
 def with_corner_in_header(rows: list[Line]) -> list[Line]:

@@ -10,7 +10,7 @@ from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.cells import Cells, WordCell, grid_of
 from tools.files.pdf.group_labels import group_spans
-from tools.files.pdf.top_rows import are_labels, label_row_count, with_corner_in_header
+from tools.files.pdf.top_rows import are_labels, label_row_count, with_corner_in_header, with_labels_lifted
 from tools.files.pdf.words import (
     Box,
     Line,
@@ -24,6 +24,7 @@ from tools.files.pdf.words import (
 _SPACED_THOUSANDS = re.compile(r"\D*\d{1,3}(?: \d{3})+(?:[.,]\d+)?")  # 1 204 331,5
 _WIDEST_SPACE = 1.15  # between the words of one cell, in widths of their letters
 _MOSTLY = 0.9
+_SPARSE = 0.45  # the share of a table's cells that are filled
 _ALIGNED = 0.5  # points
 _NARROWEST_GUTTER = 0.5  # between two columns, in heights of the text
 _LONGEST_EXAMPLE = 40  # characters
@@ -31,7 +32,7 @@ _LONGEST_EXAMPLE = 40  # characters
 
 def unruled_grid(rows: list[Line], rules: Sequence[Box]) -> Grid:
     """Return the rows as a table. A label over several columns spans them."""
-    rows = with_corner_in_header(rows)
+    rows = with_corner_in_header(with_labels_lifted(rows))
     label_count = label_row_count(rows)
     columns = _columns(rows[label_count:])
     rows = _split_fused(rows, columns, label_count)
@@ -154,6 +155,10 @@ def _doubt(texts: list[list[str]], rows: list[Line], columns: list[Word], label_
             return f"Columns may be run together, as in {example!r}"
         if are_numbers[-1] and sum(block.overlap(column) > block.width / 5 for column in columns) > 1:
             return f"Columns are uncertain, since {example!r} stands in two"
+
+    body_rows = rows[label_count + 1 :]
+    if sum(map(len, body_rows)) < _SPARSE * len(columns) * len(body_rows):
+        return "Most cells are empty, so these may be a chart's labels, or in the wrong columns"
 
     names = rows[label_count]
     if not are_labels(names):

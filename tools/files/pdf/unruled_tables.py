@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.phrases import BULLET, split_line
+from tools.files.pdf.table_context import CAPTION
 from tools.files.pdf.top_rows import title_count
 from tools.files.pdf.unruled_cells import unruled_grid
 from tools.files.pdf.words import Box, Line, are_mostly_long, gap_between
@@ -58,7 +59,7 @@ def _end_of_table(rows: list[Line], start: int) -> int:
 
 def _continues_table(row: Line, row_above: Line, last_full_row: Line) -> bool:
     """Return whether a row is near enough to a table to be part of it, and does not run across columns."""
-    if row[0].table:
+    if row[0].table or (CAPTION.match(row[0].text) and not CAPTION.match(last_full_row[0].text)):
         return False
     if len(row) == 1:
         cells_above = [cell for cell in last_full_row if row[0].overlap(cell) > 0]

@@ -4,7 +4,7 @@ Positions are in points, with x running to the right and y running down the page
 """
 
 import statistics
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple, TypeVar
@@ -29,6 +29,10 @@ class Box(NamedTuple):
     def centre(self) -> float:
         """The x that is halfway between the sides."""
         return (self.left + self.right) / 2
+
+    @property
+    def area(self) -> float:
+        return (self.right - self.left) * (self.bottom - self.top)
 
     def turned_back(self, quarter_turns: int) -> "Box":
         """Return the box turned anticlockwise about the origin, with its sides in the right order."""
@@ -140,7 +144,7 @@ def overlapped_columns(word: Word, columns: list[Word]) -> list[int]:
     ]
 
 
-def box_around(words: list[Word]) -> Box:
+def box_around(words: Sequence[Word | Box]) -> Box:
     return Box(
         left=min([word.left for word in words]),
         top=min([word.top for word in words]),
