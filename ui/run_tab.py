@@ -188,7 +188,7 @@ def _check_kind(supplied_name: str, wanted_names: tuple[str, ...]) -> None:
     if wanted_names:
         ending = PurePath(wanted_names[0]).suffix
         raise UserError(
-            f"Is {supplied_name} the right file? This question's is a {ending} file, so nothing was changed. "
+            f"Is {supplied_name} the right file? This question needs a {ending} file. "
             f"Choose another, or if it is right, rename it to end in {ending}."
         )
 

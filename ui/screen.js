@@ -69,7 +69,16 @@ function rememberRuns({ user, server, glimpse }) {
   if (before && before.server !== server) trigger("submit", { glimpse: before.glimpse });
 }
 
+// If a redraw has taken away the button that had the focus, the keyboard goes on from the main one.
+let lastFocused = null;
+function keepFocus() {
+  if (!lastFocused || lastFocused.isConnected) return;
+  lastFocused = null;
+  if (document.activeElement === document.body) element.querySelector(".main")?.focus({ preventScroll: true });
+}
+
 function afterDrawing() {
+  keepFocus();
   for (const details of element.querySelectorAll("[data-fold]")) {
     details.open = folds.get(details.dataset.fold) ?? details.open;
   }
@@ -77,6 +86,7 @@ function afterDrawing() {
   if (glimpse) rememberRuns(glimpse.dataset);
 }
 
+element.addEventListener("focusin", (event) => (lastFocused = event.target));
 element.addEventListener("click", rememberFold);
 element.addEventListener("click", pressButton);
 watch("value", afterDrawing);

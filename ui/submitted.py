@@ -19,6 +19,8 @@ class Note:
     text: str
     style: str = ""
     """Its classes in style.css: `problem` is red, `score good` is green, and none is yellow."""
+    title: str = ""
+    """A line in bold before the text."""
 
 
 class Sent(BaseModel):
@@ -84,27 +86,28 @@ class Submitted:
     @property
     def notes(self) -> list[Note]:
         if self.is_sending:
-            return [Note("Sending…", "score")]
+            return [Note("", "score", title="Sending…")]
         notes = []
         if self.stage == "failed":
-            notes.append(Note(f"Not sent. {self.failure}", "problem"))
+            notes.append(Note(self.failure, "problem", title="The submission got no score."))
         if self.sent:
             notes.append(self._score_note(self.sent))
         return notes
 
     def _score_note(self, sent: Sent) -> Note:
         if self.changes:
-            lines = [
-                f"Changed since you submitted: {', '.join(self.changes)}.",
-                f"What you sent before scored {sent.score:g}%.",
-            ]
+            title = f"Changed since you submitted: {', '.join(self.changes)}."
+            lines = [f"What you sent before scored {sent.score:g}%."]
         elif self.stage == "failed":
+            title = ""
             lines = [f"The same answers did arrive earlier, and scored {sent.score:g}%."]
         else:
-            lines = [sent.result, "The answers on this page are the ones that were submitted."]
+            first_sentence, stop, rest = sent.result.partition(". ")
+            title = first_sentence + stop
+            lines = [rest, "The answers on this page are the ones that were submitted."]
         if self.best_score > sent.score or (self.changes and self.has_passed):
             lines.append(f"The course keeps your best score, {self.best_score:g}%.")
-        return Note("\n".join(lines), "score good" if self.is_green else "score")
+        return Note("\n".join(lines), "score good" if self.is_green else "score", title)
 
 
 def compared(lines: list[dict[str, Any]], answers: dict[str, str], username: str, link: str) -> Submitted:

@@ -15,6 +15,7 @@ from unittest import mock
 
 import lxml.html
 import requests
+from axe_playwright_python.sync_playwright import Axe
 
 from settings import Settings
 from tests.command import address_of, free_port
@@ -84,6 +85,16 @@ def forked_app(folder, *arguments, **variables):
 
 def press(page, name):
     page.get_by_role("button", name=name, exact=True).click()
+
+
+def check_access(page):
+    """Fail if axe finds something serious in our own markup, in light or in dark."""
+    for _ in range(2):
+        page.evaluate("document.body.classList.toggle('dark')")
+        page.evaluate("Promise.allSettled(document.getAnimations().map((one) => one.finished))")
+        found = Axe().run(page, ".screen", {"resultTypes": ["violations"]}).response["violations"]
+        serious = [one for one in found if one["impact"] in ("serious", "critical")]
+        assert [(one["id"], one["nodes"][0]["html"]) for one in serious] == []
 
 
 def sign_in(url, openid, name):

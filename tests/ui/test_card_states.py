@@ -10,7 +10,7 @@ from ui.card.states import State
 from ui.submitted import Preview, Sent, Submitted, compared
 
 PREVIEW = Preview(Submission("course", "me", "https://example.org", {"t1": "2"}, 0), "digest", {"t1": 1})
-NEED_NO_MAIN_BUTTON = {State.PREVIEW, State.SCORED, State.LOGIN_EXPIRED}
+NEED_NO_MAIN_BUTTON = {State.SCORED, State.LOGIN_EXPIRED}
 
 
 def random_facts(rng):

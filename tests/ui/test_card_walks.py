@@ -144,7 +144,7 @@ class Walk:
         ):
             assert label in labels
         assert not re.search(r"(?i)press\s*\.|token", next_line)
-        assert ("Stop" in labels) == bool(self.world.job)
+        assert ("Stop" in labels) == (bool(self.world.job) and self.state != "PREVIEW")
         assert ("Sending…" in self.text) == self.world.course.is_holding
         if not self.choices.key and not self.world.job and not self.world.answers():
             starters = self.card.xpath(".//button[@data-do='run' or @data-do='run_and_submit']")

@@ -12,6 +12,7 @@ from ui.submitted import Note
 
 _SECONDS_SHOWN_UP_TO = 90
 _ACTIVITY_OF_ENDING = {"cut off": "Cut off.", "paused": "Paused.", "stopped": "Stopped.", "ended": ""}
+_ABOUT_ONE_SUBMISSION = (State.PREVIEW, State.SENDING, State.SEND_FAILED)
 _RESTARTED = "The server restarted during this run, and cut it off. Its finished answers are kept."
 
 
@@ -80,6 +81,13 @@ def question_before_running(facts: Facts) -> str:
 
 def _available_buttons(facts: Facts) -> dict[str, Button]:
     """Return the buttons that would work now, by name and in their order."""
+    preview = facts.submitted.preview
+    if preview and facts.submitted.stage == "preview":
+        sent = {"run": facts.source, "value": preview.digest}
+        return {
+            "send": Button("Send these answers", "send", data=sent),
+            "cancel": Button("Cancel", "close_preview", "quiet"),
+        }
     if facts.going:
         return _buttons_while_going(facts, facts.going)
     if facts.submitted.stage == "sending":
@@ -100,7 +108,7 @@ def _available_buttons(facts: Facts) -> dict[str, Button]:
         buttons["practice"] = Button(label, "choose_source", data={"value": "practice"})
     if facts.can_run:
         buttons["run_only"] = Button("Run only", "run", "quiet", asks_first)
-    if facts.can_submit and facts.submitted.stage != "preview":
+    if facts.can_submit:
         buttons["submit"] = Button("Submit", "preview", "quiet", {"run": facts.source})
     if facts.can_run:
         buttons["random"] = Button("Random question", "random_question", "quiet", asks_first)
@@ -115,7 +123,7 @@ def _buttons_while_going(facts: Facts, going: Going) -> dict[str, Button]:
         return buttons
     if facts.can_run_and_submit and not going.submits:
         buttons["run_and_submit"] = Button("Submit when it ends", "run_and_submit")
-    if going.second_try_total and facts.can_submit and facts.submitted.stage not in ("sending", "preview"):
+    if going.second_try_total and facts.can_submit and not facts.submitted.is_sending:
         buttons["submit"] = Button("Submit now", "preview", data={"run": facts.source})
     buttons["stop"] = Button("Stop", "stop", "danger")
     return buttons
@@ -131,7 +139,7 @@ def _main_button(
         case "running":  # it keeps the place of the button that was pressed, so that Stop does not take it
             return Button(_activity(facts).removesuffix("…"))
         case "sending":
-            return Button("Sending…")
+            return Button("Sending")
         case "key":
             return Button("Paste a key", "open_setup", data={"focus": "key"})
         case "name":
@@ -217,7 +225,7 @@ def _hints(state: State, facts: Facts) -> list[str]:
     if setup.limit:
         questions = counted(setup.limit, f"{facts.source} question").removeprefix("1 ")
         hints.append(f"Only the first {questions}. Change that under Set-up, in Model and options.")
-    if not facts.going:
+    if not facts.going and state not in _ABOUT_ONE_SUBMISSION:
         hints += _hints_between_jobs(state, facts)
     if facts.keeping:
         hints.append(facts.keeping)

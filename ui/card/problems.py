@@ -38,7 +38,7 @@ def standing_problem(user: User, folder: RunFolder, jobs: JobManager) -> Problem
     outcome = last_outcome(folder, job)
     if outcome.pause:
         return _pause(user, outcome)
-    if job and job.problem and not job.pause:
+    if isinstance(job, RunJob) and job.problem and job.outcome.is_latest(folder):
         return Problem("failed", explain(user, job.problem))
     return None
 

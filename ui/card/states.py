@@ -10,7 +10,7 @@ class State(Enum):
 
     # A submission
     SENDING = ("Wait for the score. It can take a minute.", "sending")
-    PREVIEW = ("Look at the answers below, and send them.", "")  # the main button is in the preview
+    PREVIEW = ("Look at the answers below, and send them.", "send")
     SEND_FAILED = ("Press Submit to try again.", "submit")
 
     # A job is going
@@ -32,7 +32,11 @@ class State(Enum):
     OTHER_ANSWERER = ("{run.other_answerer}", "start_over")
     NEEDS_KEY = ("{setup.model_advice}", "key")
     NEEDS_NAME = ("{setup.name_advice}", "name")
-    OUT_OF_QUOTA = ("Your model's quota is used up. Wait for it, or paste another provider's key.", "key")
+    OUT_OF_QUOTA = (
+        "Your model's quota is used up. Paste another provider's key, "
+        "or press {run_label} when it is back.",
+        "key",
+    )
     KEY_REFUSED = ("Your key was refused. Paste a working one under Set-up.", "key")
     LOGIN_EXPIRED = ("Your sign-in has expired. Sign out and in again, with the button above.", "")
     COURSE_DOWN = ("The course does not answer. Try again later, or practise meanwhile.", "run")
@@ -46,7 +50,7 @@ class State(Enum):
 
     # There are answers to send
     UNSENT = ("Press Submit. These answers have not been sent.", "submit")
-    CHANGED = ("Press Submit again, as something has changed since you submitted.", "submit")
+    CHANGED = ("Press Submit again, to send what has changed.", "submit")
     SECOND_TRY_LEFT = (
         "Press Submit to send the answers as they are, or {run_label} to finish the second try first.",
         "submit",
