@@ -1,4 +1,4 @@
-# docker compose up --build --wait, then see docs/agentbeats.md for a request to send.
+# docker compose up --build --wait, then see docs/reference/agentbeats.md for a request to send.
 name: gaia-agent
 
 x-server: &server

@@ -452,7 +452,7 @@ def _explain(problem: Mapping[str, Any]) -> str:
         reason = problem["msg"].removeprefix("Value error, ")
         return f"The setting {variable} is not valid: {reason}."
     similar = difflib.get_close_matches(variable, Settings.variables(), n=1)
-    advice = f"Did you mean {similar[0].lower()}?" if similar else "docs/settings.md lists them."
+    advice = f"Did you mean {similar[0].lower()}?" if similar else "docs/reference/settings.md lists them."
     return f"There is no setting {'_'.join(parts)}. {advice}"
 
 

@@ -13,7 +13,7 @@ Six files say how it thinks, and docs/tutorial.md walks through changing them:
     prompts.yaml    every word that the model is told
 
 A "stage" is a part of the work that a setting switches on, such as `plan`, `critic` or `vote`. For example:
-`GaiaAgent(Settings.load(stages_on="plan,critic"))`. docs/depth.md lists them.
+`GaiaAgent(Settings.load(stages_on="plan,critic"))`. docs/reference/depth.md lists them.
 """
 
 import copy
@@ -65,7 +65,8 @@ class GaiaAgent(Solver):
         planning_interval: Have the model write a plan first, and again after every so many steps.
         agent_class: Your own subclass of GaiaCodeAgent (code_agent.py), to change the loop.
         skills: Folders that hold a SKILL.md, or folders of those. A skill is a method that the model loads
-            when it needs it (docs/skills.md). One replaces a built-in skill of the same name.
+            when it needs it (docs/reference/extending.md#skills). One replaces a built-in skill of
+            the same name.
     """
 
     keeps_folder = True  # a follow-up question can start from the files that this one left

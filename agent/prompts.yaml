@@ -400,7 +400,7 @@ history:
   repeats: "[The line above stands {{ count }} times in a row.]"
   no_output: (Nothing was printed.)
 
-# The stages that are off by default (docs/depth.md)
+# The stages that are off by default (docs/reference/depth.md)
 
 unread_citations: |
   You cite {{ urls | join(", ") }} without having read it. Read it and check.

@@ -61,7 +61,7 @@ class InlineTask(_Strict):
 
 
 class Config(_Strict):
-    """Which tasks to send, and how. docs/agentbeats.md describes each field."""
+    """Which tasks to send, and how. docs/reference/agentbeats.md describes each field."""
 
     task_set: Literal["arithmetic", "practice", "course", "gaia"] = "arithmetic"
     tasks: list[InlineTask] | None = Field(default=None, min_length=1, max_length=MAX_TASKS)

@@ -43,7 +43,7 @@ _OTHER_ENDPOINT = "# Any other OpenAI-compatible endpoint:\n# OPENAI_BASE_URL=\n
 
 
 def settings_page() -> str:
-    """Return docs/settings.md."""
+    """Return the page of settings."""
     of_providers = {f"<provider>_{name}": field for name, field in ProviderSettings.model_fields.items()}
     sections = {"Each provider": of_providers, **_settings_by_heading()}
     paragraphs = [f"{STAMP}\n# Settings", _SETTINGS_INTRODUCTION]
@@ -126,7 +126,7 @@ def _choices(annotation: Any) -> list[str]:
 
 
 def commands_page() -> str:
-    """Return docs/commands.md. A flag that several commands have is described only the first time."""
+    """Return the page of commands. A flag that several commands have is described only the first time."""
     paragraphs = [f"{STAMP}\n# Commands", _COMMANDS_INTRODUCTION]
     described: set[str] = set()
     for name, parser in _commands().items():
@@ -178,7 +178,11 @@ def _placeholder(action: argparse.Action) -> str:
     return str(action.metavar or action.dest.upper())
 
 
-PAGES = {"docs/settings.md": settings_page, "docs/commands.md": commands_page, ".env.example": env_example}
+PAGES = {
+    "docs/reference/settings.md": settings_page,
+    "docs/reference/commands.md": commands_page,
+    ".env.example": env_example,
+}
 
 if __name__ == "__main__":
     for path, make_page in PAGES.items():

@@ -227,7 +227,9 @@ def _check_course(settings: Settings) -> Iterator[Finding]:
 def _check_sandbox(settings: Settings) -> Iterator[Finding]:
     finding = sandbox_finding(settings)
     if not level().full:
-        finding = replace(finding, text=f"{finding.text} docs/security.md says what remains possible.")
+        finding = replace(
+            finding, text=f"{finding.text} docs/reference/security.md says what remains possible."
+        )
     yield finding
 
 

@@ -138,7 +138,7 @@ def _advice(unknown_name: str, known: list[str]) -> str:
     similar = difflib.get_close_matches(unknown_name, [*known, *_SWEEP_ENTRIES], n=1)
     if similar:
         return f" Did you mean {similar[0]}?"
-    return " docs/settings.md lists the settings. If it is a run's name, indent it under runs."
+    return " docs/reference/settings.md lists the settings. If it is a run's name, indent it under runs."
 
 
 def _parse_option(name: str, text: str) -> object:

@@ -87,7 +87,10 @@ def turns_of(records: list[TaskRecord]) -> list[Turn]:
 
 
 def last_answer(folder: RunFolder) -> dict[str, Any]:
-    """Return a conversation's last answer as plain data, for another program. docs/ask.md lists its keys."""
+    """Return a conversation's last answer as plain data, for another program.
+
+    docs/reference/ask.md lists its keys.
+    """
     from harness import safe_markdown  # its libraries would slow the start of every command
 
     turn = turns_of(list_records(folder))[-1]

@@ -16,7 +16,7 @@ VENV = VenvFolder(ROOT / ".venv")
 _NOT_COMPILED = r"site-packages[\\/](.*[\\/]tests|huggingface_hub|openai|playwright|yt_dlp)[\\/]"
 _RETRY = (
     "The installation failed, for the reason above. Run this again to retry: what was downloaded is kept. "
-    "Behind a proxy or a mirror, see docs/install.md."
+    "Behind a proxy or a mirror, see docs/reference/install.md."
 )
 
 

@@ -14,7 +14,17 @@ from settings import Settings
 from tests.fakes.model import KEY, code, final
 
 ROOT = Path(__file__).parents[1]
-MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MANUAL = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EXTENDING = "docs/reference/extending.md"
+
+CODE = re.compile(r"(?ms)^```.*?^```|`[^`\n]+`")
+"""A fenced block, or a span such as `![title](chart.png)`. What looks like a link in one is no link."""
+
+LINK = re.compile(r"\]\((?!http)([^)#]*)#?([^)]*)\)")
+"""The path and the anchor of a link within the repository, as in [text](models.md#providers)."""
+
+NAMED_PAGE = re.compile(r"(?<![\w/])(docs/[\w/-]+\.md)(?:#([\w-]+))?")
+"""A page that a message or a docstring names, as in "See docs/reference/models.md#providers"."""
 
 
 def text(name):
@@ -37,18 +47,39 @@ def test_the_example_settings_are_the_defaults(monkeypatch):
     assert Settings.load().public() == Settings().public()
 
 
-@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def anchors(page):
+    outside_blocks = re.sub(r"(?ms)^```.*?^```", "", page.read_text(encoding="utf-8"))
+    headings = re.findall(r"(?m)^#+ (.*)", outside_blocks.lower())
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def leads_somewhere(target, anchor):
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+    broken = []
+    for path, anchor in LINK.findall(CODE.sub("", page.read_text(encoding="utf-8"))):
         target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8").lower())
-            assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+        if not leads_somewhere(target, anchor):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    files = [*ROOT.glob("*.*"), *ROOT.glob("[a-z]*/**/*.*")]
+    named = set()
+    for file in files:
+        is_source = file.suffix in (".py", ".yaml", ".html", ".js", ".toml", ".example")
+        if is_source and not file.is_relative_to(ROOT / "tests"):
+            named.update(NAMED_PAGE.findall(file.read_text(encoding="utf-8")))
+    assert len(named) > 10
+    assert [(path, anchor) for path, anchor in named if not leads_somewhere(ROOT / path, anchor)] == []
 
 
 def test_the_files_that_the_architecture_names_exist():
-    names = re.findall(r"[\w/]+\.(?:py|yaml)\b", text("docs/architecture.md"))
+    names = re.findall(r"[\w/]+\.(?:py|yaml)\b", text("docs/reference/architecture.md"))
     files = [path.as_posix() for path in (*ROOT.glob("*.py"), *ROOT.glob("[a-z]*/**/*.*"))]
     assert len(names) > 50
     assert [name for name in names if not any(file.endswith(f"/{name.lstrip('/')}") for file in files)] == []
@@ -67,7 +98,9 @@ def test_the_readme_makes_a_valid_space():
 def test_the_python_examples_run(model, monkeypatch, capsys):
     for name, value in model(code("final_answer(17 * 23)")).environment().items():
         monkeypatch.setenv(name, value)
-    for example in (*blocks("README.md", "python"), *blocks("docs/extending.md", "python")[1:]):
+    examples = [block for block in blocks(EXTENDING, "python") if "17 times 23" in block]
+    assert len(examples) >= 2
+    for example in (*blocks("README.md", "python"), *examples):
         exec(example, {})
         assert capsys.readouterr().out == "391\n"
 
@@ -78,9 +111,10 @@ def test_a_copy_with_a_new_tool_prompt_and_provider(model):
     for module in ROOT.glob("*.py"):
         shutil.copy(module, ".")
     Path("settings.py").write_text(text("settings.py").replace('"embedded"', '"embedded", "acme"'), "utf-8")
-    Path("tools/roman.py").write_text(blocks("docs/extending.md", "python")[0], "utf-8")
+    [roman] = [block for block in blocks(EXTENDING, "python") if "def from_roman" in block]
+    Path("tools/roman.py").write_text(roman, "utf-8")
     with Path("agent/models/providers.yaml").open("a", encoding="utf-8") as rows:
-        rows.write(blocks("docs/extending.md", "yaml")[0])
+        rows.write(blocks(EXTENDING, "yaml")[0])
     prompts = text("agent/prompts.yaml").replace("Method:", "My method:")
     Path("agent/prompts.yaml").write_text(prompts, "utf-8")
     fake = model(code("print(from_roman('MCMXIV'))"), final("done"), models=["other", "acme-large"])

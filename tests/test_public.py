@@ -29,8 +29,9 @@ SIGNATURES = {
 
 
 def test_every_name_that_the_manual_lists_exists():
-    table = (ROOT / "docs/extending.md").read_text(encoding="utf-8").partition("| Name | Is |")[2]
-    listed = re.findall(r"`([\w.]+)`", "".join(line.split("|")[1] for line in table.split("\n")[2:-1]))
+    page = (ROOT / "docs/reference/extending.md").read_text(encoding="utf-8")
+    table = page.partition("| Name | Is |")[2].partition("\n\n")[0].strip()
+    listed = re.findall(r"`([\w.]+)`", "".join(line.split("|")[1] for line in table.split("\n")[1:]))
     assert len(listed) > 25 and all(map(pkgutil.resolve_name, listed))
 
 

@@ -1,4 +1,7 @@
-"""What the agent can call. To add a tool, save it in a file in this folder: see docs/extending.md."""
+"""What the agent can call. To add a tool, save it in a file in this folder.
+
+docs/reference/extending.md#add-a-tool has an example.
+"""
 
 from __future__ import annotations
 

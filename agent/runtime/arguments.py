@@ -53,7 +53,8 @@ def _where_to_set(name: str) -> str:
     if name.upper() in Settings.variables():
         return f"{name} is a setting. Write GaiaAgent(Settings.load({name}=...))."
     return (
-        f"GaiaAgent takes no {name}. See help(GaiaAgent) for its arguments, and docs/settings.md for limits."
+        f"GaiaAgent takes no {name}. See help(GaiaAgent) for its arguments, "
+        "and docs/reference/settings.md for limits."
     )
 
 

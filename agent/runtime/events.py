@@ -1,4 +1,7 @@
-"""The trace: every call, step and decision of a question, each as one event. docs/runs.md lists them."""
+"""The trace: every call, step and decision of a question, each as one event.
+
+docs/reference/runs.md#trace-events lists them.
+"""
 
 import itertools
 import threading

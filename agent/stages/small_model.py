@@ -1,4 +1,6 @@
-"""The loop for the embedded model, which is small and, on a CPU, slow. See docs/embedded.md.
+"""The loop for the embedded model, which is small and, on a CPU, slow.
+
+See docs/reference/models.md#the-embedded-model.
 
 - Its prompt is a few short examples (prompts_small.yaml), and it is shown little of each output.
 - Before the first request, the attachment is loaded into variables, or else the web is searched.

@@ -1,4 +1,4 @@
-"""The composite score: partial credit from 0 to 1 for one task. docs/agentbeats.md explains it."""
+"""The composite score: partial credit from 0 to 1 for one task. docs/reference/agentbeats.md explains it."""
 
 import math
 import re

@@ -1,4 +1,4 @@
-"""A run on disk: plain files that people can grep, zip and move. docs/runs.md gives the format.
+"""A run on disk: plain files that people can grep, zip and move. docs/reference/runs.md gives the format.
 
 `RunFolder` finds, reads and appends to those files. run_info.py begins a run, and moving.py moves one.
 """

@@ -107,7 +107,7 @@ def test_the_courses_own_final_answer_tool_is_accepted(model):
         ({"managed_agents": [CodeAgent([], Scripted())]}, "CodeAgent in managed_agents .* a name"),
         ({"step_callbacks": [3]}, "3 in step_callbacks"),
         ({"max_steps": 0}, "AGENT_MAX_STEPS"),
-        ({"add_base_tools": True}, "takes no add_base_tools.*docs/settings.md"),
+        ({"add_base_tools": True}, "takes no add_base_tools.*docs/reference/settings.md"),
         ({"planning_interval": 0}, "planning_interval=0 is not a number of steps"),
         ({"final_answer_checks": [lambda: True]}, "<lambda> in final_answer_checks"),
         ({"final_answer_checks": ["digits"]}, "'digits' in final_answer_checks"),

@@ -28,7 +28,7 @@ def test_the_manuals_example_asks_through_gradio_client(app, fake, capsys):
     url = app(**fake.environment())
     Path("sales.csv").write_bytes(chat_scripts.SALES)
     fake.script += [chat_scripts.REPORT[-1], final("Mull")]  # the explanation is sent back once
-    manual = (ROOT / "docs/ask.md").read_text(encoding="utf-8")
+    manual = (ROOT / "docs/reference/ask.md").read_text(encoding="utf-8")
     example = re.search(r"(?s)```python\n(from gradio_client .*?)```", manual)[1]
     names = {}
     exec(example.replace("http://127.0.0.1:7860", url), names)

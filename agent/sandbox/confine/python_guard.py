@@ -1,7 +1,7 @@
 """Python's own checks, for what the kernel does not cover. They refuse actions as Python reports them.
 
 They stop what a model writes by mistake or is simply told to do. They do not see what a compiled library
-does by itself, and code that is written to defeat them can (docs/security.md).
+does by itself, and code that is written to defeat them can (docs/reference/security.md).
 """
 
 import errno

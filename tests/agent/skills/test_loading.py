@@ -195,8 +195,9 @@ def test_deploy_takes_whole_skills(write_skill, tmp_path):
 
 
 def test_the_manuals_example(model, monkeypatch, capsys):
-    page = (ROOT / "docs/skills.md").read_text(encoding="utf-8")
-    main_file, script, program = re.findall(r"(?s)```(?:markdown|python)\n(.*?)```", page)[:3]
+    page = (ROOT / "docs/reference/extending.md").read_text(encoding="utf-8")
+    section = page.partition("\n## Skills\n")[2]
+    main_file, script, program = re.findall(r"(?s)```(?:markdown|python)\n(.*?)```", section)[:3]
     Path("my-skills/roman-numerals/scripts").mkdir(parents=True)
     Path("my-skills/roman-numerals/SKILL.md").write_text(main_file)
     Path("my-skills/roman-numerals/scripts/numerals.py").write_text(script)
