@@ -63,7 +63,7 @@ def beginning(folder: RunFolder) -> Beginning | None:
 
 def other_answerer(folder: RunFolder, settings: Settings) -> str:
     """Return why these settings' agent or model may not add to a run, or "" if it may."""
-    version = (folder.version(), settings.public())
+    version = (folder.version(), hash(settings.model_dump_json()))
     kept_version, reason = _answerers.get(folder.path, (None, ""))
     if kept_version != version:
         reason = ""

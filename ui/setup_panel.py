@@ -12,7 +12,6 @@ from settings import UserError
 from ui import readiness
 from ui.card.contents import card_for
 from ui.card.gathering import Gatherer
-from ui.card.problems import standing_problem
 from ui.clicks import Click
 from ui.key_checks import KeyChecks
 from ui.state import SECRET_FIELDS, Choices, FieldHashes, Refusal
@@ -168,7 +167,7 @@ class SetupPanel:
     # What is shown
 
     def _draw_findings(self, user: User) -> str:
-        problem = standing_problem(user, user.current_run(), self._wiring.jobs)
+        problem = self._gatherer.facts(user).problem
         findings = readiness.findings(user, self._checks, problem)
         choices = user.state.choices
         can_forget = bool(choices.key or choices.token or user.state.had_key)

@@ -67,7 +67,7 @@ def login_of(request: Request) -> Login:
     return Login(oauth["userinfo"]["preferred_username"], oauth["access_token"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class User:
     """The person behind a request, with the settings that apply to them and what they have chosen."""
 

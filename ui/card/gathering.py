@@ -1,5 +1,6 @@
 """Reads the stored run, the job and the set-up into the card's Facts. It asks no outside service."""
 
+import weakref
 from dataclasses import replace
 
 from agent.runtime.my_agent import with_agents_settings
@@ -24,8 +25,15 @@ class Gatherer:
         self._jobs = jobs
         self._checks = checks
         self._backup = backup
+        self._gathered: weakref.WeakKeyDictionary[User, Facts] = weakref.WeakKeyDictionary()
 
     def facts(self, user: User) -> Facts:
+        """Return the facts. Each request has a User of its own, so all its screens show the same moment."""
+        if user not in self._gathered:
+            self._gathered[user] = self._gather(user)
+        return self._gathered[user]
+
+    def _gather(self, user: User) -> Facts:
         folder = user.current_run()
         source = folder.path.name
         job = self._jobs.latest(user, "run", folder)
@@ -35,7 +43,7 @@ class Gatherer:
         problem = None
         if not going:
             news += [problems.news_of_login(user, outcome), _notice_of_changes(user, folder)]
-            problem = problems.standing_problem(user, folder, self._jobs)
+            problem = problems.standing_problem(user, folder, job, outcome, self._jobs.quota)
 
         facts = Facts(
             source=source,

@@ -5,7 +5,8 @@ from harness.store.run_folder import RunFolder
 from settings import UserError
 from ui import run_cache
 from ui.card.facts import Problem
-from ui.jobs import Job, JobManager
+from ui.disk_quota import DiskQuota
+from ui.jobs import Job
 from ui.run_job import Outcome, RunJob, models_signature, stored_outcome
 from ui.users import User
 from ui.wording import explain
@@ -26,16 +27,14 @@ def last_outcome(folder: RunFolder, job: Job | None) -> Outcome:
     return Outcome(ending="ended")
 
 
-def standing_problem(user: User, folder: RunFolder, jobs: JobManager) -> Problem | None:
+def standing_problem(
+    user: User, folder: RunFolder, job: Job | None, outcome: Outcome, quota: DiskQuota
+) -> Problem | None:
     """Return what ended the run's last job early, unless its cause has gone."""
-    job = jobs.latest(user, "run", folder)
-    if job and job.running:
-        return None
     if job and job.course_is_down:
         return Problem("course", explain(user, job.problem))
     if job and job.filled_the_disk:
-        return _lack_of_room(user, jobs)
-    outcome = last_outcome(folder, job)
+        return _lack_of_room(user, quota)
     if outcome.pause:
         return _pause(user, outcome)
     if isinstance(job, RunJob) and job.problem and job.outcome.is_latest(folder):
@@ -71,9 +70,9 @@ def _has_same_models(user: User, outcome: Outcome) -> bool:
         return False
 
 
-def _lack_of_room(user: User, jobs: JobManager) -> Problem | None:
+def _lack_of_room(user: User, quota: DiskQuota) -> Problem | None:
     try:
-        jobs.quota.bytes_left(user)
+        quota.bytes_left(user)
     except UserError as error:
         return Problem("failed", str(error))
     return None

@@ -33,8 +33,7 @@ class State(Enum):
     NEEDS_KEY = ("{setup.model_advice}", "key")
     NEEDS_NAME = ("{setup.name_advice}", "name")
     OUT_OF_QUOTA = (
-        "Your model's quota is used up. Paste another provider's key, "
-        "or press {run_label} when it is back.",
+        "Your model's quota is used up. Paste another provider's key, or press {run_label} when it is back.",
         "key",
     )
     KEY_REFUSED = ("Your key was refused. Paste a working one under Set-up.", "key")
