@@ -5,6 +5,7 @@ a download's address and Content-Type.
 """
 
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +51,16 @@ def tables(
     source = InputFile(Path(name), time.monotonic() + seconds, url, content_type, encoding, for_tables=True)
     found = []
     prose_sheets = []
-    for grid in _grids(source):
+    grids = _grids(source)
+    for grid in grids:
         own_tables = grid_tables(grid, header)
         found += own_tables
         if grid.rows and not own_tables:
             prose_sheets.append(grid.name)
+    if not found and header:  # the model says that the sentences are a table's column
+        prose_sheets = []
+        for grid in grids:
+            found += grid_tables(replace(grid, header_rows=header), header)
     if not found and prose_sheets:
         advice = "read() gives the text. If it is one column under a header, pass header=1."
         raise ToolError(f"No table was found in {name}, whose cells hold sentences. {advice}")

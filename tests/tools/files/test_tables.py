@@ -295,6 +295,7 @@ def test_a_sheet_of_prose_is_text_and_a_workbook_lists_its_sheets(parse):
     book = workbook(["About"], [SENTENCE], [], [SENTENCE])
     with pytest.raises(ToolError, match=r"No table.*read\(\)"):
         parse(worker.tables, "a.xlsx", book)
+    assert parse(worker.tables, "a.xlsx", book, 1)[0]["rows"] == [[SENTENCE], [SENTENCE]]
     data = book.create_sheet("Data")
     for row in [["Name", "Price"], *FRUIT]:
         data.append(row)
@@ -307,6 +308,7 @@ def test_a_sheet_of_prose_is_text_and_a_workbook_lists_its_sheets(parse):
     ]
     (table,) = parse(worker.tables, "a.xlsx", book)
     assert table["rows"] == FRUIT and notes(table).endswith("read() gives: Sheet")
+    assert [table["name"] for table in parse(worker.tables, "a.xlsx", book, 1)] == ["Data"]
     assert parse(worker.tables, "a.csv", f"Review\n{SENTENCE}\n")[0]["rows"] == [[SENTENCE]]
 
 
@@ -397,6 +399,11 @@ def test_the_model_overrules_the_header_and_the_encoding(context, put):
     for options in [{"header": -1}, {"header": "1"}, {"encoding": "klingon"}, {"encoding": "zip"}]:
         with pytest.raises(ToolError, match=next(iter(options))):
             builtin.tables(context, name, **options)
+
+
+def test_a_title_above_a_table_without_a_header_is_no_row():
+    assert only_table("Fruit in stock;Figs|4;Pears|7")["rows"] == FRUIT
+    assert only_table("Plums;Figs|4;Pears|7")["rows"] == [["Plums", None], *FRUIT]
 
 
 def test_header_0_keeps_every_row():

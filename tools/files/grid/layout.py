@@ -19,6 +19,7 @@ from tools.files.grid.values import is_amount, looks_like_value
 _FULL_STOP = re.compile(r"\b(?:[a-z]{3,}|\d+)\.$")  # not that of Ltd. or Co.
 _SENTENCE_WORDS = 8
 _SHORT_SENTENCE_WORDS = 4
+_TITLE_WORDS = 3
 _ROWS_SAMPLED = 200
 _MOST_TITLE_ROWS = 6  # between two tables
 _MOST_FOOTNOTE_ROWS = 50
@@ -55,6 +56,8 @@ def find_tables(content: Content, header_row: int | None = None) -> list[Table]:
     whole = _whole(content)
     if not whole.rows:
         return []
+    if content.grid.kind == "sheet" and is_prose(whole) and not _is_column_of_texts(whole):
+        return []
     if header_row is not None:
         return [_table(whole, header_ending_at(whole, header_row))]
     if content.grid.kind == "records":
@@ -63,8 +66,6 @@ def find_tables(content: Content, header_row: int | None = None) -> list[Table]:
         return [_table(whole, find_header(whole))]
     if content.grid.tables:
         return _declared_and_other_tables(whole)
-    if is_prose(whole) and not _is_column_of_texts(whole):
-        return []
     return _guessed_tables(whole)
 
 
@@ -83,7 +84,7 @@ def is_prose(part: Part) -> bool:
 def _is_column_of_texts(part: Part) -> bool:
     """Return whether sentences are a table's one column, as reviews are: under a header, and without gaps."""
     grid = part.content.grid
-    if grid.header_rows or grid.filter_area or grid.frozen_rows:
+    if grid.tables or grid.header_rows or grid.filter_area or grid.frozen_rows:
         return True
     has_gaps = part.rows[-1] - part.rows[0] >= len(part.rows)
     return len(part.rows) > _MOST_PREAMBLE_ROWS and not has_gaps and not _has_sentence(part, part.rows[0])
@@ -108,12 +109,21 @@ def _table(part: Part, header: Header) -> Table:
         title_rows = part.rows[: bisect_left(part.rows, header.rows[0])]
         rows = part.rows[bisect_right(part.rows, header.rows[-1]) :]
     else:
-        title_rows = list(itertools.takewhile(part.is_banner, part.rows[:-1]))
+        title_rows = list(itertools.takewhile(lambda row: _is_title(part, row), part.rows[:-1]))
         rows = part.rows[len(title_rows) :]
     body_count = len(rows) - _count_footnotes(part.with_rows(rows))
     titles = _lines(part.with_rows(title_rows))
     footnotes = _lines(part.with_rows(rows[body_count:]))
     return Table(part.with_rows(rows[:body_count]), header, titles, footnotes)
+
+
+def _is_title(part: Part, row: int) -> bool:
+    """Return whether a row above a table without a header is a title, and not a row that lacks its values."""
+    if part.is_banner(row):
+        return True
+    words = " ".join(map(str, part.cells(row).values())).split()
+    has_columns = len(part.cells(part.rows[-1])) > 1
+    return has_columns and _is_lone_label(part, row) and len(words) >= _TITLE_WORDS
 
 
 def _lines(part: Part) -> list[str]:
