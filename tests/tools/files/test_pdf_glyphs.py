@@ -281,3 +281,8 @@ def test_leaders_in_a_scan_part_cells_too():
     lines = ["Oats............12", "Figs.............7", "Tea..............3"]
     phrases = [Word(text, 0, 20 * index, 300, 20 * index + 18) for index, text in enumerate(lines)]
     assert phrases_text(phrases).splitlines() == ["| Oats | 12 |", "| Figs | 7 |", "| Tea | 3 |"]
+
+
+def test_a_raised_minus_is_an_exponent_and_no_range():
+    pdf = drawn(lambda canvas: canvas.addLiteral("BT /F1 12 Tf 72 700 Td (10) Tj /F1 7 Tf 5 Ts (-3) Tj ET"))
+    assert text_in_process(pdf) == "10^-3"

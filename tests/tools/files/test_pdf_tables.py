@@ -264,3 +264,47 @@ def test_a_table_says_so_where_its_columns_are_uncertain(rows):
     table = table_in(drawn(lambda canvas: set_rows(canvas, rows, [72, 200, 300])))
     assert any("olumn" in note and LOOK in note for note in table["notes"])
     assert 12150 not in table["rows"][0]
+
+
+@pytest.mark.parametrize(
+    "ruled",
+    [((0, 0), (-1, 0)), ((0, 1), (-1, -1)), ((0, 0), (-1, -2)), ((1, 0), (-1, -1))],
+    ids=["only the header", "all but the header", "all but the last row", "all but the labels"],
+)
+def test_a_table_keeps_what_lies_outside_its_rules(ruled):
+    table = table_in(flowed(Table(SALES, colWidths=70, style=[("GRID", *ruled, 0.5, "black")])))
+    assert table["columns"] == SALES[0]
+    assert table["rows"] == [["Ask", 1, 2, 3], ["Bro", 4, 5, 6], ["Cor", 7, 9, 8]]
+
+
+def test_a_cell_that_lacks_a_rule_keeps_its_number():
+    def draw(canvas):
+        set_rows(canvas, SALES, SALES_XS)
+        canvas.grid([66, 150, 230, 310], range(648, 713, 16))
+        canvas.grid([310, 390], [712, 696, 680])
+
+    assert [row[-1] for row in table_in(drawn(draw))["rows"]] == [3, 6, 8]
+
+
+def test_a_lone_group_label_joins_the_header_and_a_typed_rule_does_not_end_it():
+    def draw(canvas):
+        canvas.drawCentredString(226, 748, "Our shops")
+        canvas.drawCentredString(290, 732, "Tons of tea sold")
+        canvas.line(195, 728, 382, 728)
+        set_rows(canvas, SALES[:1], SALES_XS, top=716)
+        canvas.drawString(72, 700, "-" * 77)
+        set_rows(canvas, SALES[1:], SALES_XS, top=684)
+
+    assert table_in(drawn(draw))["columns"] == [
+        "Shop",
+        *(f"Tons of tea sold / {name}" for name in SALES[0][1:]),
+    ]
+
+
+def test_scattered_labels_are_said_to_be_no_sure_table():
+    def draw(canvas):
+        for index in range(6):
+            canvas.drawString(72 + 40 * index, 700 - 16 * index, str(index))
+            canvas.drawString(320 + 40 * index, 700 - 16 * index, str(10 + index))
+
+    assert any("chart" in note and LOOK in note for note in table_in(drawn(draw))["notes"])

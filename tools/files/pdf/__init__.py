@@ -13,7 +13,7 @@ worked out from their positions:
     annotations.py      comments, links and form values
     page_tables.py      the tables that the page sets apart:
       tagged_tables.py    by its tags, which tags.py reads
-      ruled_tables.py     by lines, with ruled_boxes.py and rows_outside_rules.py
+      ruled_tables.py     by lines, with ruled_boxes.py and outside_rules.py
     layout.py           words -> text in reading order, with phrases.py
     unruled_tables.py   the tables in that text, with top_rows.py, unruled_cells.py and group_labels.py
     cells.py            any table's words -> a grid

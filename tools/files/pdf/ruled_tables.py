@@ -14,7 +14,7 @@ from tools.files.pdf.cells import (
     has_stacked_values,
     hides_columns,
 )
-from tools.files.pdf.rows_outside_rules import boxes_above, boxes_below
+from tools.files.pdf.outside_rules import boxes_above, boxes_at_left, boxes_below
 from tools.files.pdf.ruled_boxes import ruled_grids
 from tools.files.pdf.words import Box, Word, box_around, group_neighbours, join_text, lines_of
 
@@ -34,7 +34,9 @@ def ruled_tables(words: list[Word], rules: list[Box]) -> Iterator[FoundTable]:
         cells = _words_by_cell(words, boxes)
         if not cells:
             continue
-        outer_boxes = boxes_above(cells, boxes, words, frames) + boxes_below(boxes, words, frames)
+        outer_boxes = boxes_at_left(cells, boxes, words, frames)
+        outer_boxes += boxes_above(cells, boxes + outer_boxes, words, frames)
+        outer_boxes += boxes_below(boxes + outer_boxes, words, frames)
         if outer_boxes:
             cells = _words_by_cell(words, boxes + outer_boxes)
         if _is_table(cells):

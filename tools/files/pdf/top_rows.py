@@ -4,15 +4,16 @@ Distances are in heights of the text.
 """
 
 import statistics
-from itertools import pairwise, takewhile
+from itertools import chain, pairwise, takewhile
 
 from tools.files.grid.header import is_header
 from tools.files.pdf.table_context import CAPTION
-from tools.files.pdf.words import Line, Word, gap_between, overlapped_columns
+from tools.files.pdf.words import Line, Word, box_around, gap_between, overlapped_columns
 
 _MOST_ROWS_ABOVE_NAMES = 5
 _ROWS_MEASURED = 6
 _TITLE_GAP = 0.8  # how much wider the gap below a title is than that between the table's rows
+_LABEL_GAP = 1.2
 _TITLE_SIZE = 1.15  # times the text of the columns' names
 
 
@@ -23,10 +24,22 @@ def title_count(rows: list[Line]) -> int:
     for index, row in enumerate(rows[: min(_MOST_ROWS_ABOVE_NAMES, len(rows) - 2)]):
         next_row = rows[index + 1]
         is_caption = CAPTION.match(row[0].text) and not CAPTION.match(next_row[0].text)
-        follows_title = index == count and len(row) == 1
+        follows_title = 0 < index == count and len(row) == 1
         if is_caption or follows_title or (index < names_index and _is_title(rows, index, names_index)):
             count = index + 1
     return count
+
+
+def is_lone_group_label(phrase: Word, rows: list[Line]) -> bool:
+    """Return whether a phrase just above a table stands over its later columns, as no title or unit does."""
+    if len(rows) < 2 or phrase.table or phrase.line_count > 1 or not are_labels(rows[0]):
+        return False
+    table = box_around(list(chain.from_iterable(rows)))
+    first_column_end = statistics.median_low(row[0].right for row in rows)
+    is_inside = first_column_end < phrase.left and phrase.right < table.right - phrase.height
+    is_centred = abs(phrase.centre - table.centre) < phrase.height
+    is_near = -_LABEL_GAP < gap_between([phrase], rows[0]) < _LABEL_GAP
+    return is_inside and is_near and not is_centred and not CAPTION.match(phrase.text)
 
 
 def with_labels_lifted(rows: list[Line]) -> list[Line]:

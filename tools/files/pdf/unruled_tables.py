@@ -3,15 +3,18 @@
 Distances are in heights of the text.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.phrases import BULLET, split_line
 from tools.files.pdf.table_context import CAPTION
-from tools.files.pdf.top_rows import title_count
+from tools.files.pdf.top_rows import is_lone_group_label, title_count
 from tools.files.pdf.unruled_cells import unruled_grid
 from tools.files.pdf.words import Box, Line, are_mostly_long, gap_between
+
+_TYPED_RULE = re.compile(r"[-=_]{5,}[-=_ +]*")  # a line such as ------ ------
 
 _WIDEST_GAP_BETWEEN_ROWS = 2
 _WIDEST_GAP_BETWEEN_EQUAL_ROWS = 7  # if they have the same number of cells
@@ -21,9 +24,14 @@ _WIDEST_SPACE_IN_TEXT = 3
 
 def text_and_tables(rows: list[Line], rules: Sequence[Box]) -> Iterator[str | Grid]:
     """Yield each run of rows with several cells as a table, and the other rows as text."""
+    rows = [row for row in rows if not all(_TYPED_RULE.fullmatch(block.text) for block in row)]
     start = 0
     while start < len(rows):
         end = _end_of_table(rows, start)
+        if len(rows[start]) == 1 and start + 1 < len(rows) and len(rows[start + 1]) > 2:
+            end_below = _end_of_table(rows, start + 1)
+            if is_lone_group_label(rows[start][0], rows[start + 1 : end_below]):
+                end = end_below
         table_rows = rows[start:end]
         first_block = table_rows[0][0]
         if all(_is_list_item(row) for row in table_rows):

@@ -1,6 +1,6 @@
-"""Find the rows of a ruled table that have no rules: a header above it, a total below it, or its whole body.
+"""Find what a ruled table has outside its rules: a header, a total or the whole body, and the rows' labels.
 
-Such a row is next to the table, and its words keep to the table's columns.
+Those are next to the table, and keep to its columns or rows.
 """
 
 from bisect import bisect
@@ -10,9 +10,14 @@ from tools.files.grid.header import is_header
 from tools.files.grid.values import looks_like_value
 from tools.files.pdf.words import Box, Line, Word, box_around, join_text, lines_of
 
-_WIDEST_GAP = 1.5  # between two rows, in heights of the text
-_NARROWEST_GUTTER = 0.6  # between two cells, likewise
+# In heights of the text
+_WIDEST_GAP = 1.5  # between two rows
+_NARROWEST_GUTTER = 0.6  # between two cells
+_OFF_LEVEL = 0.3  # between the middles of a label and its numbers
+
 _MOST_LABEL_LINES = 2  # one after the other, such as the heading of a section
+_LABEL_WORDS = 4
+_MOSTLY = 0.75
 _OVERHANG = 2  # points by which a word may cross a column's side
 
 
@@ -44,7 +49,7 @@ def boxes_above(
     """Return a box for each name in the line just above a grid, if the grid itself starts with numbers."""
     frame = box_around(boxes)
     top_row = [join_text(cell) for box, cell in sorted(cells.items()) if box.top == frame.top]
-    if not top_row or is_header(top_row):
+    if not any(map(looks_like_value, top_row)):
         return []
     above = [word for word in words if word.middle < frame.top and _is_in_line(word, frame)]
     nearest = [word for word in above if word.bottom > frame.top - _WIDEST_GAP * word.height]
@@ -56,6 +61,38 @@ def boxes_above(
     if texts is None or not all(texts[1:]) or not _is_full(texts) or not is_header(texts):
         return []
     return _boxes(xs, [min(word.middle for word in line) - 1, frame.top])
+
+
+def boxes_at_left(
+    cells: dict[Box, list[Word]], boxes: list[Box], words: list[Word], frames: list[Box]
+) -> list[Box]:
+    """Return a box for the label of each row, if a grid has only numbers and those stand to its left."""
+    frame = box_around(boxes)
+    first_cells = [cell for box, cell in cells.items() if box.left == frame.left]
+    numbers = [cell for cell in first_cells if looks_like_value(join_text(cell))]
+    if len(numbers) < 2 or len(numbers) < len(first_cells) / 2:
+        return []
+    beside = [
+        word
+        for word in words
+        if word.right <= frame.left + _OVERHANG and frame.top < word.middle < frame.bottom
+    ]
+    if not beside or any(_is_inside(word, other) for word in beside for other in frames):
+        return []
+
+    lines = lines_of(beside)
+    middles = [cell[0].middle for cell in cells.values()]
+    tolerance = _OFF_LEVEL * lines[0][0].height
+    labels = [line for line in lines if any(abs(line[0].middle - middle) < tolerance for middle in middles)]
+    mid_sentence = [line for line in lines if line[0].text[0].islower() and len(line) > _LABEL_WORDS]
+    if len(labels) < _MOSTLY * max(len(lines), len(numbers)) or len(mid_sentence) > len(lines) / 4:
+        return []
+    ys = sorted({frame.bottom, *(box.top for box in boxes)})
+    return _boxes([min(word.left for word in beside), frame.left], ys)
+
+
+def _is_inside(word: Word, frame: Box) -> bool:
+    return frame.top < word.middle < frame.bottom and frame.left < word.centre < frame.right
 
 
 def _column_sides(row: list[Box], frame: Box) -> list[float]:
@@ -70,7 +107,7 @@ def _is_in_line(word: Word, frame: Box) -> bool:
 def _cell_texts(line: Line, xs: list[float], frames: list[Box]) -> list[str] | None:
     """Return a line's text in each column, or None if it runs across columns or is in another grid."""
     first = line[0]
-    if any(frame.top < first.middle < frame.bottom and _is_in_line(first, frame) for frame in frames):
+    if any(_is_inside(first, frame) for frame in frames):
         return None
     columns = [bisect(xs, word.centre) - 1 for word in line]
     cells: list[Line] = [[] for _ in xs[1:]]
