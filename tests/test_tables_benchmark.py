@@ -109,7 +109,7 @@ def test_a_label_cuts_a_page_into_cells():
 def test_the_files_are_new_and_each_has_an_answer_or_labels():
     entries = corpus.listed("dev") + corpus.listed("unseen")
     assert len({entry.name for entry in entries}) == len(entries) >= 60
-    assert set(corpus.labels()) == {entry.name for entry in entries if not entry.answer}
+    assert set(corpus.labels()) >= {entry.name for entry in entries if not entry.answer}
     used = {entry.repository for entry in readers_corpus.listed("dev") + readers_corpus.listed("unseen")}
     assert used.isdisjoint(entry.repository for entry in entries)
 

@@ -165,3 +165,10 @@ pdf-971692.pdf:
     columns: [24, 49, 121, 220, 315, 350, 391, 445, 495, 819]
     rows: [285, 321, 390, 459, 530]
     merged: A2:A4 B2:B4
+# In these articles the XML leaves a row of the header out of `thead`.
+article-6d3da0.pdf:
+  - {table: 1, header: [1, 1], last: 5}
+article-200978.pdf:
+  - {table: 2, header: [1, 2], last: 9}
+  - {table: 3, header: [1, 2], last: 27}
+  - {table: 4, header: [1, 2], last: 19}

@@ -37,7 +37,7 @@ def _reference(file: Path, kind: str, labels: list[Label], tab: Any) -> Referenc
         case "html":
             return _labelled(browser.web_page(file.read_text("utf-8", "replace"), tab).content, labels)
         case "article":
-            return _article(file, tab)
+            return _article(file, labels, tab)
         case "csv":
             return _csv(file)
     words = poppler.first_page_words(file)
@@ -56,13 +56,15 @@ def _labelled(content: Content, labels: list[Label]) -> Reference:
     return Reference([_table(content.grids[label.table - 1], label) for label in labels], content.text)
 
 
-def _article(file: Path, tab: Any) -> Reference:
-    """Return every table in the publisher's XML of an article. Its `thead` is the header."""
+def _article(file: Path, labels: list[Label], tab: Any) -> Reference:
+    """Return every table in the publisher's XML of an article. Its `thead` is the header, unless labelled."""
     page = browser.article(answer_file(file).read_text("utf-8"), tab)
+    label_by_table = {label.table: label for label in labels}
     tables = []
-    for cells, head_rows in zip(page.content.grids, page.head_rows, strict=True):
+    for index, cells in enumerate(page.content.grids):
         if cells:
-            tables.append(_table(cells, Label([1, head_rows], last=cells[-1].row)))
+            as_published = Label([1, page.head_rows[index]], last=cells[-1].row)
+            tables.append(_table(cells, label_by_table.get(index + 1, as_published)))
     return Reference(tables, f"{page.content.text} {poppler.text_of(file)}")
 
 
