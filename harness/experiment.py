@@ -1,6 +1,7 @@
 """Reads an experiment file: the options of `gaia-agent run`, and any settings, in YAML."""
 
 import difflib
+import io
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self, get_args
@@ -9,6 +10,7 @@ import yaml
 
 from harness.options import RunOptions, parse_numbers
 from settings import Settings, Stage, UserError, split_commas
+from tools.files.text import decode
 
 OPTIONS = {
     "source": "source",
@@ -41,6 +43,7 @@ SHORT_NAMES = {
 _SWEEP_ENTRIES = ("grid", "runs")
 _YAML_NULLS = ("", "~", "null")
 _YAML_MERGE = "<<"
+_NO_BREAK_SPACE = "\u00a0"  # it comes with text that is copied from a web page
 
 
 @dataclass(frozen=True)
@@ -97,8 +100,11 @@ class _TextLoader(yaml.BaseLoader):
 def read_entries(path: Path) -> dict[str, Any]:
     """Return the names and values in a YAML file."""
     try:
-        with path.open("rb") as file:  # given a file, the errors quote no line, which might hold a key
-            entries = yaml.load(file, _TextLoader) or {}
+        text, _encoding = decode(path.read_bytes())
+        # Given a stream, the errors quote no line, which might hold a key.
+        stream = io.StringIO(text.replace(_NO_BREAK_SPACE, " "))
+        stream.name = path.name
+        entries = yaml.load(stream, _TextLoader) or {}
     except OSError as error:
         raise UserError(f"{path} cannot be read ({error.strerror}). Check its path.") from None
     except yaml.YAMLError as error:

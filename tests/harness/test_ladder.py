@@ -244,7 +244,7 @@ def test_a_file_of_another_shape_is_told_the_right_one(script, printed, text, co
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_the_ladder_reads_as_a_windows_editor_saves_it(encoding):
-    text = Path(LADDER).read_text("utf-8")
+    text = Path(LADDER).read_text("utf-8").replace("source: ", "source:\u00a0")
     Path("s.yaml").write_text(text, encoding, newline="\r\n")
     assert read_sweep(Path("s.yaml")).runs == read_sweep(Path(LADDER)).runs
 
