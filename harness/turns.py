@@ -87,13 +87,14 @@ def turns_of(records: list[TaskRecord]) -> list[Turn]:
 
 
 def last_answer(folder: RunFolder) -> dict[str, Any]:
-    """Return a conversation's last answer as plain data, for another program.
+    """Return a conversation's last answer as plain data."""
+    return as_plain_data(turns_of(list_records(folder))[-1])
 
-    docs/reference/ask.md lists its keys.
-    """
+
+def as_plain_data(turn: Turn) -> dict[str, Any]:
+    """Return a turn's answer for another program. docs/reference/ask.md lists the keys."""
     from harness import safe_markdown  # its libraries would slow the start of every command
 
-    turn = turns_of(list_records(folder))[-1]
     row = turn.record.row
 
     def own_address(name: str) -> str:

@@ -11,6 +11,7 @@ from common import wait
 from harness import chats, turns
 from harness.folders import new_folder
 from harness.store.run_folder import RunFolder
+from harness.store.task_record import list_records
 from settings import UserError
 from tools.support.context import safe_name
 from ui.asking import Asker
@@ -41,11 +42,12 @@ def add_endpoint(users: Users, jobs: JobManager, asker: Asker) -> None:
                 raise UserError("`question` must be text.")
             folder = _conversation(user, conversation)
             wait(lambda: not jobs.running(user, "ask"))  # the page may be answering a question
+            position = len(folder.tasks())  # a message from the page may add a later turn
             with tempfile.TemporaryDirectory() as scratch:
                 attachments = _named_copies(files or [], Path(scratch))
                 job = asker.ask(user, folder, question, attachments, report=not exact)
             wait(lambda: not job.running)
-            answer = turns.last_answer(folder)
+            answer = turns.as_plain_data(turns.turns_of(list_records(folder))[position])
         except (UserError, OSError) as error:
             raise gr.Error(user.settings.redact(str(error)), print_exception=False) from None
         if job.problem and not answer["answer"]:
