@@ -103,7 +103,8 @@ def test_the_verdicts_of_a_correction_and_of_a_judge_still_apply():
 def test_show_and_report_print_what_they_did(printed):
     assert printed("show", "study") == then("tasks.txt")
     assert printed("show", "study", "crates", "--full") == then("crates.txt")
-    assert printed("report", "study", "--html", "report.html") == then("report.txt")
+    figures, _, advice = printed("report", "study", "--html", "report.html").partition("\nThe commonest")
+    assert figures == then("report.txt") and '"wrong answer"' in advice
     page = Path("report.html").read_text("utf-8")
     assert page.count('<details class="task">') == 6
     assert all(text in page for text in ("Tuesday was left out", "http.request(", "Latin name"))
