@@ -8,6 +8,7 @@ from agent.runtime.replay import Recording
 from agent.runtime.steering import Steering, messages_in
 from agent.stages.small_model import SmallCodeAgent
 from agent.task import Question, Reading
+from cli import main
 from tests.fakes.model import KEY, code, error, final, text_of
 
 PAGE = "<p>The probe has flown <b>3.2 million km</b> since May. It isn’t done.</p>"
@@ -110,6 +111,18 @@ def test_the_citations_stage_sees_a_url_inside_the_answer(model, solve, site):
     fake = model(code(f"print(read('{site.url}/ab'))"), final(f"far ({site.url}/a)"), final("far"))
     solve(fake.settings(stages_on="citations", stages_off="verify", allowed_private_hosts=site.host))
     assert f"You cite {site.url}/a without" in fake.last_message(2)
+
+
+def test_ask_prints_the_report_alone(model, monkeypatch, capsys):
+    fake = model(code("final_answer(f'{-1 / 8:.1%}')"), "It fell [1].\n\n[1] https://a.org/x")
+    for name, value in fake.environment().items():
+        monkeypatch.setenv(name, value)
+    assert main(["ask", "By how much does 8 change to become 7?", "--report"]) == 0
+    printed = capsys.readouterr()
+    assert (
+        printed.out.startswith("-12.5%\n\nIt fell [1].") and "Not verified: it was never read" in printed.out
+    )
+    assert "The sources are sent back" in printed.err
 
 
 # Steering

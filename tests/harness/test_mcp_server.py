@@ -125,7 +125,7 @@ def test_cancelling_a_call_stops_the_agent_and_the_server_goes_on(model, tmp_pat
         async with connect(McpServer(settings, tmp_path).server) as client:
 
             async def cancel():
-                await anyio.to_thread.run_sync(asked.wait)
+                await anyio.to_thread.run_sync(asked.wait, 120)
                 note = types.CancelledNotification(params=types.CancelledNotificationParams(requestId=1))
                 await client.send_notification(types.ClientNotification(note))
 
