@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from gradio.events import api
 
 from common import wait
 from harness import chats, turns
@@ -54,7 +55,7 @@ def add_endpoint(users: Users, jobs: JobManager, asker: Asker) -> None:
             answer["error"] = user.settings.redact(job.problem)
         return answer | {"conversation": folder.path.name}
 
-    gr.api(ask, api_name="ask", concurrency_limit=1)
+    api(ask, api_name="ask", concurrency_limit=1)
 
 
 def _conversation(user: User, name: str) -> RunFolder:
