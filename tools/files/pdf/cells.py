@@ -82,6 +82,9 @@ def hides_columns(cells: Iterable[list[Word]]) -> bool:
     line_count = 0
     gap_count = 0
     for words in cells:
+        if len(words) == 1:
+            line_count += 1
+            continue
         for line in group_neighbours(words, Word.is_level):
             line_count += 1
             for word, following in pairwise(line):

@@ -5,6 +5,7 @@ Distances are in heights of the text.
 
 import re
 import unicodedata
+from bisect import bisect
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -16,6 +17,7 @@ from tools.files.pdf.words import Box, Word
 # Each accent that can be drawn on its own, with the form that combines with a letter
 _ACCENTS = {accent: unicodedata.normalize("NFKD", accent)[1] for accent in "´¨¯¸˘˙˚˛˜˝"}
 _ACCENTS |= {"`": "\u0300", "ˆ": "\u0302", "ˇ": "\u030c"}
+_ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _ACCENT_REACH = 100  # PDFium may list an accent this many characters from its letter
 _DOTLESS_I = "\u0131"
 
@@ -29,6 +31,7 @@ _ONE_CHARACTER = re.compile(r"\S")
 _WORD_OR_ONE_CHARACTER = re.compile(r"[A-Za-z(][A-Za-zÀ-ÿ,.;:)'’/-]+|[0-9][0-9,.]+|\S")
 _SCRIPT = re.compile(r"[^\W_]|[-+−–]")  # what a raised or lowered piece starts with
 _WIDEST_AVERAGE_LETTER = 0.6
+_WIDEST_AVERAGE_CAPITAL = 0.75
 
 _WIDEST_GAP_IN_WORD = 0.25
 _WIDEST_GAP_IN_SIDEWAYS_LABEL = 0.6
@@ -170,13 +173,16 @@ class PageText:
         """Return all but the spaces, by index. Asking for every letter's box would take most of the time."""
         text = self._text
         sides_of = self._characters.sides
-        pattern = _WORD_OR_ONE_CHARACTER
-        if any(accent in text for accent in _ACCENTS):  # each needs the box of its own letter
-            pattern = _ONE_CHARACTER
+        accents = [match.start() for match in _ACCENT.finditer(text)]
 
         pieces = {}
         for run in runs:
             turns = run.turns
+            pattern = _WORD_OR_ONE_CHARACTER
+            if accents and bisect(accents, run.start - _ACCENT_REACH) < bisect(
+                accents, run.end + _ACCENT_REACH
+            ):
+                pattern = _ONE_CHARACTER  # an accent needs the box of its own letter
             for match in pattern.finditer(text, run.start, run.end):
                 start, end = match.span()
                 left, top, right, bottom = sides_of(start, turns)
@@ -229,6 +235,8 @@ def _usual_spelling(text: str) -> str:
 def _greatest_width(piece: _Piece) -> float:
     """Return how wide a piece is at most if it has no gaps, given the box of its first character."""
     height = piece.bottom - piece.top
+    if piece.text.isupper():
+        return _WIDEST_AVERAGE_CAPITAL * len(piece.text) * height
     if not piece.text[0].isdigit():
         return _WIDEST_AVERAGE_LETTER * len(piece.text) * height
     # Digits are equally wide, and a point or a comma is half as wide.

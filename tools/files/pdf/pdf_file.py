@@ -131,7 +131,7 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
     """Do the work of `_page`. `look_call` is the code with which the model can see the page."""
     content = PageContent(page)
     words = content.words
-    text = "".join(word.text for word in words)
+    text = "".join([word.text for word in words])
     is_garbled = text.count(UNKNOWN_SIGN) > len(text) / 3
 
     blocks: list[Block] = []
@@ -152,7 +152,7 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
     if any(content.watermarks):
         blocks.append(f"[Watermark] {' / '.join(content.watermarks)}")
 
-    annotations = read_annotations(page, content, form, shown_text=" ".join(word.text for word in words))
+    annotations = read_annotations(page, content, form, shown_text=" ".join([word.text for word in words]))
     words = with_form_values(words, annotations.form_values)
     words = with_tables(words, page, content)
     blocks += arrange(words, content.rules)
@@ -166,7 +166,7 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
 
 def _send_doubts_to_look(table: Grid, look_call: str) -> None:
     """Make each doubt about a table say how to see it. `tables` gives none of the text around it."""
-    if any(UNKNOWN_SIGN in "".join(row) for row in table.texts()):
+    if any(UNKNOWN_SIGN in "".join(filter(None, row)) for row in table.rows.values()):
         table.facts.append(f"A cell with {UNKNOWN_SIGN} has a sign that could not be read")
     table.facts = [f"{doubt}: {look_call}" for doubt in table.facts]
 

@@ -103,13 +103,13 @@ def _above_and_below(lines: list[Line], index: int) -> list[Word]:
 
 def _is_justified_prose(line: Line, phrases: Line, neighbours: list[Word]) -> bool:
     """Return whether a line's wide gaps are stretched spaces: equal, and unlike those above and below."""
-    value_count = sum(looks_like_value(word.text) for word in line)
-    if value_count >= len(line) / 2:
-        return False
     gaps = _gaps(line)
     if statistics.median_low(gaps) >= _WIDEST_JUSTIFIED_SPACE * line[0].height:
         return False
-    return _has_equal_gaps(gaps) and not _is_lined_up(phrases, neighbours)
+    if not _has_equal_gaps(gaps):
+        return False
+    value_count = sum(looks_like_value(word.text) for word in line)
+    return value_count < len(line) / 2 and not _is_lined_up(phrases, neighbours)
 
 
 def _widest_justified_space(line: Line) -> float:

@@ -138,7 +138,7 @@ def _with_a_row_per_line(cells: _WordsByCell) -> _WordsByCell:
             # A tall cell's line may be in a row that the rules make further down.
             ruled_tops = [y for y in bands if upper[0].middle < y < lower[0].middle]
             tops.append(max(ruled_tops, default=between))
-        top_of = {}
+        top_of: dict[Word, float] = {}
         for line, line_top in zip(lines, tops, strict=True):
             top_of |= dict.fromkeys(line, line_top)
         for box, words in band.items():

@@ -80,7 +80,8 @@ class Characters:
     def font_size(self, index: int) -> float:
         """Return a character's size on the page, in points."""
         matrix = self._matrix(index)
-        return abs(raw.FPDFText_GetFontSize(self.handle, index)) * math.hypot(matrix.c, matrix.d)
+        size: float = raw.FPDFText_GetFontSize(self.handle, index)
+        return abs(size) * math.hypot(matrix.c, matrix.d)
 
     def direction(self, index: int) -> float:
         """Return the angle of a character's baseline, clockwise, in radians."""

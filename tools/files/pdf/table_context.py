@@ -44,14 +44,23 @@ def join_if_continued(previous: Grid, table: Grid) -> None:
     first_part = previous.first_part()
     if table.width != previous.width or _caption_number(table) not in ("", _caption_number(first_part)):
         return
-    first_rows = first_part.texts()
-    rows = table.texts()
+    first_rows = _top_rows(first_part)
+    rows = _top_rows(table)
     start, count = _repeated_rows(first_rows, rows)
     if count:
         first_part.header_rows = first_part.header_rows or start + count
         table.header_rows = table.header_rows or count
     if count or not (table.header_rows or is_header(rows[0])):
         table.continues = previous
+
+
+def _top_rows(table: Grid) -> list[list[str]]:
+    """Return the rows among which a header may be, and one more."""
+    columns = range(1, table.width + 1)
+    rows = []
+    for number in sorted(table.rows)[: _MOST_TITLE_ROWS + _MOST_REPEATED_ROWS + 1]:
+        rows.append([table.value((number, column)) or "" for column in columns])
+    return rows
 
 
 def _caption_number(table: Grid) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import pairwise
 
+from tools.files.grid.addresses import Position
 from tools.files.pdf.cells import Cells, FoundTable, WordCell, has_stacked_values, hides_columns
 from tools.files.pdf.tags import TaggedTable
 from tools.files.pdf.words import Word, box_around
@@ -36,7 +37,7 @@ def adds_to(tagged: FoundTable, ruled: FoundTable) -> bool:
     If not, the rules say more. Word tags no spans and no repeated header, and tags that a program guessed
     often make a row of each line of a cell.
     """
-    ruled_place = {}
+    ruled_place: dict[Word, Position] = {}
     for at, cell in ruled.cells.items():
         ruled_place |= dict.fromkeys(cell.words, at)
     cells_in_row = Counter(row for row, _ in tagged.cells)

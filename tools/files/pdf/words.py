@@ -93,10 +93,15 @@ class Word:
 
     def overlap(self, other: "Word") -> float:
         """Return the width that the two share, which is negative if there is a gap between them."""
-        return min(self.right, other.right) - max(self.left, other.left)
+        # This is asked of every word many times, and min() and max() would take twice as long.
+        right = self.right if self.right < other.right else other.right
+        left = self.left if self.left > other.left else other.left
+        return right - left
 
     def is_level(self, other: "Word") -> bool:
         """Return whether the two share over half the height of the shorter one."""
+        if self.top == other.top and self.bottom == other.bottom:  # most words of a line, so it is quick
+            return self.top < self.bottom
         shared = min(self.bottom, other.bottom) - max(self.top, other.top)
         shorter = min(self.bottom - self.top, other.bottom - other.top)
         return shared > shorter / 2
@@ -114,11 +119,13 @@ Line = list[Word]
 def group_neighbours(items: Iterable[T], belong_together: Callable[[T, T], bool]) -> list[list[T]]:
     """Split the items, in their order, wherever two neighbours do not belong together."""
     groups: list[list[T]] = []
+    group: list[T] = []
     for item in items:
-        if groups and belong_together(groups[-1][-1], item):
-            groups[-1].append(item)
+        if group and belong_together(group[-1], item):
+            group.append(item)
         else:
-            groups.append([item])
+            group = [item]
+            groups.append(group)
     return groups
 
 
@@ -172,8 +179,8 @@ def join_stacked(lines: list[Word]) -> Word:
 
 def _joined(words: list[Word], separator: str, top: float, bottom: float) -> Word:
     text = join_text(words, separator)
-    left = min(word.left for word in words)
-    right = max(word.right for word in words)
+    left = min([word.left for word in words])
+    right = max([word.right for word in words])
     line_count = text.count("\n") + 1
     return Word(
         text, left, top, right, bottom, line_count, follows_leader=words[0].follows_leader, parts=words
