@@ -129,6 +129,10 @@ def test_a_sign_joins_a_number_that_is_merged_over_its_column():
         ("Item|Net (£m);a|100;b|(30)", [100, -30], "as in accounts"),
         ("Item|Net;Gain (loss)|(30);b|5", [-30, 5], "as in accounts"),
         ("Item|Net (£m);a|-100;b|(30)", [-100, "(30)"], "left as written"),
+        ("Income|Share;Under $500|4.7;Over $500|(5.9)", [4.7, "(5.9)"], "left as written"),
+        ("Income ($)|Share (%);Low|4.7;High|(5.9)", [4.7, "(5.9)"], "left as written"),
+        ("Income ($)|Error;Low|(4.7);High|(5.9)", ["(4.7)", "(5.9)"], "left as written"),
+        ("Group|Income ($);Low|470;|(59)", [470, "(59)"], "left as written"),
         ("Ort|Zahl;a|1.234;b|900;Summe|2.134", [1234, 900, 2134], "read as 1234"),
     ],
 )
@@ -184,6 +188,13 @@ def test_a_total_is_what_adds_up(kind, body, totals, doubted):
         ("Name|Mass|Price;|kg|cents;Figs|1|4;Pears|2|7", [], ["Name", "Mass / kg", "Price / cents"]),
         ("Name|Price;Figs|4;Pears|7;Source: the office|", ["A4:B4"], ["Name", "Price"]),
         ("Name|Price;Figs|4;Pears|7;Source: the harbour office|", [], ["Name", "Price"]),
+        ("Name|Sold|Sold;Kind|May|June;Figs|1|4;Pears|2|7", [], ["Name / Kind", "Sold / May", "Sold / June"]),
+        (
+            "Name|A||B|;|1996|up|1996|up;Figs|1|1|1|4;Pears|2|2|2|7",
+            ["B1:C1", "D1:E1"],
+            ["Name", "A / 1996", "A / up", "B / 1996", "B / up"],
+        ),
+        ("Name|May 31, 2024|May 31, 2023;Figs|1|4;Pears|2|7", [], ["Name", "May 31, 2024", "May 31, 2023"]),
         ("Name|Price;Figs|4;Name|Price;Pears|7", [], ["Name", "Price"]),
     ],
 )
@@ -229,7 +240,7 @@ def test_a_first_row_without_values_stays_a_row():
     "declared", [{"frozen_rows": 2}, {"header_rows": 2}, {"filter_area": Area.parse("A2:C4")}]
 )
 def test_a_sheets_own_word_on_its_header_comes_first(declared):
-    table = only_table("Made by|Ann;Name|Town|Ship;Bo|Ask|Ida;Cy|Elm|Uma".replace("Ann", "Ann|"), **declared)
+    table = only_table("Made by|Ann|;Name|Town|Ship;Bo|Ask|Ida;Cy|Elm|Uma", **declared)
     assert table["columns"] == ["Name", "Town", "Ship"]
     sizes = only_table("Sizes;Name|10|25;Bo|1|2;Cy|3|4", **declared)
     assert sizes["columns"] == ["Name", "10", "25"] and "but has numbers" in notes(sizes)
@@ -284,6 +295,16 @@ def test_a_sheet_is_cut_only_where_a_new_table_starts(text, areas):
     found = grid_tables(grid_of(text))
     assert [table["area"] for table in found] == areas
     assert all(("holds 2 tables" in notes(table)) == (len(areas) == 2) for table in found)
+
+
+def test_a_sheets_stacked_header_stays_above_its_columns():
+    lines = grid_text(grid_of("Two\nlines;Name|Sold;|May|June;Figs|1|4;Pears|2|7", "B2:C2")).splitlines()
+    assert lines[2:5] == ["A1: Two<br>lines", "Row 2: |Name|Sold||", "|3|A:Name|B:May|C:June|"]
+
+
+def test_a_numbered_label_is_no_merged_number():
+    text = grid_text(grid_of("01 - Name|x|y;02 - Place of birth||z", "A2:B2", kind="table"))
+    assert text.endswith("|02 - Place of birth|02 - Place of birth|z|")
 
 
 def test_each_table_of_a_sheet_has_its_own_header_line():

@@ -36,7 +36,7 @@ def grid_tables(grid: Grid, header_row: int | None = None) -> list[dict[str, Any
         more = " and more" if len(tables) > _TABLES_LISTED else ""
         grid_notes.insert(0, f"The sheet holds {len(tables)} tables, given in turn: {' '.join(areas)}{more}")
 
-    found = []
+    found: list[dict[str, Any]] = []
     for table in tables:
         data = _table_data(table, is_overruled=header_row is not None)
         if len(tables) > 1:

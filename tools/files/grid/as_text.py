@@ -8,7 +8,6 @@ from tools.files.grid import remarks
 from tools.files.grid.addresses import Area, column_letters
 from tools.files.grid.content import Content, Part
 from tools.files.grid.document_text import document_lines
-from tools.files.grid.header import header_cells
 from tools.files.grid.layout import Table, find_tables
 from tools.files.grid.markup import row_text
 from tools.files.grid.model import Grid
@@ -102,17 +101,20 @@ def _one_below_another(tables: list[Table]) -> list[Table]:
 def _table_lines(part: Part, table: Table) -> Iterator[str]:
     """Yield the titles, the header as `|3|A:Country|B:Price|`, and each row after its number."""
     header_row = max(table.header.rows, default=0)
-    title_count = bisect_left(part.rows, header_row)
-    yield from filter(None, map(part.line, part.rows[:title_count]))
+    title_count = bisect_left(part.rows, min(table.header.rows, default=0))
+    for line in filter(None, map(part.line, part.rows[:title_count])):
+        yield line.replace("\n", "<br>")
 
     part = part.with_rows(part.rows[title_count:])
     columns = part.used_columns()
     if columns and not part.content.grid.merged:  # merged cells often leave many columns empty
         columns = list(range(columns[0], columns[-1] + 1))
-    names = {}
-    for column, places in zip(columns, header_cells(part, table.header.rows, columns), strict=True):
-        if places:  # in a stacked header, the lowest name
-            names[column] = part.content.value(places[-1])
+    names: dict[int, Any] = {}
+    for number in table.header.rows:  # a column gets its lowest name
+        cells = part.cells(number)
+        names.update(cells)
+        if number < header_row:  # not as a row, since a later page repeats a table's first row
+            yield f"Row {number}: {row_text(value_text(cells.get(column)) for column in columns)}"
     header = [f"{column_letters(column)}:{value_text(names.get(column))}".rstrip(":") for column in columns]
     yield row_text([str(header_row or "row"), *header])
 

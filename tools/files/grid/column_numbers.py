@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 _LONGEST_NUMBER = 400  # characters
 _LONGEST_EXAMPLE = 60
-_CURRENCY = r"[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF)\b"
+CURRENCY = re.compile(r"[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF)\b")
 _UNIT = r"(?:[A-Z]{0,2}[$€£¥₹₩₽]|%|USD|EUR|GBP|CHF)"
 _GROUP_MARKS = "'’ \xa0\u2009\u202f"  # apostrophes and spaces; a line break stands between two numbers
 
@@ -53,8 +53,6 @@ _DIGITS = {".": _digits_pattern(".", group=","), ",": _digits_pattern(",", group
 _CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")  # a postcode, a telephone number or a long id
 _POWER_OR_CODE = re.compile(r"\d+E\d+")  # 12E3
 _CLEAR_POWER = re.compile(r"\.\d+[eE]|\d[eE][-+]")  # 1.2E4 or 12E+3
-# What shows that a table is an account: a currency, or a label such as `Profit (loss)`.
-_OF_AN_ACCOUNT = re.compile(rf"{_CURRENCY}|(?i:\((?:loss|deficit|decrease|expense|used in)\w*\))")
 _FOOTNOTES = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\]){1,20}$")  # as in `12 [a][3]`
 _FULL_WIDTH_OFFSET = 0xFEE0  # from an ASCII character to its East Asian form, such as ５
 _FROM_FULL_WIDTH = {code + _FULL_WIDTH_OFFSET: code for code in range(ord("!"), ord("~") + 1)}
@@ -97,11 +95,6 @@ class ColumnNumbers:
     has_ambiguous_mark: bool = False
 
 
-def is_of_an_account(text: str) -> bool:
-    """Return whether a title or a label shows that brackets mean minus, as they do in accounts."""
-    return bool(_OF_AN_ACCOUNT.search(text))
-
-
 def read_numbers(
     texts: set[str], convention: Convention, in_account: bool, has_stored: bool
 ) -> ColumnNumbers:
@@ -141,10 +134,9 @@ def read_numbers(
     if bracketed:
         # Accounts that put negative amounts in brackets have no use for a minus sign.
         has_minus_signs = any(number < 0 for number in numbers.values())
-        has_currency = any(map(is_of_an_account, by_unit))
-        is_money = any(map(is_of_an_account, bracketed)) or (
-            (in_account or has_currency) and not has_minus_signs
-        )
+        has_currency = any(map(CURRENCY.search, by_unit))
+        is_account = (in_account or has_currency) and not has_minus_signs
+        is_money = is_account or any(map(CURRENCY.search, bracketed))
         _settle_brackets(column, bracketed, convention.bracket_sign, is_money)
     _leave_codes(column)
     if not own_mark and not convention.mark_is_certain:

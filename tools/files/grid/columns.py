@@ -1,15 +1,16 @@
 """Type a table's texts a column at a time. Where they can be read in several ways, the totals decide."""
 
 import itertools
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from tools.files.grid.column_dates import read_dates
 from tools.files.grid.column_numbers import (
+    CURRENCY,
     ColumnNumbers,
     Convention,
     detect_decimal_mark,
-    is_of_an_account,
     other_mark,
     read_numbers,
 )
@@ -17,6 +18,7 @@ from tools.files.grid.totals import Totals, find_totals
 from tools.files.grid.values import is_amount
 
 _SAMPLE_ROWS = 2000  # a longer table is also read in only one way
+_LOSS = re.compile(r"\((?:loss|deficit|decrease|expense|used in)\w*\)", re.IGNORECASE)  # Profit (loss)
 _FEW_WORDS = 3  # different ones, such as `NA` and `-`, that a column of numbers may be full of
 
 
@@ -57,10 +59,9 @@ def read_columns(columns: list[Column], titles: list[str], default_mark: str, fo
         sample.update(cell for cell in column.cells[:_SAMPLE_ROWS] if isinstance(cell, str))
     shown_mark = detect_decimal_mark(sample)
     usual = Convention(shown_mark or default_mark, mark_is_certain=bool(shown_mark))
-    labels = columns[0].cells[:_SAMPLE_ROWS] if columns else []
-    is_account = any(is_of_an_account(text) for text in [*titles, *labels] if isinstance(text, str))
+    in_account = [_is_in_account(column, columns[0], titles) for column in columns]
 
-    best = _read(columns, usual, is_account, footer)
+    best = _read(columns, usual, in_account, footer)
     if not columns or len(columns[0].cells) > _SAMPLE_ROWS:
         return best
     marks = [usual.decimal_mark]
@@ -71,21 +72,40 @@ def read_columns(columns: list[Column], titles: list[str], default_mark: str, fo
         convention = usual._replace(decimal_mark=mark, bracket_sign=sign)
         if convention == usual:
             continue
-        reading = _read(columns, convention, is_account, footer)
+        reading = _read(columns, convention, in_account, footer)
         if reading.totals.evidence > best.totals.evidence:
             best = reading
     return best
 
 
-def _read(columns: list[Column], convention: Convention, is_account: bool, footer: set[int]) -> Reading:
+def _is_in_account(column: Column, labels: Column, titles: list[str]) -> bool:
+    """Return whether what stands around a column shows that it is an account's, where brackets mean minus.
+
+    A table about money may also put its percentages in brackets, or its errors on rows without a label.
+    """
+    if column.has_hanging_brackets:
+        return True
+    pairs = zip(labels.cells[:_SAMPLE_ROWS], column.cells, strict=False)
+    rows = [(label, cell) for label, cell in pairs if cell is not None]
+    bracketed_labels = [label for label, cell in rows if isinstance(cell, str) and cell.endswith((")", "-"))]
+    if not any(bracketed_labels):
+        return False
+    if any(_LOSS.search(str(text)) for text in [column.name, *titles, *bracketed_labels]):
+        return True
+    is_in_percent = "%" in column.name or any("%" in str(cell) for _, cell in rows)
+    if is_in_percent or len(bracketed_labels) == len(rows):
+        return False
+    return any(CURRENCY.search(text) for text in [column.name, labels.name, *titles])
+
+
+def _read(columns: list[Column], convention: Convention, in_account: list[bool], footer: set[int]) -> Reading:
     reading = Reading()
-    for column in columns:
+    for column, is_in_account in zip(columns, in_account, strict=True):
         texts = {cell for cell in column.cells if isinstance(cell, str)}
         found = ColumnNumbers()
         if texts:
-            in_account = is_account or column.has_hanging_brackets or is_of_an_account(column.name)
             has_stored = not {int, float}.isdisjoint(map(type, column.cells))
-            found = read_numbers(texts, convention, in_account, has_stored)
+            found = read_numbers(texts, convention, is_in_account, has_stored)
         values: dict[str, Any] = found.numbers
         remark = "; ".join(found.remarks)
         if not values and not remark:

@@ -20,6 +20,7 @@ from tools.files.size_limits import check_table_size
 
 _STARTS_WITH_YEAR = re.compile(r"(1[5-9]|20)\d\d(?![\d.,%])")  # 1999 or 2019–20
 _STARTS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\d")  # 8 kg, <5 or ~~12~~
+_NUMBERED_LABEL = re.compile(r"[\d.]+ ?[-–.):] +[^\W\d]")  # 02 - Place of birth, or 3. Costs
 _BLANK = (None, "")
 _ROWS_SAMPLED = 200  # to learn what a column holds
 
@@ -184,4 +185,6 @@ class MergedAmounts:
 def _starts_with_amount(value: Any) -> bool:
     if is_amount(value):
         return True
-    return isinstance(value, str) and bool(_STARTS_WITH_NUMBER.match(value)) and not looks_like_value(value)
+    if not isinstance(value, str) or looks_like_value(value) or _NUMBERED_LABEL.match(value):
+        return False
+    return bool(_STARTS_WITH_NUMBER.match(value))

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from tools.files.grid.addresses import Position
+from tools.files.grid.column_dates import looks_like_date
 from tools.files.grid.content import Part
 from tools.files.grid.values import looks_like_value
 
-_YEAR_OR_DAY = re.compile(r"(1[89]|2[01])\d\d(-\d\d-\d\d)?")  # 1999 or 2021-03-04
+_YEAR = re.compile(r"(1[89]|2[01])\d\d")  # 1999
 _NO_VALUE = re.compile(r"[^\w%$€£¥]*|n[./]? ?[ad]\.?|nan|null|none|x|#.*", re.IGNORECASE)  # -, n/a or #REF!
 _COLUMN_NUMBER = re.compile(r"\(?(?P<number>\d\d?)\)?(?:$| ?=)")  # 4, (4) or 4 = 2 + 3
 _RULE = re.compile(r"[-=_–—─ ]{3,}")  # a line that is typed under a name
@@ -40,11 +41,12 @@ def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
     if not values:
         return any(row)
     texts = list(values.values())
-    if all(_YEAR_OR_DAY.fullmatch(text) for text in texts):
+    if all(map(_is_year_or_date, texts)):
         texts_below = [str(below[column]).strip() for column in values if column < len(below)]
-        if len(set(texts)) == 1 and (len(texts) > 1 or not texts_below):
+        is_one_amount = len(set(texts)) == 1 and (len(texts) > 1 or not texts_below)
+        if is_one_amount and (not texts_below or sum(map(_is_word, row)) < 2):  # such as Rent, 2000, 2000
             return False
-        return not any(_YEAR_OR_DAY.fullmatch(text) for text in texts_below)
+        return not any(map(_is_year_or_date, texts_below))
     counting = [str(number) for number in range(1, len(texts) + 1)]
     starts_with_value = 0 in values
     return texts == counting and len(texts) >= _SHORTEST_COUNT and not starts_with_value
@@ -104,6 +106,10 @@ def _unmerged_groups(labels: dict[int, Any], names: dict[int, Any]) -> dict[int,
     for start in starts:
         groups.update(dict.fromkeys(range(start, start + length), start))
     return groups
+
+
+def _is_year_or_date(text: str) -> bool:
+    return bool(_YEAR.fullmatch(text)) or looks_like_date(text)
 
 
 def _is_word(cell: Any) -> bool:
@@ -236,7 +242,11 @@ class _TopRows:
         above = row - 1
         if row not in self._cells or row == self._rows[-1] or self._part.is_banner(row):
             return False
-        has_groups = self._has_groups(above) or bool(_unmerged_groups(self._cells[above], self._cells[row]))
+        labels = self._cells[above]
+        repeats_labels = any(left == right for left, right in itertools.pairwise(labels.values()))
+        has_groups = (
+            self._has_groups(above) or repeats_labels or bool(_unmerged_groups(labels, self._cells[row]))
+        )
         if has_groups and self._reaches_down(above):
             return True
         if len(self._cells[row]) < min(2, self._width - 1):

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from tools.files.grid.addresses import Area, Position
 from tools.files.grid.markup import plain
 from tools.files.grid.style import Style
-from tools.files.size_limits import check_table_size
+from tools.files.size_limits import MAX_CELLS, MAX_TEXT_BYTES, check_table_size
 
 _LEADING_ZEROS_FORMAT = re.compile("00+")  # 00000 shows 123 as 00123
 _UNSTYLED = Style()
@@ -170,21 +170,27 @@ class Grid:
 
     def put(self, row: int, column: int, value: Any, style: Style | None = None) -> None:
         """Set one cell. Without a style, it looks like its row or column. Raise ToolError past the limit."""
-        if style and (any(style) or row in self.row_styles or column in self.column_styles):
+        if style and (style != _UNSTYLED or row in self.row_styles or column in self.column_styles):
             self.styles[style].append((row, column))
             if style.format and type(value) is int and _LEADING_ZEROS_FORMAT.fullmatch(style.format):
                 value = str(value).zfill(len(style.format))  # a postcode or the like
         self._cell_count += 1
         if value is not None and value != "":
-            cells = self.rows.setdefault(row, [])
+            cells = self.rows.get(row)
+            if cells is None:
+                cells = self.rows[row] = []
             missing = column - len(cells)
-            if missing > 0:
-                cells += [None] * missing
+            if missing == 1:
+                cells.append(value)
+            elif missing > 1:
+                cells += [None] * (missing - 1) + [value]
                 self._cell_count += missing - 1
-            cells[column - 1] = value
-            if isinstance(value, str):
+            else:
+                cells[column - 1] = value
+            if type(value) is str:
                 self._characters += len(value)
-        check_table_size(self._cell_count, self._characters)
+        if self._cell_count > MAX_CELLS or self._characters > MAX_TEXT_BYTES:  # a call for each cell is slow
+            check_table_size(self._cell_count, self._characters)
 
     def clear(self, row: int, column: int) -> None:
         """Remove the value of a cell that has one."""

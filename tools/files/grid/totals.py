@@ -141,7 +141,7 @@ class _Search:
 
     def run(self, rows: list[int], known: set[int]) -> dict[int, int]:
         """Return each total among the rows with the number of its cells that add up exactly."""
-        found = {}
+        found: dict[int, int] = {}
         sums = [_Sum() for _ in self.amounts]
         start = sums
         section_starts: deque[list[_Sum]] = deque(maxlen=_SECTIONS_TRIED)
