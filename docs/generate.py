@@ -21,17 +21,41 @@ Fields = dict[str, FieldInfo]
 _HEADING_OR_FIELD = re.compile(r"^    (?:# (?P<heading>.+)|(?P<field>\w+): )", re.MULTILINE)
 """A line in the class Settings, such as `# Budgets` or `vote_runs: int = ...`."""
 
-_SETTINGS_INTRODUCTION = (
-    "Each is shown with its default.\n"
-    "Flags come first, then `--config`, the environment, and `.env` in the current folder. An empty\n"
-    "value counts as unset, and lists take commas. `GEMINI_API_KEY` stands in for `GOOGLE_API_KEY`,\n"
-    "`HF_TOKEN` for `HF_API_KEY`, and `AZURE_OPENAI_API_KEY`, `AZURE_OPENAI_ENDPOINT` and "
-    "`AZURE_OPENAI_DEPLOYMENT` for Azure's key, address and model. "
-    "[Models](models.md) lists the providers."
-)
-_COMMANDS_INTRODUCTION = (
-    "Each follows `gaia-agent`, and exits with 0 (done), 1 (failed or paused) or 2 (wrong usage)."
-)
+_SETTINGS_INTRODUCTION = """\
+A setting changes how the page and every command work. You need none but a model's key. To change
+one, add a line to the file `.env`, in the folder from which you start the app, and start it again:
+
+```ini
+GROQ_API_KEY=your-key
+QUESTION_TIMEOUT_SECONDS=600
+STAGES_ON=plan,critic
+```
+
+A list takes commas, and an empty value counts as unset. A setting can also be an environment
+variable, a line of a [`--config` file](benchmarking.md#experiments), or for some, a flag. If it is
+given twice, a flag wins, then `--config`, then the environment, and last `.env`.
+
+Some settings also go by the names that other programs use. `GEMINI_API_KEY` stands in for
+`GOOGLE_API_KEY`, and `HF_TOKEN` for `HF_API_KEY`. `AZURE_OPENAI_API_KEY`, `AZURE_OPENAI_ENDPOINT`
+and `AZURE_OPENAI_DEPLOYMENT` give Azure's key, address and model.
+
+Each setting below is shown with its default, if it has one. In place of `<PROVIDER>`, write
+[a provider's name](models.md#providers) in capitals, as in `GROQ_MODEL`."""
+
+_COMMANDS_INTRODUCTION = """\
+This page lists every command with its flags. Write a command after `gaia-agent`, or after
+`python start.py`, which is the same thing:
+
+```sh
+gaia-agent ask "Which port sold most?" --file sales.csv
+python start.py run --source practice --limit 3
+gaia-agent run --help
+```
+
+A command exits with 0 when it is done, 1 if it failed or paused, and 2 if it was used wrongly.
+A flag that several commands share is described under the first of them. For examples with their
+output, see [the course](course.md), [asking](ask.md) and [benchmarking](benchmarking.md)."""
+
 _KEYS_INTRODUCTION = (
     "# Copy this file to .env. One key is all the set-up; Google's and Groq's are free.\n"
     "# HF_TOKEN also fetches the course's attachments."
