@@ -7,7 +7,7 @@ import pypdf
 import pytest
 import reportlab
 from fontTools import ttLib
-from pypdf.generic import DictionaryObject, NameObject
+from pypdf.generic import ArrayObject, DictionaryObject, NameObject, NumberObject
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
@@ -286,3 +286,27 @@ def test_leaders_in_a_scan_part_cells_too():
 def test_a_raised_minus_is_an_exponent_and_no_range():
     pdf = drawn(lambda canvas: canvas.addLiteral("BT /F1 12 Tf 72 700 Td (10) Tj /F1 7 Tf 5 Ts (-3) Tj ET"))
     assert text_in_process(pdf) == "10^-3"
+
+
+@pytest.mark.parametrize(
+    ("stored", "seen"),
+    [
+        ("the tide rose by 25 inches in one hour", "the tide rose by 25 inches in one hour"),
+        ("WKH WLGH", "\ufffd\ufffd\ufffd \ufffd\ufffd\ufffd\ufffd"),
+    ],
+    ids=["as old TeX has them", "places in the font's file"],
+)
+def test_the_codes_of_unnamed_glyphs_count_only_if_they_read_as_text(stored, seen):
+    def name_glyphs_by_number(fonts):
+        names = [NumberObject(33), *(NameObject(f"/G{code}x") for code in range(33, 127))]
+        entries = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
+        font = DictionaryObject({NameObject(key): NameObject(value) for key, value in entries.items()})
+        font[NameObject("/Encoding")] = DictionaryObject({NameObject("/Differences"): ArrayObject(names)})
+        fonts[NameObject("/S")] = font
+
+    def draw(canvas):
+        canvas.drawString(72, 720, "A line in an ordinary font comes first")
+        canvas.addLiteral(f"BT /S 12 Tf 5 Tc 72 600 Td ({stored}) Tj ET")
+
+    last_line = text_in_process(with_fonts_changed(drawn(draw), name_glyphs_by_number)).splitlines()[-1]
+    assert last_line.replace(" ", "") == seen.replace(" ", "")

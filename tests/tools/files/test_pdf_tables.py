@@ -140,6 +140,22 @@ def test_tags_that_leave_out_an_empty_cell_do_not_shift_a_number():
         assert table["rows"][1] == ["Figs", None, 7.25]
 
 
+def test_tags_that_leave_out_an_empty_cell_still_give_the_spans():
+    rows = [["Shop", "May", "June"], ["Ask", ("8", "TD", 1, 2), "1"], ["Bro"], ["Cor", "3"]]
+    places = [
+        (72, 700),
+        (150, 700),
+        (200, 700),
+        (72, 684),
+        (150, 676),
+        (200, 684),
+        (72, 668),
+        (72, 652),
+        (200, 652),
+    ]
+    assert table_in(tagged(rows, places))["rows"] == [["Ask", 8, 1], ["Bro", None, None], ["Cor", None, 3]]
+
+
 def test_rules_win_over_tags_that_make_a_row_of_each_line():
     rows = [["Item", "Count", "Price"], ["Green", "4", "9"], ["tea", "", ""], ["Figs", "2", "7"]]
     places = [
@@ -299,6 +315,17 @@ def test_a_lone_group_label_joins_the_header_and_a_typed_rule_does_not_end_it():
         "Shop",
         *(f"Tons of tea sold / {name}" for name in SALES[0][1:]),
     ]
+
+
+def test_a_table_that_a_line_of_text_cuts_in_two_says_so():
+    def draw(canvas):
+        set_rows(canvas, SALES[:2], SALES_XS)
+        canvas.drawString(72, 668, "The shops that were opened last year, in the north")
+        set_rows(canvas, SALES[2:], SALES_XS, top=652)
+
+    upper, lower = tables_in_process(drawn(draw))
+    assert f"This table may go on in the next: {LOOK}" in upper["notes"]
+    assert f"This table may be the rest of the one before: {LOOK}" in lower["notes"]
 
 
 def test_scattered_labels_are_said_to_be_no_sure_table():

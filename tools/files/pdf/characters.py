@@ -43,6 +43,8 @@ _LONGEST_WORD = 2000  # characters
 _SCRIPT_HEIGHT = 0.85
 _SUPERSCRIPT_RISE = 0.2
 _SUBSCRIPT_DROP = 0.1
+_TALLEST_LINE = 1.2  # times the font's size
+_SMALLEST_FONT = 4  # points; a font of small pictures may state less, which means nothing
 
 
 @dataclass(slots=True)
@@ -118,7 +120,7 @@ class PageText:
         word_height = word.bottom - word.top
         is_smaller = piece.bottom - piece.top < word_height * _SCRIPT_HEIGHT
         if is_smaller and _SCRIPT.match(piece.text) and self._goes_on(word, piece):
-            rise = self._rise(word, index) / word_height
+            rise = self._rise(word, index) / self._text_height(word)
             if rise > _SUPERSCRIPT_RISE:
                 return "^"
             if rise < -_SUBSCRIPT_DROP and word.text[-1].isdigit():
@@ -131,6 +133,12 @@ class PageText:
         if after_accent and piece.left - word.right <= word_height * _NARROWEST_SPACE:
             return ""
         return " "
+
+    def _text_height(self, word: _Piece) -> float:
+        """Return a word's height, but no more than its font's size allows. Some fonts claim twice as much."""
+        height = word.bottom - word.top
+        size = self._characters.font_size(word.first_index)
+        return min(height, _TALLEST_LINE * size) if size > _SMALLEST_FONT else height
 
     def _rise(self, word: _Piece, index: int) -> float:
         """Return how far a character is above the word's first or last letter, whichever is more level."""

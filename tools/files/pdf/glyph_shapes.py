@@ -123,7 +123,9 @@ def _sign(ink: Ink, font: Any, name: str) -> str | None:
     if ink.width < _NARROWEST_SIGN or ink.height > _TALLEST_SIGN * ink.width:
         return None
     if ink.height < _THICKEST_DASH:
-        return "−" if _LOWEST_DASH < ink.bottom < _HIGHEST_DASH else None
+        if ink.bottom < _LOWEST_DASH:
+            return "_"
+        return "−" if ink.bottom < _HIGHEST_DASH else None
     return _matching(_PICTURES, font, name)
 
 

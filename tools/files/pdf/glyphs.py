@@ -32,8 +32,9 @@ _DIGIT = re.compile(r"\d")
 
 _LAST_LATIN = "\xff"
 _LONGEST_FONT_NAME = 128
-# Unnamed characters are taken for ASCII if there are this many, and this share of them are usual ones.
-_FEWEST_CODES_TO_JUDGE = 20
+# Unnamed characters are taken for ASCII only in enough text, of which this share is usual characters.
+_FEWEST_CODES_TO_JUDGE = 3
+_SHORTEST_TEXT_TO_JUDGE = 20
 _USUAL_SHARE = 0.6
 _DIGITS_OF_A_TEXT_FONT = 9
 _FITTING_PER_MISFIT = 3
@@ -54,7 +55,7 @@ class _Font:
 def shown_text(characters: Characters) -> str:
     """Return the page's text, with one character for each index. `UNKNOWN_SIGN` is one that is in doubt."""
     fonts = _fonts(characters)
-    codes_are_ascii = _codes_are_ascii(fonts)
+    codes_are_ascii = any(map(_has_ascii_codes, fonts))  # then the page's other fonts are made alike
     shown = list(characters.text)
     for font in fonts:
         if corrections := _corrections(font, characters, codes_are_ascii):
@@ -100,17 +101,14 @@ def _font(runs: list[Run], characters: Characters) -> _Font:
     return _Font(raw.FPDFTextObj_GetFont(runs[0].drawn), runs, "".join(texts), first_uses, unnamed)
 
 
-def _codes_are_ascii(fonts: list[_Font]) -> bool:
-    """Return whether the page's unnamed characters read as text all the same, as they do from old TeX."""
-    count = 0
-    usual_count = 0
-    for font in fonts:
-        for character in font.unnamed:
-            uses = font.text.count(character)
-            count += uses
-            if _USUAL_CHARACTER.match(character):
-                usual_count += uses
-    return count >= _FEWEST_CODES_TO_JUDGE and usual_count > _USUAL_SHARE * count
+def _has_ascii_codes(font: _Font) -> bool:
+    """Return whether a font's unnamed characters read as text all the same, as they do from old TeX."""
+    if sum(map(str.isalnum, font.unnamed)) < _FEWEST_CODES_TO_JUDGE:
+        return False
+    printed = "".join(font.text.split())
+    return len(printed) >= _SHORTEST_TEXT_TO_JUDGE and len(
+        _USUAL_CHARACTER.findall(printed)
+    ) > _USUAL_SHARE * len(printed)
 
 
 def _corrections(font: _Font, characters: Characters, codes_are_ascii: bool) -> dict[str, str]:

@@ -19,7 +19,7 @@ from tools.files.pdf.layout import arrange
 from tools.files.pdf.page import PageContent
 from tools.files.pdf.page_tables import with_tables
 from tools.files.pdf.runs import UNKNOWN_SIGN
-from tools.files.pdf.table_context import add_captions, join_if_continued
+from tools.files.pdf.table_context import add_captions, join_if_continued, mark_fragments
 from tools.files.size_limits import MAX_PAGES, limit_error
 from tools.support.context import ToolError
 
@@ -157,6 +157,7 @@ def _page_blocks(page: Any, form: Any, look_call: str, allow_ocr: bool) -> list[
     words = with_tables(words, page, content)
     blocks += arrange(words, content.rules)
     add_captions(blocks)
+    mark_fragments(blocks)
     for block in blocks:
         if isinstance(block, Grid):
             _send_doubts_to_look(block, look_call)

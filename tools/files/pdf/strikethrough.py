@@ -36,7 +36,7 @@ def mark_struck_words(words: list[Word], graphics: PageGraphics, characters: Cha
         nearby = top_to_bottom[bisect(middles, y - _REACH_UP) : bisect(middles, y + _REACH_DOWN)]
         line = Word("", rule.left, y, rule.right, y)
         crossed = [word for word in nearby if _runs_through(line, word)]
-        if not crossed or not _fits_the_words(line, crossed):
+        if not crossed or not _fits_the_words(line, crossed) or not _touches_ink(line, crossed, characters):
             continue
         letters = {word: _letters_under(line, word, characters) for word in crossed}
         if all(letters.values()) and is_solid_ink(path) and not _meets_upright(line, graphics.rules):
@@ -61,6 +61,16 @@ def _fits_the_words(line: Word, crossed: list[Word]) -> bool:
     has_whole_word = any(_is_whole(line, word) for word in crossed)
     overhang = _OVERHANG if has_whole_word else _OFF_EDGE
     return max(phrase.left - line.left, line.right - phrase.right) < overhang * phrase.height
+
+
+def _touches_ink(line: Word, crossed: list[Word], characters: Characters) -> bool:
+    """Return whether a line is level with the letters themselves. Some fonts claim twice their height."""
+    for word in crossed:
+        for index in (word.index, word.index + len(word.text) // 2):
+            ink = characters.ink(index).turned_back(characters.turns)
+            if ink.top < line.top < ink.bottom:
+                return True
+    return False
 
 
 def _is_whole(line: Word, word: Word) -> bool:

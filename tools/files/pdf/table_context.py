@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from tools.files.blocks import Block
 from tools.files.grid import Grid
@@ -16,6 +17,7 @@ CAPTION = re.compile(
 
 _LONGEST_CAPTION = 300  # characters
 _CAPTION_LINES = 3
+_MOST_LINES_BETWEEN = 4
 _MOST_TITLE_ROWS = 4
 _MOST_REPEATED_ROWS = 6
 
@@ -36,6 +38,16 @@ def add_captions(blocks: Sequence[Block]) -> None:
                 break
 
 
+def mark_fragments(blocks: Sequence[Block]) -> None:
+    """Say so where a table without a header closely follows one that is as wide, since they may be one."""
+    tables = [(index, block) for index, block in enumerate(blocks) if isinstance(block, Grid)]
+    for (upper_index, upper), (lower_index, lower) in pairwise(tables):
+        is_close = lower_index - upper_index <= _MOST_LINES_BETWEEN + 1
+        if is_close and upper.width == lower.width and not lower.name and not _has_header(lower):
+            upper.facts.append("This table may go on in the next")
+            lower.facts.append("This table may be the rest of the one before")
+
+
 def join_if_continued(previous: Grid, table: Grid) -> None:
     """Join a page's first table to the last one of the page before, if it is the rest of that.
 
@@ -50,8 +62,12 @@ def join_if_continued(previous: Grid, table: Grid) -> None:
     if count:
         first_part.header_rows = first_part.header_rows or start + count
         table.header_rows = table.header_rows or count
-    if count or not (table.header_rows or is_header(rows[0])):
+    if count or not _has_header(table):
         table.continues = previous
+
+
+def _has_header(table: Grid) -> bool:
+    return bool(table.header_rows) or is_header(table.rows[min(table.rows)])
 
 
 def _top_rows(table: Grid) -> list[list[str]]:

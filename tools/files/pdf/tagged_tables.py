@@ -1,12 +1,13 @@
 """Fill a page's tagged tables with their words. Tags are believed unless the page itself belies them."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from itertools import pairwise
 
 from tools.files.grid.addresses import Position
 from tools.files.pdf.cells import Cells, FoundTable, WordCell, has_stacked_values, hides_columns
-from tools.files.pdf.tags import TaggedTable
-from tools.files.pdf.words import Word, box_around
+from tools.files.pdf.tags import TaggedCell, TaggedTable
+from tools.files.pdf.words import Box, Word, box_around
 
 
 def fill_tables(
@@ -15,18 +16,16 @@ def fill_tables(
     """Return the tables whose tags fit the page. Headings are marked as such in the others too."""
     unused = dict(words_by_content_id)  # a word is in one cell, even if two tags claim it
     found = []
-    for rows in tables:
-        cells, widths = _placed_cells(rows, unused)
+    for tagged_rows in tables:
+        rows = []
+        for tagged_row in tagged_rows:
+            rows.append([_with_words(cell, unused) for cell in tagged_row])
+        cells = _without_spacers(_placed(rows))
         if not cells:
             continue
         words = [word for cell in cells.values() for word in cell.words]
         table = FoundTable(cells, box_around(words))
-        if (
-            len(widths) == 1
-            and _is_table(cells)
-            and _is_in_order(cells)
-            and _has_all_words(table, page_words)
-        ):
+        if _is_table(cells) and _is_in_order(cells) and _has_all_words(table, page_words):
             found.append(table)
     return found
 
@@ -56,28 +55,81 @@ def adds_to(tagged: FoundTable, ruled: FoundTable) -> bool:
     return False
 
 
-def _placed_cells(rows: TaggedTable, unused: dict[int, list[Word]]) -> tuple[Cells, set[int]]:
-    """Return the cells, each in the next free place, and the different widths of the rows."""
+def _with_words(cell: TaggedCell, unused: dict[int, list[Word]]) -> WordCell:
+    words = []
+    for content_id in cell.content_ids:
+        words += unused.pop(content_id, [])
+    for word in words:
+        word.is_heading = cell.is_heading
+    return WordCell(words, cell.across, cell.down)
+
+
+def _placed(rows: list[list[WordCell]]) -> Cells:
+    """Return the cells by place. The full rows guide those that lack some: Chrome tags no empty cell."""
+    cells, widths = _flowed(rows, set(), {})
+    short_rows = {row for row, width in enumerate(widths, 1) if width < max(widths)}
+    if not short_rows:
+        return cells
+    words_by_column = defaultdict(list)
+    for (row, column), cell in cells.items():
+        if row not in short_rows and cell.across == 1:
+            words_by_column[column] += cell.words
+    columns = {column: box_around(words) for column, words in sorted(words_by_column.items())}
+    cells, new_widths = _flowed(rows, short_rows, columns)
+    return cells if columns and max(new_widths) <= max(widths) else {}
+
+
+def _flowed(
+    rows: list[list[WordCell]], short_rows: set[int], columns: dict[int, Box]
+) -> tuple[Cells, list[int]]:
+    """Return the cells, each in the next free place, and the width of each row.
+
+    A cell of one of the `short_rows` moves on to the `columns` that it stands in.
+    """
     cells: Cells = {}
-    widths = set()
+    widths = []
     taken_until: dict[int, int] = {}  # by column, the last row that a cell from above covers
-    for row, tagged_cells in enumerate(rows, 1):
+    for row, row_cells in enumerate(rows, 1):
         column = 1
-        for tagged in tagged_cells:
+        for words, across, down in row_cells:
+            if row in short_rows and words and columns and across == 1:
+                under = _columns_under(box_around(words), columns)
+                column = max(column, under[0])
+                across = max(under[-1] - column + 1, 1)
             while taken_until.get(column, 0) >= row:
                 column += 1
-            words = []
-            for content_id in tagged.content_ids:
-                words += unused.pop(content_id, [])
-            for word in words:
-                word.is_heading = tagged.is_heading
-            down = min(tagged.down, len(rows) - row + 1)
+            last_row = min(row + down - 1, len(rows))
             if words:
-                cells[row, column] = WordCell(words, tagged.across, down)
-            taken_until |= dict.fromkeys(range(column, column + tagged.across), row + down - 1)
-            column += tagged.across
-        widths.add(sum(last_row >= row for last_row in taken_until.values()))
+                cells[row, column] = WordCell(words, across, last_row - row + 1)
+            taken_until |= dict.fromkeys(range(column, column + across), last_row)
+            column += across
+        taken = [column for column, last_row in taken_until.items() if last_row >= row]
+        widths.append(max(taken, default=0) if short_rows else len(taken))
     return cells, widths
+
+
+def _columns_under(box: Box, columns: dict[int, Box]) -> list[int]:
+    """Return the numbers of the columns that a box overlaps, or else of the nearest."""
+    overlaps = {
+        number: min(box.right, other.right) - max(box.left, other.left) for number, other in columns.items()
+    }
+    return [number for number, overlap in overlaps.items() if overlap > 0] or [
+        max(overlaps, key=overlaps.__getitem__)
+    ]
+
+
+def _without_spacers(cells: Cells) -> Cells:
+    """Return the cells without the rows and columns in which none starts."""
+    rows = sorted({row for row, _ in cells})
+    columns = sorted({column for _, column in cells})
+    packed = {}
+    for (row, column), (words, across, down) in cells.items():
+        top = bisect_left(rows, row)
+        left = bisect_left(columns, column)
+        across = bisect_left(columns, column + across) - left
+        down = bisect_left(rows, row + down) - top
+        packed[top + 1, left + 1] = WordCell(words, across, down)
+    return packed
 
 
 def _is_table(cells: Cells) -> bool:
