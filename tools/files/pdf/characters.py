@@ -119,7 +119,10 @@ class PageText:
         index = piece.first_index
         word_height = word.bottom - word.top
         is_smaller = piece.bottom - piece.top < word_height * _SCRIPT_HEIGHT
-        if is_smaller and _SCRIPT.match(piece.text) and self._goes_on(word, piece):
+        is_higher = (
+            piece.bottom < word.bottom - 1 and piece.top < word.top - 1
+        )  # a font may have small digits
+        if (is_smaller or is_higher) and _SCRIPT.match(piece.text) and self._goes_on(word, piece):
             rise = self._rise(word, index) / self._text_height(word)
             if rise > _SUPERSCRIPT_RISE:
                 return "^"

@@ -44,6 +44,8 @@ _LEAST_INK = 30  # of 255, in a square that has ink
 # A name that is as good as the sign's own
 _LOOK_ALIKES = {"−": "-_¯\xad", "×": "xX*", "°": "ºo0*", "+": "t", ".": "·", "<": "«", ">": "»"}
 
+_FINEST_INK = 0.005
+_LARGEST_GLYPH = 1.6
 _THICKEST_DASH = 0.13
 _LOWEST_DASH = 0.12
 _HIGHEST_DASH = 0.48
@@ -75,7 +77,12 @@ class Ink(NamedTuple):
 
     @property
     def is_blank(self) -> bool:
-        return self.width < 0.01 or self.height < 0.005
+        return min(self.width, self.height) < _FINEST_INK
+
+    @property
+    def is_to_scale(self) -> bool:
+        """Whether the size means anything. A font of small pictures may state any."""
+        return max(self.width, self.height) < _LARGEST_GLYPH
 
 
 def measure_ink(characters: Characters, index: int, run: Run) -> Ink:
@@ -91,10 +98,6 @@ def sign_drawn(ink: Ink, font: Any, name: str) -> str | None:
     if sign is not None and name in _LOOK_ALIKES.get(sign, ""):
         return name
     return sign
-
-
-def has_outline(font: Any, name: str) -> bool:
-    return bool(raw.FPDFFont_GetGlyphPath(font, ord(name), 1))
 
 
 def fits_name(ink: Ink, name: str) -> bool:

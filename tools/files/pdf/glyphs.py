@@ -12,7 +12,7 @@ from typing import Any
 
 import pypdfium2.raw as raw
 
-from tools.files.pdf.glyph_shapes import fits_name, has_outline, measure_ink, sign_drawn
+from tools.files.pdf.glyph_shapes import fits_name, measure_ink, sign_drawn
 from tools.files.pdf.runs import UNKNOWN_SIGN, Characters, Run
 from tools.files.pdf.words import Word
 from tools.files.symbol_fonts import as_seen, is_symbol_font
@@ -173,9 +173,9 @@ def _misnamed(font: _Font, characters: Characters) -> dict[str, str]:
     for character, (index, run) in font.first_uses.items():
         if character > _LAST_LATIN or character in font.unnamed or run.is_slanted:
             continue
-        if not has_outline(font.handle, character):  # a font of small pictures has no size to measure by
-            continue
         ink = measure_ink(characters, index, run)
+        if not ink.is_to_scale:
+            return {}
         sign = sign_drawn(ink, font.handle, character)
         if sign is None and not fits_name(ink, character):
             sign = UNKNOWN_SIGN
