@@ -70,7 +70,7 @@ def _placed(rows: list[list[WordCell]]) -> Cells:
     short_rows = {row for row, width in enumerate(widths, 1) if width < max(widths)}
     if not short_rows:
         return cells
-    words_by_column = defaultdict(list)
+    words_by_column: dict[int, list[Word]] = defaultdict(list)
     for (row, column), cell in cells.items():
         if row not in short_rows and cell.across == 1:
             words_by_column[column] += cell.words
