@@ -95,7 +95,7 @@ def test_a_run_on_a_phone(app, visit, model, course):
     course(2)
     fake = model(code(f"open('made.html', 'w').write('made')\nfinal_answer({MARKUP!r})", MARKUP))
     page = visit(app(**fake.environment()), viewport={"width": 390, "height": 700}, color_scheme="dark")
-    expect(page.get_by_role("button", name="Run and submit")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#progress .main")).to_be_in_viewport(ratio=1)
     page.get_by_role("button", name="Run only").dblclick()
     expect(page.locator("#progress")).to_contain_text("2 of 2 answered")
     expect(page.locator(".toast")).to_have_count(0)
