@@ -3,7 +3,7 @@
     agent = GaiaAgent(tools=[my_tool], instructions="Prefer primary sources.")
     print(agent.run("Which port sold most?", "sales.xlsx").answer)
 
-Six files say how it thinks, and docs/tutorial.md walks through changing them:
+Six files say how it thinks, and docs/guides/builder.md walks through changing them:
 
     gaia_agent.py   this class: what you can pass in
     code_agent.py   the loop: ask the model, run its code, check the answer

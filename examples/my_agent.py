@@ -28,7 +28,8 @@ def add_days(date: str, days: int) -> str:
 agent = GaiaAgent(
     tools=[add_days],  # beside the built-in ones
     instructions="Copy names exactly as the source spells them.",  # added to agent/prompts.yaml's
-    # Also final_answer_checks=[...], planning_interval=3, or agent_class=YourLoop. See docs/tutorial.md.
+    # Also final_answer_checks=[...], planning_interval=3, or agent_class=YourLoop.
+    # docs/guides/builder.md walks through them.
     # With no model, it uses the best one that the keys in .env give. Or import any smolagents Model:
     # model=InferenceClientModel("openai/gpt-oss-120b"),
 )

@@ -35,7 +35,6 @@ _QUICK_FILES = [
     "test_gaia_client.py",
     "test_public.py",
     "test_settings.py",
-    "test_tutorial.py",
     "test_wait.py",
     "agent/test_agent.py",
     "agent/test_own_loop.py",
@@ -45,6 +44,7 @@ _QUICK_FILES = [
     "agent/models/test_keys.py",
     "agent/sandbox/test_sandbox.py",
     "agent/skills/test_format.py",
+    "guides/test_builder.py",
     "harness/test_replay.py",
     "harness/test_stats.py",
     "harness/test_task_record.py",
@@ -56,6 +56,10 @@ _QUICK_FILES = [
     "tools/web/test_search.py",
 ]
 """What `-m quick` runs: the loop, and a fast sample of what it stands on. Keep it under a minute."""
+
+
+def pytest_addoption(parser):
+    parser.addoption("--rewrite-guides", action="store_true", help="write the real output into docs/guides")
 
 
 def _is_quick(path):

@@ -1,7 +1,6 @@
 import base64
 import bz2
 import gzip
-import hashlib
 import io
 import json
 import shutil
@@ -15,15 +14,16 @@ import yaml
 
 import cli
 from harness.integrations.deploy_files import prepare
+from harness.integrations.deploy_readme import describe
 from harness.store import run_info
 from harness.store.records import Task
 from harness.store.run_folder import RunFolder
 from harness.submission import code_link
 from settings import Settings
 from tests.command import ROOT
-from tests.fakes.course import HF_TOKEN
+from tests.fakes.course import HF_TOKEN, doubler
 from tests.fakes.model import KEY
-from tests.fakes.server import Reply
+from tests.fakes.space import FakeSpace
 from tests.platforms import link_or_skip
 from ui.users import Users
 
@@ -32,66 +32,6 @@ LINK = "https://huggingface.co/spaces/me/agent/tree/main"
 RANDOM = "q7Zk2Lm9" + "Xc4Vb8Nw" + "R1tY6uH3" + "jP5sD0fGa2"  # in parts, or deploy would stop at this file
 PDF = b"%PDF-1.4\r\n\0\xff"
 needs_git = pytest.mark.skipif(not shutil.which("git"), reason="git is not on PATH")
-
-
-class FakeHub:
-    """The Hub's routes for one Space. `plan` is "paid", "free", or "new" for a free account under 30 days."""
-
-    def __init__(self):
-        self.created = None
-        self.plan = "paid"
-        self.files, self.secrets, self.variables, self.large = {}, {}, {}, {}
-        self.ignored = set()
-
-    def __call__(self, request):
-        if request.path.startswith("/large/"):
-            self.large[hashlib.sha256(request.body).hexdigest()] = request.body
-            return {}
-        if request.headers.get("Authorization") != f"Bearer {HF_TOKEN}":
-            return Reply({"error": "Invalid credentials"}, 401)
-        if request.path.endswith("/lfs/objects/batch"):
-            upload = {"upload": {"href": f"http://{request.headers['Host']}/large/"}}
-            return {"objects": [one | {"actions": upload} for one in request.json["objects"]]}
-        route = request.path.removeprefix("/api/").removeprefix("spaces/me/agent/").split("/")[0]
-        if route == "repos":
-            return self.create(request)
-        if route == "spaces" and self.created:
-            return {"id": "me/agent", "sdk": self.created["sdk"]}
-        if route == "tree":
-            return [{"type": "file", "path": name, "size": 1, "oid": "0"} for name in self.files]
-        if route == "preupload":
-            return {"files": [self.upload_mode(file) for file in request.json["files"]]}
-        if route == "commit":
-            return self.commit(request)
-        if route == "settings":
-            self.created |= request.json
-            return {}
-        if route in ("secrets", "variables"):
-            getattr(self, route)[request.json["key"]] = request.json["value"]
-            return {}
-        return {} if route == "validate-yaml" else Reply({"error": "Not found"}, 404)
-
-    def create(self, request):
-        is_free_zerogpu = self.plan == "free" and request.json.get("hardware")
-        if not (self.plan == "paid" or request.json["sdk"] == "static" or is_free_zerogpu):
-            return Reply({"error": "Payment required"}, 402)
-        self.created = request.json
-        return {"url": f"http://{request.headers['Host']}/spaces/me/agent"}
-
-    def upload_mode(self, file):
-        mode = "lfs" if b"\0" in base64.b64decode(file["sample"]) else "regular"
-        return {"path": file["path"], "uploadMode": mode, "shouldIgnore": file["path"] in self.ignored}
-
-    def commit(self, request):
-        for line in map(json.loads, request.body.splitlines()):
-            value = line["value"]
-            if line["key"] == "file":
-                self.files[value["path"]] = base64.b64decode(value["content"])
-            elif line["key"] == "lfsFile":
-                self.files[value["path"]] = self.large[value["oid"]]
-            elif line["key"] == "deletedFile":
-                del self.files[value["path"]]
-        return {"commitUrl": f"http://{request.headers['Host']}/spaces/me/agent/commit/1", "commitOid": "1"}
 
 
 def write(files):
@@ -118,7 +58,7 @@ def hub(serve, monkeypatch):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text("text")
     Path(".env").write_text(f"HF_TOKEN={HF_TOKEN}\nGROQ_API_KEY={KEY}\n")
-    monkeypatch.setenv("HF_ENDPOINT", serve(fake := FakeHub()).url)
+    monkeypatch.setenv("HF_ENDPOINT", serve(fake := FakeSpace()).url)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)  # the fake speaks only LFS
     for name in ("SEARCH_BACKENDS", "DETECT_LOCAL_SERVERS"):
         monkeypatch.delenv(name)
@@ -468,3 +408,15 @@ agent = GaiaAgent(tools=[tide], instructions="Keep it private.", max_steps=20)
     write({"README.md": readme})  # as in a clone of that Space
     assert cli.main(DEPLOY) == 0
     assert hub.files["README.md"] == b"---\nsdk: gradio\n---\n\n# Title\n"
+
+
+def test_the_readme_says_if_the_score_came_from_other_settings(course, model, monkeypatch):
+    course(1)
+    for name, value in model(doubler, approves_form=True).environment().items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("SPACE_ID", "me/agent")
+    assert cli.main(["run"]) == 0
+    assert cli.main(["submit", ".runs/course", "--username", "me", "--yes"]) == 0
+    assert "other values" not in describe(Path.cwd(), Settings.load())
+    monkeypatch.setenv("STAGES_ON", "critic")
+    assert describe(Path.cwd(), Settings.load()).endswith("That run had other values for `STAGES_ON`.")
