@@ -97,7 +97,10 @@ class Terminal(Listener):
             self.say(event["question"][:_QUESTION_CHARS], "bold")
         elif event["type"] == "step":
             parts = [part for part in (event["thought"], event["code"]) if part]
-            self.say("\n".join(parts), "cyan")
+            text = "\n".join(parts)
+            if event["agent"] != "main":  # such as the critic, whose verdict is not the answer
+                text = f"{event['agent']}: {text}"
+            self.say(text, "cyan")
             if not event["final"]:
                 self.say(event["observation"][:_OBSERVATION_CHARS], "dim")
         elif event["type"] == "review" and event["objections"]:

@@ -13,6 +13,7 @@ from agent.runtime.my_agent import make_agent, with_agents_settings
 from harness.integrations.deploy_clone import edited
 from harness.provenance import hashes_of
 from harness.reports import summarize
+from harness.same_settings import Beginning
 from harness.store.archive import runs_in
 from harness.store.run_folder import RunFolder
 from harness.store.starts import differing_parts, hashes_used
@@ -119,7 +120,19 @@ def _about_the_score(agent: GaiaAgent) -> str:
         text += f", with {_as_code(models)}"
     if differing_parts([*hashes_used(run), hashes_of(agent)]):
         text += ". Its code, prompts, tools or skills have changed since"
+    changed = _settings_changed_since(run, agent.settings)
+    if changed:
+        text += f". That run had other values for {_as_code(changed)}"
     return f"{text}."
+
+
+def _settings_changed_since(run: RunFolder, settings: Settings) -> list[str]:
+    """Return those of the settings that the section may name which the run did not begin with."""
+    beginning = Beginning.of(run)
+    if not beginning:
+        return []
+    changes = beginning.changes(settings, ask_local_server=False)
+    return [change.name.upper() for change in changes if change.name in _SETTINGS_NAMED]
 
 
 def _own_submissions(settings: Settings) -> list[tuple[_Submitted, RunFolder]]:

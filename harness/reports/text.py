@@ -166,7 +166,7 @@ def task_facts(record: TaskRecord) -> dict[str, str]:
 def _what_was_used(row: Row) -> str:
     steps = "steps unknown"
     if row.steps_known:
-        steps = f"{row.steps} steps"
+        steps = counted(row.steps, "step")
     tokens = "tokens unknown"
     if row.tokens_known:
         tokens = f"{row.usage.tokens:,} tokens"
