@@ -68,6 +68,7 @@ system_prompt: |
 
 # This code runs before the first request, and what it prints is added to the task. A small model forgets
 # imports, and takes several steps to open a file. It makes fewer mistakes with dicts than with pandas.
+# It does not read notes, so a table's totals are kept apart from the rows that it will sum.
 opening: |
   import collections, itertools, json, math, re, warnings
   from collections import Counter
@@ -80,8 +81,13 @@ opening: |
   except Exception:
       found = []
   for name, table in zip(["rows", "rows2", "rows3"], found):
-      globals()[name] = [dict(zip(table["columns"], row)) for row in table["rows"]]
-      print(f"`{name}` is a list of {len(table['rows'])} like {globals()[name][0]}")
+      records = [dict(zip(table["columns"], row)) for row in table["rows"]]
+      parts = [record for index, record in enumerate(records) if index not in table["totals"]] or records
+      globals()[name] = parts
+      print(f"`{name}` is a list of {len(parts)} like {parts[0]}")
+      if len(parts) < len(records):
+          globals()[f"total_{name}"] = [records[index] for index in table["totals"]]
+          print(f"`total_{name}` is a list of {len(table['totals'])} like {records[table['totals'][-1]]}")
   if not (found and {{ only_tables }}):
       shown = text[: 200 if found else 400]
       print(f"`text` holds the file{'' if shown == text else ', which starts'}:\n{shown}")

@@ -40,10 +40,11 @@ def play(monkeypatch):
 
 
 def test_a_table_is_loaded_and_shown_before_the_first_request_and_it_replays(play, solve):
-    (path := Path("it's.csv")).write_text("port;tonnes\nAyr;5\nHull;7\nLeith;9\n")
+    (path := Path("it's.csv")).write_text("port;tonnes\nAyr;5\nHull;7\nLeith;9\nTotal;21\n")
     bodies = play(code("final_answer(sum(row['tonnes'] for row in rows))"))
     assert solve(SETTINGS, "How much in all?", path).answer == "21"
     assert "3 like {'port': 'Ayr', 'tonnes': 5}" in text_of(bodies[0]) and len(text_of(bodies[0])) < 1500
+    assert "`total_rows` is a list of 1 like {'port': 'Total', 'tonnes': 21}" in text_of(bodies[0])
     again = solve(SETTINGS, "How much in all?", path, recording=Recording(list(solve.events), offline=True))
     assert (again.answer, len(bodies)) == ("21", 1)
 

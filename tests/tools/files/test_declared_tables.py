@@ -178,7 +178,7 @@ def test_an_open_sheets_header(views, zipped, how):
 
 
 def test_a_last_row_that_the_file_sets_apart_is_named(views):
-    rows = [["item", "price"], ["oil", "4"], ["salt", "2"], ["Mean", "3"]]
+    rows = [["item", "price"], ["oil", "4"], ["salt", "2"], ["Both", "3"]]
     document, in_word = word_table(rows, "Light List")
     assert "rows[2]" not in str(views("plain.docx", document).table()["notes"])
     in_word._tbl.tblPr[-1].set(docx.oxml.ns.qn("w:lastRow"), "1")

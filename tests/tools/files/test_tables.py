@@ -133,7 +133,8 @@ def test_a_sign_joins_a_number_that_is_merged_over_its_column():
         ("Income ($)|Share (%);Low|4.7;High|(5.9)", [4.7, "(5.9)"], "left as written"),
         ("Income ($)|Error;Low|(4.7);High|(5.9)", ["(4.7)", "(5.9)"], "left as written"),
         ("Group|Income ($);Low|470;|(59)", [470, "(59)"], "left as written"),
-        ("Ort|Zahl;a|1.234;b|900;Summe|2.134", [1234, 900, 2134], "read as 1234"),
+        ("Ort|Zahl;a|1.234;b|900;Summe|2.134", [1234, 900, 2134], "rows[2] are totals"),
+        ("Ort|Zahl;a|1.234;b|900", [1.234, 900], "may mean 1234"),
     ],
 )
 def test_a_number_is_interpreted_only_on_evidence(text, values, note):
@@ -156,6 +157,10 @@ def test_a_number_is_interpreted_only_on_evidence(text, values, note):
         ("Norway|5421;a|2210;b|3211", [0], None),
         ("a|120;b|353;Yhteenveto|473", [2], None),
         ("a|5;b|7;|12", [2], None),
+        ("a|125;b|250;c|375", None, None),
+        ("a|12;b|31;c|44;d|20;Harbour|107", [4], None),
+        ("East|300;a|100;b|200;West|750;a|400;b|350;Grand Total|1050", [0, 3, 6], None),
+        ("a|10;b|20;East|30;a|4;b|5;West|9;Total|39", [2, 5, 6], None),
         ("a|33.3;b|33.3;c|33.3;Total|100.0", [3], None),
         ("a|5;b|7;Total|20", None, [2]),
         (";".join(["a|3"] * 900 + ["Total|2700"]), [900], None),
@@ -206,6 +211,57 @@ def test_titles_groups_and_notes_are_told_from_the_table(kind, text, merged, col
 def test_a_percentage_is_no_evidence_beside_its_count():
     table = only_table("Name|Ships|Share;a|6|0.16216;b|7|0.18919;c|13|0.35135;d|11|0.29730", kind="table")
     assert table["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "totals"),
+    [
+        ("Rank|Land|Gold|Silver|Bronze|All;1|Norway|3|2|2|7;2|Italy|2|1|1|4;3|Chad|1|1|1|3", []),
+        ("Topic|a|b|c|d|e;Food|2|3|10|20|15;Staff|1|1|8|22|18;Room|3|4|18|12|13", []),
+        ("Name|Points|Bonus;Ann|120|15;Bob|130|20;Cy|250|35;Dee|90|10", []),
+        ("School|P|W|D|L;Elm|6|4|1|1;Ash|6|3|2|1;All Saints|6|1|3|4;Oak|6|0|2|4", []),
+        ("Item|a|b;Sales|5200|4800;Cost|-3100|-2900;Gross|2100|1900;Rent|-1100|-1030;Net|1000|870", [2, 4]),
+        ("Name|Hours;Ann|2;Bob|3;Cy|6;Total|11;Average|3.7", [3, 4]),
+        ("Rating|Votes;Best|10;Good|20;Average|15;Poor|5", []),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_totals_and_averages_are_told_from_chance(text, totals):
+    assert only_table(text, kind="table")["totals"] == totals
+
+
+def test_a_formula_that_sums_its_own_column_counts_as_a_label_of_totals():
+    text = "Name|Hours|So far;Ann|1|1;Bob|2|3;Team|3|"
+    assert only_table(text, formulas={(3, 3): "=SUM(B$2:B3)"})["totals"] == []
+    assert only_table(text, formulas={(4, 2): "=SUM(B2:B3)"})["totals"] == [2]
+
+
+@pytest.mark.parametrize(
+    "text", ["Item|Price;a|$1,200;b|$950", "Item|Price;a|1,200;b|950;Total|2,150"], ids=["currency", "total"]
+)
+def test_a_comma_that_has_evidence_is_not_doubted(text):
+    table = only_table(text, kind="table")
+    assert column(table)[0] == 1200
+    assert "ambiguous" not in notes(table)
+
+
+def test_times_with_a_point_are_not_half_numbers():
+    assert column(only_table("Stop|Leaves;Oban|08.10;Skye|10.05", kind="table")) == ["08.10", "10.05"]
+
+
+@both_kinds
+def test_a_shared_rank_belongs_to_each_row(kind):
+    ranked = only_table("Rank|Land;1|Norway;2|Italy;|Peru;4|Chad", "A3:A4", kind=kind)
+    counted = only_table("Crates|Land;1|Norway;8|Italy;|Peru;4|Chad", "A3:A4", kind=kind)
+    assert [row[0] for row in ranked["rows"]] == [1, 2, 2, 4]
+    assert [row[0] for row in counted["rows"]] == [1, 8, None, 4]
+
+
+@pytest.mark.parametrize(("team", "bold"), [("Blue", []), ("Pink", [(1, 1), (1, 2), (1, 3)])])
+def test_a_row_of_words_after_a_gap_is_no_new_header(team, bold):
+    text = f"Name|Team|Score;Ann|Red|5;Bob|Red|7;;Cy|{team}|absent;Dee|Blue|9;Eve|Blue|4"
+    table = only_table(text, styles={Style(font="bold"): bold})
+    assert [row[0] for row in table["rows"]] == ["Ann", "Bob", "Cy", "Dee", "Eve"]
 
 
 def test_a_footer_counts_as_a_label_of_totals():

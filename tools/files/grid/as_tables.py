@@ -66,7 +66,7 @@ def _table_data(table: Table, is_overruled: bool) -> dict[str, Any]:
         are_merged = functools.partial(_are_merged, body)
         columns = join_staggered_columns(join_split_numbers(columns, are_merged), are_merged)
     declared_total = _declared_total(table, body)
-    footer = declared_total | _footer(body)
+    footer = declared_total | _footer(body) | _rows_of_sums(body)
     reading = read_columns(columns, [grid.name, *table.titles], grid.default_decimal_mark, footer)
     names = _unique_names(columns, grid)
     merge_remarks = _spread_merged_labels(body, columns, reading.columns)
@@ -85,6 +85,7 @@ def _table_data(table: Table, is_overruled: bool) -> dict[str, Any]:
         "name": grid.full_name(),
         "columns": names,
         "rows": list(map(list, zip(*reading.columns, strict=True))),
+        "totals": sorted(reading.totals.rows | reading.totals.averages | declared_total),
         "notes": notes,
         "area": block_ranges(body.rows, _grid_columns(columns)),
     }
@@ -251,10 +252,24 @@ def _footer(body: Part) -> set[int]:
     return {index for index, row in enumerate(body.rows) if row > last_body_row}
 
 
+def _rows_of_sums(body: Part) -> set[int]:
+    """Return the indexes of the rows that have a formula which sums a range of its own column."""
+    sums = body.content.column_sums
+    if not sums:
+        return set()
+    indexes = set()
+    for index, row in enumerate(body.rows):
+        if any(column in body.columns for column in sums.get(row, ())):
+            indexes.add(index)
+    return indexes
+
+
 def _totals_notes(totals: Totals, declared: set[int]) -> Iterator[str]:
     if rows := totals.rows | declared:
         reason = "as the file declares" if declared - totals.rows else "as other rows add up to them"
         yield f"{_listed(sorted(rows))} are totals, {reason}: leave them out of sums"
+    if rows := totals.averages - declared:
+        yield f"{_listed(sorted(rows))} are averages of the rows above: leave them out of sums"
     if rows := totals.unconfirmed - declared:
         problem = "the other rows do not add up to them" if totals.is_complete else "not all were checked"
         yield f"{_listed(sorted(rows))} are shown as totals, but {problem}: look for subtotals or rates"

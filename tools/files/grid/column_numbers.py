@@ -50,7 +50,8 @@ def _digits_pattern(mark: str, group: str) -> re.Pattern[str]:
 
 
 _DIGITS = {".": _digits_pattern(".", group=","), ",": _digits_pattern(",", group=".")}
-_CODE = re.compile(r"0\d+|\+\d[\d ]{8,}|\d{19,}")  # a postcode, a telephone number or a long id
+_CODE = re.compile(r"0\d+|0\d\.\d\d|\+\d[\d ]{8,}|\d{19,}")  # a postcode, 08.10, a telephone number or an id
+_DOLLARS_OR_POUNDS = re.compile(r"\(?-?[$£] ?\(?\d{1,3},\d{3}\)?")  # $1,200 is not $1.20
 _POWER_OR_CODE = re.compile(r"\d+E\d+")  # 12E3
 _CLEAR_POWER = re.compile(r"\.\d+[eE]|\d[eE][-+]")  # 1.2E4 or 12E+3
 _FOOTNOTES = re.compile(r"(?<=\S) ?(?:\^?\[[\w ]{1,8}\]){1,20}$")  # as in `12 [a][3]`
@@ -70,6 +71,8 @@ def detect_decimal_mark(texts: Iterable[str]) -> str | None:
         fitting = [mark for mark, pattern in _DIGITS.items() if pattern.fullmatch(amount["digits"])]
         if len(fitting) == 1:
             votes[fitting[0]] += 1
+        elif _DOLLARS_OR_POUNDS.fullmatch(text):
+            votes["."] += 1
     if not any(votes.values()):
         return None
     return max(votes, key=lambda mark: votes[mark])

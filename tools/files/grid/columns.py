@@ -68,14 +68,17 @@ def read_columns(columns: list[Column], titles: list[str], default_mark: str, fo
     if best.has_ambiguous_mark:
         marks.append(other_mark(usual.decimal_mark))
     signs = [None, -1, 1] if best.has_brackets else [None]
+    readings = {usual: best}
     for mark, sign in itertools.product(marks, signs):
         convention = usual._replace(decimal_mark=mark, bracket_sign=sign)
-        if convention == usual:
-            continue
-        reading = _read(columns, convention, in_account, footer)
-        if reading.totals.evidence > best.totals.evidence:
-            best = reading
-    return best
+        if convention not in readings:
+            readings[convention] = _read(columns, convention, in_account, footer)
+    evidence = {convention: reading.totals.evidence for convention, reading in readings.items()}
+    chosen = max(evidence, key=lambda convention: evidence[convention])
+    rivals = [evidence[other] for other in evidence if other.decimal_mark != chosen.decimal_mark]
+    if rivals and evidence[chosen] > max(rivals):
+        return _read(columns, chosen._replace(mark_is_certain=True), in_account, footer)
+    return readings[chosen]
 
 
 def _is_in_account(column: Column, labels: Column, titles: list[str]) -> bool:

@@ -5,13 +5,14 @@ A merged label belongs to each place that it covers. A merged amount is there on
 
 import copy
 import functools
+import itertools
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from tools.files.grid.addresses import Area, Position, address
+from tools.files.grid.addresses import Area, Position, address, column_letters
 from tools.files.grid.markup import plain
 from tools.files.grid.model import Grid
 from tools.files.grid.values import is_amount, looks_like_value
@@ -21,6 +22,10 @@ from tools.files.size_limits import check_table_size
 _STARTS_WITH_YEAR = re.compile(r"(1[5-9]|20)\d\d(?![\d.,%])")  # 1999 or 2019–20
 _STARTS_WITH_NUMBER = re.compile(r"[^\w\s]{0,3}\d")  # 8 kg, <5 or ~~12~~
 _NUMBERED_LABEL = re.compile(r"[\d.]+ ?[-–.):] +[^\W\d]")  # 02 - Place of birth, or 3. Costs
+_SUM_DOWN = re.compile(  # =SUM(B2:B9) or =SUBTOTAL(9,B$2:B9)
+    r"=?\+?(?:SUM\(|SUBTOTAL\((?:9|109), ?)\$?(?P<letters>[A-Z]+)\$?\d+:\$?(?P=letters)\$?\d+\)"
+)
+_RANK = re.compile(r"[=T]?(?P<number>\d{1,9})[.=]?")  # 2, 2. or =2
 _BLANK = (None, "")
 _ROWS_SAMPLED = 200  # to learn what a column holds
 
@@ -75,6 +80,16 @@ class Content:
         if self.grid.kind == "table":
             return str(self.grid.value(at)).startswith("**")
         return at in self._bold_places
+
+    @functools.cached_property
+    def column_sums(self) -> dict[int, list[int]]:
+        """By row, the columns whose formula sums a range of that same column."""
+        sums: dict[int, list[int]] = {}
+        for (row, column), formula in self.grid.formulas.items():
+            summed = _SUM_DOWN.fullmatch(formula)
+            if summed and summed["letters"] == column_letters(column):
+                sums.setdefault(row, []).append(column)
+        return sums
 
     @functools.cached_property
     def _bold_places(self) -> set[Position]:
@@ -167,19 +182,35 @@ class MergedAmounts:
         if area.left not in self._kinds:
             self._kinds[area.left] = self._column_kind(area.left)
         kind = self._kinds[area.left]
+        if kind == "ranks":
+            return False
         if kind == "years" and _STARTS_WITH_YEAR.match(str(value)):
             return False
         return kind == "amounts" or is_amount(value)
 
     def _column_kind(self, column: int) -> str:
-        """Return `years`, `amounts`, or `labels` for a column in which `12 Angry Men` is an exception."""
+        """Return `years`, `ranks`, `amounts`, or `labels` where `12 Angry Men` is an exception."""
         values = [self._body.content.value((row, column)) for row in self._body.rows[:_ROWS_SAMPLED]]
         filled = [value for value in values if value is not None]
         numbered = [str(value) for value in filled if _starts_with_amount(value)]
         can_tell = len(numbered) > 1 or column == self._body.columns.start
         if can_tell and all(map(_STARTS_WITH_YEAR.match, numbered)):
             return "years"
+        if column == self._body.columns.start and _are_ranks(values):
+            return "ranks"
         return "amounts" if len(numbered) >= len(filled) / 2 else "labels"
+
+
+def _are_ranks(values: list[Any]) -> bool:
+    """Return whether a column numbers its rows, as `1, 2, 4` does where two rows share second place."""
+    places = []
+    for index, value in enumerate(values):
+        if rank := _RANK.fullmatch(str(value)):
+            places.append((index, int(rank["number"])))
+    for (index, number), (next_index, next_number) in itertools.pairwise(places):
+        if next_number - number not in (1, next_index - index):
+            return False
+    return len(places) > 1
 
 
 def _starts_with_amount(value: Any) -> bool:

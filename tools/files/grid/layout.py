@@ -266,7 +266,28 @@ def _starts_table(part: Part, index: int, previous_start: int) -> bool:
     if title_count:
         return True
     earlier_rows = part.rows[previous_start : min(previous_start + _MOST_PREAMBLE_ROWS, index)]
-    return part.cells(first_row) not in map(part.cells, earlier_rows)
+    if part.cells(first_row) in map(part.cells, earlier_rows):
+        return False
+    return not _goes_on(part, earlier_rows, part.rows[index : index + _ROWS_TO_JUDGE_A_START])
+
+
+def _goes_on(part: Part, earlier_rows: list[int], rows: list[int]) -> bool:
+    """Return whether the first of some rows is data of the table before, with a word in place of a number.
+
+    It has that table's columns. It lacks its bold type, or has a cell that comes again in its column.
+    """
+    earlier_header = find_header(part.with_rows(earlier_rows)).rows
+    cells = part.cells(rows[0])
+    if not earlier_header or cells.keys() != part.cells(earlier_header[-1]).keys():
+        return False
+    is_bold = part.content.is_bold
+    if all(is_bold((earlier_header[-1], column)) and not is_bold((rows[0], column)) for column in cells):
+        return True
+    others = [row for row in [*earlier_rows, *rows[1:]] if row not in earlier_header]
+    names = part.cells(earlier_header[-1])
+    _, *after_label = cells.items()  # a label of one table may well head the next
+    new_cells = {column: cell for column, cell in after_label if cell != names[column]}
+    return any(not new_cells.items().isdisjoint(part.cells(row).items()) for row in others)
 
 
 def _is_table(part: Part) -> bool:
