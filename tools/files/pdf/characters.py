@@ -196,7 +196,7 @@ class PageText:
                 pattern = _ONE_CHARACTER  # an accent needs the box of its own letter
             for match in pattern.finditer(text, run.start, run.end):
                 start, end = match.span()
-                left, top, right, bottom = sides_of(start, turns)
+                left, top, right, bottom = run.first_sides if start == run.start else sides_of(start, turns)
                 piece = _Piece(match[0], left, top, right, bottom, turns, start, end - 1)
                 pieces[start] = piece
                 if end - start == 1:

@@ -38,8 +38,9 @@ class PageGraphics:
         self._turns = turns
         self._curve_count = 0
         self._points_left = _MAX_POINTS
-        for index in range(raw.FPDFPage_CountObjects(page.raw)):
-            self._add_object(raw.FPDFPage_GetObject(page.raw, index), outer_matrix=None, group=None)
+        handle = page.raw
+        for index in range(raw.FPDFPage_CountObjects(handle)):
+            self._add_object(raw.FPDFPage_GetObject(handle, index), outer_matrix=None, group=None)
 
     @property
     def has_drawings(self) -> bool:

@@ -17,6 +17,9 @@ from tools.files.pdf.words import Box
 
 UNKNOWN_SIGN = "\ufffd"
 
+Sides = tuple[float, float, float, float]
+"""Left, top, right and bottom. A `Box` is slower to make."""
+
 _BETWEEN_SPACES = re.compile(r"\S+")
 # A font may keep a sign at a code that Python takes for a space. PDFium's own line break is \r\n.
 _ODD_SPACE = re.compile(r"[\t\x0b\x0c\x1c-\x1f\x85]|\r(?!\n)|\n(?<!\r\n)")
@@ -39,6 +42,8 @@ class Run:
     turns: int
     """How many quarter turns, clockwise, it is from upright."""
     is_slanted: bool
+    first_sides: Sides
+    """The place of its first character, turned back."""
     height: float
 
 
@@ -57,8 +62,8 @@ class Characters:
         """Return a character's place on the upright page. It is as high as its line."""
         return Box(*self.sides(index, self.turns))
 
-    def sides(self, index: int, turns: int) -> tuple[float, float, float, float]:
-        """Return the left, top, right and bottom of a character, turned back. A `Box` is slower to make."""
+    def sides(self, index: int, turns: int) -> Sides:
+        """Return a character's place, turned back by some quarter turns."""
         rectangle = self._rectangle
         raw.FPDFText_GetLooseCharBox(self.handle, index, rectangle)
         sides = (rectangle.left, -rectangle.top, rectangle.right, -rectangle.bottom)
@@ -154,8 +159,9 @@ class Characters:
             turns = round(angle / _QUARTER_TURN) % 4
             # That angle is how the letters lean, as italics do on a level line.
             is_slanted = abs(math.remainder(self.direction(start), _QUARTER_TURN)) > _SLIGHTEST_SLANT
-        _, top, _, bottom = self.sides(start, turns)
-        return Run(start, end, drawn, turns, is_slanted, height=bottom - top)
+        sides = self.sides(start, turns)
+        _, top, _, bottom = sides
+        return Run(start, end, drawn, turns, is_slanted, sides, bottom - top)
 
     def _usual_turns(self) -> int:
         lengths = [0, 0, 0, 0]

@@ -12,6 +12,7 @@ import pypdfium2.raw as raw
 _SECTIONS = ("THead", "TBody", "TFoot")
 _WITHOUT_TABLES = {"Span", "Link", "Lbl", "Formula", "TOC", "H", "H1", "H2", "H3", "H4", "H5", "H6"}
 _LONGEST_TYPE = 64  # bytes
+_TypeBuffer = ctypes.c_char * _LONGEST_TYPE
 _DEEPEST_TAG = 40
 _LARGEST_SPAN = 1000
 
@@ -125,6 +126,6 @@ def _children(tag: Any) -> list[Any]:
 
 
 def _type(tag: Any) -> str:
-    buffer = ctypes.create_string_buffer(_LONGEST_TYPE)
+    buffer = _TypeBuffer()
     size = raw.FPDF_StructElement_GetType(tag, buffer, _LONGEST_TYPE)
     return buffer.raw[:size].decode("utf-16-le", "replace").rstrip("\0")

@@ -81,7 +81,10 @@ class _Content:
     @cached_property
     def _middles(self) -> list[float]:
         """The y of each run."""
-        sides = [self._characters.sides(run.start, self._characters.turns) for run in self._runs]
+        turns = self._characters.turns
+        sides = []
+        for run in self._runs:
+            sides.append(run.first_sides if run.turns == turns else self._characters.sides(run.start, turns))
         return [(top + bottom) / 2 for _, top, _, bottom in sides]
 
     def are_one_text(self, run: Run, following: Run) -> bool:

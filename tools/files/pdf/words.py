@@ -37,6 +37,8 @@ class Box(NamedTuple):
     def turned_back(self, quarter_turns: int) -> "Box":
         """Return the box turned anticlockwise about the origin, with its sides in the right order."""
         left, top, right, bottom = self
+        if not quarter_turns and left <= right and top <= bottom:
+            return self
         for _ in range(quarter_turns):
             left, top, right, bottom = top, -left, bottom, -right
         if left > right:
