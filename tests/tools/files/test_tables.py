@@ -222,6 +222,8 @@ def test_a_percentage_is_no_evidence_beside_its_count():
         ("School|P|W|D|L;Elm|6|4|1|1;Ash|6|3|2|1;All Saints|6|1|3|4;Oak|6|0|2|4", []),
         ("Item|a|b;Sales|5200|4800;Cost|-3100|-2900;Gross|2100|1900;Rent|-1100|-1030;Net|1000|870", [2, 4]),
         ("Name|Hours;Ann|2;Bob|3;Cy|6;Total|11;Average|3.7", [3, 4]),
+        ("Ref|Paid;Order 1|45.99;Order 2|12.50;Refund 2|-12.50;Order 3|45.99", []),
+        ("Day|Paid;2024-01-01|123.45;2024-01-02|67.80;2024-01-03|191.25;2024-01-04|14.10", []),
         ("Rating|Votes;Best|10;Good|20;Average|15;Poor|5", []),
     ],
     ids=lambda value: str(value)[:30],
@@ -245,6 +247,16 @@ def test_a_comma_that_has_evidence_is_not_doubted(text):
     assert "ambiguous" not in notes(table)
 
 
+def test_a_decimal_comma_beside_decimal_points_is_doubted():
+    table = only_table("Name|Rooms|Price;a|1,2|10.50;b|3,4|12.25", kind="table")
+    assert "Rooms: 1,2 was read as 1.2, but may be a list" in notes(table)
+
+
+def test_a_first_row_that_lacks_its_first_cell_is_not_a_line_of_units():
+    table = only_table("ID|Name|Score;|Ann|absent;2|Bob|7;3|Cy|9")
+    assert column(table, 1) == ["Ann", "Bob", "Cy"]
+
+
 def test_times_with_a_point_are_not_half_numbers():
     assert column(only_table("Stop|Leaves;Oban|08.10;Skye|10.05", kind="table")) == ["08.10", "10.05"]
 
@@ -257,11 +269,12 @@ def test_a_shared_rank_belongs_to_each_row(kind):
     assert [row[0] for row in counted["rows"]] == [1, 8, None, 4]
 
 
+@pytest.mark.parametrize("heading", ["", "Juniors;"])
 @pytest.mark.parametrize(("team", "bold"), [("Blue", []), ("Pink", [(1, 1), (1, 2), (1, 3)])])
-def test_a_row_of_words_after_a_gap_is_no_new_header(team, bold):
-    text = f"Name|Team|Score;Ann|Red|5;Bob|Red|7;;Cy|{team}|absent;Dee|Blue|9;Eve|Blue|4"
+def test_a_row_of_words_after_a_gap_is_no_new_header(team, bold, heading):
+    text = f"Name|Team|Score;Ann|Red|5;Bob|Red|7;;{heading}Cy|{team}|absent;Dee|Blue|9;Eve|Blue|4"
     table = only_table(text, styles={Style(font="bold"): bold})
-    assert [row[0] for row in table["rows"]] == ["Ann", "Bob", "Cy", "Dee", "Eve"]
+    assert [row[0] for row in table["rows"] if row[1]] == ["Ann", "Bob", "Cy", "Dee", "Eve"]
 
 
 def test_a_footer_counts_as_a_label_of_totals():

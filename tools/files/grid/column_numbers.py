@@ -85,6 +85,8 @@ class Convention(NamedTuple):
     mark_is_certain: bool = False
     bracket_sign: int | None = None
     """-1 if `(5)` and `5-` are negative, 1 if they are not, and None if that is unknown."""
+    shows_points: bool = False
+    """Whether any of the table's numbers has what can only be a decimal point."""
 
 
 @dataclass
@@ -144,6 +146,8 @@ def read_numbers(
     _leave_codes(column)
     if not own_mark and not convention.mark_is_certain:
         _note_ambiguous_mark(column, mark)
+    if own_mark == "," and convention.shows_points:
+        _note_possible_list(column)
     if footnoted := [text for text in numbers if text.endswith("]")]:
         column.remarks.append(f"{min(footnoted)} was read as {numbers[min(footnoted)]}")
     if words:
@@ -182,6 +186,13 @@ def _leave_codes(column: ColumnNumbers) -> None:
     column.remarks.append(f"{example} is left as written: it may be a code, or {column.numbers[example]:g}")
     for text in codes:
         del column.numbers[text]
+
+
+def _note_possible_list(column: ColumnNumbers) -> None:
+    example = min((text for text in column.numbers if "," in text), default=None)
+    if example:
+        reading = f"{example} was read as {column.numbers[example]}"
+        column.remarks.append(f"{reading}, but may be a list, as other numbers have a decimal point")
 
 
 def _note_ambiguous_mark(column: ColumnNumbers, mark: str) -> None:

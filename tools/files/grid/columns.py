@@ -58,7 +58,8 @@ def read_columns(columns: list[Column], titles: list[str], default_mark: str, fo
     for column in columns:
         sample.update(cell for cell in column.cells[:_SAMPLE_ROWS] if isinstance(cell, str))
     shown_mark = detect_decimal_mark(sample)
-    usual = Convention(shown_mark or default_mark, mark_is_certain=bool(shown_mark))
+    shows_points = detect_decimal_mark(text for text in sample if "," not in text) == "."
+    usual = Convention(shown_mark or default_mark, bool(shown_mark), shows_points=shows_points)
     in_account = [_is_in_account(column, columns[0], titles) for column in columns]
 
     best = _read(columns, usual, in_account, footer)

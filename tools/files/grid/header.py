@@ -254,9 +254,20 @@ class _TopRows:
         lacks_corner = self._lacks_corner(above) or self._lacks_corner(row)
         if self._has_groups(above) and lacks_corner and self._can_be_header(row):
             return True
-        if lacks_corner or self._stands_out(row):
+        if self._stands_out(row):
             return self._names_values(row)
+        if lacks_corner:
+            return self._names_values(row, fewest=2 if self._has_entry(row) else 1)
         return has_groups and self._names_values(row, fewest=2)
+
+    def _has_entry(self, row: int) -> bool:
+        """Return whether a row has a cell in a column of labels that the row above has named already."""
+        rows_below = [self._cells[below] for below in self._rows_below(row)]
+        for column in self._cells[row].keys() & self._cells[row - 1].keys():
+            cells = [cells[column] for cells in rows_below if column in cells]
+            if cells and all(map(_is_word, cells)):
+                return True
+        return False
 
     def _can_be_header(self, row: int) -> bool:
         below = self._rows_below(row)

@@ -263,12 +263,12 @@ def _starts_table(part: Part, index: int, previous_start: int) -> bool:
     header = find_header(part.with_rows(part.rows[start : start + _ROWS_TO_JUDGE_A_START]))
     if not header.is_clear or first_row not in header.rows:
         return False
-    if title_count:
-        return True
     earlier_rows = part.rows[previous_start : min(previous_start + _MOST_PREAMBLE_ROWS, index)]
     if part.cells(first_row) in map(part.cells, earlier_rows):
-        return False
-    return not _goes_on(part, earlier_rows, part.rows[index : index + _ROWS_TO_JUDGE_A_START])
+        return title_count > 0
+    following = enumerate(part.rows[start : start + _ROWS_TO_JUDGE_A_START], first_row)
+    before_next_gap = [row for expected, row in following if row == expected]
+    return not _goes_on(part, earlier_rows, before_next_gap)
 
 
 def _goes_on(part: Part, earlier_rows: list[int], rows: list[int]) -> bool:

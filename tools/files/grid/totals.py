@@ -1,5 +1,6 @@
 """Find the rows of a table that are totals. A row is one if it adds up, and its label only lends weight."""
 
+import datetime
 import math
 import re
 import statistics
@@ -84,7 +85,7 @@ def find_totals(columns: Sequence[Sequence[Any]], footer: set[int]) -> Totals:
         row for row in tried if label_columns and all(cells[row] is None for cells in label_columns)
     }
     search = _Search(amounts, called, named, unlabelled & {last})
-    rows = list(tried)
+    rows = [row for row in tried if row in named or row in (0, last) or not _is_dated(label_columns, row)]
     below_parts, above_parts = search.both_ways(rows, known=set())
     totals.rows = {*below_parts, *above_parts}
     lacks_grand_total = last < _MOST_ROWS_OF_AN_ACCOUNT and totals.rows.isdisjoint({0, last})
@@ -131,6 +132,11 @@ def _is_average(column: Sequence[Any], row: int, totals: set[int]) -> bool:
         return False
     difference = abs(statistics.fmean(parts) - column[row])
     return bool(difference <= _last_digit(column[row]) / 2 + _FLOAT_ERROR * abs(column[row]))
+
+
+def _is_dated(labels: list[Sequence[Any]], row: int) -> bool:
+    """Return whether a row is an event, such as a payment that settles the rows before it."""
+    return any(isinstance(column[row], datetime.date) for column in labels)
 
 
 def _is_number(value: Any) -> bool:
@@ -288,6 +294,8 @@ def _independent_digits(columns: list[Sequence[Any]], row: int) -> float:
 
 def _step_count(column: Sequence[Any], row: int) -> int:
     """Return a number in the steps that its column counts in. Among 250 and 500, 750 is only 3."""
+    if column.count(column[row]) > 1:  # as in 45.99, 12.50, -12.50, 45.99
+        return 1
     nearby = column[max(row - _NEIGHBOURS, 0) : row + _NEIGHBOURS + 1]
     decimals = [_decimal(cell) for cell in nearby if _is_number(cell)]
     places = -min(int(number.as_tuple().exponent) for number in decimals)
