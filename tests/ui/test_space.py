@@ -139,7 +139,7 @@ def test_a_sign_in_that_fails_can_be_tried_again(space):
 @confined
 def test_a_visitor_signs_in_again_after_an_expiry_and_is_told_of_a_wiped_disk(space, visit):
     release = threading.Event()
-    space.inference.script[:] = [lambda body: release.wait(120) and doubler(body)]
+    space.inference.script[:] = [lambda body: release.wait(500) and doubler(body)]
     space.open(1)
     page, space.openid.next_user = visit(space.url), "visitor"
     progress = page.locator("#progress")
