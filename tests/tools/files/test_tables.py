@@ -257,6 +257,14 @@ def test_a_first_row_that_lacks_its_first_cell_is_not_a_line_of_units():
     assert column(table, 1) == ["Ann", "Bob", "Cy"]
 
 
+@pytest.mark.parametrize("first_row", ["Revenue:", "Fees|$|510|$|2010|$|1530|$|1260"])
+def test_years_head_an_account_whose_signs_have_cells_of_their_own(first_row):
+    text = f"|Quarter||||Year;|2024||2023||2024||2023;{first_row};Sales|$|51|$|42|$|153|$|126"
+    table = only_table(text, "B1:E1", "F1:I1", "B2:C2", "D2:E2", "F2:G2", "H2:I2", kind="table")
+    assert table["columns"][1:] == ["Quarter / 2024", "Quarter / 2023", "Year / 2024", "Year / 2023"]
+    assert table["rows"][-1] == ["Sales", 51, 42, 153, 126]
+
+
 def test_times_with_a_point_are_not_half_numbers():
     assert column(only_table("Stop|Leaves;Oban|08.10;Skye|10.05", kind="table")) == ["08.10", "10.05"]
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from tools.files.grid.addresses import Position
 from tools.files.grid.column_dates import looks_like_date
 from tools.files.grid.content import Part
+from tools.files.grid.split_numbers import SIGNS
 from tools.files.grid.values import looks_like_value
 
 _YEAR = re.compile(r"(1[89]|2[01])\d\d")  # 1999
@@ -21,6 +22,7 @@ _ROWS_SEARCHED = 30
 _ROWS_MEASURED = 60  # to learn how wide the table is
 _ROWS_COMPARED = 8  # to learn which columns hold values
 _MOST_HEADER_ROWS = 5
+_AMOUNTS_LIKE_YEARS = 1 / 3  # the share of the cells under years that may be 1950 or 2010 by chance
 _NEARLY_FULL = 0.7  # of the table's width
 
 
@@ -46,7 +48,7 @@ def is_header(row: Sequence[Any], below: Sequence[Any] = ()) -> bool:
         is_one_amount = len(set(texts)) == 1 and (len(texts) > 1 or not texts_below)
         if is_one_amount and (not texts_below or sum(map(_is_word, row)) < 2):  # such as Rent, 2000, 2000
             return False
-        return not any(map(_is_year_or_date, texts_below))
+        return sum(map(_is_year_or_date, texts_below)) <= len(texts_below) * _AMOUNTS_LIKE_YEARS
     counting = [str(number) for number in range(1, len(texts) + 1)]
     starts_with_value = 0 in values
     return texts == counting and len(texts) >= _SHORTEST_COUNT and not starts_with_value
@@ -108,6 +110,12 @@ def _unmerged_groups(labels: dict[int, Any], names: dict[int, Any]) -> dict[int,
     return groups
 
 
+def _count_columns(cells: dict[int, Any]) -> int:
+    """Return how many columns a person sees in a row. Accounts set a number's signs in cells of their own."""
+    has_values = any(map(looks_like_value, cells.values()))
+    return sum(not (has_values and str(cell) in SIGNS) for cell in cells.values())
+
+
 def _is_year_or_date(text: str) -> bool:
     return bool(_YEAR.fullmatch(text)) or looks_like_date(text)
 
@@ -127,7 +135,7 @@ class _TopRows:
         self._cells = {row: cells for row, cells in cells_by_row.items() if cells}
         self._rows = list(self._cells)
         self._columns = sorted(set().union(*self._cells.values()))
-        self._width = max(map(len, self._cells.values()), default=0)
+        self._width = max(map(_count_columns, self._cells.values()), default=0)
         first_columns = [min(cells) for cells in self._cells.values() if len(cells) > self._width / 2]
         self._left = min(first_columns, default=part.columns.start)
 

@@ -13,6 +13,7 @@ from tools.files.grid.values import looks_like_value
 _CLOSING_BRACKETS = {")", ")%", "%)"}
 _SIGNS_AFTER = {"%", *_CLOSING_BRACKETS}
 _SIGNS_BEFORE = {"$", "€", "£", "¥", "(", "$("}
+SIGNS = _SIGNS_BEFORE | _SIGNS_AFTER
 
 AreMerged = Callable[[int, Column, Column], bool]
 """Tells whether two columns share one cell in the row with this index."""
