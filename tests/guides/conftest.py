@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from common import code_version
 from tests.command import ROOT
 from tests.fakes.course import HF_TOKEN
 from tests.fakes.model import KEY
@@ -24,6 +25,8 @@ def follow(model, monkeypatch, request):
             monkeypatch.setenv(f"{provider}_BASE_URL", fake.url)
         monkeypatch.setenv("GOOGLE_VISION", "true")  # as for Google's real models
         monkeypatch.setenv("CONCURRENCY", "1")  # so that the answers are printed in order
+        version = code_version()  # or a commit that is made meanwhile shows in `compare`
+        monkeypatch.setattr("harness.store.run_info.code_version", lambda: version)
         Path("examples").mkdir()
         for file in FILES_OF_THE_CLONE:
             shutil.copy(ROOT / file, file)
