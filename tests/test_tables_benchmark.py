@@ -66,6 +66,13 @@ def test_each_wrong_number_is_counted_once(rows, kinds):
     assert [fault.kind for fault in scored(rows).unmarked] == kinds
 
 
+def test_a_stored_number_may_be_rounded_to_six_decimals_but_no_further():
+    table = Table([Cell(1, 1, "Port")], [Cell(2, 1, "Oslo"), Cell(2, 2, "3.2", stored="3.16628571428571")])
+    for value, is_right in (("3.166286", True), (3.166285714285714, True), ("3.2", True), ("3.1663", False)):
+        given = Given(["Port"], [["Oslo", value]], [])
+        assert score(Reference([table], ""), [given]).cells == [True, is_right]
+
+
 def test_brackets_may_be_typed_only_as_they_are_meant():
     assert scored([OSLO, ["New Bergen", -82.1, None], VARDO], brackets_mean_minus=True).faults == []
     assert scored([OSLO, ["New Bergen", 82.1, None], VARDO], brackets_mean_minus=True).faults != []

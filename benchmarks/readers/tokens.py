@@ -9,6 +9,8 @@ Value = str | float | None
 """What a reader gives for a cell. A date is ISO text."""
 
 _DIGITS_KEPT = 11  # LibreOffice and Python round a stored number differently after these
+_DECIMALS_KEPT = 6  # pandas prints no more, and that is no fault
+_SMALLEST_ROUNDED = 0.001  # a smaller number would lose most of its digits
 
 _LINE_BREAK = re.compile(r"<br\s*/?>")
 _ADDRESS = r"\((?:[^()\n]|\([^()\n]*\))*\)"  # in brackets, and it may hold one more pair of them
@@ -59,6 +61,8 @@ def numbers(value: Value) -> list[str]:
 
 
 def _number_token(number: float) -> str:
-    """Return a number in one spelling. It is rounded twice, so that 0.4999… and 0.5000… round alike."""
+    """Return a number in one spelling. Noise goes first, so that 0.4999… and 0.5000… round alike."""
     without_noise = float(f"{number:.{_DIGITS_KEPT + 2}g}") + 0  # adding 0 turns -0.0 into 0.0
+    if abs(without_noise) >= _SMALLEST_ROUNDED:
+        without_noise = round(without_noise, _DECIMALS_KEPT)
     return f"{without_noise:.{_DIGITS_KEPT}g}"

@@ -2,6 +2,10 @@
 
 import csv
 import json
+import re
+import shutil
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -15,6 +19,7 @@ from benchmarks.tables.opendocument import flat_content
 from benchmarks.tables.reference import Cell, Content, Reference, Table
 
 _FLAT_FORMATS = {"sheet": "fods", "docx": "fodt"}
+_FORMULA = re.compile(rb"<f\b[^<>]*(?:/>|>[^<>]*</f>)")  # <f>A1*2</f>, or <f t="shared" si="0"/>
 
 
 def references(files: dict[Path, Entry]) -> Iterator[tuple[Path, Reference]]:
@@ -22,14 +27,27 @@ def references(files: dict[Path, Entry]) -> Iterator[tuple[Path, Reference]]:
     labels = corpus.labels()
     for kind, flat_format in _FLAT_FORMATS.items():
         batch = [file for file, entry in files.items() if entry.kind == kind]
-        for file, xml in libreoffice.convert(batch, flat_format):
-            yield file, _labelled(flat_content(xml), labels[file.name])
+        with tempfile.TemporaryDirectory() as folder:
+            originals = {_copy_without_formulas(file, Path(folder)): file for file in batch}
+            for copy, xml in libreoffice.convert(list(originals), flat_format):
+                yield originals[copy], _labelled(flat_content(xml), labels[copy.name])
 
     other_files = {file: entry for file, entry in files.items() if entry.kind not in _FLAT_FORMATS}
     if other_files:
         with offline_tab() as tab:
             for file, entry in other_files.items():
                 yield file, _reference(file, entry.kind, labels.get(file.name, []), tab)
+
+
+def _copy_without_formulas(file: Path, folder: Path) -> Path:
+    """Copy a file. An XLSX keeps only its saved results, as LibreOffice would draw RAND() anew."""
+    if file.suffix != ".xlsx":
+        return shutil.copyfile(file, folder / file.name)
+    with zipfile.ZipFile(file) as book, zipfile.ZipFile(folder / file.name, "w") as copy:
+        for name in book.namelist():
+            content = book.read(name)
+            copy.writestr(name, _FORMULA.sub(b"", content) if name.startswith("xl/worksheets/") else content)
+    return folder / file.name
 
 
 def _reference(file: Path, kind: str, labels: list[Label], tab: Any) -> Reference:
