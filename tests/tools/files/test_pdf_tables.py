@@ -335,3 +335,21 @@ def test_scattered_labels_are_said_to_be_no_sure_table():
             canvas.drawString(320 + 40 * index, 700 - 16 * index, str(10 + index))
 
     assert any("chart" in note and LOOK in note for note in table_in(drawn(draw))["notes"])
+
+
+def test_a_long_unruled_table_without_headings_may_be_a_part_of_one():
+    rows = [[f"Shop {letter}", str(3 * number), "7"] for number, letter in enumerate("ABCDEFG")]
+    table = table_in(drawn(lambda canvas: set_rows(canvas, rows, [72, 250, 330])))
+    assert len(table["rows"]) == 7
+    assert f"It has no headings, so it may be only a part of the table on the page: {LOOK}" in table["notes"]
+
+
+def test_tall_cells_without_rules_may_be_several_rows():
+    def draw(canvas):
+        set_rows(canvas, [["Plant", "Study", "Dose"], ["Sage", "in mice", "12"]], [72, 250, 330])
+        for index, plant in enumerate(["Basil and", "wild thyme or", "water mint"]):
+            canvas.drawString(72, 660 - 12 * index, plant)
+        canvas.drawRightString(250, 654, "in rats")
+        canvas.drawRightString(330, 654, "30")
+
+    assert any("rows may be run together" in note for note in table_in(drawn(draw))["notes"])

@@ -8,7 +8,7 @@ from itertools import chain
 
 from tools.files.grid import Grid
 from tools.files.grid.values import looks_like_value
-from tools.files.pdf.cells import Cells, WordCell, grid_of
+from tools.files.pdf.cells import Cells, WordCell, grid_of, has_stacked_values
 from tools.files.pdf.group_labels import group_spans
 from tools.files.pdf.top_rows import are_labels, label_row_count, with_corner_in_header, with_labels_lifted
 from tools.files.pdf.words import (
@@ -27,6 +27,8 @@ _MOSTLY = 0.9
 _SPARSE = 0.45  # the share of a table's cells that are filled
 _ALIGNED = 0.5  # points
 _NARROWEST_GUTTER = 0.5  # between two columns, in heights of the text
+_MOST_LINES_IN_A_CELL = 2
+_FEWEST_ROWS_WITH_HEADINGS = 5  # a shorter list often has none
 _LONGEST_EXAMPLE = 40  # characters
 
 
@@ -50,7 +52,20 @@ def unruled_grid(rows: list[Line], rules: Sequence[Box]) -> Grid:
     grid = grid_of(cells)
     if not grid.facts and (doubt := _doubt(grid.texts(), rows, columns, label_count)):
         grid.facts.append(doubt)
+    if not grid.facts and _has_tall_cell(cells, first_body_row=label_count + 2):
+        grid.facts.append("Cells have several lines, and no rule parts them, so rows may be run together")
     return grid
+
+
+def _has_tall_cell(cells: Cells, first_body_row: int) -> bool:
+    """Return whether a cell below the header has lines that may belong to several rows."""
+    for (row, _), cell in cells.items():
+        if row < first_body_row or len(cell.words) == 1:
+            continue
+        lines = list(group_neighbours(cell.words, Word.is_level))
+        if len(lines) > _MOST_LINES_IN_A_CELL or has_stacked_values(cell.words):
+            return True
+    return False
 
 
 def _columns(rows: list[Line], known: Sequence[Word] = ()) -> list[Word]:
@@ -162,7 +177,9 @@ def _doubt(texts: list[list[str]], rows: list[Line], columns: list[Word], label_
 
     names = rows[label_count]
     if not are_labels(names):
-        return ""
+        if label_count or len(body_rows) < _FEWEST_ROWS_WITH_HEADINGS:
+            return ""
+        return "It has no headings, so it may be only a part of the table on the page"
     header = texts[: label_count + 1]
     body = texts[label_count + 1 :]
     unnamed = [index for index in range(1, len(texts[0])) if not any(row[index] for row in header)]
