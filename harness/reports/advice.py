@@ -6,7 +6,6 @@ from typing import Any
 
 import yaml
 
-from harness.reports.formatting import counted
 from harness.reports.summary import Summary
 
 PRACTISE_ELSEWHERE = (
@@ -34,7 +33,9 @@ def advice(summary: Summary) -> str:
 def _about_commonest_fault(summary: Summary) -> str:
     fault, count = next(iter(summary.faults.items()))
     total = sum(summary.faults.values())
-    text = f'The commonest fault is "{fault}", in {count} of {counted(total, "failure")}'
+    text = f'The commonest fault is "{fault}", in {count} of {total} failures'
+    if total == 1:
+        text = f'The one fault is "{fault}"'
     if fault in summary.diagnosed:
         text += ", in a model's opinion"
     return f"{text}. {_remedy(fault)}".strip()
