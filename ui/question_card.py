@@ -50,6 +50,11 @@ class QuestionCard:
         return status.of_row(self.row) if self.row else ""
 
     @property
+    def problem_style(self) -> str:
+        """The class of the notes with its problems. They are red, unless the user stopped it."""
+        return "" if self.row and self.row.stop_reason == "stopped" else "problem"
+
+    @property
     def has_its_files(self) -> bool:
         return all(link.url for link in self.attached)
 

@@ -128,5 +128,5 @@ def _model_of_settings(user: User, settings: Settings, checks: KeyChecks) -> _Mo
     if refused:
         return _Model("ready", Finding("Model", "warning", f"{text} {refusals}"))
     if verdicts[providers[0].id] == "unchecked":
-        return _Model("ready", Finding("Model", "warning", f"{text} It has not confirmed the key yet."))
+        return _Model("ready", Finding("Model", "warning", f"{text} The key has not been checked yet."))
     return _Model("ready", Finding("Model", "ok", text))

@@ -169,6 +169,7 @@ def _draw_report(user: User) -> str:
         "report",
         run=name,
         title=titles[name],
+        folder_path="" if user.name else folder.path,
         can_continue=not _is_of_a_sweep(name),
         comparison_html=comparison_html,
         summary=summary,
@@ -188,7 +189,10 @@ def _draw_comparison(user: User, shown: RunFolder, other: RunFolder, titles: dic
     b_title = titles[user.name_of(newer)]
     comparison = _comparison(older.path, newer.path, older.version(), newer.version())
     if comparison:
-        comparison = comparison.model_copy(update={"a": a_title, "b": b_title})
+        settings = dict(comparison.settings)
+        if not user.settings.wikipedia_contact:  # then the page has filled it in, from the link to the code
+            settings.pop("WIKIPEDIA_CONTACT", None)
+        comparison = comparison.model_copy(update={"a": a_title, "b": b_title, "settings": settings})
     return render(
         "comparison",
         a_title=a_title,

@@ -69,12 +69,30 @@ function rememberRuns({ user, server, glimpse }) {
   if (before && before.server !== server) trigger("submit", { glimpse: before.glimpse });
 }
 
-// If a redraw has taken away the button that had the focus, the keyboard goes on from the main one.
-let lastFocused = null;
+// A redraw can take away the button that has the focus, or make another of it, as Stop becomes Start over.
+let focused = null;
+function rememberFocus(event) {
+  focused = { control: event.target, action: event.target.dataset.do };
+}
+
 function keepFocus() {
-  if (!lastFocused || lastFocused.isConnected) return;
-  lastFocused = null;
-  if (document.activeElement === document.body) element.querySelector(".main")?.focus({ preventScroll: true });
+  if (!focused) return;
+  const { control, action } = focused;
+  if (control.isConnected && control.dataset.do === action) return;
+  focused = null;
+  if (![document.body, control].includes(document.activeElement)) return; // the user has moved on
+  control.blur(); // or focusing it again would not be remembered
+  placeToGoOn()?.focus({ preventScroll: true });
+}
+
+// That is Ask's box, or else what matters most in this screen, or else in this tab.
+function placeToGoOn() {
+  const tab = element.closest("[role=tabpanel]") ?? element;
+  return (
+    tab.querySelector("#question-box :is(textarea, input)") ??
+    element.querySelector(".main, .detail") ??
+    tab.querySelector(".screen :is(.main, .link)")
+  );
 }
 
 function afterDrawing() {
@@ -86,7 +104,7 @@ function afterDrawing() {
   if (glimpse) rememberRuns(glimpse.dataset);
 }
 
-element.addEventListener("focusin", (event) => (lastFocused = event.target));
+element.addEventListener("focusin", rememberFocus);
 element.addEventListener("click", rememberFold);
 element.addEventListener("click", pressButton);
 watch("value", afterDrawing);

@@ -20,6 +20,8 @@ from ui.users import User
 from ui.wiring import Updates, Wiring
 
 _KEY_HELP = "Free from [Google](https://aistudio.google.com/apikey) or [Groq](https://console.groq.com/keys)."
+_NAME_HELP = "The account that gets the score and the certificate."
+_LINK_HELP = "It must be public. To make one: `gaia-agent deploy --static --space NAME/agent`"
 _TOKEN_HELP = (
     "Optional. A [read token](https://huggingface.co/settings/tokens), once you have accepted "
     "[GAIA's terms](https://huggingface.co/datasets/gaia-benchmark/GAIA)."
@@ -47,8 +49,11 @@ class SetupPanel:
                 wiring.add_field("provider", _provider_dropdown())
                 wiring.add_field("token", _wide_box("Hugging Face token", info=_TOKEN_HELP, type="password"))
             with gr.Row(visible=is_local):
-                wiring.add_field("username", _wide_box("Hugging Face username", elem_id="username"))
-                link_box = _wide_box("Link to your code", placeholder="https://…", elem_id="code_link")
+                name_box = _wide_box("Hugging Face username", info=_NAME_HELP, elem_id="username")
+                wiring.add_field("username", name_box)
+                link_box = _wide_box(
+                    "Link to your code", info=_LINK_HELP, placeholder="https://…", elem_id="code_link"
+                )
                 wiring.add_field("code_link", link_box)
             with gr.Accordion("Model and options", open=False), gr.Row():
                 model_box = gr.Textbox(label="Model", placeholder="The best one offered", max_lines=1)

@@ -121,7 +121,8 @@ def _sources(turn: Turn, own_files: OwnFiles) -> list[ShownSource]:
     sources = []
     for citation in turn.write_up.sources:
         url = citation.source if citation.is_link else own_files.download(citation.source)
-        sources.append(ShownSource(citation, url, f"source-{turn.record.position + 1}-{citation.number}"))
+        kind = "unverified" if citation.problem else "source"  # by which ask.css tells their marks apart
+        sources.append(ShownSource(citation, url, f"{kind}-{turn.record.position + 1}-{citation.number}"))
     return sources
 
 

@@ -29,6 +29,11 @@ def panel_of(user: User, folder: RunFolder) -> Submitted:
             answers[record.task.task_id] = record.row.prediction
     lines = folder.submissions() if records else []
     panel = replace(compared(lines, answers, user.username, user.code_link), is_sending=is_sending)
+    numbers = question_list.numbers(records)
+    if panel.sent:
+        differing = panel.sent.differing_ids(answers)
+        changed = tuple(number for task_id, number in numbers.items() if task_id in differing)
+        panel = replace(panel, changed_questions=changed)
 
     failed = user.state.failed_sends.get(name)
     is_previewed = user.state.preview == name
@@ -39,7 +44,7 @@ def panel_of(user: User, folder: RunFolder) -> Submitted:
     if failed and failed.digest == digest and failed.submissions_before == len(lines):
         panel = replace(panel, failure=failed.reason)
     if is_previewed:
-        panel = replace(panel, preview=Preview(prepared, digest, question_list.numbers(records)))
+        panel = replace(panel, preview=Preview(prepared, digest, numbers))
     return panel
 
 

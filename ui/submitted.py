@@ -31,7 +31,21 @@ class Sent(BaseModel):
     agent_code: str = ""
     answers: dict[str, str] = {}
     score: float
+    correct_count: int = 0
+    total_attempted: int = 0
     result: str = ""
+
+    @property
+    def percent(self) -> float:
+        """The score to show. Practice counts only what was sent, as the Runs tab does: 3 of 3 is 100."""
+        if self.source == "practice" and self.total_attempted:
+            return round(100 * self.correct_count / self.total_attempted, 1)
+        return self.score
+
+    def differing_ids(self, answers: dict[str, str]) -> set[str]:
+        """Return the ids of the tasks whose answer is not the one that was sent."""
+        task_ids = answers.keys() | self.answers.keys()
+        return {task_id for task_id in task_ids if answers.get(task_id) != self.answers.get(task_id)}
 
 
 @dataclass(frozen=True)
@@ -53,6 +67,8 @@ class Submitted:
     """The submission of the answers on screen, or if they were never sent, the last one."""
     changes: tuple[str, ...] = ()
     """What differs from that one, such as `2 answers` and `your name`."""
+    changed_questions: tuple[int, ...] = ()
+    """The numbers, in the list, of the questions whose answer differs."""
     best_score: float = 0
     """The best that the course has given this run, under the user's present name."""
     preview: Preview | None = None
@@ -97,13 +113,19 @@ class Submitted:
     def _score_note(self, sent: Sent) -> Note:
         if self.changes:
             title = f"Changed since you submitted: {', '.join(self.changes)}."
-            lines = [f"What you sent before scored {sent.score:g}%."]
+            lines = [f"What you sent before scored {sent.percent:g}%."]
+            if self.changed_questions:
+                noun = "question" if len(self.changed_questions) == 1 else "questions"
+                lines.insert(0, f"See {noun} {', '.join(map(str, self.changed_questions))}.")
         elif self.stage == "failed":
             title = ""
-            lines = [f"The same answers did arrive earlier, and scored {sent.score:g}%."]
+            lines = [f"The same answers did arrive earlier, and scored {sent.percent:g}%."]
         else:
             first_sentence, stop, rest = sent.result.partition(". ")
             title = first_sentence + stop
+            if sent.source == "practice":
+                counts = f"{sent.correct_count} right, of {sent.total_attempted} sent"
+                title = f"Practice score: {sent.percent:g}% ({counts})."
             lines = [rest, "The answers on this page are the ones that were submitted."]
         if self.best_score > sent.score or (self.changes and self.has_passed):
             lines.append(f"The course keeps your best score, {self.best_score:g}%.")
@@ -128,10 +150,9 @@ def compared(lines: list[dict[str, Any]], answers: dict[str, str], username: str
 def _changes(sent: Sent, answers: dict[str, str], username: str, link: str) -> tuple[str, ...]:
     """Return what is not as it was sent. A blank field is no change: the command line may have sent it."""
     changes = []
-    task_ids = answers.keys() | sent.answers.keys()
-    differing = sum(answers.get(task_id) != sent.answers.get(task_id) for task_id in task_ids)
+    differing = sent.differing_ids(answers)
     if differing:
-        changes.append(counted(differing, "answer"))
+        changes.append(counted(len(differing), "answer"))
     if sent.source == "course":
         if not _is_by(sent, username):
             changes.append("your name")

@@ -1,6 +1,7 @@
 """Makes the page's HTML from the Jinja files in templates/."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ from harness.reports.formatting import counted
 from harness.reports.html_report import highlighted
 
 _HERE = Path(__file__).parent
+_COMMAND = re.compile(r"(`[^`]+`|gaia-agent run --.*)")
+"""What is to be typed: words in backticks, or a command that ends its line: gaia-agent run --fresh."""
 
 _TEMPLATES = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_HERE / "templates"),
@@ -19,6 +22,7 @@ _TEMPLATES = jinja2.Environment(
 )
 # Every template can call these.
 _TEMPLATES.globals["counted"] = counted
+_TEMPLATES.globals["split_at_commands"] = _COMMAND.split
 _TEMPLATES.globals["highlighted"] = functools.lru_cache(maxsize=512)(highlighted)
 
 

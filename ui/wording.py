@@ -25,6 +25,7 @@ _PHRASES = {
     r"\bGROQ_API_KEY is faster": "A Groq key is faster",
     r"Set GOOGLE_API_KEY, or <PROVIDER>_VISION": "A Google key can see them",
     r"check what you pasted, or \w+": "check your key under Set-up",
+    r"http\S+/(?:submit|questions|random-question) answered \d+": "The course's server is down or busy",
     r"\S+ cannot be written to": "The run cannot be saved",
     r"\bResume (?=after|tomorrow)": "Run it again ",
     r"\b(?:then|and) resume\b": "then run it again",

@@ -159,7 +159,7 @@ def with_report(result: Result, file_names: Sequence[str]) -> Result:
     doubts = result.doubts
     failed = [f"[{citation.number}]" for citation in result.sources if citation.problem]
     if failed:
-        doubts += (f"not verified: source {', '.join(failed)}",)
+        doubts += (f"source {', '.join(failed)} could not be verified",)
     report = "\n\n".join(_with_fence_closed(part) for part in parts if part)
     return replace(result, explanation=explanation, report=report, doubts=doubts)
 

@@ -140,4 +140,4 @@ def test_a_report_shows_only_its_own_pictures_and_cannot_hide_a_mark():
         "7 kg\n\n![Sales](my%20chart.png) Spy No\n```python\nx\n```\n\n**Sources**\n\n"
         "- [1] a.txt: “\\<!-- !\\[x\\](y)” **Not verified: it was never read.**"
     )
-    assert result.doubts == ("not verified: source [1]",)
+    assert result.doubts == ("source [1] could not be verified",)

@@ -56,7 +56,7 @@ def test_a_report_keeps_units_and_has_checked_sources_and_its_chart(model, site,
         "- [4] <https://made-up.example>: “It is lost.” **Not verified: it was never read.**"
     )
     assert [source.is_verified for source in result.sources] == [True, True, False]
-    assert result.doubts == ("not verified: source [4]",)
+    assert result.doubts == ("source [4] could not be verified",)
 
 
 @pytest.mark.parametrize("answer", ["-12.5%", "None", "I could not find it. " * 30 + "Sorry."])

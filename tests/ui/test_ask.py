@@ -89,6 +89,7 @@ def test_a_report_has_its_table_chart_and_sources_on_the_page_and_in_both_files(
     assert good.xpath(".//a/@href")[0].endswith("name=sales.csv") and "Oban,120" in good.text_content()
     assert "Not verified" in bad.text_content() and "Not verified" not in good.text_content()
     assert page.xpath("//a[@aria-label='Source 2']/@href") == [f"#{bad.get('id')}"]
+    assert bad.get("id").startswith("unverified") and good.get("id").startswith("source")
     (chart,) = page.xpath("//img/@src")
     assert chart.endswith("name=chart.png")
 

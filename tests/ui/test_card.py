@@ -31,12 +31,14 @@ def passed(world):
 
 
 def test_a_changed_answer_or_name_is_not_what_was_submitted(passed):
+    assert "which answers were wrong" not in passed.says()
     passed.tab.type(username="other")
     assert "Changed since you submitted: your name." in passed.says() and "certificate" not in passed.says()
     passed.tab.type(username="me")
     assert "The answers on this page are the ones that were submitted." in passed.says()
     passed.press("Answer this again"), passed.play("wrong")
-    assert "Changed since you submitted: 1 answer." in passed.says() and "Collect" not in passed.says()
+    assert "Changed since you submitted: 1 answer. See question 2." in passed.says()
+    assert "Collect" not in passed.says()
     passed.press("Submit", "Send these answers")
     assert "Score: 50%" in passed.says() and "keeps your best score, 100%" in passed.says()
     assert "--without-course" in passed.says()

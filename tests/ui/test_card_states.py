@@ -33,7 +33,7 @@ def random_facts(rng):
         total=total,
         answered=answered,
         finished=rng.randint(answered, total),
-        available=total,
+        available=total + sometimes(1, 0),
         doubtful=rng.randint(0, answered),
         ending=rng.choice(("cut off", "paused", "stopped", "ended")),
         has_second_try_left=bool(answered) and sometimes(True, False),

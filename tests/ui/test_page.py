@@ -58,6 +58,7 @@ def test_from_no_key_to_the_certificate(app, visit, provider, course):
     visit.shot(page, "running")
     press(page, "Stop")
     expect(progress).to_contain_text("Stopped. 2 of 4 answered")
+    expect(page.locator("#progress .main")).to_be_focused()
     go_on.set()
     page.get_by_role("button", name="Run and submit").press("Enter")
     expect(progress).to_contain_text("Score: 100%")

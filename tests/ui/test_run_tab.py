@@ -37,8 +37,10 @@ def test_a_paused_run_keeps_its_key_or_asks_for_it(world):
 
 def test_neither_a_failed_rerun_nor_a_random_question_replaces_an_answer(world):
     played = world(2, **READY)
-    played.press("Run only"), played.play("right", "right"), played.press("Random question")
+    played.press("Random question"), played.play("right"), played.press("Random question")
     assert "has an answer already, which is kept" in played.says()
+    played.press("Run only"), played.play("right")
+    assert "Random question" not in played.says() and "Run and submit" not in played.says()
     played.press("What is double 2?", "Answer this again"), played.play("fail")
     assert "The rerun gave no answer, so this one stands. The model gave up." in played.tab.sees()
     assert played.answers() == {"t1": "2", "t2": "4"}
@@ -57,6 +59,15 @@ def test_a_practice_limit_does_not_cut_the_course_short(world):
     played.press("Practice"), played.tab.type(limit=1)
     played.press("Course", "Run and submit"), played.play("right", "right")
     assert len(played.course.submissions[0]["answers"]) == 2
+
+
+def test_a_short_practice_is_scored_by_what_was_sent_and_says_how_many_more_a_run_would_answer(api, provider):
+    provider.model.script[:] = [final("904")]
+    tab = Tab(**READY)
+    tab.press("Practice"), tab.type(limit=1), tab.press("Run and submit")
+    assert "Practice score: 100% (1 right, of 1 sent). It does not count" in tab.finish()
+    tab.press("Course"), tab.press("Practice")
+    assert "Press Run and submit to answer 52 more questions." in tab.sees()
 
 
 def test_what_the_preview_shows_is_what_is_sent(world):
@@ -105,7 +116,8 @@ def test_practice_is_offered_when_the_course_is_down(api, provider):
     api.failures["/questions"] = [503] * 20
     provider.model.script[:] = [final("x")]
     tab = Tab(**READY)
-    tab.press("Run only"), tab.finish()
+    tab.press("Run only")
+    assert "The course's server is down or busy." in tab.finish()
     tab.press("Use the practice questions instead"), tab.type(limit=1), tab.press("Run and submit")
     assert "Practice score: 0%" in tab.finish() and not api.submissions
 

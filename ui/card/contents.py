@@ -11,8 +11,10 @@ from ui.card.states import State, state_of
 from ui.submitted import Note
 
 _SECONDS_SHOWN_UP_TO = 90
+_FULL_MARKS = 100
 _ACTIVITY_OF_ENDING = {"cut off": "Cut off.", "paused": "Paused.", "stopped": "Stopped.", "ended": ""}
 _ABOUT_ONE_SUBMISSION = (State.PREVIEW, State.SENDING, State.SEND_FAILED)
+_BEFORE_ANSWERING = (State.READY, State.UNFINISHED, State.MORE_TO_ANSWER)
 _RESTARTED = "The server restarted during this run, and cut it off. Its finished answers are kept."
 
 
@@ -58,9 +60,13 @@ def card_for(facts: Facts) -> Card:
     if main:
         buttons.insert(0, replace(main, style="main"))
     run_label = run_button.label if run_button else ""
+    questions_left = counted(facts.questions_left, "more question")
+    next_line = state.next_line.format(
+        run=facts.run, setup=facts.setup, run_label=run_label, questions_left=questions_left
+    )
     return Card(
         state=state,
-        next_line=state.next_line.format(run=facts.run, setup=facts.setup, run_label=run_label),
+        next_line=next_line,
         buttons=buttons,
         activity=_activity(facts),
         progress=_progress(facts.going) if facts.going else [],
@@ -98,7 +104,7 @@ def _available_buttons(facts: Facts) -> dict[str, Button]:
     buttons = {}
     if facts.submitted.has_passed:
         buttons["certificate"] = Button("Get your certificate", url=CERTIFICATE_URL)
-    if facts.can_run_and_submit:
+    if facts.can_run_and_submit and facts.has_work:
         buttons["run_and_submit"] = Button("Run and submit", "run_and_submit", data=asks_first)
     if facts.can_run and run.doubtful:
         label = f"Redo {counted(run.doubtful, 'doubtful answer')}"
@@ -110,7 +116,8 @@ def _available_buttons(facts: Facts) -> dict[str, Button]:
         buttons["run_only"] = Button("Run only", "run", "quiet", asks_first)
     if facts.can_submit:
         buttons["submit"] = Button("Submit", "preview", "quiet", {"run": facts.source})
-    if facts.can_run:
+    has_every_answer = run.answered > 0 and run.answered >= run.available
+    if facts.can_run and not has_every_answer:
         buttons["random"] = Button("Random question", "random_question", "quiet", asks_first)
     if run.total or run.damage:
         buttons["start_over"] = Button("Start over", "start_over", "quiet", _before_starting_over(facts))
@@ -238,11 +245,13 @@ def _hints_between_jobs(state: State, facts: Facts) -> list[str]:
     hints = []
     if not facts.can_run and state not in (State.NEEDS_KEY, State.OTHER_ANSWERER, State.DAMAGED):
         hints.append(f"To answer more questions: {run.other_answerer or setup.model_advice}")
-    if setup.token_advice and (run.without_file or state in (State.READY, State.UNFINISHED)):
+    if setup.token_advice and (run.without_file or state in _BEFORE_ANSWERING):
         hints.append(f"Optional: some questions come with a file. {setup.token_advice}")
     elif run.without_file and facts.can_run:
         questions = counted(run.without_file, "question")
         hints.append(f"The file was missing for {questions}. The next run tries to fetch it again.")
-    if facts.source == "course" and state in (State.PASSED, State.SCORED, State.SCORED_WITH_DOUBTS):
+    has_its_score = state in (State.PASSED, State.SCORED, State.SCORED_WITH_DOUBTS)
+    sent = facts.submitted.sent
+    if facts.source == "course" and has_its_score and sent and sent.score < _FULL_MARKS:
         hints.append(PRACTISE_ELSEWHERE)
     return hints

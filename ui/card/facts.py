@@ -37,6 +37,8 @@ class StoredRun:
     """The questions of the whole set."""
     doubtful: int = 0
     without_file: int = 0
+    outdated: int = 0
+    """The answers that were given before their question or file changed."""
     totals: str = ""
     ending: Ending = "ended"
     has_second_try_left: bool = False
@@ -89,12 +91,25 @@ class Facts:
     """What the browser is to remember of them."""
 
     @property
-    def is_complete(self) -> bool:
-        """Whether there are answers, and every question that was asked for is finished."""
+    def questions_left(self) -> int:
+        """How many of the questions that were asked for are not finished."""
         wanted = max(self.run.available, self.run.total)
         if self.setup.limit:
             wanted = min(wanted, self.setup.limit)
-        return self.run.answered > 0 and self.run.finished >= wanted
+        return max(0, wanted - self.run.finished)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether there are answers, and every question that was asked for is finished."""
+        return self.run.answered > 0 and not self.questions_left
+
+    @property
+    def has_work(self) -> bool:
+        """Whether a run would answer anything: it also retries what has failed, paused or lacked its file."""
+        run = self.run
+        if not self.is_complete or self.problem or run.has_second_try_left:
+            return True
+        return run.answered < run.total or run.without_file > 0 or run.outdated > 0
 
     @property
     def can_run(self) -> bool:

@@ -94,6 +94,7 @@ def _stored_run(user: User, folder: RunFolder, ending: Ending, is_idle: bool) ->
         available=folder.info()["available"],
         doubtful=sum(row.is_in_doubt for row in rows),
         without_file=sum(1 for row in rows if row.attachment_error),
+        outdated=sum(row.outdated for row in rows),
         totals=run_cache.totals(folder),
         ending=ending,
         has_second_try_left=second_try.is_under_way(folder),

@@ -45,6 +45,7 @@ class State(Enum):
     READY = ("Press {run_label}.", "run")
     READY_TO_PRACTISE = ("Press {run_label} to practise. For the certificate, choose Course.", "run")
     UNFINISHED = ("Press {run_label} to go on. Finished answers are kept.", "run")
+    MORE_TO_ANSWER = ("Press {run_label} to answer {questions_left}. Finished answers are kept.", "run")
     ALL_FAILED = ("No question got an answer. Select one to see why, and then press {run_label}.", "run")
 
     # There are answers to send
@@ -152,6 +153,8 @@ def _free_to_run(facts: Facts) -> State:
         return State.SCORED_WITH_DOUBTS if run.doubtful else State.SCORED
     if run.total and run.finished == run.total and not run.answered:
         return State.ALL_FAILED
+    if run.total and run.finished == run.total:
+        return State.MORE_TO_ANSWER
     if run.total:
         return State.UNFINISHED
     if facts.source == "practice":
