@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from agent import checks, history
 from agent.checks import Objections
 from agent.runtime.own_checks import first_refusal
-from agent.stages.answer_form import form_faults, form_problems, is_usable
+from agent.stages.answer_form import form_faults, form_problems, form_suspicions, is_usable
 from agent.task import Result
 from scoring import unwrap_answer
 from settings import UserError
@@ -130,7 +130,12 @@ class AnswerChecker:
         if new.stop_reason == "final" and not new_faults:
             return True
         # A guess at a limit wins only with a better form.
-        return len(form_problems(new.answer, question)) < len(form_problems(self.best.answer, question))
+        return _form_flaws(new.answer, question) < _form_flaws(self.best.answer, question)
+
+
+def _form_flaws(answer: str, question: str) -> tuple[int, int]:
+    """Count what may be wrong with an answer's form: first its problems, and then mere suspicions."""
+    return len(form_problems(answer, question)), len(form_suspicions(answer, question))
 
 
 def _as_list(objections: Objections, check_name: str) -> list[str]:

@@ -59,7 +59,9 @@ def test_a_tool_needs_types_and_a_docstring():
 
 
 def test_at_the_step_limit_it_gives_its_best_answer(model, solve):
-    fake = model(code("print(1)"), code("print(2)"), "After much searching I believe it is **58** crates.")
+    fake = model(
+        code("print(1)"), code("print(2)"), "After much searching I believe it is **58** crates.", "58"
+    )
     result = solve(fake.settings(agent_max_steps=2))
     assert (result.answer, result.stop_reason, result.steps) == ("58", "max_steps", 2)
     assert "one step left" in fake.last_message(1)
