@@ -63,9 +63,10 @@ def as_html(folder: RunFolder, by: Iterable[str] = ()) -> str:
 
 def highlighted(code: str) -> str:
     """Return Python code as escaped HTML, with Pygments' class on each word."""
+    # By their full names: the short ones are loaded lazily, in a way that fails when threads race.
     from pygments import highlight
-    from pygments.formatters import HtmlFormatter
-    from pygments.lexers import PythonLexer
+    from pygments.formatters.html import HtmlFormatter
+    from pygments.lexers.python import PythonLexer
 
     return str(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)))
 
