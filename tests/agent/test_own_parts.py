@@ -278,9 +278,7 @@ def test_a_stock_agent_can_use_our_tools_and_our_model(model):
         default_tools(fake.settings()), RouterModel(fake.settings()), verbosity_level=LogLevel.OFF
     )
     assert stock.run("How many tons?") == 7
-    assert "def tables(source: str) -> list:" in text_of(fake.bodies[0]) and KEY not in text_of(
-        fake.bodies[1]
-    )
+    assert "def tables(source: str, " in text_of(fake.bodies[0]) and KEY not in text_of(fake.bodies[1])
     assert sorted(path.name for path in Path().iterdir()) == ["keys.txt", "ports.csv"]
 
 

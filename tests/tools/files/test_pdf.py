@@ -242,11 +242,13 @@ def test_wrapped_cells_keep_their_words_together(style, align):
         ["Ask", "oil", "12"],
     ]
     text = text_in_process(flowed(Table(rows, style=[*style, ("VALIGN", (0, 0), (-1, -1), align)])))
-    assert text.splitlines() == [
+    rows_read, _, doubt = text.partition("\n[")
+    assert rows_read.splitlines() == [
         "|Port|Main cargo|Tons|",
         "|North End|salt and dried fish|4|",
         "|Ask|oil|12|",
     ]
+    assert bool(doubt) == (not style)  # only rules make sure of where a row ends
 
 
 def test_a_lowered_digit_is_not_part_of_the_number():
