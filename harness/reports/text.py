@@ -26,8 +26,9 @@ def as_text(summary: Summary) -> str:
     sections = [headline(summary), aligned(labelled_facts)]
     for table in tables(summary):
         sections.append(aligned(table))
-    if advice(summary):
-        sections.append(advice(summary))
+    ending = advice(summary)
+    if ending:
+        sections.append(ending)
     return "\n\n".join(sections)
 
 

@@ -6,9 +6,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from agent.task import Usage
 from harness.store import jsonl
-from harness.store.records import timestamp
+from harness.store.records import Opinion, timestamp
 from harness.store.run_folder import RunFolder
 
 _Line = TypeVar("_Line", bound=BaseModel)
@@ -21,7 +20,7 @@ class TaskLabels(BaseModel):
     labels: tuple[str, ...]
 
 
-class Diagnosis(BaseModel):
+class Diagnosis(Opinion):
     """A line of diagnoses.jsonl: a model's opinion of why one attempt failed."""
 
     task_id: str
@@ -31,13 +30,6 @@ class Diagnosis(BaseModel):
     fault: str
     reason: str
     model: str
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0
-
-    @property
-    def usage(self) -> Usage:
-        return Usage(self.input_tokens, self.output_tokens, cost=self.cost)
 
     def __str__(self) -> str:
         fault = self.fault

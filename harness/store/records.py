@@ -70,7 +70,19 @@ class Task(BaseModel):
     """The row as its source gave it."""
 
 
-class Verdict(BaseModel):
+class Opinion(BaseModel):
+    """Something that is said of an answer afterwards, with what a model used in order to say it."""
+
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(self.input_tokens, self.output_tokens, cost=self.cost)
+
+
+class Verdict(Opinion):
     """A line of verdicts.jsonl: whether an answer is right, by a judge, a function or a correction."""
 
     task_id: str
@@ -80,15 +92,7 @@ class Verdict(BaseModel):
     correct: bool
     reason: str = ""
     model: str | None = None
-    """The judge's model. The next three fields are what it used."""
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cost: float | None = 0
-
-    @property
-    def usage(self) -> Usage:
-        """What the judge used."""
-        return Usage(self.input_tokens, self.output_tokens, cost=self.cost)
+    """The judge's model."""
 
     @property
     def is_correction(self) -> bool:
