@@ -207,7 +207,9 @@ class Settings(_Frozen):
     )
     vote_runs: Annotated[int, Field(ge=1, le=16)] = _setting(3, "Attempts in a vote.")
     second_try: Literal["auto", "on", "off"] = _setting(
-        "auto", "Answer each question again at the end of a run. `auto`: only on a key known to be free."
+        "auto",
+        "Answer each question again at the end of a run. "
+        "`auto`: only on a key known to be free, and where the answers are not known.",
     )
     think_mode: Literal["auto", "on", "off"] = _setting("auto", "Reasoning; auto decides for each question.")
     reasoning_effort: Literal["low", "medium", "high"] = _setting(

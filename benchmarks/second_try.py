@@ -182,7 +182,7 @@ def answer_all(gemini: Gemini, models: tuple[str, ...], web: Server) -> list[tup
     lines = []
     for number in range(QUESTION_COUNT):
         question = f"What is the password on the fourth page of register {number}?"
-        lines.append(json.dumps({"question": question, "answer": f"key{number}x{RIGHT_PAGE}"}))
+        lines.append(json.dumps({"question": question}))
     fake = StrictProvider(Server, gemini, models=models)
     limits = free_tier.TIERS["google"]
     with (
@@ -201,9 +201,10 @@ def answer_all(gemini: Gemini, models: tuple[str, ...], web: Server) -> list[tup
     fake.server.close()
 
     outcomes = []
-    for record in records:
-        if record.double_checked and record.first_try:
-            outcomes.append((bool(record.first_try.correct), record.verdict == "right"))
+    for number, record in enumerate(records):
+        right = f"key{number}x{RIGHT_PAGE}"
+        if record.double_checked and record.first_try and record.row:
+            outcomes.append((record.first_try.prediction == right, record.row.prediction == right))
     return outcomes
 
 

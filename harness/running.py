@@ -13,7 +13,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from agent.runtime.limits import Allowance, Halt
+from agent.runtime.limits import Halt
 from agent.runtime.my_agent import with_agents_settings
 from agent.runtime.solver import Solver
 from agent.runtime.steering import Steering
@@ -387,36 +387,18 @@ class Run:
             return False
         if setting == "on":
             return True
-        if repeat_count > 1:  # spare quota would favour the first repeat
+        if second_try.is_a_measurement(repeat.tasks, repeat_count):
             return False
         # Otherwise each go at a finished run would take another half of the day.
         return self._has_news or second_try.is_under_way(repeat.folder)
-
-    def _second_try_allowance(self, repeat: _Repeat) -> Allowance | None:
-        """Return the requests that a second try may make, or None if there is to be none."""
-        agent = repeat.agent
-        is_forced = repeat.source.settings.second_try == "on"
-        if not free_quota.can_try_again(agent):
-            if is_forced:
-                self._listener.warn(second_try.NOT_OUR_AGENT)
-            return None
-        allowance = free_quota.half_of_the_day(agent)
-        if allowance and not free_quota.tries_within(allowance, agent, most=1):
-            self._listener.announce(second_try.NO_QUOTA)
-            return None
-        if allowance:
-            return allowance
-        if is_forced:
-            return Allowance()
-        if free_quota.may_be_free(agent):
-            self._listener.warn(second_try.NOT_KNOWN_FREE)
-        return None
 
     def _try_again(self, repeat: _Repeat) -> None:
         """Answer each task a second time, for as long as the allowance lasts. No answer is lost by it."""
         agent = repeat.agent
         todo = second_try.tasks_to_try(repeat.folder, repeat.tasks, repeat.rows)
-        allowance = self._second_try_allowance(repeat) if todo else None
+        allowance = None
+        if todo:
+            allowance = second_try.allowance_for(agent, repeat.source.settings, self._listener)
         if allowance is None:
             second_try.set_under_way(repeat.folder, False)
             return

@@ -1,8 +1,13 @@
-"""Decides which questions a run answers a second time, once all have been answered. running.py does it."""
+"""Decides whether a finished run answers its questions a second time, and which. running.py does it."""
 
+from agent.runtime.limits import Allowance
+from agent.runtime.solver import Solver
+from harness import free_quota
+from harness.listener import Listener
 from harness.store.records import INTERRUPTED, Row, Task
 from harness.store.run_folder import RunFolder
 from harness.store.task_record import TaskRecord, stream_repeat
+from settings import Settings
 
 NOT_KNOWN_FREE = "There is no second try, as the key has not shown that it is free. SECOND_TRY=on forces one."
 NO_QUOTA = "There is no second try, as too few of today's free requests are left."
@@ -10,6 +15,35 @@ NOT_OUR_AGENT = "SECOND_TRY is on, but only the built-in agent on this machine c
 STOPPED = (
     "The second try was stopped. Every answer is kept, and can be submitted. Running again carries it on."
 )
+
+
+def is_a_measurement(tasks: list[Task], repeat_count: int) -> bool:
+    """Whether a run is made to be compared with others, as it has repeats or its answers are known.
+
+    Such a run gets no second try unless it is forced. Spare quota would favour the day's first run, and
+    practice would use up the requests that the exam needs.
+    """
+    return repeat_count > 1 or any(task.reference_answer for task in tasks)
+
+
+def allowance_for(agent: Solver, settings: Settings, listener: Listener) -> Allowance | None:
+    """Return the requests that a second try may make. If there is to be none, say why, and return None."""
+    is_forced = settings.second_try == "on"
+    if not free_quota.can_try_again(agent):
+        if is_forced:
+            listener.warn(NOT_OUR_AGENT)
+        return None
+    allowance = free_quota.half_of_the_day(agent)
+    if allowance and not free_quota.tries_within(allowance, agent, most=1):
+        listener.announce(NO_QUOTA)
+        return None
+    if allowance:
+        return allowance
+    if is_forced:
+        return Allowance()
+    if free_quota.may_be_free(agent):
+        listener.warn(NOT_KNOWN_FREE)
+    return None
 
 
 def tasks_to_try(folder: RunFolder, tasks: list[Task], rows: dict[str, Row]) -> list[Task]:

@@ -36,8 +36,9 @@ def quota_error(period, limit):
     return error("google", 429, "You exceeded your current quota", "RESOURCE_EXHAUSTED", details=details)
 
 
-def write_questions(ids):
-    Path("q.csv").write_text("id,question,answer\n" + "".join(f"{name},{name}?,Oban\n" for name in ids))
+def write_questions(ids, answer=""):
+    rows = [f"{name},{name}?,{answer}\n" for name in ids]
+    Path("q.csv").write_text("id,question,answer\n" + "".join(rows))
 
 
 class Told(Listener):
@@ -119,8 +120,9 @@ def test_all_are_answered_again_on_another_model_and_the_doubtful_first(gemini):
 
 
 def test_a_task_with_no_answer_comes_first_and_the_report_tells_both_scores(gemini):
+    write_questions("abc", answer="Oban")
     gemini.scripts.update(a=["Oban?", "Oban"], c=[REFUSED, "Oban"])
-    run(gemini.settings(llm_model=LITE, provider_fallback_enabled=False))
+    run(gemini.settings(llm_model=LITE, provider_fallback_enabled=False, second_try="on"))
     assert gemini.questions() == "abccab"
     summary = summarize(RUN)
     assert (summary.score.accuracy, summary.first_try_accuracy, summary.rerun) == (1, 2 / 3, 0)
@@ -182,6 +184,13 @@ def test_a_key_that_is_paid_for_after_a_refusal_gets_none(gemini):
 def test_when_there_is_one(gemini, settings, options, asked):
     run(gemini.settings(**settings), **options)
     assert gemini.questions() == asked
+
+
+def test_questions_with_known_answers_get_one_only_if_it_is_forced(gemini):
+    write_questions("abc", answer="Oban")
+    assert run(gemini.settings()) == "" and gemini.questions() == "abc"
+    run(gemini.settings(second_try="on"))
+    assert gemini.questions() == "abcabc"
 
 
 def test_another_provider_gets_none_unless_it_is_forced(gemini, model):
