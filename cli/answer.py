@@ -65,7 +65,7 @@ def run(arguments: Namespace, settings: Settings) -> int:
     next_command = "report"
     if original:
         next_command = f"compare {original.folder.path}"
-    elif options.source in ("course", "practice"):
+    elif options.source == "course":
         next_command = "submit"
     terminal.say(f"Next: gaia-agent {next_command} {folder.path}   (or start over with --fresh)")
     return 0

@@ -87,14 +87,21 @@ def send(folder: RunFolder, submission: Submission, settings: Settings) -> str:
     return result
 
 
+def practice_percent(right: int, sent: int) -> float:
+    """Return a practice submission's score. It counts only what was sent, as reports do: 3 of 3 is 100."""
+    if not sent:
+        return 0
+    return round(100 * right / sent, 1)
+
+
 def _result_text(submission: Submission, score: Score) -> str:
     counts = f"{score.correct_count} right, of {score.total_attempted} sent"
-    standing = f"{score.score:g}% of the whole set ({counts})."
     if submission.source == "practice":
-        return f"Practice score: {standing} It does not count towards the certificate."
+        percent = practice_percent(score.correct_count, score.total_attempted)
+        return f"Practice score: {percent:g}% ({counts}). It does not count towards the certificate."
     if score.score >= CERTIFICATE_PERCENT:
         certificate = f"That reaches the certificate's {CERTIFICATE_PERCENT}%: see {CERTIFICATE_URL}"
     else:
         certificate = f"The certificate needs {CERTIFICATE_PERCENT}%. Your best score is kept."
     sender = f"Sent as {submission.username}, with the code at {submission.agent_code}"
-    return f"Score: {standing} {certificate}\n{sender}"
+    return f"Score: {score.score:g}% of the whole set ({counts}). {certificate}\n{sender}"

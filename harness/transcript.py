@@ -234,7 +234,7 @@ def _of_review(review: Any) -> Passage:
     objections = "\n".join(review["objections"])
     if objections:
         return Passage(review["agent"], "problem", f"The answer {answer!r} is sent back", objections)
-    return Passage(review["agent"], "note", f"The answer {answer!r} is accepted")
+    return Passage(review["agent"], "note", f"No check objects to the answer {answer!r}")
 
 
 def _with_all_fields(event: Any) -> Passage:

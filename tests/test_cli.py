@@ -214,10 +214,11 @@ def test_names_from_the_server_stay_in_the_run_folder(use, course, serve, monkey
 
 
 def test_practice_works_offline_and_is_marked(use, capsys):
-    use(final("x"))
+    use(final(904))
     assert cli.main(["run", "--source", "practice", "--limit", "2"]) == 0
+    assert "Next: gaia-agent report" in capsys.readouterr().err
     assert cli.main(["submit", ".runs/practice", "--yes"]) == 0
-    assert "Practice score: 0%" in capsys.readouterr().out
+    assert "Practice score: 50% (1 right, of 2 sent)" in capsys.readouterr().out
 
 
 def test_fresh_keeps_the_earlier_run(use, course):

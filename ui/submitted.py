@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ValidationError
 
 from harness.reports.formatting import counted
-from harness.submission import CERTIFICATE_PERCENT, Submission
+from harness.submission import CERTIFICATE_PERCENT, Submission, practice_percent
 
 Stage = Literal["sending", "preview", "failed", "scored", "changed", "unsent"]
 
@@ -37,9 +37,9 @@ class Sent(BaseModel):
 
     @property
     def percent(self) -> float:
-        """The score to show. Practice counts only what was sent, as the Runs tab does: 3 of 3 is 100."""
-        if self.source == "practice" and self.total_attempted:
-            return round(100 * self.correct_count / self.total_attempted, 1)
+        """The score to show."""
+        if self.source == "practice":
+            return practice_percent(self.correct_count, self.total_attempted)
         return self.score
 
     def differing_ids(self, answers: dict[str, str]) -> set[str]:
@@ -123,9 +123,6 @@ class Submitted:
         else:
             first_sentence, stop, rest = sent.result.partition(". ")
             title = first_sentence + stop
-            if sent.source == "practice":
-                counts = f"{sent.correct_count} right, of {sent.total_attempted} sent"
-                title = f"Practice score: {sent.percent:g}% ({counts})."
             lines = [rest, "The answers on this page are the ones that were submitted."]
         if self.best_score > sent.score or (self.changes and self.has_passed):
             lines.append(f"The course keeps your best score, {self.best_score:g}%.")
