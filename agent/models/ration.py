@@ -72,6 +72,12 @@ def take_from_allowance(route: Route, limits: Limits) -> bool:
     return limits.share is None or limits.share.allowance.take(str(route))
 
 
+def return_to_allowance(route: Route, limits: Limits) -> None:
+    """Give back a request that was turned away for its pace, since that takes nothing from the day."""
+    if limits.share:
+        limits.share.allowance.give_back(str(route))
+
+
 def charge(route: Route, limits: Limits) -> None:
     """Take an answered request out of its question's share, if the model is rationed."""
     if limits.share and is_rationed(route):

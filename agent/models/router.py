@@ -64,6 +64,8 @@ class Router:
             completion = exchange.run(self._settings, limits, trace)
             reply = acceptance.accept(completion, pending, exchange)
         except Fault as fault:
+            if fault.kind == "minute":
+                ration.return_to_allowance(route, limits)
             self._recover(pending, exchange, fault, trace)
             return None
         ration.charge(route, limits)

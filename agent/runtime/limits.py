@@ -99,6 +99,12 @@ class Allowance:
                 self._requests[model] -= 1
             return True
 
+    def give_back(self, model: str) -> None:
+        """Undo a `take`, for a request that the provider did not count."""
+        with self._lock:
+            if self._requests is not None:
+                self._requests[model] += 1
+
 
 @dataclass(eq=False)
 class Share:

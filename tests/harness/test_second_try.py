@@ -230,6 +230,13 @@ def test_it_ends_at_half_of_the_day_and_never_moves_to_a_paid_key(gemini, model)
     assert len(gemini.asked) == 35
 
 
+def test_a_request_that_is_only_told_to_wait_costs_none_of_the_half(gemini):
+    settings = gemini.settings(llm_model=LITE, provider_fallback_enabled=False)
+    use_up(settings, LITE, 463)  # which leaves 17 for the second tries, and the last needs 15 to begin
+    gemini.scripts["a"] = ["Oban", quota_error("Minute", 15), "Oban"]
+    assert "3 agreed" in run(settings)
+
+
 def test_none_begins_that_could_not_end(gemini):
     settings = gemini.settings()
     use_up(settings, LITE, 490)
