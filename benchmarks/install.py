@@ -54,6 +54,6 @@ def report(commit: str, scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ["03b55d1", "HEAD"]:
+    for name in sys.argv[1:] or ["HEAD"]:
         with tempfile.TemporaryDirectory() as temporary:
             report(name, Path(temporary))
