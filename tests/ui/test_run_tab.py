@@ -61,13 +61,15 @@ def test_a_practice_limit_does_not_cut_the_course_short(world):
     assert len(played.course.submissions[0]["answers"]) == 2
 
 
-def test_a_short_practice_is_scored_by_what_was_sent_and_says_how_many_more_a_run_would_answer(api, provider):
+def test_a_short_practice_is_scored_by_what_was_sent_and_leads_to_the_course_unless_more_is_asked_for(api, provider):
     provider.model.script[:] = [final("904")]
     tab = Tab(**READY)
     tab.press("Practice"), tab.type(limit=1), tab.press("Run and submit")
     assert "Practice score: 100% (1 right, of 1 sent). It does not count" in tab.finish()
     tab.press("Course"), tab.press("Practice")
-    assert "Press Run and submit to answer 52 more questions." in tab.sees()
+    assert "For the certificate, go on to the course." in tab.sees() and "Run and submit" in tab.sees()
+    tab.type(limit=5)
+    assert "Press Run and submit to answer 4 more questions." in tab.sees()
 
 
 def test_what_the_preview_shows_is_what_is_sent(world):

@@ -154,6 +154,9 @@ def _free_to_run(facts: Facts) -> State:
     if run.total and run.finished == run.total and not run.answered:
         return State.ALL_FAILED
     if run.total and run.finished == run.total:
+        # A page that is opened again has no limit, and the rest of the practice would use up a free key.
+        if facts.source == "practice" and not facts.setup.limit:
+            return State.PRACTISED
         return State.MORE_TO_ANSWER
     if run.total:
         return State.UNFINISHED
