@@ -24,7 +24,10 @@ def main(arguments: list[str]) -> int:
     from machine import set_up
 
     if arguments == ["install"]:
-        return set_up.ensure(again=True)
+        exit_code = set_up.ensure(again=True)
+        if exit_code == 0:
+            print("It is installed. Next: python start.py doctor")
+        return exit_code
     testing = arguments[:1] == ["test"]
     exit_code = set_up.ensure(for_tests=testing)
     if exit_code != 0:

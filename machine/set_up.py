@@ -54,7 +54,7 @@ def _set_up(for_tests: bool, again: bool) -> None:
     with VENV.locked():
         if not again and _is_ready(for_tests):  # another start.py did the work while this one waited
             return
-        say(f"Installing into {VENV.path}. This happens once, and takes about a minute on a fast network.")
+        say(f"Installing into {VENV.path}. This takes about a minute on a fast network.")
         left_out = _install(for_tests, again)
     for feature in left_out:
         say(f"No wheel was found for this Python and system. {features.describe(feature)}")

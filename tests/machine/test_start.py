@@ -122,7 +122,7 @@ def test_a_library_with_no_wheel_costs_only_its_feature(project, index, installe
     assert (project.start(), project.said) == (WORKS, "")
 
     index.files.update([wheel("pyarrow", "1")])
-    project.start("install")
+    assert project.start("install").startswith("It is installed.")
     assert "pyarrow" in project.installed()
 
 
