@@ -1,7 +1,8 @@
 # gaia-agent sweep examples/ladder.yaml
 #
 # The same questions six times, with one more mechanism each time. Every run is compared with the first.
-# Try it on a few questions with --limit 3, or on GAIA with --source gaia --level 1 --out .runs/ladder-gaia.
+# Try it on a few questions with --limit 3. Other questions need a folder of their own, as for GAIA:
+#   --without-course --level 1 --out .runs/ladder-gaia
 # Stop it at any time: the same command resumes.
 source: practice
 level: 3 # short questions give most of these mechanisms nothing to do
