@@ -61,7 +61,9 @@ def test_a_practice_limit_does_not_cut_the_course_short(world):
     assert len(played.course.submissions[0]["answers"]) == 2
 
 
-def test_a_short_practice_is_scored_by_what_was_sent_and_leads_to_the_course_unless_more_is_asked_for(api, provider):
+def test_a_short_practice_is_scored_by_what_was_sent_and_leads_to_the_course_unless_more_is_asked_for(
+    api, provider
+):
     provider.model.script[:] = [final("904")]
     tab = Tab(**READY)
     tab.press("Practice"), tab.type(limit=1), tab.press("Run and submit")
