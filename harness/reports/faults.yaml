@@ -2,11 +2,11 @@
 
 # What the run itself records (store/outcomes.py).
 recorded:
-  wrong answer: To learn what went wrong, have a model read the steps with `gaia-agent diagnose RUN_FOLDER`.
+  wrong answer: To learn what went wrong, have a model read the steps with `gaia-agent diagnose DIR`.
   wrong form: &form >-
     The value was right. Keep the stage `verify` on, add STAGES_ON=critic, which checks the form too, or state
     the rule that was broken in your agent's `instructions`.
-  no answer: See how they ended with `gaia-agent show RUN_FOLDER`. If the replies hold no code, try `gaia-agent doctor --live`.
+  no answer: See how they ended with `gaia-agent show DIR`. If the replies hold no code, try `gaia-agent doctor --live`.
   step limit: Raise --max-steps. If the steps go in circles, STAGES_ON=plan makes the agent change course.
   time limit: Raise QUESTION_TIMEOUT_SECONDS.
   budget limit: Raise QUESTION_TOKEN_BUDGET or QUESTION_COST_BUDGET, or the run's own budget.
@@ -15,7 +15,7 @@ recorded:
   tool error: &tool >-
     `gaia-agent doctor` checks search and the sandbox, and `gaia-agent read` tries one page or file.
     Sites that refuse plain requests often open once Chromium is installed.
-  error: Read the error with `gaia-agent show RUN_FOLDER`, put it right, and use `run --retry-failed`.
+  error: Read the error with `gaia-agent show DIR`, put it right, and use `run --retry-failed`.
 
 # What `gaia-agent diagnose` lets a model choose from. `means` is all that the model is told of a kind.
 diagnosed:
@@ -55,4 +55,4 @@ diagnosed:
     remedy: *form
   doubtful reference:
     means: the steps support its answer, and the accepted answer seems wrong or out of date
-    remedy: Check each yourself. If the answer is right, say so with `gaia-agent rescore RUN_FOLDER --task ID --right`.
+    remedy: Check each yourself. If the answer is right, say so with `gaia-agent rescore DIR --task ID --right`.
