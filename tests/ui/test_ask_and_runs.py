@@ -41,9 +41,7 @@ def test_a_run_opens_to_its_questions_by_verdict_and_compares_with_another(model
     tab = opened("runs")
     tab.press("Before"), tab.press("wrong 1")
     assert "50" in tab.sees() and "double 2?" in tab.sees() and "double 1?" not in tab.sees()
-    assert (
-        "<code>gaia-agent diagnose DIR</code>" in tab.html() and "This run's folder is" in tab.sees()
-    )
+    assert "<code>gaia-agent diagnose DIR</code>" in tab.html() and "This run's folder is" in tab.sees()
     tab.press("Compare")
     assert "A: Before, against B: After" in tab.sees() and "final_answer(2 * 2)" in tab.sees()
 
