@@ -151,15 +151,20 @@ def _free_to_run(facts: Facts) -> State:
         if facts.source == "practice":
             return State.PRACTISED
         return State.SCORED_WITH_DOUBTS if run.doubtful else State.SCORED
-    if run.total and run.finished == run.total and not run.answered:
-        return State.ALL_FAILED
     if run.total and run.finished == run.total:
-        # A page that is opened again has no limit, and the rest of the practice would use up a free key.
-        if facts.source == "practice" and not facts.setup.limit:
-            return State.PRACTISED
-        return State.MORE_TO_ANSWER
+        return _when_finished(facts)
     if run.total:
         return State.UNFINISHED
     if facts.source == "practice":
         return State.READY_TO_PRACTISE
     return State.READY
+
+
+def _when_finished(facts: Facts) -> State:
+    """Return the state of a finished run that got no answer, or that took only some of the questions."""
+    if not facts.run.answered:
+        return State.ALL_FAILED
+    # A page that is opened again has no limit, and the rest of the practice would use up a free key.
+    if facts.source == "practice" and not facts.setup.limit:
+        return State.PRACTISED
+    return State.MORE_TO_ANSWER
